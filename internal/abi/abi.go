@@ -1,0 +1,18 @@
+// Package abi holds what a program built by the sickle command shares with the
+// library at run time: bound func values, type words, and the embedded images.
+package abi
+
+import (
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// Program is a source of device code.
+type Program interface {
+	// Func returns the function with that ID, which the caller must not change.
+	// It returns nil and no error if there is none.
+	Func(id uint64) (*ir.Func, error)
+	// Global returns the address of the package variable that an [ir.OpGlobal] names, or nil.
+	Global(symbol string) unsafe.Pointer
+}

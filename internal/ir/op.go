@@ -1,0 +1,333 @@
+package ir
+
+// Op is an operation. Its comment gives the operands in order; Imm, Size, Text,
+// Access and Msg are fields of [Value].
+type Op uint8
+
+const (
+	OpInvalid Op = iota
+
+	OpConst  // Imm, in the form of [Canonical]; in no block
+	OpParam  // parameter number Imm, named Text; in no block
+	OpPhi    // one operand for each of the block's predecessors
+	OpResult // (call or loadvec): its result number Imm
+	OpSelect // (c, x, y): x if c, else y
+	OpCopy   // (x): what [Value.ReplaceWith] leaves until [Func.Sweep]
+
+	// Integer arithmetic wraps.
+	OpAdd
+	OpSub
+	OpMul
+	OpMulHiS // the upper half of the signed product
+	OpMulHiU
+	OpDivS // as Go, so min / -1 is min; unspecified for a zero divisor
+	OpDivU
+	OpRemS
+	OpRemU
+	OpAnd // And, Or and Xor also take bools
+	OpOr
+	OpXor
+	OpShl // (x, I32 count); unspecified unless the count is below x's width
+	OpShrS
+	OpShrU
+	OpRotl // (x, I32 count): the count is taken modulo x's width
+	OpMinS
+	OpMinU
+	OpMaxS
+	OpMaxU
+	OpClz // Clz, Ctz and Popcount give an I32; zero has as many zeros as bits
+	OpCtz
+	OpPopcount
+	OpBitReverse
+
+	OpEq // Eq and Ne take integers, bools or pointers
+	OpNe
+	OpLtS
+	OpLeS
+	OpLtU
+	OpLeU
+
+	// Float arithmetic is IEEE 754, rounded to nearest, with subnormals. A
+	// target never fuses: the optimiser has already made each OpFMA.
+	OpFAdd
+	OpFSub
+	OpFMul
+	OpFDiv
+	OpFMA // (x, y, z): x*y + z, rounded once
+	OpFNeg
+	OpFAbs
+	OpFMin // as Go's min: NaN wins, and -0 is less than 0
+	OpFMax
+	OpCopySign // (magnitude, sign)
+	OpSqrt
+	OpFloor
+	OpCeil
+	OpTrunc
+	OpRoundEven
+	OpRounded // (x): x, which may not be fused with its users
+
+	OpFEq
+	OpFNe // true for NaN; the other three are false
+	OpFLt
+	OpFLe
+
+	// The hardware's float32 approximations, with the accuracy of PTX's .approx
+	// forms or better. They may flush subnormals only in a FastMath kernel.
+	OpApproxDiv
+	OpApproxSqrt
+	OpApproxRsqrt
+	OpApproxExp2 // this and the next three only where TraitApproxMath holds
+	OpApproxLog2
+	OpApproxSin
+	OpApproxCos
+
+	OpSExt    // I32 to I64
+	OpZExt    // I32 to I64
+	OpNarrow  // I64 to I32
+	OpSExt8   // the low 8 bits of an I32, sign-extended
+	OpSExt16  // the low 16 bits of an I32, sign-extended
+	OpSToF    // signed integer to float
+	OpUToF    // unsigned integer to float
+	OpFToS    // toward zero; unspecified when out of range
+	OpFToU    // toward zero; unspecified when out of range
+	OpFConv   // F32 to F64 or back
+	OpBitcast // between two types of one size
+
+	// OpAlloca is a new variable of Size bytes, aligned to 8, with unspecified
+	// contents. Text names it. It lives until the kernel ends or the op runs again.
+	OpAlloca
+	OpGlobal // the address of the package variable whose linker symbol is Text
+	OpData   // the address of the constant bytes Text, aligned to 8
+	// OpLocal (identity, count) is the address of the group's count elements of
+	// Size bytes. The host must be able to compute both operands. Arrays with a
+	// nil identity share one block.
+	OpLocal
+	OpOffset // (p): p + Imm. In portable IR, only for a field
+	// OpIndex (p, i) is p + i*Imm, for every element of an array or a slice.
+	// In portable IR, i is an I64, and Size is the array's bytes when p points
+	// to an array that is being indexed or sliced, else 0. In a lowered kernel
+	// i may be a signed I32, which is at least 2²⁴ away from wrapping in every
+	// item that uses the address.
+	OpIndex
+
+	OpLoad     // (address)
+	OpStore    // (address, x); a narrow cell takes x's low bits
+	OpLoadVec  // (address): Imm (2 or 4) cells of 4 or 8 bytes, aligned to their total size
+	OpStoreVec // (address, x...): as OpLoadVec
+
+	// Atomic ops act on cells of 4 or 8 bytes, at the scope of the device. All
+	// but the store give the old value. They are never private once lowered.
+	OpAtomicLoad  // (address)
+	OpAtomicStore // (address, x)
+	OpAtomicSwap  // (address, x)
+	OpAtomicCAS   // (address, old, new)
+	OpAtomicAdd   // (address, x); the only one that also takes floats
+	OpAtomicAnd
+	OpAtomicOr
+	OpAtomicMinS
+	OpAtomicMinU
+	OpAtomicMaxS
+	OpAtomicMaxU
+
+	// The item's place, in dimension Imm. Portable IR has all five, as I64. A
+	// lowered kernel has only LocalID and GroupID, as I32.
+	OpGlobalID
+	OpLocalID
+	OpGroupID
+	OpGroupSize
+	OpNumGroups
+	OpTrait // the [Trait] Imm, as an I64
+
+	// OpBarrier waits for the group and orders its local and global memory.
+	OpBarrier
+	// A sub-group is a run of TraitSubGroupSize items in the order X, Y, Z; a
+	// group's last one may be short. All its items reach these ops together.
+	OpSubBarrier // orders the sub-group's memory
+	OpShuffle    // (I32 x, I32 lane): that lane's x; unspecified if there is no such lane
+	OpBallot     // (c): an I64 with bit n set if c holds in lane n
+
+	OpCall // (closure, args...) calls the function with ID Imm, named Text
+	// OpCallDynamic (code, closure, args...) calls the function with ID
+	// code ^ Imm. For a func value Imm is 0. For an interface's method, named
+	// Text, code is the type word and closure the data word.
+	OpCallDynamic
+	OpCheck  // (ok, args...) panics with Msg unless ok
+	OpPrint  // (args...) prints Msg
+	OpRefuse // code that cannot run on a device, for the reason Text
+
+	NumOps
+)
+
+// Effect classifies an op for the passes that move or delete code.
+type Effect uint8
+
+const (
+	Pure    Effect = iota // depends only on its operands and the item
+	Pinned                // stays in its block, but may be deleted when unused
+	Reads                 // reads memory; may be deleted when unused
+	Writes                // writes memory at its address
+	Syncs                 // an atomic or a group operation
+	Signals               // has some other effect: a call, a check, output
+)
+
+type opInfo struct {
+	name string
+	// shape is the result's type and then the operands', a letter each:
+	//   v void   b Bool   w I32   l I64   s F32   d F64   p Ptr   ? any
+	//   I integer   F float   L integer or Bool   E integer, Bool or Ptr   T any
+	//   i, f another integer or float   a address   c the cell's type
+	// A capital stands for one type throughout. A final * repeats the letter
+	// before it, zero or more times.
+	shape       string
+	effect      Effect
+	portable    bool // never in a lowered kernel
+	commutative bool
+}
+
+var ops = [NumOps]opInfo{
+	OpInvalid: {name: "invalid", shape: "v"},
+	OpConst:   {name: "const", shape: "T"},
+	OpParam:   {name: "param", shape: "T"},
+	OpPhi:     {name: "phi", shape: "TT*", effect: Pinned},
+	OpResult:  {name: "result", shape: "Tv", effect: Pinned},
+	OpSelect:  {name: "select", shape: "TbTT"},
+	OpCopy:    {name: "copy", shape: "TT", portable: true},
+
+	OpAdd:        {name: "add", shape: "III", commutative: true},
+	OpSub:        {name: "sub", shape: "III"},
+	OpMul:        {name: "mul", shape: "III", commutative: true},
+	OpMulHiS:     {name: "mulhis", shape: "III", commutative: true},
+	OpMulHiU:     {name: "mulhiu", shape: "III", commutative: true},
+	OpDivS:       {name: "divs", shape: "III"},
+	OpDivU:       {name: "divu", shape: "III"},
+	OpRemS:       {name: "rems", shape: "III"},
+	OpRemU:       {name: "remu", shape: "III"},
+	OpAnd:        {name: "and", shape: "LLL", commutative: true},
+	OpOr:         {name: "or", shape: "LLL", commutative: true},
+	OpXor:        {name: "xor", shape: "LLL", commutative: true},
+	OpShl:        {name: "shl", shape: "IIw"},
+	OpShrS:       {name: "shrs", shape: "IIw"},
+	OpShrU:       {name: "shru", shape: "IIw"},
+	OpRotl:       {name: "rotl", shape: "IIw"},
+	OpMinS:       {name: "mins", shape: "III", commutative: true},
+	OpMinU:       {name: "minu", shape: "III", commutative: true},
+	OpMaxS:       {name: "maxs", shape: "III", commutative: true},
+	OpMaxU:       {name: "maxu", shape: "III", commutative: true},
+	OpClz:        {name: "clz", shape: "wI"},
+	OpCtz:        {name: "ctz", shape: "wI"},
+	OpPopcount:   {name: "popcount", shape: "wI"},
+	OpBitReverse: {name: "bitreverse", shape: "II"},
+
+	OpEq:  {name: "eq", shape: "bEE", commutative: true},
+	OpNe:  {name: "ne", shape: "bEE", commutative: true},
+	OpLtS: {name: "lts", shape: "bII"},
+	OpLeS: {name: "les", shape: "bII"},
+	OpLtU: {name: "ltu", shape: "bII"},
+	OpLeU: {name: "leu", shape: "bII"},
+
+	OpFAdd:      {name: "fadd", shape: "FFF", commutative: true},
+	OpFSub:      {name: "fsub", shape: "FFF"},
+	OpFMul:      {name: "fmul", shape: "FFF", commutative: true},
+	OpFDiv:      {name: "fdiv", shape: "FFF"},
+	OpFMA:       {name: "fma", shape: "FFFF"},
+	OpFNeg:      {name: "fneg", shape: "FF"},
+	OpFAbs:      {name: "fabs", shape: "FF"},
+	OpFMin:      {name: "fmin", shape: "FFF", commutative: true},
+	OpFMax:      {name: "fmax", shape: "FFF", commutative: true},
+	OpCopySign:  {name: "copysign", shape: "FFF"},
+	OpSqrt:      {name: "sqrt", shape: "FF"},
+	OpFloor:     {name: "floor", shape: "FF"},
+	OpCeil:      {name: "ceil", shape: "FF"},
+	OpTrunc:     {name: "trunc", shape: "FF"},
+	OpRoundEven: {name: "roundeven", shape: "FF"},
+	OpRounded:   {name: "rounded", shape: "FF", portable: true},
+
+	OpFEq: {name: "feq", shape: "bFF", commutative: true},
+	OpFNe: {name: "fne", shape: "bFF", commutative: true},
+	OpFLt: {name: "flt", shape: "bFF"},
+	OpFLe: {name: "fle", shape: "bFF"},
+
+	OpApproxDiv:   {name: "approxdiv", shape: "sss"},
+	OpApproxSqrt:  {name: "approxsqrt", shape: "ss"},
+	OpApproxRsqrt: {name: "approxrsqrt", shape: "ss"},
+	OpApproxExp2:  {name: "approxexp2", shape: "ss"},
+	OpApproxLog2:  {name: "approxlog2", shape: "ss"},
+	OpApproxSin:   {name: "approxsin", shape: "ss"},
+	OpApproxCos:   {name: "approxcos", shape: "ss"},
+
+	OpSExt:    {name: "sext", shape: "lw"},
+	OpZExt:    {name: "zext", shape: "lw"},
+	OpNarrow:  {name: "narrow", shape: "wl"},
+	OpSExt8:   {name: "sext8", shape: "ww"},
+	OpSExt16:  {name: "sext16", shape: "ww"},
+	OpSToF:    {name: "stof", shape: "fi"},
+	OpUToF:    {name: "utof", shape: "fi"},
+	OpFToS:    {name: "ftos", shape: "if"},
+	OpFToU:    {name: "ftou", shape: "if"},
+	OpFConv:   {name: "fconv", shape: "ff"},
+	OpBitcast: {name: "bitcast", shape: "??"},
+
+	OpAlloca: {name: "alloca", shape: "p", effect: Pinned, portable: true},
+	OpGlobal: {name: "global", shape: "p", portable: true},
+	OpData:   {name: "data", shape: "p", portable: true},
+	OpLocal:  {name: "local", shape: "ppl", portable: true},
+	OpOffset: {name: "offset", shape: "pp"},
+	OpIndex:  {name: "index", shape: "ppi"},
+
+	OpLoad:     {name: "load", shape: "ca", effect: Reads},
+	OpStore:    {name: "store", shape: "vac", effect: Writes},
+	OpLoadVec:  {name: "loadvec", shape: "va", effect: Reads},
+	OpStoreVec: {name: "storevec", shape: "vac*", effect: Writes},
+
+	OpAtomicLoad:  {name: "atomicload", shape: "ca", effect: Syncs},
+	OpAtomicStore: {name: "atomicstore", shape: "vac", effect: Syncs},
+	OpAtomicSwap:  {name: "atomicswap", shape: "cac", effect: Syncs},
+	OpAtomicCAS:   {name: "atomiccas", shape: "cacc", effect: Syncs},
+	OpAtomicAdd:   {name: "atomicadd", shape: "cac", effect: Syncs},
+	OpAtomicAnd:   {name: "atomicand", shape: "cac", effect: Syncs},
+	OpAtomicOr:    {name: "atomicor", shape: "cac", effect: Syncs},
+	OpAtomicMinS:  {name: "atomicmins", shape: "cac", effect: Syncs},
+	OpAtomicMinU:  {name: "atomicminu", shape: "cac", effect: Syncs},
+	OpAtomicMaxS:  {name: "atomicmaxs", shape: "cac", effect: Syncs},
+	OpAtomicMaxU:  {name: "atomicmaxu", shape: "cac", effect: Syncs},
+
+	OpGlobalID:  {name: "globalid", shape: "l", portable: true},
+	OpLocalID:   {name: "localid", shape: "i"},
+	OpGroupID:   {name: "groupid", shape: "i"},
+	OpGroupSize: {name: "groupsize", shape: "l", portable: true},
+	OpNumGroups: {name: "numgroups", shape: "l", portable: true},
+	OpTrait:     {name: "trait", shape: "l", portable: true},
+
+	OpBarrier:    {name: "barrier", shape: "v", effect: Syncs},
+	OpSubBarrier: {name: "subbarrier", shape: "v", effect: Syncs},
+	OpShuffle:    {name: "shuffle", shape: "www", effect: Syncs},
+	OpBallot:     {name: "ballot", shape: "lb", effect: Syncs},
+
+	OpCall:        {name: "call", shape: "vp?*", effect: Signals, portable: true},
+	OpCallDynamic: {name: "calldynamic", shape: "vlp?*", effect: Signals, portable: true},
+	OpCheck:       {name: "check", shape: "vb?*", effect: Signals, portable: true},
+	OpPrint:       {name: "print", shape: "v?*", effect: Signals, portable: true},
+	OpRefuse:      {name: "refuse", shape: "v", effect: Signals, portable: true},
+}
+
+func (op Op) String() string    { return ops[op].name }
+func (op Op) Effect() Effect    { return ops[op].effect }
+func (op Op) Commutative() bool { return ops[op].commutative }
+
+// Lowered reports whether a target can meet the op.
+func (op Op) Lowered() bool { return op != OpInvalid && !ops[op].portable }
+
+// IsMemory reports whether the op's first operand is an address that it accesses.
+func (op Op) IsMemory() bool { return OpLoad <= op && op <= OpAtomicMaxU }
+
+// IsAtomic reports whether the op is an atomic access.
+func (op Op) IsAtomic() bool { return OpAtomicLoad <= op && op <= OpAtomicMaxU }
+
+// IsCollective reports whether items wait for one another at the op.
+func (op Op) IsCollective() bool { return OpBarrier <= op && op <= OpBallot }
+
+// IsApprox reports whether the op's result depends on the hardware.
+func (op Op) IsApprox() bool { return OpApproxDiv <= op && op <= OpApproxCos }
+
+// IsArithmetic reports whether [Eval] computes the op.
+func (op Op) IsArithmetic() bool { return op == OpSelect || OpAdd <= op && op <= OpBitcast }

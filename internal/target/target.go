@@ -1,0 +1,54 @@
+// Package target describes what the optimiser may ask of a code generator. Its
+// subpackages are the generators: pure functions from a lowered kernel to code.
+package target
+
+import "github.com/sickle/sickle/internal/ir"
+
+// Target is a code generator, set up for one kind of device.
+type Target struct {
+	// Name covers everything that changes Emit's output, such as "ptx-sm_90".
+	Name string
+	// Ext is the extension of a file that holds the output, such as ".ptx".
+	Ext string
+	// Emit returns a module whose one entry point is named [Entry](kernel). It
+	// may change the kernel.
+	Emit func(kernel *ir.Func) ([]byte, error)
+
+	// MaxGroupSize bounds the items of a group, and MaxGroupDims each dimension.
+	MaxGroupSize int
+	MaxGroupDims [3]int
+	// MaxGroups bounds each dimension of a grid. Larger ranges take several grids.
+	MaxGroups [3]int
+	// LocalBytes is the most local memory that a group can have.
+	LocalBytes int
+	// ResidentItems is how many items the device runs at once, or 0 if unknown.
+	ResidentItems int
+
+	// SubGroupSize is a power of two. At 1, no sub-group op reaches Emit.
+	SubGroupSize int
+	// ApproxMath is [ir.TraitApproxMath].
+	ApproxMath bool
+	// Float64 and Atomic64 are optional features. A kernel that needs a missing
+	// one is refused before it reaches Emit.
+	Float64, Atomic64 bool
+	// VectorAccess allows [ir.OpLoadVec] and [ir.OpStoreVec]. The optimiser may
+	// then give each thread several items.
+	VectorAccess bool
+	// Lanes is set by a target that itself runs neighbouring items in vector
+	// lanes. Its kernels do not test whether an item is inside the range: the
+	// plugin runs only the items that the launch counts.
+	Lanes bool
+}
+
+// Entry is the name of a kernel's entry point: its Go name, reduced to an
+// identifier that is safe in every target language.
+func Entry(kernel *ir.Func) string {
+	const longest = 200
+	name := []byte("go_" + kernel.Name[max(0, len(kernel.Name)-longest):])
+	for i, c := range name {
+		if !('a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9') {
+			name[i] = '_'
+		}
+	}
+	return string(name)
+}
