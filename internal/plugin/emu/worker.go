@@ -1,0 +1,284 @@
+package emu
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/plugin"
+)
+
+// worker runs a program's groups, one at a time.
+type worker struct {
+	*grid
+	subGroups []subGroup
+	operands  operands
+	laneList  [width]uint8
+	jumps     uint32 // taken so far; now and then it looks whether the launch is over
+
+	groupIndex int
+	groupID    [3]int
+	local      []byte
+	blocks     []*block // the allocations that it has used in this launch
+}
+
+// subGroup is the state of up to width items. Lane n is bit n of a mask.
+type subGroup struct {
+	first     int    // the index of lane 0 in the group
+	all       uint32 // the lanes that exist
+	localID   [3]register
+	registers []register
+	frames    []byte
+	ready     []path // sorted, the earliest last
+	waiting   []path // at a collective op
+}
+
+// path is a set of lanes at one instruction. The earliest path runs first,
+// which brings lanes together again after a branch or a loop.
+type path struct {
+	pc   int32
+	mask uint32
+}
+
+func addPath(paths []path, p path) []path {
+	i := len(paths)
+	for i > 0 && paths[i-1].pc < p.pc {
+		i--
+	}
+	if i > 0 && paths[i-1].pc == p.pc {
+		paths[i-1].mask |= p.mask
+		return paths
+	}
+	return slices.Insert(paths, i, p)
+}
+
+func newWorker(p *program) *worker {
+	items := product(p.GroupSize)
+	w := &worker{subGroups: make([]subGroup, (items+width-1)/width)}
+	for i := range w.subGroups {
+		s := &w.subGroups[i]
+		s.first = i * width
+		lanes := min(width, items-s.first)
+		s.all = 1<<lanes - 1
+		for lane := range lanes {
+			for dim, id := range place(s.first+lane, p.GroupSize) {
+				s.localID[dim][lane] = int64(id)
+			}
+		}
+		if i > 0 && !p.barriers { // each ends before the next starts
+			s.registers, s.frames = w.subGroups[0].registers, w.subGroups[0].frames
+			continue
+		}
+		s.registers, s.frames = make([]register, max(p.registers, 1)), make([]byte, lanes*p.frameStride())
+		for _, c := range p.constants {
+			s.registers[c.register].fill(c.bits)
+		}
+	}
+	return w
+}
+
+func (p *program) frameStride() int { return int(p.FrameBytes+15) &^ 15 }
+
+func (r *register) fill(bits int64) {
+	for lane := range r {
+		r[lane] = bits
+	}
+}
+
+func (w *worker) join(g *grid) {
+	w.grid = g
+	w.local = slices.Grow(w.local[:0], g.LocalBytes+16)[:g.LocalBytes] // with room to spare, it is aligned
+	for i := range w.subGroups {
+		if i > 0 && !g.barriers {
+			break
+		}
+		for param, t := range g.params {
+			w.subGroups[i].registers[param].fill(ir.Canonical(t, int64(g.Args[param])))
+		}
+	}
+}
+
+func (w *worker) leave() {
+	for _, b := range w.blocks {
+		b.release()
+	}
+	clear(w.blocks)
+	w.blocks, w.grid = w.blocks[:0], nil
+}
+
+func (w *worker) runGroup(index int) {
+	w.groupIndex, w.groupID = index, place(index, w.Groups)
+	fillJunk(w.local)
+	for start := int32(0); ; {
+		for i := range w.subGroups {
+			s := &w.subGroups[i]
+			if start == 0 {
+				fillJunk(s.frames)
+			}
+			if !w.runSubGroup(s, start) {
+				return
+			}
+		}
+		barrier, ok := w.meet(w.subGroups, "group")
+		if !ok {
+			return
+		}
+		start = barrier + 1
+	}
+}
+
+// runSubGroup runs all lanes from pc until each has returned or waits at a
+// barrier. It reports whether the launch goes on.
+func (w *worker) runSubGroup(s *subGroup, pc int32) bool {
+	for {
+		s.ready, s.waiting = append(s.ready[:0], path{pc, s.all}), s.waiting[:0]
+		for len(s.ready) > 0 {
+			p := s.ready[len(s.ready)-1]
+			s.ready = s.ready[:len(s.ready)-1]
+			if !w.runPath(s, p) {
+				return false
+			}
+		}
+		if len(s.waiting) == 0 || w.code[s.waiting[len(s.waiting)-1].pc].op == ir.OpBarrier {
+			return true
+		}
+		at, ok := w.meet(w.subGroups[s.first/width:][:1], "sub-group")
+		if !ok {
+			return false
+		}
+		w.exchange(s, &w.code[at])
+		pc = at + 1
+	}
+}
+
+// meet returns the instruction at which all these items wait. There is none if
+// all have returned, or if only some are there, which is a fault.
+func (w *worker) meet(subGroups []subGroup, scope string) (pc int32, ok bool) {
+	i := slices.IndexFunc(subGroups, func(s subGroup) bool { return len(s.waiting) > 0 })
+	if i < 0 {
+		return 0, false
+	}
+	at := subGroups[i].waiting[len(subGroups[i].waiting)-1]
+	arrived, items := 0, 0
+	for j := range subGroups {
+		items += bits.OnesCount32(subGroups[j].all)
+		for _, p := range subGroups[j].waiting {
+			if p.pc == at.pc {
+				arrived += bits.OnesCount32(p.mask)
+			}
+		}
+	}
+	if arrived == items {
+		return at.pc, true
+	}
+	what := "barrier"
+	if w.code[at.pc].op != ir.OpBarrier {
+		what = "sub-group operation"
+	}
+	return 0, w.fail(&subGroups[i], bits.TrailingZeros32(at.mask), &w.code[at.pc],
+		"%s reached by only %d of the %s's %d items", what, arrived, scope, items)
+}
+
+// exchange carries out a sub-group op that all lanes have reached.
+func (w *worker) exchange(s *subGroup, in *instr) {
+	dst, x, lanes := &s.registers[in.dst], &s.registers[in.args[0]], w.lanes(s.all)
+	switch in.op {
+	case ir.OpShuffle:
+		for _, lane := range lanes {
+			dst[lane] = wrap(junk * 0x01010101)
+			if from := s.registers[in.args[1]][lane]; uint64(from) < uint64(len(lanes)) {
+				dst[lane] = x[from]
+			}
+		}
+	case ir.OpBallot:
+		dst.fill(int64(trueLanes(x, lanes)))
+	}
+}
+
+func trueLanes(r *register, lanes []uint8) (mask uint32) {
+	for _, lane := range lanes {
+		mask |= uint32(r[lane%width]) << (lane % width)
+	}
+	return mask
+}
+
+var everyLane = func() (lanes [width]uint8) {
+	for i := range lanes {
+		lanes[i] = uint8(i)
+	}
+	return lanes
+}()
+
+// lanes lists a mask's lanes. The list is valid until the next call.
+func (w *worker) lanes(mask uint32) []uint8 {
+	if mask&(mask+1) == 0 {
+		return everyLane[:bits.Len32(mask)]
+	}
+	lanes := w.laneList[:0]
+	for ; mask != 0; mask &= mask - 1 {
+		lanes = append(lanes, uint8(bits.TrailingZeros32(mask)))
+	}
+	return lanes
+}
+
+// runPath runs lanes until they part, wait, end or get ahead of others. It
+// reports whether the launch goes on.
+func (w *worker) runPath(s *subGroup, p path) bool {
+	code, regs, o := w.code, s.registers, &w.operands
+	o.lanes = w.lanes(p.mask)
+	for pc := p.pc; ; pc++ {
+		in := &code[pc]
+		switch in.kind {
+		case kindCompute:
+			o.dst, o.x, o.y, o.z = &regs[in.dst], &regs[in.args[0]], &regs[in.args[1]], &regs[in.args[2]]
+			in.compute(o)
+		case kindLocalID:
+			o.dst, o.x, o.y = &regs[in.dst], &s.localID[in.imm], &regs[0]
+			copyRegister(o)
+		case kindGroupID:
+			for _, lane := range o.lanes {
+				regs[in.dst][lane%width] = int64(w.groupID[in.imm])
+			}
+		case kindMemory:
+			if !w.access(s, pc, o.lanes) {
+				return false
+			}
+		case kindCollective:
+			s.waiting = addPath(s.waiting, path{pc, p.mask})
+			return true
+		case kindJump, kindBranch:
+			next, taken := in.next[0], p.mask
+			if in.kind == kindBranch {
+				taken = trueLanes(&regs[in.args[0]], o.lanes)
+			}
+			if taken == 0 {
+				next, taken = in.next[1], p.mask
+			}
+			if w.jumps++; w.jumps%1024 == 0 && w.over() {
+				return false
+			}
+			if taken != p.mask {
+				s.ready = addPath(s.ready, path{in.next[1], p.mask &^ taken})
+			}
+			if taken != p.mask || len(s.ready) > 0 && s.ready[len(s.ready)-1].pc <= next {
+				s.ready = addPath(s.ready, path{next, taken})
+				return true
+			}
+			pc = next - 1
+		case kindReturn:
+			return true
+		case kindAbort:
+			w.stop(nil)
+			return false
+		case kindUnreachable:
+			return w.fail(s, int(o.lanes[0]), in, "reached code that the compiler took for unreachable")
+		}
+	}
+}
+
+// fail stops the launch for a fault of one lane, and returns false.
+func (w *worker) fail(s *subGroup, lane int, in *instr, format string, args ...any) bool {
+	w.stop(&plugin.Fault{Pos: in.pos, Group: w.groupID, Local: place(s.first+lane, w.GroupSize), Msg: fmt.Sprintf(format, args...)})
+	return false
+}

@@ -1,0 +1,21 @@
+package pages
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+func alloc(bytes int64, usable bool) (unsafe.Pointer, error) {
+	var kind, protection uint32 = windows.MEM_RESERVE, windows.PAGE_NOACCESS
+	if usable {
+		kind, protection = kind|windows.MEM_COMMIT, windows.PAGE_READWRITE
+	}
+	addr, err := windows.VirtualAlloc(0, uintptr(bytes), kind, protection)
+	return *(*unsafe.Pointer)(unsafe.Pointer(&addr)), err
+}
+
+// Free releases the whole of what [Alloc] or [Reserve] returned.
+func Free(p unsafe.Pointer, bytes int64) error {
+	return windows.VirtualFree(uintptr(p), 0, windows.MEM_RELEASE)
+}
