@@ -2,15 +2,7 @@ package abi
 
 import (
 	"reflect"
-	"unsafe"
 )
-
-// Embedded is the program that the sickle command put in this executable.
-func Embedded() Program { panic("pending: build") }
-
-// FuncID returns the function ID of a bound closure. ok is false for a func
-// value that the command did not bind. closure is not nil.
-func FuncID(closure unsafe.Pointer) (id uint64, ok bool) { panic("pending: build") }
 
 // A type word stands for an interface's dynamic type in device code. It is 0
 // for a nil interface. The bits above these are a hash of the type.

@@ -1,0 +1,37 @@
+package abi
+
+import "unsafe"
+
+// Header starts a bound closure, and the captures follow it. A pointer to it is
+// a func value, which behaves as the one that it binds.
+type Header struct {
+	code  uintptr        // the trampoline
+	inner unsafe.Pointer // the closure that the Go compiler made
+	id    uint64
+}
+
+// Bind fills in h, which is on the heap, and returns it as a func equal to f.
+// Where there is no trampoline it returns f.
+func Bind[F any](h *Header, f F, id uint64) F {
+	if trampolineAddress == 0 {
+		return f
+	}
+	*h = Header{trampolineAddress, *(*unsafe.Pointer)(unsafe.Pointer(&f)), id}
+	return *(*F)(unsafe.Pointer(&h))
+}
+
+// FuncID returns the function ID of a bound closure. ok is false for a func
+// value that the command did not bind. closure is not nil.
+func FuncID(closure unsafe.Pointer) (id uint64, ok bool) {
+	if *(*uintptr)(closure) != trampolineAddress {
+		return 0, false
+	}
+	return (*Header)(closure).id, true
+}
+
+// Instance mixes the type word of one type argument into the ID of a func
+// value inside a generic function.
+func Instance(id, typeWord uint64) uint64 {
+	x := (id ^ typeWord) * 0x9e3779b97f4a7c15
+	return x ^ x>>29
+}

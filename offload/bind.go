@@ -1,0 +1,57 @@
+package offload
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/abi"
+)
+
+type closure[C any] struct {
+	abi.Header
+	captures C
+}
+
+// Bind returns a func equal to f that also carries the ID of its device code,
+// and its captures: a chain of [Capture] that ends in [End].
+func Bind[F, C any](f F, id uint64, captures C) F {
+	c := &closure[C]{captures: captures}
+	return abi.Bind(&c.Header, f, id)
+}
+
+// End ends a chain of captures.
+type End struct{}
+
+// Captures is a chain of captures, each at a multiple of 8 bytes.
+type Captures[First, Rest any] struct {
+	first First
+	_     [0]uint64
+	rest  Rest
+}
+
+// Capture puts a variable's value or address before the rest.
+func Capture[First, Rest any](first First, rest Rest) Captures[First, Rest] {
+	return Captures[First, Rest]{first: first, rest: rest}
+}
+
+// Instance mixes a type argument of the enclosing generic function into an ID.
+func Instance[T any](id uint64) uint64 {
+	return abi.Instance(id, abi.TypeWord(reflect.TypeFor[T]()))
+}
+
+// Receiver carries a method value's receiver from [Keep] to [BindMethod], so
+// that x.M evaluates x once when it becomes BindMethod(Keep(&r, x).M, id, &r).
+type Receiver struct{ closure unsafe.Pointer }
+
+// Keep starts a closure that captures x, and returns x.
+func Keep[T any](r *Receiver, x T) T {
+	r.closure = unsafe.Pointer(&closure[T]{captures: x})
+	return x
+}
+
+// BindMethod is [Bind] for a method value whose receiver r has kept.
+func BindMethod[F any](f F, id uint64, r *Receiver) F {
+	h := (*abi.Header)(r.closure)
+	r.closure = nil
+	return abi.Bind(h, f, id)
+}
