@@ -1,0 +1,68 @@
+package sickle
+
+import "github.com/sickle/sickle/internal/runtime"
+
+// Device is a place where kernels run. The same device is always the same pointer.
+type Device runtime.Device
+
+// DeviceInfo describes a device. It may gain fields.
+type DeviceInfo struct {
+	Name         string
+	MaxGroupSize int // the most items in a group
+	LocalBytes   int // the most local memory for a group
+	MemoryBytes  int64
+}
+
+// Aspect is a feature that only some devices have.
+type Aspect int
+
+const (
+	Float64     Aspect = iota // float64 arithmetic
+	Atomic64                  // atomic operations on 8 bytes
+	SubGroups                 // sub-groups of more than one item
+	HostAlloc                 // [Alloc] of [HostMemory]
+	SharedAlloc               // [Alloc] of [SharedMemory]
+)
+
+// Devices lists the devices present, best first. It loads every driver that it
+// finds. In a program built by plain go build, the only device is "host".
+func Devices() []*Device {
+	var devices []*Device
+	for _, d := range runtime.Devices() {
+		devices = append(devices, (*Device)(d))
+	}
+	return devices
+}
+
+// ID is the name that selects d: "cuda:0", "hip:0", "level_zero:0", "opencl:1",
+// "cpu", "host" or "emu".
+func (d *Device) ID() string { return (*runtime.Device)(d).ID() }
+
+// Info describes d.
+func (d *Device) Info() DeviceInfo {
+	info := (*runtime.Device)(d).Info()
+	return DeviceInfo{
+		Name:         info.Name,
+		MaxGroupSize: info.Target.MaxGroupSize,
+		LocalBytes:   info.Target.LocalBytes,
+		MemoryBytes:  info.MemoryBytes,
+	}
+}
+
+// Has reports whether d has a feature.
+func (d *Device) Has(a Aspect) bool {
+	info := (*runtime.Device)(d).Info()
+	switch a {
+	case Float64:
+		return info.Target.Float64
+	case Atomic64:
+		return info.Target.Atomic64
+	case SubGroups:
+		return info.Target.SubGroupSize > 1
+	case HostAlloc:
+		return info.HostAlloc || info.InPlace
+	case SharedAlloc:
+		return info.SharedAlloc || info.InPlace
+	}
+	return false
+}

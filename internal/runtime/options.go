@@ -1,0 +1,57 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"errors"
+)
+
+// Options are the settings of a launch.
+type Options struct {
+	Offset   [3]int
+	FastMath bool
+	Context  context.Context // may be nil
+	// Awaited keeps a failure from the queue's Wait. The caller learns of it by
+	// bringing what the launch wrote, in a buffer or [Scratch], to the host.
+	Awaited bool
+	Err     error // of an option that was not valid
+}
+
+// Option changes one setting. The zero Option changes none.
+type Option struct {
+	set       Options
+	hasOffset bool
+}
+
+// Offset sets [Options.Offset].
+func Offset(offset [3]int) Option { return Option{set: Options{Offset: offset}, hasOffset: true} }
+
+// FastMath sets [Options.FastMath].
+func FastMath() Option { return Option{set: Options{FastMath: true}} }
+
+// Awaited sets [Options.Awaited].
+func Awaited() Option { return Option{set: Options{Awaited: true}} }
+
+// Invalid makes the launch fail.
+func Invalid(err error) Option { return Option{set: Options{Err: err}} }
+
+// Context sets [Options.Context].
+func Context(c context.Context) Option {
+	if c == nil {
+		return Invalid(errors.New("sickle: nil Context"))
+	}
+	return Option{set: Options{Context: c}}
+}
+
+// Apply applies an option. Of two for one setting, the later wins.
+func (o *Options) Apply(opt Option) {
+	if opt.hasOffset {
+		o.Offset = opt.set.Offset
+	}
+	if opt.set.Context != nil {
+		o.Context = opt.set.Context
+	}
+	o.FastMath = o.FastMath || opt.set.FastMath
+	o.Awaited = o.Awaited || opt.set.Awaited
+	o.Err = cmp.Or(o.Err, opt.set.Err)
+}

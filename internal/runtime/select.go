@@ -1,0 +1,124 @@
+package runtime
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/plugin"
+)
+
+// Backend is what a back end found.
+type Backend struct {
+	Name    string
+	Devices []*Device
+	Err     error // why there are none
+}
+
+var opened struct {
+	sync.Mutex
+	backends map[string]Backend
+}
+
+// These back ends need no driver. They hold no GPU, and their first device has no number.
+var builtIn = []string{"cpu", "host", "emu"}
+
+// open loads a back end's driver, once.
+func open(b plugin.Backend) Backend {
+	opened.Lock()
+	defer opened.Unlock()
+	if found, ok := opened.backends[b.Name]; ok {
+		return found
+	}
+	devices, err := b.Open()
+	found := Backend{Name: b.Name}
+	for i, d := range devices {
+		id := fmt.Sprintf("%s:%d", b.Name, i)
+		if i == 0 && slices.Contains(builtIn, b.Name) {
+			id = b.Name
+		}
+		found.Devices = append(found.Devices, NewDevice(id, d, abi.Embedded()))
+	}
+	if len(devices) == 0 {
+		found.Err = cmp.Or(err, errors.New("no devices"))
+	}
+	if opened.backends == nil {
+		opened.backends = map[string]Backend{}
+	}
+	opened.backends[b.Name] = found
+	return found
+}
+
+// Backends opens every back end that the program links, and lists them with host.
+func Backends() []Backend {
+	var all []Backend
+	for _, b := range plugin.Backends {
+		all = append(all, open(b))
+	}
+	return append(all, Backend{Name: "host", Devices: []*Device{hostDevice()}})
+}
+
+// Devices lists all devices, best first.
+func Devices() []*Device {
+	var all []*Device
+	for _, b := range Backends() {
+		all = append(all, b.Devices...)
+	}
+	slices.SortStableFunc(all, func(a, b *Device) int { return cmp.Compare(a.info.Kind, b.info.Kind) })
+	return all
+}
+
+// Select returns the device that a selector names. An empty one stands for
+// SICKLE_DEVICE, and then for the best device. It opens no more back ends than it must.
+func Select(selector string) (*Device, error) {
+	origin := "selector"
+	if selector == "" {
+		selector, origin = strings.TrimSpace(os.Getenv("SICKLE_DEVICE")), "SICKLE_DEVICE"
+	}
+	for term := range strings.SplitSeq(cmp.Or(selector, "gpu,cpu,host"), ",") {
+		if d := match(strings.ToLower(strings.TrimSpace(term))); d != nil {
+			return d, nil
+		}
+	}
+	return nil, noDevice(origin, selector)
+}
+
+func match(term string) *Device {
+	name, _, _ := strings.Cut(term, ":")
+	if term == "host" || term == "host:0" {
+		return hostDevice()
+	}
+	for _, b := range plugin.Backends {
+		if b.Name != name && (term != "gpu" || slices.Contains(builtIn, b.Name)) {
+			continue
+		}
+		for i, d := range open(b).Devices {
+			if term == name+fmt.Sprint(":", i) || term == b.Name || term == "gpu" && d.info.Kind == plugin.GPU {
+				return d
+			}
+		}
+	}
+	return nil
+}
+
+func noDevice(origin, selector string) error {
+	var present, reasons []string
+	for _, b := range Backends() {
+		for _, d := range b.Devices {
+			present = append(present, d.id)
+		}
+		if b.Err != nil && (strings.Contains(selector, b.Name) || strings.Contains(selector, "gpu")) {
+			reasons = append(reasons, fmt.Sprintf("\n\t%s: %v", b.Name, b.Err))
+		}
+	}
+	if len(plugin.Backends) == 0 {
+		reasons = []string{"; for any other, build the program with sickle (sickle build, run or test) instead of go"}
+	}
+	return fmt.Errorf("sickle: no device matches %s %q; present: %s%s",
+		origin, selector, strings.Join(present, ", "), strings.Join(reasons, ""))
+}

@@ -1,0 +1,89 @@
+package sickle
+
+import (
+	"context"
+	"errors"
+
+	"github.com/sickle/sickle/internal/host"
+	"github.com/sickle/sickle/internal/runtime"
+)
+
+// For calls body(i) for each i in [0, n), concurrently and in any order. body
+// may be any func value. An empty range does nothing, and a negative one is an error.
+func (q *Queue) For(n int, body func(i int), opts ...LaunchOption) error {
+	l := runtime.Launch{Dims: 1, Count: [3]int{n, 1, 1}, Body: closure(body)}
+	return q.launch(&l, opts)
+}
+
+// For2 is [Queue.For] in two dimensions. x varies fastest: neighbouring x
+// should touch neighbouring memory.
+func (q *Queue) For2(nx, ny int, body func(x, y int), opts ...LaunchOption) error {
+	l := runtime.Launch{Dims: 2, Count: [3]int{nx, ny, 1}, Body: closure(body)}
+	return q.launch(&l, opts)
+}
+
+// For3 is [Queue.For] in three dimensions. x varies fastest.
+func (q *Queue) For3(nx, ny, nz int, body func(x, y, z int), opts ...LaunchOption) error {
+	l := runtime.Launch{Dims: 3, Count: [3]int{nx, ny, nz}, Body: closure(body)}
+	return q.launch(&l, opts)
+}
+
+// ForGroups runs a number of groups, each of size items. The items of a group
+// share [Local] memory and can wait for one another at an [Item.Barrier].
+func (q *Queue) ForGroups(groups, size Range, body func(it Item), opts ...LaunchOption) error {
+	if groups.tooLong || size.tooLong {
+		return errDimensions
+	}
+	l := runtime.Launch{Count: groups.n, Group: size.n, Body: closure(body)}
+	return q.launch(&l, opts)
+}
+
+func (q *Queue) launch(l *runtime.Launch, opts []LaunchOption) error {
+	for i := range opts {
+		l.Apply(runtime.Option(opts[i]))
+	}
+	return q.impl().Launch(l)
+}
+
+func closure[F func(int) | func(int, int) | func(int, int, int) | func(Item)](body F) host.Body {
+	return host.BodyOf(body)
+}
+
+var errDimensions = errors.New("sickle: Size and Offset take at most 3 dimensions")
+
+// Range is an extent in up to three dimensions.
+type Range struct {
+	n       [3]int
+	tooLong bool
+}
+
+// Size returns a Range. Missing dimensions are 1.
+func Size(x int, yz ...int) Range {
+	r := Range{n: [3]int{x, 1, 1}, tooLong: len(yz) > 2}
+	copy(r.n[1:], yz)
+	return r
+}
+
+// LaunchOption is an option of a launch.
+type LaunchOption runtime.Option
+
+// Offset is added to the indexes of [Queue.For], to [Item.Global] and to
+// [KernelError.Item], but not to [Item.Group] or [Item.Local].
+func Offset(x int, yz ...int) LaunchOption {
+	if len(yz) > 2 {
+		return LaunchOption(runtime.Invalid(errDimensions))
+	}
+	offset := [3]int{x}
+	copy(offset[1:], yz)
+	return LaunchOption(runtime.Offset(offset))
+}
+
+// FastMath trades floating-point accuracy for speed, as nvcc's -use_fast_math
+// does. Bounds checks stay.
+func FastMath() LaunchOption { return LaunchOption(runtime.FastMath()) }
+
+// Context makes a launch fail with c.Err() if c is done before it starts. The
+// launch therefore waits for the work ahead of it before it returns. A device
+// that runs on the host's cores also stops part-way, and what the launch wrote
+// then counts as failed, as after a panic.
+func Context(c context.Context) LaunchOption { return LaunchOption(runtime.Context(c)) }

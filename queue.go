@@ -1,0 +1,63 @@
+package sickle
+
+import "github.com/sickle/sickle/internal/runtime"
+
+// Queue runs commands on one device, as if in order. Several queues overlap their work.
+type Queue runtime.Queue
+
+func (q *Queue) impl() *runtime.Queue { return (*runtime.Queue)(q) }
+
+// QueueOption is an option of [NewQueue].
+type QueueOption struct {
+	selector  string
+	profiling bool
+}
+
+// On picks the device. The selector is an ID ("cuda:1"), a back end ("cuda"),
+// "gpu", or a comma-separated list of those, in which the first match wins.
+func On(selector string) QueueOption { return QueueOption{selector: selector} }
+
+// Profiling gives the queue's events the times that [Event.Since] needs.
+func Profiling() QueueOption { return QueueOption{profiling: true} }
+
+// NewQueue returns a queue on the device that [On] selects, or else the
+// environment variable SICKLE_DEVICE. With neither it takes a GPU, then "cpu",
+// then "host".
+func NewQueue(opts ...QueueOption) (*Queue, error) {
+	config := runtime.Config{PanicError: newKernelError}
+	var selector string
+	for _, o := range opts {
+		if o.selector != "" {
+			selector = o.selector
+		}
+		config.Profiling = config.Profiling || o.profiling
+	}
+	d, err := runtime.Select(selector)
+	if err != nil {
+		return nil, err
+	}
+	q, err := d.NewQueue(config)
+	return (*Queue)(q), err
+}
+
+// Device is the device that q runs on.
+func (q *Queue) Device() *Device { return (*Device)(q.impl().Device()) }
+
+// Wait waits for all that was submitted so far. It returns the first failure,
+// since the last Wait, of a call that had returned before its work was done.
+func (q *Queue) Wait() error { return q.impl().Wait() }
+
+// Close does as [Queue.Wait], and then releases the queue. Buffers and
+// allocations outlive it.
+func (q *Queue) Close() error { return q.impl().Close() }
+
+// Stats counts what a queue has done. It may gain fields.
+type Stats struct {
+	Launches int64
+	Compiles int64 // kernel variants made, or loaded from the disk cache
+	// A buffer's way back to the host counts for the queue that last wrote it.
+	BytesToDevice, BytesToHost int64
+}
+
+// Stats returns q's counts so far.
+func (q *Queue) Stats() Stats { return Stats(q.impl().Stats()) }
