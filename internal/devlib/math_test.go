@@ -1,0 +1,103 @@
+package devlib
+
+import (
+	"math"
+	"testing"
+
+	"github.com/sickle/sickle/internal/mathtest"
+)
+
+func unary[T float](f func(T) T) func(x, y T) T { return func(x, _ T) T { return f(x) } }
+
+func checkAccuracy[T float](t *testing.T, name string, f func(x, y T) T) {
+	x, y := mathtest.Arguments[T](name)
+	got := make([]T, len(x))
+	for i := range got {
+		got[i] = f(x[i], y[i])
+	}
+	mathtest.Check(t, name, x, y, got)
+}
+
+func TestMathAccuracy(t *testing.T) {
+	for _, f := range []struct {
+		name   string
+		single func(x, y float32) float32
+		double func(x, y float64) float64
+	}{
+		{"Acos", unary(Acos32), unary(Acos)},
+		{"Asin", unary(Asin32), unary(Asin)},
+		{"Atan", unary(Atan32), unary(Atan)},
+		{"Atan2", Atan232, Atan2},
+		{"Cbrt", unary(Cbrt32), unary(Cbrt)},
+		{"Cos", unary(Cos32), unary(Cos)},
+		{"Cosh", unary(Cosh32), unary(Cosh)},
+		{"Erf", unary(Erf32), unary(Erf)},
+		{"Erfc", unary(Erfc32), unary(Erfc)},
+		{"Exp", unary(Exp32), unary(Exp)},
+		{"Exp2", unary(Exp232), unary(Exp2)},
+		{"Expm1", unary(Expm132), unary(Expm1)},
+		{"Hypot", Hypot32, Hypot},
+		{"Log", unary(Log32), unary(Log)},
+		{"Log10", unary(Log1032), unary(Log10)},
+		{"Log1p", unary(Log1p32), unary(Log1p)},
+		{"Log2", unary(Log232), unary(Log2)},
+		{"Mod", Mod32, Mod},
+		{"Pow", Pow32, Pow},
+		{"Sin", unary(Sin32), unary(Sin)},
+		{"Sinh", unary(Sinh32), unary(Sinh)},
+		{"Tan", unary(Tan32), unary(Tan)},
+		{"Tanh", unary(Tanh32), unary(Tanh)},
+		{"Max", nil, Max},
+		{"Min", nil, Min},
+		{"Round", nil, unary(Round)},
+	} {
+		t.Run(f.name, func(t *testing.T) { checkAccuracy(t, f.name, f.double) })
+		if f.single != nil {
+			t.Run(f.name+"32", func(t *testing.T) { checkAccuracy(t, f.name, f.single) })
+		}
+	}
+}
+
+// Programs convert such results to integers, or compare them with ==.
+func TestMathKeepsExactResults(t *testing.T) {
+	t.Run("float32", func(t *testing.T) { checkExactResults[float32](t, 1<<24, -149, 127) })
+	t.Run("float64", func(t *testing.T) { checkExactResults[float64](t, 1<<53, -1074, 1023) })
+}
+
+func checkExactResults[T float](t *testing.T, largestInteger T, lowest, highest int) {
+	check := func(name string, x, y, got, want T) {
+		t.Helper()
+		if got != want {
+			t.Errorf("%s(%v, %v) = %v, want %v", name, x, y, got, want)
+		}
+	}
+	for n := lowest; n <= highest; n++ {
+		x := T(math.Ldexp(1, n))
+		check("exp2", T(n), 0, exp2(T(n)), x)
+		check("pow", 2, T(n), pow(2, T(n)), x)
+		check("log2", x, 0, log2(x), T(n))
+	}
+	for base := T(2); base < 4096; base++ {
+		for n, power := T(1), base; power < largestInteger; n, power = n+1, power*base {
+			check("pow", base, n, pow(base, n), power)
+			switch n {
+			case 2:
+				check("pow", power, 0.5, pow(power, 0.5), base)
+			case 3:
+				check("cbrt", power, 0, cbrt(power), base)
+			}
+		}
+	}
+	check("hypot", 3, 4, hypot[T](3, 4), 5)
+}
+
+func TestFastExp2(t *testing.T) {
+	for x := float32(-126); x < 128; x += 0.01 {
+		if got, want := fastExp2(x), math.Exp2(float64(x)); math.Abs(float64(got)/want-1) > 0x1p-22 {
+			t.Fatalf("fastExp2(%v) = %v, want %v", x, got, want)
+		}
+	}
+	if low, high := fastExp2(-1e9), fastExp2(1e9); low != 0 || high != inf[float32]() {
+		t.Errorf("fastExp2 ranges from %v to %v", low, high)
+	}
+}
