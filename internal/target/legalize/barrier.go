@@ -1,0 +1,134 @@
+package legalize
+
+import (
+	"slices"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// A failed item raises a flag at the start of the group's local block.
+var flagCell = ir.Access{Cell: ir.CellI32, Space: ir.SpaceLocal}
+
+const flagBytes = 4
+
+func hasBarrier(b *ir.Block) bool { return slices.ContainsFunc(b.Values, isBarrier) }
+
+// strandsBarrier reports whether an item can abort while another goes on to a barrier.
+func strandsBarrier(f *ir.Func) bool {
+	aborts := leadingTo(f, func(b *ir.Block) bool { return b.Exit == ir.ExitAbort })
+	returns := leadingTo(f, func(b *ir.Block) bool { return b.Exit == ir.ExitReturn })
+	waits := leadingTo(f, hasBarrier)
+	for _, b := range f.Blocks {
+		if !slices.ContainsFunc(b.Succs, func(way *ir.Block) bool { return waits[way] }) {
+			continue
+		}
+		for _, way := range b.Succs {
+			// The group leaves its last barrier behind together, and may fail after that.
+			if aborts[way] && !waits[way] && (!returns[way] || varies(b.Args[0], map[*ir.Value]bool{})) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// varies reports whether v is computed from something that differs between a group's items.
+func varies(v *ir.Value, seen map[*ir.Value]bool) bool {
+	if seen[v] {
+		return false
+	}
+	seen[v] = true
+	if v.Op == ir.OpLocalID || v.Op.IsCollective() || v.Op.IsMemory() && v.Access.Flags&ir.ReadOnly == 0 {
+		return true
+	}
+	if v.Op == ir.OpPhi && !carried(v) {
+		return true // the way that an item came may differ
+	}
+	return slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return varies(arg, seen) })
+}
+
+// carried reports whether a phi joins just a loop's entry and its back edge.
+// The function's blocks are in order.
+func carried(phi *ir.Value) bool {
+	blocks, preds := phi.Block.Func.Blocks, phi.Block.Preds
+	earlier := blocks[:slices.Index(blocks, phi.Block)]
+	return len(preds) == 2 && slices.Contains(earlier, preds[0]) != slices.Contains(earlier, preds[1])
+}
+
+// leadingTo is the set of blocks with a path, perhaps empty, to one that passes the test.
+func leadingTo(f *ir.Func, test func(*ir.Block) bool) map[*ir.Block]bool {
+	found := map[*ir.Block]bool{}
+	var visit func(*ir.Block)
+	visit = func(b *ir.Block) {
+		if !found[b] {
+			found[b] = true
+			for _, pred := range b.Preds {
+				visit(pred)
+			}
+		}
+	}
+	for _, b := range f.Blocks {
+		if test(b) {
+			visit(b)
+		}
+	}
+	return found
+}
+
+// reserveFlags moves the kernel's own local memory up, to make room for the flags.
+func reserveFlags(f *ir.Func) {
+	for _, block := range f.Blocks {
+		values, b := block.Values, at(block)
+		block.Values = nil
+		for _, v := range values {
+			if isLocal(v) {
+				v.Args[0] = b.imm(ir.OpAdd, v.Args[0], ReservedLocalBytes)
+			}
+			block.Append(v)
+		}
+	}
+}
+
+// clearFlags makes the kernel begin by lowering both flags.
+func clearFlags(f *ir.Func) {
+	entry := f.Entry()
+	values, b := entry.Values, at(entry)
+	entry.Values = nil
+	b.Memory(ir.OpStore, ir.Access{Cell: ir.CellI64, Space: ir.SpaceLocal}, b.i32(0), b.Const(ir.I64, 0))
+	b.Op(ir.OpBarrier)
+	entry.Values = append(entry.Values, values...)
+}
+
+// splitAtBarriers removes each barrier and cuts its block there. It returns
+// the second halves, each of which has the first as its one predecessor.
+func splitAtBarriers(f *ir.Func) (resumes []*ir.Block) {
+	for i := 0; i < len(f.Blocks); i++ {
+		b := f.Blocks[i]
+		if n := slices.IndexFunc(b.Values, isBarrier); n >= 0 {
+			rest := b.Split(n + 1)
+			b.Values = b.Values[:n]
+			b.Jump(rest)
+			resumes = append(resumes, rest)
+		}
+	}
+	return resumes
+}
+
+// exitAfterFailure makes the other items end at their next barrier, since they
+// might otherwise loop for ever on what a failed item never wrote.
+func exitAfterFailure(f *ir.Func) {
+	for _, block := range f.Blocks {
+		if b := at(block); block.Exit == ir.ExitAbort {
+			b.Memory(ir.OpStore, flagCell, b.i32(0), b.i32(1))
+		}
+	}
+	stop := f.NewBlock()
+	stop.Return()
+	for _, resume := range splitAtBarriers(f) {
+		b := at(resume.Preds[0])
+		b.Op(ir.OpBarrier)
+		resume.RemovePred(b.Block)
+		b.Block.Branch(b.imm(ir.OpEq, b.Memory(ir.OpLoad, flagCell, b.i32(0)), 0), resume, stop)
+	}
+	clearFlags(f)
+}

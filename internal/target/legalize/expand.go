@@ -1,0 +1,152 @@
+package legalize
+
+import (
+	"math"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+func expandBlock(block *ir.Block, opts Options) {
+	values, end := block.Values, block.Func.NewBlock()
+	end.TakeExit(block)
+	block.Values = nil
+	b := at(block)
+	for _, v := range values {
+		b.Pos = v.Pos
+		if opts.Native == nil || !opts.Native(v) {
+			if w := b.expand(v, opts.Divide); w != nil {
+				v.ReplaceWith(w)
+				continue
+			}
+		}
+		b.Block.Append(v)
+	}
+	b.Block.TakeExit(end)
+}
+
+// expand returns what replaces v, or nil if v stays. It may guard v's operands.
+func (b *builder) expand(v *ir.Value, divide Divide) *ir.Value {
+	var x, y *ir.Value
+	if len(v.Args) > 0 {
+		x, y = v.Args[0], v.Args[len(v.Args)-1]
+	}
+	switch v.Op {
+	case ir.OpDivU, ir.OpRemU:
+		if !y.IsConst() || y.Is(0) {
+			v.Args[1] = b.pick(b.imm(ir.OpEq, y, 0), b.Const(y.Type, 1), y)
+		}
+	case ir.OpDivS, ir.OpRemS:
+		if !y.IsConst() || y.Is(0) || y.Is(-1) {
+			return b.signedDivision(v.Op, x, y)
+		}
+	case ir.OpShl, ir.OpShrS, ir.OpShrU:
+		v.Args[1] = b.shiftCount(y, x.Type)
+	case ir.OpRotl:
+		left := b.Op(ir.OpShl, x, b.shiftCount(y, x.Type))
+		return b.Op(ir.OpOr, left, b.Op(ir.OpShrU, x, b.shiftCount(b.Op(ir.OpSub, b.i32(0), y), x.Type)))
+	case ir.OpMinS:
+		return b.pick(b.Op(ir.OpLtS, x, y), x, y)
+	case ir.OpMinU:
+		return b.pick(b.Op(ir.OpLtU, x, y), x, y)
+	case ir.OpMaxS:
+		return b.pick(b.Op(ir.OpLtS, x, y), y, x)
+	case ir.OpMaxU:
+		return b.pick(b.Op(ir.OpLtU, x, y), y, x)
+	case ir.OpCtz:
+		return b.Op(ir.OpPopcount, b.Op(ir.OpAnd, b.imm(ir.OpXor, x, -1), b.imm(ir.OpSub, x, 1)))
+	case ir.OpBitReverse:
+		return b.reverseBits(x)
+	case ir.OpSExt8:
+		return b.imm(ir.OpShrS, b.imm(ir.OpShl, x, 24), 24)
+	case ir.OpSExt16:
+		return b.imm(ir.OpShrS, b.imm(ir.OpShl, x, 16), 16)
+	case ir.OpFMin, ir.OpFMax:
+		return b.floatExtreme(v.Op == ir.OpFMin, x, y)
+	case ir.OpFToS:
+		limit := math.Ldexp(1, int(v.Type.Bits()-1))
+		fits := b.Op(ir.OpFLt, b.Op(ir.OpFAbs, x), b.float(x.Type, limit))
+		v.Args[0] = b.pick(fits, x, b.float(x.Type, -limit))
+	case ir.OpFToU:
+		zero, limit := b.float(x.Type, 0), b.float(x.Type, math.Ldexp(1, int(v.Type.Bits())))
+		v.Args[0] = b.pick(b.Op(ir.OpAnd, b.Op(ir.OpFLe, zero, x), b.Op(ir.OpFLt, x, limit)), x, zero)
+	case ir.OpFDiv, ir.OpSqrt:
+		if v.Type == ir.F32 && divide != DivideNative {
+			return b.roundedCorrectly(v, divide)
+		}
+	case ir.OpAtomicAdd:
+		if v.Type.IsFloat() {
+			return b.atomicAddFloat(v.Access, x, y)
+		}
+	}
+	return nil
+}
+
+func (b *builder) float(t ir.Type, x float64) *ir.Value { return b.Block.Func.Float(t, x) }
+
+// signedDivision divides by 1 in place of 0 and -1, which both can trap.
+func (b *builder) signedDivision(op ir.Op, x, y *ir.Value) *ir.Value {
+	special := b.imm(ir.OpLeU, b.imm(ir.OpAdd, y, 1), 1)
+	result := b.Op(op, x, b.pick(special, b.Const(y.Type, 1), y))
+	if op == ir.OpRemS {
+		return result
+	}
+	return b.pick(special, b.Op(ir.OpSub, b.Const(x.Type, 0), x), result)
+}
+
+func (b *builder) shiftCount(n *ir.Value, of ir.Type) *ir.Value {
+	if n.IsConst() {
+		return b.i32(n.Imm & (of.Bits() - 1))
+	}
+	return b.imm(ir.OpAnd, n, of.Bits()-1)
+}
+
+// reverseBits swaps neighbouring bits, then pairs, and so on.
+func (b *builder) reverseBits(x *ir.Value) *ir.Value {
+	for width := int64(1); width < x.Type.Bits(); width *= 2 {
+		mask, n := int64(math.MaxUint64/(uint64(1)<<width+1)), b.i32(width)
+		x = b.Op(ir.OpOr, b.Op(ir.OpShl, b.imm(ir.OpAnd, x, mask), n), b.imm(ir.OpAnd, b.Op(ir.OpShrU, x, n), mask))
+	}
+	return x
+}
+
+// floatExtreme is Go's min or max. C's would drop a NaN, and either zero.
+func (b *builder) floatExtreme(least bool, x, y *ir.Value) *ir.Value {
+	beats := func(op ir.Op, p, q *ir.Value) *ir.Value {
+		if least {
+			return b.Op(op, p, q)
+		}
+		return b.Op(op, q, p)
+	}
+	if x.IsConst() {
+		x, y = y, x
+	}
+	if y.IsConst() && !math.IsNaN(y.Float()) {
+		if y.Float() == 0 && math.Signbit(y.Float()) != least {
+			return b.pick(beats(ir.OpFLt, y, x), y, x) // the zero that loses a tie
+		}
+		return b.pick(beats(ir.OpFLe, y, x), y, x)
+	}
+	merge := ir.OpAnd
+	if least {
+		merge = ir.OpOr
+	}
+	tie := b.Typed(ir.OpBitcast, x.Type, b.Op(merge, b.bits(x), b.bits(y)))
+	first := b.Op(ir.OpOr, beats(ir.OpFLt, x, y), b.Op(ir.OpFNe, x, x))
+	return b.pick(b.Op(ir.OpFEq, x, y), tie, b.pick(first, x, y))
+}
+
+// atomicAddFloat is a loop of compare-and-swap. It leaves b in the block after it.
+func (b *builder) atomicAddFloat(access ir.Access, address, x *ir.Value) *ir.Value {
+	access.Cell = intLike(x.Type).Cell()
+	first := b.Memory(ir.OpAtomicLoad, ir.Access{Cell: access.Cell, Space: access.Space}, address)
+	loop, done := b.Block.Func.NewBlock(), b.Block.Func.NewBlock()
+	b.Block.Jump(loop)
+	b.Block = loop
+	guess := loop.NewPhi(first.Type, first)
+	old := b.Typed(ir.OpBitcast, x.Type, guess)
+	seen := b.Memory(ir.OpAtomicCAS, access, address, guess, b.bits(b.Op(ir.OpFAdd, old, x)))
+	loop.Branch(b.Op(ir.OpEq, seen, guess), done, loop)
+	guess.Args = append(guess.Args, seen)
+	b.Block = done
+	return old
+}

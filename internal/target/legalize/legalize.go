@@ -1,0 +1,130 @@
+// Package legalize rewrites a lowered kernel for targets whose code goes on to
+// a compiler with C's rules. There a zero divisor, a long shift or a conversion
+// out of range is undefined, and every item of a group must reach each barrier.
+package legalize
+
+import (
+	"slices"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// ReservedLocalBytes is how much local memory a legalized kernel may use
+// beyond what its launch asks for.
+const ReservedLocalBytes = 16
+
+// MaxGroups is a grid that these targets' drivers all take. They count a
+// dimension's items in 32 bits, and some its groups in 16.
+var MaxGroups = [3]int{1<<21 - 1, 1<<16 - 1, 1<<16 - 1}
+
+// Options describe the device and its compiler.
+type Options struct {
+	// Native, if it is not nil, picks the ops that the target has with exactly
+	// the IR's meaning, and which are therefore left alone.
+	Native func(*ir.Value) bool
+	// Divide says how float32 quotients and square roots come to be correctly rounded.
+	Divide Divide
+	// ExitsRelease means that a barrier does not wait for items that have ended.
+	ExitsRelease bool
+}
+
+// Divide is a way to round float32 division and square roots correctly.
+type Divide uint8
+
+const (
+	DivideNative   Divide = iota // the driver's compiler does, given the right option
+	DivideFloat64                // compute in float64, where rounding twice is harmless
+	DivideIntegers               // compute on the significands
+)
+
+// Kernel rewrites f in place. Afterwards no op is undefined in C for any
+// operands, and an abort may be treated as a return. Unless they are native, it
+// holds no rotation, bit reversal, count of trailing zeros, narrow extension,
+// minimum, maximum or atomic addition of floats.
+func Kernel(f *ir.Func, opts Options) {
+	hoistResults(f)
+	for _, b := range f.Blocks {
+		expandBlock(b, opts)
+	}
+	f.Sweep()
+	f.Order()
+	if strandsBarrier(f) {
+		reserveFlags(f)
+		if opts.ExitsRelease {
+			exitAfterFailure(f)
+		} else {
+			voteAtBarriers(f)
+		}
+	}
+	for _, b := range f.Blocks {
+		for _, pred := range b.Preds {
+			if len(b.Phis()) > 0 && pred.Exit == ir.ExitBranch {
+				pred.SplitEdge(b)
+			}
+		}
+	}
+	f.Order()
+}
+
+// Any reports whether some value of f satisfies the test.
+func Any(f *ir.Func, test func(*ir.Value) bool) bool {
+	return slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool { return slices.ContainsFunc(b.Values, test) })
+}
+
+// UsesLocal reports whether the kernel touches its group's local block.
+func UsesLocal(f *ir.Func) bool { return Any(f, isLocal) }
+
+// UsesSubGroups reports whether the kernel holds a sub-group op.
+func UsesSubGroups(f *ir.Func) bool {
+	return Any(f, func(v *ir.Value) bool { return v.Op.IsCollective() && !isBarrier(v) })
+}
+
+func isLocal(v *ir.Value) bool   { return v.Op.IsMemory() && v.Access.Space == ir.SpaceLocal }
+func isBarrier(v *ir.Value) bool { return v.Op == ir.OpBarrier }
+
+// builder adds shorthands to the IR's own.
+type builder struct{ ir.Builder }
+
+func at(b *ir.Block) *builder { return &builder{ir.Builder{Block: b}} }
+
+// imm appends an op whose second operand is a constant of the first one's type.
+func (b *builder) imm(op ir.Op, x *ir.Value, y int64) *ir.Value {
+	return b.Op(op, x, b.Const(x.Type, y))
+}
+
+func (b *builder) i32(x int64) *ir.Value { return b.Const(ir.I32, x) }
+
+func (b *builder) pick(c, x, y *ir.Value) *ir.Value { return b.Typed(ir.OpSelect, x.Type, c, x, y) }
+
+// bits reinterprets a float as an integer.
+func (b *builder) bits(x *ir.Value) *ir.Value { return b.Typed(ir.OpBitcast, intLike(x.Type), x) }
+
+func intLike(t ir.Type) ir.Type {
+	if t.Size() == 4 {
+		return ir.I32
+	}
+	return ir.I64
+}
+
+// hoistResults puts each result of a vector load right after it, so that only
+// scalars are live between blocks.
+func hoistResults(f *ir.Func) {
+	results := map[*ir.Value][]*ir.Value{}
+	for v := range f.Values {
+		if v.Op == ir.OpResult {
+			results[v.Args[0]] = append(results[v.Args[0]], v)
+		}
+	}
+	for _, b := range f.Blocks {
+		values := b.Values
+		b.Values = nil
+		for _, v := range values {
+			if v.Op != ir.OpResult {
+				b.Append(v)
+			}
+			for _, result := range results[v] {
+				b.Append(result)
+			}
+		}
+	}
+}

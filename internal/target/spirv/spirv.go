@@ -1,0 +1,50 @@
+// Package spirv writes SPIR-V for OpenCL and Level Zero (the Kernel model, with
+// 64-bit addresses), and reads the entry points of anyone's modules.
+//
+// A module holds one kernel and declares only the capabilities that it uses. Its
+// entry point takes the kernel's parameters in order, an address as a 64-bit
+// integer, and then the group's local block if the kernel uses it.
+package spirv
+
+import (
+	"fmt"
+
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/target"
+	"github.com/sickle/sickle/internal/target/legalize"
+)
+
+// Options describe a device. The zero value gives SPIR-V 1.0 with no extension.
+type Options struct {
+	Divide legalize.Divide
+	// SubGroupSize, if it is not 0, is a size of at most 32 that the device can be
+	// held to. Kernels with sub-group ops then need SPIR-V 1.1 and SPV_INTEL_subgroups.
+	SubGroupSize int
+}
+
+// New returns a target with limits that every such device can meet. A plugin
+// raises them to its device's.
+func New(opts Options) *target.Target {
+	return &target.Target{
+		Name: fmt.Sprintf("spirv-divide_%d-sub_%d", opts.Divide, opts.SubGroupSize), Ext: ".spv",
+		Emit:         func(kernel *ir.Func) ([]byte, error) { return emit(kernel, opts) },
+		MaxGroupSize: 256, MaxGroupDims: [3]int{256, 256, 64}, MaxGroups: legalize.MaxGroups,
+		LocalBytes:   32<<10 - legalize.ReservedLocalBytes,
+		SubGroupSize: max(1, opts.SubGroupSize), Float64: true, Atomic64: true, VectorAccess: true,
+	}
+}
+
+func emit(kernel *ir.Func, opts Options) ([]byte, error) {
+	legalize.Kernel(kernel, legalize.Options{Divide: opts.Divide})
+	w := newWriter(kernel)
+	if legalize.UsesSubGroups(kernel) {
+		if opts.SubGroupSize == 0 {
+			return nil, fmt.Errorf("%s: this target has no sub-groups", kernel.Pos)
+		}
+		w.subGroupSize = uint32(opts.SubGroupSize)
+	}
+	if err := w.function(); err != nil {
+		return nil, err
+	}
+	return w.bytes(), nil
+}
