@@ -6,9 +6,13 @@
 package frontend
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -49,6 +53,19 @@ type Func struct {
 	Source *ssa.Function // nil for one that the front end made up
 	IR     *ir.Func      // set once a [Unit] holds it
 	Calls  []Call        // set with IR, in the order of the code
+
+	define func(*builder)
+	needs
+}
+
+// needs is what compiling a function found, beside its code and its calls.
+type needs struct {
+	problems  []problem
+	globals   []*types.Var
+	funcCalls []*types.Signature
+	selectors []Selector
+	boxed     []types.Type // the types that it puts in interfaces
+	missing   []string
 }
 
 // Call is a place where a function calls another, or makes a func value of it.
@@ -64,72 +81,160 @@ type Selector struct {
 	Key       uint64     // identifies it: the code's ID is this XOR the type word
 	Name      string     // for messages
 	Interface types.Type // the static type of the operand
-}
 
-// Unit is some functions and all that they reach.
-type Unit struct {
-	Funcs       []*Func               // the roots first
-	Globals     map[string]*types.Var // by the symbol that [ir.OpGlobal] names
-	FuncCalls   []*types.Signature    // the types of the func values that are called
-	Selectors   []Selector            // Funcs has them for the types that kernels put in interfaces
-	Diagnostics []Diagnostic
-	// Missing lists packages whose source is needed. Unless it is empty the unit
-	// is incomplete: load them, and start again with a new compiler.
-	Missing []string
-}
-
-// Diagnostic is code that cannot run on a device.
-type Diagnostic struct {
-	Reason string // a whole clause: "append allocates memory, which a kernel cannot do"
-	Advice string // what to write instead; may be empty
-	// Chain leads from a root to the cause. Each frame but the last is at its
-	// call of the next.
-	Chain []Frame
-	// Possible is set if the chain passes through a method that an interface
-	// may never select. Only a launch can tell.
-	Possible bool
-}
-
-// Frame is a place in a function.
-type Frame struct {
-	Func    string
-	Package *types.Package // may be nil
-	Pos     token.Pos
-}
-
-// Capture is a variable that a func literal uses and does not declare.
-//
-// A closure holds its captures in order from [ir.ClosureCaptures] on, each at the
-// next multiple of 8. A method value's one capture is its receiver, by value, as
-// the type that the method declares.
-type Capture struct {
-	Var     *types.Var
-	ByValue bool // else the closure holds its address
+	pos    token.Pos
+	define func(s *builder, t types.Type)
 }
 
 // Compiler compiles the functions of one program, each once. It builds the
 // packages that it needs. It is not safe for concurrent use.
-type Compiler struct{}
+type Compiler struct {
+	prog   *ssa.Program
+	config Config
+
+	funcs     map[uint64]*Func
+	statics   map[*ssa.Function]*Func
+	layouts   map[types.Type]*layout
+	words     map[types.Type]uint64
+	vars      map[*types.Package]*variables
+	tables    map[*types.Var]*table
+	writers   map[*ssa.Function]bool
+	noted     map[*ssa.Function]bool
+	outerArgs map[*types.TypeName][]types.Type // see NoteInstance
+}
 
 // New returns a compiler for a program that was made with [Mode].
-func New(prog *ssa.Program, config Config) *Compiler { panic("pending: frontend") }
+func New(prog *ssa.Program, config Config) *Compiler {
+	return &Compiler{
+		prog:      prog,
+		config:    config,
+		funcs:     map[uint64]*Func{},
+		statics:   map[*ssa.Function]*Func{},
+		layouts:   map[types.Type]*layout{},
+		words:     map[types.Type]uint64{},
+		vars:      map[*types.Package]*variables{},
+		tables:    map[*types.Var]*table{},
+		writers:   map[*ssa.Function]bool{},
+		noted:     map[*ssa.Function]bool{},
+		outerArgs: map[*types.TypeName][]types.Type{},
+	}
+}
 
 // Value is the code of a func value, under the ID that its closures carry. fn is
 // a literal, a named function, a generic instance, or the function of a method
 // value or method expression.
-func (c *Compiler) Value(fn *ssa.Function, id uint64) *Func { panic("pending: frontend") }
+func (c *Compiler) Value(fn *ssa.Function, id uint64) *Func {
+	c.NoteInstance(fn)
+	return c.declare(id, c.funcName(fn), fn, (*builder).function)
+}
 
 // Method is the code of sel for the dynamic type t, or nil if an interface that
 // sel applies to cannot hold a t.
-func (c *Compiler) Method(t types.Type, sel Selector) *Func { panic("pending: frontend") }
-
-// Reach compiles the roots and all that they reach.
-func (c *Compiler) Reach(roots ...*Func) *Unit { panic("pending: frontend") }
-
-// TypeWord is what abi.TypeWord gives for t in the running program.
-func (c *Compiler) TypeWord(t types.Type) uint64 { panic("pending: frontend") }
-
-// Captures lists the captures of a literal in pkg, which has source.
-func (c *Compiler) Captures(pkg *types.Package, lit *ast.FuncLit) []Capture {
-	panic("pending: frontend")
+func (c *Compiler) Method(t types.Type, sel Selector) *Func {
+	if types.IsInterface(t) || !types.Implements(t, sel.Interface.Underlying().(*types.Interface)) {
+		return nil
+	}
+	name := "(" + c.typeName(t) + ")." + sel.Name
+	return c.declare(c.TypeWord(t)^sel.Key, name, nil, func(s *builder) { sel.define(s, t) })
 }
+
+func (c *Compiler) declare(id uint64, name string, source *ssa.Function, define func(*builder)) *Func {
+	f := c.funcs[id]
+	if f == nil {
+		f = &Func{ID: id, Name: name, Source: source, define: define}
+		c.funcs[id] = f
+	}
+	return f
+}
+
+// static is the code of a function that a kernel names.
+func (c *Compiler) static(fn *ssa.Function) *Func {
+	f := c.statics[fn]
+	if f == nil {
+		c.NoteInstance(fn)
+		f = c.Value(fn, hash(c.identity(fn)))
+		c.statics[fn] = f
+	}
+	return f
+}
+
+// identity tells functions apart. Their names do not, when local types are involved.
+func (c *Compiler) identity(fn *ssa.Function) string {
+	if fn.Parent() != nil {
+		return c.identity(fn.Parent()) + fn.Name()[strings.LastIndexByte(fn.Name(), '$'):]
+	}
+	text := fmt.Sprintf("%s %x %x", fn, c.TypeWord(fn.Signature), mapped(fn.TypeArgs(), c.TypeWord))
+	if recv := fn.Signature.Recv(); recv != nil {
+		text += fmt.Sprintf(" %x", c.TypeWord(recv.Type()))
+	}
+	for _, recv := range fn.FreeVars {
+		text += fmt.Sprintf(" %x", c.TypeWord(recv.Type()))
+	}
+	return text
+}
+
+func hash(text string) uint64 {
+	sum := sha256.Sum256([]byte(text))
+	return binary.LittleEndian.Uint64(sum[:])
+}
+
+// funcName names a function much as a stack trace does.
+func (c *Compiler) funcName(fn *ssa.Function) string {
+	name := fn.Name()
+	if parent := fn.Parent(); parent != nil {
+		if parent.Parent() == nil {
+			return c.funcName(parent) + ".func" + name[strings.LastIndexByte(name, '$')+1:]
+		}
+		return c.funcName(parent) + "." + name[strings.LastIndexByte(name, '$')+1:]
+	}
+	obj, ok := fn.Object().(*types.Func)
+	if ok {
+		name = obj.Name()
+	}
+	pkg := packageOf(fn)
+	qualify := func(other *types.Package) string {
+		if other == pkg {
+			return ""
+		}
+		return other.Name()
+	}
+	spell := func(t types.Type) string { return types.TypeString(t, qualify) }
+	if ok && obj.Signature().Recv() != nil {
+		recv := spell(obj.Signature().Recv().Type())
+		if strings.HasPrefix(recv, "*") {
+			recv = "(" + recv + ")"
+		}
+		name = recv + "." + name
+	} else if args := fn.TypeArgs(); len(args) > 0 {
+		name += "[" + strings.Join(mapped(args, spell), ",") + "]"
+	}
+	if pkg == nil {
+		return name
+	}
+	return pkg.Name() + "." + name
+}
+
+// packageOf is the package that declares fn, or the method that it wraps.
+func packageOf(fn *ssa.Function) *types.Package {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	switch {
+	case fn.Pkg != nil:
+		return fn.Pkg.Pkg
+	case fn.Object() != nil:
+		return fn.Object().Pkg()
+	}
+	return nil
+}
+
+// hasBody builds fn if it can be built.
+func (c *Compiler) hasBody(fn *ssa.Function) bool {
+	if fn.Pkg != nil {
+		fn.Pkg.Build()
+	}
+	return fn.Blocks != nil
+}
+
+// symbol is the name by which the linker knows a package variable.
+func (c *Compiler) symbol(v *types.Var) string { return c.linkPath(v.Pkg()) + "." + v.Name() }

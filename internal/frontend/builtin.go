@@ -1,0 +1,92 @@
+package frontend
+
+import (
+	"go/constant"
+	"go/token"
+	"go/types"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+func (s *builder) builtin(builtin *ssa.Builtin, args []ssa.Value) value {
+	name := builtin.Name()
+	if name != "print" && name != "println" && len(args) > 0 {
+		switch t := args[0].Type(); {
+		case has[*types.Map](t):
+			return s.refuse(noMaps)
+		case has[*types.Chan](t):
+			return s.refuse(noChannels)
+		}
+	}
+	switch name {
+	case "len":
+		return scalar(s.sequence(args[0]).len)
+	case "cap":
+		return scalar(s.sequence(args[0]).cap)
+	case "real":
+		return scalar(s.parts(args[0])[0])
+	case "imag":
+		return scalar(s.parts(args[0])[1])
+	case "complex":
+		return scalars(s.scalar(args[0]), s.scalar(args[1]))
+	case "min", "max":
+		return s.extreme(name == "min", args)
+	case "copy":
+		dst, src := s.sequence(args[0]), s.sequence(args[1])
+		n := s.op(ir.OpMinS, dst.len, src.len)
+		s.move(dst.t, dst.data, src.t, src.data, n)
+		return scalar(n)
+	case "clear":
+		seq := s.sequence(args[0])
+		s.repeat(seq.len, func(i *ir.Value) { s.store(elem(seq.t), s.element(seq.t, seq.data, i), value{}) })
+	case "print":
+		s.printBuiltin(ir.StyleBuiltinPrint, args)
+	case "println":
+		s.printBuiltin(ir.StyleBuiltinPrintln, args)
+	case "panic":
+		s.panicWith(args[0])
+	case "append":
+		return s.refuse(allocates("append", "store by index into a slice that the host made, or into an array"))
+	case "recover":
+		return s.refuse(noRecover)
+	case "Sizeof":
+		return scalar(s.i64(s.c.layout(args[0].Type()).size))
+	case "Alignof":
+		return scalar(s.i64(sizes.Alignof(args[0].Type())))
+	case "ssa:wrapnilchk":
+		recv, method := elem(args[0].Type()), constant.StringVal(args[2].(*ssa.Const).Value)
+		short := s.c.spell(recv, func(*types.Package) string { return "" })[1:]
+		s.check(s.op(ir.OpNe, s.scalar(args[0]), s.null()),
+			ir.Text("value method "+s.c.spell(recv, s.c.linkPath)+"."+method+" called using nil *"+short+" pointer"))
+		return s.value(args[0])
+	case "ssa:deferstack":
+	default:
+		return s.refuse(noUnsafe)
+	}
+	return value{}
+}
+
+// extreme is min or max.
+func (s *builder) extreme(least bool, args []ssa.Value) value {
+	t, best := args[0].Type(), s.parts(args[0])
+	op := operator{ir.OpMaxS, ir.OpMaxU, ir.OpFMax}
+	if least {
+		op = operator{ir.OpMinS, ir.OpMinU, ir.OpFMin}
+	}
+	for _, arg := range args[1:] {
+		x := s.parts(arg)
+		if !is(t, types.IsString) {
+			best = list(s.op(op.of(t), best[0], x[0]))
+			continue
+		}
+		low, high := best, x
+		if least {
+			low, high = x, best
+		}
+		better := s.less(token.LSS, t, low, high)
+		best = list(s.pick(better, x[0], best[0]), s.pick(better, x[1], best[1]))
+	}
+	return value{parts: best}
+}

@@ -1,0 +1,151 @@
+package frontend
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// slot is where a closure keeps one of its function's free variables.
+type slot struct {
+	offset int64
+	t      types.Type
+	copied bool // the free variable is an address, and the slot has what it points to
+}
+
+// slots lays out fn's closure, by the number of each free variable.
+func (c *Compiler) slots(fn *ssa.Function) (slots []slot, size int64) {
+	slots, size = make([]slot, len(fn.FreeVars)), ir.ClosureCaptures
+	place := func(t types.Type, copied bool) slot {
+		offset := size
+		size += align8(c.layout(t).size)
+		return slot{offset, t, copied}
+	}
+	lit, ok := fn.Syntax().(*ast.FuncLit)
+	if !ok { // a method value, or the body of a range loop
+		for i, v := range fn.FreeVars {
+			slots[i] = place(v.Type(), false)
+		}
+		return slots, size
+	}
+	for _, capture := range c.Captures(packageOf(fn), lit) {
+		i := slices.IndexFunc(fn.FreeVars, func(v *ssa.FreeVar) bool { return v.Pos() == capture.Var.Pos() })
+		switch {
+		case i >= 0 && capture.ByValue:
+			slots[i] = place(elem(fn.FreeVars[i].Type()), true)
+		case i >= 0:
+			slots[i] = place(fn.FreeVars[i].Type(), false)
+		case capture.ByValue: // named only in a constant expression
+			place(capture.Var.Type(), true)
+		default:
+			size += 8
+		}
+	}
+	return slots, size
+}
+
+func (s *builder) readCaptures() {
+	slots, _ := s.c.slots(s.fn)
+	for i, slot := range slots {
+		p := s.Offset(s.closure, slot.offset)
+		switch v := s.fn.FreeVars[i]; {
+		case slot.copied:
+			s.values[v] = scalar(p)
+		case s.c.layout(slot.t).large:
+			s.values[v] = value{addr: p}
+		default:
+			s.values[v] = value{parts: s.load(slot.t, p)}
+		}
+	}
+}
+
+// makeClosure makes a func value of fn. made is nil if it captures nothing.
+func (s *builder) makeClosure(fn *ssa.Function, made *ssa.MakeClosure) (p *ir.Value) {
+	callee := s.c.static(fn)
+	pos := s.pos
+	if fn.Parent() != nil {
+		pos = fn.Pos()
+	}
+	// The body of a range loop is as good as called.
+	_, isLoopBody := fn.Syntax().(*ast.RangeStmt)
+	s.out.Calls = append(s.out.Calls, Call{pos, callee, !isLoopBody})
+	setCode := func() { s.Memory(ir.OpStore, codeWord, s.Offset(p, ir.ClosureCode), s.i64(int64(callee.ID))) }
+	if made == nil {
+		s.inEntry(func() {
+			p = s.alloca(ir.ClosureCaptures, "closure")
+			setCode()
+		})
+		return p
+	}
+	s.at(pos)
+	slots, size := s.c.slots(fn)
+	p = s.variable(size, "closure")
+	setCode()
+	for i, slot := range slots {
+		x := s.value(made.Bindings[i])
+		if slot.copied {
+			x = value{addr: s.scalar(made.Bindings[i])}
+		}
+		s.store(slot.t, s.Offset(p, slot.offset), x)
+	}
+	return p
+}
+
+// heldLiteral is the literal that the func value v must be, if it comes from a
+// variable that is assigned just once. That is how a literal calls itself.
+func heldLiteral(v ssa.Value) *ssa.Function {
+	load, ok := v.(*ssa.UnOp)
+	if !ok || load.Op != token.MUL {
+		return nil
+	}
+	variable, ok := declaration(load.X).(*ssa.Alloc)
+	if !ok {
+		return nil
+	}
+	var held *ssa.Function
+	var only func(p ssa.Value) bool
+	only = func(p ssa.Value) bool {
+		for _, user := range users(p) {
+			switch user := user.(type) {
+			case *ssa.UnOp:
+			case *ssa.Store:
+				made, ok := user.Val.(*ssa.MakeClosure)
+				if !ok || held != nil {
+					return false
+				}
+				held = made.Fn.(*ssa.Function)
+			case *ssa.MakeClosure:
+				if !only(user.Fn.(*ssa.Function).FreeVars[slices.Index(user.Bindings, p)]) {
+					return false
+				}
+			default:
+				return false
+			}
+		}
+		return true
+	}
+	if !only(variable) {
+		return nil
+	}
+	return held
+}
+
+// declaration follows a free variable out to the function that declares it.
+func declaration(v ssa.Value) ssa.Value {
+	free, ok := v.(*ssa.FreeVar)
+	if !ok || free.Parent().Parent() == nil {
+		return v
+	}
+	fn := free.Parent()
+	for instr := range instructions(fn.Parent()) {
+		if made, ok := instr.(*ssa.MakeClosure); ok && made.Fn == fn {
+			return declaration(made.Bindings[slices.Index(fn.FreeVars, free)])
+		}
+	}
+	return v
+}

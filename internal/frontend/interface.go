@@ -1,0 +1,172 @@
+package frontend
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"reflect"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/ir"
+)
+
+func (s *builder) typeWord(t types.Type) *ir.Value { return s.i64(int64(s.c.TypeWord(t))) }
+func (s *builder) isDirect(t types.Type) bool      { return s.c.TypeWord(t)&abi.Direct != 0 }
+
+// box puts x in an interface.
+func (s *builder) box(t types.Type, x value) value {
+	if x.text != nil {
+		return x
+	}
+	s.out.boxed = append(s.out.boxed, t)
+	if s.isDirect(t) {
+		return scalars(s.typeWord(t), s.flatten(t, x)[0])
+	}
+	var p *ir.Value
+	if size := s.c.layout(t).size; size == 0 {
+		p = s.temporary(t)
+	} else {
+		p = s.variable(size, "interface value")
+		s.store(t, p, x)
+	}
+	return scalars(s.typeWord(t), p)
+}
+
+// unbox is the value of type t that an interface's data word stands for.
+func (s *builder) unbox(t types.Type, data *ir.Value) value {
+	switch {
+	case s.isDirect(t):
+		return scalar(data)
+	case s.c.layout(t).large:
+		return value{addr: data}
+	}
+	return value{parts: s.load(t, data)}
+}
+
+// holds reports whether an interface's dynamic type is t.
+func (s *builder) holds(iface []*ir.Value, t types.Type) *ir.Value {
+	return s.op(ir.OpEq, iface[0], s.typeWord(t))
+}
+
+// ask calls the code that the dynamic type of iface has for sel.
+func (s *builder) ask(sel Selector, iface, args []*ir.Value) *ir.Value {
+	sel.pos = s.pos
+	s.out.selectors = append(s.out.selectors, sel)
+	call := s.Op(ir.OpCallDynamic, append(list(iface[0], iface[1]), args...)...)
+	call.Imm, call.Text = int64(sel.Key), sel.Name
+	return call
+}
+
+// methodOf is t's method with the name of m.
+func (c *Compiler) methodOf(t types.Type, m *types.Func) *ssa.Function {
+	return c.prog.LookupMethod(t, m.Pkg(), m.Name())
+}
+
+// invoke calls an interface's method.
+func (s *builder) invoke(t types.Type, iface []*ir.Value, m *types.Func, args []*ir.Value) value {
+	s.checkNotNil(iface[0])
+	sig := m.Signature()
+	sel := Selector{Key: hash("method " + m.Id()), Name: m.Name(), Interface: t, define: func(s *builder, t types.Type) {
+		method := s.c.methodOf(t, m)
+		s.at(method.Pos())
+		s.f.Pos = s.Pos
+		s.signature(sig, false)
+		// The places of large results are among the parameters, and pass straight on.
+		call := s.callFunc(s.c.static(method), s.null(), append(s.pass(t, s.unbox(t, s.closure)), s.f.Params[1:]...))
+		s.Block.Return(s.resultsOf(call, 0, s.f.Results)...)
+	}}
+	return s.receive(sig, args, func(args []*ir.Value) *ir.Value { return s.ask(sel, iface, args) })
+}
+
+// equalData compares two interfaces that have the same dynamic type.
+func (s *builder) equalData(t types.Type, x, y []*ir.Value) *ir.Value {
+	word := y[0]
+	if x[0].IsConst() {
+		word = x[0]
+	}
+	bits := func(mask int64) *ir.Value { return s.op(ir.OpAnd, word, s.i64(mask)) }
+	notKind := func(k reflect.Kind) *ir.Value { return s.op(ir.OpNe, bits(abi.KindMask), s.i64(int64(k))) }
+	isNil := s.op(ir.OpEq, word, s.i64(0))
+	direct := s.and(s.op(ir.OpNe, bits(abi.Direct), s.i64(0)), s.and(notKind(reflect.Func), notKind(reflect.Map)))
+	return s.choose(s.op(ir.OpOr, isNil, direct),
+		func() []*ir.Value { return list(s.op(ir.OpOr, isNil, s.op(ir.OpEq, x[1], y[1]))) },
+		func() []*ir.Value {
+			sel := Selector{Key: hash("=="), Name: "==", Interface: t, define: (*builder).defineEqual}
+			return list(s.Result(s.ask(sel, list(word, x[1]), y[1:]), 0, ir.Bool))
+		})[0]
+}
+
+func (s *builder) defineEqual(t types.Type) {
+	other := s.f.NewParam(ir.Ptr, "other")
+	s.f.Results = []ir.Type{ir.Bool}
+	if !types.Comparable(t) {
+		s.check(s.f.Bool(false), ir.Text("comparing uncomparable type "+s.c.typeName(t)))
+		return
+	}
+	equal := s.equal(t, s.unbox(t, s.closure), s.unbox(t, other))
+	s.Block.Return(equal)
+}
+
+func (s *builder) assert(v *ssa.TypeAssert) value {
+	from, to, iface := v.X.Type(), v.AssertedType, s.parts(v.X)
+	var ok *ir.Value
+	var result func() value
+	if types.IsInterface(to) {
+		ok, result = s.implements(v.X, iface, to), func() value { return value{parts: iface} }
+	} else {
+		ok, result = s.holds(iface, to), func() value { return s.unbox(to, iface[1]) }
+	}
+	if v.CommaOk {
+		x := s.choose(ok, func() []*ir.Value { return s.pass(to, result()) }, func() []*ir.Value { return s.pass(to, value{}) })
+		return value{tuple: []value{received(s.c.layout(to), x), scalar(ok)}}
+	}
+	if types.Identical(from, to) && users(v) == nil && v.Pos() != token.NoPos {
+		s.checkNotNil(iface[0]) // this is how go/ssa checks the receiver of a method value
+		return result()
+	}
+	const prefix = "interface conversion: "
+	subject, name := s.c.typeName(from), s.c.typeName(to)
+	if types.IsInterface(to) {
+		subject = "interface"
+	}
+	s.when(s.not(ok), func() {
+		s.check(s.op(ir.OpNe, iface[0], s.i64(0)), ir.Text(prefix+subject+" is nil, not "+name))
+		s.panicAbout(from, iface, "assert "+subject+" "+name, func(c *Compiler, t types.Type) string {
+			if target, ok := to.Underlying().(*types.Interface); ok {
+				if m, _ := types.MissingMethod(t, target, true); m != nil {
+					return prefix + c.typeName(t) + " is not " + name + ": missing method " + m.Name()
+				}
+			}
+			return prefix + subject + " is " + c.typeName(t) + ", not " + name
+		})
+	})
+	return result()
+}
+
+// panicAbout panics with a text that depends on an interface's dynamic type.
+func (s *builder) panicAbout(t types.Type, iface []*ir.Value, key string, text func(*Compiler, types.Type) string) {
+	s.ask(Selector{Key: hash(key), Name: "(type)", Interface: t, define: func(s *builder, t types.Type) {
+		s.check(s.f.Bool(false), ir.Text(text(s.c, t)))
+	}}, iface, nil)
+	s.stop()
+}
+
+// implements reports whether the value in iface has the methods of the interface type to.
+func (s *builder) implements(x ssa.Value, iface []*ir.Value, to types.Type) *ir.Value {
+	target := to.Underlying().(*types.Interface)
+	if boxed, ok := x.(*ssa.MakeInterface); ok {
+		return s.f.Bool(types.Implements(boxed.X.Type(), target))
+	}
+	notNil := s.op(ir.OpNe, iface[0], s.i64(0))
+	if types.Implements(x.Type(), target) {
+		return notNil
+	}
+	sel := Selector{Key: hash(fmt.Sprint("implements ", s.c.TypeWord(target))), Name: "(" + s.c.typeName(to) + ")", Interface: x.Type(),
+		define: func(s *builder, t types.Type) {
+			s.f.Results = []ir.Type{ir.Bool}
+			s.Block.Return(s.f.Bool(types.Implements(t, target)))
+		}}
+	return s.andThen(notNil, func() *ir.Value { return s.Result(s.ask(sel, iface, nil), 0, ir.Bool) })
+}

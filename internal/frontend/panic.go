@@ -1,0 +1,220 @@
+package frontend
+
+import (
+	"fmt"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// runtimeErrors gives the run time's words for the panics that libraries and go/ssa spell otherwise.
+var runtimeErrors = map[string]string{
+	"math/bits.overflowError":                     "integer overflow",
+	"math/bits.divideError":                       divideByZero,
+	"yield function called after range loop exit": "range function continued iteration after function for loop body returned false",
+}
+
+// runtimeError is the text of the error in a variable that package runtime lends to a library.
+func runtimeError(v ssa.Value) (string, bool) {
+	if load, ok := v.(*ssa.UnOp); ok {
+		if g, ok := load.X.(*ssa.Global); ok {
+			text, ok := runtimeErrors[g.String()]
+			return text, ok
+		}
+	}
+	return "", false
+}
+
+func (s *builder) panicWith(v ssa.Value) {
+	v = unwrapped(v)
+	t := v.Type()
+	switch c, _ := v.(*ssa.Const); {
+	case isNil(v) && types.IsInterface(t):
+		s.panicPieces(literal("panic called with nil argument"))
+	case c != nil && s.fn.Synthetic == "range-over-func yield" && is(t, types.IsString) && runtimeErrors[constant.StringVal(c.Value)] != "":
+		s.panicPieces(literal(runtimeErrors[constant.StringVal(c.Value)]))
+	case c == nil && s.value(v).text == nil && stringMethod(t) == nil && (types.IsInterface(t) || is(t, types.IsConstType)):
+		pieces := s.formatOperand("%v", v, false)
+		pieces[0].Style, pieces[0].Format = ir.StylePanic, ""
+		s.panicPieces(pieces)
+	default:
+		s.panicPieces(s.formatOperand("%v", v, true))
+	}
+}
+
+// ending is the rest of a panic's message, around the result of a call. A String
+// or Error method usually formats, so it cannot return its text. Instead a
+// version of it is compiled that takes the ending too, and panics where it would return.
+type ending struct {
+	before, after []piece
+	depth         int
+}
+
+// maxEndingDepth bounds the calls that one message is made of.
+const maxEndingDepth = 8
+
+func (e *ending) operands() (args []*ir.Value) {
+	for _, p := range slices.Concat(e.before, e.after) {
+		args = append(args, p.args...)
+	}
+	return args
+}
+
+// key tells apart the endings that need different code.
+func (e *ending) key(c *Compiler) string {
+	var describe func(pieces []piece) string
+	describe = func(pieces []piece) (text string) {
+		for _, p := range pieces {
+			text += fmt.Sprintf("(%d %q %v", p.Style, p.Format, p.Args)
+			if from := p.from; from != nil && from.fn != nil {
+				text += c.identity(from.fn)
+			} else if from != nil {
+				text += fmt.Sprint(c.TypeWord(from.iface), from.method.Name())
+			}
+			text += ")"
+		}
+		return text
+	}
+	return fmt.Sprint(e.depth, describe(e.before), " ", describe(e.after))
+}
+
+// received is the ending as a callee has it, with parameters for its operands.
+func (e *ending) received(s *builder) *ending {
+	receive := func(p piece) piece {
+		p.args = mapped(p.args, func(arg *ir.Value) *ir.Value { return s.f.NewParam(arg.Type, "message") })
+		return p
+	}
+	return &ending{mapped(e.before, receive), mapped(e.after, receive), e.depth}
+}
+
+// ended is the version of fn that panics with its result and e.
+func (c *Compiler) ended(fn *ssa.Function, e *ending) *Func {
+	return c.declare(hash("ended "+c.identity(fn)+e.key(c)), c.funcName(fn), fn, func(s *builder) {
+		s.parameters()
+		s.f.Results = nil
+		s.ending = e.received(s)
+		s.body()
+	})
+}
+
+// canEnd reports whether fn can give a panic its message.
+func (s *builder) canEnd(fn *ssa.Function) bool {
+	if !s.c.ordinary(fn) || s.depth() >= maxEndingDepth {
+		return false
+	}
+	if !s.c.hasBody(fn) {
+		if pkg := packageOf(fn); s.c.config.Source(pkg) == nil {
+			s.out.missing = append(s.out.missing, pkg.Path())
+		}
+		return false
+	}
+	return s.c.runs(s.c.ended(fn, &ending{depth: s.depth() + 1}))
+}
+
+func (s *builder) depth() int {
+	if s.ending == nil {
+		return 0
+	}
+	return s.ending.depth
+}
+
+func (s *builder) endWith(e *ending, result ssa.Value) {
+	s.Pos = nil // the panic is the caller's
+	s.panicPieces(slices.Concat(e.before, s.formatOperand("%v", unwrapped(result), types.IsInterface(result.Type())), e.after))
+}
+
+// panicPieces panics with a message.
+func (s *builder) panicPieces(pieces []piece) {
+	var usable []piece
+	for len(pieces) > 0 {
+		p := pieces[0]
+		pieces = pieces[1:]
+		switch from := p.from; {
+		case from == nil || from.checked:
+			usable = append(usable, p)
+		case from.fn != nil && !s.canEnd(from.fn):
+			pieces = slices.Concat(from.fallback, pieces)
+		case from.fn == nil && s.depth() >= maxEndingDepth:
+			usable = append(usable, literal("...")...)
+		default:
+			p.from = &producer{fn: from.fn, iface: from.iface, method: from.method, checked: true}
+			usable = append(usable, p)
+		}
+	}
+	i := slices.IndexFunc(usable, func(p piece) bool { return p.from != nil })
+	if i < 0 {
+		msg, args := message(usable)
+		s.check(s.f.Bool(false), msg, args...)
+		s.stop()
+		return
+	}
+	p, e := usable[i], &ending{usable[:i], usable[i+1:], s.depth() + 1}
+	if p.Format == "%q" {
+		e.before, e.after = slices.Concat(e.before, literal(`"`)), slices.Concat(literal(`"`), e.after)
+	}
+	if p.from.fn != nil {
+		s.callFunc(s.c.ended(p.from.fn, e), s.null(), slices.Concat(p.args, e.operands()))
+	} else {
+		s.endByMethod(p, e)
+	}
+	s.stop()
+}
+
+// endByMethod panics with the text of an interface's Error or String method.
+func (s *builder) endByMethod(p piece, e *ending) {
+	s.when(s.op(ir.OpEq, p.args[0], s.i64(0)), func() { s.panicPieces(slices.Concat(e.before, literal("<nil>"), e.after)) })
+	m := p.from.method
+	s.ask(Selector{Key: hash("ended " + m.Name() + e.key(s.c)), Name: m.Name(), Interface: p.from.iface, define: func(s *builder, t types.Type) {
+		s.ending = e.received(s)
+		s.panicPieces(slices.Concat(s.ending.before, s.formatValue("%v", t, s.unbox(t, s.closure), true), s.ending.after))
+	}}, p.args, e.operands())
+}
+
+// putOffCall leaves a call that only gives a panic its text to the panic, so that the callee may format.
+func (s *builder) putOffCall(v *ssa.Call) (value, bool) {
+	if t := v.Type(); !is(t, types.IsString) && !(types.IsInterface(t) && stringMethod(t) != nil) || !s.onlyPanics(v) {
+		return value{}, false
+	}
+	call := &v.Call
+	p := piece{Part: ir.Part{Format: "%v"}}
+	if fn, ok := call.Value.(*ssa.Function); ok && s.canEnd(fn) {
+		p.from, p.args = &producer{fn: fn, checked: true}, s.arguments(call.Args)
+	} else if call.IsInvoke() && call.Method == stringMethod(call.Value.Type()) {
+		p.from, p.args = &producer{iface: call.Value.Type(), method: call.Method}, s.parts(call.Value)
+		s.checkNotNil(p.args[0])
+	} else {
+		return value{}, false
+	}
+	return s.textValue("formatting", []piece{p}), true
+}
+
+// onlyPanics reports whether v has one use, as text in a panic at the end of its block.
+func (s *builder) onlyPanics(v ssa.Value) bool {
+	all := users(v)
+	if len(all) != 1 || all[0].Block() != s.current {
+		return false
+	}
+	switch user := all[0].(type) {
+	case *ssa.Panic:
+		return true
+	case *ssa.Return:
+		return s.ending != nil
+	case *ssa.MakeInterface, *ssa.ChangeInterface:
+		return s.onlyPanics(user.(ssa.Value))
+	case *ssa.BinOp:
+		return user.Op == token.ADD && s.onlyPanics(user)
+	case *ssa.Store:
+		if s.skipped[user] {
+			return slices.ContainsFunc(users(rootOf(user.Addr)), func(instr ssa.Instruction) bool {
+				whole, ok := instr.(*ssa.Slice)
+				return ok && s.onlyPanics(users(whole)[0].(*ssa.Call))
+			})
+		}
+	}
+	return false
+}

@@ -1,0 +1,199 @@
+package frontend
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// maxFuncs bounds the functions that one root can reach.
+const maxFuncs = 10000
+
+// Unit is some functions and all that they reach.
+type Unit struct {
+	Funcs       []*Func               // the roots first
+	Globals     map[string]*types.Var // by the symbol that [ir.OpGlobal] names
+	FuncCalls   []*types.Signature    // the types of the func values that are called
+	Selectors   []Selector            // Funcs has them for the types that kernels put in interfaces
+	Diagnostics []Diagnostic
+	// Missing lists packages whose source is needed. Unless it is empty the unit
+	// is incomplete: load them, and start again with a new compiler.
+	Missing []string
+}
+
+// Diagnostic is code that cannot run on a device.
+type Diagnostic struct {
+	Reason string // a whole clause: "append allocates memory, which a kernel cannot do"
+	Advice string // what to write instead; may be empty
+	// Chain leads from a root to the cause. Each frame but the last is at its
+	// call of the next.
+	Chain []Frame
+	// Possible is set if the chain passes through a method that an interface
+	// may never select. Only a launch can tell.
+	Possible bool
+}
+
+// Frame is a place in a function.
+type Frame struct {
+	Func    string
+	Package *types.Package // may be nil
+	Pos     token.Pos
+}
+
+// Reach compiles the roots and all that they reach.
+func (c *Compiler) Reach(roots ...*Func) *Unit {
+	r := &reacher{c: c, Unit: &Unit{Globals: map[string]*types.Var{}}, routes: map[*Func]route{}, limit: maxFuncs * len(roots)}
+	for _, root := range roots {
+		r.add(root, route{})
+	}
+	for done := 0; done < len(r.Funcs); {
+		for ; done < len(r.Funcs); done++ {
+			r.visit(r.Funcs[done])
+		}
+		r.addMethods()
+	}
+	state := map[*Func]searchState{}
+	for _, f := range r.Funcs {
+		r.findRecursion(f, state, nil)
+	}
+	slices.Sort(r.Missing)
+	r.Missing = slices.Compact(r.Missing)
+	return r.Unit
+}
+
+// runs reports whether f and all that it calls can run on a device, as far as
+// the sources at hand tell.
+func (c *Compiler) runs(f *Func) bool {
+	u := c.Reach(f)
+	return len(u.Diagnostics) == 0 && !slices.ContainsFunc(u.Funcs, func(f *Func) bool { return f.IR == nil })
+}
+
+// route is the way by which a function was first reached.
+type route struct {
+	from     *Func // nil for a root
+	pos      token.Pos
+	possible bool
+}
+
+type reacher struct {
+	*Unit
+	c      *Compiler
+	limit  int
+	full   bool
+	routes map[*Func]route
+
+	boxed      []types.Type
+	askers     []route // by selector
+	methods    []int   // by selector: how many of boxed have been tried
+	seenBoxed  typeutil.Map
+	seenCalled typeutil.Map
+}
+
+func (r *reacher) add(f *Func, via route) {
+	if _, ok := r.routes[f]; ok || r.full {
+		return
+	}
+	if r.full = len(r.Funcs) >= r.limit; r.full {
+		r.report(via.from, problem{via.pos, refusal{
+			fmt.Sprintf("the kernel reaches more than %d functions and generic instances", maxFuncs), "split it into several launches"}})
+		return
+	}
+	r.routes[f] = via
+	r.Funcs = append(r.Funcs, f)
+}
+
+func (r *reacher) visit(f *Func) {
+	r.c.compile(f)
+	possible := r.routes[f].possible
+	for _, call := range f.Calls {
+		r.add(call.Callee, route{f, call.Pos, possible})
+	}
+	for _, p := range f.problems {
+		r.report(f, p)
+	}
+	for _, v := range f.globals {
+		r.Globals[r.c.symbol(v)] = v
+	}
+	for _, sig := range f.funcCalls {
+		if r.seenCalled.Set(sig, true) == nil {
+			r.FuncCalls = append(r.FuncCalls, sig)
+		}
+	}
+	for _, t := range f.boxed {
+		if r.seenBoxed.Set(t, true) == nil {
+			r.boxed = append(r.boxed, t)
+		}
+	}
+	for _, sel := range f.selectors {
+		if !slices.ContainsFunc(r.Selectors, func(old Selector) bool { return old.Key == sel.Key && types.Identical(old.Interface, sel.Interface) }) {
+			r.Selectors = append(r.Selectors, sel)
+			r.askers = append(r.askers, route{f, sel.pos, true})
+			r.methods = append(r.methods, 0)
+		}
+	}
+	r.Missing = append(r.Missing, f.missing...)
+}
+
+func (r *reacher) addMethods() {
+	for i, sel := range r.Selectors {
+		for _, t := range r.boxed[r.methods[i]:] {
+			if m := r.c.Method(t, sel); m != nil {
+				r.add(m, r.askers[i])
+			}
+		}
+		r.methods[i] = len(r.boxed)
+	}
+}
+
+func (r *reacher) report(f *Func, p problem) {
+	d := Diagnostic{Reason: p.reason, Advice: p.advice, Possible: r.routes[f].possible}
+	for at := (route{from: f, pos: p.pos}); at.from != nil; at = r.routes[at.from] {
+		// Wrappers are left out, unless there is nothing else to show.
+		if fn := at.from.Source; fn != nil && fn.Syntax() != nil || d.Chain == nil && r.routes[at.from].from == nil {
+			frame := Frame{Func: at.from.Name, Pos: at.pos}
+			if fn != nil {
+				frame.Package = packageOf(fn)
+			}
+			d.Chain = append(d.Chain, frame)
+		}
+	}
+	slices.Reverse(d.Chain)
+	r.Diagnostics = append(r.Diagnostics, d)
+}
+
+type searchState uint8
+
+const (
+	unseen searchState = iota
+	onPath
+	finished
+)
+
+// findRecursion reports the calls that close cycles, once for each caller and callee.
+func (r *reacher) findRecursion(f *Func, state map[*Func]searchState, path []*Func) {
+	if state[f] != unseen {
+		return
+	}
+	state[f] = onPath
+	path = append(path, f)
+	var reported []*Func
+	for _, call := range f.Calls {
+		_, reached := r.routes[call.Callee]
+		switch {
+		case call.Value || !reached || slices.Contains(reported, call.Callee):
+		case state[call.Callee] == onPath:
+			reported = append(reported, call.Callee)
+			cycle := mapped(path[slices.Index(path, call.Callee):], func(f *Func) string { return f.Name })
+			cycle = append(slices.Compact(cycle), call.Callee.Name)
+			r.report(f, problem{call.Pos, refusal{"recursion cannot run on a device: " + strings.Join(cycle, " -> "),
+				"write a loop, with a stack in an array of fixed size if it needs one"}})
+		default:
+			r.findRecursion(call.Callee, state, path)
+		}
+	}
+	state[f] = finished
+}

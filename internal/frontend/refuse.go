@@ -1,0 +1,114 @@
+package frontend
+
+import (
+	"go/token"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// refusal says why some code cannot run, and what to write instead.
+type refusal struct{ reason, advice string }
+
+type problem struct {
+	pos token.Pos
+	refusal
+}
+
+var (
+	noMaps       = refusal{"a map cannot be used in a kernel", "look the values up on the host, or put them in a slice"}
+	noChannels   = refusal{"a channel cannot be used in a kernel", "write results to a slice, and count with sync/atomic"}
+	noGoroutines = refusal{"a kernel cannot start a goroutine", "call the function, or launch more items"}
+	noRecover    = refusal{"a kernel cannot recover from a panic", "check the launch's error for a *sickle.KernelError"}
+	noUnsafe     = refusal{"a kernel cannot use unsafe pointers", "use typed pointers and slices, math.Float32bits, or encoding/binary"}
+	noLoopDefer  = refusal{"a kernel cannot defer a call in a loop", "move the loop's body into a function"}
+)
+
+func allocates(what, advice string) refusal {
+	return refusal{what + " allocates memory, which a kernel cannot do", advice}
+}
+
+// refuse stands in for code that cannot run, and returns a value to go on with.
+func (s *builder) refuse(r refusal) value {
+	s.refuseAt(problem{s.pos, r})
+	return value{}
+}
+
+func (s *builder) refuseAt(p problem) {
+	if !slices.Contains(s.out.problems, p) {
+		s.out.problems = append(s.out.problems, p)
+	}
+	pos := s.pos
+	s.at(p.pos)
+	s.Op(ir.OpRefuse).Text = p.reason
+	s.at(pos)
+	s.stop()
+}
+
+// needSource stands in for code whose package has not been loaded.
+func (s *builder) needSource(path string) value {
+	s.out.missing = append(s.out.missing, path)
+	s.Op(ir.OpRefuse).Text = "the source of package " + path + " was not loaded"
+	s.stop()
+	return value{}
+}
+
+// hostOnly names library code that no kernel can run. Refusing it by name gives
+// one clear message, and saves loading it. A key is a function, or a package with those below it.
+var hostOnly = map[string]refusal{}
+
+func init() {
+	add := func(r refusal, names string) {
+		for name := range strings.FieldsSeq(names) {
+			hostOnly[name] = r
+		}
+	}
+	add(refusal{"does I/O, which a kernel cannot do", "do it on the host; a kernel may call fmt.Println"},
+		"os net syscall log bufio database testing io/fs io/ioutil fmt")
+	add(refusal{"needs the Go run time, which a device lacks", "call it on the host, and capture the result"},
+		"runtime reflect context regexp unique weak plugin encoding/json math/big")
+	add(refusal{"waits for other goroutines, which a kernel cannot do", "use sync/atomic, or Item.Barrier within a group"}, "sync")
+	add(refusal{"needs the host's clock", "call it on the host, and capture the result"},
+		"time.Now time.Since time.Until time.Sleep time.After time.AfterFunc time.NewTimer time.NewTicker time.Tick")
+	add(refusal{"needs reflection, which a device lacks", "compare errors with =="}, "errors.Is errors.As errors.AsType")
+	add(refusal{"needs a coroutine, which a device lacks", "range over the sequence"}, "iter.Pull iter.Pull2")
+	add(refusal{"recurses, which a kernel cannot do", "use algo.Sort from the host, or an insertion sort for a few elements"},
+		"slices.Sort slices.SortFunc slices.SortStableFunc sort.Sort sort.Stable sort.Slice sort.SliceStable sort.Ints sort.Float64s sort.Strings")
+	add(sharedGenerator, "crypto/rand")
+}
+
+var sharedGenerator = refusal{"draws from the host's generator", "give each item a math/rand/v2 PCG, seeded from its index"}
+
+// forbidden tells why a library function is refused by name, if it is.
+func (c *Compiler) forbidden(fn *ssa.Function) (r refusal, ok bool) {
+	pkg := packageOf(fn)
+	if pkg == nil || isWrapper(fn) {
+		return r, false
+	}
+	path := pkg.Path()
+	if source := c.config.Source(pkg); path == "sync/atomic" || source != nil && !source.Std {
+		return r, false
+	}
+	first, _, _ := strings.Cut(path, "/")
+	for _, key := range []string{qualifiedName(fn), path, first} {
+		if r, ok = hostOnly[key]; ok {
+			break
+		}
+	}
+	if (path == "math/rand" || path == "math/rand/v2") && fn.Signature.Recv() == nil &&
+		token.IsExported(fn.Name()) && !strings.HasPrefix(fn.Name(), "New") {
+		r, ok = sharedGenerator, true
+	}
+	if ok {
+		r.reason = c.funcName(fn) + " " + r.reason
+	}
+	return r, ok
+}
+
+// isWrapper reports whether go/ssa made fn up to call a method.
+func isWrapper(fn *ssa.Function) bool {
+	return strings.Contains(fn.Synthetic, "wrapper") || strings.HasPrefix(fn.Synthetic, "thunk")
+}

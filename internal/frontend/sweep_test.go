@@ -1,0 +1,111 @@
+package frontend
+
+import (
+	"flag"
+	"go/types"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/go/ssa"
+	"golang.org/x/tools/go/ssa/ssautil"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+var allStd = flag.Bool("std", false, "sweep the whole standard library")
+
+// Every function either compiles and verifies, or gets a diagnostic. What lies
+// behind a refusal must verify too.
+func TestStandardLibrary(t *testing.T) {
+	patterns := []string{Devlib, "image", "math/cmplx", "math/rand/v2", "encoding/binary", "sort", "strings", "time"}
+	if *allStd {
+		patterns = []string{Devlib, "std"}
+	}
+	c, _ := load(t, false, patterns...)
+	c.prog.Build()
+	var roots []*Func
+	for fn := range ssautil.AllFunctions(c.prog) {
+		if isConcrete(fn) && fn.Name() != "init" {
+			roots = append(roots, c.static(fn))
+			if fn.Blocks != nil && fn.Parent() == nil && !c.ordinary(fn) {
+				roots = append(roots, c.original(fn))
+			}
+		}
+	}
+	u := c.Reach(roots...)
+	clean := 0
+	for _, f := range u.Funcs {
+		if err := f.IR.Verify(); err != nil {
+			t.Error(err)
+		}
+		refuses := false
+		for v := range f.IR.Values {
+			refuses = refuses || v.Op == ir.OpRefuse
+			if v.Op == ir.OpCall {
+				checkCall(t, f, v, c.funcs[uint64(v.Imm)].IR)
+			}
+		}
+		if refuses && len(f.problems) == 0 {
+			t.Errorf("%s is refused with no diagnostic", f.Name)
+		}
+		if !refuses {
+			clean++
+		}
+		for _, p := range f.problems {
+			if strings.Contains(p.reason, "internal error") {
+				t.Error(p.reason)
+			}
+		}
+	}
+	if len(u.Missing) > 0 {
+		t.Errorf("missing sources: %v", u.Missing)
+	}
+	t.Logf("%d functions, %d with nothing refused in their own code", len(u.Funcs), clean)
+
+	for _, path := range []string{"math", "math/bits", "math/cmplx", "unicode/utf8", "image/color"} {
+		for name, member := range c.prog.ImportedPackage(path).Members {
+			if fn, ok := member.(*ssa.Function); ok && fn.Object() != nil && fn.Object().Exported() && !slices.Contains([]string{"AppendRune", "ModelFunc"}, name) {
+				for _, d := range c.Reach(c.static(fn)).Diagnostics {
+					t.Errorf("%s: %s", fn, d.Reason)
+				}
+			}
+		}
+	}
+}
+
+func checkCall(t *testing.T, caller *Func, call *ir.Value, callee *ir.Func) {
+	if !slices.EqualFunc(call.Args, callee.Params, func(arg, param *ir.Value) bool { return arg.Type == param.Type }) {
+		t.Errorf("%s: the arguments do not fit %s", caller.Name, callee.Name)
+	}
+}
+
+// isConcrete reports whether fn has no type parameters left.
+func isConcrete(fn *ssa.Function) bool {
+	if fn.Parent() != nil {
+		return isConcrete(fn.Parent())
+	}
+	if strings.HasPrefix(fn.Synthetic, "instantiation wrapper") || fn.TypeParams().Len() > len(fn.TypeArgs()) {
+		return false
+	}
+	if isWrapper(fn) {
+		spelled := fn.Signature.Recv()
+		if len(fn.FreeVars) > 0 || spelled == nil {
+			return false // reached from the function that makes it
+		}
+		return !hasTypeParameter(spelled.Type())
+	}
+	return true
+}
+
+func hasTypeParameter(t types.Type) bool {
+	switch t := types.Unalias(t).(type) {
+	case *types.TypeParam:
+		return true
+	case *types.Named:
+		return t.TypeParams().Len() > t.TypeArgs().Len() || slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), hasTypeParameter)
+	case interface{ Elem() types.Type }:
+		return hasTypeParameter(t.Elem())
+	}
+	return false
+}
