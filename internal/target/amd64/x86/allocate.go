@@ -1,0 +1,207 @@
+package x86
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// sharers lists the sources with which Dst should share a register, to save a move.
+func (in *Inst) sharers() []Reg {
+	switch f := in.Form; {
+	case f.fused:
+		return in.Args[:3]
+	case f.tied && f.commutative:
+		return in.Args[:2]
+	case f.tied || f == copyReg:
+		return in.Args[:1]
+	case in.Then == Choose:
+		return in.Args[2:]
+	}
+	return nil
+}
+
+// coalesce merges registers that a move joins and whose lifetimes are apart,
+// the most often moved first.
+func (f *Func) coalesce() {
+	type move struct {
+		in     *Inst
+		weight float64
+	}
+	var moves []move
+	for _, b := range f.blocks {
+		for i := range b.insts {
+			if in := &b.insts[i]; in.Form == copyReg {
+				moves = append(moves, move{in, b.weight})
+			} else if in.sharers() != nil {
+				moves = append(moves, move{in, b.weight / 16}) // the copies decide which source is best
+			}
+		}
+	}
+	slices.SortStableFunc(moves, func(a, b move) int { return cmp.Compare(b.weight, a.weight) })
+
+	lives, _ := f.lifetimes()
+	merged := make([]Reg, len(f.regs))
+	find := func(r Reg) Reg {
+		for r.virtual() && merged[r-firstVirtual] != 0 {
+			r = merged[r-firstVirtual]
+		}
+		return r
+	}
+	for _, m := range moves {
+		dst, sources := find(m.in.Dst), m.in.sharers()
+		if slices.ContainsFunc(sources, func(r Reg) bool { return find(r) == dst }) {
+			continue
+		}
+		for _, src := range slices.Backward(sources) {
+			if src = find(src); !src.virtual() || f.reg(src).home.present() || f.reg(src).bytes != f.reg(dst).bytes {
+				continue
+			}
+			if into, from := &lives[dst-firstVirtual], &lives[src-firstVirtual]; !into.overlaps(from) {
+				if len(into.spans) < len(from.spans) {
+					into, from, dst, src = from, into, src, dst
+				}
+				into.absorb(from)
+				merged[src-firstVirtual] = dst
+				break
+			}
+		}
+	}
+	f.rename(find)
+}
+
+// rename replaces every register, and drops the copies that then do nothing.
+func (f *Func) rename(to func(Reg) Reg) {
+	f.keep(func(in *Inst) bool {
+		in.Dst, in.temp = to(in.Dst), to(in.temp)
+		for _, r := range in.sources() {
+			*r = to(*r)
+		}
+		return !(in.Form == copyReg && in.Dst == in.Args[0] || in.Form == undefined && !in.Dst.virtual())
+	})
+}
+
+// allocate gives physical registers to the virtual ones that gain most. It
+// moves the rest to memory and starts again, until all that remain have one.
+func (f *Func) allocate() {
+	for {
+		assigned, failed := f.assign()
+		if failed == nil {
+			f.rename(func(r Reg) Reg {
+				if r.virtual() {
+					return assigned[r-firstVirtual]
+				}
+				return r
+			})
+			return
+		}
+		f.spill(failed)
+	}
+}
+
+// registers lists the physical registers that a class may use.
+func (f *Func) registers(c Class) (regs []Reg) {
+	count := [...]int{GPR: 16, Vec: 16 << bit(f.wide), Mask: 8}[c]
+	for n := range count {
+		if r := physical(c, n); r != rsp && r != Scratch && r != physical(Mask, 0) {
+			regs = append(regs, r)
+		}
+	}
+	return regs
+}
+
+func (f *Func) assign() (assigned, failed []Reg) {
+	lives, positions := f.lifetimes()
+	var busy [firstVirtual]bitset
+	registers := [...][]Reg{f.registers(GPR), f.registers(Vec), f.registers(Mask)}
+	for _, r := range slices.Concat(registers[:]...) {
+		busy[r] = newBitset(int(positions))
+	}
+	partners := make([][]Reg, len(f.regs))
+	at := int32(0)
+	for _, b := range f.blocks {
+		for i := range b.insts {
+			in := &b.insts[i]
+			for _, r := range in.Form.clobbers {
+				busy[r].add(at)
+			}
+			for _, src := range in.sharers() {
+				if src.virtual() {
+					partners[src-firstVirtual] = append(partners[src-firstVirtual], in.Dst)
+					partners[in.Dst-firstVirtual] = append(partners[in.Dst-firstVirtual], src)
+				}
+			}
+			at += 2
+		}
+	}
+
+	assigned = make([]Reg, len(f.regs))
+	var choices []Reg
+	for _, v := range f.byPriority(lives) {
+		choices = choices[:0]
+		for _, partner := range partners[v] {
+			if r := assigned[partner-firstVirtual]; r != 0 {
+				choices = append(choices, r)
+			}
+		}
+		choices = append(choices, registers[f.regs[v].class]...)
+		if i := slices.IndexFunc(choices, func(r Reg) bool { return busy[r].free(lives[v].spans) }); i >= 0 {
+			assigned[v] = choices[i]
+			busy[choices[i]].take(lives[v].spans)
+		} else if f.regs[v].brief {
+			panic("x86: an instruction needs more registers than there are")
+		} else {
+			failed = append(failed, firstVirtual+Reg(v))
+		}
+	}
+	return assigned, failed
+}
+
+// byPriority orders the registers in use by what spilling them would cost, for the room that they take.
+func (f *Func) byPriority(lives []lifetime) (order []int) {
+	priority := make([]float64, len(lives))
+	for v, l := range lives {
+		if l.spans == nil {
+			continue
+		}
+		length := int32(0)
+		for _, s := range l.spans {
+			length += s.last - s.first + 1
+		}
+		switch priority[v] = l.uses / math.Sqrt(float64(length)); {
+		case f.regs[v].brief:
+			priority[v] = math.Inf(1)
+		case f.regs[v].home.present():
+			priority[v] /= 4
+		case length <= 3: // spilling it would free nothing
+			priority[v] = math.MaxFloat64
+		}
+		order = append(order, v)
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(priority[b], priority[a]), a-b) })
+	return order
+}
+
+// within is the part of a bitset's word number w that the span covers.
+func (s span) within(w int32) uint64 {
+	return math.MaxUint64 << max(0, s.first-64*w) & (math.MaxUint64 >> max(0, 64*w+63-s.last))
+}
+
+func (s bitset) free(spans []span) bool {
+	for _, sp := range spans {
+		for w := sp.first / 64; w <= sp.last/64; w++ {
+			if s[w]&sp.within(w) != 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (s bitset) take(spans []span) {
+	for _, sp := range spans {
+		for w := sp.first / 64; w <= sp.last/64; w++ {
+			s[w] |= sp.within(w)
+		}
+	}
+}

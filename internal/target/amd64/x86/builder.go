@@ -1,0 +1,230 @@
+package x86
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+// Builder writes a function in an order in which each block follows all its
+// predecessors but those that close a loop. It computes a pure instruction
+// once, outside every loop that does not change its operands.
+type Builder struct {
+	*Func
+	// Block takes new instructions. It may be set to any block that has not ended.
+	Block *Block
+	// Odds is how likely new blocks are to run in a turn of their loop. Below
+	// Rare they are laid out of line, and below Never nothing is hoisted from them.
+	Odds float64
+
+	loop     *Loop
+	computed map[Inst][]computed
+	pooled   map[string]Mem
+}
+
+// Thresholds of [Builder.Odds].
+const (
+	Rare  = 0.25
+	Never = 1e-4
+)
+
+type computed struct {
+	reg   Reg
+	block *Block
+}
+
+// Loop is a loop under construction.
+type Loop struct {
+	// Preheader runs once before the loop.
+	Preheader *Block
+	header    *Block
+	parent    *Loop
+	depth     int
+	weight    float64
+	closed    bool
+}
+
+// NewBuilder starts a function, for AVX-512 if wide and else for AVX2.
+func NewBuilder(wide bool) *Builder {
+	b := &Builder{Func: &Func{wide: wide}, Odds: 1, loop: &Loop{weight: 1}, computed: map[Inst][]computed{}, pooled: map[string]Mem{}}
+	b.Block = b.newBlock(nil)
+	b.place(b.Block)
+	return b
+}
+
+func (b *Builder) newBlock(idom *Block) *Block {
+	block := &Block{idom: idom, weight: b.loop.weight * b.Odds, rare: b.Odds < Rare}
+	if idom != nil {
+		block.depth = idom.depth + 1
+	}
+	return block
+}
+
+func (b *Builder) place(block *Block) {
+	if !block.placed {
+		block.placed = true
+		b.blocks = append(b.blocks, block)
+	}
+}
+
+// Branch ends the block with a comparison, and returns a new block for each outcome.
+func (b *Builder) Branch(comparison Inst) (yes, no *Block) {
+	comparison.Then = branch
+	b.Emit(comparison)
+	b.place(b.Block)
+	yes, no = b.newBlock(b.Block), b.newBlock(b.Block)
+	b.Block.succs = []*Block{yes, no}
+	return yes, no
+}
+
+// Join ends each block with a jump to a new one, which becomes current.
+func (b *Builder) Join(ends ...*Block) {
+	idom := ends[0]
+	for _, end := range ends[1:] {
+		for end != idom {
+			if end.depth > idom.depth {
+				end = end.idom
+			} else {
+				idom = idom.idom
+			}
+		}
+	}
+	b.Block = b.newBlock(idom)
+	for _, end := range ends {
+		if !end.placed { // it lies on an edge, and runs no more often than either end
+			end.weight, end.rare = min(end.weight, b.Block.weight), end.rare || b.Block.rare
+		}
+		b.place(end)
+		end.succs = []*Block{b.Block}
+	}
+	b.place(b.Block)
+}
+
+// OpenLoop starts a loop that is expected to take that many turns.
+func (b *Builder) OpenLoop(turns float64) *Loop {
+	b.loop = &Loop{Preheader: b.Block, parent: b.loop, depth: b.loop.depth + 1, weight: b.loop.weight * turns}
+	b.Join(b.Block)
+	b.loop.header, b.Block.header = b.Block, true
+	return b.loop
+}
+
+// Repeat ends the block with a jump to the start of the innermost open loop.
+func (b *Builder) Repeat() {
+	b.place(b.Block)
+	b.Block.succs = []*Block{b.loop.header}
+}
+
+// CloseLoop ends the innermost open loop.
+func (b *Builder) CloseLoop() {
+	b.loop.closed = true
+	b.loop = b.loop.parent
+}
+
+// Return ends the block and the function.
+func (b *Builder) Return() { b.place(b.Block) }
+
+// Variable returns a register to [Builder.Copy] into. It belongs to the innermost open loop.
+func (b *Builder) Variable(class Class, vectorBytes uint8) Reg {
+	return b.newReg(virtualReg{class: class, bytes: vectorBytes, loop: b.loop})
+}
+
+// Copy assigns a variable. With no source, its value is unspecified.
+func (b *Builder) Copy(dst, src Reg) {
+	in := Inst{Form: copyReg, Dst: dst, Args: [4]Reg{src}, Len: b.reg(dst).bytes}
+	if src == 0 {
+		in.Form = undefined
+	}
+	b.Block.insts = append(b.Block.insts, in)
+}
+
+// Emit appends an instruction, and returns its result if it has one.
+func (b *Builder) Emit(in Inst) Reg { return b.emit(in, b.Block, b.loop) }
+
+func (b *Builder) emit(in Inst, block *Block, loop *Loop) Reg {
+	if result := in.Form.result; result.kind != 0 || in.Then == Set || in.Then == Choose {
+		v := virtualReg{class: result.class(), loop: loop}
+		if v.class == Vec {
+			v.bytes = max(16, in.Len)
+		}
+		in.Dst = b.newReg(v)
+	}
+	if in.Form.laneBytes != 0 {
+		if in.temp = b.Variable(Vec, in.Len); b.wide {
+			b.reg(in.temp).class = Mask
+		}
+	}
+	block.insts = append(block.insts, in)
+	return in.Dst
+}
+
+// Pure returns the result of an instruction that depends on its registers alone.
+func (b *Builder) Pure(in Inst) Reg {
+	for _, c := range b.computed[in] {
+		if c.block.dominates(b.Block) {
+			return c.reg
+		}
+	}
+	block, loop := b.Block, b.loop
+	if b.Odds >= Never {
+		depth := 0
+		for _, r := range in.sources() {
+			depth = max(depth, b.depthOf(*r))
+		}
+		for ; loop.depth > depth; loop = loop.parent {
+			block = loop.Preheader
+		}
+	}
+	r := b.emit(in, block, loop)
+	earlier := b.computed[in]
+	b.computed[in] = append(earlier[max(0, len(earlier)-3):], computed{r, block})
+	return r
+}
+
+// depthOf counts the open loops in which r changes.
+func (b *Builder) depthOf(r Reg) int {
+	if !r.virtual() {
+		return 0
+	}
+	loop := b.reg(r).loop
+	for loop.closed {
+		loop = loop.parent
+	}
+	return loop.depth
+}
+
+// Invariant reports whether r keeps its value throughout the innermost open loop.
+func (b *Builder) Invariant(r Reg) bool { return b.depthOf(r) < b.loop.depth }
+
+func (block *Block) dominates(other *Block) bool {
+	for other.depth > block.depth {
+		other = other.idom
+	}
+	return other == block
+}
+
+// Fixed returns a register that holds memory which never changes. It is read
+// from there again whenever registers are short.
+func (b *Builder) Fixed(class Class, vectorBytes uint8, m Mem) Reg {
+	v := virtualReg{class: class, bytes: vectorBytes}
+	r := b.Pure(v.load(0, m))
+	b.reg(r).home = m
+	return r
+}
+
+// Data returns the address of constant bytes. Their length is a power of two, and aligns them.
+func (b *Builder) Data(data []byte) Mem {
+	m, ok := b.pooled[string(data)]
+	if !ok {
+		b.constants = append(b.constants, make([]byte, -len(b.constants)&(len(data)-1))...)
+		m = Mem{Base: pool, Disp: int32(len(b.constants))}
+		b.constants = append(b.constants, data...)
+		b.pooled[string(data)] = m
+	}
+	return m
+}
+
+// Integer returns a register that holds x.
+func (b *Builder) Integer(x int64) Reg {
+	r := b.Pure(Inst{Form: movImm[bit(uint64(x) > math.MaxUint32)], Imm: x})
+	b.reg(r).home = b.Data(binary.LittleEndian.AppendUint64(nil, uint64(x)))
+	return r
+}

@@ -1,0 +1,183 @@
+package x86
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Form is one encoding of an instruction, or a short fixed run of them.
+type Form struct {
+	name     string // after a slash, its name under EVEX
+	operands []operand
+	result   operand // the one that is written, if any
+
+	legacy, vex, evex bool
+	lock              bool
+	prefix            byte // 0, 0x66, 0xF3 or 0xF2
+	escape            byte // 0, or 1 to 3 for 0F, 0F38 and 0F3A
+	opcode            byte
+	digit             byte // ModRM.reg, where no operand is
+	w, evexW, long    bool
+	immBytes          int
+
+	tied        bool  // the result overwrites Args[0]
+	commutative bool  // in Args[0] and Args[1]
+	effect      bool  // it must run even if its result is unused
+	slow        bool  // it divides, or locks memory
+	memArg      int   // which of Args may be in memory instead, or -1
+	laneBytes   uint8 // of a gather or a scatter
+
+	// expand writes a run of instructions in the place of this one.
+	expand   func(*assembler, Inst)
+	clobbers []Reg
+	fused    bool // a multiply-add, whose result may overwrite any source
+}
+
+// An operand is written as its place and its kind, after = if the instruction
+// writes it or + if it reads and writes it.
+//
+//	places: R ModRM.reg   V vvvv   L the immediate's high bits   O the opcode's low bits
+//	        M a register or memory   U a register in ModRM.rm   A memory   G memory with a vector index
+//	kinds:  b w d q integers of 1 to 8 bytes   k a mask   v a vector   h half of one   x 16 bytes
+type operand struct {
+	place, kind byte
+	arg         int // its index in Args, or -1 for Dst
+}
+
+func (o operand) class() Class {
+	switch o.kind {
+	case 'v', 'h', 'x':
+		return Vec
+	case 'k':
+		return Mask
+	}
+	return GPR
+}
+
+// forms lists every form that has an encoding.
+var forms []*Form
+
+// form defines a form. The words of encoding follow Intel's manual: L, V, E or
+// VE for the prefixes that can encode it, EW1 for a W that only EVEX sets, and
+// # before the opcode.
+func form(name, operands, encoding string) *Form {
+	f := signature(name, operands)
+	for word := range strings.FieldsSeq(encoding) {
+		f.note(word)
+	}
+	forms = append(forms, f)
+	return f
+}
+
+func signature(name, operands string) *Form {
+	f := &Form{name: name, memArg: -1, tied: strings.Contains(operands, "+")}
+	next := 0
+	if f.tied {
+		next = 1
+	}
+	for word := range strings.FieldsSeq(operands) {
+		o := operand{place: word[len(word)-2], kind: word[len(word)-1], arg: -1}
+		if len(word) == 3 {
+			f.result = o
+		} else if o.place != 'A' && o.place != 'G' {
+			o.arg = next
+			next++
+		}
+		if o.place == 'M' {
+			f.memArg = o.arg
+		}
+		f.operands = append(f.operands, o)
+	}
+	return f
+}
+
+func (f *Form) note(word string) {
+	switch word {
+	case "L", "V", "E", "VE":
+		f.legacy, f.vex, f.evex = word == "L", word[0] == 'V', word[len(word)-1] == 'E'
+	case "66", "F2", "F3":
+		f.prefix = hexByte(word)
+	case "0F":
+		f.escape = 1
+	case "0F38":
+		f.escape = 2
+	case "0F3A":
+		f.escape = 3
+	case "NP", "W0":
+	case "W1":
+		f.w, f.evexW = true, true
+	case "EW1":
+		f.evexW = true
+	case "L1":
+		f.long = true
+	case "ib":
+		f.immBytes = 1
+	case "id":
+		f.immBytes = 4
+	case "io":
+		f.immBytes = 8
+	case "lock":
+		f.lock, f.effect, f.slow = true, true, true
+	case "effect":
+		f.effect = true
+	case "slow":
+		f.slow = true
+	case "commutes":
+		f.commutative = true
+	case "lanes4", "lanes8":
+		f.laneBytes = word[5] - '0'
+	default:
+		if word[0] == '/' {
+			f.digit = hexByte(word[1:])
+		} else {
+			f.opcode = hexByte(strings.TrimPrefix(word, "#"))
+		}
+	}
+}
+
+func hexByte(s string) byte {
+	n, err := strconv.ParseUint(s, 16, 8)
+	if err != nil {
+		panic(err)
+	}
+	return byte(n)
+}
+
+// Pair is an instruction for values of 4 bytes and of 8.
+type Pair [2]*Form
+
+// Of is the form for values of that many bytes. Narrower ones count as 4.
+func (p Pair) Of(bytes int) *Form { return p[bytes/8] }
+
+// pair defines both forms at once. A word a|b is a in the first and b in the
+// second, and the kind g is d or q.
+func pair(name, operands, encoding string) (p Pair) {
+	for i, kind := range []string{"d", "q"} {
+		p[i] = form(either(name, i), either(strings.ReplaceAll(operands, "g", kind), i), either(encoding, i))
+	}
+	return p
+}
+
+func either(text string, i int) string {
+	if !strings.Contains(text, "|") {
+		return text
+	}
+	words := strings.Fields(text)
+	for j, word := range words {
+		if first, second, ok := strings.Cut(word, "|"); ok {
+			words[j] = [...]string{first, second}[i]
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// Float is a float instruction for one value and for a vector. The scalar form
+// of a unary one takes its source twice.
+type Float struct{ Scalar, Packed Pair }
+
+func float(name, packed, encoding string) Float {
+	return Float{
+		pair(name+"ss|"+name+"sd", "=Rx Vx Mx", "VE F3|F2 0F W0|EW1 "+encoding),
+		pair(name+"ps|"+name+"pd", packed, "VE NP|66 0F W0|EW1 "+encoding),
+	}
+}

@@ -1,0 +1,93 @@
+package x86
+
+// spiller rewrites instructions so that some registers live in memory.
+type spiller struct {
+	*Func
+	slots []Mem // by virtual register
+	out   []Inst
+}
+
+func (f *Func) spill(regs []Reg) {
+	s := &spiller{Func: f, slots: make([]Mem, len(f.regs))}
+	for _, r := range regs {
+		slot := f.reg(r).home
+		if !slot.present() {
+			slot = f.Reserve(max(8, int(f.reg(r).bytes)))
+		}
+		s.slots[r-firstVirtual] = slot
+	}
+	for _, b := range f.blocks {
+		s.out = make([]Inst, 0, len(b.insts))
+		for _, in := range b.insts {
+			s.rewrite(in)
+		}
+		b.insts = s.out
+	}
+}
+
+func (s *spiller) spilled(r Reg) bool {
+	return r.virtual() && int(r-firstVirtual) < len(s.slots) && s.slot(r).present()
+}
+
+func (s *spiller) slot(r Reg) Mem { return s.slots[r-firstVirtual] }
+
+// stand returns a register that stands for r in one instruction.
+func (s *spiller) stand(r Reg) Reg {
+	return s.newReg(virtualReg{class: s.reg(r).class, bytes: s.reg(r).bytes, brief: true})
+}
+
+func (s *spiller) rewrite(in Inst) {
+	dst := in.Dst
+	if s.spilled(dst) && (s.reg(dst).home.present() || in.Form == undefined) {
+		return
+	}
+	if src := in.Args[0]; in.Form == copyReg && s.spilled(dst) != s.spilled(src) {
+		if s.spilled(dst) {
+			s.out = append(s.out, s.reg(dst).store(s.slot(dst), src))
+		} else {
+			s.out = append(s.out, s.reg(dst).load(dst, s.slot(src)))
+		}
+		return
+	}
+	s.fold(&in)
+	sources := in.sources()
+	for i, place := range sources {
+		if r := *place; s.spilled(r) {
+			stand := s.stand(r)
+			s.out = append(s.out, s.reg(r).load(stand, s.slot(r)))
+			for _, other := range sources[i:] {
+				if *other == r {
+					*other = stand
+				}
+			}
+		}
+	}
+	if s.spilled(in.temp) {
+		in.temp = s.stand(in.temp)
+	}
+	if s.spilled(dst) {
+		in.Dst = s.stand(dst)
+		s.out = append(s.out, in, s.reg(dst).store(s.slot(dst), in.Dst))
+	} else {
+		s.out = append(s.out, in)
+	}
+}
+
+// fold makes the instruction read one spilled source straight from memory, if it can.
+func (s *spiller) fold(in *Inst) {
+	if in.Mem.present() {
+		return
+	}
+	arg := in.Form.memArg
+	if in.Form.commutative && !s.spilled(in.Args[1]) && s.spilled(in.Args[0]) {
+		in.Args[0], in.Args[1] = in.Args[1], in.Args[0]
+	}
+	for i := 0; in.Form.fused && i < 3; i++ {
+		if s.spilled(in.Args[i]) {
+			arg = i
+		}
+	}
+	if arg >= 0 && s.spilled(in.Args[arg]) {
+		in.Mem, in.Args[arg] = s.slot(in.Args[arg]), 0
+	}
+}
