@@ -1,0 +1,60 @@
+package cuda
+
+import (
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/plugintest"
+)
+
+var devices = sync.OnceValues(open)
+
+func firstGPU(t testing.TB) plugin.Device {
+	all, err := devices()
+	if err != nil {
+		t.Skip(err)
+	}
+	return all[0]
+}
+
+func TestPlugin(t *testing.T) { plugintest.Run(t, firstGPU(t)) }
+
+const emptyKernel = ".version 6.0\n.target sm_70\n.address_size 64\n.visible .entry empty() { ret; }\n"
+
+func TestBuildErrorHoldsTheLog(t *testing.T) {
+	_, err := firstGPU(t).Build([]byte(strings.Replace(emptyKernel, "ret", "nonsense", 1)))
+	if err == nil || !strings.Contains(err.Error(), "line 4") {
+		t.Errorf("got %v, want the line of the mistake", err)
+	}
+}
+
+func must[T any](x T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return x
+}
+
+func BenchmarkLaunch(b *testing.B) {
+	d, one := firstGPU(b), [3]int{1, 1, 1}
+	k := must(d.Load(must(d.Build([]byte(emptyKernel))), plugin.Signature{Name: "empty", GroupSize: one}))
+	s, l := must(d.NewStream()), &plugin.Launch{Groups: one}
+	for name, waits := range map[string]bool{"queued": false, "awaited": true} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				err := s.Launch(k, l)
+				if err == nil && waits {
+					e := must(s.Record(false))
+					err = e.Wait()
+					e.Release()
+				}
+				if err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,206 @@
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/dynlib"
+)
+
+// These have the values of cuda.h, whose names a test takes from the comments.
+const (
+	errOutOfMemory  = 2   // CUDA_ERROR_OUT_OF_MEMORY
+	errNotReady     = 600 // CUDA_ERROR_NOT_READY
+	errNotSupported = 801 // CUDA_ERROR_NOT_SUPPORTED
+
+	errDeinitialized      = 4   // CUDA_ERROR_DEINITIALIZED
+	errECC                = 214 // CUDA_ERROR_ECC_UNCORRECTABLE
+	errNVLink             = 220 // CUDA_ERROR_NVLINK_UNCORRECTABLE
+	errContained          = 226 // CUDA_ERROR_CONTAINED
+	errIllegalAddress     = 700 // CUDA_ERROR_ILLEGAL_ADDRESS
+	errLaunchTimeout      = 702 // CUDA_ERROR_LAUNCH_TIMEOUT
+	errContextDestroyed   = 709 // CUDA_ERROR_CONTEXT_IS_DESTROYED
+	errAssert             = 710 // CUDA_ERROR_ASSERT
+	errHardwareStack      = 714 // CUDA_ERROR_HARDWARE_STACK_ERROR
+	errIllegalInstruction = 715 // CUDA_ERROR_ILLEGAL_INSTRUCTION
+	errMisalignedAddress  = 716 // CUDA_ERROR_MISALIGNED_ADDRESS
+	errAddressSpace       = 717 // CUDA_ERROR_INVALID_ADDRESS_SPACE
+	errInvalidPC          = 718 // CUDA_ERROR_INVALID_PC
+	errLaunchFailed       = 719 // CUDA_ERROR_LAUNCH_FAILED
+	errTensorMemoryLeak   = 721 // CUDA_ERROR_TENSOR_MEMORY_LEAK
+	errExternalDevice     = 911 // CUDA_ERROR_EXTERNAL_DEVICE
+
+	deviceMultiprocessors   = 16 // CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT
+	deviceThreadsPerMP      = 39 // CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR
+	deviceMajor             = 75 // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
+	deviceMinor             = 76 // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
+	deviceConcurrentManaged = 89 // CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS
+	deviceSharedOptIn       = 97 // CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
+
+	funcStaticShared     = 1 // CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
+	funcMaxDynamicShared = 8 // CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+
+	jitErrorLog      = 5  // CU_JIT_ERROR_LOG_BUFFER
+	jitErrorLogBytes = 6  // CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES
+	jitLineInfo      = 13 // CU_JIT_GENERATE_LINE_INFO
+	jitInputPTX      = 1  // CU_JIT_INPUT_PTX
+
+	hostAllocPortable  = 1 // CU_MEMHOSTALLOC_PORTABLE
+	hostAllocDeviceMap = 2 // CU_MEMHOSTALLOC_DEVICEMAP
+	attachGlobal       = 1 // CU_MEM_ATTACH_GLOBAL
+	streamNonBlocking  = 1 // CU_STREAM_NON_BLOCKING
+	eventBlockingSync  = 1 // CU_EVENT_BLOCKING_SYNC
+	eventDisableTiming = 2 // CU_EVENT_DISABLE_TIMING
+)
+
+// fatalErrors are those after which a context does no more work.
+var fatalErrors = []uint32{
+	errDeinitialized, errECC, errNVLink, errContained, errIllegalAddress, errLaunchTimeout, errContextDestroyed, errAssert,
+	errHardwareStack, errIllegalInstruction, errMisalignedAddress, errAddressSpace, errInvalidPC, errLaunchFailed,
+	errTensorMemoryLeak, errExternalDevice,
+}
+
+// cu holds the driver's entry points, once it is loaded.
+var cu struct {
+	init, driverVersion, errorName, errorString                                 dynlib.Proc
+	deviceCount, deviceGet, deviceName, deviceAttribute, deviceMemory           dynlib.Proc
+	primaryRetain, setCurrent                                                   dynlib.Proc
+	memInfo, memAlloc, memAllocManaged, memFree                                 dynlib.Proc
+	hostAlloc, hostAddress, hostFree                                            dynlib.Proc
+	linkCreate, linkAdd, linkComplete, linkDestroy                              dynlib.Proc
+	moduleLoad, moduleUnload, moduleFunction, funcGet, funcSet                  dynlib.Proc
+	streamCreate, streamDestroy, streamWait                                     dynlib.Proc
+	launch, memcpy, memset8, memset16, memset32                                 dynlib.Proc
+	eventCreate, eventDestroy, eventRecord, eventQuery, eventSync, eventElapsed dynlib.Proc
+}
+
+func loadDriver() error {
+	name := "libcuda.so.1"
+	switch runtime.GOOS {
+	case "darwin":
+		return errors.New("macOS has no CUDA driver")
+	case "windows":
+		name = "nvcuda.dll"
+	}
+	lib, err := dynlib.Open(name)
+	if err != nil {
+		return fmt.Errorf("no NVIDIA driver: %w", err)
+	}
+	// Where a name has a suffix, the bare one is a 32-bit relic.
+	cu.init = lib.Proc("cuInit")
+	cu.driverVersion = lib.Proc("cuDriverGetVersion")
+	cu.errorName = lib.Proc("cuGetErrorName")
+	cu.errorString = lib.Proc("cuGetErrorString")
+	cu.deviceCount = lib.Proc("cuDeviceGetCount")
+	cu.deviceGet = lib.Proc("cuDeviceGet")
+	cu.deviceName = lib.Proc("cuDeviceGetName")
+	cu.deviceAttribute = lib.Proc("cuDeviceGetAttribute")
+	cu.deviceMemory = lib.Proc("cuDeviceTotalMem_v2")
+	cu.primaryRetain = lib.Proc("cuDevicePrimaryCtxRetain")
+	cu.setCurrent = lib.Proc("cuCtxSetCurrent")
+	cu.memInfo = lib.Proc("cuMemGetInfo_v2")
+	cu.memAlloc = lib.Proc("cuMemAlloc_v2")
+	cu.memAllocManaged = lib.Proc("cuMemAllocManaged")
+	cu.memFree = lib.Proc("cuMemFree_v2")
+	cu.hostAlloc = lib.Proc("cuMemHostAlloc")
+	cu.hostAddress = lib.Proc("cuMemHostGetDevicePointer_v2")
+	cu.hostFree = lib.Proc("cuMemFreeHost")
+	cu.linkCreate = lib.Proc("cuLinkCreate_v2")
+	cu.linkAdd = lib.Proc("cuLinkAddData_v2")
+	cu.linkComplete = lib.Proc("cuLinkComplete")
+	cu.linkDestroy = lib.Proc("cuLinkDestroy")
+	cu.moduleLoad = lib.Proc("cuModuleLoadDataEx")
+	cu.moduleUnload = lib.Proc("cuModuleUnload")
+	cu.moduleFunction = lib.Proc("cuModuleGetFunction")
+	cu.funcGet = lib.Proc("cuFuncGetAttribute")
+	cu.funcSet = lib.Proc("cuFuncSetAttribute")
+	cu.streamCreate = lib.Proc("cuStreamCreate")
+	cu.streamDestroy = lib.Proc("cuStreamDestroy_v2")
+	cu.streamWait = lib.Proc("cuStreamWaitEvent")
+	cu.launch = lib.Proc("cuLaunchKernel")
+	cu.memcpy = lib.Proc("cuMemcpyAsync")
+	cu.memset8 = lib.Proc("cuMemsetD8Async")
+	cu.memset16 = lib.Proc("cuMemsetD16Async")
+	cu.memset32 = lib.Proc("cuMemsetD32Async")
+	cu.eventCreate = lib.Proc("cuEventCreate")
+	cu.eventDestroy = lib.Proc("cuEventDestroy_v2")
+	cu.eventRecord = lib.Proc("cuEventRecord")
+	cu.eventQuery = lib.Proc("cuEventQuery")
+	cu.eventSync = lib.Proc("cuEventSynchronize")
+	cu.eventElapsed = lib.Proc("cuEventElapsedTime")
+	return lib.Err()
+}
+
+// driverError is a call that failed.
+type driverError struct {
+	call string
+	code uint32
+}
+
+func (e *driverError) Error() string {
+	var name, text *byte
+	cu.errorName.Call(uintptr(e.code), uintptr(unsafe.Pointer(&name)))
+	cu.errorString.Call(uintptr(e.code), uintptr(unsafe.Pointer(&text)))
+	if name == nil {
+		return fmt.Sprintf("%s: error %d", e.call, e.code)
+	}
+	return fmt.Sprintf("%s: %s (%s)", e.call, dynlib.GoString(text), dynlib.GoString(name))
+}
+
+func (e *driverError) Is(target error) bool {
+	return target == plugin.ErrOutOfMemory && e.code == errOutOfMemory ||
+		target == plugin.ErrDeviceLost && slices.Contains(fatalErrors, e.code) ||
+		target == errors.ErrUnsupported && e.code == errNotSupported
+}
+
+// errPending is a query's answer that work is not done.
+var errPending error = &driverError{"cuEventQuery", errNotReady}
+
+func check(p dynlib.Proc, result uintptr) error {
+	switch uint32(result) {
+	case 0:
+		return nil
+	case errNotReady:
+		return errPending
+	}
+	return &driverError{p.Name, uint32(result)}
+}
+
+// call makes a call that needs no context.
+//
+//go:uintptrescapes
+func call(p dynlib.Proc, args ...uintptr) error { return check(p, p.Quick(args...)) }
+
+// call makes a call in the device's context.
+//
+//go:uintptrescapes
+func (d *device) call(p dynlib.Proc, args ...uintptr) error { return d.quick(p, args...) }
+
+// quick is call on the terms of [dynlib.Proc.Quick].
+func (d *device) quick(p dynlib.Proc, args ...uintptr) error {
+	if err := d.enter(); err != nil {
+		return err
+	}
+	result := p.Quick(args...)
+	runtime.UnlockOSThread()
+	return check(p, result)
+}
+
+// enter locks the goroutine to its thread, unless it fails, and gives the
+// thread the device's context. Goroutines move, and other code in the process
+// may set a thread's context too, so every call does this.
+func (d *device) enter() error {
+	context, err := d.context()
+	if err != nil {
+		return err
+	}
+	runtime.LockOSThread()
+	if err = check(cu.setCurrent, cu.setCurrent.Quick(context)); err != nil {
+		runtime.UnlockOSThread()
+	}
+	return err
+}

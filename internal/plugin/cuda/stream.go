@@ -1,0 +1,92 @@
+package cuda
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/plugin"
+)
+
+type stream struct {
+	device *device
+	handle uintptr
+	args   []*uint64 // kept between launches, so that they allocate nothing
+}
+
+func (d *device) NewStream() (plugin.Stream, error) {
+	s := &stream{device: d}
+	if err := d.call(cu.streamCreate, uintptr(unsafe.Pointer(&s.handle)), streamNonBlocking); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *stream) Launch(loaded plugin.Kernel, l *plugin.Launch) error {
+	k := loaded.(*kernel)
+	if len(l.Args) != k.params {
+		return fmt.Errorf("cuda: %d arguments for %d parameters", len(l.Args), k.params)
+	}
+	if l.LocalBytes > defaultLocalBytes {
+		if err := k.allowLargeLocal(); err != nil {
+			return err
+		}
+	}
+	s.args = s.args[:0]
+	for i := range l.Args {
+		s.args = append(s.args, &l.Args[i])
+	}
+	err := s.device.quick(cu.launch, k.function,
+		uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2]),
+		uintptr(k.groupSize[0]), uintptr(k.groupSize[1]), uintptr(k.groupSize[2]),
+		uintptr(l.LocalBytes), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(s.args))), 0)
+	clear(s.args)
+	return err
+}
+
+func (s *stream) ToDevice(dst uint64, src unsafe.Pointer, bytes int64) error {
+	return s.Copy(dst, uint64(uintptr(src)), bytes)
+}
+
+func (s *stream) ToHost(dst unsafe.Pointer, src uint64, bytes int64) error {
+	return s.Copy(uint64(uintptr(dst)), src, bytes)
+}
+
+// Copy leaves it to the driver to tell the kinds of memory by their addresses.
+func (s *stream) Copy(dst, src uint64, bytes int64) error {
+	if dst == src {
+		return nil
+	}
+	return s.device.quick(cu.memcpy, uintptr(dst), uintptr(src), uintptr(bytes), s.handle)
+}
+
+func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
+	var value uintptr
+	for i, b := range pattern {
+		value |= uintptr(b) << (8 * i)
+	}
+	switch len(pattern) {
+	case 1:
+		return s.device.quick(cu.memset8, uintptr(dst), value, uintptr(bytes), s.handle)
+	case 2:
+		return s.device.quick(cu.memset16, uintptr(dst), value, uintptr(bytes/2), s.handle)
+	}
+	return s.device.quick(cu.memset32, uintptr(dst), value, uintptr(bytes/4), s.handle)
+}
+
+func (s *stream) Record(timed bool) (plugin.Event, error) {
+	e, err := s.device.newEvent(timed)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.device.quick(cu.eventRecord, e.handle, s.handle); err != nil {
+		e.Release()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (s *stream) After(e plugin.Event) error {
+	return s.device.quick(cu.streamWait, s.handle, e.(*event).handle, 0)
+}
+
+func (s *stream) Close() error { return s.device.quick(cu.streamDestroy, s.handle) }

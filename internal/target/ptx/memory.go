@@ -1,0 +1,93 @@
+package ptx
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+var cellSuffixes = [...]string{
+	ir.CellBool: ".u8", ir.CellS8: ".s8", ir.CellU8: ".u8", ir.CellS16: ".s16", ir.CellU16: ".u16",
+	ir.CellI32: ".u32", ir.CellI64: ".u64", ir.CellF32: ".f32", ir.CellF64: ".f64", ir.CellPtr: ".u64",
+}
+
+// vector lists the registers that a vector load fills.
+func (e *emitter) vector(load *ir.Value) []string {
+	for len(e.vectors[load]) < int(load.Imm) {
+		e.vectors[load] = append(e.vectors[load], e.temp(load.Access.Cell.Type()))
+	}
+	return e.vectors[load]
+}
+
+func braced(registers []string) string { return "{" + strings.Join(registers, ", ") + "}" }
+
+// access writes a plain load or store.
+func (e *emitter) access(v *ir.Value) {
+	form, cell, addr := spaceSuffixes[v.Access.Space], v.Access.Cell, e.address(v)
+	if v.Access.Space == ir.SpaceGlobal && v.Access.Flags&ir.ReadOnly != 0 && v.Op.Effect() == ir.Reads {
+		form += ".nc"
+	}
+	if v.Op == ir.OpLoadVec || v.Op == ir.OpStoreVec {
+		form += fmt.Sprint(".v", v.Imm)
+	}
+	form += cellSuffixes[cell]
+	switch {
+	case v.Op == ir.OpLoadVec:
+		e.op("ld"+form, braced(e.vector(v)), addr)
+	case v.Op == ir.OpStoreVec:
+		var registers []string
+		for _, arg := range v.Args[1:] {
+			registers = append(registers, e.register(arg))
+		}
+		e.op("st"+form, addr, braced(registers))
+	case v.Op == ir.OpLoad && cell == ir.CellBool:
+		e.op("setp.ne.b32", e.name(v), e.compute(ir.I32, "ld"+form, addr), "0")
+	case v.Op == ir.OpLoad:
+		e.op("ld"+form, e.name(v), addr)
+	case cell == ir.CellBool:
+		e.op("st"+form, addr, e.compute(ir.I32, "selp.b32", "1", "0", e.name(v.Args[1])))
+	default:
+		e.op("st"+form, addr, e.register(v.Args[1]))
+	}
+}
+
+var atomicForms = [ir.NumOps]form{
+	ir.OpAtomicSwap: {".exch", &bitsOf},
+	ir.OpAtomicCAS:  {".cas", &bitsOf},
+	ir.OpAtomicAdd:  {".add", &unsignedOf},
+	ir.OpAtomicAnd:  {".and", &bitsOf},
+	ir.OpAtomicOr:   {".or", &bitsOf},
+	ir.OpAtomicMinS: {".min", &signedOf},
+	ir.OpAtomicMinU: {".min", &unsignedOf},
+	ir.OpAtomicMaxS: {".max", &signedOf},
+	ir.OpAtomicMaxU: {".max", &unsignedOf},
+}
+
+// atomic writes an atomic op. A sequentially consistent one is a fence and
+// then an access that acquires, as in NVIDIA's own C++ library.
+func (e *emitter) atomic(v *ir.Value) {
+	scope, order, ordered := ".gpu", ".relaxed", v.Access.Flags&ir.Ordered != 0
+	if v.Access.Space == ir.SpaceLocal {
+		scope = ".cta"
+	}
+	operands := []string{e.address(v)}
+	for _, arg := range v.Args[1:] {
+		operands = append(operands, e.register(arg))
+	}
+	if ordered {
+		e.op("fence.sc" + scope)
+		order = ".acquire"
+	}
+	where, cell := scope+spaceSuffixes[v.Access.Space], v.Access.Cell
+	switch {
+	case v.Op == ir.OpAtomicLoad:
+		e.op("ld"+order+where+cellSuffixes[cell], e.name(v), operands[0])
+	case v.Op == ir.OpAtomicStore:
+		e.op("st.relaxed"+where+cellSuffixes[cell], operands...)
+	case e.uses[v.ID] == 0 && !ordered && v.Op != ir.OpAtomicSwap && v.Op != ir.OpAtomicCAS:
+		e.op("red.relaxed"+where+atomicForms[v.Op].on(v.Type), operands...)
+	default:
+		e.op("atom"+order+where+atomicForms[v.Op].on(v.Type), append([]string{e.name(v)}, operands...)...)
+	}
+}

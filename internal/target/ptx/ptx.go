@@ -1,0 +1,206 @@
+// Package ptx writes lowered kernels as PTX, for NVIDIA GPUs from sm_70 on.
+// The driver allocates registers and schedules, so the work here is to choose
+// the forms that it compiles best.
+package ptx
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/target"
+)
+
+// OldestSM is the oldest compute capability that has the memory model and the
+// barriers that kernels rely on.
+const OldestSM = 70
+
+const warpSize = 32
+
+// Target returns the target for a compute capability, such as 90. Its limits
+// are those that every such device has.
+func Target(sm int) *target.Target {
+	return &target.Target{
+		Name:         fmt.Sprintf("ptx-sm_%d", sm),
+		Ext:          ".ptx",
+		Emit:         func(kernel *ir.Func) ([]byte, error) { return emit(kernel, sm) },
+		MaxGroupSize: 1024,
+		MaxGroupDims: [3]int{1024, 1024, 64},
+		MaxGroups:    [3]int{math.MaxInt32, 65535, 65535},
+		LocalBytes:   48 << 10,
+		SubGroupSize: warpSize,
+		ApproxMath:   true,
+		Float64:      true,
+		Atomic64:     true,
+		VectorAccess: true,
+	}
+}
+
+// emitter writes the body of one kernel.
+type emitter struct {
+	f       *ir.Func
+	ampere  bool // sm_80 or later
+	out     bytes.Buffer
+	uses    []int32
+	names   []string // by value ID
+	vectors map[*ir.Value][]string
+	counts  [ir.Ptr]int // of registers, by type
+	labels  int
+	lines   lineTable
+
+	spaces       [ir.SpacePrivate + 1]bool // which ones the kernel uses
+	barriersVote bool
+	err          error
+}
+
+func emit(f *ir.Func, sm int) ([]byte, error) {
+	if sm < OldestSM || f.Kernel == nil {
+		return nil, fmt.Errorf("ptx: %s must be lowered, and sm_%d at least sm_%d", f.Name, sm, OldestSM)
+	}
+	exposeOffsets(f)
+	e := &emitter{f: f, ampere: sm >= 80, uses: f.UseCounts(), names: make([]string, f.NumValues()), vectors: map[*ir.Value][]string{}}
+	e.locate(f.Pos)
+	for i, p := range f.Params {
+		if e.uses[p.ID] > 0 {
+			e.op("ld.param"+bitsOf[p.Type], e.name(p), fmt.Sprintf("[param%d]", i))
+		}
+	}
+	e.blocks()
+	return e.module(), e.err
+}
+
+// module wraps the body in its declarations. It asks for the oldest
+// architecture that has its instructions, which every later driver compiles.
+func (e *emitter) module() []byte {
+	var m bytes.Buffer
+	if e.ampere {
+		m.WriteString(".version 7.0\n.target sm_80\n")
+	} else {
+		m.WriteString(".version 6.0\n.target sm_70\n")
+	}
+	m.WriteString(".address_size 64\n\n")
+	e.lines.declare(&m)
+	if e.spaces[ir.SpaceLocal] {
+		fmt.Fprintf(&m, ".extern .shared .align 16 .b8 %s[];\n", spaceSymbols[ir.SpaceLocal])
+	}
+	fmt.Fprintf(&m, "\n.visible .entry %s(", target.Entry(e.f))
+	for i, p := range e.f.Params {
+		if i > 0 {
+			m.WriteByte(',')
+		}
+		fmt.Fprintf(&m, "\n\t.param %s param%d /* %s */", bitsOf[p.Type], i, comment(p.Text))
+	}
+	size := e.f.Kernel.GroupSize
+	fmt.Fprintf(&m, ")\n.reqntid %d, %d, %d\n{\n", size[0], size[1], size[2])
+	if e.spaces[ir.SpacePrivate] {
+		fmt.Fprintf(&m, "\t.local .align 16 .b8 %s[%d];\n", spaceSymbols[ir.SpacePrivate], max(e.f.Kernel.FrameBytes, 1))
+	}
+	for t, n := range e.counts {
+		if n > 0 {
+			fmt.Fprintf(&m, "\t.reg %s %s<%d>;\n", bitsOf[t], registerPrefixes[t], n)
+		}
+	}
+	m.WriteByte('\n')
+	m.Write(e.out.Bytes())
+	m.WriteString("}\n")
+	return m.Bytes()
+}
+
+// A type's suffix, by how an instruction takes it.
+type suffixes [ir.Ptr + 1]string
+
+var (
+	bitsOf     = suffixes{ir.Bool: ".pred", ir.I32: ".b32", ir.I64: ".b64", ir.F32: ".f32", ir.F64: ".f64", ir.Ptr: ".b64"}
+	signedOf   = suffixes{ir.I32: ".s32", ir.I64: ".s64", ir.F32: ".f32", ir.F64: ".f64", ir.Ptr: ".s64"}
+	unsignedOf = suffixes{ir.I32: ".u32", ir.I64: ".u64", ir.F32: ".f32", ir.F64: ".f64", ir.Ptr: ".u64"}
+
+	registerPrefixes = [ir.Ptr]string{ir.Bool: "%p", ir.I32: "%r", ir.I64: "%rd", ir.F32: "%f", ir.F64: "%fd"}
+)
+
+// temp returns a new register.
+func (e *emitter) temp(t ir.Type) string {
+	if t == ir.Ptr {
+		t = ir.I64
+	}
+	e.counts[t]++
+	return fmt.Sprint(registerPrefixes[t], e.counts[t]-1)
+}
+
+// name is a value as an operand: its register, or a constant's literal.
+func (e *emitter) name(v *ir.Value) string {
+	switch {
+	case !v.IsConst():
+		if e.names[v.ID] == "" {
+			e.names[v.ID] = e.temp(v.Type)
+		}
+		return e.names[v.ID]
+	case v.Type == ir.Bool:
+		return e.compute(ir.Bool, "mov.pred", fmt.Sprint(v.Imm))
+	case v.Type == ir.F32:
+		return fmt.Sprintf("0f%08X", v.Imm)
+	case v.Type == ir.F64:
+		return fmt.Sprintf("0d%016X", uint64(v.Imm))
+	case v.Imm == math.MinInt64:
+		return "0x8000000000000000"
+	}
+	return fmt.Sprint(v.Imm)
+}
+
+// register is name for an operand that cannot be a literal.
+func (e *emitter) register(v *ir.Value) string {
+	if v.IsConst() && v.Type != ir.Bool {
+		return e.compute(v.Type, "mov"+bitsOf[v.Type], e.name(v))
+	}
+	return e.name(v)
+}
+
+// op writes an instruction.
+func (e *emitter) op(opcode string, operands ...string) {
+	e.out.WriteByte('\t')
+	e.out.WriteString(opcode)
+	for i, operand := range operands {
+		if i > 0 {
+			e.out.WriteByte(',')
+		}
+		e.out.WriteByte(' ')
+		e.out.WriteString(operand)
+	}
+	e.out.WriteString(";\n")
+}
+
+// compute writes an instruction whose result goes to a new register.
+func (e *emitter) compute(t ir.Type, opcode string, operands ...string) string {
+	dst := e.temp(t)
+	e.op(opcode, append([]string{dst}, operands...)...)
+	return dst
+}
+
+func (e *emitter) value(v *ir.Value) {
+	if v.Op.Effect() == ir.Pure && e.uses[v.ID] == 0 {
+		return
+	}
+	e.locate(v.Pos)
+	switch {
+	case !v.Op.Lowered():
+		e.err = fmt.Errorf("ptx: %s holds the op %s, which is not lowered", e.f.Name, v.Op)
+	case v.Op.IsArithmetic():
+		e.arithmetic(v)
+	case v.Op.IsAtomic():
+		e.atomic(v)
+	case v.Op.IsMemory():
+		e.access(v)
+	case v.Op.IsCollective():
+		e.collective(v)
+	case v.Op == ir.OpOffset || v.Op == ir.OpIndex:
+		e.pointer(v)
+	case v.Op == ir.OpResult:
+		e.op("mov"+bitsOf[v.Type], e.name(v), e.vector(v.Args[0])[v.Imm])
+	case v.Op == ir.OpLocalID:
+		e.op("mov.u32", e.name(v), "%tid."+dimensions[v.Imm])
+	case v.Op == ir.OpGroupID:
+		e.op("mov.u32", e.name(v), "%ctaid."+dimensions[v.Imm])
+	}
+}
+
+var dimensions = [3]string{"x", "y", "z"}
