@@ -118,7 +118,7 @@ func (e *encoder) value(v *Value) {
 	e.string(v.Text)
 	e.pos(v.Pos)
 	if v.Op.IsMemory() {
-		e.int(int(v.Access.Cell), int(v.Access.Space), int(v.Access.Role), int(v.Access.Flags))
+		e.int(int(v.Access.Cell), int(v.Access.Space), int(v.Access.Role), int(v.Access.Flags), int(v.Access.Class))
 	}
 	e.int(len(v.Msg))
 	for _, part := range v.Msg {
@@ -284,7 +284,7 @@ func (d *decoder) value(v *Value) {
 	v.Args, v.Imm, v.Size, v.Text, v.Pos = d.operands(), d.int64(), d.int64(), d.string(), d.pos()
 	if v.Op.IsMemory() {
 		v.Access = Access{Cell(d.below(len(cellNames))), Space(d.below(len(spaceNames))),
-			Role(d.below(len(roleNames))), Flags(d.below(1 << len(flagNames)))}
+			Role(d.below(len(roleNames))), Flags(d.below(1 << len(flagNames))), uint16(d.below(1 << 16))}
 	}
 	for n := d.count(); n > 0 && d.err == nil; n-- {
 		part := Part{Style: Style(d.below(len(styleNames))), Format: d.string()}

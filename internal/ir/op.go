@@ -291,7 +291,7 @@ var ops = [NumOps]opInfo{
 	OpAtomicMaxS:  {name: "atomicmaxs", shape: "cac", effect: Syncs},
 	OpAtomicMaxU:  {name: "atomicmaxu", shape: "cac", effect: Syncs},
 
-	OpGlobalID:  {name: "globalid", shape: "l", portable: true},
+	OpGlobalID:  {name: "globalid", shape: "i", portable: true},
 	OpLocalID:   {name: "localid", shape: "i"},
 	OpGroupID:   {name: "groupid", shape: "i"},
 	OpGroupSize: {name: "groupsize", shape: "l", portable: true},
@@ -331,3 +331,11 @@ func (op Op) IsApprox() bool { return OpApproxDiv <= op && op <= OpApproxCos }
 
 // IsArithmetic reports whether [Eval] computes the op.
 func (op Op) IsArithmetic() bool { return op == OpSelect || OpAdd <= op && op <= OpBitcast }
+
+// Opposite is the comparison that, with the operands swapped, negates this one, or OpInvalid.
+func (op Op) Opposite() Op { return opposites[op] }
+
+var opposites = [NumOps]Op{
+	OpEq: OpNe, OpNe: OpEq, OpFEq: OpFNe, OpFNe: OpFEq,
+	OpLtS: OpLeS, OpLeS: OpLtS, OpLtU: OpLeU, OpLeU: OpLtU,
+}

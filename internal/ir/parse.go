@@ -274,6 +274,8 @@ func (p *parser) attribute(v *Value) {
 		v.Access.Space = Space(p.name(spaceNames))
 	case p.key("role"):
 		v.Access.Role = Role(p.name(roleNames))
+	case p.key("class"):
+		v.Access.Class = uint16(p.int())
 	case p.peek(0) == "@":
 		v.Pos = p.pos()
 	case p.accept("["):

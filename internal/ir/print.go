@@ -114,6 +114,7 @@ func (p *printer) value(v *Value) {
 	attribute(p, "cell=%s", v.Access.Cell)
 	attribute(p, "space=%s", v.Access.Space)
 	attribute(p, "role=%s", v.Access.Role)
+	attribute(p, "class=%d", v.Access.Class)
 	for i, name := range flagNames {
 		if v.Access.Flags&(1<<i) != 0 {
 			p.printf(" %s", name)

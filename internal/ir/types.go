@@ -55,6 +55,15 @@ func (c Cell) Type() Type {
 	return [...]Type{Void, Bool, I32, I32, I32, I32, I32, I64, F32, F64, Ptr}[c]
 }
 
+// Extend is the canonical value loaded from a cell that holds the low bits of x.
+func (c Cell) Extend(x int64) int64 {
+	unused := 64 - 8*c.Size()
+	if c == CellS8 || c == CellS16 || c == CellI32 {
+		return x << unused >> unused
+	}
+	return int64(uint64(x) << unused >> unused)
+}
+
 // Cell is the cell that holds every value of the type.
 func (t Type) Cell() Cell {
 	return [...]Cell{NoCell, CellBool, CellI32, CellI64, CellF32, CellF64, CellPtr}[t]
@@ -118,6 +127,9 @@ type Access struct {
 	Space Space
 	Role  Role
 	Flags Flags
+	// Class is set by the linker. Accesses of different classes touch different
+	// memory, unless a launch passes overlapping slices. 0 is no class.
+	Class uint16
 }
 
 // Trait is a fact about the target or the launch, which [OpTrait] asks for.

@@ -1,0 +1,179 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// threadJumps lets a predecessor that decides a small block's branch go
+// straight on. Inlined functions that return a flag leave many such blocks.
+func threadJumps(f *ir.Func) (changed bool) {
+	const maxCopied = 6
+	flow, c := f.Flow(), newCopier(f)
+	for _, b := range flow.Order {
+		body := b.Values[len(b.Phis()):]
+		if loop := flow.LoopOf(b); b.Exit != ir.ExitBranch || len(b.Preds) < 2 || len(body) > maxCopied || loop != nil && loop.Header == b ||
+			slices.ContainsFunc(body, func(v *ir.Value) bool { return v.Op.Effect() != ir.Pure }) {
+			continue
+		}
+		for _, pred := range slices.Clone(b.Preds) {
+			if _, decided := valueOnEdge(b.Args[0], b, b.PredIndex(pred)); decided && len(b.Preds) > 1 {
+				c.divert(pred, []*ir.Block{b})
+				changed = true
+			}
+		}
+	}
+	if changed {
+		c.mend()
+	}
+	return changed
+}
+
+// valueOnEdge computes v, a value of b, for entry by the edge with that number.
+func valueOnEdge(v *ir.Value, b *ir.Block, edge int) (int64, bool) {
+	return evaluate(v, func(v *ir.Value) (int64, bool) {
+		if v.Op == ir.OpPhi && v.Block == b {
+			return v.Args[edge].Imm, v.Args[edge].IsConst()
+		}
+		return 0, false
+	}, 4)
+}
+
+// evaluate computes v from constants and the values that leaf knows.
+func evaluate(v *ir.Value, leaf func(*ir.Value) (int64, bool), depth int) (int64, bool) {
+	if v.IsConst() {
+		return v.Imm, true
+	} else if !v.Op.IsArithmetic() || depth == 0 {
+		return leaf(v)
+	}
+	var x [3]int64
+	for i, arg := range v.Args {
+		var ok bool
+		if x[i], ok = evaluate(arg, leaf, depth-1); !ok {
+			return 0, false
+		}
+	}
+	return ir.Eval(v.Op, v.Type, v.Args[0].Type, x[0], x[1], x[2])
+}
+
+// cost is roughly how many instructions a value takes.
+func cost(v *ir.Value) int {
+	switch v.Op {
+	case ir.OpPhi, ir.OpResult, ir.OpOffset, ir.OpRounded, ir.OpNarrow, ir.OpBitcast, ir.OpFNeg, ir.OpFAbs:
+		return 0
+	case ir.OpDivS, ir.OpDivU, ir.OpRemS, ir.OpRemU, ir.OpFDiv, ir.OpSqrt:
+		return int(4 * v.Type.Size())
+	}
+	if v.Op.IsApprox() || v.Op.IsMemory() {
+		return 4
+	}
+	return 1
+}
+
+func blockCost(blocks ...*ir.Block) (total int) {
+	for _, b := range blocks {
+		for _, v := range b.Values {
+			total += cost(v)
+		}
+	}
+	return total
+}
+
+// flattenBranches computes both arms of a branch and selects the result, where
+// the arms are pure and cost no more than limit together.
+func flattenBranches(f *ir.Func, limit int) (changed bool) {
+	for _, b := range slices.Backward(slices.Clone(f.Blocks)) {
+		if b.Exit == ir.ExitBranch && (flatten(b, limit) || mergeConditions(b, limit)) {
+			changed = true
+		}
+	}
+	return changed
+}
+
+// isArm reports whether b is entered one way only and can be run when it need not.
+func isArm(b *ir.Block) bool {
+	return len(b.Preds) == 1 && !slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op.Effect() != ir.Pure })
+}
+
+func flatten(b *ir.Block, limit int) bool {
+	var arms []*ir.Block
+	var last, joins [2]*ir.Block
+	for i, succ := range b.Succs {
+		if last[i], joins[i] = b, succ; isArm(succ) && succ.Exit == ir.ExitJump {
+			last[i], joins[i], arms = succ, succ.Succs[0], append(arms, succ)
+		}
+	}
+	join := joins[0]
+	if join != joins[1] || blockCost(arms...) > limit {
+		return false
+	}
+	for _, arm := range arms {
+		hoistAll(arm, b)
+	}
+	selectOnEdges(b, b.Args[0], join, last[0], last[1])
+	join.Preds[join.PredIndex(last[0])] = b
+	if last[1] == b { // b is now listed twice, with equal operands
+		join.RemovePred(b)
+	} else {
+		join.RemovePred(last[1])
+	}
+	for _, arm := range arms {
+		arm.Exit, arm.Succs, arm.Preds = ir.ExitUnreachable, nil, nil
+	}
+	b.Exit, b.Args, b.Succs = ir.ExitJump, nil, []*ir.Block{join}
+	if len(join.Preds) == 1 && join != b {
+		for _, v := range join.Values {
+			if b.Append(v); v.Op == ir.OpPhi {
+				v.ReplaceWith(v.Args[0])
+			}
+		}
+		join.Values, join.Preds = nil, nil
+		b.TakeExit(join)
+	}
+	return true
+}
+
+func hoistAll(from, to *ir.Block) {
+	for _, v := range from.Values {
+		to.Append(v)
+	}
+	from.Values = nil
+}
+
+// selectOnEdges gives both edges into join the value that cond picks between them.
+func selectOnEdges(b *ir.Block, cond *ir.Value, join, yes, no *ir.Block) {
+	i, j := join.PredIndex(yes), join.PredIndex(no)
+	for _, phi := range join.Phis() {
+		chosen := (&ir.Builder{Block: b, Pos: cond.Pos}).Op(ir.OpSelect, cond, phi.Args[i], phi.Args[j])
+		phi.Args[i], phi.Args[j] = chosen, chosen
+	}
+}
+
+// mergeConditions makes one branch of the two in a && b, or in a || b.
+func mergeConditions(b *ir.Block, limit int) bool {
+	for i, second := range b.Succs {
+		shared := b.Succs[1-i]
+		j := slices.Index(second.Succs, shared)
+		if second.Exit != ir.ExitBranch || j < 0 || !isArm(second) || blockCost(second) > limit/2 || second == b {
+			continue
+		}
+		hoistAll(second, b)
+		build := &ir.Builder{Block: b, Pos: second.Args[0].Pos}
+		goesOn, leaves := b.Args[0], second.Args[0]
+		if i == 1 {
+			goesOn = build.Not(goesOn)
+		}
+		if j == 0 {
+			leaves = build.Not(leaves)
+		}
+		selectOnEdges(b, goesOn, shared, second, b)
+		shared.RemovePred(second)
+		other := second.Succs[1-j]
+		other.Preds[other.PredIndex(second)] = b
+		b.Args, b.Succs = []*ir.Value{build.Op(ir.OpAnd, goesOn, leaves)}, []*ir.Block{other, shared}
+		second.Exit, second.Args, second.Succs, second.Preds = ir.ExitUnreachable, nil, nil, nil
+		return true
+	}
+	return false
+}

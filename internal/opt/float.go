@@ -1,0 +1,178 @@
+package opt
+
+import (
+	"math"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// foldFloat makes only changes that keep every result.
+func (s *folder) foldFloat(v *ir.Value) *ir.Value {
+	x := v.Args[0]
+	switch v.Op {
+	case ir.OpRounded:
+		if !mayBecomeProduct(x) {
+			return x
+		}
+	case ir.OpFNeg:
+		if x.Op == ir.OpFNeg {
+			return x.Args[0]
+		}
+	case ir.OpFAbs:
+		if x.Op == ir.OpFNeg || x.Op == ir.OpFAbs {
+			return s.op(ir.OpFAbs, x.Args[0])
+		}
+	case ir.OpFDiv:
+		if y := v.Args[1]; isPowerOfTwo(y) || isConstChoice(y) && isPowerOfTwo(y.Args[1]) && isPowerOfTwo(y.Args[2]) {
+			return s.rounded(s.op(ir.OpFMul, x, s.op(ir.OpFDiv, s.f.Float(v.Type, 1), y)))
+		}
+	case ir.OpFEq, ir.OpFNe, ir.OpFLt, ir.OpFLe:
+		if a, b := s.exactFloat32(x), s.exactFloat32(v.Args[1]); a != nil && b != nil {
+			return s.op(v.Op, a, b)
+		}
+	}
+	return nil
+}
+
+// rounded keeps a product that the source did not write from being fused.
+func (s *folder) rounded(x *ir.Value) *ir.Value {
+	if s.f.Kernel != nil {
+		return x
+	}
+	return s.op(ir.OpRounded, x)
+}
+
+func mayBecomeProduct(x *ir.Value) bool {
+	switch x.Op {
+	case ir.OpFMul, ir.OpFDiv, ir.OpFNeg, ir.OpParam, ir.OpPhi, ir.OpSelect, ir.OpLoad, ir.OpResult, ir.OpBitcast:
+		return true
+	}
+	return false
+}
+
+// isPowerOfTwo reports whether c is a constant whose reciprocal is exact.
+func isPowerOfTwo(c *ir.Value) bool {
+	if !c.IsConst() {
+		return false
+	}
+	fraction, exponent := math.Frexp(c.Float())
+	return math.Abs(fraction) == 0.5 && -100 < exponent && exponent < 100
+}
+
+// exactFloat32 returns an F32 with the value of the F64 x, if one is at hand.
+func (s *folder) exactFloat32(x *ir.Value) *ir.Value {
+	switch {
+	case x.Type != ir.F64:
+	case x.Op == ir.OpFConv:
+		return x.Args[0]
+	case x.IsConst() && float64(float32(x.Float())) == x.Float():
+		return s.f.Float(ir.F32, x.Float())
+	case x.Op == ir.OpFNeg, x.Op == ir.OpFAbs, x.Op == ir.OpFMin, x.Op == ir.OpFMax, x.Op == ir.OpCopySign,
+		ir.OpFloor <= x.Op && x.Op <= ir.OpRounded:
+		return s.onFloat32(x)
+	}
+	return nil
+}
+
+// inFloat32 computes float32(x) without float64. For one basic operation on
+// float32 values, float64 has enough bits that rounding twice changes nothing.
+func (s *folder) inFloat32(x *ir.Value) *ir.Value {
+	for x.Op == ir.OpRounded {
+		x = x.Args[0]
+	}
+	var w *ir.Value
+	if ir.OpFAdd <= x.Op && x.Op <= ir.OpFDiv || x.Op == ir.OpSqrt {
+		w = s.onFloat32(x)
+	} else {
+		w = s.exactFloat32(x)
+	}
+	if w == nil {
+		return nil
+	}
+	return s.rounded(w)
+}
+
+func (s *folder) onFloat32(x *ir.Value) *ir.Value {
+	args := make([]*ir.Value, len(x.Args))
+	for i, arg := range x.Args {
+		if args[i] = s.exactFloat32(arg); args[i] == nil {
+			return nil
+		}
+		if x.Op == ir.OpFAdd || x.Op == ir.OpFSub {
+			args[i] = s.rounded(args[i])
+		}
+	}
+	return s.op(x.Op, args...)
+}
+
+// Approximate applies FastMath to float32 division and square roots.
+func Approximate(f *ir.Func) {
+	Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if v.Type != ir.F32 {
+			return nil
+		}
+		switch v.Op {
+		case ir.OpSqrt:
+			return b.Op(ir.OpApproxSqrt, v.Args[0])
+		case ir.OpFDiv:
+			x, y, one := v.Args[0], v.Args[1], f.Float(ir.F32, 1)
+			var reciprocal *ir.Value
+			switch {
+			case y.IsConst() || isConstChoice(y):
+				reciprocal = b.Op(ir.OpFDiv, one, y)
+			case y.Op == ir.OpApproxSqrt:
+				reciprocal = b.Op(ir.OpApproxRsqrt, y.Args[0])
+			default:
+				reciprocal = b.Op(ir.OpApproxDiv, one, y)
+			}
+			if x == one {
+				return reciprocal
+			}
+			return b.Op(ir.OpFMul, x, reciprocal)
+		}
+		return nil
+	})
+}
+
+// Fuse makes a fused multiply-add wherever Go allows one and it saves the
+// multiplication. It runs once, before a kernel is specialised, so that all
+// variants round alike.
+func Fuse(f *ir.Func) {
+	flow, otherUses := f.Flow(), f.UseCounts()
+	for v := range f.Values {
+		if v.Op == ir.OpFAdd || v.Op == ir.OpFSub {
+			otherUses[v.Args[0].ID]--
+			otherUses[v.Args[1].ID]--
+		}
+	}
+	fusable := func(product, sum *ir.Value) bool {
+		return product.Op == ir.OpFMul && otherUses[product.ID] == 0 && flow.LoopOf(product.Block) == flow.LoopOf(sum.Block)
+	}
+	Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if v.Op != ir.OpFAdd && v.Op != ir.OpFSub || v.Args[0] == v.Args[1] {
+			return nil
+		}
+		signed := func(x *ir.Value) *ir.Value {
+			if v.Op == ir.OpFSub {
+				return b.Op(ir.OpFNeg, x)
+			}
+			return x
+		}
+		if x, y := v.Args[0], v.Args[1]; fusable(y, v) {
+			return b.Op(ir.OpFMA, signed(y.Args[0]), y.Args[1], x)
+		} else if fusable(x, v) {
+			return b.Op(ir.OpFMA, x.Args[0], x.Args[1], signed(y))
+		}
+		return nil
+	})
+}
+
+// dropRounding removes the marks that held fusion back.
+func dropRounding(f *ir.Func) {
+	for v := range f.Values {
+		if v.Op == ir.OpRounded {
+			v.ReplaceWith(v.Args[0])
+		}
+	}
+	f.Sweep()
+}

@@ -1,0 +1,286 @@
+package opt
+
+import (
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/poly"
+)
+
+// Simplify folds constants and identities, merges equal values, drops checks
+// and branches that an earlier one decides, and removes dead code and blocks.
+func Simplify(f *ir.Func) {
+	f.Sweep()
+	for {
+		tidyBlocks(f)
+		again := foldValues(f)
+		removeDead(f)
+		if !again {
+			return
+		}
+	}
+}
+
+// valueKey is equal for values that compute the same thing.
+type valueKey struct {
+	op        ir.Op
+	t         ir.Type
+	cell      ir.Cell
+	args      [3]int32
+	imm, size int64
+	text      string
+}
+
+func keyOf(v *ir.Value) valueKey {
+	key := valueKey{op: v.Op, t: v.Type, cell: v.Access.Cell, imm: v.Imm, size: v.Size, text: v.Text}
+	for i, arg := range v.Args {
+		key.args[i] = arg.ID
+	}
+	return key
+}
+
+// folder rebuilds each block, in a walk of the dominator tree. So an entry of
+// its tables whose block does not dominate the current one never will again.
+type folder struct {
+	f       *ir.Func
+	flow    *ir.Flow
+	block   *ir.Block
+	pos     *ir.Pos
+	numbers map[valueKey]*ir.Value
+	known   map[valueKey]knownCondition
+	polys   poly.Table
+	again   bool // an edge or a phi changed, so there may be more to do
+}
+
+type knownCondition struct {
+	from  *ir.Block
+	holds bool
+}
+
+func foldValues(f *ir.Func) (again bool) {
+	s := &folder{f: f, flow: f.Flow(), numbers: map[valueKey]*ir.Value{}, known: map[valueKey]knownCondition{}, polys: poly.Table{}}
+	s.walk(f.Entry())
+	f.Sweep()
+	return removeTrivialPhis(f) || s.again
+}
+
+func (s *folder) walk(b *ir.Block) {
+	s.block = b
+	if len(b.Preds) == 1 && b.Preds[0].Exit == ir.ExitBranch {
+		s.learn(b.Preds[0].Args[0], b.Preds[0].Succs[0] == b)
+	}
+	values := b.Values
+	b.Values = make([]*ir.Value, 0, len(values))
+	for i, v := range values {
+		s.pos = v.Pos
+		for i, arg := range v.Args {
+			v.Args[i] = arg.Resolved()
+		}
+		if v.Op == ir.OpCheck || v.Op == ir.OpRefuse {
+			if s.check(v) {
+				continue
+			}
+			if i+1 < len(values) || b.Exit != ir.ExitUnreachable {
+				s.again = true
+			}
+			setExit(b, ir.ExitUnreachable)
+			return
+		}
+		if w := s.place(v); w != v {
+			v.ReplaceWith(w)
+		}
+	}
+	if b.Exit == ir.ExitBranch {
+		s.branch(b)
+	}
+	for _, child := range s.flow.Children(b) {
+		if len(child.Preds) > 0 {
+			s.walk(child)
+		}
+	}
+}
+
+// check places a check unless it must pass, and reports whether code after it can run.
+func (s *folder) check(v *ir.Value) bool {
+	if v.Op == ir.OpRefuse {
+		s.block.Append(v)
+		return false
+	}
+	v.Args[0] = s.decided(v.Args[0])
+	if !v.Args[0].Is(1) {
+		s.block.Append(v)
+		s.learn(v.Args[0], true)
+	}
+	return !v.Args[0].Is(0)
+}
+
+func (s *folder) branch(b *ir.Block) {
+	cond := s.decided(b.Args[0].Resolved())
+	if negated := negationOf(cond); negated != nil {
+		cond, b.Succs[0], b.Succs[1] = negated, b.Succs[1], b.Succs[0]
+	}
+	b.Args[0] = cond
+	if cond.IsConst() {
+		b.Succs[cond.Imm].RemovePred(b)
+		b.Exit, b.Args, b.Succs = ir.ExitJump, nil, []*ir.Block{b.Succs[1-cond.Imm]}
+		s.again = true
+	}
+}
+
+// place returns a value equal to v: a simpler one, an earlier one, or v at the end of the block.
+func (s *folder) place(v *ir.Value) *ir.Value {
+	if v.Op.Commutative() && comesLater(v.Args[0], v.Args[1]) {
+		v.Args[0], v.Args[1] = v.Args[1], v.Args[0]
+	}
+	if w := s.fold(v); w != nil {
+		return w
+	}
+	if v.Op.Effect() == ir.Pure || v.Op == ir.OpLoad && v.Access.Flags&ir.ReadOnly != 0 {
+		key := keyOf(v)
+		if w := s.numbers[key]; w != nil && s.flow.Dominates(w.Block, s.block) {
+			return w
+		}
+		s.numbers[key] = v
+	}
+	return s.block.Append(v)
+}
+
+// comesLater orders the operands of a commutative op: constants go last.
+func comesLater(x, y *ir.Value) bool {
+	if x.IsConst() != y.IsConst() {
+		return x.IsConst()
+	}
+	return x.ID > y.ID
+}
+
+func (s *folder) typed(op ir.Op, t ir.Type, args ...*ir.Value) *ir.Value {
+	v := s.f.NewValue(op, t, args...)
+	v.Pos = s.pos
+	return s.place(v)
+}
+
+func (s *folder) op(op ir.Op, args ...*ir.Value) *ir.Value {
+	return s.typed(op, op.ResultType(args), args...)
+}
+
+// withConst is x op c.
+func (s *folder) withConst(op ir.Op, x *ir.Value, c int64) *ir.Value {
+	if isShift(op) {
+		return s.op(op, x, s.f.Const(ir.I32, c))
+	}
+	return s.op(op, x, s.f.Const(x.Type, c))
+}
+
+// like is v with other operands and another immediate.
+func (s *folder) like(v *ir.Value, imm int64, args ...*ir.Value) *ir.Value {
+	w := s.f.CloneValue(v)
+	w.Imm, w.Args = imm, args
+	return s.place(w)
+}
+
+func isShift(op ir.Op) bool { return ir.OpShl <= op && op <= ir.OpRotl }
+
+// conditionKey names a condition so that a comparison and its opposite share a key.
+func conditionKey(cond *ir.Value) (key valueKey, negated bool) {
+	switch cond.Op {
+	case ir.OpEq, ir.OpLtS, ir.OpLtU:
+		return keyOf(cond), false
+	case ir.OpNe:
+		key = keyOf(cond)
+		key.op = ir.OpEq
+		return key, true
+	case ir.OpLeS, ir.OpLeU:
+		key = keyOf(cond)
+		key.op, key.args[0], key.args[1] = cond.Op.Opposite(), key.args[1], key.args[0]
+		return key, true
+	}
+	return valueKey{imm: int64(cond.ID)}, false
+}
+
+// learn records that cond has that value from here on.
+func (s *folder) learn(cond *ir.Value, holds bool) {
+	if negated := negationOf(cond); negated != nil {
+		s.learn(negated, !holds)
+		return
+	}
+	if !s.decided(cond).IsConst() {
+		key, negated := conditionKey(cond)
+		s.known[key] = knownCondition{s.block, holds != negated}
+		if cond.Op == ir.OpAnd && holds || cond.Op == ir.OpOr && !holds {
+			s.learn(cond.Args[0], holds)
+			s.learn(cond.Args[1], holds)
+		}
+	}
+}
+
+// decided is cond, or a constant if its value is known here.
+func (s *folder) decided(cond *ir.Value) *ir.Value {
+	key, negated := conditionKey(cond)
+	if k, ok := s.known[key]; ok && s.flow.Dominates(k.from, s.block) {
+		return s.f.Bool(k.holds != negated)
+	}
+	return cond
+}
+
+// negationOf returns c if v is !c.
+func negationOf(v *ir.Value) *ir.Value {
+	if v.Op == ir.OpXor && v.Type == ir.Bool && v.Args[1].Is(1) {
+		return v.Args[0]
+	}
+	return nil
+}
+
+// removeTrivialPhis replaces each phi that has one value, or that repeats another.
+func removeTrivialPhis(f *ir.Func) (removed bool) {
+	for changed := true; changed; {
+		changed = false
+		for _, b := range f.Blocks {
+			for i, v := range b.Values {
+				if v.Op == ir.OpCopy {
+					continue
+				} else if v.Op != ir.OpPhi {
+					break
+				}
+				if w := simplerPhi(v, b.Values[:i]); w != nil {
+					v.ReplaceWith(w)
+					changed, removed = true, true
+				}
+			}
+		}
+	}
+	if removed {
+		f.Sweep()
+	}
+	return removed
+}
+
+func simplerPhi(phi *ir.Value, earlier []*ir.Value) *ir.Value {
+	if only := onlyOperand(phi); only != nil {
+		return only
+	}
+next:
+	for _, other := range earlier {
+		if other.Op != ir.OpPhi || other.Type != phi.Type {
+			continue
+		}
+		for i, arg := range phi.Args {
+			if a, b := arg.Resolved(), other.Args[i].Resolved(); a != b && (a != phi || b != other) {
+				continue next
+			}
+		}
+		return other
+	}
+	return nil
+}
+
+// onlyOperand is the one value, other than itself, that a phi can take.
+func onlyOperand(phi *ir.Value) *ir.Value {
+	var only *ir.Value
+	for _, arg := range phi.Args {
+		if arg = arg.Resolved(); arg != phi && arg != only {
+			if only != nil {
+				return nil
+			}
+			only = arg
+		}
+	}
+	return only
+}
