@@ -14,6 +14,9 @@ func (s *builder) callExpression(v *ssa.Call) value {
 	if x, ok := s.putOffCall(v); ok {
 		return x
 	}
+	if isFormatter(v) && countUsed(v) {
+		return s.refuse(refusal{"a kernel cannot know the number of bytes that the host will print", "ignore the result"})
+	}
 	x := s.call(&v.Call)
 	if x.text != nil && users(v) == nil {
 		s.refuseAt(x.text.origin)

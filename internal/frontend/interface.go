@@ -115,6 +115,8 @@ func (s *builder) assert(v *ssa.TypeAssert) value {
 	var result func() value
 	if types.IsInterface(to) {
 		ok, result = s.implements(v.X, iface, to), func() value { return value{parts: iface} }
+	} else if boxed, known := v.X.(*ssa.MakeInterface); known && types.Identical(boxed.X.Type(), to) {
+		ok, result = s.f.Bool(true), func() value { return s.value(boxed.X) }
 	} else {
 		ok, result = s.holds(iface, to), func() value { return s.unbox(to, iface[1]) }
 	}

@@ -29,6 +29,14 @@ func printing(style ir.Style) intrinsic {
 	}
 }
 
+// countUsed reports whether the first result of a print is used.
+func countUsed(call *ssa.Call) bool {
+	return slices.ContainsFunc(users(call), func(user ssa.Instruction) bool {
+		result, ok := user.(*ssa.Extract)
+		return ok && result.Index == 0 && users(result) != nil
+	})
+}
+
 func (s *builder) print(pieces []piece) {
 	msg, args := message(pieces)
 	s.Op(ir.OpPrint, args...).Msg = msg

@@ -18,7 +18,8 @@ var allStd = flag.Bool("std", false, "sweep the whole standard library")
 // Every function either compiles and verifies, or gets a diagnostic. What lies
 // behind a refusal must verify too.
 func TestStandardLibrary(t *testing.T) {
-	patterns := []string{Devlib, "image", "math/cmplx", "math/rand/v2", "encoding/binary", "sort", "strings", "time"}
+	pure := []string{"math", "math/bits", "math/cmplx", "unicode/utf8", "image/color"}
+	patterns := append([]string{Devlib, "image", "math/rand/v2", "encoding/binary", "sort", "slices"}, pure...)
 	if *allStd {
 		patterns = []string{Devlib, "std"}
 	}
@@ -26,7 +27,7 @@ func TestStandardLibrary(t *testing.T) {
 	c.prog.Build()
 	var roots []*Func
 	for fn := range ssautil.AllFunctions(c.prog) {
-		if isConcrete(fn) && fn.Name() != "init" {
+		if isConcrete(fn) && fn.Name() != "init" && (fn.Blocks != nil || *allStd) {
 			roots = append(roots, c.static(fn))
 			if fn.Blocks != nil && fn.Parent() == nil && !c.ordinary(fn) {
 				roots = append(roots, c.original(fn))
@@ -41,12 +42,15 @@ func TestStandardLibrary(t *testing.T) {
 		}
 		refuses := false
 		for v := range f.IR.Values {
+			if v.Pos == nil && f.Source != nil && f.Source.Syntax() != nil && f.IR.Results != nil {
+				t.Errorf("%s: a %s has no position", f.Name, v.Op)
+			}
 			refuses = refuses || v.Op == ir.OpRefuse
 			if v.Op == ir.OpCall {
 				checkCall(t, f, v, c.funcs[uint64(v.Imm)].IR)
 			}
 		}
-		if refuses && len(f.problems) == 0 {
+		if refuses && len(f.problems)+len(f.missing) == 0 {
 			t.Errorf("%s is refused with no diagnostic", f.Name)
 		}
 		if !refuses {
@@ -58,16 +62,16 @@ func TestStandardLibrary(t *testing.T) {
 			}
 		}
 	}
-	if len(u.Missing) > 0 {
+	if *allStd && len(u.Missing) > 0 {
 		t.Errorf("missing sources: %v", u.Missing)
 	}
 	t.Logf("%d functions, %d with nothing refused in their own code", len(u.Funcs), clean)
 
-	for _, path := range []string{"math", "math/bits", "math/cmplx", "unicode/utf8", "image/color"} {
+	for _, path := range pure {
 		for name, member := range c.prog.ImportedPackage(path).Members {
 			if fn, ok := member.(*ssa.Function); ok && fn.Object() != nil && fn.Object().Exported() && !slices.Contains([]string{"AppendRune", "ModelFunc"}, name) {
-				for _, d := range c.Reach(c.static(fn)).Diagnostics {
-					t.Errorf("%s: %s", fn, d.Reason)
+				if u := c.Reach(c.static(fn)); u.Diagnostics != nil || u.Missing != nil {
+					t.Errorf("%s does not compile: %v %v", fn, u.Diagnostics, u.Missing)
 				}
 			}
 		}

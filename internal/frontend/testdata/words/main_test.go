@@ -1,0 +1,5 @@
+package main
+
+import "testing"
+
+func TestWords(*testing.T) { main() }
