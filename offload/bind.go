@@ -49,6 +49,30 @@ func Keep[T any](r *Receiver, x T) T {
 	return x
 }
 
+// KeepEmbedded is [Keep] for a receiver that the caller cannot name: the field
+// of x at that path of indexes, or its address if the method wants a pointer.
+func KeepEmbedded[T any](r *Receiver, x T, pointer bool, path ...int) T {
+	field := reflect.Indirect(reflect.ValueOf(&x).Elem())
+	if !field.IsValid() {
+		return x // selecting the method panics
+	}
+	field, err := field.FieldByIndexErr(path)
+	if err != nil {
+		return x
+	}
+	receiver := reflect.NewAt(field.Type(), field.Addr().UnsafePointer())
+	for receiver.Kind() == reflect.Pointer && (!pointer || receiver.Elem().Kind() == reflect.Pointer) {
+		if receiver = receiver.Elem(); !receiver.IsValid() {
+			return x
+		}
+	}
+	c := reflect.New(reflect.StructOf([]reflect.StructField{
+		{Name: "Header", Type: reflect.TypeFor[abi.Header]()}, {Name: "Receiver", Type: receiver.Type()}}))
+	c.Elem().Field(1).Set(receiver)
+	r.closure = c.UnsafePointer()
+	return x
+}
+
 // BindMethod is [Bind] for a method value whose receiver r has kept.
 func BindMethod[F any](f F, id uint64, r *Receiver) F {
 	h := (*abi.Header)(r.closure)

@@ -7,6 +7,7 @@ package offload
 
 import (
 	"github.com/sickle/sickle/internal/abi"
+	_ "github.com/sickle/sickle/internal/devlib" // the command compiles kernels against its source
 )
 
 // Protocol tells whether a command and this library fit. The command reads it,

@@ -20,24 +20,6 @@ func Read(data string) ([]Image, error) {
 	return images, nil
 }
 
-// Scan returns the images of every whole container inside a larger file, such
-// as an executable or an object. It needs no symbols and no section table.
-func Scan(file string) []Image {
-	var images []Image
-	for {
-		at := strings.Index(file, Magic)
-		if at < 0 {
-			return images
-		}
-		c := container{data: file[at:]}
-		if more, err := c.read(images); err == nil {
-			images, file = more, file[at+len(c.data):]
-		} else {
-			file = file[at+len(Magic):]
-		}
-	}
-}
-
 // container is one container, which is being read.
 type container struct {
 	data        string

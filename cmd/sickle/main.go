@@ -1,0 +1,175 @@
+// Sickle builds Go programs whose closures run on GPUs and on the CPU's vector
+// units. Its verbs build, run, test and install take the go command's own
+// arguments. For the others, run "sickle help".
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/tools/go/analysis/unitchecker"
+
+	"github.com/sickle/sickle/internal/build"
+)
+
+// verb is one thing that the command does.
+type verb struct {
+	name, arguments string
+	summary         string // empty for a verb that only the command itself uses
+	details         string
+	run             func(ctx context.Context, args []string) error
+}
+
+func verbs() []verb {
+	return []verb{
+		goVerb("build", "[build flags] [packages]", "compile packages, with their kernels"),
+		goVerb("run", "[build flags] package [arguments]", "compile and run a program"),
+		goVerb("test", "[build and test flags] [packages] [test flags]", "test packages"),
+		goVerb("install", "[build flags] [packages]", "compile and install packages"),
+		{"vet", "[build flags] [packages]", "report kernel code that cannot run on a device", vetDetails, vet},
+		{"devices", "", "list the devices, and why a back end has none", "", devices},
+		{"emit", "-target=NAME [-container] [-test] -o DIR [build flags] [packages]", "write each kernel's code for a target", emitDetails, emit},
+		{"images", "[-extract DIR] FILE", "list the device images in a file", imagesDetails, images},
+		{"version", "", "print the version", "", version},
+		{"help", "[verb]", "describe a verb", "", help},
+		{name: build.ToolVerb, run: func(_ context.Context, args []string) error { return build.Tool(args) }},
+		{name: execVerb, run: execProgram},
+	}
+}
+
+// usageError is a mistake in the command line.
+type usageError string
+
+func (e usageError) Error() string { return string(e) }
+
+// signalled is the cause of a context that a signal has ended.
+type signalled struct{ os.Signal }
+
+func (s signalled) Error() string { return s.String() }
+
+// signals gets those that would end the process, so that it can clean up first.
+var signals = make(chan os.Signal, 4)
+
+func main() {
+	args := os.Args[1:]
+	if calledByGoVet(args) {
+		unitchecker.Main(build.Analyzer)
+	}
+	os.Exit(exitCode(dispatch(args)))
+}
+
+func dispatch(args []string) error {
+	switch {
+	case len(args) == 0:
+		overview(os.Stderr)
+		return usageError("")
+	case isHelpFlag(args[0]):
+		args[0] = "help"
+	case args[0] == "-C" && len(args) > 2: // as go -C dir build
+		args = slices.Concat(args[2:3], args[:2], args[3:])
+	case strings.HasPrefix(args[0], "-C=") && len(args) > 1:
+		args[0], args[1] = args[1], args[0]
+	}
+	v, err := findVerb(args[0])
+	if err != nil {
+		return err
+	}
+	if len(args) > 1 && isHelpFlag(args[1]) {
+		v.describe(os.Stdout)
+		return nil
+	}
+	err = v.run(context.Background(), args[1:])
+	if usage, ok := errors.AsType[usageError](err); ok {
+		return usageError(fmt.Sprintf("%s\nusage: sickle %s %s", usage, v.name, v.arguments))
+	}
+	return err
+}
+
+func isHelpFlag(arg string) bool { return arg == "-h" || arg == "-help" || arg == "--help" }
+
+func findVerb(name string) (verb, error) {
+	for _, v := range verbs() {
+		if v.name == name {
+			return v, nil
+		}
+	}
+	return verb{}, usageError(fmt.Sprintf("unknown verb %q; run \"sickle help\"", name))
+}
+
+// interruptible runs f with a context that a signal ends. From then on signals
+// do not end the process, and wait in [signals].
+func interruptible(ctx context.Context, f func(context.Context) error) error {
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+		if !signal.Ignored(s) {
+			signal.Notify(signals, s)
+		}
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	done := make(chan error, 1)
+	go func() { done <- f(ctx) }()
+	select {
+	case err := <-done:
+		return err
+	case s := <-signals:
+		cancel(signalled{s})
+		<-done
+		return signalled{s}
+	}
+}
+
+// exitCode reports an error, unless a child process has done so.
+func exitCode(err error) int {
+	const bySignal = 128
+	if err == nil {
+		return 0
+	}
+	if s, ok := errors.AsType[signalled](err); ok {
+		return bySignal + int(s.Signal.(syscall.Signal))
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		if status := exit.Sys().(syscall.WaitStatus); status.Signaled() {
+			return bySignal + int(status.Signal())
+		}
+		return exit.ExitCode()
+	}
+	if _, ok := errors.AsType[build.Problems](err); ok || strings.HasPrefix(err.Error(), "go: ") {
+		fmt.Fprintln(os.Stderr, err)
+	} else if err.Error() != "" {
+		fmt.Fprintln(os.Stderr, "sickle:", err)
+	}
+	if _, ok := errors.AsType[usageError](err); ok {
+		return 2
+	}
+	return 1
+}
+
+// parseFlags parses the arguments of a verb that takes none of the go command's.
+func parseFlags(set *flag.FlagSet, args []string, operands int) error {
+	set.SetOutput(io.Discard)
+	if err := set.Parse(args); err != nil {
+		return usageError(err.Error())
+	}
+	if set.NArg() != operands {
+		return usageError(fmt.Sprintf("got %d arguments, and want %d", set.NArg(), operands))
+	}
+	return nil
+}
+
+func version(_ context.Context, args []string) error {
+	if err := parseFlags(new(flag.FlagSet), args, 0); err != nil {
+		return err
+	}
+	fmt.Printf("sickle version %s %s %s/%s\n", build.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return nil
+}

@@ -1,0 +1,79 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/sickle/sickle/internal/build/gocmd"
+)
+
+// Analyzer reports the [Problems] that lie in a package, or that its launches lead to.
+//
+// A kernel's callees are in other packages, whose source a pass does not have,
+// so it loads them as a build does, and shares the build's cache.
+var Analyzer = &analysis.Analyzer{
+	Name: "sickle",
+	Doc:  "report code that a kernel reaches and that cannot run on a device",
+	Run: func(pass *analysis.Pass) (any, error) {
+		if !importsLibrary(pass.Pkg, map[*types.Package]bool{}) {
+			return nil, nil
+		}
+		return nil, analyse(pass)
+	},
+}
+
+func importsLibrary(pkg *types.Package, seen map[*types.Package]bool) bool {
+	seen[pkg] = true
+	return pkg.Path() == Module || slices.ContainsFunc(pkg.Imports(), func(p *types.Package) bool { return !seen[p] && importsLibrary(p, seen) })
+}
+
+func analyse(pass *analysis.Pass) error {
+	name := func(f *ast.File) string { return pass.Fset.Position(f.Package).Filename }
+	c := &gocmd.Command{Verb: "build", Dir: filepath.Dir(name(pass.Files[len(pass.Files)-1])), Patterns: []string{"."}}
+	if slices.ContainsFunc(pass.Files, func(f *ast.File) bool { return isTestFile(name(f)) }) {
+		c.Verb = "test"
+	}
+	ctx := context.Background()
+	b, err := Open(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	err = b.Check(ctx)
+	problems, ok := errors.AsType[Problems](err)
+	if !ok {
+		return err
+	}
+	for _, p := range problems {
+		notes := append([]Note{p.Note}, p.Chain...)
+		i := slices.IndexFunc(notes, func(n Note) bool { return place(pass, n.Pos).IsValid() })
+		if i < 0 {
+			continue // it is an imported package's own
+		}
+		d := analysis.Diagnostic{Pos: place(pass, notes[i].Pos), Message: p.Message}
+		for _, n := range p.Chain {
+			if at := place(pass, n.Pos); at.IsValid() {
+				d.Related = append(d.Related, analysis.RelatedInformation{Pos: at, Message: n.Message})
+			}
+		}
+		pass.Report(d)
+	}
+	return nil
+}
+
+// place finds a position in the pass's own files.
+func place(pass *analysis.Pass, at token.Position) (pos token.Pos) {
+	for _, f := range pass.Files {
+		if file := pass.Fset.File(f.FileStart); file.Name() == at.Filename && at.Line <= file.LineCount() {
+			pos = file.LineStart(at.Line) + token.Pos(max(at.Column-1, 0))
+		}
+	}
+	return pos
+}

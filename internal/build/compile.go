@@ -1,0 +1,114 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"go/constant"
+	"go/types"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/build/gocmd"
+	"github.com/sickle/sickle/internal/build/load"
+	"github.com/sickle/sickle/internal/build/rewrite"
+	"github.com/sickle/sickle/internal/frontend"
+)
+
+// compile finds and compiles the device code of each root, and calls done with
+// it. It leaves out a root that the go command will itself refuse to build.
+//
+// Which packages' source is needed shows only as kernels are compiled, and a
+// package's types must come from one place. So it loads again when a root wants more.
+func compile(ctx context.Context, g *load.Graph, pending []*root, done func(*unit) error) error {
+	loader := load.NewLoader(g)
+	for len(pending) > 0 {
+		wanted := map[*gocmd.Package]bool{}
+		for _, r := range pending {
+			maps.Copy(wanted, r.sources)
+		}
+		prog, err := loader.Load(ctx, wanted, frontend.Mode)
+		if err != nil {
+			return err
+		}
+		if pending, err = wellTyped(ctx, prog, pending); err != nil {
+			return err
+		}
+		sites := rewrite.NewSites(prog)
+		var again []*root
+		for _, r := range pending {
+			if err := cmp.Or(ctx.Err(), checkFit(prog, r)); err != nil {
+				return err
+			}
+			if u := findUnit(prog, sites, r); u == nil {
+				again = append(again, r)
+			} else if err := done(u); err != nil {
+				return err
+			}
+		}
+		pending = again
+	}
+	return nil
+}
+
+// wellTyped drops the roots with a package that does not compile, and calls
+// their errors its own unless the go command is about to report them.
+func wellTyped(ctx context.Context, prog *load.Program, pending []*root) (good []*root, err error) {
+	var rejected map[*gocmd.Package]string
+	for _, r := range pending {
+		i := slices.IndexFunc(r.deps, func(p *gocmd.Package) bool { return prog.Sources[p] != nil && prog.Sources[p].Err != nil })
+		if i < 0 {
+			good = append(good, r)
+			continue
+		}
+		if rejected == nil {
+			if rejected, err = prog.Rejected(ctx); err != nil {
+				return nil, err
+			}
+		}
+		j := slices.IndexFunc(r.deps, func(p *gocmd.Package) bool { return rejected[p] != "" })
+		if j < 0 {
+			return nil, fmt.Errorf("%w\nThe go command accepts this package. If it is newer than the one that built sickle, install sickle again", prog.Sources[r.deps[i]].Err)
+		}
+		r.rejected = rejected[r.deps[j]]
+	}
+	return good, nil
+}
+
+// checkFit checks that the root's library is one that this command generates code for.
+func checkFit(prog *load.Program, r *root) error {
+	if offload := prog.Sources[r.byPath[rewrite.Offload]]; offload != nil {
+		protocol, ok := offload.Types.Scope().Lookup("Protocol").(*types.Const)
+		if ok && protocol.Val().ExactString() == constant.MakeInt64(abi.Protocol).ExactString() {
+			return nil
+		}
+	}
+	library, mend := "in "+r.byPath[Module].Dir, "go install "+Module+"/cmd/sickle"
+	if m := r.byPath[Module].Module; m != nil && m.Version != "" && m.Replace == nil {
+		library, mend = m.Version, mend+"@"+m.Version
+	} else {
+		mend = "go -C " + r.byPath[Module].Dir + " install ./cmd/sickle"
+	}
+	return fmt.Errorf("this command (%s) does not fit the Sickle library that %s uses (%s); install the one that does:\n\t%s",
+		Version(), r.ImportPath, library, mend)
+}
+
+// recordedName returns a function that gives a file the name it has in stack traces.
+func recordedName(g *load.Graph, r *root) func(string) string {
+	if !g.Command.On("trimpath") {
+		return filepath.ToSlash
+	}
+	trimmed := map[string]string{}
+	for _, p := range r.deps {
+		if _, known := trimmed[p.Dir]; known {
+			continue // the package itself comes before its tests
+		}
+		trimmed[p.Dir] = p.Path()
+		if m := p.Module; m != nil && m.Version != "" {
+			trimmed[p.Dir] = m.Path + "@" + m.Version + p.Path()[len(m.Path):]
+		}
+	}
+	return func(name string) string { return cmp.Or(trimmed[filepath.Dir(name)], "_") + "/" + filepath.Base(name) }
+}

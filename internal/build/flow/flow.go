@@ -1,0 +1,355 @@
+// Package flow finds the func values that can reach a launch, or a call inside
+// a kernel. It follows each backwards from there, through variables, fields,
+// parameters and results. Where it loses the trail, as at a slice's element, it
+// takes every func value of that signature.
+package flow
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// Config says what to analyse.
+type Config struct {
+	// Scope is the packages whose code is searched. They are built.
+	Scope []*ssa.Package
+	// MayJoin reports whether a package could be added to the scope.
+	MayJoin func(*types.Package) bool
+	// Ours reports whether a package is part of Sickle's library.
+	Ours func(*types.Package) bool
+}
+
+// Made is an expression that makes a func value, in one instance of its function.
+type Made struct {
+	Expr ast.Expr
+	In   *ssa.Function
+	Func *ssa.Function // the value's code
+	Goal
+}
+
+// Goal is where a value goes.
+type Goal struct {
+	// Dims is 1, 2 or 3 for the body of For, For2 or For3, 0 for that of
+	// ForGroups, and [Called] for a value that a kernel calls.
+	Dims int
+	// Launch is the call that is certain to get the value, or nil if it only might.
+	Launch ssa.CallInstruction
+}
+
+// Called is the [Goal.Dims] of a func value that is not itself a launch's body.
+const Called = -1
+
+// Analysis follows values as it is asked to.
+type Analysis struct {
+	// Wanted lists packages outside the scope that a func value may come from.
+	// The analysis is complete only once it is run with them.
+	Wanted []*types.Package
+	// Declaring lists other packages whose types were searched. Only their source has them all.
+	Declaring []*types.Package
+
+	index
+	prog        *ssa.Program
+	config      Config
+	scope       map[*types.Package]bool
+	canonicals  typeutil.Map
+	seenForeign map[types.Object]bool
+	seenKernel  map[*ssa.Function]bool
+	seenType    map[trailOf[types.Type]]bool
+	seenCell    map[trailOf[cell]]bool
+	seenUse     map[trailOf[use]]bool
+	work        []func()
+	found       []Made
+}
+
+// trail is the state of the walk from a goal.
+type trail struct {
+	Goal
+	// returned is set after a function's result. The function's other callers
+	// may pass it arguments that are not for this goal.
+	returned bool
+}
+
+func (t trail) unsure() trail { return trail{Goal: Goal{Dims: t.Dims}} }
+
+// trailOf is a key for visiting something once in each state, whichever launch is the goal.
+type trailOf[T comparable] struct {
+	at                T
+	dims              int
+	certain, returned bool
+}
+
+func firstVisit[T comparable](seen map[trailOf[T]]bool, at T, t trail) bool {
+	key := trailOf[T]{at, t.Dims, t.Launch != nil, t.returned}
+	first := !seen[key]
+	seen[key] = true
+	return first
+}
+
+// New indexes the code in scope.
+func New(prog *ssa.Program, config Config) *Analysis {
+	a := &Analysis{prog: prog, config: config, scope: map[*types.Package]bool{},
+		seenForeign: map[types.Object]bool{}, seenKernel: map[*ssa.Function]bool{},
+		seenType: map[trailOf[types.Type]]bool{}, seenCell: map[trailOf[cell]]bool{}, seenUse: map[trailOf[use]]bool{},
+		index: index{funcs: map[*ssa.Function]bool{}, calls: map[*ssa.Function][]ssa.CallInstruction{},
+			invokes: map[string][]ssa.CallInstruction{}, asValue: map[*ssa.Function]bool{}, made: map[types.Type][]use{},
+			accesses: map[cell][]ssa.Instruction{}, mentions: map[use][]*ssa.DebugRef{}}}
+	for _, pkg := range config.Scope {
+		a.scope[pkg.Pkg] = true
+	}
+	for _, pkg := range config.Scope {
+		a.indexPackage(pkg)
+	}
+	return a
+}
+
+// Launch follows what is passed as a launch method's body.
+func (a *Analysis) Launch(method *ssa.Function, dims int) {
+	params := Parts(method.Signature)
+	body := slices.IndexFunc(params, isFunc)
+	for _, call := range a.calls[method] {
+		a.follow(use{call.Common().Args[1+body], call.Parent()}, trail{Goal: Goal{dims, call}})
+	}
+	a.fromUnknownCallers(method, 1+body, params[body], trail{Goal: Goal{Dims: dims}})
+}
+
+// Kernel follows the func values that device code reads from memory. Any other
+// that it uses is made on the device, or is a capture and is followed already.
+func (a *Analysis) Kernel(fn *ssa.Function) {
+	if a.seenKernel[fn] {
+		return
+	}
+	a.seenKernel[fn] = true
+	for instr := range instructions(fn) {
+		switch loadedFrom(instr).(type) {
+		case *ssa.Alloc, *ssa.FreeVar:
+			continue
+		}
+		switch instr := instr.(type) {
+		case *ssa.Extract:
+			if _, isCall := instr.Tuple.(*ssa.Call); isCall {
+				continue
+			}
+		case *ssa.UnOp, *ssa.Field, *ssa.Index, *ssa.TypeAssert:
+		default:
+			continue
+		}
+		if v := instr.(ssa.Value); isFunc(v.Type()) {
+			a.follow(use{v, fn}, trail{Goal: Goal{Dims: Called}})
+		}
+	}
+	for _, inner := range fn.AnonFuncs {
+		a.Kernel(inner)
+	}
+}
+
+// Found returns what has been found since the last call. An expression may come
+// again with another goal.
+func (a *Analysis) Found() []Made {
+	for len(a.work) > 0 {
+		step := a.work[0]
+		a.work = a.work[1:]
+		step()
+	}
+	found := a.found
+	a.found = nil
+	return found
+}
+
+func (a *Analysis) follow(u use, t trail) {
+	if firstVisit(a.seenUse, u, t) {
+		a.work = append(a.work, func() { a.step(u, t) })
+	}
+}
+
+func (a *Analysis) step(u use, t trail) {
+	switch v := u.value.(type) {
+	case *ssa.Const:
+	case *ssa.Function, *ssa.MakeClosure:
+		a.reached(u, t)
+	case *ssa.ChangeType:
+		a.follow(use{v.X, u.in}, t)
+	case *ssa.Phi:
+		for _, edge := range v.Edges {
+			a.follow(use{edge, u.in}, t.unsure())
+		}
+	case *ssa.Parameter:
+		a.fromCallers(v, t)
+	case *ssa.Call:
+		a.fromResult(v, 0, v.Type(), t)
+	case *ssa.Extract:
+		if call, ok := v.Tuple.(*ssa.Call); ok {
+			a.fromResult(call, v.Index, v.Type(), t)
+		} else {
+			a.fromAnywhere(v.Type(), t)
+		}
+	case *ssa.Field:
+		a.fromField(fieldOf(v.X.Type(), v.Field), t)
+	case *ssa.UnOp:
+		if v.Op == token.MUL {
+			a.fromAddress(v.X, t)
+		} else {
+			a.fromAnywhere(v.Type(), t)
+		}
+	default:
+		a.fromAnywhere(v.Type(), t)
+	}
+}
+
+// reached records where a func value is made, and goes on to the funcs that it captures.
+func (a *Analysis) reached(u use, t trail) {
+	for _, ref := range a.mentions[u] {
+		a.found = append(a.found, Made{ref.Expr, u.in, code(u.value), t.Goal})
+	}
+	closure, ok := u.value.(*ssa.MakeClosure)
+	if !ok {
+		return
+	}
+	t.Dims = Called
+	for _, capture := range closure.Bindings {
+		if isFunc(capture.Type()) { // a method value's receiver
+			a.follow(use{capture, u.in}, t.unsure())
+		} else if p, ok := capture.Type().Underlying().(*types.Pointer); ok && isFunc(p.Elem()) {
+			a.fromAddress(capture, t)
+		}
+	}
+}
+
+func (a *Analysis) fromCallers(p *ssa.Parameter, t trail) {
+	fn := p.Parent()
+	if t.returned || !a.config.Ours(home(fn)) && isCalled(p) {
+		t = t.unsure() // a helper that also calls the func itself may be choosing between host and device
+	}
+	i := slices.Index(fn.Params, p)
+	for _, call := range a.calls[fn] {
+		a.follow(use{call.Common().Args[i], call.Parent()}, t)
+	}
+	a.fromUnknownCallers(fn, i, p.Type(), t.unsure())
+}
+
+func isCalled(v ssa.Value) bool {
+	return slices.ContainsFunc(*v.Referrers(), func(instr ssa.Instruction) bool {
+		call, ok := instr.(ssa.CallInstruction)
+		return ok && call.Common().Value == v
+	})
+}
+
+// fromUnknownCallers follows parameter i into calls of func values and of interfaces' methods.
+func (a *Analysis) fromUnknownCallers(fn *ssa.Function, i int, param types.Type, t trail) {
+	isMethod := fn.Signature.Recv() != nil
+	if a.asValue[fn] || isMethod && i == 0 {
+		a.fromAnywhere(param, t)
+	} else if isMethod {
+		for _, call := range a.invokes[fn.Object().Name()] {
+			if types.Identical(call.Common().Signature(), fn.Signature) {
+				a.follow(use{call.Common().Args[i-1], call.Parent()}, t)
+			}
+		}
+	}
+}
+
+func (a *Analysis) fromResult(call *ssa.Call, i int, result types.Type, t trail) {
+	callee := call.Call.StaticCallee()
+	if callee != nil && !a.funcs[callee] && a.want(home(callee)) {
+		return
+	}
+	if callee == nil || !a.funcs[callee] || len(callee.Blocks) == 0 {
+		a.fromAnywhere(result, t)
+		return
+	}
+	var results []use
+	for instr := range instructions(callee) {
+		if ret, ok := instr.(*ssa.Return); ok {
+			results = append(results, use{ret.Results[i], callee})
+		}
+	}
+	t.returned = true
+	a.fromOneOf(results, t)
+}
+
+// fromOneOf follows alternatives. The goal stays certain if all others are nil.
+func (a *Analysis) fromOneOf(uses []use, t trail) {
+	uses = slices.DeleteFunc(uses, func(u use) bool { _, isNil := u.value.(*ssa.Const); return isNil })
+	if len(uses) > 1 {
+		t = t.unsure()
+	}
+	for _, u := range uses {
+		a.follow(u, t)
+	}
+}
+
+func (a *Analysis) fromAddress(address ssa.Value, t trail) {
+	switch address := address.(type) {
+	case *ssa.Alloc:
+		a.fromStores(variableAccesses(address), pointee(address), t)
+	case *ssa.FreeVar:
+		fn := address.Parent()
+		if fn.Parent() == nil { // a method value's receiver
+			a.fromAnywhere(pointee(address), t)
+			return
+		}
+		for _, instr := range *fn.Referrers() {
+			if closure, ok := instr.(*ssa.MakeClosure); ok {
+				a.fromAddress(closure.Bindings[slices.Index(fn.FreeVars, address)], t)
+			}
+		}
+	case *ssa.Global:
+		if c := (cell{global: address}); !a.want(address.Pkg.Pkg) && firstVisit(a.seenCell, c, t) {
+			a.fromStores(a.accesses[c], pointee(address), t)
+		}
+	case *ssa.FieldAddr:
+		a.fromField(fieldOf(pointee(address.X), address.Field), t)
+	default:
+		a.fromAnywhere(pointee(address), t)
+	}
+}
+
+// variableAccesses lists what uses a local variable's address, in the closures that capture it too.
+func variableAccesses(address ssa.Value) (accesses []ssa.Instruction) {
+	for _, instr := range *address.Referrers() {
+		closure, ok := instr.(*ssa.MakeClosure)
+		if !ok || code(closure).Parent() == nil {
+			accesses = append(accesses, instr)
+			continue
+		}
+		accesses = append(accesses, variableAccesses(code(closure).FreeVars[slices.Index(closure.Bindings, address)])...)
+	}
+	return accesses
+}
+
+func (a *Analysis) fromField(f *types.Var, t trail) {
+	if c := a.fieldCell(f); firstVisit(a.seenCell, c, t.unsure()) {
+		a.wantMentions(f.Type())
+		a.fromStores(a.accesses[c], f.Type(), t.unsure())
+	}
+	a.want(f.Pkg())
+}
+
+// fromStores follows what is stored in a place that holds a func, given all uses of its address.
+func (a *Analysis) fromStores(accesses []ssa.Instruction, held types.Type, t trail) {
+	var stored []use
+	for _, instr := range accesses {
+		_, isRef := instr.(*ssa.DebugRef)
+		if store, ok := instr.(*ssa.Store); ok && isFunc(store.Val.Type()) {
+			stored = append(stored, use{store.Val, store.Parent()})
+		} else if !isRef && loadedFrom(instr) == nil { // the address escapes
+			t = t.unsure()
+			a.fromAnywhere(held, t)
+		}
+	}
+	a.fromOneOf(stored, t)
+}
+
+func (a *Analysis) fromAnywhere(funcType types.Type, t trail) {
+	signature, t := a.canonical(funcType), t.unsure()
+	if firstVisit(a.seenType, signature, t) {
+		a.wantMentions(signature)
+		for _, u := range a.made[signature] {
+			a.follow(u, t)
+		}
+	}
+}

@@ -1,0 +1,214 @@
+package flow
+
+import (
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// use is a value in a function. A func that captures nothing is a constant, so
+// the value alone does not say where in the source it is.
+type use struct {
+	value ssa.Value
+	in    *ssa.Function
+}
+
+// cell is a package variable, or all the fields that have one name and type.
+type cell struct {
+	global *ssa.Global
+	field  string
+	typ    types.Type // canonical
+}
+
+// index holds what the backward flow looks up, for the code in scope.
+type index struct {
+	funcs    map[*ssa.Function]bool
+	calls    map[*ssa.Function][]ssa.CallInstruction
+	invokes  map[string][]ssa.CallInstruction // by the method's name
+	asValue  map[*ssa.Function]bool           // called from places that cannot be known
+	made     map[types.Type][]use             // every func value, by its canonical signature
+	accesses map[cell][]ssa.Instruction       // of cells that hold funcs
+	mentions map[use][]*ssa.DebugRef
+	boxed    []*ssa.MakeInterface
+	foreign  []types.Object // functions and variables of packages that could join the scope
+}
+
+func (a *Analysis) indexPackage(pkg *ssa.Package) {
+	for _, name := range slices.Sorted(maps.Keys(pkg.Members)) {
+		switch m := pkg.Members[name].(type) {
+		case *ssa.Function:
+			a.indexFunc(m)
+		case *ssa.Type:
+			if named, ok := m.Type().(*types.Named); ok {
+				for method := range named.Methods() {
+					a.indexFunc(a.prog.FuncValue(method))
+				}
+			}
+		}
+	}
+}
+
+// home is the package whose source holds fn. It is nil for a wrapper.
+func home(fn *ssa.Function) *types.Package {
+	if fn = Enclosing(fn); fn.Origin() != nil && fn.Origin().Pkg != nil {
+		fn = fn.Origin()
+	}
+	switch {
+	case fn.Pkg != nil:
+		return fn.Pkg.Pkg
+	case len(fn.Blocks) == 0 && fn.Object() != nil:
+		return fn.Object().Pkg()
+	}
+	return nil
+}
+
+func (a *Analysis) indexFunc(fn *ssa.Function) {
+	if fn == nil || a.funcs[fn] || fn.TypeParams().Len() > len(fn.TypeArgs()) {
+		return
+	}
+	if pkg := home(fn); pkg != nil && !a.scope[pkg] {
+		a.noteForeign(fn.Object())
+		return
+	}
+	a.funcs[fn] = true
+	var operands []*ssa.Value
+	for instr := range instructions(fn) {
+		if ref, ok := instr.(*ssa.DebugRef); ok {
+			if isMade(ref.X) {
+				a.mentions[use{ref.X, fn}] = append(a.mentions[use{ref.X, fn}], ref)
+			}
+			continue
+		}
+		callee := a.indexInstruction(instr)
+		for _, operand := range instr.Operands(operands[:0]) {
+			a.indexOperand(instr, *operand, operand == callee)
+		}
+	}
+}
+
+// indexInstruction returns the operand that instr only calls or makes a closure of, if any.
+func (a *Analysis) indexInstruction(instr ssa.Instruction) *ssa.Value {
+	switch instr := instr.(type) {
+	case ssa.CallInstruction:
+		call := instr.Common()
+		if call.IsInvoke() {
+			a.invokes[call.Method.Name()] = append(a.invokes[call.Method.Name()], instr)
+		} else if callee := call.StaticCallee(); callee != nil {
+			a.calls[callee] = append(a.calls[callee], instr)
+		}
+		return &call.Value
+	case *ssa.MakeClosure:
+		return &instr.Fn
+	case *ssa.MakeInterface:
+		a.boxed = append(a.boxed, instr)
+		a.indexGenericMethods(instr.X.Type())
+	}
+	return nil
+}
+
+// indexGenericMethods finds instances that only an interface may call.
+func (a *Analysis) indexGenericMethods(t types.Type) {
+	for selection := range a.prog.MethodSets.MethodSet(t).Methods() {
+		if method := selection.Obj().(*types.Func); method.Origin() != method && a.scope[method.Pkg()] {
+			a.indexFunc(a.prog.MethodValue(selection))
+		}
+	}
+}
+
+func (a *Analysis) indexOperand(instr ssa.Instruction, v ssa.Value, onlyCalled bool) {
+	switch v := v.(type) {
+	case *ssa.Function:
+		a.indexFunc(v)
+	case *ssa.Global:
+		if !a.scope[v.Pkg.Pkg] {
+			a.noteForeign(v.Object())
+		}
+	}
+	if isMade(v) && !onlyCalled {
+		a.asValue[code(v)] = true
+		signature := a.canonical(v.Type())
+		a.made[signature] = append(a.made[signature], use{v, instr.Parent()})
+	}
+	if c, ok := a.cellAt(v); ok {
+		a.accesses[c] = append(a.accesses[c], instr)
+	}
+}
+
+func (a *Analysis) noteForeign(obj types.Object) {
+	if obj != nil && !a.seenForeign[obj] && a.config.MayJoin(obj.Pkg()) {
+		a.seenForeign[obj] = true
+		a.foreign = append(a.foreign, obj)
+	}
+}
+
+// cellAt returns the cell that an address names, if that holds a func.
+func (a *Analysis) cellAt(address ssa.Value) (cell, bool) {
+	switch address := address.(type) {
+	case *ssa.Global:
+		return cell{global: address}, isFunc(pointee(address))
+	case *ssa.FieldAddr:
+		if f := fieldOf(pointee(address.X), address.Field); isFunc(f.Type()) {
+			return a.fieldCell(f), true
+		}
+	}
+	return cell{}, false
+}
+
+// fieldCell ignores the struct's type, which a conversion can change.
+func (a *Analysis) fieldCell(f *types.Var) cell {
+	return cell{field: f.Name(), typ: a.canonical(f.Type())}
+}
+
+// canonical returns one type for all whose underlying types are identical.
+func (a *Analysis) canonical(t types.Type) types.Type {
+	t = t.Underlying()
+	if c, ok := a.canonicals.At(t).(types.Type); ok {
+		return c
+	}
+	a.canonicals.Set(t, t)
+	return t
+}
+
+func instructions(fn *ssa.Function) func(yield func(ssa.Instruction) bool) {
+	return func(yield func(ssa.Instruction) bool) {
+		for _, b := range fn.Blocks {
+			for _, instr := range b.Instrs {
+				if !yield(instr) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// isMade reports whether v makes a func value.
+func isMade(v ssa.Value) bool { return code(v) != nil }
+
+// code is the function of the func value that v makes, or nil.
+func code(v ssa.Value) *ssa.Function {
+	if closure, ok := v.(*ssa.MakeClosure); ok {
+		v = closure.Fn
+	}
+	fn, _ := v.(*ssa.Function)
+	return fn
+}
+
+func isFunc(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Signature)
+	return ok
+}
+
+// loadedFrom returns the address that instr loads, or nil.
+func loadedFrom(instr ssa.Instruction) ssa.Value {
+	if op, ok := instr.(*ssa.UnOp); ok && op.Op == token.MUL {
+		return op.X
+	}
+	return nil
+}
+
+func pointee(v ssa.Value) types.Type { return v.Type().Underlying().(*types.Pointer).Elem() }
+
+func fieldOf(t types.Type, i int) *types.Var { return t.Underlying().(*types.Struct).Field(i) }

@@ -1,0 +1,141 @@
+package flow
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// want asks for a package to join the scope, and reports whether it will.
+func (a *Analysis) want(pkg *types.Package) bool {
+	if pkg == nil || a.scope[pkg] || !a.config.MayJoin(pkg) {
+		return false
+	}
+	if !slices.Contains(a.Wanted, pkg) {
+		a.Wanted = append(a.Wanted, pkg)
+	}
+	return true
+}
+
+// wantMentions asks for the packages that the code in scope may get a value of type t from.
+func (a *Analysis) wantMentions(t types.Type) {
+	t = t.Underlying()
+	wanted, _ := t.(*types.Interface)
+	for _, obj := range a.foreign {
+		if slices.Contains(a.Wanted, obj.Pkg()) {
+			continue
+		}
+		seen := map[types.Type]bool{}
+		var mentions func(types.Type) bool
+		mentions = func(u types.Type) bool {
+			if u = u.Underlying(); seen[u] {
+				return false
+			}
+			seen[u] = true
+			if types.Identical(u, t) || wanted != nil && !wanted.Empty() && types.IsInterface(u) && types.Implements(u, wanted) {
+				return true
+			}
+			return slices.ContainsFunc(Parts(u), mentions)
+		}
+		signature, isFunction := obj.Type().(*types.Signature)
+		if _, isVar := obj.(*types.Var); isVar || !isFunction {
+			if mentions(obj.Type()) {
+				a.want(obj.Pkg())
+			}
+		} else if slices.ContainsFunc(Parts(signature), mentions) || signature.Recv() != nil && mentions(signature.Recv().Type()) {
+			a.want(obj.Pkg())
+		}
+	}
+}
+
+// Parts lists the types that t's own spelling holds.
+func Parts(t types.Type) (parts []types.Type) {
+	switch t := t.(type) {
+	case *types.Map:
+		return []types.Type{t.Key(), t.Elem()}
+	case interface{ Elem() types.Type }:
+		return []types.Type{t.Elem()}
+	case interface{ TypeArgs() *types.TypeList }:
+		return slices.Collect(t.TypeArgs().Types())
+	case *types.Struct:
+		for f := range t.Fields() {
+			parts = append(parts, f.Type())
+		}
+	case *types.Signature:
+		for _, tuple := range []*types.Tuple{t.Params(), t.Results()} {
+			for v := range tuple.Variables() {
+				parts = append(parts, v.Type())
+			}
+		}
+	case *types.Interface:
+		for m := range t.ExplicitMethods() {
+			parts = append(parts, m.Type())
+		}
+		parts = slices.AppendSeq(parts, t.EmbeddedTypes())
+	}
+	return parts
+}
+
+// Dynamic lists the types that the host may put in an interface of type t: those
+// that the code in scope converts to an interface, and those that t's own
+// package declares, as image does for image.Image.
+func (a *Analysis) Dynamic(t types.Type) (dynamic []types.Type) {
+	wanted := t.Underlying().(*types.Interface)
+	if !wanted.Empty() && !types.Identical(t, types.Universe.Lookup("error").Type()) { // every package has those
+		a.wantMentions(t)
+	}
+	add := func(u types.Type) bool {
+		fits := !types.IsInterface(u) && types.Implements(u, wanted)
+		if fits && !slices.ContainsFunc(dynamic, func(v types.Type) bool { return types.Identical(u, v) }) {
+			dynamic = append(dynamic, u)
+		}
+		return fits
+	}
+	for _, box := range a.boxed {
+		// What becomes an any is mostly on its way to fmt, and seldom to an interface with methods.
+		if box.Type().Underlying().(*types.Interface).Empty() && !wanted.Empty() && !a.declares(box.X.Type()) {
+			continue
+		}
+		add(box.X.Type())
+	}
+	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil && !wanted.Empty() {
+		pkg := named.Obj().Pkg()
+		if a.want(pkg) || a.scope[pkg] {
+			return dynamic
+		}
+		a.Declaring = append(a.Declaring, pkg)
+		for _, name := range pkg.Scope().Names() {
+			if declared, ok := pkg.Scope().Lookup(name).(*types.TypeName); ok && !declared.IsAlias() {
+				if u, ok := declared.Type().(*types.Named); ok && u.TypeParams().Len() == 0 && !add(u) {
+					add(types.NewPointer(u))
+				}
+			}
+		}
+	}
+	return dynamic
+}
+
+// declares reports whether t, or what it points to, is a named type of the user's.
+func (a *Analysis) declares(t types.Type) bool {
+	if p, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = p.Elem()
+	}
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && (a.scope[named.Obj().Pkg()] || a.config.MayJoin(named.Obj().Pkg()))
+}
+
+// Receiver follows the func values that an interface of dynamic type t may hold.
+func (a *Analysis) Receiver(t types.Type) {
+	if isFunc(t) {
+		a.fromAnywhere(t, trail{Goal: Goal{Dims: Called}})
+	}
+}
+
+// Enclosing is the declared function, or instance of one, that holds fn.
+func Enclosing(fn *ssa.Function) *ssa.Function {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	return fn
+}

@@ -1,0 +1,182 @@
+package build
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"go/token"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/build/flow"
+	"github.com/sickle/sickle/internal/build/gocmd"
+	"github.com/sickle/sickle/internal/frontend"
+	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/plugin/emu"
+)
+
+// Problem is code that is certain to reach a launch, and cannot run on a device.
+type Problem struct {
+	Note         // at the user's own line
+	Chain []Note // from the launch to the cause
+}
+
+// Note is a message about a place.
+type Note struct {
+	Pos     token.Position
+	Message string
+}
+
+func (n Note) String() string {
+	if dir, err := os.Getwd(); err == nil {
+		if rel, err := filepath.Rel(dir, n.Pos.Filename); err == nil && filepath.IsLocal(rel) {
+			n.Pos.Filename = "." + string(filepath.Separator) + rel
+		}
+	}
+	return n.Pos.String() + ": " + n.Message
+}
+
+// Problems is the error of a build whose kernels have problems.
+type Problems []Problem
+
+func (ps Problems) Error() string {
+	var lines []string
+	for _, p := range ps {
+		lines = append(lines, p.Note.String())
+		for _, n := range p.Chain {
+			lines = append(lines, "\t"+n.String())
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// err sorts the problems, reports each once, and is nil if there are none.
+func (ps Problems) err() error {
+	if len(ps) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(ps, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Pos.Filename, b.Pos.Filename), a.Pos.Line-b.Pos.Line, a.Pos.Column-b.Pos.Column, cmp.Compare(a.Message, b.Message))
+	})
+	return slices.CompactFunc(ps, func(a, b Problem) bool { return a.String() == b.String() })
+}
+
+// step is a place on the way from a launch to a problem.
+type step struct {
+	pos token.Position
+	in  string
+	pkg *gocmd.Package // may be nil
+}
+
+// problems checks the func values that are certain to reach a launch. The front
+// end finds most, and linking finds those that show only once calls are inlined.
+func (u *unit) problems(program abi.Program) Problems {
+	var (
+		found   = make([]Problems, len(u.values))
+		linking errgroup.Group
+	)
+	linking.SetLimit(runtime.GOMAXPROCS(0))
+	for i, v := range u.values {
+		certain := slices.IndexFunc(v.goals, func(g flow.Goal) bool { return g.Launch != nil })
+		if certain < 0 {
+			continue
+		}
+		goal := v.goals[certain]
+		if v.err != nil {
+			at := step{u.prog.Fset.Position(v.site.Expr.Pos()), v.fn.Name(), v.site.Source.Package}
+			found[i] = Problems{u.problem(v, goal, v.err.Error(), []step{at})}
+			continue
+		}
+		if len(u.Diagnostics) > 0 {
+			found[i] = u.diagnosed(v, goal)
+		}
+		if len(found[i]) == 0 && goal.Dims != flow.Called {
+			linking.Go(func() error {
+				found[i] = u.refused(program, v, goal)
+				return nil
+			})
+		}
+	}
+	linking.Wait()
+	return slices.Concat(found...)
+}
+
+func (u *unit) diagnosed(v *value, goal flow.Goal) (problems Problems) {
+	for _, d := range u.compiler.Reach(v.code).Diagnostics {
+		if !d.Possible {
+			problems = append(problems, u.problem(v, goal, message(d), u.steps(d.Chain)))
+		}
+	}
+	return problems
+}
+
+func message(d frontend.Diagnostic) string {
+	if d.Advice == "" {
+		return d.Reason
+	}
+	return d.Reason + "; " + d.Advice
+}
+
+func (u *unit) steps(chain []frontend.Frame) (steps []step) {
+	for _, f := range chain {
+		steps = append(steps, step{u.prog.Fset.Position(f.Pos), f.Func, u.listed(f.Package)})
+	}
+	return steps
+}
+
+func (u *unit) refused(program abi.Program, v *value, goal flow.Goal) Problems {
+	defer func() { recover() }() // until jit is written
+	_, err := jit.General(program, v.id, goal.Dims, emu.Target)
+	refusal, ok := errors.AsType[*jit.Refusal](err)
+	if !ok {
+		return nil
+	}
+	// The IR may hold trimmed names.
+	files, recorded := map[string]step{}, recordedName(u.prog.Graph, u.root)
+	for _, p := range u.deps {
+		for _, name := range p.Files(p.GoFiles, p.CgoFiles) {
+			files[recorded(name)] = step{pos: token.Position{Filename: name}, pkg: p}
+		}
+	}
+	var steps []step
+	for pos := refusal.Pos; pos != nil; pos = pos.Caller {
+		s := files[pos.File]
+		s.pos, s.in = token.Position{Filename: cmp.Or(s.pos.Filename, pos.File), Line: pos.Line, Column: pos.Col}, pos.Func
+		steps = append(steps, s)
+	}
+	slices.Reverse(steps)
+	return Problems{u.problem(v, goal, refusal.Reason, steps)}
+}
+
+// problem places a message at the last of the steps that the user can change.
+func (u *unit) problem(v *value, goal flow.Goal, message string, steps []step) Problem {
+	fset, launcher := u.prog.Fset, flow.Enclosing(goal.Launch.Parent())
+	p := Problem{Note: Note{fset.Position(v.site.Expr.Pos()), message}}
+	p.Chain = append(p.Chain, Note{fset.Position(goal.Launch.Pos()), fmt.Sprintf("%s launches a kernel", launcher)})
+	if made := fset.Position(v.site.Expr.Pos()); made.Filename != p.Chain[0].Pos.Filename || made.Line != p.Chain[0].Pos.Line {
+		p.Chain = append(p.Chain, Note{made, "which gets this func value"})
+	}
+	steps = slices.DeleteFunc(steps, func(s step) bool { return !s.pos.IsValid() }) // wrappers
+	for i, s := range steps {
+		note := Note{s.pos, "in " + s.in}
+		if i+1 < len(steps) {
+			note.Message = fmt.Sprintf("%s calls %s", s.in, steps[i+1].in)
+		}
+		p.Chain = append(p.Chain, note)
+		if isUsers(s.pkg) || !isUsers(v.site.Source.Package) && s.pkg != nil && !s.pkg.Standard && !u.library[s.pkg] {
+			p.Pos = s.pos
+		}
+	}
+	return p
+}
+
+// isUsers reports whether a package is in a module that the user is working on.
+func isUsers(p *gocmd.Package) bool {
+	return p != nil && !p.Standard && (p.Module == nil || p.Module.Main)
+}

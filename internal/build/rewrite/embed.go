@@ -1,0 +1,45 @@
+package rewrite
+
+import (
+	"fmt"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sickle/sickle/internal/build/load"
+)
+
+// contentsSymbol is the variable that package abi reads.
+const contentsSymbol = "github.com/sickle/sickle/internal/abi.contents"
+
+// Embed returns the edits that put a container and the addresses of package
+// variables at the end of one of src's files. All of it is static data.
+func Embed(prog *load.Program, src *load.Source, file string, container []byte, globals map[string]*types.Var, isStd func(*types.Package) bool) (Edits, error) {
+	parsed, err := prog.Parse(file)()
+	if err != nil {
+		return nil, err
+	}
+	e := newEditor(prog.Fset, parsed)
+	offload, unsafe := e.qualifier(Offload), e.qualifier("unsafe")
+
+	var aliases, table strings.Builder
+	for i, symbol := range slices.Sorted(maps.Keys(globals)) {
+		v := globals[symbol]
+		name := v.Name()
+		switch {
+		case v.Pkg() == src.Types:
+		case !isStd(v.Pkg()):
+			name = fmt.Sprintf("%s_g%d", e.prefix, i)
+			fmt.Fprintf(&aliases, "//go:linkname %s %s\nvar %[1]s [0]byte\n", name, symbol)
+		case v.Exported() && canImport(src.Path(), v.Pkg().Path()):
+			name = e.qualifier(v.Pkg().Path()) + "." + name
+		default:
+			continue // the linker allows no other way into the standard library
+		}
+		fmt.Fprintf(&table, "{Symbol: %+q, Address: %s.Pointer(&%s)},\n", symbol, unsafe, name)
+	}
+	e.declare(nil, fmt.Sprintf("%svar _ %s.Pointer\n//go:linkname %s_contents %s\nvar %[3]s_contents = %[5]s.Contents{Container: %+q, Globals: []%[5]s.Global{\n%[7]s}}",
+		&aliases, unsafe, e.prefix, contentsSymbol, offload, container, &table))
+	return Edits{file: e.edits}, nil
+}

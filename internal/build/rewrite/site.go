@@ -1,0 +1,167 @@
+package rewrite
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"slices"
+
+	"github.com/sickle/sickle/internal/build/load"
+)
+
+// Site is an expression that makes a func value: a literal, a function's name,
+// a method value or a method expression, where it is not simply called.
+type Site struct {
+	Source *load.Source
+	Expr   ast.Expr
+	// ID is the ID of its values. Inside a generic function, each type argument is mixed in.
+	ID uint64
+
+	file *editor
+	// These are in the file as the user wrote it. Expr is in what cgo made of it, if cgo ran.
+	written ast.Expr
+	body    *ast.BlockStmt // of the innermost function, if any
+	decl    *ast.FuncDecl  // may be nil
+}
+
+// Sites finds the sites of a program.
+type Sites struct {
+	prog     *load.Program
+	searched map[*load.Source]map[ast.Expr]*Site
+}
+
+// NewSites returns a finder that searches each package when it is first asked about it.
+func NewSites(prog *load.Program) *Sites {
+	return &Sites{prog, map[*load.Source]map[ast.Expr]*Site{}}
+}
+
+// At returns the site that expr is, or nil.
+func (s *Sites) At(src *load.Source, expr ast.Expr) *Site {
+	if s.searched[src] == nil {
+		s.searched[src] = map[ast.Expr]*Site{}
+		for _, f := range src.Syntax {
+			s.search(src, f)
+		}
+	}
+	return s.searched[src][expr]
+}
+
+func (s *Sites) search(src *load.Source, f *ast.File) {
+	file, written := s.original(src, f)
+	if file == nil {
+		return
+	}
+	notValue := map[ast.Expr]bool{}
+	ast.PreorderStack(f, nil, func(n ast.Node, stack []ast.Node) bool {
+		expr, _ := n.(ast.Expr)
+		if call, ok := n.(*ast.CallExpr); ok {
+			notValue[ast.Unparen(call.Fun)] = true
+		}
+		if _, isLiteral := n.(*ast.FuncLit); !isLiteral && funcName(src.Info, expr) == nil {
+			return true
+		}
+		if part := namePart(expr); part != nil {
+			notValue[part] = true
+		}
+		if at := written(n, stack); !notValue[expr] && at != nil {
+			site := &Site{Source: src, Expr: expr, file: file, written: at[len(at)-1].(ast.Expr)}
+			for _, outer := range at[:len(at)-1] {
+				switch outer := outer.(type) {
+				case *ast.FuncDecl:
+					site.decl, site.body = outer, outer.Body
+				case *ast.FuncLit:
+					site.body = outer.Body
+				}
+			}
+			sum := sha256.Sum256(fmt.Appendln(nil, src.Path(), filepath.Base(file.Name), file.tokens.Offset(landmark(site.written))))
+			site.ID = binary.LittleEndian.Uint64(sum[:])
+			s.searched[src][expr] = site
+		}
+		return true
+	})
+}
+
+// funcName returns the name of the function or method that expr denotes, or nil.
+func funcName(info *types.Info, expr ast.Expr) *ast.Ident {
+	for ; expr != nil; expr = namePart(expr) {
+		if name, ok := expr.(*ast.Ident); ok {
+			if _, isFunc := info.Uses[name].(*types.Func); isFunc {
+				return name
+			}
+		}
+	}
+	return nil
+}
+
+// namePart strips one qualifier, or list of type arguments.
+func namePart(expr ast.Expr) ast.Expr {
+	switch expr := expr.(type) {
+	case *ast.SelectorExpr:
+		return expr.Sel
+	case *ast.IndexExpr:
+		return ast.Unparen(expr.X)
+	case *ast.IndexListExpr:
+		return ast.Unparen(expr.X)
+	}
+	return nil
+}
+
+// landmark is the position of a token that no other site starts from.
+func landmark(n ast.Node) token.Pos {
+	switch n := n.(type) {
+	case *ast.SelectorExpr:
+		return n.Sel.Pos()
+	case *ast.IndexExpr:
+		return n.Lbrack
+	case *ast.IndexListExpr:
+		return n.Lbrack
+	}
+	return n.Pos()
+}
+
+// original returns the user's file that f is, or that cgo made f from. written
+// takes a node of f and its ancestors to the path to that node in the user's file.
+func (s *Sites) original(src *load.Source, f *ast.File) (file *editor, written func(ast.Node, []ast.Node) []ast.Node) {
+	fset := s.prog.Fset
+	name := fset.File(f.FileStart).Name()
+	if !slices.Contains(src.Files(src.GoFiles), name) {
+		if name = fset.Position(f.Package).Filename; !slices.Contains(src.Files(src.CgoFiles), name) {
+			return nil, nil
+		}
+	}
+	parsed, err := s.prog.Parse(name)()
+	if err != nil {
+		return nil, nil // cgo has parsed it, so it was changed since, and the go command will say how
+	}
+	file = new(newEditor(fset, parsed))
+	if parsed.Syntax == f {
+		return file, func(n ast.Node, stack []ast.Node) []ast.Node { return append(stack, n) }
+	}
+	key := func(n ast.Node) string {
+		at := fset.Position(landmark(n))
+		return fmt.Sprintf("%T %d:%d", n, at.Line, at.Column)
+	}
+	paths := map[string][]ast.Node{}
+	ast.PreorderStack(parsed.Syntax, nil, func(n ast.Node, stack []ast.Node) bool {
+		paths[key(n)] = append(slices.Clone(stack), n)
+		return true
+	})
+	return file, func(n ast.Node, _ []ast.Node) []ast.Node { return paths[key(n)] }
+}
+
+// File is the name of the site's file.
+func (s *Site) File() string { return s.file.Name }
+
+// Method returns the selection of a method value, or nil for another site.
+func (s *Site) Method() *types.Selection {
+	if expr, ok := s.Expr.(*ast.SelectorExpr); ok {
+		if selection := s.Source.Info.Selections[expr]; selection != nil && selection.Kind() == types.MethodVal {
+			return selection
+		}
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package build
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sickle/sickle/internal/build/gocmd"
+	"github.com/sickle/sickle/internal/build/load"
+	"github.com/sickle/sickle/internal/build/rewrite"
+	"github.com/sickle/sickle/internal/frontend"
+)
+
+// Module is the path of Sickle's module, and of its main package.
+const Module = "github.com/sickle/sickle"
+
+// root is a package that the command names, or a test's main package, and that uses Sickle.
+type root struct {
+	*gocmd.Package
+	test   bool
+	deps   []*gocmd.Package          // the root too; each after its imports
+	byPath map[string]*gocmd.Package // deps, by import path
+	// library is package sickle and its imports, which hold no kernels and cannot import offload.
+	library map[*gocmd.Package]bool
+	// scope is the packages in which func values are followed. It starts as all
+	// that import sickle, directly or not.
+	scope map[*gocmd.Package]bool
+	// sources is the scope, and the packages whose code kernels reach.
+	sources map[*gocmd.Package]bool
+	// rejected is the compiler's message, if it turns out that a package does not compile.
+	rejected string
+}
+
+// roots leaves out those with an error, which the go command will report.
+func roots(g *load.Graph) (roots []*root) {
+	tested := map[string]bool{}
+	for _, p := range g.Packages {
+		tested[p.ForTest+".test"] = true
+	}
+	for _, p := range g.Packages {
+		if !p.DepOnly && p.ForTest == "" {
+			if r := newRoot(g, p, tested[p.ImportPath]); r != nil {
+				roots = append(roots, r)
+			}
+		}
+	}
+	return roots
+}
+
+func newRoot(g *load.Graph, p *gocmd.Package, test bool) *root {
+	r := &root{Package: p, test: test, deps: g.Deps(p), byPath: map[string]*gocmd.Package{},
+		library: map[*gocmd.Package]bool{}, scope: map[*gocmd.Package]bool{}, sources: map[*gocmd.Package]bool{}}
+	users := map[*gocmd.Package]bool{}
+	for _, q := range r.deps {
+		if q.Error != nil {
+			return nil
+		}
+		r.byPath[q.Path()] = q
+		users[q] = q.Path() == Module || slices.ContainsFunc(g.Imports(q), func(i *gocmd.Package) bool { return users[i] })
+	}
+	if !users[p] {
+		return nil
+	}
+	for _, q := range g.Deps(r.byPath[Module]) {
+		r.library[q] = true
+	}
+	for _, q := range r.deps {
+		if users[q] && (!r.library[q] || q.ForTest == q.Path()) && (q != p || !test) {
+			r.scope[q], r.sources[q] = true, true
+		}
+	}
+	// Most kernels need these, and to find that out would cost a second load.
+	for _, path := range []string{Module, rewrite.Offload, frontend.Devlib, Module + "/math32", "math", "math/bits"} {
+		if q := r.byPath[path]; q != nil {
+			r.sources[q] = true
+		}
+	}
+	return r
+}
+
+// links reports whether the root becomes an executable.
+func (r *root) links() bool { return r.Name == "main" }
+
+// mayRewrite reports whether a package's files can be made to import offload.
+func (r *root) mayRewrite(p *gocmd.Package) bool { return p != nil && !p.Standard && !r.library[p] }
+
+// carrier picks a file that is in this root's executable and in no other.
+func (r *root) carrier() (*gocmd.Package, string) {
+	if !r.test {
+		return r.Package, r.Files(r.GoFiles, r.CgoFiles)[0]
+	}
+	for _, p := range slices.Backward(r.deps) {
+		if i := slices.IndexFunc(p.GoFiles, isTestFile); i >= 0 && r.scope[p] {
+			return p, p.Files(p.GoFiles)[i]
+		}
+	}
+	return nil, ""
+}
+
+func isTestFile(name string) bool { return strings.HasSuffix(name, "_test.go") }

@@ -1,0 +1,238 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/types"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/build/flow"
+	"github.com/sickle/sickle/internal/build/gocmd"
+	"github.com/sickle/sickle/internal/build/load"
+	"github.com/sickle/sickle/internal/build/rewrite"
+	"github.com/sickle/sickle/internal/frontend"
+	"github.com/sickle/sickle/internal/image"
+)
+
+// launches lists Queue's launch methods by their number of dimensions.
+var launches = []string{"ForGroups", "For", "For2", "For3"}
+
+// unit is the device code of one root, and the edits that bind it.
+type unit struct {
+	*root
+	*frontend.Unit
+	prog     *load.Program
+	sites    *rewrite.Sites
+	flow     *flow.Analysis
+	compiler *frontend.Compiler
+
+	values    []*value
+	byID      map[uint64]*value
+	bound     map[*rewrite.Site]error
+	methods   []*frontend.Func
+	selectors map[selection]bool
+	edits     rewrite.Edits
+}
+
+type selection struct {
+	key uint64
+	of  types.Type
+}
+
+// value is the func values that one site makes, in one instance of its function.
+type value struct {
+	site     *rewrite.Site
+	id       uint64
+	fn       *ssa.Function
+	typeArgs []types.Type
+	goals    []flow.Goal
+	code     *frontend.Func
+	err      error // why it has no code
+}
+
+// findUnit returns nil if the root turns out to need source that prog lacks.
+func findUnit(prog *load.Program, sites *rewrite.Sites, r *root) *unit {
+	for {
+		u := &unit{root: r, prog: prog, sites: sites, byID: map[uint64]*value{}, bound: map[*rewrite.Site]error{},
+			selectors: map[selection]bool{}, edits: rewrite.Edits{}}
+		u.start()
+		for u.grow() {
+		}
+		for _, pkg := range u.flow.Wanted {
+			r.scope[u.listed(pkg)] = true
+		}
+		complete := true
+		for _, path := range slices.Concat(u.Missing, paths(u.flow.Wanted), paths(u.flow.Declaring)) {
+			if p := r.byPath[path]; p != nil {
+				r.sources[p], complete = true, complete && prog.Sources[p] != nil
+			}
+		}
+		if !complete {
+			return nil
+		}
+		if len(u.flow.Wanted) == 0 {
+			return u
+		}
+	}
+}
+
+func paths(packages []*types.Package) (paths []string) {
+	for _, p := range packages {
+		paths = append(paths, p.Path())
+	}
+	return paths
+}
+
+// listed returns the root's package with those types, or nil.
+func (u *unit) listed(pkg *types.Package) *gocmd.Package {
+	if pkg == nil {
+		return nil
+	}
+	return u.byPath[pkg.Path()]
+}
+
+// ours reports whether a package is a part of Sickle that users import.
+func (u *unit) ours(pkg *types.Package) bool {
+	p := u.listed(pkg)
+	return p != nil && (u.library[p] && !p.Standard && !u.scope[p] || p.Path() == Module+"/algo" || p.Path() == Module+"/group")
+}
+
+func (u *unit) start() {
+	var scope []*ssa.Package
+	for _, p := range u.deps {
+		if u.scope[p] {
+			u.prog.Sources[p].SSA.Build()
+			scope = append(scope, u.prog.Sources[p].SSA)
+		}
+	}
+	u.flow = flow.New(u.prog.SSA, flow.Config{Scope: scope, Ours: u.ours,
+		MayJoin: func(pkg *types.Package) bool { return u.mayRewrite(u.listed(pkg)) }})
+	library := u.prog.Sources[u.byPath[Module]].Types
+	queue := types.NewPointer(library.Scope().Lookup("Queue").Type())
+	for dims, name := range launches {
+		u.flow.Launch(u.prog.SSA.LookupMethod(queue, library, name), dims)
+	}
+	u.compiler = frontend.New(u.prog.SSA, frontend.Config{Test: u.test, File: recordedName(u.prog.Graph, u.root),
+		Source: func(pkg *types.Package) *frontend.Source {
+			if s := u.prog.Source(pkg); s != nil {
+				return &frontend.Source{Files: s.Syntax, Info: s.Info, Std: s.Standard}
+			}
+			return nil
+		}})
+}
+
+// grow compiles what has been found, and follows the func values and interfaces
+// that the new code calls. It reports whether there may be more to find.
+func (u *unit) grow() bool {
+	before := len(u.values) + len(u.methods)
+	for _, made := range u.flow.Found() {
+		u.add(made)
+	}
+	if u.Unit != nil {
+		for _, selector := range u.Selectors {
+			u.addMethods(selector)
+		}
+		if len(u.values)+len(u.methods) == before {
+			return false
+		}
+	}
+	roots := slices.Clone(u.methods)
+	for _, v := range u.values {
+		if v.err == nil {
+			roots = append(roots, v.code)
+		}
+	}
+	u.Unit = u.compiler.Reach(roots...)
+	for _, f := range u.Funcs {
+		if f.Source != nil {
+			u.flow.Kernel(f.Source)
+		}
+	}
+	return true
+}
+
+func (u *unit) addMethods(selector frontend.Selector) {
+	if key := (selection{selector.Key, selector.Interface}); !u.selectors[key] {
+		u.selectors[key] = true
+		for _, t := range u.flow.Dynamic(selector.Interface) {
+			if method := u.compiler.Method(t, selector); method != nil {
+				u.methods = append(u.methods, method)
+				u.flow.Receiver(t)
+			}
+		}
+	}
+}
+
+func (u *unit) add(made flow.Made) {
+	outer := flow.Enclosing(made.In)
+	src := u.prog.Source(cmp.Or(outer.Origin(), outer).Pkg.Pkg)
+	site := u.sites.At(src, made.Expr)
+	if site == nil || u.library[src.Package] && !isTestFile(site.File()) {
+		return
+	}
+	u.compiler.NoteInstance(outer)
+	id := site.ID
+	for _, t := range outer.TypeArgs() {
+		id = abi.Instance(id, u.compiler.TypeWord(t))
+	}
+	v := u.byID[id]
+	switch {
+	case v == nil:
+		v = &value{site: site, id: id, fn: made.Func, typeArgs: outer.TypeArgs()}
+		u.values, u.byID[id] = append(u.values, v), v
+		if v.err = cmp.Or(v.checkReceiver(), u.bind(site)); v.err == nil {
+			v.code = u.compiler.Value(made.Func, id)
+		}
+	case v.site != site || !slices.EqualFunc(v.typeArgs, outer.TypeArgs(), types.Identical):
+		v.err = fmt.Errorf("%s has two instances whose type arguments cannot be told apart at run time; rename one of the types", outer.Name())
+	}
+	v.goals = append(v.goals, made.Goal)
+}
+
+// checkReceiver checks a method value whose operand has a type parameter's type.
+// The closure holds that operand as it is, so it must be the method's receiver.
+func (v *value) checkReceiver() error {
+	if method := v.site.Method(); method != nil {
+		if param, ok := types.Unalias(method.Recv()).(*types.TypeParam); ok && !types.Identical(v.typeArgs[param.Index()], v.fn.FreeVars[0].Type()) {
+			return fmt.Errorf("%s only inherits the method %s, so a type parameter cannot give it to a kernel; call it in a func literal",
+				v.typeArgs[param.Index()], method.Obj().Name())
+		}
+	}
+	return nil
+}
+
+func (u *unit) bind(site *rewrite.Site) error {
+	if err, done := u.bound[site]; done {
+		return err
+	}
+	var captures []frontend.Capture
+	if literal, ok := site.Expr.(*ast.FuncLit); ok {
+		captures = u.compiler.Captures(site.Source.Types, literal)
+	}
+	edits, err := site.Bind(captures)
+	if u.bound[site] = err; err == nil {
+		u.edits.Add(edits)
+	}
+	return err
+}
+
+// container packs the unit's functions, in the order of their IDs.
+func (u *unit) container() (container []byte, err error) {
+	funcs := map[uint64]*frontend.Func{}
+	for _, f := range u.Funcs {
+		if v := u.byID[f.ID]; v == nil || v.err == nil {
+			funcs[f.ID] = f
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(funcs)) {
+		if container, err = image.Append(container, abi.Image(funcs[id].IR)); err != nil {
+			return nil, err
+		}
+	}
+	return container, nil
+}
