@@ -1,0 +1,92 @@
+package collective
+
+import "github.com/sickle/sickle"
+
+// Prefix is the combination of the values before some point, of which there may be none.
+type Prefix[T any] struct {
+	Value T
+	Valid bool
+}
+
+// Some is the prefix that is x.
+func Some[T any](x T) Prefix[T] { return Prefix[T]{x, true} }
+
+// Then combines the prefix with what follows it.
+func (p Prefix[T]) Then(x T, op func(a, b T) T) T {
+	if p.Valid {
+		return op(p.Value, x)
+	}
+	return x
+}
+
+// Join is [Prefix.Then] for a second prefix.
+func (p Prefix[T]) Join(next Prefix[T], op func(a, b T) T) Prefix[T] {
+	value := p.Value
+	if next.Valid {
+		value = p.Then(next.Value, op)
+	}
+	return Prefix[T]{value, p.Valid || next.Valid}
+}
+
+// SubScan is the inclusive scan of lanes [first, end). Other lanes keep their x.
+func SubScan[T any](it sickle.Item, x T, first, end int, op func(a, b T) T) T {
+	const log2Widest = 6
+	lane := Lane(it)
+	for step := range log2Widest {
+		if distance := 1 << step; distance < Width() {
+			if left := Shuffle(x, lane-distance); lane >= first+distance && lane < end {
+				x = op(left, x)
+			}
+		}
+	}
+	return x
+}
+
+// SubPrefix combines the x of the lanes before this one, and of all the first n lanes.
+func SubPrefix[T any](it sickle.Item, x T, n int, op func(a, b T) T) (before Prefix[T], total T) {
+	x = SubScan(it, x, 0, n, op)
+	return Prefix[T]{Shuffle(x, Lane(it)-1), Lane(it) > 0}, Shuffle(x, n-1)
+}
+
+// AcrossSubs takes an x for each of the first n sub-groups, from its lane 0. It
+// combines those before this item's sub-group, and all of them.
+func AcrossSubs[T any](it sickle.Item, x T, n int, op func(a, b T) T) (before Prefix[T], total T) {
+	totals := scratch[T](it, (Size(it)+Width()-1)/Width())
+	sub, lane := Sub(it), Lane(it)
+	if lane == 0 {
+		totals[sub] = x
+	}
+	barrier(it)
+	if sub == 0 {
+		// The first sub-group scans the totals in place, a row of lanes at a time.
+		var carry Prefix[T]
+		for row := 0; row < n; row += Width() {
+			lanes := min(n-row, Width())
+			x = SubScan(it, totals[row+min(lane, lanes-1)], 0, lanes, op)
+			SubBarrier()
+			if lane < lanes {
+				x = carry.Then(x, op)
+				totals[row+lane] = x
+			}
+			carry = Some(Shuffle(x, lanes-1))
+		}
+	}
+	barrier(it)
+	before, total = Prefix[T]{totals[max(sub-1, 0)], sub > 0}, totals[n-1]
+	barrier(it)
+	return before, total
+}
+
+// GroupPrefix combines the x of the items before this one, and of all the first
+// n items. n is at least 1, and later items get no meaningful prefix.
+func GroupPrefix[T any](it sickle.Item, x T, n int, op func(a, b T) T) (before Prefix[T], total T) {
+	inSub, total := SubPrefix(it, x, Lanes(it, n), op)
+	if Size(it) <= Width() {
+		return inSub, total
+	}
+	before, total = AcrossSubs(it, total, (n+Width()-1)/Width(), op)
+	if Index(it) < n {
+		before = before.Join(inSub, op)
+	}
+	return before, total
+}
