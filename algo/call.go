@@ -1,0 +1,206 @@
+package algo
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/runtime"
+)
+
+// A call is one use of an algorithm: its launches and its scratch memory. After
+// an error its methods do nothing, so an algorithm reads as a list of steps.
+type call struct {
+	name string
+	q    *sickle.Queue
+	shape
+	opts     []sickle.LaunchOption
+	offset   int // of the user's indexes
+	err      error
+	releases []func() error
+}
+
+func begin(name string, q *sickle.Queue, opts []sickle.LaunchOption) *call {
+	var asked runtime.Options
+	for _, opt := range opts {
+		asked.Apply(runtime.Option(opt))
+	}
+	c := &call{name: name, q: q, offset: asked.Offset[0], opts: slices.Concat(opts, []sickle.LaunchOption{sickle.Offset(0)})}
+	c.shape = shapeOf(c.queue().Device())
+	c.each(0, func(int) {}) // a closed queue or a bad option is an error even with no work
+	return c
+}
+
+func (c *call) queue() *runtime.Queue { return (*runtime.Queue)(c.q) }
+
+// end releases the scratch memory, which need not wait for the launches.
+func (c *call) end() error {
+	for _, release := range c.releases {
+		c.note(release())
+	}
+	return c.err
+}
+
+func (c *call) note(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+func (c *call) refuse(format string, args ...any) {
+	c.note(fmt.Errorf("algo.%s: %w", c.name, fmt.Errorf(format, args...)))
+}
+
+// await says that the call will bring a result to the host. Any panic comes
+// with it, and the queue's Wait should not report that again.
+func (c *call) await() { c.opts = append(c.opts, sickle.LaunchOption(runtime.Awaited())) }
+
+// writes awaits the call if its output is ordinary memory.
+func writes[T any](c *call, output []T) {
+	if !resident(c, output) {
+		c.await()
+	}
+}
+
+func (c *call) each(n int, body func(i int)) {
+	if c.err == nil {
+		c.err = c.q.For(n, body, c.opts...)
+	}
+}
+
+// groups launches n groups of groupSize items.
+func (c *call) groups(n int, body func(it sickle.Item)) {
+	if c.err == nil {
+		c.err = c.q.ForGroups(sickle.Size(n), sickle.Size(groupSize), body, c.opts...)
+	}
+}
+
+func copyTo[T any](c *call, dst, src []T) {
+	if c.err == nil {
+		c.err = sickle.Copy(c.q, dst, src)
+	}
+}
+
+func fill[T any](c *call, dst []T, v T) {
+	if c.err == nil {
+		c.err = sickle.Fill(c.q, dst, v)
+	}
+}
+
+// scratch returns n elements with unspecified contents, or nil after an error.
+func scratch[T any](c *call, n int) []T {
+	if c.err != nil {
+		return nil
+	}
+	if hasPointers[T]() {
+		return make([]T, n) // only on host: see checkStorable
+	}
+	s, err := runtime.Scratch[T](c.queue(), n)
+	if c.note(err); err == nil {
+		c.releases = append(c.releases, func() error { return runtime.Free(c.queue(), s) })
+	}
+	return s
+}
+
+func zeroed[T Number](c *call, n int) []T {
+	s := scratch[T](c, n)
+	fill(c, s, 0)
+	return s
+}
+
+// fetch brings one element of scratch memory to the host.
+func fetch[T any](c *call, s []T, i int) T {
+	result := make([]T, 1)
+	if c.err == nil {
+		copyTo(c, result, s[i:i+1])
+	}
+	return result[0]
+}
+
+// stage returns s, or a copy on the device if every launch would copy it there.
+func stage[T any](c *call, s []T) []T {
+	if c.inPlace || hasPointers[T]() || resident(c, s) {
+		return s
+	}
+	staged := scratch[T](c, len(s))
+	copyTo(c, staged, s)
+	return staged
+}
+
+// deliver copies a result to where the user wants it, unless it is there.
+func deliver[T any](c *call, dst, result []T) {
+	if unsafe.SliceData(dst) != unsafe.SliceData(result) {
+		copyTo(c, dst, result)
+	}
+}
+
+// indexed checks the range of a user's func, and applies the call's offset to it.
+func indexed[T any](c *call, n int, f func(i int) T) func(i int) T {
+	offset := c.offset
+	switch {
+	case n < 0:
+		c.refuse("negative count %d", n)
+	case n > longest || offset > math.MaxInt-n:
+		c.refuse("%d indexes from %d pass the limit of %d indexes, or of int", n, offset, longest)
+	case offset != 0:
+		return func(i int) T { return f(offset + i) }
+	}
+	return f
+}
+
+// longest leaves room to round a count up.
+const longest = math.MaxInt / 2
+
+func (c *call) checkFuncs(anyNil bool) {
+	if anyNil {
+		c.refuse("nil func")
+	}
+}
+
+func checkPair[T any](c *call, dst, src []T) {
+	if len(dst) != len(src) {
+		c.refuse("dst has length %d, but src has length %d", len(dst), len(src))
+	} else if overlap(dst, src) && &dst[0] != &src[0] {
+		c.refuse("dst and src overlap in part")
+	}
+}
+
+// checkStorable refuses a type that kernels would have to store pointers of.
+func checkStorable[T any](c *call) {
+	if hasPointers[T]() && !c.queue().Device().IsHost() {
+		c.refuse("%v holds pointers, which only host can store: %w", reflect.TypeFor[T](), errors.ErrUnsupported)
+	}
+}
+
+func overlap[A, B any](a []A, b []B) bool {
+	aStart, bStart := uintptr(unsafe.Pointer(unsafe.SliceData(a))), uintptr(unsafe.Pointer(unsafe.SliceData(b)))
+	return max(aStart, bStart) < min(aStart+uintptr(len(a)*sizeOf[A]()), bStart+uintptr(len(b)*sizeOf[B]()))
+}
+
+func sizeOf[T any]() int {
+	var x T
+	return int(unsafe.Sizeof(x))
+}
+
+func resident[T any](c *call, s []T) bool { return true }
+
+func hasPointers[T any]() bool { return holdsPointers(reflect.TypeFor[T]()) }
+
+func holdsPointers(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return t.Len() > 0 && holdsPointers(t.Elem())
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if holdsPointers(f.Type) {
+				return true
+			}
+		}
+		return false
+	}
+	return t.Kind() > reflect.Complex128
+}

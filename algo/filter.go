@@ -1,0 +1,136 @@
+package algo
+
+import (
+	"math/bits"
+
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/group"
+	"github.com/sickle/sickle/internal/collective"
+)
+
+// Filter copies the elements of src that keep accepts to the start of dst, in
+// their order, and returns how many there are. dst[n:] is left unspecified. keep
+// runs once for each element.
+func Filter[T any](q *sickle.Queue, dst, src []T, keep func(T) bool, opts ...sickle.LaunchOption) (n int, err error) {
+	c := begin("Filter", q, opts)
+	c.checkFuncs(keep == nil)
+	checkPair(c, dst, src)
+	c.await()
+	if hasPointers[T]() {
+		indexes := scratch[int](c, len(src))
+		n = compact(c, indexes, len(src), itself, func(i int) bool { return keep(src[i]) })
+		gather(c, dst[:n], src, indexes[:n])
+	} else {
+		n = compact(c, dst, len(src), elementOf(src), keep)
+	}
+	if err := c.end(); err != nil {
+		return 0, err
+	}
+	return n, nil
+}
+
+func itself(i int) int { return i }
+
+// compact filters get(0) to get(n-1) into dst, which has room for those that are
+// kept, and counts them. get may run more than once for an index.
+func compact[T any](c *call, dst []T, n int, get func(i int) T, keep func(T) bool) int {
+	switch {
+	case c.err != nil || n == 0:
+		return 0
+	case c.chained && sizeOf[T]() <= widestChained:
+		return compactTiles(c, dst, n, get, keep)
+	}
+	return compactChunks(c, dst, n, get, keep)
+}
+
+// compactChunks packs each chunk by itself, and then closes the gaps.
+func compactChunks[T any](c *call, dst []T, n int, get func(i int) T, keep func(T) bool) int {
+	chunks := c.chunks(n)
+	packed, ends := scratch[T](c, n), scratch[int](c, chunks.parts())
+	c.each(len(ends), func(chunk int) {
+		lo, hi := chunks.bounds(chunk)
+		end := lo
+		for i := lo; i < hi; i++ {
+			// Storing regardless spares a CPU a branch that it cannot predict.
+			x, kept := get(i), 0
+			if packed[end] = x; keep(x) {
+				kept = 1
+			}
+			end += kept
+		}
+		ends[chunk] = end - lo
+	})
+	scan(c, ends, ends, inclusive[int], add[int])
+	c.each(len(ends), func(chunk int) {
+		start := 0
+		if chunk > 0 {
+			start = ends[chunk-1]
+		}
+		copy(dst[start:ends[chunk]], packed[chunk*chunks.length:])
+	})
+	return fetch(c, ends, len(ends)-1)
+}
+
+// compactTiles reads each element once. It also works in place: a tile writes
+// only after those before it have counted, and so have read, their elements.
+func compactTiles[T any](c *call, dst []T, n int, get func(i int) T, keep func(T) bool) int {
+	tiles := ceilDiv(n, groupSize*perItem[T]())
+	counts, count := newChain[int](c, tiles), scratch[int](c, 1)
+	c.groups(tiles, func(it sickle.Item) {
+		tile, lane, width := counts.claim(it), group.Lane(it), group.MaxSubSize(it)
+		first := (tile*groupSize+group.SubIndex(it)*width)*perItem[T]() + lane
+
+		var x [mostPerItem]T
+		for row := range perItem[T]() {
+			x[row] = get(min(first+row*width, n-1))
+		}
+		var kept uint32 // a bit for each row
+		for row := range perItem[T]() {
+			if first+row*width < n && keep(x[row]) {
+				kept |= 1 << row
+			}
+		}
+
+		inSub := group.SubReduce(it, int32(bits.OnesCount32(kept)), add[int32])
+		inTile, total := collective.AcrossSubs(it, inSub, groupSize/width, add[int32])
+		start := counts.link(it, tile, int(total), add[int]).Then(0, add[int])
+		if tile == tiles-1 && it.Local().X == 0 {
+			count[0] = start + int(total)
+		}
+
+		out, next := dst[start:], inTile.Then(0, add[int32])
+		for row := range perItem[T]() {
+			keeps := kept>>row&1 != 0
+			keepers := group.Ballot(it, keeps)
+			if keeps {
+				out[next+lanesBelow(keepers, lane)] = x[row]
+			}
+			next += int32(bits.OnesCount64(keepers))
+		}
+	})
+	return fetch(c, count, 0)
+}
+
+// lanesBelow counts the lanes of a ballot that come before this one.
+func lanesBelow(ballot uint64, lane int) int32 {
+	return int32(bits.OnesCount64(ballot & (1<<(lane&63) - 1)))
+}
+
+// gather sets dst[i] to src[indexes[i]], where indexes is scratch memory. dst may be src.
+func gather[T any](c *call, dst, src []T, indexes []int) {
+	if !hasPointers[T]() {
+		moved := scratch[T](c, len(dst))
+		c.each(len(dst), func(i int) { moved[i] = src[indexes[i]] })
+		copyTo(c, dst, moved)
+		return
+	}
+	// Elements with pointers are always ordinary memory, and only the host may store them.
+	order := make([]int, len(indexes))
+	if copyTo(c, order, indexes); c.err == nil {
+		moved := make([]T, len(order))
+		for i, from := range order {
+			moved[i] = src[from]
+		}
+		copy(dst, moved)
+	}
+}

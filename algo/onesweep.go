@@ -1,0 +1,181 @@
+package algo
+
+import (
+	"math/bits"
+
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/group"
+	"github.com/sickle/sickle/internal/intrinsic"
+)
+
+// onesweep returns a pass that reads and writes each element once, after Adinets
+// and Merrill. A group sorts a tile in local memory, learns from the tiles before
+// it where each digit's run belongs, and writes the runs there. In the steps that
+// work on digits, item d looks after digit d.
+func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pairs[K, V], pass int) {
+	length := groupSize * pairsPerItem[K, V]()
+	tiles := ceilDiv(len(keys), length)
+	all := zeroed[uint64](c, (tiles+passes)*radix+passes)
+	if c.err != nil {
+		return nil
+	}
+	cells, totals, claimed := all[:tiles*radix], all[tiles*radix:][:passes*radix], all[(tiles+passes)*radix:]
+	countDigits(c, totals, keys)
+
+	const mostSubs = groupSize / 32
+	localKeys, localValues := sickle.NewLocal[K](length), sickle.NewLocal[V](length)
+	localSlots, localShifts := sickle.NewLocal[[radix]int32](mostSubs), sickle.NewLocal[int](radix)
+	return func(to, from pairs[K, V], pass int) {
+		c.groups(tiles, func(it sickle.Item) {
+			item, lane, width := it.Local().X, group.Lane(it), group.MaxSubSize(it)
+			slots, shifts := localSlots.Slice(it), localShifts.Slice(it)
+			for sub := range groupSize / width {
+				slots[sub][item] = 0
+			}
+			tile := claimTile(it, &claimed[pass], tiles)
+			rows, n := pairsPerItem[K, V](), len(from.keys)
+			count := min(n-tile*groupSize*rows, groupSize*rows)
+			first := group.SubIndex(it)*width*rows + lane
+
+			// Each sub-group loads a stretch of rows, and counts its digits.
+			var keys [mostPerItem]K
+			var values [mostPerItem]V
+			for row := range rows {
+				i := min(tile*groupSize*rows+first+row*width, n-1)
+				if keys[row] = from.keys[i]; carries[V]() {
+					values[row] = from.values[i]
+				}
+			}
+			own := &slots[group.SubIndex(it)]
+			for row := range rows {
+				if first+row*width < count {
+					sickle.AtomicAdd(&own[digit(keys[row], pass)], 1)
+				}
+			}
+			it.Barrier()
+
+			// The counts become each sub-group's first slot for each digit.
+			var run int32
+			for sub := range groupSize / width {
+				run += slots[sub][item]
+			}
+			runs := digitChain{cells, pass, item}
+			runs.announce(tile, int(run))
+			start := group.ExclusiveScan(it, run, 0, add[int32])
+			next := start
+			for sub := range groupSize / width {
+				slots[sub][item], next = next, next+slots[sub][item]
+			}
+			it.Barrier()
+
+			for row := range rows {
+				present := first+row*width < count
+				if slot := takeSlot(it, own, digit(keys[row], pass), present); present {
+					if localKeys.Slice(it)[slot] = keys[row]; carries[V]() {
+						localValues.Slice(it)[slot] = values[row]
+					}
+				}
+			}
+
+			var place int
+			if tile == 0 {
+				place = group.ExclusiveScan(it, int(totals[pass*radix+item]), 0, add[int])
+			}
+			shifts[item] = runs.link(tile, place, int(run)) - int(start)
+			it.Barrier()
+
+			for row := range rows {
+				if slot := row*groupSize + item; slot < count {
+					key := localKeys.Slice(it)[slot]
+					i := shifts[digit(key, pass)] + slot
+					if to.keys[i] = key; carries[V]() {
+						to.values[i] = localValues.Slice(it)[slot]
+					}
+				}
+			}
+		})
+	}
+}
+
+// pairsPerItem keeps a tile within 32 KiB of local memory.
+func pairsPerItem[K Number, V any]() int { return min(128/(sizeOf[K]()+sizeOf[V]()), 24) }
+
+// takeSlot gives each present lane the next free slot of its digit, in the order of the lanes.
+func takeSlot(it sickle.Item, next *[radix]int32, digit int, present bool) int32 {
+	peers := group.Ballot(it, present)
+	for bit := range 8 {
+		set := digit&(1<<bit) != 0
+		alike := group.Ballot(it, set)
+		if !set {
+			alike = ^alike
+		}
+		peers &= alike
+	}
+	slot, rank := next[digit], lanesBelow(peers, group.Lane(it))
+	group.SubBarrier(it)
+	if present && rank == 0 {
+		next[digit] = slot + int32(bits.OnesCount64(peers))
+	}
+	group.SubBarrier(it)
+	return slot + rank
+}
+
+// countDigits counts the digits of all passes at once.
+func countDigits[K Number](c *call, totals []uint64, keys []K) {
+	spans := c.spans(len(keys))
+	local := sickle.NewLocal[[radix]uint32](sizeOf[K]())
+	c.groups(spans.parts(), func(it sickle.Item) {
+		counts, item := local.Slice(it), it.Local().X
+		for pass := range sizeOf[K]() {
+			counts[pass][item] = 0
+		}
+		it.Barrier()
+		sweep(it, spans, 4, func(i int) {
+			key := keys[i]
+			for pass := range sizeOf[K]() {
+				sickle.AtomicAdd(&counts[pass][digit(key, pass)], 1)
+			}
+		})
+		it.Barrier()
+		for pass := range len(totals) / radix {
+			sickle.AtomicAdd(&totals[pass*radix+item], uint64(counts[pass][item]))
+		}
+	})
+}
+
+// A digitChain is a [chain] for the counts of one digit, which one item walks.
+// States rise from pass to pass, so the cells are cleared only once.
+type digitChain struct {
+	cells       []uint64
+	pass, digit int
+}
+
+const stateShift = 56
+
+func (ch digitChain) cell(tile int) *uint64 { return &ch.cells[tile*radix+ch.digit] }
+
+func (ch digitChain) state(state uint64) uint64 {
+	return (uint64(ch.pass)*runningTotal + state) << stateShift
+}
+
+// announce publishes a tile's own count, as early as it can.
+func (ch digitChain) announce(tile, count int) {
+	if tile > 0 {
+		intrinsic.AtomicStore(ch.cell(tile), ch.state(ownTotal)|uint64(count))
+	}
+}
+
+// link returns place plus the counts of the tiles before this one.
+func (ch digitChain) link(tile, place, count int) int {
+	for other := tile - 1; other >= 0; other-- {
+		cell := intrinsic.AtomicLoad(ch.cell(other))
+		for cell < ch.state(ownTotal) {
+			cell = intrinsic.AtomicLoad(ch.cell(other))
+		}
+		if place += int(cell & (1<<stateShift - 1)); cell >= ch.state(runningTotal) {
+			break
+		}
+	}
+	intrinsic.AtomicStore(ch.cell(tile), ch.state(runningTotal)|uint64(place+count))
+	return place
+}

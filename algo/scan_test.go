@@ -1,0 +1,65 @@
+package algo
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/conformance"
+)
+
+// checkScans runs an inclusive scan into another slice, and an exclusive one in place.
+func checkScans[T comparable](t *testing.T, q *sickle.Queue, src []T, identity T, op func(a, b T) T) {
+	t.Helper()
+	want := []T{identity}
+	for i, x := range src {
+		want = append(want, op(want[i], x))
+	}
+	dst := make([]T, len(src))
+	conformance.Must(t, InclusiveScan(q, dst, src, op))
+	same(t, dst, want[1:])
+	conformance.Must(t, ExclusiveScan(q, src, src, identity, op))
+	same(t, src, want[:len(src)])
+}
+
+func tileOf[T any]() int { return groupSize * perItem[T]() }
+
+func TestScans(t *testing.T) {
+	eachShape(t, func(t *testing.T, q *sickle.Queue) {
+		for _, n := range sizes(1024, 2*tileOf[affine]()) {
+			checkScans(t, q, random(n, randomAffine), affine{1, 0}, compose)
+		}
+		// More tiles than one step of the look-back covers.
+		for _, n := range append(sizes(tileOf[stretch]()), 34*tileOf[stretch]()+77) {
+			checkScans(t, q, conformance.Table(n, func(i int) stretch { return stretch{int32(i), int32(i + 1), true} }), stretch{}, join)
+		}
+		checkScans(t, q, random(tileOf[uint8]()+3, func(r *rand.Rand) uint8 { return uint8(r.Uint32()) }), 0, add[uint8])
+		checkScans(t, q, random(700, randomWide), wideIdentity, composeWide)
+	})
+}
+
+func checkFilter[T comparable](t *testing.T, q *sickle.Queue, src []T, keep func(T) bool) {
+	t.Helper()
+	want := slices.DeleteFunc(slices.Clone(src), func(x T) bool { return !keep(x) })
+	for _, dst := range [][]T{make([]T, len(src)), src} {
+		n, err := Filter(q, dst, src, keep)
+		conformance.Must(t, err)
+		same(t, dst[:n], want)
+	}
+}
+
+func TestFilter(t *testing.T) {
+	eachShape(t, func(t *testing.T, q *sickle.Queue) {
+		below := func(limit int32) func(int32) bool { return func(x int32) bool { return x < limit } }
+		for _, n := range sizes(2 * tileOf[int32]()) {
+			checkFilter(t, q, random(n, func(r *rand.Rand) int32 { return r.Int32N(1000) }), below(400))
+		}
+		for _, limit := range []int32{0, 1000} {
+			checkFilter(t, q, random(tileOf[int32]()+1, func(r *rand.Rand) int32 { return r.Int32N(1000) }), below(limit))
+		}
+		checkFilter(t, q, random(700, randomWide), func(w wide) bool { return w[3].b%3 == 0 })
+		checkFilter(t, q, random(300, func(r *rand.Rand) string { return strconv.Itoa(r.IntN(200)) }), func(s string) bool { return s[0] == '1' })
+	})
+}

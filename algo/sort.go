@@ -1,0 +1,156 @@
+package algo
+
+import (
+	"math"
+
+	"github.com/sickle/sickle"
+)
+
+// Sort sorts s as [cmp.Compare] orders it: NaNs come first, and -0 equals 0.
+func Sort[T Number](q *sickle.Queue, s []T, opts ...sickle.LaunchOption) error {
+	c := begin("Sort", q, opts)
+	writes(c, s)
+	radixSort(c, pairs[T, struct{}]{keys: s}, sizeOf[T]())
+	return c.end()
+}
+
+// SortByKey sorts keys as [Sort] does, and moves each value with its key. Equal
+// keys keep their order. keys and values must not overlap.
+func SortByKey[K Number, V any](q *sickle.Queue, keys []K, values []V, opts ...sickle.LaunchOption) error {
+	c := begin("SortByKey", q, opts)
+	if len(keys) != len(values) {
+		c.refuse("keys has length %d, but values has length %d", len(keys), len(values))
+	} else if overlap(keys, values) {
+		c.refuse("keys and values overlap")
+	}
+	writes(c, keys)
+	writes(c, values)
+	if hasPointers[V]() || sizeOf[V]() > widestValue {
+		order := ascending(c, len(keys))
+		radixSort(c, pairs[K, int]{keys, order}, sizeOf[K]())
+		gather(c, values, values, order)
+	} else {
+		radixSort(c, pairs[K, V]{keys, values}, sizeOf[K]())
+	}
+	return c.end()
+}
+
+// widestValue is the largest value, in bytes, that moves in every pass of a
+// sort. For a larger one, its index does.
+const widestValue = 8
+
+// ascending returns 0 to n-1, in scratch memory.
+func ascending(c *call, n int) []int {
+	s := scratch[int](c, n)
+	c.each(n, func(i int) { s[i] = i })
+	return s
+}
+
+// pairs are what a radix sort moves. If V has no size, values is not used.
+type pairs[K Number, V any] struct {
+	keys   []K
+	values []V
+}
+
+func carries[V any]() bool { return sizeOf[V]() > 0 }
+
+// ordinal maps a number to an unsigned one of the same width, such that they
+// compare alike. All NaNs map to 0.
+func ordinal[K Number](k K) uint64 {
+	var zero, one K = 0, 1
+	sign := uint64(1) << (8*sizeOf[K]() - 1)
+	switch isFloat, isSigned := one/2 != 0, zero-one < 0; {
+	case !isSigned:
+		return uint64(k)
+	case !isFloat:
+		return (uint64(k) ^ sign) & (2*sign - 1)
+	}
+	// This works on the bits, so that FastMath's flushing of subnormals cannot change the order.
+	word, infinity := math.Float64bits(float64(k)), math.Float64bits(math.Inf(1))
+	if sizeOf[K]() == 4 {
+		word, infinity = uint64(math.Float32bits(float32(k))), 0xff<<23
+	}
+	switch magnitude := word &^ sign; {
+	case magnitude > infinity:
+		return 0
+	case word >= sign:
+		return sign - magnitude
+	default:
+		return sign + magnitude
+	}
+}
+
+// A pass sorts by one byte of the keys' ordinals.
+const radix = 256
+
+func digit[K Number](k K, pass int) int {
+	if sizeOf[K]() <= 4 {
+		return int(uint32(ordinal(k)) >> (8 * pass & 31) % radix)
+	}
+	return int(ordinal(k) >> (8 * pass & 63) % radix)
+}
+
+// radixSort sorts by that many low bytes of the keys' ordinals, and is stable.
+func radixSort[K Number, V any](c *call, user pairs[K, V], passes int) {
+	n := len(user.keys)
+	if c.err != nil || n < 2 {
+		return
+	}
+	from, to := pairs[K, V]{keys: stage(c, user.keys)}, pairs[K, V]{keys: scratch[K](c, n)}
+	if carries[V]() {
+		from.values, to.values = stage(c, user.values), scratch[V](c, n)
+	}
+	var sortPass func(to, from pairs[K, V], pass int)
+	if c.chained {
+		sortPass = onesweep[K, V](c, from.keys, passes)
+	} else {
+		sortPass = chunkedPass[K, V](c, n)
+	}
+	for pass := 0; pass < passes && c.err == nil; pass++ {
+		sortPass(to, from, pass)
+		from, to = to, from
+	}
+	deliver(c, user.keys, from.keys)
+	if carries[V]() {
+		deliver(c, user.values, from.values)
+	}
+}
+
+// chunkedPass returns a pass that counts each chunk's digits, scans the counts
+// into places, and moves each chunk's elements there.
+func chunkedPass[K Number, V any](c *call, n int) func(to, from pairs[K, V], pass int) {
+	chunks := split{n, 4 * radix}
+	if c.cpu {
+		const items = 128
+		chunks.length = max(ceilDiv(n, items), 16*radix) | 16
+	}
+	parts := chunks.parts()
+	places := scratch[int](c, radix*parts)
+	return func(to, from pairs[K, V], pass int) {
+		c.each(parts, func(chunk int) {
+			var counts [radix]int
+			lo, hi := chunks.bounds(chunk)
+			for _, key := range from.keys[lo:hi] {
+				counts[digit(key, pass)]++
+			}
+			for d := range radix {
+				places[d*parts+chunk] = counts[d]
+			}
+		})
+		scan(c, places, places, exclusive(0), add[int])
+		c.each(parts, func(chunk int) {
+			var next [radix]int
+			for d := range radix {
+				next[d] = places[d*parts+chunk]
+			}
+			for i, end := chunks.bounds(chunk); i < end; i++ {
+				key := from.keys[i]
+				place := &next[digit(key, pass)]
+				if to.keys[*place] = key; carries[V]() {
+					to.values[*place] = from.values[i]
+				}
+				*place++
+			}
+		})
+	}
+}

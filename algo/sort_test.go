@@ -1,0 +1,138 @@
+package algo
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/conformance"
+)
+
+func awkwardFloat(r *rand.Rand) float64 {
+	special := []float64{math.NaN(), -math.NaN(), 0, math.Copysign(0, -1), math.Inf(1), math.Inf(-1), 1e-42, -1e-42, 5e-324, 1}
+	if r.IntN(3) == 0 {
+		return special[r.IntN(len(special))]
+	}
+	return r.NormFloat64()
+}
+
+func stableOrder[T any](s []T, compare func(a, b T) int) []int {
+	order := conformance.Table(len(s), itself)
+	slices.SortStableFunc(order, func(i, j int) int { return compare(s[i], s[j]) })
+	return order
+}
+
+func permuted[T any](s []T, order []int) []T {
+	return conformance.Table(len(order), func(i int) T { return s[order[i]] })
+}
+
+func checkOrdinals[K Number](t *testing.T, element func(r *rand.Rand) K) {
+	keys := random(200, element)
+	for _, a := range keys {
+		for _, b := range keys {
+			if cmp.Compare(ordinal(a), ordinal(b)) != cmp.Compare(a, b) || ordinal(a)>>(8*sizeOf[K]()) != 0 {
+				t.Fatalf("%T %v and %v have the ordinals %#x and %#x", a, a, b, ordinal(a), ordinal(b))
+			}
+		}
+	}
+}
+
+func randomInteger[K Number](r *rand.Rand) K { return K(r.Int64() - r.Int64()>>r.IntN(2)) }
+
+func TestOrdinalsCompareAsKeysDo(t *testing.T) {
+	checkOrdinals(t, awkwardFloat)
+	checkOrdinals(t, func(r *rand.Rand) float32 { return float32(awkwardFloat(r)) })
+	checkOrdinals(t, randomInteger[int8])
+	checkOrdinals(t, randomInteger[int16])
+	checkOrdinals(t, randomInteger[int32])
+	checkOrdinals(t, randomInteger[int])
+	checkOrdinals(t, randomInteger[uint8])
+	checkOrdinals(t, randomInteger[uint32])
+	checkOrdinals(t, randomInteger[uintptr])
+}
+
+func checkSort[K Number](t *testing.T, q *sickle.Queue, keys []K) {
+	t.Helper()
+	want := slices.Sorted(slices.Values(keys))
+	conformance.Must(t, Sort(q, keys))
+	same(t, keys, want)
+}
+
+func TestSort(t *testing.T) {
+	eachShape(t, func(t *testing.T, q *sickle.Queue) {
+		tile := groupSize * pairsPerItem[int8, struct{}]()
+		for _, n := range sizes(2 * tile) {
+			checkSort(t, q, random(n, randomInteger[int8]))
+		}
+		for _, n := range append(sizes(), tile+100) {
+			checkSort(t, q, random(n, randomInteger[uint32]))
+		}
+		checkSort(t, q, slices.Repeat([]uint32{math.MaxUint32}, tile+1))
+	})
+}
+
+func checkSortByKey[K Number, V comparable](t *testing.T, q *sickle.Queue, keys []K, values []V) {
+	t.Helper()
+	order := stableOrder(keys, cmp.Compare)
+	bitsOf := func(keys []K) []uint64 {
+		return conformance.Table(len(keys), func(i int) uint64 { return math.Float64bits(float64(keys[i])) })
+	}
+	wantKeys, wantValues := permuted(keys, order), permuted(values, order)
+	conformance.Must(t, SortByKey(q, keys, values))
+	same(t, bitsOf(keys), bitsOf(wantKeys))
+	same(t, values, wantValues)
+}
+
+func TestSortByKeyIsStable(t *testing.T) {
+	eachShape(t, func(t *testing.T, q *sickle.Queue) {
+		for _, n := range sizes(groupSize * pairsPerItem[float32, int32]()) {
+			checkSortByKey(t, q, random(n, func(r *rand.Rand) float32 { return float32(awkwardFloat(r)) }), random(n, randomInteger[int32]))
+		}
+		keys := random(groupSize*pairsPerItem[int, int]()+9, func(r *rand.Rand) int { return (r.IntN(64) - 32) << (8 * r.IntN(8)) })
+		checkSortByKey(t, q, slices.Clone(keys), random(len(keys), randomWide))
+		checkSortByKey(t, q, keys[:300], conformance.Table(300, strconv.Itoa))
+	})
+}
+
+func checkSortFunc[T comparable](t *testing.T, q *sickle.Queue, s []T, compare func(a, b T) int) {
+	t.Helper()
+	want := permuted(s, stableOrder(s, compare))
+	conformance.Must(t, SortFunc(q, s, compare))
+	same(t, s, want)
+}
+
+func TestSortFuncIsStable(t *testing.T) {
+	type person struct {
+		name string
+		id   uint32
+	}
+	eachShape(t, func(t *testing.T, q *sickle.Queue) {
+		for _, n := range sizes(8, 2048) {
+			checkSortFunc(t, q, random(n, randomAffine), func(f, g affine) int { return cmp.Compare(f.b%50, g.b%50) })
+		}
+		people := random(300, func(r *rand.Rand) person { return person{strconv.Itoa(r.IntN(120)), r.Uint32()} })
+		checkSortFunc(t, q, people, func(a, b person) int { return cmp.Compare(a.name, b.name) })
+	})
+}
+
+func TestTopK(t *testing.T) {
+	eachShape(t, func(t *testing.T, q *sickle.Queue) {
+		for name, element := range map[string]func(r *rand.Rand) float32{
+			"awkward": func(r *rand.Rand) float32 { return float32(awkwardFloat(r)) },
+			"close":   func(r *rand.Rand) float32 { return 1 + r.Float32()/1e4 },
+			"equal":   func(r *rand.Rand) float32 { return -3 },
+		} {
+			t.Run(name, func(t *testing.T) {
+				for _, c := range []struct{ k, n int }{{0, 0}, {50, 50}, {1, 2500}, {400, 5000}} {
+					src, got := random(c.n, element), make([]int, c.k)
+					conformance.Must(t, TopK(q, got, src))
+					same(t, got, stableOrder(src, func(a, b float32) int { return cmp.Compare(b, a) })[:c.k])
+				}
+			})
+		}
+	})
+}
