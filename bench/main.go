@@ -1,0 +1,109 @@
+// Bench times kernels in natural Go beside their twins in plain CUDA C++, and
+// package algo beside CUB. It checks that the results agree.
+//
+//	sickle run ./bench [-run REGEXP] [-deck FOLDER] [-twins=false]
+//
+// The twins are embedded as source and need nvcc on PATH.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sickle/sickle"
+)
+
+func main() {
+	log.SetFlags(0)
+	pattern := flag.String("run", "", "run only the benchmarks whose `regexp` matches suite/name, such as kernels/triad or ^algo")
+	twins := flag.Bool("twins", true, "on a cuda device, also build and run the twins")
+	deck := flag.String("deck", "", "the `folder` of a miniBUDE deck, in place of an invented one of bm1's size")
+	tiny := flag.Bool("tiny", false, "use sizes that only show that everything runs")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, *pattern, *deck, *twins, *tiny)
+	stop()
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context, pattern, deck string, withTwins, tiny bool) error {
+	rows, err := choose(pattern)
+	if err != nil {
+		return err
+	}
+	q, err := sickle.NewQueue(sickle.Profiling())
+	if err != nil {
+		return err
+	}
+	defer q.Close()
+	id := q.Device().ID()
+	fmt.Printf("%s: %s\n", id, q.Device().Info().Name)
+
+	s := setup{q: q, memory: sickle.DeviceMemory, deck: deck}
+	switch {
+	case tiny || strings.HasPrefix(id, "emu"):
+		s.scale = tinyScale
+	case id == "cpu" || id == "host":
+		s.scale = cpuScale
+	}
+
+	var twins *cudaTwins
+	if ordinal, ok := strings.CutPrefix(id, "cuda:"); ok && withTwins {
+		// The twins compile while the Go kernels run.
+		if twins, err = buildTwins(ctx, ordinal, rows); err != nil {
+			return err
+		}
+		defer twins.close()
+	}
+	for _, r := range rows {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		r.measure(s)
+	}
+	var peak limits
+	if twins != nil {
+		peak, err = twins.run(ctx, rows)
+	}
+	report(os.Stdout, rows, peak)
+	for _, r := range rows {
+		if r.err != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", r.name, r.err))
+		}
+	}
+	return err
+}
+
+// choose returns a row for each benchmark that matches, and always one for the
+// copy, which the others are compared with.
+func choose(pattern string) ([]*row, error) {
+	match, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	var rows []*row
+	var names []string
+	for _, s := range suites {
+		for _, b := range s.benchmarks {
+			name := s.name + "/" + b.name
+			names = append(names, name)
+			if match.MatchString(name) || b.name == deviceCopyName {
+				rows = append(rows, &row{benchmark: b, suite: s})
+			}
+		}
+	}
+	if !slices.ContainsFunc(names, match.MatchString) {
+		return nil, fmt.Errorf("-run=%q matches none of %s", pattern, strings.Join(names, ", "))
+	}
+	return rows, nil
+}

@@ -1,0 +1,146 @@
+package main
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+//go:embed cuda
+var twinSources embed.FS
+
+// A twinProgram is an executable that holds twins. cuda/harness.cuh says how it is used.
+type twinProgram struct{ name, source, flag string }
+
+var (
+	plainTwins    = twinProgram{"plain", "kernels.cu", ""}
+	fastMathTwins = twinProgram{"fastmath", "bude.cu", "-use_fast_math"}
+	cublasTwins   = twinProgram{"cublas", "cublas.cu", "-lcublas"}
+	// CUB is split in two because it is slow to compile.
+	cubScanTwins = twinProgram{"cubscan", "cub_scan.cu", ""}
+	cubSortTwins = twinProgram{"cubsort", "cub_sort.cu", ""}
+)
+
+// cudaTwins is a temporary folder in which twin programs are built and run.
+type cudaTwins struct {
+	dir      string
+	ordinal  string // of the device
+	programs []twinProgram
+	built    map[twinProgram]func() error // waits for a build
+}
+
+// buildTwins starts building the programs that the rows need, all at once.
+func buildTwins(ctx context.Context, ordinal string, rows []*row) (*cudaTwins, error) {
+	if _, err := exec.LookPath("nvcc"); err != nil {
+		return nil, fmt.Errorf("%w; -twins=false runs the Go kernels alone", err)
+	}
+	dir, err := os.MkdirTemp("", "sickle-bench")
+	if err != nil {
+		return nil, err
+	}
+	t := &cudaTwins{dir: dir, ordinal: ordinal, built: map[twinProgram]func() error{}}
+	if err := os.CopyFS(dir, twinSources); err != nil {
+		t.close()
+		return nil, err
+	}
+	for _, r := range rows {
+		p := r.twin
+		if slices.Contains(t.programs, p) {
+			continue
+		}
+		t.programs = append(t.programs, p)
+		t.built[p] = sync.OnceValue(func() error {
+			args := []string{"-O3", "-arch=native", "-std=c++17", "-o", p.name, filepath.Join("cuda", p.source)}
+			_, err := t.output(ctx, "nvcc", append(args, strings.Fields(p.flag)...))
+			return err
+		})
+		go t.built[p]()
+	}
+	return t, nil
+}
+
+func (t *cudaTwins) close() {
+	for _, wait := range t.built {
+		wait()
+	}
+	os.RemoveAll(t.dir)
+}
+
+func (t *cudaTwins) output(ctx context.Context, program string, args []string) (string, error) {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = t.dir
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
+	}
+	return string(out), err
+}
+
+// run times each row's twin, one at a time, and compares the results.
+func (t *cudaTwins) run(ctx context.Context, rows []*row) (peak limits, err error) {
+	for _, p := range t.programs {
+		own := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.twin != p || r.job.params == nil })
+		err = errors.Join(err, t.runProgram(ctx, p, own, &peak))
+	}
+	return peak, err
+}
+
+func (t *cudaTwins) runProgram(ctx context.Context, p twinProgram, rows []*row, peak *limits) error {
+	if err := t.built[p](); err != nil {
+		return err
+	}
+	args := []string{t.ordinal}
+	for _, r := range rows {
+		args = append(args, r.name+" "+strings.Trim(fmt.Sprint(r.job.params), "[]"))
+		if r.job.input != nil {
+			if err := os.WriteFile(filepath.Join(t.dir, r.name+".in"), r.job.input, 0o666); err != nil {
+				return err
+			}
+		}
+	}
+	out, err := t.output(ctx, filepath.Join(t.dir, p.name), args)
+	if err != nil {
+		return err
+	}
+	return readTwinOutput(out, rows, peak)
+}
+
+func readTwinOutput(out string, rows []*row, peak *limits) error {
+	lines := slices.Collect(strings.Lines(out))
+	if len(lines) != 1+len(rows) {
+		return fmt.Errorf("%d twins printed %d lines", len(rows), len(lines))
+	}
+	if _, err := fmt.Sscan(lines[0], &peak.bytes, &peak.flops32, &peak.flops64); err != nil {
+		return fmt.Errorf("reading the device's limits: %w", err)
+	}
+	for i, r := range rows {
+		note, figures, _ := strings.Cut(lines[1+i], " ")
+		var numbers []float64
+		for field := range strings.FieldsSeq(figures) {
+			x, err := strconv.ParseFloat(field, 64)
+			if err != nil {
+				return fmt.Errorf("twin of %s: %w", r.name, err)
+			}
+			numbers = append(numbers, x)
+		}
+		if len(numbers) == 0 {
+			return fmt.Errorf("twin of %s printed no time", r.name)
+		}
+		r.peer = outcome{time: time.Duration(numbers[0] * float64(time.Millisecond)), samples: numbers[1:], note: note}
+		if r.err == nil {
+			r.err = r.agree(r.ours.samples, r.peer.samples)
+		}
+	}
+	return nil
+}
