@@ -9,6 +9,7 @@ package plugin
 
 import (
 	"errors"
+	"fmt"
 	"time"
 	"unsafe"
 
@@ -166,6 +167,14 @@ type Fault struct {
 	Pos          *ir.Pos
 	Group, Local [3]int // in the grid that was launched
 	Msg          string
+	// Other is the earlier access of a race. Msg then reads on with " by",
+	// that access's item, " at" and its position.
+	Other *Fault
 }
 
-func (f *Fault) Error() string { return f.Msg }
+func (f *Fault) Error() string {
+	if o := f.Other; o != nil {
+		return fmt.Sprintf("%s by item %v of group %v at %s", f.Msg, o.Local, o.Group, o.Pos)
+	}
+	return f.Msg
+}

@@ -19,7 +19,7 @@ func at[T any](p *pointers, lane uint8, offset int64) *T {
 func (w *worker) access(s *subGroup, pc int32, lanes []uint8) bool {
 	in := &w.code[pc]
 	var p pointers
-	if !w.resolve(s, in, lanes, &p) {
+	if !w.resolve(s, in, lanes, &p) || in.watched() && w.checking() && !w.watch(s, pc, lanes) {
 		return false
 	}
 	cell := in.access.Cell
@@ -56,7 +56,7 @@ func (w *worker) resolve(s *subGroup, in *instr, lanes []uint8, p *pointers) boo
 				return w.fail(s, int(lane), in, "%s of %d bytes at offset %d, outside the %d bytes of %s memory",
 					in.verb(), bytes, int64(addr), size, in.access.Space)
 			}
-			b := w.blockOf(addr)
+			b := w.useOf(addr)
 			if b == nil || !b.holds(addr, int64(bytes)) {
 				return w.fail(s, int(lane), in, "%s of %d bytes at %#x, outside any live allocation", in.verb(), bytes, addr)
 			}
@@ -83,18 +83,19 @@ func (in *instr) verb() string {
 	return "atomic write"
 }
 
-// blockOf returns the allocation that holds addr, or nil.
-func (w *worker) blockOf(addr uint64) *block {
-	for _, b := range w.blocks {
-		if addr-b.Addr < uint64(b.Bytes) {
-			return b
+// useOf returns the allocation that holds addr, or nil. It is valid until the next call.
+func (w *worker) useOf(addr uint64) *use {
+	for i := range w.uses {
+		if u := &w.uses[i]; addr-u.Addr < uint64(u.Bytes) {
+			return u
 		}
 	}
 	b := w.memory.acquire(addr)
-	if b != nil {
-		w.blocks = append(w.blocks, b)
+	if b == nil {
+		return nil
 	}
-	return b
+	w.uses = append(w.uses, use{block: b})
+	return &w.uses[len(w.uses)-1]
 }
 
 type integer interface {

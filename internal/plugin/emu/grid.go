@@ -21,6 +21,9 @@ type grid struct {
 	started atomic.Int64 // groups
 	stopped atomic.Bool  // by an abort or a fault
 	fault   *plugin.Fault
+
+	shadows  shadows
+	releases sync.Map // *releases, by the group's index
 }
 
 func newGrid(p *program, l *plugin.Launch, memory *space, checks bool) (*grid, error) {
@@ -44,6 +47,7 @@ func (g *grid) run() error {
 	}
 	g.work()
 	helpers.Wait()
+	g.shadows.forget()
 	if g.fault != nil {
 		return g.fault
 	}

@@ -13,12 +13,13 @@ const maxFrameBytes = 512 << 10
 // program is a kernel, decoded for the interpreter.
 type program struct {
 	ir.Kernel
-	code      []instr
-	registers int
-	params    []ir.Type // in the first registers
-	constants []constant
-	barriers  bool
-	workers   sync.Pool
+	groupItems int
+	code       []instr
+	registers  int
+	params     []ir.Type // in the first registers
+	constants  []constant
+	barriers   bool
+	workers    sync.Pool
 }
 
 type constant struct {
@@ -77,7 +78,7 @@ func compile(f *ir.Func) (*program, error) {
 	if frame := f.Kernel.FrameBytes; frame < 0 || frame > maxFrameBytes {
 		return nil, fmt.Errorf("emu: %d bytes of variables for each item are past the limit of %d", frame, maxFrameBytes)
 	}
-	c := &compiler{program: &program{Kernel: *f.Kernel}, register: make([]int32, f.NumValues()), usesLeft: usesInOwnBlock(f)}
+	c := &compiler{program: &program{Kernel: *f.Kernel, groupItems: product(size)}, register: make([]int32, f.NumValues()), usesLeft: usesInOwnBlock(f)}
 	for i := range c.register {
 		c.register[i] = -1
 	}

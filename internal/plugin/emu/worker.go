@@ -20,7 +20,16 @@ type worker struct {
 	groupIndex int
 	groupID    [3]int
 	local      []byte
-	blocks     []*block // the allocations that it has used in this launch
+	uses       []use // in this launch
+
+	clock       clock
+	localShadow *shadow
+}
+
+// use is an allocation that a worker keeps alive.
+type use struct {
+	*block
+	shadow *shadow
 }
 
 // subGroup is the state of up to width items. Lane n is bit n of a mask.
@@ -32,6 +41,7 @@ type subGroup struct {
 	frames    []byte
 	ready     []path // sorted, the earliest last
 	waiting   []path // at a collective op
+	clock     subClock
 }
 
 // path is a set of lanes at one instruction. The earliest path runs first,
@@ -54,7 +64,7 @@ func addPath(paths []path, p path) []path {
 }
 
 func newWorker(p *program) *worker {
-	items := product(p.GroupSize)
+	items := p.groupItems
 	w := &worker{subGroups: make([]subGroup, (items+width-1)/width)}
 	for i := range w.subGroups {
 		s := &w.subGroups[i]
@@ -89,6 +99,7 @@ func (r *register) fill(bits int64) {
 func (w *worker) join(g *grid) {
 	w.grid = g
 	w.local = slices.Grow(w.local[:0], g.LocalBytes+16)[:g.LocalBytes] // with room to spare, it is aligned
+	w.localShadow = newShadow(0, int64(g.LocalBytes))
 	for i := range w.subGroups {
 		if i > 0 && !g.barriers {
 			break
@@ -100,16 +111,18 @@ func (w *worker) join(g *grid) {
 }
 
 func (w *worker) leave() {
-	for _, b := range w.blocks {
-		b.release()
+	for _, u := range w.uses {
+		u.release()
 	}
-	clear(w.blocks)
-	w.blocks, w.grid = w.blocks[:0], nil
+	clear(w.uses)
+	w.uses, w.grid = w.uses[:0], nil
 }
 
 func (w *worker) runGroup(index int) {
 	w.groupIndex, w.groupID = index, place(index, w.Groups)
 	fillJunk(w.local)
+	defer w.localShadow.forget()
+	w.startClock()
 	for start := int32(0); ; {
 		for i := range w.subGroups {
 			s := &w.subGroups[i]
@@ -124,7 +137,7 @@ func (w *worker) runGroup(index int) {
 		if !ok {
 			return
 		}
-		start = barrier + 1
+		start, w.clock.barrier = barrier+1, w.synchronise(w.subGroups)
 	}
 }
 
@@ -143,11 +156,16 @@ func (w *worker) runSubGroup(s *subGroup, pc int32) bool {
 		if len(s.waiting) == 0 || w.code[s.waiting[len(s.waiting)-1].pc].op == ir.OpBarrier {
 			return true
 		}
-		at, ok := w.meet(w.subGroups[s.first/width:][:1], "sub-group")
+		own := w.subGroups[s.first/width:][:1]
+		at, ok := w.meet(own, "sub-group")
 		if !ok {
 			return false
 		}
-		w.exchange(s, &w.code[at])
+		if in := &w.code[at]; in.op == ir.OpSubBarrier {
+			w.synchronise(own)
+		} else {
+			w.exchange(s, in)
+		}
 		pc = at + 1
 	}
 }
@@ -279,6 +297,10 @@ func (w *worker) runPath(s *subGroup, p path) bool {
 
 // fail stops the launch for a fault of one lane, and returns false.
 func (w *worker) fail(s *subGroup, lane int, in *instr, format string, args ...any) bool {
-	w.stop(&plugin.Fault{Pos: in.pos, Group: w.groupID, Local: place(s.first+lane, w.GroupSize), Msg: fmt.Sprintf(format, args...)})
+	w.stop(w.faultAt(s, lane, in, format, args...))
 	return false
+}
+
+func (w *worker) faultAt(s *subGroup, lane int, in *instr, format string, args ...any) *plugin.Fault {
+	return &plugin.Fault{Pos: in.pos, Group: w.groupID, Local: place(s.first+lane, w.GroupSize), Msg: fmt.Sprintf(format, args...)}
 }
