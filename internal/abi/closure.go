@@ -35,3 +35,11 @@ func Instance(id, typeWord uint64) uint64 {
 	x := (id ^ typeWord) * 0x9e3779b97f4a7c15
 	return x ^ x>>29
 }
+
+// Unbound returns the closure that the Go compiler made, for a bound closure or any other.
+func Unbound(closure unsafe.Pointer) unsafe.Pointer {
+	if _, bound := FuncID(closure); bound {
+		return (*Header)(closure).inner
+	}
+	return closure
+}

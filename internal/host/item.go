@@ -59,14 +59,29 @@ const diverged = misuse("barrier not reached by all items of the group")
 func (it Item) Barrier() {
 	var pc [1]uintptr
 	runtime.Callers(3, pc[:])
+	it.wait(pc[0])
+}
+
+// GroupBarrier is a barrier inside a group operation, at any depth. It is told
+// apart by a hash of its callers.
+func (it Item) GroupBarrier() {
+	var pcs [8]uintptr
+	var hash uintptr
+	for _, pc := range pcs[:runtime.Callers(2, pcs[:])] {
+		hash = hash*31 + pc
+	}
+	it.wait(hash<<1 | 1)
+}
+
+func (it Item) wait(barrier uintptr) {
 	item, g := it.item, it.item.group
 	switch {
 	case raceEnabled:
-		g.meeting.arrive(pc[0])
+		g.meeting.arrive(barrier)
 	case item.yield == nil:
 		panic(diverged) // the first item ended without one
 	default:
-		item.barrier = pc[0]
+		item.barrier = barrier
 		if g.verdict == nil {
 			item.yield(struct{}{})
 		}

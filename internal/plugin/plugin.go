@@ -61,6 +61,9 @@ type Info struct {
 	// GroupsProgress means that a group which has started is never starved by
 	// groups that wait for it.
 	GroupsProgress bool
+	// FindsFaults means that its events may report a [*Fault]. The runtime then
+	// records one after each launch, and makes checks of its own.
+	FindsFaults bool
 }
 
 // Device is one device of a back end.

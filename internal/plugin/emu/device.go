@@ -67,7 +67,7 @@ func New() *Device {
 		info: plugin.Info{
 			Name: "Sickle emulator", Kind: plugin.Other, MemoryBytes: 4 << 30,
 			Driver: fmt.Sprint("emu ", ir.Version), Target: Target,
-			HostAlloc: true, SharedAlloc: true, GroupsProgress: true,
+			HostAlloc: true, SharedAlloc: true, GroupsProgress: true, FindsFaults: true,
 		},
 		checks: checksWanted(),
 		lost:   make(chan struct{}),

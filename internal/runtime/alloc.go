@@ -1,0 +1,150 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"reflect"
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/plugin"
+)
+
+// Alloc returns zeroed memory that the queue's device uses in place.
+func Alloc[T any](q *Queue, kind plugin.MemoryKind, n int) ([]T, error) {
+	s, err := allocate[T](q, allocation{kind: kind}, n)
+	span := spanOf(s)
+	if span.Bytes == 0 || q.device.info.InPlace {
+		return s, err
+	}
+	if kind != plugin.DeviceMemory {
+		clear(s)
+	} else if err := Fill(q, bytesAt(span.Ptr, span.Bytes), 0); err != nil {
+		return nil, errors.Join(err, freeAllocation(q.device, span))
+	}
+	return s, nil
+}
+
+// Scratch returns device memory with unspecified contents, for [Free] to release.
+// Like a buffer, it passes a failure on to whatever is computed from it.
+func Scratch[T any](q *Queue, n int) ([]T, error) {
+	return allocate[T](q, allocation{kind: plugin.DeviceMemory, scratch: true}, n)
+}
+
+func allocate[T any](q *Queue, a allocation, n int) ([]T, error) {
+	if err := q.enter(); err != nil {
+		return nil, err
+	}
+	defer q.leave()
+	t, d := reflect.TypeFor[T](), q.device
+	over, bytes := bits.Mul64(uint64(n), uint64(t.Size()))
+	switch {
+	case !pointerFree(t):
+		return nil, fmt.Errorf("sickle: Alloc: the element type %v holds pointers", t)
+	case n < 0:
+		return nil, fmt.Errorf("sickle: Alloc: the length %d is negative", n)
+	case a.kind == plugin.HostMemory && !d.info.HostAlloc && !d.info.InPlace:
+		return nil, fmt.Errorf("sickle: Alloc: %s has no HostMemory: %w", d.id, errors.ErrUnsupported)
+	case a.kind == plugin.SharedMemory && !d.info.SharedAlloc && !d.info.InPlace:
+		return nil, fmt.Errorf("sickle: Alloc: %s has no SharedMemory: %w", d.id, errors.ErrUnsupported)
+	case over != 0 || bytes > math.MaxInt64:
+		return nil, fmt.Errorf("%w: no room for %d elements of %d bytes on %s, which has %d bytes in all",
+			plugin.ErrOutOfMemory, n, t.Size(), d.id, d.info.MemoryBytes)
+	case bytes == 0:
+		return make([]T, n), nil
+	}
+	a.device = d
+	p, err := a.make(int64(bytes))
+	if err != nil {
+		return nil, err
+	}
+	return unsafe.Slice((*T)(p), n), nil
+}
+
+func (a allocation) make(bytes int64) (p unsafe.Pointer, err error) {
+	d := a.device
+	if d.info.InPlace {
+		// Go's own memory, so that the race detector sees it.
+		mu.Lock()
+		fits := bytes <= d.info.MemoryBytes-d.allocated
+		if fits {
+			d.allocated += bytes
+		}
+		mu.Unlock()
+		if !fits {
+			return nil, d.outOfMemory(bytes)
+		}
+		p = spanOf(alignedBytes(bytes)).Ptr
+	} else if a.chunk, err = d.alloc(a.kind, bytes); err != nil {
+		return nil, err
+	} else {
+		p = a.chunk.host
+	}
+	e := extentOf(jit.Span{Ptr: p, Bytes: bytes})
+	mu.Lock()
+	defer mu.Unlock()
+	register([]*entry{{extent: e, block: &block{extent: e, ptr: p, alloc: &a, refs: 1}}}, nil)
+	return p, nil
+}
+
+// alignedBytes returns Go memory that starts on a cache line.
+func alignedBytes(n int64) []byte {
+	const line = 64
+	b := make([]byte, n+line)
+	return b[-addressOf(&b[0])%line:][:n]
+}
+
+// Free releases an allocation once submitted work is done with it. It also
+// works on a lost device.
+func Free[T any](q *Queue, s []T) error {
+	if err := q.enter(); err == nil {
+		defer q.leave()
+	} else if !errors.Is(err, plugin.ErrDeviceLost) {
+		return err
+	}
+	if span := spanOf(s); span.Bytes > 0 {
+		return freeAllocation(q.device, span)
+	}
+	if cap(s) > len(s) && unsafe.Sizeof(*new(T)) > 0 {
+		return errNotAllocated
+	}
+	return nil // as Alloc returns for no elements
+}
+
+var errNotAllocated = errors.New("sickle: Free: the slice is not a live allocation, as Alloc returned it")
+
+func freeAllocation(d *Device, span jit.Span) error {
+	e := extentOf(span)
+	t := &turn{writes: []extent{e}, passesLent: true}
+	t.take(nil) // only a lent turn or a context can fail it
+	defer t.end()
+
+	mu.Lock()
+	found := registry.Load().first(e)
+	if found == nil || found.extent != e || found.block.alloc == nil {
+		mu.Unlock()
+		return errNotAllocated
+	}
+	b := found.block
+	if b.alloc.device != d {
+		mu.Unlock()
+		return fmt.Errorf("sickle: Free: the memory was allocated on %s, not %s", b.alloc.device.id, d.id)
+	}
+	if d.info.InPlace {
+		d.allocated -= e.bytes()
+	}
+	var users points
+	(&access{extent: e, block: b, write: true}).conflicts(&users, nil)
+	register(nil, []*entry{found})
+	var garbage []chunk
+	b.unref(&garbage)
+	mu.Unlock()
+
+	freeAll(garbage)
+	for _, p := range users {
+		d.willRelease(p, e.bytes())
+	}
+	return nil
+}

@@ -1,0 +1,304 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	goruntime "runtime"
+	"slices"
+
+	"github.com/sickle/sickle/internal/jit"
+)
+
+// Buffer is a hold on some entries of the registry, or on parts of them.
+type Buffer struct {
+	extents set
+	closed  bool // guarded by mu
+}
+
+var errBufferClosed = errors.New("sickle: the buffer is closed")
+
+// NewBuffer holds the slices that the roots reach. It notes its caller's caller.
+func NewBuffer(roots []any) (*Buffer, error) {
+	spans, err := slicesOf(roots)
+	if err != nil {
+		return nil, fmt.Errorf("sickle: NewBuffer: %w", err)
+	}
+	b := &Buffer{extents: make(set, len(spans))}
+	for i, s := range spans {
+		b.extents[i] = extentOf(s)
+	}
+	// Calls in progress have already decided what kind of memory this is.
+	t := &turn{writes: slices.Clone(b.extents), passesLent: true}
+	t.take(nil) // only a lent turn or a context can fail it
+	defer t.end()
+
+	var origin [1]uintptr
+	goruntime.Callers(3, origin[:])
+	made, checked, err := hold(spans, origin[0])
+	if err != nil {
+		return nil, err
+	}
+	for i := 0; checked && i < len(made); i++ {
+		made[i].block.startShadow()
+	}
+	return b, nil
+}
+
+// hold registers the spans that are new, and shares the rest.
+func hold(spans []jit.Span, origin uintptr) (made []*entry, checked bool, err error) {
+	mu.Lock()
+	defer mu.Unlock()
+	index := registry.Load()
+	for _, s := range spans {
+		switch e, found := extentOf(s), index.first(extentOf(s)); {
+		case found == nil:
+		case found.block.alloc != nil:
+			return nil, false, fmt.Errorf("sickle: NewBuffer: a slice (%v) is memory from Alloc, which no buffer can hold", e)
+		case !found.contains(e):
+			return nil, false, straddles(e, found)
+		}
+	}
+	for _, s := range spans {
+		e := extentOf(s)
+		found := index.first(e)
+		if found == nil {
+			found = &entry{extent: e, block: &block{extent: e, ptr: s.Ptr, refs: 1, onHost: set{e}, origin: origin}}
+			made = append(made, found)
+		}
+		found.count(e, 1)
+	}
+	register(made, nil)
+	return made, checkingQueues > 0, nil
+}
+
+// count changes the number of buffers that hold a part of the entry.
+func (e *entry) count(part extent, change int) {
+	if part == e.extent {
+		e.whole += change
+		return
+	}
+	if e.parts == nil {
+		e.parts = map[extent]int{}
+	}
+	if e.parts[part] += change; e.parts[part] == 0 {
+		delete(e.parts, part)
+	}
+}
+
+// remains returns entries for the parts that are still held.
+func (e *entry) remains() []*entry {
+	extents := set(merge(slices.Collect(maps.Keys(e.parts))))
+	remains := make([]*entry, len(extents))
+	for i := range remains {
+		remains[i] = &entry{extent: extents[i], block: e.block}
+	}
+	for part, n := range e.parts {
+		remains[extents.after(part.lo)].count(part, n)
+	}
+	return remains
+}
+
+// visit is the host's use of a buffer's memory.
+type visit struct {
+	turn
+	accesses []access
+}
+
+// start takes the turn on some extents, and waits for the commands that conflict with it.
+func (v *visit) start(extents []extent, write bool) error {
+	for _, e := range extents {
+		v.add(e, write)
+	}
+	if err := v.take(nil); err != nil {
+		return err
+	}
+	var conflicts points
+	mu.Lock()
+	for _, e := range extents {
+		for found := range registry.Load().overlapping(e) {
+			a := access{extent: found.clip(e), block: found.block, read: true, write: write}
+			a.conflicts(&conflicts, nil)
+			v.accesses = append(v.accesses, a)
+		}
+	}
+	mu.Unlock()
+	conflicts.await()
+	return nil
+}
+
+// failure returns the error of a failed command that wrote some of the memory. mu is held.
+func (v *visit) failure() error {
+	for _, a := range v.accesses {
+		if err := a.block.failure(a.extent); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lend hands the memory to the user, unless it holds a failure, which a writer clears.
+func (v *visit) lend(write bool) error {
+	mu.Lock()
+	defer mu.Unlock()
+	err := v.failure()
+	for i := 0; write && i < len(v.accesses); i++ {
+		if a := v.accesses[i]; err == nil {
+			a.block.written(a.extent, nil)
+		} else {
+			a.block.forgive(a.extent)
+		}
+	}
+	v.lent = err == nil
+	changed.Broadcast()
+	return err
+}
+
+// View lets f read the buffer, or the listed parts of it.
+func (b *Buffer) View(f func(), only []any) error { return b.lend(f, only, false) }
+
+// Update lets f read and write the buffer, or the listed parts of it.
+func (b *Buffer) Update(f func(), only []any) error { return b.lend(f, only, true) }
+
+func (b *Buffer) lend(f func(), only []any, write bool) error {
+	if b.isClosed() {
+		return errBufferClosed
+	}
+	if f == nil {
+		return errors.New("sickle: View or Update of a nil func")
+	}
+	extents, err := b.parts(only)
+	if err != nil {
+		return err
+	}
+	v := new(visit)
+	defer v.end()
+	if err := v.start(extents, write); err != nil {
+		return err
+	}
+	if b.isClosed() {
+		return errBufferClosed
+	}
+	if _, err := fetch(v.accesses, nil); err != nil {
+		return err
+	}
+	if err := v.lend(write); err != nil {
+		return err
+	}
+	if write {
+		defer refreshShadows(v.accesses)
+	}
+	f()
+	return nil
+}
+
+func (b *Buffer) isClosed() bool {
+	mu.Lock()
+	defer mu.Unlock()
+	return b == nil || b.closed
+}
+
+func (b *Buffer) parts(only []any) ([]extent, error) {
+	if len(only) == 0 {
+		return b.extents, nil
+	}
+	spans, err := slicesOf(only)
+	if err != nil {
+		return nil, fmt.Errorf("sickle: View or Update: %w", err)
+	}
+	extents := make([]extent, len(spans))
+	for i, s := range spans {
+		if extents[i] = extentOf(s); !b.extents.contains(extents[i]) {
+			return nil, fmt.Errorf("sickle: View or Update: the buffer does not hold a slice (%v) that was listed", extents[i])
+		}
+	}
+	return extents, nil
+}
+
+// Close writes the buffer back and releases it. If the copy fails on a device
+// that still works, the buffer stays open, so that nothing is lost.
+func (b *Buffer) Close() error { return b.release(true) }
+
+// Discard releases the buffer.
+func (b *Buffer) Discard() error { return b.release(false) }
+
+func (b *Buffer) release(writeBack bool) (err error) {
+	if b.isClosed() {
+		return nil
+	}
+	v := new(visit)
+	defer v.end()
+	if err := v.start(b.extents, true); err != nil || b.isClosed() {
+		return err
+	}
+	if writeBack {
+		if _, err := fetch(v.accesses, nil); err != nil {
+			return err
+		}
+	}
+	var garbage []chunk
+	mu.Lock()
+	if writeBack {
+		err = v.failure()
+	}
+	if !b.closed {
+		b.closed = true
+		b.unhold(&garbage)
+	}
+	mu.Unlock()
+	freeAll(garbage)
+	return err
+}
+
+func (b *Buffer) unhold(garbage *[]chunk) {
+	var removed, added []*entry
+	index := registry.Load()
+	for _, e := range b.extents {
+		found := index.first(e)
+		if found.count(e, -1); found.whole == 0 && (len(removed) == 0 || removed[len(removed)-1] != found) {
+			removed = append(removed, found)
+		}
+	}
+	for _, e := range removed {
+		remains := e.remains()
+		added = append(added, remains...)
+		e.block.refs += len(remains)
+		e.block.unref(garbage)
+	}
+	register(added, removed)
+}
+
+// bringAllHome readies every buffer for a Go function that might read or write any.
+func bringAllHome() error {
+	var extents []extent
+	mu.Lock()
+	for b := range awayFromHost {
+		extents = append(extents, b.extent)
+	}
+	mu.Unlock()
+	if len(extents) == 0 {
+		return nil
+	}
+	v := &visit{turn: turn{passesLent: true}}
+	defer v.end()
+	if err := v.start(merge(extents), true); err != nil {
+		return err
+	}
+	mu.Lock()
+	for _, a := range v.accesses {
+		for a.block.moving {
+			changed.Wait()
+		}
+		a.block.shadow = nil
+	}
+	mu.Unlock()
+	if _, err := fetch(v.accesses, nil); err != nil {
+		return err
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	for _, a := range v.accesses {
+		a.block.written(a.extent, nil)
+	}
+	return nil
+}

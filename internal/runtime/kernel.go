@@ -1,0 +1,106 @@
+package runtime
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sickle/sickle/internal/diskcache"
+	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/plugin"
+)
+
+// kernel is a variant on a device. The compiler bounds their number, so they
+// stay loaded for as long as the program runs.
+type kernel struct {
+	*jit.Variant
+	ready   atomic.Bool
+	loading sync.Mutex
+
+	loaded    plugin.Kernel
+	constants chunk
+	inPlace   []byte // the constants, for a device that works in place
+}
+
+// specialise picks the kernel for an operation whose regions have their addresses.
+func (o *operation) specialise() error {
+	q, start := o.queue, traceTime()
+	v, err := q.device.cache().Specialise(&o.call)
+	if err != nil {
+		return err
+	}
+	found, ok := q.device.kernels.Load(v)
+	if !ok {
+		found, _ = q.device.kernels.LoadOrStore(v, &kernel{Variant: v})
+	}
+	k := found.(*kernel)
+	if !k.ready.Load() {
+		if err := k.load(q, start); err != nil {
+			return err
+		}
+	}
+	o.kernel, o.call.Constants = k, k.constants.addr
+	return nil
+}
+
+// load may be tried again after a failure.
+func (k *kernel) load(q *Queue, start time.Time) (err error) {
+	k.loading.Lock()
+	defer k.loading.Unlock()
+	if k.ready.Load() {
+		return nil
+	}
+	d := q.device
+	if err = k.placeConstants(d); err == nil {
+		k.loaded, err = d.build(k.Variant)
+	}
+	if err != nil {
+		k.constants.free()
+		k.constants = chunk{}
+		return err
+	}
+	k.ready.Store(true)
+	q.compiles.Add(1)
+	q.traceCompile(k, start)
+	return nil
+}
+
+func (k *kernel) placeConstants(d *Device) (err error) {
+	if len(k.Constants) == 0 {
+		return nil
+	}
+	if d.info.InPlace {
+		k.inPlace = alignedBytes(int64(len(k.Constants)))
+		copy(k.inPlace, k.Constants)
+		k.constants.addr = addressOf(&k.inPlace[0])
+		return nil
+	}
+	if k.constants, err = d.alloc(plugin.DeviceMemory, int64(len(k.Constants))); err != nil {
+		return err
+	}
+	return runTransfer(transfer{device: d, toDevice: true, pieces: []piece{{Span: spanOf(k.Constants), addr: k.constants.addr}}})
+}
+
+// build loads a variant, through the disk cache if the driver has work to save.
+func (d *Device) build(v *jit.Variant) (plugin.Kernel, error) {
+	cache := diskcache.Default()
+	key := diskcache.KeyOf([]byte(d.info.Driver), []byte(d.info.Name), []byte(d.info.Target.Name), v.Module)
+	if binary, ok := cache.Get(key); ok {
+		if k, err := d.driver.Load(binary, v.Signature); err == nil {
+			return k, nil
+		}
+	}
+	binary, err := d.driver.Build(v.Module)
+	if err != nil {
+		return nil, d.failed("build "+v.Name, err)
+	}
+	k, err := d.driver.Load(binary, v.Signature)
+	if err != nil {
+		return nil, d.failed("load "+v.Name, err)
+	}
+	if !slices.Equal(binary, v.Module) {
+		cache.Put(key, binary)
+	}
+	return k, nil
+}

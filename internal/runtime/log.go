@@ -1,0 +1,315 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/plugin"
+)
+
+const (
+	// logSlots is how far the host may run ahead of a queue's device.
+	logSlots = 512
+	// fenceEvery keeps the device busy while a full log waits for its oldest commands.
+	fenceEvery = logSlots / 4
+	claimBytes = 4
+)
+
+// log holds a queue's commands from submission to retirement. They are numbered
+// from 1, and each has a slot with a claim word and a panic record. mu guards
+// it; submitted and fenced change under Queue.submit too.
+type log struct {
+	commands        []command
+	claims, records chunk
+
+	submitted uint64
+	fenced    uint64        // the last command with a fence behind it
+	done      atomic.Uint64 // the last retired
+	fences    []*fence
+	follows   points // what the commands after fenced were ordered after
+	period    *period
+}
+
+// period is the time between two calls of Queue.Wait, with its first failure.
+type period struct {
+	err error
+	seq uint64
+}
+
+// command is submitted work.
+type command struct {
+	accesses []access
+	chunks   [2]chunk        // to free
+	period   *period         // to tell of a failure, unless a call reports it
+	result   *error          // of the call that waits
+	err      error           // of its submission
+	ctx      context.Context // that may have stopped it part-way
+
+	isLaunch, mayPanic bool
+	writesOrdinary     bool
+	reporter           jit.Reporter
+}
+
+// fence is an event behind a queue's commands up to seq.
+type fence struct {
+	seq     uint64
+	event   plugin.Event // nil on a lost device
+	follows points
+	timing  *timing // guarded by the track's clock
+	refs    atomic.Int32
+}
+
+func (f *fence) unref() {
+	if f.refs.Add(-1) == 0 && f.event != nil {
+		f.event.Release()
+	}
+}
+
+func (q *Queue) openLog() (err error) {
+	d := q.device
+	if q.records, err = d.alloc(plugin.HostMemory, logSlots*jit.RecordBytes); err != nil {
+		return err
+	}
+	if q.claims, err = d.alloc(plugin.DeviceMemory, logSlots*claimBytes); err != nil {
+		return err
+	}
+	for seq := range uint64(logSlots) {
+		clear(q.record(seq)[:claimBytes])
+	}
+	q.commands = make([]command, logSlots)
+	if err := q.stream.Fill(q.claims.addr, []byte{0}, logSlots*claimBytes); err != nil {
+		return d.failed("fill", err)
+	}
+	if !d.info.HostAlloc { // then the device has records of its own
+		err = q.stream.Fill(q.records.addr, []byte{0}, logSlots*jit.RecordBytes)
+	}
+	if err != nil {
+		err = d.failed("fill", err)
+	}
+	return cmp.Or(d.finish(q.stream), err)
+}
+
+func (q *Queue) closeLog() {
+	q.claims.free()
+	q.records.free()
+	mu.Lock()
+	defer mu.Unlock()
+	q.commands = nil
+}
+
+// ticket differs between the uses of one slot.
+func ticket(seq uint64) uint32 { return uint32(seq/logSlots%math.MaxUint32) + 1 }
+
+func (l *log) record(seq uint64) []byte {
+	return bytesAt(unsafe.Add(l.records.host, seq%logSlots*jit.RecordBytes), jit.RecordBytes)
+}
+
+// tail is the last command submitted. mu or q.submit is held.
+func (q *Queue) tail() point { return point{q, q.submitted} }
+
+// reserve locks q.submit when the log has room, and returns the next command's number.
+func (q *Queue) reserve() uint64 {
+	for {
+		q.submit.Lock()
+		oldest := q.done.Load() + 1
+		if next := q.submitted + 1; next-oldest < logSlots {
+			return next
+		}
+		q.submit.Unlock()
+		point{q, oldest}.await()
+	}
+}
+
+// recordFence puts a fence behind the submitted commands. q.submit is held.
+func (q *Queue) recordFence(t *timing) {
+	d := q.device
+	for seq := q.fenced + 1; seq <= q.submitted && !d.info.HostAlloc; {
+		slot := seq % logSlots
+		n, offset := min(q.submitted-seq+1, logSlots-slot), slot*jit.RecordBytes
+		d.insist(func() error {
+			return q.stream.ToHost(unsafe.Add(q.records.host, offset), q.records.addr+offset, int64(n*jit.RecordBytes))
+		})
+		seq += n
+	}
+	f := &fence{seq: q.submitted, event: d.record(q.stream, t != nil), timing: t}
+	f.refs.Store(1)
+	mu.Lock()
+	defer mu.Unlock()
+	f.follows, q.follows = q.follows, nil
+	q.fences, q.fenced = append(q.fences, f), f.seq
+}
+
+// point is a command of a queue, and so all before it.
+type point struct {
+	queue *Queue
+	seq   uint64
+}
+
+func (p point) retired() bool { return p.queue.done.Load() >= p.seq }
+
+// fence makes sure that there is a fence behind p.
+func (p point) fence() {
+	q := p.queue
+	mu.Lock()
+	fenced := q.fenced >= p.seq
+	mu.Unlock()
+	if fenced {
+		return
+	}
+	q.submit.Lock()
+	defer q.submit.Unlock()
+	if q.fenced < p.seq {
+		q.recordFence(nil)
+	}
+}
+
+// holdFence returns the first fence behind p for the caller to unref, or nil if there is none.
+func (p point) holdFence() *fence {
+	mu.Lock()
+	defer mu.Unlock()
+	if p.retired() {
+		return nil
+	}
+	for _, f := range p.queue.fences {
+		if f.seq >= p.seq {
+			f.refs.Add(1)
+			return f
+		}
+	}
+	return nil
+}
+
+// await returns when p is retired. The caller holds no lock.
+func (p point) await() {
+	if !p.retired() {
+		p.fence()
+		p.advance(true)
+	}
+}
+
+// poll retires what is done of the commands up to p.
+func (p point) poll() { p.advance(false) }
+
+func (p point) advance(block bool) {
+	q := p.queue
+	for done := q.done.Load(); done < p.seq; done = q.done.Load() {
+		f := point{q, done + 1}.holdFence()
+		if f == nil {
+			if q.done.Load() == done {
+				return
+			}
+			continue
+		}
+		if !block && f.event != nil {
+			if ready, err := f.event.Done(); !ready && err == nil {
+				f.unref()
+				return
+			}
+		}
+		err := q.device.wait(f.event)
+		f.follows.await() // they are done, and their failures must be marked first
+		q.retire(f, err)
+		f.unref()
+	}
+}
+
+// retire ends the commands up to the oldest fence, unless another goroutine has.
+// err is what waiting for it gave.
+func (q *Queue) retire(f *fence, err error) {
+	var garbage []chunk
+	q.traceKernel(f)
+	mu.Lock()
+	if len(q.fences) == 0 || q.fences[0] != f {
+		mu.Unlock()
+		return
+	}
+	for seq := q.done.Load() + 1; seq <= f.seq; seq++ {
+		c := &q.commands[seq%logSlots]
+		own := q.failure(c, seq, err)
+		reported := cmp.Or(propagate(c.accesses, own, c.writesOrdinary), own)
+		if c.result != nil {
+			*c.result = reported
+		} else if reported != nil && c.period != nil && c.period.err == nil {
+			*c.period = period{reported, seq}
+		}
+		for i := range c.accesses {
+			c.accesses[i].block.unref(&garbage)
+		}
+		if c.chunks != [2]chunk{} {
+			garbage = append(garbage, c.chunks[:]...)
+		}
+		clear(c.accesses)
+		*c = command{accesses: c.accesses[:0]}
+	}
+	q.fences = slices.Delete(q.fences, 0, 1)
+	q.done.Store(f.seq)
+	mu.Unlock()
+	f.unref()
+	freeAll(garbage)
+}
+
+// failure is the error of a command that is over. err is its fence's.
+func (q *Queue) failure(c *command, seq uint64, err error) error {
+	fault, isFault := errors.AsType[*plugin.Fault](err)
+	if err != nil && (!isFault || !c.isLaunch) {
+		return err
+	}
+	if record := q.record(seq); c.mayPanic && binary.NativeEndian.Uint32(record) == ticket(seq) {
+		return q.config.PanicError(c.reporter.Panic(record))
+	}
+	if isFault {
+		return q.config.PanicError(c.reporter.Fault(fault))
+	}
+	if c.err == nil && c.ctx != nil {
+		return c.ctx.Err()
+	}
+	return c.err
+}
+
+// points is a set of commands, with the latest of each queue.
+type points []point
+
+// add leaves out what is retired.
+func (s *points) add(p point) {
+	if p.retired() || s.cover(p) {
+		return
+	}
+	*s = append(slices.DeleteFunc(*s, func(old point) bool { return old.queue == p.queue || old.retired() }), p)
+}
+
+func (s points) cover(p point) bool {
+	for _, old := range s {
+		if old.queue == p.queue {
+			return old.seq >= p.seq
+		}
+	}
+	return false
+}
+
+func (s points) await() {
+	for _, p := range s {
+		p.await()
+	}
+}
+
+// done returns a channel that is closed once all are retired.
+func (s points) done() <-chan struct{} {
+	done := make(chan struct{})
+	s = slices.DeleteFunc(slices.Clone(s), point.retired)
+	if len(s) == 0 {
+		close(done)
+		return done
+	}
+	go func() {
+		s.await()
+		close(done)
+	}()
+	return done
+}

@@ -1,0 +1,337 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/plugin"
+)
+
+// operation is a launch, a copy or a fill in progress. They are reused, so that
+// a warm one allocates nothing.
+type operation struct {
+	queue *Queue
+	ctx   context.Context // nil unless it can be cancelled
+	// call holds the regions of any operation, and the rest of a launch.
+	call        jit.Call
+	turn, spare turn
+
+	accesses       []access
+	places         []*block // for each region, or nil for ordinary memory
+	writesOrdinary bool
+	staging        staging
+
+	follows points // commands of this device that the stream must wait for
+
+	kernel  *kernel
+	awaited bool // see Options.Awaited
+	started bool // some of its work has been submitted
+	// stoppable means that the device watches ctx.
+	stoppable bool
+	timing    *timing
+	result    error
+
+	reports reports
+}
+
+var operations = sync.Pool{New: func() any { return new(operation) }}
+
+// begin starts a call on the queue, which [operation.end] ends.
+func (q *Queue) begin() (*operation, error) {
+	if err := q.enter(); err != nil {
+		return nil, err
+	}
+	o := operations.Get().(*operation)
+	o.queue = q
+	return o, nil
+}
+
+func (o *operation) end() {
+	if o.writesOrdinary {
+		ordinaryWrites.Add(1)
+	}
+	o.turn.end()
+	o.staging.reset()
+	o.queue.leave()
+	clear(o.accesses)
+	clear(o.places)
+	clear(o.follows)
+	o.accesses, o.places, o.follows = o.accesses[:0], o.places[:0], o.follows[:0]
+	o.queue, o.ctx, o.kernel, o.timing, o.result = nil, nil, nil, nil, nil
+	o.writesOrdinary, o.awaited, o.started, o.stoppable = false, false, false, false
+	operations.Put(o)
+}
+
+// claim lists the addresses that the operation uses.
+func (o *operation) claim(t *turn) {
+	t.reset()
+	for i := range o.call.Regions {
+		r := &o.call.Regions[i]
+		t.add(extentOf(r.Span), r.Write)
+	}
+	for _, s := range o.call.Read {
+		t.add(extentOf(s), false)
+	}
+}
+
+// use starts an operation that is not a launch, on those regions.
+func (o *operation) use(regions ...jit.Region) error {
+	o.call.Regions = append(o.call.Regions[:0], regions...)
+	o.call.Read, o.call.Patches = o.call.Read[:0], o.call.Patches[:0]
+	o.claim(&o.turn)
+	if err := o.turn.take(nil); err != nil {
+		return err
+	}
+	return o.locate()
+}
+
+// locate finds the blocks of the regions, which stay as they are during the turn.
+func (o *operation) locate() error {
+	d, index := o.queue.device, registry.Load()
+	for i := range o.call.Regions {
+		r := &o.call.Regions[i]
+		e := extentOf(r.Span)
+		var place *block
+		switch found := index.first(e); {
+		case found == nil:
+		case found.contains(e):
+			place = found.block
+			o.access(r, place, e)
+		case d.IsHost():
+			for found := range index.overlapping(e) {
+				o.access(r, found.block, found.clip(e))
+			}
+		default:
+			return straddles(e, found)
+		}
+		o.places = append(o.places, place)
+		o.writesOrdinary = o.writesOrdinary || place == nil && r.Write
+	}
+	for i := range o.accesses {
+		// Where the host may touch memory, so may a device that runs on it.
+		if a := o.accesses[i].block.alloc; a != nil && a.device != d && (a.kind == plugin.DeviceMemory || !d.info.InPlace) {
+			return fmt.Errorf("sickle: memory allocated on %s cannot be used on %s", a.device.id, d.id)
+		}
+	}
+	return nil
+}
+
+func (o *operation) access(r *jit.Region, b *block, e extent) {
+	o.accesses = append(o.accesses, access{extent: e, block: b, read: r.Read || r.Written != nil, write: r.Write})
+}
+
+func straddles(e extent, held *entry) error {
+	owner := "a buffer"
+	if held.block.alloc != nil {
+		owner = "an allocation"
+	}
+	return fmt.Errorf("sickle: a slice (%v) overlaps one that %s holds (%v) without lying inside it", e, owner, held.extent)
+}
+
+// prepare orders the operation after the commands that it depends on, and gives
+// the regions that lie in blocks their addresses. It will run on the queue's
+// device, or with onHost on the host's memory.
+func (o *operation) prepare(onHost bool) error {
+	q := o.queue
+	where, on := q, q.device
+	if onHost {
+		where, on = nil, nil
+	}
+	mu.Lock()
+	for _, p := range q.after {
+		o.follows.add(p)
+	}
+	ready := true
+	for i := range o.accesses {
+		a := &o.accesses[i]
+		a.conflicts(&o.follows, where)
+		ready = ready && a.readyOn(on)
+	}
+	if o.ctx != nil {
+		o.follows.add(q.tail())
+	}
+	if ready {
+		o.address(on)
+	}
+	mu.Unlock()
+
+	if err := o.awaitForeign(on); err != nil || ready {
+		return err
+	}
+	if stray, err := fetch(o.accesses, where); err != nil {
+		return err
+	} else if stray != nil {
+		return stray
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	o.address(on)
+	return nil
+}
+
+func (o *operation) address(on *Device) {
+	for i, b := range o.places {
+		if r := &o.call.Regions[i]; on == nil {
+			r.Addr = uint64(uintptr(r.Ptr))
+		} else if b != nil {
+			r.Addr = b.address(on, uintptr(r.Ptr))
+		}
+	}
+}
+
+// awaitForeign waits for the commands that a stream of the device cannot wait
+// for. Submitted work cannot be dropped, so with a context that is all of them.
+func (o *operation) awaitForeign(on *Device) error {
+	if o.ctx != nil {
+		if len(o.follows) > 0 {
+			select {
+			case <-o.follows.done():
+			case <-o.ctx.Done():
+			}
+		}
+		return o.ctx.Err()
+	}
+	for _, p := range o.follows {
+		if p.queue.device != on {
+			p.await()
+		}
+	}
+	return nil
+}
+
+// runOnHost does a prepared operation's work on the host's memory.
+func (o *operation) runOnHost(work func() error) error {
+	err := work()
+	if len(o.accesses) == 0 {
+		return err
+	}
+	shadowed := false
+	mu.Lock()
+	for i := range o.accesses {
+		if a := &o.accesses[i]; a.write {
+			a.block.written(a.extent, nil)
+			shadowed = shadowed || a.block.shadow != nil
+		}
+	}
+	if inherited := propagate(o.accesses, err, o.writesOrdinary); inherited != nil {
+		err = inherited
+	}
+	mu.Unlock()
+	for i := 0; shadowed && i < len(o.accesses); i++ {
+		if o.accesses[i].write {
+			refreshShadows(o.accesses[i : i+1])
+		}
+	}
+	return err
+}
+
+// runOnDevice submits a prepared and staged operation. work, which may be nil,
+// puts its commands in the stream. The call waits for them if wait is set, or if
+// they write ordinary memory.
+func (o *operation) runOnDevice(wait bool, work func(seq uint64) error) error {
+	q, s := o.queue, &o.staging
+	if err := s.sendAhead(o); err != nil {
+		return err
+	}
+	for _, p := range o.follows {
+		if !p.retired() {
+			p.fence()
+		}
+	}
+	wait = wait || o.writesOrdinary
+
+	seq := q.reserve()
+	err := o.follow()
+	if err == nil {
+		err = s.sendInline(o)
+	}
+	if err == nil && work != nil {
+		err = work(seq)
+	}
+	if err == nil {
+		err = s.receiveInline(o)
+	}
+	// Even a failure is logged, since what came before it uses memory.
+	wait = wait || err != nil
+	o.commit(seq, err, wait)
+	q.submit.Unlock()
+
+	p := point{q, seq}
+	if !wait {
+		q.device.willRelease(p, s.bytes)
+		return nil
+	}
+	if p.await(); o.result != nil {
+		return o.result
+	}
+	return s.receive(o)
+}
+
+// follow makes the stream wait for other queues' commands. q.submit is held.
+func (o *operation) follow() error {
+	q := o.queue
+	for _, p := range o.follows {
+		if q.behind.cover(p) {
+			continue
+		}
+		f := p.holdFence()
+		if f == nil {
+			continue
+		}
+		err := q.device.err()
+		if f.event != nil {
+			err = q.stream.After(f.event)
+		}
+		f.unref()
+		if err != nil {
+			return q.device.failed("order queues", err)
+		}
+		p.seq = f.seq
+		q.behind.add(p)
+		mu.Lock()
+		q.follows.add(p)
+		mu.Unlock()
+	}
+	return nil
+}
+
+// commit enters the operation in the log. q.submit is held.
+func (o *operation) commit(seq uint64, err error, wait bool) {
+	q := o.queue
+	c := &q.commands[seq%logSlots]
+	mu.Lock()
+	c.err, c.writesOrdinary = err, o.writesOrdinary
+	if o.kernel != nil && o.started {
+		c.isLaunch, c.mayPanic, c.reporter = true, o.kernel.MayPanic, o.call.Reporter()
+	}
+	if err == nil || o.started {
+		for i := range o.accesses {
+			a := &o.accesses[i]
+			a.block.refs++
+			a.used(point{q, seq})
+			if a.write {
+				a.block.written(a.extent, q)
+			}
+		}
+		c.accesses = append(c.accesses, o.accesses...)
+	}
+	q.submitted = seq
+	if wait {
+		c.result = &o.result
+		if o.stoppable {
+			c.ctx = o.ctx
+		}
+	} else {
+		if !o.awaited {
+			c.period = q.period
+		}
+		c.chunks = o.staging.handOver()
+		o.turn.endLocked()
+	}
+	mu.Unlock()
+	if wait || q.device.info.FindsFaults || o.timing != nil || seq-q.fenced >= fenceEvery {
+		q.recordFence(o.timing)
+	}
+}

@@ -1,0 +1,215 @@
+package runtime
+
+import (
+	"cmp"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/plugin"
+)
+
+// inlineBytes is the most ordinary memory that travels in the queue's own
+// stream, packed into one copy each way. More takes a [transfer].
+const inlineBytes = 128 << 10
+
+// staging is the place of an operation's ordinary memory on the device.
+type staging struct {
+	base     uint64
+	bytes    int64
+	arena    chunk // the place itself, unless a copy goes straight to its other operand
+	mirror   chunk // pinned memory with the same layout, if it travels inline
+	up, down []piece
+	patches  []patch
+	order    []int // of the ordinary regions, by address
+}
+
+func (s *staging) reset() {
+	if s.bytes == 0 {
+		return
+	}
+	s.arena.free()
+	s.mirror.free()
+	clear(s.up)
+	clear(s.down)
+	*s = staging{up: s.up[:0], down: s.down[:0], patches: s.patches[:0], order: s.order[:0]}
+}
+
+// handOver gives the memory to a command that outlives the call.
+func (s *staging) handOver() [2]chunk {
+	chunks := [2]chunk{s.arena, s.mirror}
+	s.arena, s.mirror = chunk{}, chunk{}
+	return chunks
+}
+
+// stage gives the ordinary regions addresses in one arena, where those that
+// overlap keep their distance, and lists what must travel.
+func (o *operation) stage() (err error) {
+	s, regions := &o.staging, o.call.Regions
+	for i, b := range o.places {
+		if b == nil {
+			s.order = append(s.order, i)
+		}
+	}
+	if len(s.order) == 0 {
+		return nil
+	}
+	slices.SortFunc(s.order, func(a, b int) int { return cmp.Compare(uintptr(regions[a].Ptr), uintptr(regions[b].Ptr)) })
+
+	var cluster extent
+	var start int64
+	for _, i := range s.order {
+		r := &regions[i]
+		if e := extentOf(r.Span); cluster.overlaps(e) {
+			cluster = cluster.hull(e)
+		} else {
+			cluster, start = e, roundUp(s.bytes, congruence)+int64(e.lo%congruence)
+			if e.bytes() >= 16*alignment { // for whole cache lines
+				start = roundUp(s.bytes, alignment) + int64(e.lo%congruence)
+			}
+		}
+		r.Addr = uint64(start) + uint64(uintptr(r.Ptr)-cluster.lo)
+		s.bytes = start + cluster.bytes()
+	}
+	if s.arena, err = o.queue.device.alloc(plugin.DeviceMemory, s.bytes); err != nil {
+		return err
+	}
+	s.base = s.arena.addr
+	for _, i := range s.order {
+		regions[i].Addr += s.base
+		s.list(&regions[i])
+	}
+	for _, p := range o.call.Patches {
+		s.patches = append(s.patches, patch{regions[p.Region].Addr + uint64(p.Offset), o.call.Patched(p)})
+	}
+	slices.SortFunc(s.patches, func(a, b patch) int { return cmp.Compare(a.addr, b.addr) })
+	return s.makeMirror(o.queue.device)
+}
+
+// stageAt places one ordinary region on top of device memory, for a copy.
+func (o *operation) stageAt(r *jit.Region, addr uint64) error {
+	s := &o.staging
+	r.Addr, s.base, s.bytes = addr, addr, r.Bytes
+	s.list(r)
+	return s.makeMirror(o.queue.device)
+}
+
+// list adds a region's pieces. Regions come in the order of their addresses.
+func (s *staging) list(r *jit.Region) {
+	p := piece{Span: r.Span, addr: r.Addr}
+	if r.Read {
+		s.up = appendPiece(s.up, p)
+	}
+	if r.Write {
+		p.fields, p.stride = r.Written, r.Stride
+		s.down = appendPiece(s.down, p)
+	}
+}
+
+func appendPiece(pieces []piece, p piece) []piece {
+	if n := len(pieces); n > 0 && p.fields == nil {
+		if last := &pieces[n-1]; last.fields == nil && p.addr < last.end() {
+			last.Bytes = int64(max(last.end(), p.end()) - last.addr)
+			return pieces
+		}
+	}
+	return append(pieces, p)
+}
+
+func (s *staging) inline() bool { return s.bytes <= inlineBytes }
+
+func (s *staging) makeMirror(d *Device) (err error) {
+	if s.inline() {
+		s.mirror, err = d.alloc(plugin.HostMemory, s.bytes)
+	}
+	return err
+}
+
+func (s *staging) mirrored(addr uint64) unsafe.Pointer { return unsafe.Add(s.mirror.host, addr-s.base) }
+
+// hull is the range of device addresses that some pieces cover.
+func hull(pieces []piece) (addr uint64, bytes int64) {
+	var end uint64
+	for i := range pieces {
+		end = max(end, pieces[i].end())
+	}
+	return pieces[0].addr, int64(end - pieces[0].addr)
+}
+
+// sendAhead takes the copy of what is read, before the stream is locked.
+func (s *staging) sendAhead(o *operation) (err error) {
+	if len(s.up) == 0 {
+		return nil
+	}
+	t, start := transfer{device: o.queue.device, toDevice: true, pieces: s.up, patches: s.patches, padded: true}, traceTime()
+	if s.inline() {
+		err = touch(func() {
+			for i := range s.up {
+				s.up[i].pack(s.mirrored(s.up[i].addr), 0, s.up[i].Bytes, s.patches)
+			}
+		})
+	} else {
+		err = runTransfer(t)
+	}
+	if err == nil {
+		o.queue.copied(&t, start, o)
+	}
+	return err
+}
+
+// runTransfer keeps the transfer of an inline operation off the heap.
+func runTransfer(t transfer) error { return t.run() }
+
+func (s *staging) sendInline(o *operation) error {
+	if len(s.up) == 0 || !s.inline() {
+		return nil
+	}
+	addr, bytes := hull(s.up)
+	if err := o.queue.stream.ToDevice(addr, s.mirrored(addr), bytes); err != nil {
+		return o.queue.device.failed("copy", err)
+	}
+	return nil
+}
+
+func (s *staging) receiveInline(o *operation) error {
+	if len(s.down) == 0 || !s.inline() {
+		return nil
+	}
+	addr, bytes := hull(s.down)
+	if err := o.queue.stream.ToHost(s.mirrored(addr), addr, bytes); err != nil {
+		return o.queue.device.failed("copy", err)
+	}
+	return nil
+}
+
+// receive brings back what a retired command wrote.
+func (s *staging) receive(o *operation) (err error) {
+	if len(s.down) == 0 {
+		return nil
+	}
+	t, start := transfer{device: o.queue.device, pieces: s.down, padded: true}, traceTime()
+	if s.inline() {
+		err = touch(func() {
+			for i := range s.down {
+				s.down[i].unpack(s.mirrored(s.down[i].addr), 0, s.down[i].Bytes)
+			}
+		})
+	} else {
+		err = runTransfer(t)
+	}
+	if err == nil {
+		o.queue.copied(&t, start, o)
+	}
+	return err
+}
+
+// copied counts a transfer, which was of an operation's ordinary memory, or with nil of buffers.
+func (q *Queue) copied(t *transfer, start time.Time, o *operation) {
+	if t.toDevice {
+		q.bytesToDevice.Add(t.bytes())
+	} else {
+		q.bytesToHost.Add(t.bytes())
+	}
+	q.traceCopy(t, start, o)
+}

@@ -1,0 +1,144 @@
+package runtime
+
+import (
+	"fmt"
+	goruntime "runtime"
+	"sync"
+	"time"
+
+	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/trace"
+)
+
+// track is a queue's part of the trace, if there is one.
+type track struct {
+	*trace.Track
+	// The device's clock is read against an event whose host time is known.
+	clock    sync.Mutex
+	anchor   plugin.Event
+	anchorAt time.Time
+}
+
+// timing is the start of a traced launch. Its end is the fence that follows it at once.
+type timing struct {
+	kernel *kernel
+	start  plugin.Event
+}
+
+// traceTime spares an untraced launch the reading of the clock.
+func traceTime() (now time.Time) {
+	if trace.Enabled() {
+		now = time.Now()
+	}
+	return now
+}
+
+func (q *Queue) openTrack() (err error) {
+	d, t := q.device, &q.track
+	if t.Track, err = trace.NewTrack(d.id); t.Track == nil || d.info.InPlace {
+		return err
+	}
+	t.anchor = d.record(q.stream, true)
+	err = d.wait(t.anchor)
+	t.anchorAt = time.Now()
+	return err
+}
+
+func (q *Queue) closeTrack() {
+	t := &q.track
+	t.clock.Lock()
+	defer t.clock.Unlock()
+	if t.anchor != nil {
+		t.anchor.Release()
+		t.anchor = nil
+	}
+}
+
+func (k *kernel) source() string {
+	if k.Pos == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", k.Pos.File, k.Pos.Line)
+}
+
+func (q *Queue) traceCompile(k *kernel, start time.Time) {
+	if q.track.Track != nil {
+		q.track.Add(trace.Span{Kind: trace.Compile, Kernel: k.Name, Source: k.source(), Start: start, Length: time.Since(start)})
+	}
+}
+
+// traceCopy gives each large piece a span of its own, so that a profile can tell them apart.
+func (q *Queue) traceCopy(t *transfer, start time.Time, o *operation) {
+	if q.track.Track == nil || len(t.pieces) == 0 {
+		return
+	}
+	s := trace.Span{Kind: trace.ToHost, Start: start, Ordinary: o != nil}
+	if t.toDevice {
+		s.Kind = trace.ToDevice
+	}
+	if o != nil && o.kernel != nil {
+		s.Kernel, s.Source = o.kernel.Name, o.kernel.source()
+	}
+	const mostSpans = 16
+	total, elapsed := t.bytes(), time.Since(start)
+	for i, p := range t.pieces {
+		s.Address, s.Bytes = uint64(uintptr(p.Ptr)), p.Bytes
+		if len(t.pieces) > mostSpans {
+			if s.Bytes = total; i > 0 {
+				return
+			}
+		}
+		s.Length = time.Duration(float64(elapsed) * float64(s.Bytes) / float64(total))
+		q.track.Add(s)
+		s.Start = s.Start.Add(s.Length)
+	}
+}
+
+func (o *operation) traceInPlace(start time.Time) {
+	t := o.queue.track.Track
+	if t == nil {
+		return
+	}
+	s := trace.Span{Kind: trace.Kernel, Start: start, Length: time.Since(start)}
+	if o.kernel != nil {
+		s.Kernel, s.Source = o.kernel.Name, o.kernel.source()
+	} else if f := goruntime.FuncForPC(*(*uintptr)(abi.Unbound(o.call.Body))); f != nil {
+		file, line := f.FileLine(f.Entry())
+		s.Kernel, s.Source = f.Name(), fmt.Sprintf("%s:%d", file, line)
+	}
+	t.Add(s)
+}
+
+func (o *operation) startTiming() {
+	if q := o.queue; q.track.Track != nil {
+		o.timing = &timing{kernel: o.kernel, start: q.device.record(q.stream, true)}
+	}
+}
+
+// traceKernel writes the launch before a fence that is done. It comes before the
+// launch is retired, since the program may end right after.
+func (q *Queue) traceKernel(f *fence) {
+	t := &q.track
+	if t.Track == nil {
+		return
+	}
+	t.clock.Lock()
+	defer t.clock.Unlock()
+	launch := f.timing
+	if f.timing = nil; launch == nil || launch.start == nil {
+		return
+	}
+	spent := launch.start
+	defer func() { spent.Release() }()
+	if f.event == nil {
+		return
+	}
+	gap, gapErr := launch.start.Since(t.anchor)
+	length, err := f.event.Since(launch.start)
+	if gapErr == nil && err == nil {
+		// The anchor moves along, since drivers measure long times coarsely.
+		spent, t.anchor, t.anchorAt = t.anchor, launch.start, t.anchorAt.Add(gap)
+		t.Add(trace.Span{Kind: trace.Kernel, Kernel: launch.kernel.Name, Source: launch.kernel.source(), Start: t.anchorAt, Length: length})
+	}
+}

@@ -1,0 +1,147 @@
+package trace
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"text/tabwriter"
+	"time"
+)
+
+// row is a kernel's totals.
+type row struct {
+	kernel, source             string
+	launches                   int
+	running, compiling         time.Duration
+	copying                    time.Duration
+	bytesToDevice, bytesToHost int64
+}
+
+// repeat is the copies of one piece of ordinary memory.
+type repeat struct {
+	Span             // the first of them
+	toDevice, toHost int
+	total            time.Duration
+}
+
+// Summarise reads a trace, and prints a table by kernel. It then points out
+// ordinary memory that was copied again and again.
+func Summarise(w io.Writer, trace io.Reader) error {
+	var file struct{ TraceEvents []event[Span] }
+	if err := json.NewDecoder(trace).Decode(&file); err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("read the trace: %w", err)
+	}
+	rows, repeats := map[[2]string]*row{}, map[[2]uint64]*repeat{}
+	for _, e := range file.TraceEvents {
+		if e.Phase != phaseComplete {
+			continue
+		}
+		s := e.Args
+		s.Kind, s.Length = e.Category, time.Duration(e.Duration*float64(time.Microsecond))
+		entry(rows, [2]string{s.Kernel, s.Source}, row{kernel: s.Kernel, source: s.Source}).add(s)
+		if s.Ordinary && s.Kernel != "" {
+			entry(repeats, [2]uint64{s.Address, uint64(s.Bytes)}, repeat{Span: s}).add(s)
+		}
+	}
+	if len(rows) == 0 {
+		_, err := fmt.Fprintln(w, "sickle: the program launched no kernel")
+		return err
+	}
+	return errors.Join(printRows(w, slices.Collect(maps.Values(rows))), printRepeats(w, slices.Collect(maps.Values(repeats))))
+}
+
+func entry[K comparable, V any](m map[K]*V, key K, first V) *V {
+	if m[key] == nil {
+		m[key] = &first
+	}
+	return m[key]
+}
+
+func (r *row) add(s Span) {
+	switch s.Kind {
+	case Kernel:
+		r.launches++
+		r.running += s.Length
+	case Compile:
+		r.compiling += s.Length
+	case ToDevice:
+		r.copying += s.Length
+		r.bytesToDevice += s.Bytes
+	case ToHost:
+		r.copying += s.Length
+		r.bytesToHost += s.Bytes
+	}
+}
+
+func (r *repeat) add(s Span) {
+	r.total += s.Length
+	if s.Kind == ToDevice {
+		r.toDevice++
+	} else {
+		r.toHost++
+	}
+}
+
+func printRows(w io.Writer, rows []*row) error {
+	slices.SortFunc(rows, func(a, b *row) int {
+		return cmp.Or(cmp.Compare(b.running+b.copying, a.running+a.copying), cmp.Compare(a.source, b.source))
+	})
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprintln(table, "launches\ttotal\teach\tcompile\tcopy\tto device\tto host\t  kernel")
+	for _, r := range rows {
+		name := "(buffers, Copy and Fill)"
+		if r.kernel != "" {
+			name = fmt.Sprintf("%s (%s)", r.kernel, filepath.Base(r.source))
+		}
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t  %s\n", r.launches,
+			duration(r.running), duration(r.running/time.Duration(max(r.launches, 1))), duration(r.compiling), duration(r.copying),
+			size(r.bytesToDevice), size(r.bytesToHost), name)
+	}
+	return table.Flush()
+}
+
+func printRepeats(w io.Writer, repeats []*repeat) error {
+	const fewestCopies, fewestBytes, mostLines = 3, 1 << 10, 10
+	repeats = slices.DeleteFunc(repeats, func(r *repeat) bool {
+		return max(r.toDevice, r.toHost) < fewestCopies || r.Bytes < fewestBytes
+	})
+	if len(repeats) == 0 {
+		return nil
+	}
+	slices.SortFunc(repeats, func(a, b *repeat) int { return cmp.Compare(b.total, a.total) })
+	text := "\nThese slices were copied again and again. A sickle.Buffer would keep them on the device:\n"
+	for _, r := range repeats[:min(len(repeats), mostLines)] {
+		text += fmt.Sprintf("  %s used at %s: %d times to the device and %d back, in %s\n",
+			size(r.Bytes), r.Source, r.toDevice, r.toHost, duration(r.total))
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+// duration keeps three digits.
+func duration(d time.Duration) string {
+	if d == 0 {
+		return "-"
+	}
+	unit := time.Duration(1)
+	for d/unit >= 1000 {
+		unit *= 10
+	}
+	return d.Round(unit).String()
+}
+
+func size(bytes int64) string {
+	if bytes == 0 {
+		return "-"
+	}
+	n, units := float64(bytes), []string{"B", "KiB", "MiB", "GiB", "TiB"}
+	for n >= 1024 && len(units) > 1 {
+		n, units = n/1024, units[1:]
+	}
+	return fmt.Sprintf("%.4g %s", n, units[0])
+}

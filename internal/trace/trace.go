@@ -1,0 +1,154 @@
+// Package trace writes the file that SICKLE_TRACE names, in the JSON trace event
+// format that Perfetto opens, and sums such a file up as a profile.
+package trace
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+)
+
+// Kind is a class of span, and its category in the file.
+type Kind string
+
+const (
+	Kernel   Kind = "kernel"
+	Compile  Kind = "compile"
+	ToDevice Kind = "copy to device"
+	ToHost   Kind = "copy to host"
+)
+
+// Span is something that took time.
+type Span struct {
+	Kind   Kind          `json:"-"`
+	Start  time.Time     `json:"-"`
+	Length time.Duration `json:"-"`
+
+	Kernel string `json:"kernel,omitempty"` // that it ran, compiled, or was copied for
+	Source string `json:"source,omitempty"` // the kernel's file and line
+
+	// These describe a copy.
+	Bytes    int64  `json:"bytes,omitempty"`
+	Address  uint64 `json:"address,omitempty"`  // on the host
+	Ordinary bool   `json:"ordinary,omitempty"` // not a buffer's memory
+}
+
+// event is an element of the file. Its times are in microseconds.
+type event[Args any] struct {
+	Name     string  `json:"name"`
+	Category Kind    `json:"cat,omitempty"`
+	Phase    string  `json:"ph"`
+	Time     float64 `json:"ts"`
+	Duration float64 `json:"dur"`
+	Process  int     `json:"pid"`
+	Thread   int     `json:"tid"`
+	Args     Args    `json:"args"`
+}
+
+const (
+	phaseComplete = "X"
+	phaseMetadata = "M"
+)
+
+// file is a trace being written. A Go program has no hook at its exit, so the
+// file is whole after every event: each one overwrites the closing brackets.
+type file struct {
+	mu      sync.Mutex
+	out     *os.File
+	end     int64 // of the last event
+	start   time.Time
+	threads int
+	failed  bool
+}
+
+const opening, closing = `{"traceEvents":[`, "\n]}\n"
+
+var path = os.Getenv("SICKLE_TRACE")
+
+var shared = sync.OnceValues(func() (*file, error) { return create(path) })
+
+func create(path string) (*file, error) {
+	out, err := os.Create(path)
+	if err == nil {
+		_, err = out.WriteString(opening + closing)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("sickle: SICKLE_TRACE: %w", err)
+	}
+	return &file{out: out, end: int64(len(opening)), start: time.Now()}, nil
+}
+
+// Enabled reports whether the program is traced.
+func Enabled() bool { return path != "" }
+
+// Track is a queue's rows in the trace: one for kernels, one for copies and one for compiles.
+type Track struct {
+	file  *file
+	first int // thread
+}
+
+var rows = []string{"kernels", "copies", "compiles"}
+
+// NewTrack starts the rows of a queue. It returns nil if the program is not traced.
+func NewTrack(device string) (*Track, error) {
+	if !Enabled() {
+		return nil, nil
+	}
+	f, err := shared()
+	if err != nil {
+		return nil, err
+	}
+	return f.newTrack(device), nil
+}
+
+func (f *file) newTrack(device string) *Track {
+	f.mu.Lock()
+	t := &Track{f, f.threads + 1}
+	f.threads += len(rows)
+	f.mu.Unlock()
+	for i, row := range rows {
+		name := fmt.Sprintf("queue %d on %s: %s", t.first/len(rows)+1, device, row)
+		write(f, event[map[string]string]{Name: "thread_name", Phase: phaseMetadata, Thread: t.first + i, Args: map[string]string{"name": name}})
+	}
+	return t
+}
+
+// Add writes a span.
+func (t *Track) Add(s Span) {
+	e := event[Span]{
+		Name: s.Kernel, Category: s.Kind, Phase: phaseComplete, Thread: t.first, Args: s,
+		Time: microseconds(s.Start.Sub(t.file.start)), Duration: microseconds(s.Length),
+	}
+	switch s.Kind {
+	case ToDevice, ToHost:
+		e.Name, e.Thread = string(s.Kind), t.first+1
+	case Compile:
+		e.Name, e.Thread = "compile "+s.Kernel, t.first+2
+	}
+	write(t.file, e)
+}
+
+func microseconds(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
+
+func write[Args any](f *file, e event[Args]) {
+	e.Process = os.Getpid()
+	data, err := json.Marshal(e)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.failed {
+		return
+	}
+	text := "\n" + string(data)
+	if f.end > int64(len(opening)) {
+		text = "," + text
+	}
+	if err == nil {
+		_, err = f.out.WriteAt([]byte(text+closing), f.end)
+	}
+	f.end += int64(len(text))
+	if f.failed = err != nil; f.failed {
+		fmt.Fprintln(os.Stderr, "sickle: SICKLE_TRACE: the trace ends here:", err)
+	}
+}
