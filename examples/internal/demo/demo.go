@@ -52,3 +52,18 @@ func SavePNG(path string, picture image.Image) error {
 	}
 	return os.WriteFile(path, file.Bytes(), 0o666)
 }
+
+// Progress returns a func that shows how much of some work is done. Work that
+// ends within a second shows nothing.
+func Progress(total int) func(done int) {
+	last, shown := time.Now(), false
+	return func(done int) {
+		switch {
+		case done == total && shown:
+			fmt.Fprintln(os.Stderr, "\r100%")
+		case done < total && time.Since(last) > time.Second:
+			fmt.Fprintf(os.Stderr, "\r%3d%%", 100*done/total)
+			last, shown = time.Now(), true
+		}
+	}
+}

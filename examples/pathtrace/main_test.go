@@ -1,0 +1,41 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/conformance"
+)
+
+// White things under an even sky neither add light nor take it, so they vanish.
+func TestWhiteSceneLooksLikeItsSky(t *testing.T) {
+	white, grey := vec{1, 1, 1}, vec{0.5, 0.5, 0.5}
+	s := marbles()
+	s.spheres = s.spheres[:3]
+	for i := range s.spheres {
+		s.spheres[i].colour = white
+	}
+	s.tiles, s.horizon, s.zenith = [2]vec{white, white}, grey, grey
+	conformance.Each(t, func(t *testing.T, q *sickle.Queue) {
+		picture, err := render(q, s, 24, 12, 10)
+		conformance.Must(t, err)
+		const want = 186 // 255 * 0.5^(1/2.2)
+		sum := 0
+		for i := 0; i < len(picture.Pix); i += 4 {
+			sum += int(picture.Pix[i])
+		}
+		// A few paths are cut off, and count as black.
+		if mean := float64(sum) / (24 * 12); mean < want-2 || mean > want {
+			t.Errorf("the mean level is %g, want about %d", mean, want)
+		}
+	})
+}
+
+func TestTrace(t *testing.T) {
+	s := marbles()
+	got, found := s.trace(vec{0, 5, 0}, vec{0, -1, 0})
+	conformance.Equal(t, got, hit{vec{0, 2, 0}, vec{0, 1, 0}, vec{1, 1, 1}, glass})
+	if _, above := s.trace(vec{0, 5, 0}, vec{0, 1, 0}); !found || above {
+		t.Errorf("found a surface below: %v; above: %v", found, above)
+	}
+}
