@@ -1,0 +1,155 @@
+package conformance
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"image"
+	"image/color"
+	"math"
+	"math/bits"
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
+	"sort"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/sickle/sickle"
+)
+
+func TestPackageBits(t *testing.T) {
+	words := []uint64{0, 1, 0x80, 0x8000, 1 << 31, 1 << 63, math.MaxUint64, 0x0123456789abcdef, 0xfedcba9800000000}
+	Agree(t, len(words)*len(words), func(i int) (r struct {
+		counts [16]int
+		words  [19]uint64
+	}) {
+		x, y := words[i%len(words)], words[i/len(words)]
+		a, b, c := uint8(x), uint16(x), uint32(x)
+		r.counts = [...]int{
+			bits.LeadingZeros8(a), bits.LeadingZeros16(b), bits.LeadingZeros32(c), bits.LeadingZeros(uint(x)),
+			bits.TrailingZeros8(a), bits.TrailingZeros16(b), bits.TrailingZeros32(c), bits.TrailingZeros64(x),
+			bits.Len8(a), bits.Len16(b), bits.Len32(c), bits.Len64(x),
+			bits.OnesCount8(a), bits.OnesCount16(b), bits.OnesCount32(c), bits.OnesCount64(x)}
+		high, low := bits.Mul64(x, y)
+		high32, _ := bits.Mul32(c, uint32(y))
+		sum, carry := bits.Add64(x, y, 1)
+		_, borrow := bits.Sub64(x, y, 0)
+		quotient, remainder := bits.Div64(x%(y|1), x, y|1)
+		r.words = [...]uint64{
+			uint64(bits.Reverse8(a)), uint64(bits.Reverse16(b)), uint64(bits.Reverse32(c)), bits.Reverse64(x),
+			uint64(bits.RotateLeft8(a, i-40)), uint64(bits.RotateLeft16(b, i-40)), uint64(bits.RotateLeft32(c, i-40)), bits.RotateLeft64(x, i-40),
+			uint64(bits.ReverseBytes32(c)), bits.ReverseBytes64(x), high, low, uint64(high32), sum, carry, borrow, quotient, remainder, bits.Rem64(x, y, 7)}
+		return r
+	})
+}
+
+func TestPackageCmplx(t *testing.T) {
+	inputs := []complex128{1 + 2i, -0.5 + 0.25i, 3 - 4i, -2}
+	f := func(z complex128) [6]complex128 {
+		return [...]complex128{complex(cmplx.Abs(z), cmplx.Phase(z)), cmplx.Conj(z), cmplx.Sqrt(z), cmplx.Exp(z), cmplx.Log(z), cmplx.Tan(z)}
+	}
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		got := make([][6]complex128, len(inputs))
+		Launched(t, q, q.For(len(inputs), func(i int) { got[i] = f(inputs[i]) }))
+		for i, z := range inputs {
+			for j, want := range f(z) {
+				if !(cmplx.Abs(got[i][j]-want) <= 1e-14*cmplx.Abs(want)) {
+					t.Errorf("function %d of %v: got %v, want %v", j, z, got[i][j], want)
+				}
+			}
+		}
+	})
+}
+
+func TestPackagesSlicesSortAndCmp(t *testing.T) {
+	sorted := []int{1, 3, 3, 5, 8, 13}
+	Agree(t, 15, func(i int) (r [10]int) {
+		at, found := slices.BinarySearch(sorted, i)
+		own := [6]int(sorted)
+		own[i%6] = i
+		slices.Reverse(own[:4])
+		if found == slices.Contains(sorted, i) && !slices.Equal(own[:], sorted) && !slices.IsSorted(own[:]) {
+			r[0] = 1
+		}
+		return [...]int{r[0], at, slices.Index(own[:], 3), slices.Max(own[:]), slices.Compare(own[2:], sorted[2:]),
+			slices.IndexFunc(sorted, func(x int) bool { return x > i }), sort.SearchInts(sorted, i),
+			sort.Search(100, func(x int) bool { return x*x > i }), cmp.Or(cmp.Compare(i%3, 1), cmp.Compare(float32(i), 7)), len(slices.Compact(own[:]))}
+	})
+}
+
+func TestPackageBinary(t *testing.T) {
+	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+		data := []byte("0123456789abcdef")
+		Agree(t, 10, func(i int) (r struct {
+			words [3]uint64
+			bytes [16]byte
+		}) {
+			r.words = [...]uint64{uint64(binary.BigEndian.Uint16(data[i:])), uint64(order.Uint32(data[i:])), binary.LittleEndian.Uint64(data[i:])}
+			order.PutUint32(r.bytes[:], uint32(r.words[2]))
+			binary.PutVarint(r.bytes[4:], -int64(r.words[1]))
+			return r
+		})
+	}
+}
+
+func TestPackagesUTF8StringsAndBytes(t *testing.T) {
+	Agree(t, len(sampleTexts), func(i int) [12]int {
+		s := sampleTexts[i]
+		first, size := utf8.DecodeRuneInString(s)
+		last, _ := utf8.DecodeLastRuneInString(s)
+		var buffer [4]byte
+		encoded := buffer[:utf8.EncodeRune(buffer[:], last)]
+		flags := 0
+		for _, flag := range [...]bool{utf8.ValidString(s), strings.HasPrefix(s, "ab"), strings.Contains(s, "世界"), bytes.Equal(encoded, []byte("b"))} {
+			if flags *= 2; flag {
+				flags++
+			}
+		}
+		return [...]int{int(first), size, int(last), len(encoded), utf8.RuneCountInString(s), utf8.RuneCount(encoded), flags,
+			strings.IndexByte(s, 'b'), strings.Index(s, "llo"), strings.Compare(s, "ab"), bytes.IndexByte(encoded, 0xbf), len(strings.TrimPrefix(s, "a"))}
+	})
+}
+
+func TestPackageRand(t *testing.T) {
+	type draws struct {
+		word, direct uint64
+		uniform      float64
+		die          int
+		order        [5]int8
+	}
+	Agree(t, 16, func(i int) (d draws) {
+		var source rand.PCG
+		source.Seed(uint64(i), 7)
+		d.direct = source.Uint64()
+		r := rand.New(rand.NewPCG(1, uint64(i)))
+		d.word, d.uniform, d.die, d.order = r.Uint64(), r.Float64(), r.IntN(6), [...]int8{0, 1, 2, 3, 4}
+		r.Shuffle(5, func(a, b int) { d.order[a], d.order[b] = d.order[b], d.order[a] })
+		return d
+	})
+}
+
+func TestPackageImage(t *testing.T) {
+	AgreeOnMemory(t, 48, func() (*image.RGBA, func(int)) {
+		src, dst := image.NewGray(image.Rect(0, 0, 6, 6)), image.NewRGBA(image.Rect(-2, 0, 6, 6))
+		copy(src.Pix, "a grey picture of thirty-six pixels.")
+		return dst, func(i int) {
+			p := dst.Bounds().Min.Add(image.Pt(i%8, i/8))
+			grey := src.GrayAt(p.X, p.Y)
+			r, g, _ := color.YCbCrToRGB(grey.Y, uint8(i*5), 200)
+			_, _, b, _ := color.NRGBA{B: grey.Y, A: uint8(i)}.RGBA()
+			if p.In(src.Rect.Inset(1).Union(image.Rect(-1, 0, 1, 1))) {
+				dst.SetRGBA(p.X, p.Y, color.RGBA{r, g, uint8(b >> 8), 255})
+			}
+		}
+	})
+}
+
+func TestDurations(t *testing.T) {
+	Agree(t, 10, func(i int) [4]int64 {
+		d := time.Duration(i-4) * 1234567 * time.Millisecond
+		return [...]int64{int64(d.Seconds()), int64(d.Round(time.Minute)), int64(d.Abs().Truncate(time.Hour)), d.Microseconds()}
+	})
+}

@@ -1,0 +1,177 @@
+package conformance
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"strconv"
+	"testing"
+)
+
+func TestIndexAndSlicePanics(t *testing.T) {
+	data, indexes := []int{1, 2, 3}, []int{-1, 0, 2, 3, 4, math.MinInt64}
+	const forms = 15
+	Agree(t, forms*len(indexes), func(i int) int {
+		j, array, text := indexes[i/forms], [3]int{4, 5, 6}, "abc"
+		switch i % forms {
+		case 0:
+			return data[j]
+		case 1:
+			return array[int8(j)]
+		case 2:
+			return int(text[uint64(j)])
+		case 3:
+			return len(data[j:])
+		case 4:
+			return len(data[:j])
+		case 5:
+			return len(array[:j])
+		case 6:
+			return len(text[1:j])
+		case 7:
+			return cap(data[:1:j])
+		case 8:
+			return cap(array[:1:j])
+		case 9:
+			return cap(data[:j:2])
+		case 10:
+			return cap(data[j:1:2])
+		case 11:
+			return len(data[uint32(j):])
+		case 12:
+			return [2]int(data[j&3:])[1]
+		case 13:
+			return len(make([]int, j, 3))
+		}
+		return [...]int{7, 8}[j]
+	})
+}
+
+func TestNilPanics(t *testing.T) {
+	Agree(t, 16, func(i int) int {
+		var (
+			p     *planar
+			array *[2]int
+			f     func(int) int
+			fig   figure
+		)
+		if i >= 8 {
+			p, array, f, fig = &planar{1, 2}, &[2]int{3, 4}, negated, squareFigure(2)
+		}
+		switch i % 8 {
+		case 0:
+			return p.Y
+		case 1:
+			p.grow(2)
+		case 2:
+			return p.plus(planar{}).X
+		case 3:
+			return array[1]
+		case 4:
+			return len(array[:])
+		case 5:
+			return f(1)
+		case 6:
+			return fig.area()
+		}
+		return len(array)
+	})
+}
+
+func TestInterfacePanics(t *testing.T) {
+	Agree(t, 12, func(i int) int {
+		var x any
+		switch i % 4 {
+		case 1:
+			x = squareFigure(i)
+		case 2:
+			x = planar{}
+		case 3:
+			x = []int(nil)
+		}
+		switch i / 4 {
+		case 0:
+			return int(x.(squareFigure))
+		case 1:
+			return x.(figure).area()
+		}
+		if y := x; x == y {
+			return 1
+		}
+		return 0
+	})
+}
+
+func TestMisbehavingIterator(t *testing.T) {
+	Agree(t, 3, func(i int) (sum int) {
+		for x := range func(yield func(int) bool) { yield(0); yield(1) } {
+			if sum++; x == i {
+				break
+			}
+		}
+		return sum
+	})
+}
+
+type phase int
+
+func (p phase) String() string {
+	if p < 2 {
+		return [...]string{"solid", "liquid"}[p]
+	}
+	return "phase(" + strconv.Itoa(int(p)) + ")"
+}
+
+type limitError struct{ got, limit int }
+
+func (e *limitError) Error() string { return fmt.Sprintf("%d is past %d", e.got, e.limit) }
+
+func failf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
+func failWith(value any)               { panic(value) }
+
+func TestPanicValues(t *testing.T) {
+	names := []string{"alpha", "beta"}
+	const forms = 18
+	Agree(t, 2*forms, func(i int) int {
+		name := names[i/forms]
+		switch i % forms {
+		case 0:
+			panic("100% constant")
+		case 1:
+			panic(name)
+		case 2:
+			panic(i)
+		case 3:
+			panic("no " + name + " at " + strconv.Itoa(i))
+		case 4:
+			panic(fmt.Sprintf("%5.2f|%q|%#x|%v|%T|%d%%", float32(i)/3, name, uint8(i), i > 5, phase(0), int8(-i)))
+		case 5:
+			panic(fmt.Errorf("item %d: %w", i, errOdd))
+		case 6:
+			panic(errors.New(name))
+		case 7:
+			panic(errLarge)
+		case 8:
+			panic(&limitError{i, 3})
+		case 9:
+			panic(fmt.Sprintf("%v, %s, %d", phase(i/forms), phase(i), phase(i)))
+		case 10:
+			panic("bad " + phase(i).String() + "!")
+		case 11:
+			panic(fmt.Sprintf("%v %+v %v", planar{i, 2}, planar{3, i}, [2]float64{0.5, float64(i)}))
+		case 12:
+			panic(fmt.Sprint(i, i, name, true))
+		case 13:
+			failf("%s has %d", name, i)
+		case 14:
+			failWith(name)
+		case 15:
+			panic(fmt.Sprintf("%[2]d %[1]d", i, 7))
+		case 16:
+			quotient, _ := bits.Div64(1, 0, uint64(i/forms))
+			return int(quotient)
+		}
+		return i
+	})
+}
