@@ -15,7 +15,6 @@ type marker struct {
 	*planarWeight
 	tags [3]uint8
 	_    int16
-	on   bool
 }
 
 type planarWeight struct{ weight float32 }
@@ -93,6 +92,24 @@ func TestRangeOverAnArrayThatTheLoopChanges(t *testing.T) {
 	})
 }
 
+func TestLocalsThatAreOnlyRead(t *testing.T) {
+	AgreeOnMemory(t, 8, func() ([]bulky, func(int)) {
+		items := Table(8, newBulky)
+		return items, func(i int) {
+			primes := [...]int16{2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61}
+			steps := []struct{ dx, dy int8 }{{-1, -1}, {-1, 0}, {-1, 1}, {0, -1}, {}, {0, 1}, {1, -1}, {1, 0}, {1, 1}}
+			changed := [20]int16{1, 2, 3}
+			before := changed[i]
+			changed[1] = 50
+			view := items[i]
+			sum := view.cells[i] + primes[2*i] + int16(steps[i].dx+3*steps[i].dy) + changed[i] + before
+			kept := items[i]
+			items[i].cells[i] = sum
+			items[i].cells[i+1] = kept.cells[i]
+		}
+	})
+}
+
 func TestEqualityOfAggregates(t *testing.T) {
 	type record struct {
 		name string
@@ -111,7 +128,7 @@ func TestEqualityOfAggregates(t *testing.T) {
 		}
 		b.z[1] = complex(0, float32(i/32))
 		c := b
-		return [3]bool{a == b, b != c, [0]int{} == [0]int{}}
+		return [3]bool{a == b, b != c, b.z == [2]complex64{}}
 	})
 }
 

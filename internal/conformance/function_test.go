@@ -71,7 +71,7 @@ func TestFuncValuesPickedByTheHost(t *testing.T) {
 	}
 	scale := 3
 	for _, stage := range []func(int) int{negated, func(x int) int { return x * scale }, composed(negated, negated), rectFigure{2, 5}.scaled} {
-		p := &pipeline{stage: stage}
+		p := &pipeline{unused: map[string]int{}, stage: stage}
 		Agree(t, 4, func(i int) int { return p.stage(i) })
 	}
 }

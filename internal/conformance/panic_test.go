@@ -130,9 +130,15 @@ func (e *limitError) Error() string { return fmt.Sprintf("%d is past %d", e.got,
 func failf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
 func failWith(value any)               { panic(value) }
 
+func insist(ok bool, why string) {
+	if !ok {
+		failWith("failed: " + why)
+	}
+}
+
 func TestPanicValues(t *testing.T) {
 	names := []string{"alpha", "beta"}
-	const forms = 18
+	const forms = 20
 	Agree(t, 2*forms, func(i int) int {
 		name := names[i/forms]
 		switch i % forms {
@@ -171,6 +177,17 @@ func TestPanicValues(t *testing.T) {
 		case 16:
 			quotient, _ := bits.Div64(1, 0, uint64(i/forms))
 			return int(quotient)
+		case 17:
+			text := "item"
+			if i > forms {
+				text = fmt.Sprintf("late item %d", i)
+			}
+			if len(name) > 4 {
+				text += " of " + name
+			}
+			panic(text)
+		case 18:
+			insist(i < forms, "too far: "+strconv.Itoa(i))
 		}
 		return i
 	})

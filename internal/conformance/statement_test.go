@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 	"testing"
@@ -94,6 +95,15 @@ func TestErrorResults(t *testing.T) {
 			return [2]int{half, 2}
 		}
 	})
+}
+
+func TestErrorsIs(t *testing.T) {
+	for _, captured := range []error{nil, errOdd, errLarge, fmt.Errorf("wrapped: %w", errOdd)} {
+		Agree(t, 12, func(i int) [2]bool {
+			_, err := halved(i)
+			return [2]bool{errors.Is(err, errOdd), errors.Is(captured, err)}
+		})
+	}
 }
 
 func withDefers(i int, log *int) (n int) {

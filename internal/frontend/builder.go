@@ -28,6 +28,7 @@ type builder struct {
 	defers  []*deferred
 	skipped map[ssa.Instruction]bool // those that only pack the operands of a message
 	ending  *ending                  // set if the result is part of a panic's message
+	depth   int                      // the calls that a message has passed through to get here
 }
 
 // compile gives f its IR. It does nothing while f is already being compiled.

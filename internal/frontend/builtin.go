@@ -36,7 +36,7 @@ func (s *builder) builtin(builtin *ssa.Builtin, args []ssa.Value) value {
 	case "copy":
 		dst, src := s.sequence(args[0]), s.sequence(args[1])
 		n := s.op(ir.OpMinS, dst.len, src.len)
-		s.move(dst.t, dst.data, src.t, src.data, n)
+		s.move(dst, src, n, !is(src.t, types.IsString) && !apart(args[0], args[1]))
 		return scalar(n)
 	case "clear":
 		seq := s.sequence(args[0])

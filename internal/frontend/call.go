@@ -97,6 +97,9 @@ func (s *builder) callStatic(fn *ssa.Function, closure *ir.Value, args []ssa.Val
 	if name, ok := strings.CutPrefix(fn.Name(), "_Cfunc_"); ok {
 		return s.refuse(refusal{"C." + name + " is C code, which a kernel cannot call", "call a version that is written in Go"})
 	}
+	if result, ok := s.passText(fn, closure, args); ok {
+		return result
+	}
 	callee := s.c.static(fn)
 	if s.fn != nil && packageOf(s.fn) != nil && packageOf(s.fn).Path() == Devlib && !s.c.ordinary(fn) {
 		callee = s.c.original(fn)
@@ -158,7 +161,7 @@ func (s *builder) callDevlib(name string, args []*ir.Value, results ...ir.Type) 
 }
 
 // replaced names devlib's functions for those of the standard library that need
-// assembly. Those of package math go by their own names.
+// assembly or reflection. Those of package math go by their own names.
 var replaced = map[string]string{
 	"internal/bytealg.Compare":         "CompareBytes",
 	"internal/bytealg.CompareString":   "CompareStrings",
@@ -167,6 +170,7 @@ var replaced = map[string]string{
 	"internal/bytealg.IndexByte":       "IndexInBytes",
 	"internal/bytealg.IndexByteString": "IndexInString",
 	"internal/stringslite.Index":       "IndexOfString",
+	"errors.Is":                        "ErrorIs",
 	"bytes.Index":                      "IndexOfBytes",
 }
 

@@ -18,6 +18,7 @@ type flow struct {
 	starts  map[*ssa.BasicBlock]*ir.Block
 	phis    map[*ssa.Phi]value // what the edges fill in
 	cyclic  map[*ssa.BasicBlock]bool
+	forked  bool // each path from here on is compiled by itself
 }
 
 func instructions(fn *ssa.Function) iter.Seq[ssa.Instruction] {
@@ -55,6 +56,7 @@ func (s *builder) body() {
 		var waiting []*ssa.BasicBlock
 		for _, b := range pending {
 			if s.starts[b] != nil {
+				s.Block = s.starts[b]
 				s.block(b)
 			} else {
 				waiting = append(waiting, b)
@@ -100,7 +102,7 @@ func (s *builder) inLoop() bool {
 }
 
 func (s *builder) block(b *ssa.BasicBlock) {
-	s.current, s.Block = b, s.starts[b]
+	s.current = b
 	if i := slices.IndexFunc(b.Instrs, func(instr ssa.Instruction) bool { return instr.Pos().IsValid() }); i >= 0 {
 		s.at(b.Instrs[i].Pos())
 	}
@@ -158,6 +160,9 @@ func (s *builder) start(b *ssa.BasicBlock) *ir.Block {
 }
 
 func (s *builder) phi(phi *ssa.Phi) value {
+	if s.forked {
+		return s.values[phi]
+	}
 	merged := s.phis[phi]
 	t, loopVariable := carried(phi)
 	switch {
@@ -174,9 +179,14 @@ func (s *builder) phi(phi *ssa.Phi) value {
 
 // jump ends the block with an edge to succ.
 func (s *builder) jump(succ *ssa.BasicBlock) {
+	edges := mapped(phisOf(succ), func(phi *ssa.Phi) ssa.Value { return phi.Edges[slices.Index(succ.Preds, s.current)] })
+	if s.forked || slices.ContainsFunc(edges, s.isText) && s.pathsToPanic(succ, maxForks) <= maxForks {
+		s.fork(succ, edges)
+		return
+	}
 	target := s.start(succ)
-	for _, phi := range phisOf(succ) {
-		edge := phi.Edges[slices.Index(succ.Preds, s.current)]
+	for i, phi := range phisOf(succ) {
+		edge := edges[i]
 		t, loopVariable := carried(phi)
 		x := s.value(edge)
 		if loopVariable {
@@ -193,6 +203,33 @@ func (s *builder) jump(succ *ssa.BasicBlock) {
 	s.Block.Jump(target)
 }
 
+// maxForks bounds the paths to a panic that are compiled one by one.
+const maxForks = 64
+
+// fork compiles b and all that follows it for the edge at hand, since no phi can merge a [text].
+func (s *builder) fork(b *ssa.BasicBlock, edges []ssa.Value) {
+	for i, phi := range phisOf(b) {
+		s.values[phi] = s.value(edges[i])
+	}
+	current, forked := s.current, s.forked
+	s.forked = true
+	s.block(b)
+	s.current, s.forked = current, forked
+}
+
+// pathsToPanic counts the paths from b. It passes the limit if one of them loops or does not panic.
+func (s *builder) pathsToPanic(b *ssa.BasicBlock, limit int) (paths int) {
+	if _, returns := b.Instrs[len(b.Instrs)-1].(*ssa.Return); returns && s.ending == nil || leadsTo(b, b) {
+		return limit + 1
+	}
+	for _, succ := range b.Succs {
+		if paths <= limit {
+			paths += s.pathsToPanic(succ, limit-paths)
+		}
+	}
+	return max(paths, 1)
+}
+
 func (s *builder) branch(cond *ir.Value) {
 	succs := s.current.Succs
 	if cond.IsConst() {
@@ -201,7 +238,7 @@ func (s *builder) branch(cond *ir.Value) {
 	}
 	from := s.Block
 	arms := mapped(succs, func(succ *ssa.BasicBlock) *ir.Block {
-		if len(succ.Preds) == 1 && phisOf(succ) == nil {
+		if len(succ.Preds) == 1 && phisOf(succ) == nil && !s.forked {
 			return s.start(succ)
 		}
 		arm := s.f.NewBlock()

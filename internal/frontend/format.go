@@ -50,6 +50,8 @@ func (s *builder) textValue(what string, pieces []piece) value {
 	return value{text: &text{pieces, problem{s.pos, allocates(what, "a kernel may format text only to print it, or to panic with it")}}}
 }
 
+func (s *builder) isText(v ssa.Value) bool { return s.values[v].text != nil }
+
 func (s *builder) concatenate(v *ssa.BinOp) value {
 	return s.textValue("string concatenation", slices.Concat(s.formatOperand("%s", v.X, false), s.formatOperand("%s", v.Y, false)))
 }

@@ -73,6 +73,7 @@ func init() {
 		"Sprint": formatting(ir.StylePrint), "Sprintln": formatting(ir.StylePrintln), "Sprintf": formatting(ir.StylePrintf),
 		"Errorf": formatting(ir.StylePrintf),
 	})
+	add("runtime", map[string]intrinsic{"KeepAlive": func(*builder, *ssa.Function, []ssa.Value) value { return value{} }})
 	add("errors", map[string]intrinsic{"New": formatted("%s")})
 	add("strconv", map[string]intrinsic{"Itoa": formatted("%d"), "Quote": formatted("%q"), "FormatInt": formatInteger, "FormatUint": formatInteger})
 }

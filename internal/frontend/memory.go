@@ -29,40 +29,6 @@ func (s *builder) variable(size int64, name string) (p *ir.Value) {
 	return p
 }
 
-func (s *builder) alloc(alloc *ssa.Alloc) value {
-	t := elem(alloc.Type())
-	var p *ir.Value
-	if alloc.Heap {
-		p = s.variable(s.c.layout(t).size, alloc.Comment)
-	} else {
-		p = s.temporary(t)
-		p.Text = alloc.Comment
-	}
-	if !overwritten(alloc) {
-		s.store(t, p, value{})
-	}
-	return scalar(p)
-}
-
-// overwritten reports whether the first use of a new variable is to store all of it.
-func overwritten(alloc *ssa.Alloc) bool {
-	var space [8]*ssa.Value
-	started := false
-	for _, instr := range alloc.Block().Instrs {
-		if _, debug := instr.(*ssa.DebugRef); debug || !started {
-			started = started || instr == alloc
-			continue
-		}
-		for _, operand := range instr.Operands(space[:0]) {
-			if *operand == alloc {
-				store, ok := instr.(*ssa.Store)
-				return ok && store.Val != alloc
-			}
-		}
-	}
-	return false
-}
-
 // pointer is the value of v, which is about to be followed.
 func (s *builder) pointer(v ssa.Value) *ir.Value {
 	p := s.scalar(v)
@@ -179,24 +145,34 @@ func (s *builder) dereference(load *ssa.UnOp) value {
 
 func (s *builder) assign(store *ssa.Store) {
 	t, x := store.Val.Type(), s.value(store.Val)
+	if x.addr != nil {
+		if alloc, _ := viewer(store); alloc != nil {
+			s.values[alloc] = scalar(x.addr)
+			return
+		}
+	}
 	p := s.pointer(store.Addr)
 	// Two arrays overlap in part if they were converted from slices.
 	if array, ok := t.Underlying().(*types.Array); ok && s.c.layout(t).large && x.addr != nil &&
 		x.addr.Op != ir.OpAlloca && p.Op != ir.OpAlloca {
-		s.move(t, p, t, x.addr, s.i64(array.Len()))
+		s.move(sequence{t: t, data: p}, sequence{t: t, data: x.addr}, s.i64(array.Len()), true)
 		return
 	}
 	s.store(t, p, x)
 }
 
-// move copies n elements between slices or arrays, which may overlap.
-func (s *builder) move(dstType types.Type, dst *ir.Value, srcType types.Type, src, n *ir.Value) {
-	t := elem(dstType)
-	backward := s.Op(ir.OpLtU, s.Typed(ir.OpBitcast, ir.I64, src), s.Typed(ir.OpBitcast, ir.I64, dst))
-	last := s.op(ir.OpSub, n, s.i64(1))
+// move copies n elements.
+func (s *builder) move(dst, src sequence, n *ir.Value, mayOverlap bool) {
+	var backward, last *ir.Value
+	if mayOverlap {
+		backward = s.Op(ir.OpLtU, s.Typed(ir.OpBitcast, ir.I64, src.data), s.Typed(ir.OpBitcast, ir.I64, dst.data))
+		last = s.op(ir.OpSub, n, s.i64(1))
+	}
 	s.repeat(n, func(i *ir.Value) {
-		i = s.pick(backward, s.op(ir.OpSub, last, i), i)
-		s.store(t, s.element(dstType, dst, i), value{addr: s.element(srcType, src, i)})
+		if mayOverlap {
+			i = s.pick(backward, s.op(ir.OpSub, last, i), i)
+		}
+		s.store(elem(dst.t), s.element(dst.t, dst.data, i), value{addr: s.element(src.t, src.data, i)})
 	})
 }
 

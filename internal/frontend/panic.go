@@ -55,41 +55,82 @@ type ending struct {
 	depth         int
 }
 
-// maxEndingDepth bounds the calls that one message is made of.
-const maxEndingDepth = 8
+// maxDepth bounds the calls that one message passes through.
+const maxDepth = 8
 
-func (e *ending) operands() (args []*ir.Value) {
-	for _, p := range slices.Concat(e.before, e.after) {
+func (e *ending) operands() []*ir.Value { return operandsOf(slices.Concat(e.before, e.after)) }
+
+func operandsOf(pieces []piece) (args []*ir.Value) {
+	for _, p := range pieces {
 		args = append(args, p.args...)
 	}
 	return args
 }
 
-// key tells apart the endings that need different code.
 func (e *ending) key(c *Compiler) string {
-	var describe func(pieces []piece) string
-	describe = func(pieces []piece) (text string) {
-		for _, p := range pieces {
-			text += fmt.Sprintf("(%d %q %v", p.Style, p.Format, p.Args)
-			if from := p.from; from != nil && from.fn != nil {
-				text += c.identity(from.fn)
-			} else if from != nil {
-				text += fmt.Sprint(c.TypeWord(from.iface), from.method.Name())
-			}
-			text += ")"
-		}
-		return text
-	}
-	return fmt.Sprint(e.depth, describe(e.before), " ", describe(e.after))
+	return fmt.Sprint(e.depth, c.shape(e.before), " ", c.shape(e.after))
 }
 
-// received is the ending as a callee has it, with parameters for its operands.
-func (e *ending) received(s *builder) *ending {
-	receive := func(p piece) piece {
+// shape tells apart the pieces that need different code.
+func (c *Compiler) shape(pieces []piece) (text string) {
+	for _, p := range pieces {
+		text += fmt.Sprintf("(%d %q %v %t", p.Style, p.Format, p.Args, p.vague != nil)
+		if from := p.from; from != nil && from.fn != nil {
+			text += c.identity(from.fn)
+		} else if from != nil {
+			text += fmt.Sprint(c.TypeWord(from.iface), from.method.Name())
+		}
+		text += ")"
+	}
+	return text
+}
+
+// receivePieces gives a caller's pieces new parameters for their operands.
+func (s *builder) receivePieces(pieces []piece) []piece {
+	return mapped(pieces, func(p piece) piece {
 		p.args = mapped(p.args, func(arg *ir.Value) *ir.Value { return s.f.NewParam(arg.Type, "message") })
 		return p
+	})
+}
+
+func (s *builder) receiveEnding(e *ending) {
+	s.ending, s.depth = &ending{s.receivePieces(e.before), s.receivePieces(e.after), e.depth}, e.depth
+}
+
+// passText calls a version of fn that takes the operands of each [text] among its
+// arguments. That works if fn only prints them, or panics with them.
+func (s *builder) passText(fn *ssa.Function, closure *ir.Value, args []ssa.Value) (value, bool) {
+	if !slices.ContainsFunc(args, s.isText) || s.depth >= maxDepth {
+		return value{}, false
 	}
-	return &ending{mapped(e.before, receive), mapped(e.after, receive), e.depth}
+	texts, depth := mapped(args, func(arg ssa.Value) *text { return s.value(arg).text }), s.depth+1
+	key := fmt.Sprint("text ", depth, s.c.identity(fn))
+	var words, operands []*ir.Value
+	for i, arg := range args {
+		if texts[i] == nil {
+			words = append(words, s.pass(arg.Type(), s.value(arg))...)
+			continue
+		}
+		key += fmt.Sprint(" ", i, s.c.shape(texts[i].pieces))
+		words, operands = append(words, s.pass(arg.Type(), value{})...), append(operands, operandsOf(texts[i].pieces)...)
+	}
+	callee := s.c.declare(hash(key), s.c.funcName(fn), fn, func(s *builder) {
+		s.depth = depth
+		s.parameters()
+		for i, passed := range texts {
+			if passed != nil {
+				s.values[fn.Params[i]] = value{text: &text{s.receivePieces(passed.pieces), passed.origin}}
+			}
+		}
+		s.readCaptures()
+		s.body()
+	})
+	if !s.c.runs(callee) {
+		return value{}, false
+	}
+	return s.receive(fn.Signature, words, func(words []*ir.Value) *ir.Value {
+		return s.callFunc(callee, closure, append(words, operands...))
+	}), true
 }
 
 // ended is the version of fn that panics with its result and e.
@@ -97,14 +138,14 @@ func (c *Compiler) ended(fn *ssa.Function, e *ending) *Func {
 	return c.declare(hash("ended "+c.identity(fn)+e.key(c)), c.funcName(fn), fn, func(s *builder) {
 		s.parameters()
 		s.f.Results = nil
-		s.ending = e.received(s)
+		s.receiveEnding(e)
 		s.body()
 	})
 }
 
 // canEnd reports whether fn can give a panic its message.
 func (s *builder) canEnd(fn *ssa.Function) bool {
-	if !s.c.ordinary(fn) || s.depth() >= maxEndingDepth {
+	if !s.c.ordinary(fn) || s.depth >= maxDepth {
 		return false
 	}
 	if !s.c.hasBody(fn) {
@@ -113,14 +154,7 @@ func (s *builder) canEnd(fn *ssa.Function) bool {
 		}
 		return false
 	}
-	return s.c.runs(s.c.ended(fn, &ending{depth: s.depth() + 1}))
-}
-
-func (s *builder) depth() int {
-	if s.ending == nil {
-		return 0
-	}
-	return s.ending.depth
+	return s.c.runs(s.c.ended(fn, &ending{depth: s.depth + 1}))
 }
 
 func (s *builder) endWith(e *ending, result ssa.Value) {
@@ -139,7 +173,7 @@ func (s *builder) panicPieces(pieces []piece) {
 			usable = append(usable, p)
 		case from.fn != nil && !s.canEnd(from.fn):
 			pieces = slices.Concat(from.fallback, pieces)
-		case from.fn == nil && s.depth() >= maxEndingDepth:
+		case from.fn == nil && s.depth >= maxDepth:
 			usable = append(usable, literal("...")...)
 		default:
 			p.from = &producer{fn: from.fn, iface: from.iface, method: from.method, checked: true}
@@ -153,7 +187,7 @@ func (s *builder) panicPieces(pieces []piece) {
 		s.stop()
 		return
 	}
-	p, e := usable[i], &ending{usable[:i], usable[i+1:], s.depth() + 1}
+	p, e := usable[i], &ending{usable[:i], usable[i+1:], s.depth + 1}
 	if p.Format == "%q" {
 		e.before, e.after = slices.Concat(e.before, literal(`"`)), slices.Concat(literal(`"`), e.after)
 	}
@@ -170,7 +204,7 @@ func (s *builder) endByMethod(p piece, e *ending) {
 	s.when(s.op(ir.OpEq, p.args[0], s.i64(0)), func() { s.panicPieces(slices.Concat(e.before, literal("<nil>"), e.after)) })
 	m := p.from.method
 	s.ask(Selector{Key: hash("ended " + m.Name() + e.key(s.c)), Name: m.Name(), Interface: p.from.iface, define: func(s *builder, t types.Type) {
-		s.ending = e.received(s)
+		s.receiveEnding(e)
 		s.panicPieces(slices.Concat(s.ending.before, s.formatValue("%v", t, s.unbox(t, s.closure), true), s.ending.after))
 	}}, p.args, e.operands())
 }

@@ -73,7 +73,7 @@ func init() {
 	add(refusal{"waits for other goroutines, which a kernel cannot do", "use sync/atomic, or Item.Barrier within a group"}, "sync")
 	add(refusal{"needs the host's clock", "call it on the host, and capture the result"},
 		"time.Now time.Since time.Until time.Sleep time.After time.AfterFunc time.NewTimer time.NewTicker time.Tick")
-	add(refusal{"needs reflection, which a device lacks", "compare errors with =="}, "errors.Is errors.As errors.AsType")
+	add(refusal{"needs reflection, which a device lacks", "use a type assertion"}, "errors.As errors.AsType")
 	add(refusal{"needs a coroutine, which a device lacks", "range over the sequence"}, "iter.Pull iter.Pull2")
 	add(refusal{"recurses, which a kernel cannot do", "use algo.Sort from the host, or an insertion sort for a few elements"},
 		"slices.Sort slices.SortFunc slices.SortStableFunc sort.Sort sort.Stable sort.Slice sort.SliceStable sort.Ints sort.Float64s sort.Strings")

@@ -120,10 +120,7 @@ func elements(info *types.Info, lit *ast.CompositeLit, fields *types.Struct) map
 // encode writes e to dst, and reports whether it is constant.
 func (c *Compiler) encode(info *types.Info, t types.Type, e ast.Expr, dst []byte) bool {
 	if x := info.Types[e].Value; x != nil {
-		size := basicOf(t).cell.Size()
-		for i, bits := range constantBits(t, x) {
-			copy(dst[int64(i)*size:], binary.LittleEndian.AppendUint64(nil, uint64(bits))[:size])
-		}
+		putConstant(dst, t, x)
 		return true
 	}
 	lit, ok := ast.Unparen(e).(*ast.CompositeLit)
@@ -139,6 +136,13 @@ func (c *Compiler) encode(info *types.Info, t types.Type, e ast.Expr, dst []byte
 		}
 	}
 	return ok
+}
+
+func putConstant(dst []byte, t types.Type, x constant.Value) {
+	size := basicOf(t).cell.Size()
+	for i, bits := range constantBits(t, x) {
+		copy(dst[int64(i)*size:], binary.LittleEndian.AppendUint64(nil, uint64(bits))[:size])
+	}
 }
 
 // constantBits gives the scalars of a number or a bool.

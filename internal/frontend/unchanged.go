@@ -54,9 +54,9 @@ func (s *builder) unchanged(read definition, p ssa.Value, t types.Type) bool {
 		}
 		return true
 	}
-	var usesClean func(v ssa.Value) bool
-	usesClean = func(v ssa.Value) bool {
-		for _, user := range users(v) {
+	var usesClean func(uses []ssa.Instruction) bool
+	usesClean = func(uses []ssa.Instruction) bool {
+		for _, user := range uses {
 			end := slices.Index(user.Block().Instrs, user)
 			switch user := user.(type) {
 			case *ssa.Phi, *ssa.Defer:
@@ -64,11 +64,15 @@ func (s *builder) unchanged(read definition, p ssa.Value, t types.Type) bool {
 			case *ssa.Call:
 				end++
 			case *ssa.Range:
-				if !usesClean(user) {
+				if !usesClean(users(user)) {
 					return false
 				}
-			case *ssa.Field, *ssa.Index, *ssa.ChangeType:
-				if part := user.(ssa.Value); isAggregate(part.Type()) && !usesClean(part) {
+			case *ssa.Store:
+				if _, reads := viewer(user); !usesClean(reads) {
+					return false
+				}
+			case *ssa.Field, *ssa.Index, *ssa.ChangeType, *ssa.UnOp:
+				if part := user.(ssa.Value); isAggregate(part.Type()) && !usesClean(users(part)) {
 					return false
 				}
 			}
@@ -78,7 +82,7 @@ func (s *builder) unchanged(read definition, p ssa.Value, t types.Type) bool {
 		}
 		return true
 	}
-	return usesClean(read)
+	return usesClean(users(read))
 }
 
 // rootOf is the pointer or slice that an address is derived from.
@@ -87,6 +91,8 @@ func rootOf(p ssa.Value) ssa.Value {
 	case *ssa.FieldAddr:
 		return rootOf(p.X)
 	case *ssa.IndexAddr:
+		return rootOf(p.X)
+	case *ssa.Slice:
 		return rootOf(p.X)
 	}
 	return p
@@ -136,7 +142,7 @@ func (c *Compiler) writes(call *ssa.CallCommon) bool {
 	if fn == nil {
 		return true
 	}
-	if pkg := packageOf(fn); pkg != nil && purePackages[pkg.Path()] || replaced[qualifiedName(fn)] != "" {
+	if pkg := packageOf(fn); pkg != nil && purePackages[pkg.Path()] || replaced[qualifiedName(fn)] != "" && pkg.Path() != "errors" {
 		return false
 	}
 	if writes, known := c.writers[fn]; known {

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/constant"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -140,9 +141,33 @@ func indexedByVariable(v ssa.Value) bool {
 			if indexedByVariable(user) {
 				return true
 			}
+		case *ssa.Store:
+			if _, reads := viewer(user); slices.ContainsFunc(reads, readsByVariable) {
+				return true
+			}
 		}
 	}
 	return false
+}
+
+func readsByVariable(read ssa.Instruction) bool {
+	load, ok := read.(*ssa.UnOp)
+	if !ok {
+		return false
+	}
+	for p := load.X; ; {
+		switch step := p.(type) {
+		case *ssa.FieldAddr:
+			p = step.X
+		case *ssa.IndexAddr:
+			if _, constant := step.Index.(*ssa.Const); !constant {
+				return true
+			}
+			p = step.X
+		default:
+			return indexedByVariable(load)
+		}
+	}
 }
 
 func (s *builder) constant(t types.Type, x constant.Value) value {
