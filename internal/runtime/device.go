@@ -23,10 +23,11 @@ type Device struct {
 	cache  func() *jit.Cache
 	checks bool // see check.go
 
-	lost    atomic.Pointer[error]
-	kernels sync.Map // of *jit.Variant to *kernel
-	pools   [plugin.SharedMemory + 1]pool
-	streams chan plugin.Stream // idle ones
+	lost        atomic.Pointer[error]
+	kernels     sync.Map // of *jit.Variant to *kernel
+	pools       [plugin.SharedMemory + 1]pool
+	driverBytes atomic.Int64
+	streams     chan plugin.Stream // idle ones
 
 	// These are guarded by mu.
 	queues    map[*Queue]struct{} // open ones
@@ -83,6 +84,9 @@ func (d *Device) Info() *plugin.Info { return d.info }
 
 // IsHost reports whether kernels are the Go functions themselves.
 func (d *Device) IsHost() bool { return d.driver == nil }
+
+// DriverBytes is how much memory of all kinds the device's pools have from the driver.
+func (d *Device) DriverBytes() int64 { return d.driverBytes.Load() }
 
 // err is nil until the device is lost.
 func (d *Device) err() error {

@@ -132,6 +132,7 @@ func (p *pool) grow(size, bytes int64) (chunk, error) {
 	if err != nil {
 		return chunk{}, err
 	}
+	p.device.driverBytes.Add(bytes)
 	s := &slab{Memory: m, pool: p, size: size}
 	for offset := bytes - size; offset > 0; offset -= size {
 		s.free = append(s.free, offset)
@@ -208,7 +209,9 @@ func (p *pool) trim(chosen func(*slab) bool) {
 	p.mu.Unlock()
 
 	for _, s := range slabs {
-		if p.device.driver.Free(s.Memory) != nil { // then it is still ours
+		if p.device.driver.Free(s.Memory) == nil {
+			p.device.driverBytes.Add(-s.Bytes)
+		} else { // it is still ours
 			p.mu.Lock()
 			p.open[s.size] = append(p.open[s.size], s)
 			p.noteIdle(s)

@@ -1,0 +1,23 @@
+package runtime
+
+// Limits that tests need to pass.
+const (
+	InlineBytes = inlineBytes
+	LogSlots    = logSlots
+)
+
+// Drop gives the driver all that the device keeps for later, so that whatever
+// is still live has leaked.
+func (d *Device) Drop() {
+	for _, k := range d.kernels.Range {
+		if k := k.(*kernel); k.ready.Load() {
+			k.loaded.Close()
+			k.constants.free()
+		}
+	}
+	d.kernels.Clear()
+	d.reclaim()
+	for len(d.streams) > 0 {
+		(<-d.streams).Close()
+	}
+}

@@ -1,0 +1,186 @@
+package runtime_test
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/emu"
+	"github.com/sickle/sickle/internal/runtime"
+)
+
+// workload uses every kind of plugin call. It goes on after errors, and checks
+// each result that no error came before.
+func workload(t *testing.T, r *rig) (failed error) {
+	try := func(err error) { failed = cmp.Or(failed, err) }
+	check := func(what string, got []int32, want int32) {
+		if failed == nil && slices.ContainsFunc(got, func(x int32) bool { return x != want }) {
+			t.Errorf("%s is not all %d, and no call failed", what, want)
+		}
+	}
+	var queues [2]*sickle.Queue
+	for i := range queues {
+		q, err := r.newQueue()
+		if err != nil {
+			return err
+		}
+		defer func() { try(q.Close()) }()
+		queues[i] = q
+	}
+	p, q := queues[0], queues[1]
+	add := func(q *sickle.Queue, y, x []int32) error {
+		if !compiled() {
+			return sickle.Copy(q, y, x)
+		}
+		return q.For(len(y), func(i int) { y[i] += x[i] })
+	}
+
+	const n, large = 64, runtime.InlineBytes
+	a, b := slices.Repeat([]int32{3}, n), make([]int32, n)
+	buffer := hold(t, a, b)
+	start := p.Mark()
+	try(add(p, b, a))
+	out := make([]int32, n)
+	try(add(q, out, b))
+	check("the sum", out, 3)
+	_, err := p.Mark().Since(start)
+	try(err)
+	try(buffer.View(func() { check("the view", b, 3) }))
+
+	if scratch, err := sickle.Alloc[int32](p, sickle.DeviceMemory, large); err != nil {
+		try(err)
+	} else {
+		try(sickle.Copy(p, scratch, slices.Repeat([]int32{5}, large)))
+		try(sickle.Copy(q, a, scratch[:n]))
+		back := make([]int32, large)
+		try(sickle.Copy(q, back, scratch))
+		check("the large copy", back, 5)
+		try(sickle.Fill(p, scratch, 7))
+		try(sickle.Free(p, scratch))
+	}
+	try(buffer.Close())
+	check("the closed buffer", a, 5)
+	return failed
+}
+
+// TestEveryCallFails fails each plugin call of a workload in turn. The rig finds leaks.
+func TestEveryCallFails(t *testing.T) {
+	injected := errors.New("injected")
+	for _, mode := range []struct {
+		name    string
+		err     error
+		forever bool
+	}{
+		{"once", injected, false},
+		{"out of memory", plugin.ErrOutOfMemory, false},
+		{"from then on", injected, true},
+		{"lost", plugin.ErrDeviceLost, true},
+	} {
+		for failing, reached := int64(1), true; reached && !t.Failed(); failing++ {
+			t.Run(fmt.Sprint(mode.name, "/", failing), func(t *testing.T) {
+				r := newRig(t, likeGPU)
+				var calls atomic.Int64
+				r.SetHook(func(call string) error {
+					if n := calls.Add(1); n == failing || n > failing && mode.forever {
+						return mode.err
+					}
+					return nil
+				})
+				err := workload(t, r)
+				reached = calls.Load() >= failing
+				if err != nil && (!reached || !errors.Is(err, mode.err) && !errors.Is(err, sickle.ErrDeviceLost)) {
+					t.Errorf("an error hides its cause: %v", err)
+				}
+				r.SetHook(nil)
+				if err := workload(t, r); err != nil && !errors.Is(err, sickle.ErrDeviceLost) {
+					t.Errorf("the device did not go on: %v", err)
+				}
+			})
+		}
+	}
+}
+
+func TestLostDeviceFailsEveryWaiter(t *testing.T) {
+	r := newRig(t, likeGPU)
+	q, x := r.queue(t), make([]int32, 8)
+	buffer := hold(t, x)
+	defer r.stall()()
+	must(t, sickle.Fill(q, x, 1))
+	event := q.Mark()
+	var waiters sync.WaitGroup
+	for _, wait := range []func() error{
+		q.Wait,
+		event.Wait,
+		func() error { <-event.Done(); return event.Wait() },
+		func() error { return buffer.View(func() { t.Error("View called f") }) },
+		func() error { return sickle.Copy(q, make([]int32, 8), x) },
+	} {
+		waiters.Go(func() { wantIs(t, wait(), sickle.ErrDeviceLost) })
+	}
+	r.Lose()
+	waiters.Wait()
+	wantIs(t, q.Wait(), sickle.ErrDeviceLost)
+	wantIs(t, buffer.Close(), sickle.ErrDeviceLost)
+	_, err := r.newQueue()
+	wantIs(t, err, sickle.ErrDeviceLost)
+}
+
+func TestPoolGivesMemoryBack(t *testing.T) {
+	const total = 64 << 20
+	r := newRig(t, likeGPU, func(info *plugin.Info) { info.MemoryBytes = total })
+	q := r.queue(t)
+	for _, bytes := range []int{total / 8, total / 7, total * 9 / 10, 100, total * 2 / 3, total * 3 / 4} {
+		s, err := sickle.Alloc[byte](q, sickle.DeviceMemory, bytes) // the last one may still be in use
+		must(t, err)
+		if bytes > total/2 {
+			_, err = sickle.Alloc[byte](q, sickle.DeviceMemory, bytes)
+			wantIs(t, err, sickle.ErrOutOfMemory)
+		}
+		must(t, sickle.Free(q, s))
+	}
+	must(t, q.Wait())
+	if live := r.Live().Bytes; live > total/2 {
+		t.Errorf("the pool keeps %d of %d bytes", live, total)
+	}
+}
+
+func TestFreedMemoryIsAnError(t *testing.T) {
+	q := newRig(t).queue(t)
+	s, err := sickle.Alloc[int32](q, sickle.DeviceMemory, 8)
+	must(t, err)
+	must(t, sickle.Free(q, s))
+	if sickle.Fill(q, s, 1) == nil || sickle.Copy(q, make([]int32, 8), s) == nil {
+		t.Error("freed memory was used with no error")
+	}
+}
+
+// callCounter counts a rig's driver calls.
+type callCounter struct {
+	sync.Mutex
+	calls map[string]int
+}
+
+func countCalls(r *rig) *callCounter {
+	c := &callCounter{calls: map[string]int{}}
+	r.SetHook(func(call string) error {
+		c.Lock()
+		defer c.Unlock()
+		if call != emu.Execute {
+			c.calls[call]++
+		}
+		return nil
+	})
+	return c
+}
+
+func (c *callCounter) String() string {
+	c.Lock()
+	defer c.Unlock()
+	return fmt.Sprint(c.calls)
+}
