@@ -3,6 +3,8 @@ package conformance
 import (
 	"math"
 	"testing"
+
+	"github.com/sickle/sickle/internal/intrinsic"
 )
 
 type planar struct{ X, Y int }
@@ -194,6 +196,25 @@ func TestPointersToLocalsFieldsAndElements(t *testing.T) {
 				points[i].Y = -points[i].Y - 1
 			}
 		}
+	})
+}
+
+func TestReinterpret(t *testing.T) {
+	type mixed struct {
+		a int8
+		b bool
+		c int16
+		d float32
+		e float64
+	}
+	type results struct {
+		words [5]uint32
+		back  mixed
+		bytes [3]int8
+	}
+	Agree(t, 4, func(i int) results {
+		words := intrinsic.Reinterpret[[5]uint32](mixed{int8(-i), i > 1, int16(-300 * i), float32(i) / 3, -1 / float64(i)})
+		return results{words, intrinsic.Reinterpret[mixed](words), intrinsic.Reinterpret[[3]int8](i * 0x7f81c3)}
 	})
 }
 

@@ -38,8 +38,10 @@ func (o operator) of(t types.Type) ir.Op {
 }
 
 // wrap brings an I32 into the range of the integer type t.
-func (s *builder) wrap(t types.Type, x *ir.Value) *ir.Value {
-	switch basicOf(t).cell {
+func (s *builder) wrap(t types.Type, x *ir.Value) *ir.Value { return s.extend(basicOf(t).cell, x) }
+
+func (s *builder) extend(cell ir.Cell, x *ir.Value) *ir.Value {
+	switch cell {
 	case ir.CellS8:
 		return s.op(ir.OpSExt8, x)
 	case ir.CellS16:

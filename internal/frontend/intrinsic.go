@@ -37,7 +37,7 @@ func init() {
 		"GroupSize": place(ir.OpGroupSize), "NumGroups": place(ir.OpNumGroups),
 
 		"Barrier": plain(ir.OpBarrier), "SubBarrier": plain(ir.OpSubBarrier), "Ballot": plain(ir.OpBallot),
-		"Local": local, "Shuffle": shuffle,
+		"Local": local, "Shuffle": shuffle, "Reinterpret": reinterpret,
 
 		"AtomicLoad": atomic(ir.OpAtomicLoad, 0), "AtomicStore": atomic(ir.OpAtomicStore, 0),
 		"AtomicAdd": atomic(ir.OpAtomicAdd, 0), "AtomicCompareAndSwap": atomic(ir.OpAtomicCAS, 0),

@@ -51,6 +51,13 @@ func ApproxLog2(x float32) float32   { return float32(math.Log2(float64(x))) }
 func ApproxSin(x float32) float32    { return float32(math.Sin(float64(x))) }
 func ApproxCos(x float32) float32    { return float32(math.Cos(float64(x))) }
 
+// Reinterpret is the To that begins with the bytes of x. Both types are small and
+// hold no pointers. Any bytes past x are zero, and its padding is unspecified.
+func Reinterpret[To, From any](x From) (result To) {
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(&result)), unsafe.Sizeof(result)), unsafe.Slice((*byte)(unsafe.Pointer(&x)), unsafe.Sizeof(x)))
+	return result
+}
+
 // These give the item's place. dim is a constant: 0, 1 or 2.
 
 func GlobalID(dim int) int  { panic(deviceOnly) }
