@@ -29,6 +29,10 @@ type Backend struct {
 	// Open loads the driver and lists its devices, or says why there are none.
 	// It is called at most once, and should set up nothing on a device.
 	Open func() ([]Device, error)
+	// Present, if it is not nil, says without loading anything whether the
+	// machine may have a GPU for this back end. If not, only a selector that
+	// names the back end, or a listing of all devices, opens it.
+	Present func() bool
 }
 
 // Backends lists the plugins that the program links, best first. Package
