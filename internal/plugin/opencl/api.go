@@ -24,11 +24,11 @@ var cl struct {
 	createCommandQueue, releaseCommandQueue, flush, finish, enqueueMarker, enqueueBarrier dynlib.Proc
 	waitForEvents, getEventInfo, getEventProfilingInfo, releaseEvent                      dynlib.Proc
 
-	createBuffer, releaseMemObject, enqueueMapBuffer, enqueueUnmap                 dynlib.Proc
-	enqueueReadBuffer, enqueueWriteBuffer, enqueueCopyBuffer, enqueueFillBuffer    dynlib.Proc
-	createProgramWithSource, createProgramWithBinary, buildProgram, releaseProgram dynlib.Proc
-	getProgramInfo, getProgramBuildInfo                                            dynlib.Proc
-	createKernel, releaseKernel, getKernelInfo, setKernelArg, enqueueNDRangeKernel dynlib.Proc
+	createBuffer, releaseMemObject, enqueueMapBuffer, enqueueUnmap                                         dynlib.Proc
+	enqueueReadBuffer, enqueueWriteBuffer, enqueueCopyBuffer, enqueueFillBuffer                            dynlib.Proc
+	createProgramWithSource, createProgramWithBinary, buildProgram, releaseProgram                         dynlib.Proc
+	getProgramInfo, getProgramBuildInfo                                                                    dynlib.Proc
+	createKernel, releaseKernel, getKernelInfo, getKernelWorkGroupInfo, setKernelArg, enqueueNDRangeKernel dynlib.Proc
 
 	// hasSVM and hasIL say whether the loader has the functions after them.
 	hasSVM                                                                                            bool
@@ -62,7 +62,8 @@ func loadLibrary() error {
 		"clBuildProgram": &cl.buildProgram, "clReleaseProgram": &cl.releaseProgram,
 		"clGetProgramInfo": &cl.getProgramInfo, "clGetProgramBuildInfo": &cl.getProgramBuildInfo,
 		"clCreateKernel": &cl.createKernel, "clReleaseKernel": &cl.releaseKernel, "clGetKernelInfo": &cl.getKernelInfo,
-		"clSetKernelArg": &cl.setKernelArg, "clEnqueueNDRangeKernel": &cl.enqueueNDRangeKernel,
+		"clGetKernelWorkGroupInfo": &cl.getKernelWorkGroupInfo,
+		"clSetKernelArg":           &cl.setKernelArg, "clEnqueueNDRangeKernel": &cl.enqueueNDRangeKernel,
 	} {
 		*p = lib.Proc(name)
 	}

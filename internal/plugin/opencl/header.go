@@ -43,6 +43,7 @@ const (
 	programBinarySizes             = 0x1165
 	programBinaries                = 0x1166
 	programBuildLog                = 0x1183
+	kernelCompileWorkGroupSize     = 0x11b1
 	kernelNumArgs                  = 0x1191
 	kernelExecInfoSVMPtrs          = 0x11b6
 	eventCommandExecutionStatus    = 0x11d3

@@ -75,7 +75,7 @@ func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error
 		return nil, err
 	}
 	defer cl.releaseProgram.Quick(program) // the kernel holds it
-	k, err := newKernel(program, sig.Name)
+	k, err := d.newKernel(program, sig.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,8 @@ func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error
 type kernel struct {
 	handle   uintptr
 	sig      plugin.Signature
-	localArg int // the place of the local block, if the kernel has that many arguments
+	required [3]int // its group size, or zeros
+	localArg int    // the place of the local block, if the kernel has that many arguments
 
 	// Arguments are state on the handle. mu is held from setting them until the launch is queued.
 	mu      sync.Mutex
@@ -106,17 +107,22 @@ type argument struct {
 	set  bool
 }
 
-func newKernel(program uintptr, name string) (*kernel, error) {
+func (d *device) newKernel(program uintptr, name string) (*kernel, error) {
 	defer dynlib.GuardSignals()()
 	handle, err := create(cl.createKernel, program, uintptr(unsafe.Pointer(dynlib.CString(name))))
 	if err != nil {
 		return nil, fmt.Errorf("%w, for %q", err, name)
 	}
+	k := &kernel{handle: handle}
 	count, err := number(cl.getKernelInfo, handle, kernelNumArgs)
+	if err == nil {
+		err = call(cl.getKernelWorkGroupInfo, handle, d.id, kernelCompileWorkGroupSize, unsafe.Sizeof(k.required), uintptr(unsafe.Pointer(&k.required)), 0)
+	}
 	if err != nil {
 		return nil, errors.Join(err, quick(cl.releaseKernel, handle))
 	}
-	return &kernel{handle: handle, args: make([]argument, count)}, nil
+	k.args = make([]argument, count)
+	return k, nil
 }
 
 func (k *kernel) Close() error { return quick(cl.releaseKernel, k.handle) }

@@ -150,30 +150,28 @@ func describe(id uintptr) (*device, error) {
 	return d, p.err
 }
 
-// intelSubGroupSize is one that every GPU of Intel's has.
-const intelSubGroupSize = 16
-
 func (d *device) chooseTarget(p *properties) {
-	divide := legalize.DivideIntegers
+	// PoCL 7 turns a NaN that it can see at compile time into 0.
+	floats := legalize.Floats{Divide: legalize.DivideIntegers, RoundingLosesNaN: strings.Contains(d.info.Driver, "PoCL")}
 	if p.number(deviceSingleFPConfig)&fpCorrectlyRoundedDivideSqrt != 0 {
-		divide, d.options = legalize.DivideNative, "-cl-fp32-correctly-rounded-divide-sqrt"
+		floats.Divide, d.options = legalize.DivideNative, "-cl-fp32-correctly-rounded-divide-sqrt"
 	} else if p.has("cl_khr_fp64") {
-		divide = legalize.DivideFloat64
+		floats.Divide = legalize.DivideFloat64
 	}
 	var languages string
 	if cl.hasIL && p.atLeast(2, 1) && !d.usesArena() {
 		languages = p.text(deviceILVersion)
 	}
 	if strings.Contains(languages, "SPIR-V_1.") {
-		opts := spirv.Options{Divide: divide}
+		opts := spirv.Options{Floats: floats}
 		if p.has("cl_intel_spirv_subgroups") && p.has("cl_intel_required_subgroup_size") &&
-			strings.TrimSpace(languages) != "SPIR-V_1.0" && slices.Contains(p.sizes(deviceSubGroupSizesIntel), intelSubGroupSize) {
-			opts.SubGroupSize = intelSubGroupSize
+			strings.TrimSpace(languages) != "SPIR-V_1.0" && slices.Contains(p.sizes(deviceSubGroupSizesIntel), spirv.IntelSubGroupSize) {
+			opts.SubGroupSize = spirv.IntelSubGroupSize
 		}
 		d.info.Target = spirv.New(opts)
 		return
 	}
-	opts := clike.OpenCLOptions{Arena: d.usesArena(), Divide: divide}
+	opts := clike.OpenCLOptions{Arena: d.usesArena(), Floats: floats}
 	if p.has("cl_nv_device_attribute_query") && p.has("cl_nv_compiler_options") {
 		opts.SM = int(10*p.number(deviceComputeCapabilityMajorNV) + p.number(deviceComputeCapabilityMinorNV))
 	}

@@ -65,7 +65,7 @@ func (s *stream) Launch(loaded plugin.Kernel, l *plugin.Launch) error {
 				return err
 			}
 		}
-		return k.enqueue(s.queue, l.Groups, k.sig.GroupSize, [3]int{})
+		return k.enqueue(s.queue, l.Groups, k.required, [3]int{})
 	})
 }
 

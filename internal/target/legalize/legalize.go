@@ -4,6 +4,7 @@
 package legalize
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
@@ -22,11 +23,19 @@ type Options struct {
 	// Native, if it is not nil, picks the ops that the target has with exactly
 	// the IR's meaning, and which are therefore left alone.
 	Native func(*ir.Value) bool
-	// Divide says how float32 quotients and square roots come to be correctly rounded.
-	Divide Divide
+	Floats
 	// ExitsRelease means that a barrier does not wait for items that have ended.
 	ExitsRelease bool
 }
+
+// Floats says where a driver's float arithmetic falls short of Go's.
+type Floats struct {
+	Divide Divide
+	// RoundingLosesNaN means that floor, ceil, trunc and rint may not return a NaN for a NaN.
+	RoundingLosesNaN bool
+}
+
+func (f Floats) String() string { return fmt.Sprintf("divide_%d-nan_%t", f.Divide, f.RoundingLosesNaN) }
 
 // Divide is a way to round float32 division and square roots correctly.
 type Divide uint8

@@ -178,12 +178,14 @@ func (w *writer) entryPoint(function id) {
 	inputs, size := slices.Sorted(maps.Values(w.builtIns)), w.f.Kernel.GroupSize
 	w.entry.add(opEntryPoint, slices.Concat([]uint32{executionModelKernel, function}, literal(target.Entry(w.f)), inputs)...)
 	w.entry.add(opExecutionMode, function, executionModeContractionOff)
-	w.entry.add(opExecutionMode, function, executionModeLocalSize, uint32(size[0]), uint32(size[1]), uint32(size[2]))
 	if w.subGroupSize != 0 {
+		// A device may tile a group of several dimensions, and the IR promises runs.
+		size = [3]int{size[0] * size[1] * size[2], 1, 1}
 		w.version = version11
 		w.require(capabilitySubgroupDispatch)
 		w.entry.add(opExecutionMode, function, executionModeSubgroupSize, w.subGroupSize)
 	}
+	w.entry.add(opExecutionMode, function, executionModeLocalSize, uint32(size[0]), uint32(size[1]), uint32(size[2]))
 	if w.capabilities[capabilitySubgroupShuffleINTEL] {
 		w.extensions.add(opExtension, literal("SPV_INTEL_subgroups")...)
 	}

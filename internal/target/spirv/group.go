@@ -20,15 +20,12 @@ func (w *writer) coordinate(which uint32, dimension int64) id {
 
 func (w *writer) lane() id { return w.builtIn(builtInSubgroupLocalInvocationId, w.intType(4)) }
 
-// localID numbers the items by sub-group where that matters, since a device may
-// form its sub-groups in any order and the IR promises X, Y, Z.
+// localID undoes the flattening of a group with sub-groups, see [writer.entryPoint].
 func (w *writer) localID(dimension int64) id {
 	if w.subGroupSize == 0 {
 		return w.coordinate(builtInLocalInvocationId, dimension)
 	}
-	t, size := w.intType(4), w.f.Kernel.GroupSize
-	first := w.op(opIMul, t, w.builtIn(builtInSubgroupId, t), w.integer(4, int64(w.subGroupSize)))
-	index := w.op(opIAdd, t, first, w.lane())
+	t, size, index := w.intType(4), w.f.Kernel.GroupSize, w.coordinate(builtInLocalInvocationId, 0)
 	for _, n := range size[:dimension] {
 		index = w.op(opUDiv, t, index, w.integer(4, int64(n)))
 	}

@@ -133,7 +133,6 @@ const (
 
 	builtInWorkgroupId               = 26
 	builtInLocalInvocationId         = 27
-	builtInSubgroupId                = 40
 	builtInSubgroupLocalInvocationId = 41
 
 	scopeDevice    = 1

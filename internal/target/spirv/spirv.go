@@ -3,7 +3,8 @@
 //
 // A module holds one kernel and declares only the capabilities that it uses. Its
 // entry point takes the kernel's parameters in order, an address as a 64-bit
-// integer, and then the group's local block if the kernel uses it.
+// integer, and then the group's local block if the kernel uses it. It must be
+// launched with the group size that the module names, which may be flattened.
 package spirv
 
 import (
@@ -16,17 +17,20 @@ import (
 
 // Options describe a device. The zero value gives SPIR-V 1.0 with no extension.
 type Options struct {
-	Divide legalize.Divide
+	legalize.Floats
 	// SubGroupSize, if it is not 0, is a size of at most 32 that the device can be
 	// held to. Kernels with sub-group ops then need SPIR-V 1.1 and SPV_INTEL_subgroups.
 	SubGroupSize int
 }
 
+// IntelSubGroupSize is a size that every GPU of Intel's has.
+const IntelSubGroupSize = 16
+
 // New returns a target with limits that every such device can meet. A plugin
 // raises them to its device's.
 func New(opts Options) *target.Target {
 	return &target.Target{
-		Name: fmt.Sprintf("spirv-divide_%d-sub_%d", opts.Divide, opts.SubGroupSize), Ext: ".spv",
+		Name: fmt.Sprintf("spirv-%s-sub_%d", opts.Floats, opts.SubGroupSize), Ext: ".spv",
 		Emit:         func(kernel *ir.Func) ([]byte, error) { return emit(kernel, opts) },
 		MaxGroupSize: 256, MaxGroupDims: [3]int{256, 256, 64}, MaxGroups: legalize.MaxGroups,
 		LocalBytes:   32<<10 - legalize.ReservedLocalBytes,
@@ -35,7 +39,7 @@ func New(opts Options) *target.Target {
 }
 
 func emit(kernel *ir.Func, opts Options) ([]byte, error) {
-	legalize.Kernel(kernel, legalize.Options{Divide: opts.Divide})
+	legalize.Kernel(kernel, legalize.Options{Floats: opts.Floats})
 	w := newWriter(kernel)
 	if legalize.UsesSubGroups(kernel) {
 		if opts.SubGroupSize == 0 {

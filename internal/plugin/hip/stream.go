@@ -1,0 +1,108 @@
+package hip
+
+import (
+	"encoding/binary"
+	"errors"
+	"time"
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/dynlib"
+	"github.com/sickle/sickle/internal/target/legalize"
+)
+
+type stream struct {
+	*device
+	handle uintptr
+	// A launch's arguments, and the list of their addresses that the runtime reads.
+	words    []uint64
+	pointers []*uint64
+}
+
+func (d *device) NewStream() (plugin.Stream, error) {
+	defer dynlib.GuardSignals()() // the runtime compiles its own copy kernels
+	s := &stream{device: d}
+	if err := d.call(api.streamCreateWithFlags, uintptr(unsafe.Pointer(&s.handle)), streamNonBlocking); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *stream) Close() error { return s.quick(api.streamDestroy, s.handle) }
+
+func (s *stream) Launch(loaded plugin.Kernel, l *plugin.Launch) error {
+	k := loaded.(*kernel)
+	s.words, s.pointers = append(s.words[:0], l.Args...), s.pointers[:0]
+	for i := range s.words {
+		s.pointers = append(s.pointers, &s.words[i])
+	}
+	return s.quick(api.moduleLaunchKernel, k.function,
+		uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2]), uintptr(k.size[0]), uintptr(k.size[1]), uintptr(k.size[2]),
+		uintptr(l.LocalBytes+legalize.ReservedLocalBytes), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(s.pointers))), 0)
+}
+
+func (s *stream) ToDevice(dst uint64, src unsafe.Pointer, bytes int64) error {
+	return s.Copy(dst, uint64(uintptr(src)), bytes)
+}
+
+func (s *stream) ToHost(dst unsafe.Pointer, src uint64, bytes int64) error {
+	return s.Copy(uint64(uintptr(dst)), src, bytes)
+}
+
+func (s *stream) Copy(dst, src uint64, bytes int64) error {
+	if dst == src {
+		return nil
+	}
+	return s.quick(api.memcpyAsync, uintptr(dst), uintptr(src), uintptr(bytes), memcpyDefault, s.handle)
+}
+
+func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
+	var word [4]byte
+	copy(word[:], pattern)
+	memset := [...]dynlib.Proc{1: api.memsetD8Async, 2: api.memsetD16Async, 4: api.memsetD32Async}[len(pattern)]
+	return s.quick(memset, uintptr(dst), uintptr(binary.LittleEndian.Uint32(word[:])), uintptr(bytes)/uintptr(len(pattern)), s.handle)
+}
+
+func (s *stream) Record(timed bool) (plugin.Event, error) {
+	var flags uintptr = eventBlockingSync
+	if !timed {
+		flags |= eventDisableTiming
+	}
+	e := &event{device: s.device}
+	if err := s.call(api.eventCreateWithFlags, uintptr(unsafe.Pointer(&e.handle)), flags); err != nil {
+		return nil, err
+	}
+	if err := s.quick(api.eventRecord, e.handle, s.handle); err != nil {
+		e.Release()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (s *stream) After(e plugin.Event) error {
+	return s.quick(api.streamWaitEvent, s.handle, e.(*event).handle, 0)
+}
+
+type event struct {
+	*device
+	handle uintptr
+}
+
+func (e *event) Done() (bool, error) {
+	err := e.quick(api.eventQuery, e.handle)
+	if errors.Is(err, status(errorNotReady)) {
+		return false, nil
+	}
+	return true, err
+}
+
+func (e *event) Wait() error { return e.quick(api.eventSynchronize, e.handle) }
+
+func (e *event) Since(start plugin.Event) (time.Duration, error) {
+	var milliseconds float32
+	err := e.call(api.eventElapsedTime, uintptr(unsafe.Pointer(&milliseconds)), start.(*event).handle, e.handle)
+	return time.Duration(float64(milliseconds) * float64(time.Millisecond)), err
+}
+
+// Release can fail only on a device that is lost, which other calls report.
+func (e *event) Release() { _ = e.quick(api.eventDestroy, e.handle) }

@@ -1,0 +1,87 @@
+package opencl
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/drivertest"
+	"github.com/sickle/sickle/internal/plugin/headertest"
+	"github.com/sickle/sickle/internal/plugin/plugintest"
+)
+
+var installed = flag.Bool("installed", false, "test the machine's own first OpenCL device")
+
+func TestHeader(t *testing.T) {
+	headertest.Compare(t, "header.go", "#define CL_TARGET_OPENCL_VERSION 300\n#include <CL/opencl.h>", "CL_")
+}
+
+func TestInstalled(t *testing.T) {
+	if !*installed {
+		t.Skip("needs -installed")
+	}
+	d := drivertest.Open(t, Backend)
+	t.Logf("%+v, %s", d.Info(), d.Info().Target.Name)
+	plugintest.Run(t, d)
+	drivertest.NilDereferencePanics(t)
+}
+
+func TestDrivers(t *testing.T) {
+	drivertest.Slow(t)
+	for driver, want := range map[string]string{
+		"pocl":         "spirv-divide_0-nan_true-sub_0 float64=true atomic64=true host=true",
+		"intel":        "spirv-divide_1-nan_false-sub_16 float64=true atomic64=true host=true",
+		"pocl-c":       "opencl-arena_false-divide_0-nan_true-sm_0 float64=true atomic64=true host=false",
+		"pocl-minimal": "opencl-arena_true-divide_2-nan_true-sm_0 float64=false atomic64=false host=false",
+	} {
+		t.Run(driver, func(t *testing.T) {
+			drivertest.Under(t, driver, func(t *testing.T) {
+				d := drivertest.Open(t, Backend)
+				info := d.Info()
+				got := fmt.Sprintf("%s float64=%t atomic64=%t host=%t", info.Target.Name, info.Target.Float64, info.Target.Atomic64, info.HostAlloc)
+				if got != want {
+					t.Errorf("the device is %s, want %s", got, want)
+				}
+				plugintest.Run(t, d)
+				drivertest.NilDereferencePanics(t)
+			})
+		})
+	}
+}
+
+func TestErrors(t *testing.T) {
+	drivertest.Under(t, "pocl-c", func(t *testing.T) {
+		d := drivertest.Open(t, Backend)
+		if _, err := d.Build([]byte("__kernel void k() { undeclared_name = 1; }")); err == nil || !strings.Contains(err.Error(), "undeclared_name") {
+			t.Errorf("a failed build gave %v, want the driver's log", err)
+		}
+		if _, err := d.Load([]byte("not a binary of this driver"), plugin.Signature{Name: "k"}); err == nil {
+			t.Error("a corrupt binary was loaded")
+		}
+		if _, err := d.Alloc(plugin.DeviceMemory, 1<<50); !errors.Is(err, plugin.ErrOutOfMemory) {
+			t.Errorf("a petabyte gave %v", err)
+		}
+		if _, err := d.Alloc(plugin.SharedMemory, 1); !errors.Is(err, errors.ErrUnsupported) {
+			t.Errorf("shared memory gave %v", err)
+		}
+		drivertest.NilDereferencePanics(t)
+	})
+}
+
+func TestBrokenDriver(t *testing.T) {
+	drivertest.Under(t, "pocl", func(t *testing.T) {
+		vendors := t.TempDir()
+		if err := os.WriteFile(filepath.Join(vendors, "broken.icd"), []byte("libc.so.6\n"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		t.Setenv("OCL_ICD_VENDORS", vendors)
+		if devices, err := Backend.Open(); devices != nil || err == nil || !strings.Contains(err.Error(), "found no driver") {
+			t.Errorf("Open gave %v, %v", devices, err)
+		}
+	})
+}
