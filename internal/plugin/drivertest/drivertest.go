@@ -52,18 +52,16 @@ func Output(t *testing.T, cmd *exec.Cmd) string {
 	return string(out)
 }
 
-// Under runs test in a copy of this process that has the driver, and these
-// further environment variables. Only one call may be made for each t.
-func Under(t *testing.T, driver string, test func(*testing.T), env ...string) {
+// Under runs test in a copy of this process that has the driver. Only one call may be made for each t.
+func Under(t *testing.T, driver string, test func(*testing.T)) {
 	if os.Getenv("SICKLE_TEST_DRIVER") == driver {
 		test(t)
 		return
 	}
 	pattern := "^" + strings.ReplaceAll(t.Name(), "/", "$/^") + "$"
 	cmd := Command(t, driver, os.Args[0], "-test.v", "-test.run="+pattern, "-slow")
-	cmd.Env = append(os.Environ(), env...)
-	if out := Output(t, cmd); !strings.Contains(out, "--- PASS: "+t.Name()) {
-		t.Fatalf("the test did not run:\n%s", out)
+	if out := Output(t, cmd); !strings.Contains(out, "--- PASS: "+t.Name()) || strings.Contains(out, "test driver: misuse") {
+		t.Fatalf("the test did not run, or misused the driver:\n%s", out)
 	}
 }
 

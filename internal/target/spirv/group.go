@@ -39,15 +39,21 @@ func (w *writer) collective(v *ir.Value) id {
 		w.require(capabilitySubgroupShuffleINTEL)
 		lane := w.op(opBitwiseAnd, t, w.value(v.Args[1]), w.integer(4, int64(w.subGroupSize-1)))
 		return w.op(opSubgroupShuffleINTEL, t, w.value(v.Args[0]), lane)
+	case ir.OpSubBarrier:
+		// Intel's CPU runtime miscompiles OpControlBarrier where only some sub-groups
+		// reach it. Any other collective op brings the lanes together as well.
+		scope := w.integer(4, scopeSubgroup)
+		w.require(capabilityGroups)
+		w.body.add(opMemoryBarrier, scope, w.integer(4, ordersAll))
+		w.op(opGroupIAdd, t, scope, groupOperationReduce, w.lane())
+		w.body.add(opMemoryBarrier, scope, w.integer(4, ordersAll))
+		return 0
 	case ir.OpBallot:
 		w.require(capabilityGroups)
 		bit := w.op(opShiftLeftLogical, t, w.op(opSelect, t, w.value(v.Args[0]), w.integer(4, 1), w.integer(4, 0)), w.lane())
 		return w.op(opUConvert, w.intType(8), w.op(opGroupIAdd, t, w.integer(4, scopeSubgroup), groupOperationReduce, bit))
 	}
 	scope := w.integer(4, scopeWorkgroup)
-	if v.Op == ir.OpSubBarrier {
-		scope = w.integer(4, scopeSubgroup)
-	}
 	w.body.add(opControlBarrier, scope, scope, w.integer(4, ordersAll))
 	return 0
 }

@@ -80,6 +80,7 @@ const (
 	opBitwiseXor            opcode = 198
 	opBitwiseAnd            opcode = 199
 	opControlBarrier        opcode = 224
+	opMemoryBarrier         opcode = 225
 	opAtomicLoad            opcode = 227
 	opAtomicStore           opcode = 228
 	opAtomicExchange        opcode = 229

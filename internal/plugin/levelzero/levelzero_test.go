@@ -1,0 +1,76 @@
+package levelzero
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/drivertest"
+	"github.com/sickle/sickle/internal/plugin/headertest"
+	"github.com/sickle/sickle/internal/plugin/plugintest"
+)
+
+func TestHeader(t *testing.T) {
+	headertest.Compare(t, "header.go", "#include <level_zero/ze_api.h>", "ZE_")
+}
+
+func TestDriver(t *testing.T) {
+	drivertest.Slow(t)
+	drivertest.Under(t, "level_zero", func(t *testing.T) {
+		plugintest.Run(t, drivertest.Open(t, Backend))
+		drivertest.NilDereferencePanics(t)
+	})
+}
+
+func must[T any](x T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return x
+}
+
+// TestEventReuse releases events that another stream still waits for. The driver refuses to reset one of those.
+func TestEventReuse(t *testing.T) {
+	drivertest.Under(t, "level_zero", func(t *testing.T) {
+		d := drivertest.Open(t, Backend)
+		streams := []plugin.Stream{must(d.NewStream()), must(d.NewStream())}
+		memory := must(d.Alloc(plugin.HostMemory, 100<<20)) // past the device's ordinary limit
+		seen := map[plugin.Event]bool{}
+		for round := range 50 * eventsPerPool {
+			from, to := streams[round%2], streams[1-round%2]
+			if err := from.Fill(memory.Addr, []byte{byte(round)}, 4096); err != nil {
+				t.Fatal(err)
+			}
+			e := must(from.Record(false))
+			seen[e] = true
+			err := to.After(e)
+			if round%100 == 99 && err == nil {
+				err = e.Wait()
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			e.Release()
+		}
+		for _, s := range streams {
+			if err := s.Close(); err != nil {
+				t.Error(err)
+			}
+		}
+		if got := *(*byte)(memory.Host); got != (50*eventsPerPool-1)%256 || len(seen) > 10*eventsPerPool {
+			t.Errorf("the last fill left %d, and %d events were made", got, len(seen))
+		}
+	})
+}
+
+func TestErrors(t *testing.T) {
+	drivertest.Under(t, "level_zero", func(t *testing.T) {
+		if _, err := drivertest.Open(t, Backend).Build([]byte("no module")); err == nil || !strings.Contains(err.Error(), "OpenCL refused") {
+			t.Errorf("a failed build gave %v, want the driver's log", err)
+		}
+		t.Setenv("ZE_TEST_VERSION", "0x10000")
+		if _, err := Backend.Open(); err == nil || !strings.Contains(err.Error(), "Level Zero 1.0") {
+			t.Errorf("an old driver gave %v", err)
+		}
+	})
+}
