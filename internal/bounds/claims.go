@@ -46,11 +46,15 @@ func Analyse(f *ir.Func, options Options) *Program {
 		}
 	}
 	// Other comparisons could go either way from launch to launch, each time for a new variant.
-	a.p.finish(f, func(c Claim) bool { return c.Kind >= Small || decisive[c.Value] && (options.Choices || c.Kind == Holds) })
+	a.p.finish(f, func(c Claim) bool {
+		return c.Kind >= Small || decisive[c.Value] && (options.Choices || c.Kind == Holds)
+	})
 	return a.p
 }
 
-func isShiftGuard(v *ir.Value) bool { return v.Op == ir.OpLtU && (v.Args[1].Is(32) || v.Args[1].Is(64)) }
+func isShiftGuard(v *ir.Value) bool {
+	return v.Op == ir.OpLtU && (v.Args[1].Is(32) || v.Args[1].Is(64))
+}
 
 func (a *analysis) claim(v *ir.Value, kind Kind, tests ...test) {
 	a.p.Claims, a.p.tests = append(a.p.Claims, Claim{v.ID, kind}), append(a.p.tests, tests)

@@ -57,7 +57,9 @@ func (a *analysis) varies(v *ir.Value) bool { return a.traitsOf(v).mask != 0 }
 
 func isID(v *ir.Value) bool { return ir.OpGlobalID <= v.Op && v.Op <= ir.OpGroupID }
 
-func isComparison(v *ir.Value) bool { return ir.OpEq <= v.Op && v.Op <= ir.OpLeU && v.Args[0].Type.IsInt() }
+func isComparison(v *ir.Value) bool {
+	return ir.OpEq <= v.Op && v.Op <= ir.OpLeU && v.Args[0].Type.IsInt()
+}
 
 // isComputed reports whether v's interval follows from those of its operands.
 func isComputed(v *ir.Value) bool {

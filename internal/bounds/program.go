@@ -63,13 +63,13 @@ func (s Set) Len() (n int) {
 type Program struct {
 	Always []Claim // true in every launch
 	Claims []Claim // true in some
-	Inputs []int   // the parameters that those depend on
 
 	steps   []step
+	inputs  []step     // those that read a parameter
 	ranges  []interval // by step; those of constants never change
 	tests   [][]test   // by claim: all must pass
 	verdict Set
-	seen    []int64 // the values of Inputs that the verdict is for
+	seen    []int64 // the values of the inputs that the verdict is for
 }
 
 // step computes an interval from earlier ones. An OpParam reads input number args[0].
@@ -77,6 +77,13 @@ type step struct {
 	op   ir.Op
 	t    ir.Type
 	args [3]int32
+}
+
+func (s step) read(params []int64) int64 {
+	if x := params[s.args[0]]; s.t != ir.Ptr || x == 0 {
+		return x
+	}
+	return 1
 }
 
 // test passes if a step's interval lies within want.
@@ -89,18 +96,14 @@ type test struct {
 // The set is valid until the next Run.
 func (p *Program) Run(params []int64) Set {
 	same := p.verdict != nil
-	for i, param := range p.Inputs {
-		same, p.seen[i] = same && p.seen[i] == params[param], params[param]
+	for i, input := range p.inputs {
+		x := input.read(params)
+		same, p.seen[i] = same && p.seen[i] == x, x
 	}
 	if same {
 		return p.verdict
 	}
-	p.evaluate(func(s step) interval {
-		if x := params[s.args[0]]; s.t != ir.Ptr || x == 0 {
-			return exactly(x)
-		}
-		return exactly(1)
-	})
+	p.evaluate(func(s step) interval { return exactly(s.read(params)) })
 	p.verdict = append(p.verdict[:0], make(Set, len(p.Claims)/64+1)...)
 	for i, tests := range p.tests {
 		if p.passes(tests) {
@@ -166,7 +169,7 @@ func (p *Program) keep(needed []bool) {
 			continue
 		}
 		if s.op == ir.OpParam {
-			p.Inputs = append(p.Inputs, int(s.args[0]))
+			p.inputs = append(p.inputs, s)
 		} else {
 			s.args = [3]int32{moved[s.args[0]], moved[s.args[1]], moved[s.args[2]]}
 		}
@@ -178,7 +181,7 @@ func (p *Program) keep(needed []bool) {
 			tests[i].step = moved[tests[i].step]
 		}
 	}
-	p.seen = make([]int64, len(p.Inputs))
+	p.seen = make([]int64, len(p.inputs))
 }
 
 // maxLength bounds the length of anything in memory, and leaves room to add to it.
@@ -193,4 +196,15 @@ func declaredRange(v *ir.Value) interval {
 		return cellRange(v.Access.Cell)
 	}
 	return full(v.Type)
+}
+
+// ClaimsIn lists the claims of a set that Run returned, and those that always hold.
+func (p *Program) ClaimsIn(s Set) []Claim {
+	claims := slices.Clone(p.Always)
+	for i, claim := range p.Claims {
+		if s.Has(i) {
+			claims = append(claims, claim)
+		}
+	}
+	return claims
 }

@@ -85,3 +85,20 @@ func (m Message) operands() []Type {
 	}
 	return types
 }
+
+// MessageArgs yields each argument of a check's or a print's message, with its operands.
+func (v *Value) MessageArgs(yield func(ArgKind, []*Value) bool) {
+	rest := v.Args
+	if v.Op == OpCheck {
+		rest = rest[1:]
+	}
+	for _, part := range v.Msg {
+		for _, kind := range part.Args {
+			n := len(kind.Cells())
+			if !yield(kind, rest[:n:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}

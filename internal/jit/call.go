@@ -7,13 +7,11 @@
 package jit
 
 import (
-	"io"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/link"
+	"github.com/sickle/sickle/internal/opt"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/target"
 )
 
 // Launch is what the user asked for. Counts are positive, and Offset plus the
@@ -49,14 +47,16 @@ type Region struct {
 }
 
 // Field is a part of an element.
-type Field struct{ Offset, Bytes int64 }
+type Field = link.Field
 
 // Patch is a word inside a region that holds a pointer. The device's copy of
 // the region must hold [Call.Patched] there.
 type Patch struct {
 	Region int
 	Offset int64
-	target int
+
+	pointer unsafe.Pointer
+	target  int // the region that it points to, or -1
 }
 
 // Call is one launch on its way to a device. It may be used again for another,
@@ -75,94 +75,82 @@ type Call struct {
 	Ticket    uint32 // not 0
 	Record    uint64 // the address of RecordBytes bytes of host memory
 	Output    uint64 // the address of OutputBytes bytes, the first OutputHeader zeroed
+
+	kernel  *kernel
+	variant *variant
+	inputs  [opt.NumInputs]int64
+	slots   []link.Slot
+	params  []int64
+	reached []reached // by region
+	sorted  []int32   // the regions by address, once needed
+	crowded uint64    // a bit for each class that overlaps another, where either is written
+	grid    plugin.Launch
 }
 
 // Sizes of what a kernel reports.
 const (
 	// RecordBytes is the size of a panic record. Its first 4 bytes hold the
 	// launch's Ticket if an item has panicked.
-	RecordBytes = 512
+	RecordBytes = opt.RecordBytes
 	// OutputBytes caps what one launch may print, before formatting.
-	OutputBytes  = 1 << 20
-	OutputHeader = 8
+	OutputBytes  = opt.OutputBytes
+	OutputHeader = opt.OutputHeader
 )
 
-// Variant is a compiled form of a kernel.
-type Variant struct {
-	Name      string // the Go function's
-	Pos       *ir.Pos
-	Module    []byte // the target's code
-	Signature plugin.Signature
-	Constants []byte // tables and strings, to be copied to the device once
-	MayPanic  bool   // it needs Claim, Ticket and Record
-	Prints    bool   // it needs Output
+// Release drops the call's pointers to the launch's memory, and keeps its room for the next.
+func (call *Call) Release() {
+	call.Body = nil
+	clear(call.slots)
+	clear(call.Regions)
+	clear(call.Patches)
+	clear(call.Read)
 }
-
-// Cache holds the kernels compiled for one device. It is safe for concurrent use.
-type Cache struct{}
-
-// NewCache returns an empty cache.
-func NewCache(program abi.Program, t *target.Target) *Cache { panic("pending: jit") }
-
-// Holder tells which memory the host may not read: buffers and Alloc's memory.
-type Holder interface {
-	Holds(Span) bool
-}
-
-// Capture reads what call.Body reaches, and lists the memory that the kernel
-// uses. It may be repeated, to read the variables again.
-func (c *Cache) Capture(call *Call, held Holder) error { panic("pending: jit") }
-
-// Specialise picks the variant for a call whose regions have their addresses.
-// The same variant is always the same pointer.
-func (c *Cache) Specialise(call *Call) (*Variant, error) { panic("pending: jit") }
 
 // Patched is the device's value for a patch, once the regions have their addresses.
-func (call *Call) Patched(p Patch) uint64 { panic("pending: jit") }
+func (call *Call) Patched(p Patch) uint64 { return call.translate(p.pointer, p.target) }
+
+// translate is the device's address for a pointer whose target has that
+// region. If it has none, the kernel at most compares it.
+func (call *Call) translate(p unsafe.Pointer, region int) uint64 {
+	if region < 0 && call.kernel.ComparesPointers {
+		region = call.regionAt(uintptr(p))
+	}
+	if region < 0 {
+		return uint64(uintptr(p))
+	}
+	r := &call.Regions[region]
+	return r.Addr + uint64(uintptr(p)-uintptr(r.Ptr))
+}
 
 // Grid returns grid number i of the launch, or nil after the last. It is valid
 // until the next use of call.
-func (call *Call) Grid(i int) *plugin.Launch { panic("pending: jit") }
-
-// Reporter returns what is needed to read the launch's record and output,
-// however long after call has been used again.
-func (call *Call) Reporter() Reporter { panic("pending: jit") }
-
-// Reporter reads what a launch reported.
-type Reporter struct{}
-
-// Panic is a kernel's panic.
-type Panic struct {
-	File string
-	Line int
-	Item [3]int
-	Msg  string
+func (call *Call) Grid(i int) *plugin.Launch {
+	v, g := call.variant, &call.grid
+	for d, count := range call.Count {
+		tile, groups, most := v.Tile[d], count, v.maxGroups[d]
+		if call.Dims == 0 {
+			count *= tile
+		} else {
+			groups = (count-1)/tile + 1
+		}
+		first := 0
+		if groups > most {
+			grids := (groups-1)/most + 1
+			first, i = i%grids*most, i/grids
+		}
+		g.Groups[d] = min(most, groups-first)
+		g.Items[d] = min(g.Groups[d]*tile, count-first*tile)
+		call.params[opt.InputFirstGroup+d] = int64(first)
+	}
+	if i > 0 {
+		return nil
+	}
+	call.params[opt.InputConstants], call.params[opt.InputClaim] = int64(call.Constants), int64(call.Claim)
+	call.params[opt.InputTicket], call.params[opt.InputRecord] = int64(call.Ticket), int64(call.Record)
+	call.params[opt.InputOutput] = int64(call.Output)
+	g.Args = g.Args[:0]
+	for _, arg := range v.Args {
+		g.Args = append(g.Args, uint64(arg.Value(call.params[arg.Param])))
+	}
+	return g
 }
-
-// Panic decodes a record that holds the launch's Ticket.
-func (r Reporter) Panic(record []byte) Panic { panic("pending: jit") }
-
-// Fault places a fault that the device found in this launch.
-func (r Reporter) Fault(*plugin.Fault) Panic { panic("pending: jit") }
-
-// Print formats the launch's output, with a notice on stderr if some was lost.
-func (r Reporter) Print(output []byte, stdout, stderr io.Writer) { panic("pending: jit") }
-
-// ErrNeedsLaunch is General's error for a kernel that calls a captured func
-// value or interface, whose code only a launch can tell.
-var ErrNeedsLaunch error
-
-// General links the function with that ID as the body of a launch, with no
-// values at hand, and returns its fully checked, lowered form. dims is as in
-// [Launch]. Code that cannot run on a device gives a [*Refusal].
-func General(program abi.Program, id uint64, dims int, t *target.Target) (*ir.Func, error) {
-	panic("pending: jit")
-}
-
-// Refusal is code that cannot run on a device. It matches errors.ErrUnsupported.
-type Refusal struct {
-	Pos    *ir.Pos // with its callers
-	Reason string
-}
-
-func (r *Refusal) Error() string { return r.Pos.String() + ": " + r.Reason }

@@ -105,8 +105,8 @@ func (s *folder) onFloat32(x *ir.Value) *ir.Value {
 	return s.op(x.Op, args...)
 }
 
-// Approximate applies FastMath to float32 division and square roots.
-func Approximate(f *ir.Func) {
+// approximate applies FastMath to float32 division and square roots.
+func approximate(f *ir.Func) {
 	Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if v.Type != ir.F32 {
 			return nil
@@ -134,10 +134,10 @@ func Approximate(f *ir.Func) {
 	})
 }
 
-// Fuse makes a fused multiply-add wherever Go allows one and it saves the
+// fuse makes a fused multiply-add wherever Go allows one and it saves the
 // multiplication. It runs once, before a kernel is specialised, so that all
 // variants round alike.
-func Fuse(f *ir.Func) {
+func fuse(f *ir.Func) {
 	flow, otherUses := f.Flow(), f.UseCounts()
 	for v := range f.Values {
 		if v.Op == ir.OpFAdd || v.Op == ir.OpFSub {

@@ -271,10 +271,27 @@ func (s *folder) foldCompare(v, x, y *ir.Value) *ir.Value {
 			return x
 		}
 		return s.not(x)
+	case v.Op == ir.OpLtU && x.Op == ir.OpBitcast && y.Op == ir.OpBitcast && x.Args[0].Type == ir.Ptr:
+		return s.foldDirection(x.Args[0], y.Args[0])
 	case equality && x.Type == ir.Ptr && y.Is(0):
 		return s.foldNilTest(v, x)
 	case equality && x.Op == ir.OpAlloca && y.Op == ir.OpAlloca && x.Size > 0 && y.Size > 0:
 		return s.f.Bool(v.Op == ir.OpNe)
+	}
+	return nil
+}
+
+// foldDirection answers the question by which copy picks its direction, so that
+// it does not keep a variable in memory. Between two objects any answer is right.
+func (s *folder) foldDirection(p, q *ir.Value) *ir.Value {
+	pBase, pOffset := constantAddress(p)
+	qBase, qOffset := constantAddress(q)
+	if pBase == qBase {
+		return s.f.Bool(pOffset < qOffset)
+	}
+	isObject := func(v *ir.Value) bool { return v.Op == ir.OpParam || ir.OpAlloca <= v.Op && v.Op <= ir.OpLocal }
+	if p, q = baseOf(p), baseOf(q); p != q && isObject(p) && isObject(q) && (p.Op == ir.OpAlloca || q.Op == ir.OpAlloca) {
+		return s.f.Bool(false)
 	}
 	return nil
 }

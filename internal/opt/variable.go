@@ -54,4 +54,3 @@ func placePhis(phis []*ir.Value) {
 		b.Values = append(first, b.Values...)
 	}
 }
-

@@ -1,0 +1,165 @@
+package jit
+
+import (
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/link"
+	"github.com/sickle/sickle/internal/opt"
+	"github.com/sickle/sickle/internal/target"
+)
+
+// Cache holds the kernels compiled for one device. It is safe for concurrent use.
+type Cache struct {
+	target  *target.Target
+	kernels atomic.Pointer[map[body][]*kernel] // replaced, never changed
+
+	linking sync.Mutex
+	linkers [2]link.Linker // without and with FastMath
+}
+
+// body is a function as the body of a kind of launch. It has a kernel for each
+// set of func values and types that it has captured.
+type body struct {
+	id       uint64
+	dims     int
+	fastMath bool
+}
+
+// NewCache returns an empty cache.
+func NewCache(program abi.Program, t *target.Target) *Cache {
+	c := &Cache{target: t, linkers: [2]link.Linker{{Program: program, Target: t}, {Program: program, Target: t, FastMath: true}}}
+	c.kernels.Store(new(map[body][]*kernel{}))
+	return c
+}
+
+// Holder tells which memory the host may not read: buffers and Alloc's memory.
+type Holder interface {
+	Holds(Span) bool
+}
+
+// Capture reads what call.Body reaches, and lists the memory that the kernel
+// uses. It may be repeated, to read the variables again.
+func (c *Cache) Capture(call *Call, held Holder) error {
+	id, ok := abi.FuncID(call.Body)
+	if !ok {
+		return link.NoDeviceCode(call.Body)
+	}
+	for d := range 3 {
+		call.inputs[opt.InputCount+d], call.inputs[opt.InputOffset+d] = int64(call.Count[d]), int64(call.Offset[d])
+		call.inputs[opt.InputGroupSize+d] = int64(call.Group[d])
+	}
+	key := body{id, call.Dims, call.FastMath}
+	for {
+		known := (*c.kernels.Load())[key]
+		var pinned map[string]bool
+		for _, k := range known {
+			if call.slots, ok = k.Read(call.slots, call.Body, &call.inputs); !ok {
+				continue
+			}
+			conflicts, err := call.survey(k, held, c.target)
+			if conflicts == nil {
+				return err
+			}
+			pinned = conflicts
+			maps.Copy(pinned, k.pinned)
+		}
+		if err := c.link(key, len(known), call, pinned); err != nil {
+			return err
+		}
+	}
+}
+
+// link adds a kernel for the call, unless there are more than known by now.
+func (c *Cache) link(key body, known int, call *Call, pinned map[string]bool) (err error) {
+	c.linking.Lock()
+	defer c.linking.Unlock()
+	defer catch(&err)
+	kernels := maps.Clone(*c.kernels.Load())
+	if len(kernels[key]) > known {
+		return nil
+	}
+	linker := &c.linkers[0]
+	if key.fastMath {
+		linker = &c.linkers[1]
+	}
+	linked, err := linker.Link(link.Request{ID: key.id, Dims: key.dims, Body: call.Body, Inputs: &call.inputs, Pinned: pinned})
+	if err != nil {
+		return err
+	}
+	kernels[key] = append(slices.Clip(kernels[key]), newKernel(linked, pinned))
+	c.kernels.Store(&kernels)
+	return nil
+}
+
+// catch turns a bug in the compiler into the error of one launch.
+func catch(err *error) {
+	if x := recover(); x != nil {
+		*err = fmt.Errorf("internal compiler error: %v\n%s", x, debug.Stack())
+	}
+}
+
+// survey lists what the call uses if it runs k. It returns the paths of the
+// variables that the host read for k and must not have.
+func (call *Call) survey(k *kernel, held Holder, t *target.Target) (conflicts map[string]bool, err error) {
+	call.kernel, call.crowded = k, 0
+	if call.grid.LocalBytes, err = k.PlaceLocals(call.slots, t.LocalBytes, call.crowd); err != nil {
+		return nil, err
+	}
+	call.params = k.Params(call.params[:0], call.slots)
+	call.findRegions()
+	call.findOverlaps()
+	call.Read = call.Read[:0]
+	k.Reads(call.slots, func(p unsafe.Pointer, bytes int64, path string) {
+		span := Span{p, bytes}
+		if call.Read = append(call.Read, span); call.writes(span) || held != nil && held.Holds(span) {
+			if conflicts == nil {
+				conflicts = map[string]bool{}
+			}
+			conflicts[path] = true
+		}
+	})
+	return conflicts, nil
+}
+
+// ErrNeedsLaunch is General's error for a kernel that calls a captured func
+// value or interface, whose code only a launch can tell.
+var ErrNeedsLaunch = link.ErrNeedsLaunch
+
+// Refusal is code that cannot run on a device.
+type Refusal = link.Refusal
+
+// Check links the function as General does, only to find what cannot run.
+func Check(program abi.Program, id uint64, dims int, t *target.Target) (err error) {
+	defer catch(&err)
+	_, err = (&link.Linker{Program: program, Target: t}).Link(link.Request{ID: id, Dims: dims})
+	return err
+}
+
+// General links the function with that ID as the body of a launch, with no
+// values at hand, and returns its fully checked, lowered form. dims is as in
+// [Launch]. Code that cannot run on a device gives a [*Refusal].
+func General(program abi.Program, id uint64, dims int, t *target.Target) (f *ir.Func, err error) {
+	defer catch(&err)
+	linked, err := (&link.Linker{Program: program, Target: t}).Link(link.Request{ID: id, Dims: dims})
+	if err != nil {
+		return nil, err
+	}
+	count := [3]int{1, 1, 1}
+	for d := range max(1, dims) {
+		count[d] = 1 << 40
+	}
+	shape := opt.ShapeOf(count, [3]int{}, t)
+	lowered, err := opt.Lower(linked.Func, newKernel(linked, nil).generalSpec(t, variantKey{shape: opt.Shape{Group: shape.Group}, offset: true}))
+	if err != nil {
+		return nil, err
+	}
+	return lowered.Func, nil
+}

@@ -1,0 +1,248 @@
+package link
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/opt"
+)
+
+// Object is memory of the host's that a kernel touches.
+type Object struct {
+	// Param is the parameter that points to it. It is nil for what is reached by edges.
+	Param *ir.Value
+	// Elements means that it is a whole slice or string, of elements of Size bytes.
+	// Otherwise the kernel touches the bytes from Start to Size.
+	Elements    bool
+	Start, Size int64
+	Class       uint16
+	Read, Write bool
+	// Written lists what is written of it, or of each element, unless that may be everything.
+	Written []Field
+	Edges   []Edge
+	// Cover, if it is not nil, tells whether a launch overwrites the whole slice.
+	Cover *Cover
+}
+
+// Field is a part of an object or of an element.
+type Field struct{ Offset, Bytes int64 }
+
+// Edge is a pointer that the kernel loads from an object.
+type Edge struct {
+	Offsets []int64 // in the object, or in each element
+	Target  int     // among the kernel's objects, or -1 if it is only compared
+}
+
+// findMemory gives each access its space and its class, and lists the objects that the kernel touches.
+func (k *linking) findMemory() {
+	k.placeLocals()
+	opt.Simplify(k.f)
+	a := k.analysePointers()
+	a.checkLifetimes()
+	m := &memory{pointsTo: a, index: map[*object]int{}, needed: k.usedBeyondNilTests()}
+	for v := range k.f.Values {
+		switch {
+		case v.Op.IsMemory():
+			m.access(v)
+		case v.Msg != nil:
+			m.message(v)
+		}
+	}
+	for v := range k.f.Values {
+		if v.Args != nil && v.Args[0].Type == ir.Ptr && (v.Op == ir.OpEq || v.Op == ir.OpNe) && !isNilTest(v) {
+			m.compare(v)
+		}
+	}
+	m.addEdges()
+	m.assignClasses()
+	m.findCovers()
+	m.useLengthForCapacity()
+	for i := range k.Objects {
+		k.Objects[i].Written = merged(k.Objects[i].Written)
+	}
+	opt.Simplify(k.f)
+}
+
+type memory struct {
+	*pointsTo
+	index  map[*object]int // in Objects
+	needed map[*ir.Value]bool
+}
+
+func (o *object) isHost() bool { return o.space == ir.SpaceGlobal && o.origin.Op != ir.OpData }
+
+func (o *object) root() *object {
+	for o.class != nil {
+		o = o.class
+	}
+	return o
+}
+
+func (m *memory) access(v *ir.Value) {
+	targets := m.of(v.Args[0])
+	v.Access.Space = ir.SpaceGlobal
+	for i, l := range targets {
+		if i == 0 {
+			v.Access.Space = l.space
+		} else if l.space != v.Access.Space {
+			v.Access.Space = ir.SpaceUnknown
+		}
+		if first := targets[0].root(); first != l.root() {
+			l.root().class = first
+		}
+		writes := v.Op != ir.OpLoad && v.Op != ir.OpAtomicLoad
+		switch role := v.Access.Role; {
+		case l.space == ir.SpacePrivate:
+		case writes && role != ir.RolePlain:
+			m.fail(v.Pos, "a kernel can store pointers, slices, strings, funcs and interfaces only in its own variables; store an index instead")
+		case !l.isHost():
+		case l.origin.Op == ir.OpLoad && l.origin.Access.Role != ir.RolePointer && l.origin.Access.Role != ir.RoleElements,
+			isTypeWord(role) && m.needed[v] && !l.flat:
+			m.fail(v.Pos, "cannot tell the type in this interface; keep it in a variable, a field, or a slice of at most %d", opt.MaxTableElements)
+		default:
+			m.touch(l, v.Access.Cell.Size(), v.Op != ir.OpStore, writes)
+		}
+	}
+}
+
+// message marks the strings that a panic or a print reads.
+func (m *memory) message(v *ir.Value) {
+	for kind, operands := range v.MessageArgs {
+		for _, l := range m.of(operands[0]) {
+			if kind == ir.ArgString && l.isHost() {
+				m.touch(l, 1, true, false)
+			}
+		}
+	}
+}
+
+func (m *memory) touch(l location, bytes int64, read, write bool) {
+	end := l.offset + l.span() + bytes
+	if !l.flat && end > l.size {
+		return
+	}
+	i, ok := m.index[l.object]
+	if !ok {
+		i, m.index[l.object] = len(m.Objects), len(m.Objects)
+		o := Object{Elements: l.elements}
+		if l.elements {
+			o.Size = l.size
+		}
+		// Pointers in memory are patched once, so all that is reached by them must start alike.
+		if l.origin.Op == ir.OpParam {
+			o.Param, o.Start = l.origin, l.offset
+		}
+		m.Objects = append(m.Objects, o)
+	}
+	o := &m.Objects[i]
+	o.Read, o.Write = o.Read || read || !l.flat, o.Write || write
+	if o.Start = min(o.Start, l.offset); o.Elements {
+		o.Start = 0
+	} else {
+		o.Size = max(o.Size, end)
+	}
+	if write && !l.flat {
+		for l.axis != nil && l.axis.stride == bytes {
+			bytes, l.axis = bytes*l.axis.count, l.axis.outer
+		}
+		for _, offset := range l.offsets() {
+			o.Written = append(o.Written, Field{offset, bytes})
+		}
+	}
+}
+
+func (l location) offsets() []int64 {
+	all := []int64{l.offset}
+	for a := l.axis; a != nil; a = a.outer {
+		for _, offset := range slices.Clone(all) {
+			for i := int64(1); i < a.count; i++ {
+				all = append(all, offset+i*a.stride)
+			}
+		}
+	}
+	return all
+}
+
+func merged(fields []Field) (out []Field) {
+	slices.SortFunc(fields, func(a, b Field) int { return cmp.Compare(a.Offset, b.Offset) })
+	for _, f := range fields {
+		if n := len(out) - 1; n >= 0 && f.Offset <= out[n].Offset+out[n].Bytes {
+			out[n].Bytes = max(out[n].Bytes, f.Offset+f.Bytes-out[n].Offset)
+		} else {
+			out = append(out, f)
+		}
+	}
+	return out
+}
+
+// compare maps each compared address to the device, so that equal pointers are equal there.
+func (m *memory) compare(v *ir.Value) {
+	m.ComparesPointers = true
+	for _, l := range slices.Concat(m.of(v.Args[0]), m.of(v.Args[1])) {
+		if !l.isHost() || l.origin.Op == ir.OpLoad && l.origin.Access.Role != ir.RolePointer && l.origin.Access.Role != ir.RoleElements {
+			continue
+		}
+		if _, touched := m.index[l.object]; touched || l.elements || l.offset+l.span() > 0 {
+			m.touch(l, 1, true, false)
+		}
+	}
+}
+
+func (m *memory) addEdges() {
+	for _, o := range m.objects {
+		target, followed := m.index[o]
+		if o.origin.Op != ir.OpLoad || !followed && !m.ComparesPointers {
+			continue
+		} else if !followed {
+			target = -1
+		}
+		for _, l := range m.of(o.origin.Args[0]) {
+			if i, ok := m.index[l.object]; ok && l.holds(o.origin) {
+				m.Objects[i].Edges = append(m.Objects[i].Edges, Edge{l.offsets(), target})
+			}
+		}
+	}
+}
+
+// assignClasses numbers first the classes that a launch can make overlap.
+func (m *memory) assignClasses() {
+	classes := map[*object]uint16{}
+	classOf := func(o *object) uint16 {
+		if classes[o.root()] == 0 && len(classes) < 1<<16-1 {
+			classes[o.root()] = uint16(len(classes) + 1)
+		}
+		return classes[o.root()]
+	}
+	for _, o := range m.objects {
+		if i, ok := m.index[o]; ok {
+			m.Objects[i].Class = classOf(o)
+		}
+	}
+	for i, l := range m.Locals {
+		if o := m.byOrigin[m.params[l.offset]]; o != nil {
+			m.Locals[i].Class = classOf(o)
+		}
+	}
+	m.SharedClasses = len(classes)
+	for v := range m.f.Values {
+		if v.Op.IsMemory() && m.of(v.Args[0]) != nil {
+			v.Access.Class = classOf(m.of(v.Args[0])[0].object)
+		}
+	}
+}
+
+// useLengthForCapacity keeps a kernel from slicing past what was copied of a slice in the host's memory.
+func (m *memory) useLengthForCapacity() {
+	opt.Rebuild(m.f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if v.Op != ir.OpLoad || v.Access.Role != ir.RoleCap || v.Access.Space == ir.SpacePrivate {
+			return nil
+		}
+		length := b.Offset(v.Args[0], -8)
+		if v.Access.Space == ir.SpaceUnknown {
+			length = b.Op(ir.OpSelect, opt.InSpace(b, v.Args[0], ir.SpacePrivate), v.Args[0], length)
+		}
+		v.Args[0] = length
+		return nil
+	})
+}

@@ -1,0 +1,119 @@
+package opt
+
+import (
+	"math/big"
+	"math/bits"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// Arg is a parameter of a variant: a parameter of the linked kernel, or
+// something that the host derives from one.
+type Arg struct {
+	Param   int
+	Derived Derivation
+	Type    ir.Type // of the division
+	Signed  bool
+}
+
+// Derivation names a number with which to divide by a parameter's magnitude,
+// by the method of Granlund and Montgomery.
+type Derivation uint8
+
+const (
+	Itself Derivation = iota
+	Multiplier
+	FirstShift
+	SecondShift
+)
+
+// Value is the argument for that value of its parameter.
+func (a Arg) Value(param int64) int64 {
+	if a.Derived == Itself {
+		return param
+	}
+	if param = ir.Canonical(a.Type, param); a.Signed && param < 0 {
+		param = -param
+	}
+	d := max(1, ir.Unsigned(a.Type, param))
+	log := int64(bits.Len64(d - 1))
+	switch a.Derived {
+	case FirstShift:
+		return min(log, 1)
+	case SecondShift:
+		return max(log-1, 0)
+	}
+	m, _ := bits.Div64(uint64(1)<<log-d, 0, d)
+	return int64(m>>(64-a.Type.Bits()) + 1)
+}
+
+// divideByMultiplying rewrites each division by a constant or a parameter.
+func (l *lowering) divideByMultiplying() {
+	params := map[Arg]*ir.Value{}
+	Rebuild(l.f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if v.Op < ir.OpDivS || v.Op > ir.OpRemU {
+			return nil
+		}
+		x, d, source := v.Args[0], v.Args[1], v.Args[1]
+		if d.Op == ir.OpNarrow {
+			source = d.Args[0]
+		}
+		if source.Block != nil || d.Is(0) {
+			return nil
+		}
+		signed := v.Op == ir.OpDivS || v.Op == ir.OpRemS
+		number := func(derived Derivation, t ir.Type) *ir.Value {
+			arg := Arg{int(source.Imm), derived, v.Type, signed}
+			if d.IsConst() {
+				return b.Const(t, arg.Value(d.Imm))
+			} else if params[arg] == nil {
+				params[arg], l.Args = l.f.NewParam(t, source.Text+"/"), append(l.Args, arg)
+			}
+			return params[arg]
+		}
+		quotient := quotientByConstant(b, x, d, signed)
+		if quotient == nil {
+			quotient = quotientOfMagnitudes(b, x, d, signed, func(x *ir.Value) *ir.Value {
+				high := b.Op(ir.OpMulHiU, x, number(Multiplier, v.Type))
+				half := b.Op(ir.OpShrU, b.Op(ir.OpSub, x, high), number(FirstShift, ir.I32))
+				return b.Op(ir.OpShrU, b.Op(ir.OpAdd, half, high), number(SecondShift, ir.I32))
+			})
+		}
+		if v.Op <= ir.OpDivU {
+			return quotient
+		}
+		return b.Op(ir.OpAdd, x, b.Op(ir.OpMul, quotient, b.Op(ir.OpSub, b.Const(v.Type, 0), d)))
+	})
+}
+
+func quotientOfMagnitudes(b *ir.Builder, x, d *ir.Value, signed bool, divide func(*ir.Value) *ir.Value) *ir.Value {
+	if !signed {
+		return divide(x)
+	}
+	sign := func(x *ir.Value) *ir.Value { return b.Op(ir.OpShrS, x, b.Const(ir.I32, x.Type.Bits()-1)) }
+	times := func(x, sign *ir.Value) *ir.Value { return b.Op(ir.OpSub, b.Op(ir.OpXor, x, sign), sign) }
+	return times(divide(times(x, sign(x))), b.Op(ir.OpXor, sign(x), sign(d)))
+}
+
+// quotientByConstant returns nil unless d is a positive constant with a multiplier that fits its type.
+func quotientByConstant(b *ir.Builder, x, d *ir.Value, signed bool) *ir.Value {
+	if !d.IsConst() || d.Imm < 2 {
+		return nil
+	}
+	width, count := x.Type.Bits(), func(n int64) *ir.Value { return b.Const(ir.I32, n) }
+	shift := int64(bits.Len64(uint64(d.Imm)) - 1)
+	if signed && d.Imm == 1<<shift {
+		bias := b.Op(ir.OpShrU, b.Op(ir.OpShrS, x, count(width-1)), count(width-shift))
+		return b.Op(ir.OpShrS, b.Op(ir.OpAdd, x, bias), count(shift))
+	}
+	power := new(big.Int).Lsh(big.NewInt(1), uint(width+shift))
+	multiplier, remainder := power.QuoRem(power, big.NewInt(d.Imm), new(big.Int))
+	m := b.Const(x.Type, int64(multiplier.Uint64()+1))
+	if signed { // m has its top bit set, so the signed product is short by x
+		floor := b.Op(ir.OpShrS, b.Op(ir.OpAdd, b.Op(ir.OpMulHiS, x, m), x), count(shift))
+		return b.Op(ir.OpAdd, floor, b.Op(ir.OpShrU, x, count(width-1)))
+	} else if d.Imm-remainder.Int64() > 1<<shift || d.Imm == 1<<shift {
+		return nil
+	}
+	return b.Op(ir.OpShrU, b.Op(ir.OpMulHiU, x, m), count(shift))
+}

@@ -1,0 +1,132 @@
+package opt
+
+import (
+	"fmt"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// The inputs are the first parameters of a linked kernel, and describe the
+// launch. These four are each the X of three.
+const (
+	InputCount = 3 * iota // of items; for ForGroups, of groups
+	InputOffset                      // the Offset option
+	InputGroupSize                   // for ForGroups
+	InputFirstGroup                  // of this grid, when a launch takes several
+)
+
+const (
+	InputConstants = InputFirstGroup + 3 + iota // the address of Lowered.Constants
+	InputClaim                                        // the word that a panicking item swaps Ticket into
+	InputTicket
+	InputRecord
+	InputOutput
+	NumInputs
+)
+
+// InputInfo is an input's name and type.
+func InputInfo(i int) (string, ir.Type) {
+	switch {
+	case i < InputConstants:
+		return fmt.Sprintf("%s.%c", [...]string{"count", "offset", "groupsize", "firstgroup"}[i/3], 'x'+i%3), ir.I64
+	case i == InputTicket:
+		return "ticket", ir.I32
+	}
+	return [...]string{"constants", "claim", "", "record", "output"}[i-InputConstants], ir.Ptr
+}
+
+// ID appends one of the ops that give an item's place. In a linked kernel a
+// GlobalID is the index of a For launch, before the offset is added.
+func ID(b *ir.Builder, op ir.Op, t ir.Type, dim int) *ir.Value {
+	v := b.Typed(op, t)
+	v.Imm = int64(dim)
+	return v
+}
+
+// ItemOfGroup appends an item's index in a ForGroups launch, before the offset is added.
+func ItemOfGroup(b *ir.Builder, dim int) *ir.Value {
+	size := b.Block.Func.Params[InputGroupSize+dim]
+	return b.Op(ir.OpAdd, b.Op(ir.OpMul, ID(b, ir.OpGroupID, ir.I64, dim), size), ID(b, ir.OpLocalID, ir.I64, dim))
+}
+
+// CountOf is the parameter of a linked kernel that an ID stays below.
+func CountOf(id *ir.Value) *ir.Value {
+	if id.Op == ir.OpLocalID {
+		return id.Block.Func.Params[InputGroupSize+id.Imm]
+	}
+	return id.Block.Func.Params[InputCount+id.Imm]
+}
+
+func (l *lowering) applyConstants() {
+	l.f.Kernel = &ir.Kernel{GroupSize: l.Shape.Group, FastMath: l.FastMath}
+	dropRounding(l.f)
+	substitute := func(args []*ir.Value) {
+		for i, arg := range args {
+			if x, ok := l.Fixed[int(arg.Imm)]; ok && arg.Op == ir.OpParam {
+				args[i] = l.f.Const(arg.Type, x)
+			}
+		}
+	}
+	for _, b := range l.f.Blocks {
+		substitute(b.Args)
+		for _, v := range b.Values {
+			substitute(v.Args)
+			if v.Op == ir.OpLocalID && l.Shape.Group[v.Imm] == 1 {
+				v.ReplaceWith(l.f.Const(v.Type, 0))
+			}
+		}
+	}
+	l.markReadOnly()
+}
+
+func (l *lowering) markReadOnly() {
+	written := map[uint16]bool{0: true}
+	for v := range l.f.Values {
+		if v.Op.IsMemory() && v.Op != ir.OpLoad {
+			written[v.Access.Class] = true
+		}
+	}
+	for v := range l.f.Values {
+		if class := v.Access.Class; v.Op == ir.OpLoad && v.Access.Space == ir.SpaceGlobal && !written[class] && l.Alone(class) {
+			v.Access.Flags |= ir.ReadOnly
+		}
+	}
+}
+
+// LoopBounds lists the integer parameters of a linked kernel that, as constants, would fix how often a loop runs.
+func LoopBounds(f *ir.Func) (params []int) {
+	f = f.Clone()
+	seen := map[*ir.Value]bool{}
+	for _, l := range loopsOf(f) {
+		for _, exit := range l.exits() {
+			var found []*ir.Value
+			if l.flow.Dominates(exit, l.latch) && l.dependsOnlyOnParams(exit.Args[0], map[*ir.Value]bool{}, &found) {
+				for _, p := range found {
+					if !seen[p] && p.Imm >= NumInputs {
+						seen[p], params = true, append(params, int(p.Imm))
+					}
+				}
+			}
+		}
+	}
+	return params
+}
+
+func (l loop) dependsOnlyOnParams(v *ir.Value, visited map[*ir.Value]bool, params *[]*ir.Value) bool {
+	switch {
+	case visited[v] || v.IsConst():
+		return true
+	case v.Op == ir.OpParam:
+		*params = append(*params, v)
+		return v.Type.IsInt()
+	case !v.Op.IsArithmetic() && (v.Op != ir.OpPhi || v.Block != l.Header):
+		return false
+	}
+	visited[v] = true
+	for _, arg := range v.Args {
+		if !l.dependsOnlyOnParams(arg, visited, params) {
+			return false
+		}
+	}
+	return true
+}

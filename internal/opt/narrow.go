@@ -1,0 +1,147 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/sickle/sickle/internal/bounds"
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// applyClaims drops the checks that cannot fail, and does in 32 bits what fits.
+func (l *lowering) applyClaims() {
+	l.noteItems()
+	applyClaims(l.f, l.Claims)
+}
+
+func applyClaims(f *ir.Func, claims []bounds.Claim) {
+	holds := make([]uint8, f.NumValues())
+	for _, c := range claims {
+		holds[c.Value] |= 1 << c.Kind
+	}
+	has := func(v *ir.Value, kind bounds.Kind) bool { return int(v.ID) < len(holds) && holds[v.ID]>>kind&1 != 0 }
+	n := newNarrower(f)
+	var small, truncations []*ir.Value
+	for v := range f.Values {
+		if has(v, bounds.Natural) {
+			v.Op++ // DivS to DivU, RemS to RemU
+		}
+		switch decided, truth := has(v, bounds.Holds) || has(v, bounds.Fails), f.Bool(has(v, bounds.Holds)); {
+		case decided && v.Op == ir.OpCheck:
+			v.Delete()
+		case decided && v.Type == ir.Bool:
+			v.ReplaceWith(truth)
+		case decided:
+			v.ReplaceWith(v.Args[1-truth.Imm])
+		case has(v, bounds.Small):
+			n.small[v], small = true, append(small, v)
+		case v.Op == ir.OpNarrow:
+			truncations = append(truncations, v)
+		}
+	}
+	f.Sweep()
+	for _, v := range small {
+		switch {
+		case v.Op == ir.OpIndex:
+			v.Args[1] = n.low(v.Args[1])
+		case v.Type == ir.I64:
+			v.Args = []*ir.Value{n.low(v)}
+			v.Op = ir.OpSExt
+		default:
+			for i, arg := range v.Args {
+				v.Args[i] = n.low(arg)
+			}
+		}
+	}
+	for _, v := range truncations {
+		if x := v.Args[0]; x.Op != ir.OpPhi || n.lows[x] != nil { // a second copy of a loop's variable may not pay
+			v.ReplaceWith(n.low(x))
+		}
+	}
+	n.place()
+}
+
+// narrower computes the low 32 bits of values in 32 bits. For addition,
+// multiplication and the bit operations that is exact whatever overflows.
+type narrower struct {
+	f             *ir.Func
+	small         map[*ir.Value]bool // other ops that can be done on the low bits
+	lows          map[*ir.Value]*ir.Value
+	before, after map[*ir.Value][]*ir.Value // new values, by neighbour
+	first         []*ir.Value               // for the start of the function
+}
+
+func newNarrower(f *ir.Func) *narrower {
+	return &narrower{f, map[*ir.Value]bool{}, map[*ir.Value]*ir.Value{}, map[*ir.Value][]*ir.Value{}, map[*ir.Value][]*ir.Value{}, nil}
+}
+
+// low is the I32 that holds the low bits of an integer or a pointer.
+func (n *narrower) low(v *ir.Value) *ir.Value {
+	switch v = v.Resolved(); {
+	case v.Type == ir.I32:
+		return v
+	case v.IsConst():
+		return n.f.Const(ir.I32, v.Imm)
+	case n.lows[v] != nil:
+		return n.lows[v]
+	case v.Op == ir.OpSExt || v.Op == ir.OpZExt:
+		return v.Args[0]
+	}
+	w := n.f.NewValue(v.Op, ir.I32)
+	w.Pos, n.lows[v] = v.Pos, w
+	switch {
+	case v.Op == ir.OpOffset:
+		w.Op, w.Args = ir.OpAdd, []*ir.Value{nil, n.f.Const(ir.I32, v.Imm)}
+		w.Args[0] = n.low(v.Args[0])
+	case v.Op == ir.OpIndex:
+		scaled := n.f.NewValue(ir.OpMul, ir.I32, n.low(v.Args[1]), n.f.Const(ir.I32, v.Imm))
+		w.Op, w.Args = ir.OpAdd, []*ir.Value{n.low(v.Args[0]), scaled}
+		n.before[v] = append(n.before[v], scaled)
+	case ir.OpGlobalID <= v.Op && v.Op <= ir.OpGroupID:
+		w.Imm = v.Imm
+	case n.small[v], v.Op == ir.OpPhi, v.Op == ir.OpSelect, ir.OpAdd <= v.Op && v.Op <= ir.OpMul, ir.OpAnd <= v.Op && v.Op <= ir.OpXor:
+		w.Args = slices.Clone(v.Args)
+		for i, arg := range w.Args {
+			if arg.Type == v.Type {
+				w.Args[i] = n.low(arg)
+			}
+		}
+	default:
+		n.truncate(v, w)
+		return w
+	}
+	n.before[v] = append(n.before[v], w)
+	return w
+}
+
+// truncate makes w take the low bits of v once that is computed.
+func (n *narrower) truncate(v, w *ir.Value) {
+	made := []*ir.Value{w}
+	if w.Op, w.Args = ir.OpNarrow, []*ir.Value{v}; v.Type == ir.Ptr {
+		w.Args[0] = n.f.NewValue(ir.OpBitcast, ir.I64, v)
+		made = []*ir.Value{w.Args[0], w}
+	}
+	if v.Block == nil {
+		n.first = append(n.first, made...)
+	} else {
+		n.after[v] = made
+	}
+}
+
+func (n *narrower) place() {
+	for _, b := range n.f.Blocks {
+		values := b.Values
+		if b.Values = nil; b == n.f.Entry() {
+			values = append(n.first, values...)
+		}
+		for _, v := range values {
+			for _, w := range n.before[v] {
+				b.Append(w)
+			}
+			b.Append(v)
+			for _, w := range n.after[v] {
+				b.Append(w)
+			}
+		}
+	}
+	n.f.Sweep()
+}
