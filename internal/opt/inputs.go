@@ -9,15 +9,15 @@ import (
 // The inputs are the first parameters of a linked kernel, and describe the
 // launch. These four are each the X of three.
 const (
-	InputCount = 3 * iota // of items; for ForGroups, of groups
-	InputOffset                      // the Offset option
-	InputGroupSize                   // for ForGroups
-	InputFirstGroup                  // of this grid, when a launch takes several
+	InputCount      = 3 * iota // of items; for ForGroups, of groups
+	InputOffset                // the Offset option
+	InputGroupSize             // for ForGroups
+	InputFirstGroup            // of this grid, when a launch takes several
 )
 
 const (
 	InputConstants = InputFirstGroup + 3 + iota // the address of Lowered.Constants
-	InputClaim                                        // the word that a panicking item swaps Ticket into
+	InputClaim                                  // the word that a panicking item swaps Ticket into
 	InputTicket
 	InputRecord
 	InputOutput

@@ -106,7 +106,7 @@ var passes = []pass{
 }
 
 // Verifying makes Lower verify the kernel after every pass, not only the last.
-var Verifying bool
+var Verifying = true
 
 // Lower makes a variant of a linked kernel, which it does not change.
 func Lower(kernel *ir.Func, spec *Spec) (*Lowered, error) {
