@@ -69,7 +69,8 @@ func (t *team) start(i int) *member {
 		m := &member{item: item{group: &t.group}}
 		m.resume, m.stop = iter.Pull(func(yield func(struct{}) bool) {
 			m.yield = yield
-			for m.run(); yield(struct{}{}); {
+			// There is one call of run, since barriers are told apart by their callers.
+			for more := true; more; more = yield(struct{}{}) {
 				m.run()
 			}
 		})
