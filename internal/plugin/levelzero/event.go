@@ -3,6 +3,7 @@ package levelzero
 import (
 	"errors"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,13 +14,12 @@ import (
 )
 
 // event may be reset only once it is signalled and no command still waits for
-// it. A stream that waits holds it until one of its own later events is reset.
+// it. A stream that waits holds it until one of its own later events is signalled.
 type event struct {
 	pool      *eventPool
 	handle    uintptr
 	timestamp *uint64 // in host memory
 	holders   atomic.Int32
-	awaited   []*event // what its stream waited for before it
 }
 
 func (e *event) Done() (bool, error) {
@@ -29,6 +29,8 @@ func (e *event) Done() (bool, error) {
 	}
 	return true, err
 }
+
+func (e *event) signalled() bool { return status(ze.eventQueryStatus.Quick(e.handle)) == 0 }
 
 func (e *event) Wait() error { return quick(ze.eventHostSynchronize, e.handle, math.MaxUint) }
 
@@ -52,6 +54,13 @@ type eventPool struct {
 	mu      sync.Mutex
 	unused  []*event
 	retired []*event // no longer held, but perhaps not yet signalled
+	waits   []wait
+}
+
+// wait lists what a stream waited for before it signals a later event.
+type wait struct {
+	later   *event
+	awaited []*event
 }
 
 func (p *eventPool) release(e *event) {
@@ -70,9 +79,7 @@ func (p *eventPool) get() (*event, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.unused) == 0 {
-		if err := p.reclaim(); err != nil {
-			return nil, err
-		}
+		p.reclaim()
 	}
 	if len(p.unused) == 0 {
 		if err := p.grow(); err != nil {
@@ -85,30 +92,33 @@ func (p *eventPool) get() (*event, error) {
 	return e, nil
 }
 
-// reclaim resets the retired events that are signalled.
-func (p *eventPool) reclaim() error {
-	var pending []*event
-	for i := 0; i < len(p.retired); i++ { // it grows on the way
-		e := p.retired[i]
-		done, err := e.Done()
-		if done && err == nil {
-			err = quick(ze.eventHostReset, e.handle)
+// hold keeps the events that a stream waited for until its later event is signalled.
+func (p *eventPool) hold(later *event, awaited []*event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	later.holders.Add(1)
+	p.waits = append(p.waits, wait{later, awaited})
+}
+
+// reclaim resets the events that nothing needs. An error of the device only
+// leaves an event where it is: whoever waits for one reports it.
+func (p *eventPool) reclaim() {
+	p.waits = slices.DeleteFunc(p.waits, func(w wait) bool {
+		if !w.later.signalled() {
+			return false
 		}
-		if err != nil {
-			p.retired = append(pending, p.retired[i:]...)
-			return err
+		for _, e := range append(w.awaited, w.later) {
+			p.release(e)
 		}
-		if !done {
-			pending = append(pending, e)
-			continue
+		return true
+	})
+	p.retired = slices.DeleteFunc(p.retired, func(e *event) bool {
+		if !e.signalled() || quick(ze.eventHostReset, e.handle) != nil {
+			return false
 		}
-		for _, earlier := range e.awaited {
-			p.release(earlier)
-		}
-		e.awaited, p.unused = nil, append(p.unused, e)
-	}
-	p.retired = pending
-	return nil
+		p.unused = append(p.unused, e)
+		return true
+	})
 }
 
 const eventsPerPool = 64

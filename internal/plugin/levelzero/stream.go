@@ -120,7 +120,10 @@ func (s *stream) Record(timed bool) (plugin.Event, error) {
 		s.events.putUnused(e)
 		return nil, err
 	}
-	e.awaited, s.awaited, s.running = s.awaited, nil, false
+	if s.awaited != nil {
+		s.events.hold(e, s.awaited)
+	}
+	s.awaited, s.running = nil, false
 	return e, nil
 }
 
