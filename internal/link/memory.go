@@ -50,7 +50,7 @@ func (k *linking) findMemory() {
 		}
 	}
 	for v := range k.f.Values {
-		if v.Args != nil && v.Args[0].Type == ir.Ptr && (v.Op == ir.OpEq || v.Op == ir.OpNe) && !isNilTest(v) {
+		if (v.Op == ir.OpEq || v.Op == ir.OpNe) && v.Args[0].Type == ir.Ptr && !isNilTest(v) {
 			m.compare(v)
 		}
 	}
