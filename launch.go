@@ -2,7 +2,6 @@ package sickle
 
 import (
 	"context"
-	"errors"
 
 	"github.com/sickle/sickle/internal/host"
 	"github.com/sickle/sickle/internal/runtime"
@@ -31,10 +30,8 @@ func (q *Queue) For3(nx, ny, nz int, body func(x, y, z int), opts ...LaunchOptio
 // ForGroups runs a number of groups, each of size items. The items of a group
 // share [Local] memory and can wait for one another at an [Item.Barrier].
 func (q *Queue) ForGroups(groups, size Range, body func(it Item), opts ...LaunchOption) error {
-	if groups.tooLong || size.tooLong {
-		return errDimensions
-	}
-	l := runtime.Launch{Count: groups.n, Group: size.n, Body: closure(body)}
+	l := runtime.Groups(runtime.Range(groups), runtime.Range(size))
+	l.Body = closure(body)
 	return q.launch(&l, opts)
 }
 
@@ -49,20 +46,11 @@ func closure[F func(int) | func(int, int) | func(int, int, int) | func(Item)](bo
 	return host.BodyOf(body)
 }
 
-var errDimensions = errors.New("sickle: Size and Offset take at most 3 dimensions")
-
 // Range is an extent in up to three dimensions.
-type Range struct {
-	n       [3]int
-	tooLong bool
-}
+type Range runtime.Range
 
 // Size returns a Range. Missing dimensions are 1.
-func Size(x int, yz ...int) Range {
-	r := Range{n: [3]int{x, 1, 1}, tooLong: len(yz) > 2}
-	copy(r.n[1:], yz)
-	return r
-}
+func Size(x int, yz ...int) Range { return Range(runtime.Size(x, yz...)) }
 
 // LaunchOption is an option of a launch.
 type LaunchOption runtime.Option
@@ -71,7 +59,7 @@ type LaunchOption runtime.Option
 // [KernelError.Item], but not to [Item.Group] or [Item.Local].
 func Offset(x int, yz ...int) LaunchOption {
 	if len(yz) > 2 {
-		return LaunchOption(runtime.Invalid(errDimensions))
+		return LaunchOption(runtime.Invalid(runtime.ErrDimensions))
 	}
 	offset := [3]int{x}
 	copy(offset[1:], yz)

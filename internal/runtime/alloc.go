@@ -82,11 +82,15 @@ func (a allocation) make(bytes int64) (p unsafe.Pointer, err error) {
 	} else {
 		p = a.chunk.host
 	}
+	a.register(p, bytes)
+	return p, nil
+}
+
+func (a *allocation) register(p unsafe.Pointer, bytes int64) {
 	e := extentOf(jit.Span{Ptr: p, Bytes: bytes})
 	mu.Lock()
 	defer mu.Unlock()
-	register([]*entry{{extent: e, block: &block{extent: e, ptr: p, alloc: &a, refs: 1}}}, nil)
-	return p, nil
+	register([]*entry{{extent: e, block: &block{extent: e, ptr: p, alloc: a, refs: 1}}}, nil)
 }
 
 // alignedBytes returns Go memory that starts on a cache line.

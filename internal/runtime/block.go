@@ -33,6 +33,7 @@ type allocation struct {
 	kind    plugin.MemoryKind
 	chunk   chunk // with no slab on a device that works in place
 	scratch bool
+	release func() // for memory that [Adopt] took in
 }
 
 // replica is a device's copy of a buffer's block.
@@ -224,6 +225,9 @@ func (b *block) unref(garbage *[]chunk) {
 	}
 	if b.alloc != nil {
 		*garbage = append(*garbage, b.alloc.chunk)
+		if b.alloc.release != nil {
+			go b.alloc.release()
+		}
 	}
 	for _, r := range b.replicas {
 		*garbage = append(*garbage, r.chunk)

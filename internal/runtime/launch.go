@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -24,6 +25,31 @@ type Launch struct {
 	Group [3]int
 }
 
+// Range is an extent as the user gave it.
+type Range struct {
+	n       [3]int
+	tooLong bool
+}
+
+// ErrDimensions is the error of a range or an offset with too many.
+var ErrDimensions = errors.New("sickle: Size and Offset take at most 3 dimensions")
+
+// Size returns a range whose missing dimensions are 1.
+func Size(x int, yz ...int) Range {
+	r := Range{n: [3]int{x, 1, 1}, tooLong: len(yz) > 2}
+	copy(r.n[1:], yz)
+	return r
+}
+
+// Groups returns a launch of groups, with no body yet.
+func Groups(count, size Range) Launch {
+	l := Launch{Count: count.n, Group: size.n}
+	if count.tooLong || size.tooLong {
+		l.Err = ErrDimensions
+	}
+	return l
+}
+
 // Launch runs a kernel, or submits it.
 func (q *Queue) Launch(l *Launch) error {
 	o, err := q.begin()
@@ -31,13 +57,14 @@ func (q *Queue) Launch(l *Launch) error {
 		return err
 	}
 	defer o.end()
+	if l.Body == nil {
+		return errors.New("sickle: the kernel is a nil func")
+	}
 	if empty, err := l.check(q.device); empty || err != nil {
 		return err
 	}
-	if l.Context != nil && l.Context.Done() != nil {
-		if o.ctx = l.Context; o.ctx.Err() != nil {
-			return o.ctx.Err()
-		}
+	if err := o.watch(l.Context); err != nil {
+		return err
 	}
 	o.awaited = l.Awaited
 	o.call.Launch = jit.Launch{
@@ -64,9 +91,6 @@ func (q *Queue) Launch(l *Launch) error {
 func (l *Launch) check(d *Device) (empty bool, err error) {
 	if l.Err != nil {
 		return false, l.Err
-	}
-	if l.Body == nil {
-		return false, errors.New("sickle: the kernel is a nil func")
 	}
 	group := [3]int{1, 1, 1}
 	if l.Dims == 0 {
@@ -147,6 +171,14 @@ func (o *operation) capture() error {
 		o.turn.end()
 		o.turn, o.spare = o.spare, o.turn
 	}
+}
+
+// watch lets a context, which may be nil, cancel the operation.
+func (o *operation) watch(c context.Context) error {
+	if c != nil && c.Done() != nil {
+		o.ctx = c
+	}
+	return o.cancelled()
 }
 
 func (o *operation) cancel() <-chan struct{} {

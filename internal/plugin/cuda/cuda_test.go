@@ -9,6 +9,11 @@ import (
 	"github.com/sickle/sickle/internal/plugin/plugintest"
 )
 
+var (
+	_ plugin.Interop       = (*device)(nil)
+	_ plugin.InteropStream = (*stream)(nil)
+)
+
 var devices = sync.OnceValues(open)
 
 func firstGPU(t testing.TB) plugin.Device {
@@ -23,8 +28,8 @@ func TestPlugin(t *testing.T) { plugintest.Run(t, firstGPU(t)) }
 
 const emptyKernel = ".version 6.0\n.target sm_70\n.address_size 64\n.visible .entry empty() { ret; }\n"
 
-func TestBuildErrorHoldsTheLog(t *testing.T) {
-	_, err := firstGPU(t).Build([]byte(strings.Replace(emptyKernel, "ret", "nonsense", 1)))
+func TestLoadErrorHoldsTheLog(t *testing.T) {
+	_, err := firstGPU(t).Load([]byte(strings.Replace(emptyKernel, "ret", "nonsense", 1)), plugin.Signature{Name: "empty"})
 	if err == nil || !strings.Contains(err.Error(), "line 4") {
 		t.Errorf("got %v, want the line of the mistake", err)
 	}

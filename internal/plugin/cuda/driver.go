@@ -13,6 +13,7 @@ import (
 
 // These have the values of cuda.h, whose names a test takes from the comments.
 const (
+	errInvalidValue = 1   // CUDA_ERROR_INVALID_VALUE
 	errOutOfMemory  = 2   // CUDA_ERROR_OUT_OF_MEMORY
 	errNotReady     = 600 // CUDA_ERROR_NOT_READY
 	errNotSupported = 801 // CUDA_ERROR_NOT_SUPPORTED
@@ -47,7 +48,11 @@ const (
 	jitErrorLog      = 5  // CU_JIT_ERROR_LOG_BUFFER
 	jitErrorLogBytes = 6  // CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES
 	jitLineInfo      = 13 // CU_JIT_GENERATE_LINE_INFO
-	jitInputPTX      = 1  // CU_JIT_INPUT_PTX
+	jitMaxRegisters  = 0  // CU_JIT_MAX_REGISTERS
+	jitOptimisation  = 7  // CU_JIT_OPTIMIZATION_LEVEL
+
+	pointerRangeStart = 11 // CU_POINTER_ATTRIBUTE_RANGE_START_ADDR
+	pointerRangeSize  = 12 // CU_POINTER_ATTRIBUTE_RANGE_SIZE
 
 	hostAllocPortable  = 1 // CU_MEMHOSTALLOC_PORTABLE
 	hostAllocDeviceMap = 2 // CU_MEMHOSTALLOC_DEVICEMAP
@@ -70,12 +75,14 @@ var cu struct {
 	deviceCount, deviceGet, deviceName, deviceAttribute, deviceMemory           dynlib.Proc
 	primaryRetain, setCurrent                                                   dynlib.Proc
 	memInfo, memAlloc, memAllocManaged, memFree                                 dynlib.Proc
-	hostAlloc, hostAddress, hostFree                                            dynlib.Proc
-	linkCreate, linkAdd, linkComplete, linkDestroy                              dynlib.Proc
+	hostAlloc, hostAddress, hostFree, pointerAttribute                          dynlib.Proc
 	moduleLoad, moduleUnload, moduleFunction, funcGet, funcSet                  dynlib.Proc
 	streamCreate, streamDestroy, streamWait                                     dynlib.Proc
 	launch, memcpy, memset8, memset16, memset32                                 dynlib.Proc
 	eventCreate, eventDestroy, eventRecord, eventQuery, eventSync, eventElapsed dynlib.Proc
+
+	describes                                     bool // whether it has the rest, which came with CUDA 12.4
+	functionCount, functions, funcName, funcParam dynlib.Proc
 }
 
 func loadDriver() error {
@@ -109,10 +116,7 @@ func loadDriver() error {
 	cu.hostAlloc = lib.Proc("cuMemHostAlloc")
 	cu.hostAddress = lib.Proc("cuMemHostGetDevicePointer_v2")
 	cu.hostFree = lib.Proc("cuMemFreeHost")
-	cu.linkCreate = lib.Proc("cuLinkCreate_v2")
-	cu.linkAdd = lib.Proc("cuLinkAddData_v2")
-	cu.linkComplete = lib.Proc("cuLinkComplete")
-	cu.linkDestroy = lib.Proc("cuLinkDestroy")
+	cu.pointerAttribute = lib.Proc("cuPointerGetAttribute")
 	cu.moduleLoad = lib.Proc("cuModuleLoadDataEx")
 	cu.moduleUnload = lib.Proc("cuModuleUnload")
 	cu.moduleFunction = lib.Proc("cuModuleGetFunction")
@@ -132,7 +136,15 @@ func loadDriver() error {
 	cu.eventQuery = lib.Proc("cuEventQuery")
 	cu.eventSync = lib.Proc("cuEventSynchronize")
 	cu.eventElapsed = lib.Proc("cuEventElapsedTime")
-	return lib.Err()
+	if err := lib.Err(); err != nil {
+		return err
+	}
+	cu.functionCount = lib.Proc("cuModuleGetFunctionCount")
+	cu.functions = lib.Proc("cuModuleEnumerateFunctions")
+	cu.funcName = lib.Proc("cuFuncGetName")
+	cu.funcParam = lib.Proc("cuFuncGetParamInfo")
+	cu.describes = lib.Err() == nil
+	return nil
 }
 
 // driverError is a call that failed.

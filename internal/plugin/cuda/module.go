@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"runtime"
@@ -14,92 +13,91 @@ import (
 	"github.com/sickle/sickle/internal/plugin/dynlib"
 )
 
-// jitOptions asks the driver's compiler for line information and its log. The
-// driver writes to it for as long as a link lasts.
-type jitOptions struct {
-	keys   [3]uint32
-	values [3]uintptr
-	log    [16 << 10]byte
-	pinner *runtime.Pinner
+// Build leaves PTX as it is, for Load to compile and the driver's own disk cache
+// to keep. Only the driver's linker hands out a cubin, and it compiles to
+// relocatable code, which is slower: a division's slow path becomes an ABI call,
+// and local addresses are not constants.
+func (d *device) Build(module []byte) ([]byte, error) { return module, nil }
+
+type module struct {
+	device *device
+	handle uintptr
+	owned  bool
 }
 
-func newJITOptions() *jitOptions {
-	o := &jitOptions{keys: [...]uint32{jitErrorLog, jitErrorLogBytes, jitLineInfo}, pinner: new(runtime.Pinner)}
-	o.pinner.Pin(o)
-	o.values = [...]uintptr{uintptr(unsafe.Pointer(&o.log)), uintptr(len(o.log) - 1), 1}
-	return o
-}
-
-// finish ends the driver's use of the options, and adds its log to an error.
-func (o *jitOptions) finish(err *error) {
-	o.pinner.Unpin()
-	if log := strings.TrimSpace(dynlib.GoString(&o.log[0])); *err != nil && log != "" {
-		*err = fmt.Errorf("%w\n%s", *err, log)
+// loadModule loads PTX, a cubin or a fatbin, with more settings for the compiler.
+func (d *device) loadModule(code []byte, settings map[uint32]uintptr) (*module, error) {
+	log := new([16 << 10]byte)
+	var pinner runtime.Pinner
+	pinner.Pin(log)
+	defer pinner.Unpin()
+	keys := []uint32{jitErrorLog, jitErrorLogBytes, jitLineInfo}
+	values := []uintptr{uintptr(unsafe.Pointer(log)), uintptr(len(log) - 1), 1}
+	for key, value := range settings {
+		keys, values = append(keys, key), append(values, value)
 	}
-}
-
-// terminated adds the NUL that the driver looks for at the end of text.
-func terminated(image []byte) []byte { return append(slices.Clip(image), 0) }
-
-// Build compiles PTX to a cubin.
-func (d *device) Build(module []byte) (cubin []byte, err error) {
-	o := newJITOptions()
-	defer o.finish(&err)
-	var link uintptr
-	if err := d.call(cu.linkCreate, uintptr(len(o.keys)), uintptr(unsafe.Pointer(&o.keys)), uintptr(unsafe.Pointer(&o.values)), uintptr(unsafe.Pointer(&link))); err != nil {
+	m, terminated := &module{device: d, owned: true}, append(slices.Clip(code), 0)
+	if err := d.call(cu.moduleLoad, uintptr(unsafe.Pointer(&m.handle)), uintptr(unsafe.Pointer(&terminated[0])),
+		uintptr(len(keys)), uintptr(unsafe.Pointer(&keys[0])), uintptr(unsafe.Pointer(&values[0]))); err != nil {
+		if text := strings.TrimSpace(dynlib.GoString(&log[0])); text != "" {
+			err = fmt.Errorf("%w\n%s", err, text)
+		}
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, d.call(cu.linkDestroy, link)) }()
-	text := terminated(module)
-	if err := d.call(cu.linkAdd, link, jitInputPTX, uintptr(unsafe.Pointer(&text[0])), uintptr(len(text)), 0, 0, 0, 0); err != nil {
-		return nil, err
-	}
-	var image *byte
-	var size int
-	if err := d.call(cu.linkComplete, link, uintptr(unsafe.Pointer(&image)), uintptr(unsafe.Pointer(&size))); err != nil {
-		return nil, err
-	}
-	return bytes.Clone(unsafe.Slice(image, size)), nil
+	return m, nil
 }
 
-func (d *device) loadModule(image []byte) (module uintptr, err error) {
-	o := newJITOptions()
-	defer o.finish(&err)
-	err = d.call(cu.moduleLoad, uintptr(unsafe.Pointer(&module)), uintptr(unsafe.Pointer(&terminated(image)[0])),
-		uintptr(len(o.keys)), uintptr(unsafe.Pointer(&o.keys)), uintptr(unsafe.Pointer(&o.values)))
-	return module, err
+func (m *module) Close() error {
+	if !m.owned {
+		return nil
+	}
+	return m.device.call(cu.moduleUnload, m.handle)
 }
 
+// function is an entry point.
+type function struct {
+	device          *device
+	handle          uintptr
+	staticLocal     int
+	allowLargeLocal func() error
+}
+
+// defaultLocalBytes is all the local memory that a function gets unless it opts in.
+const defaultLocalBytes = 48 << 10
+
+func (m *module) function(name string) (*function, error) {
+	var handle uintptr
+	if err := m.device.call(cu.moduleFunction, uintptr(unsafe.Pointer(&handle)), m.handle, uintptr(unsafe.Pointer(dynlib.CString(name)))); err != nil {
+		return nil, fmt.Errorf("%w, for %q", err, name)
+	}
+	return m.device.newFunction(handle)
+}
+
+func (d *device) newFunction(handle uintptr) (*function, error) {
+	var static int32
+	if err := d.call(cu.funcGet, uintptr(unsafe.Pointer(&static)), funcStaticShared, handle); err != nil {
+		return nil, err
+	}
+	return &function{d, handle, int(static), sync.OnceValue(func() error {
+		return d.call(cu.funcSet, handle, funcMaxDynamicShared, uintptr(d.info.Target.LocalBytes-int(static)))
+	})}, nil
+}
+
+// kernel is a function that package ptx wrote, alone in its module.
 type kernel struct {
-	device           *device
-	module, function uintptr
-	groupSize        [3]int
-	params           int
-	allowLargeLocal  func() error
+	*module
+	entry *function
+	sig   plugin.Signature
 }
 
 func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error) {
-	module, err := d.loadModule(binary)
+	m, err := d.loadModule(binary, nil)
 	if err != nil {
 		return nil, err
 	}
-	k := &kernel{device: d, module: module, groupSize: sig.GroupSize, params: len(sig.Params)}
-	if err := d.call(cu.moduleFunction, uintptr(unsafe.Pointer(&k.function)), module, uintptr(unsafe.Pointer(dynlib.CString(sig.Name)))); err != nil {
-		return nil, errors.Join(fmt.Errorf("kernel %s: %w", sig.Name, err), k.Close())
+	entry, err := m.function(sig.Name)
+	if err != nil {
+		return nil, errors.Join(err, m.Close())
 	}
-	k.allowLargeLocal = sync.OnceValue(k.optIn)
-	return k, nil
+	return &kernel{m, entry, sig}, nil
 }
-
-// defaultLocalBytes is all the local memory that a kernel gets unless it opts in.
-const defaultLocalBytes = 48 << 10
-
-func (k *kernel) optIn() error {
-	var static int32
-	if err := k.device.call(cu.funcGet, uintptr(unsafe.Pointer(&static)), funcStaticShared, k.function); err != nil {
-		return err
-	}
-	return k.device.call(cu.funcSet, k.function, funcMaxDynamicShared, uintptr(k.device.info.Target.LocalBytes-int(static)))
-}
-
-func (k *kernel) Close() error { return k.device.call(cu.moduleUnload, k.module) }

@@ -10,7 +10,7 @@ import (
 type stream struct {
 	device *device
 	handle uintptr
-	args   []*uint64 // kept between launches, so that they allocate nothing
+	args   []unsafe.Pointer // kept between launches, so that they allocate nothing
 }
 
 func (d *device) NewStream() (plugin.Stream, error) {
@@ -23,23 +23,27 @@ func (d *device) NewStream() (plugin.Stream, error) {
 
 func (s *stream) Launch(loaded plugin.Kernel, l *plugin.Launch) error {
 	k := loaded.(*kernel)
-	if len(l.Args) != k.params {
-		return fmt.Errorf("cuda: %d arguments for %d parameters", len(l.Args), k.params)
+	if len(l.Args) != len(k.sig.Params) {
+		return fmt.Errorf("cuda: %d arguments for %d parameters", len(l.Args), len(k.sig.Params))
 	}
-	if l.LocalBytes > defaultLocalBytes {
-		if err := k.allowLargeLocal(); err != nil {
-			return err
-		}
-	}
-	s.args = s.args[:0]
 	for i := range l.Args {
-		s.args = append(s.args, &l.Args[i])
+		s.args = append(s.args, unsafe.Pointer(&l.Args[i]))
 	}
-	err := s.device.quick(cu.launch, k.function,
-		uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2]),
-		uintptr(k.groupSize[0]), uintptr(k.groupSize[1]), uintptr(k.groupSize[2]),
-		uintptr(l.LocalBytes), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(s.args))), 0)
+	return s.launch(k.entry, l.Groups, k.sig.GroupSize, l.LocalBytes)
+}
+
+// launch uses up s.args.
+func (s *stream) launch(f *function, groups, size [3]int, localBytes int) (err error) {
+	if f.staticLocal+localBytes > defaultLocalBytes {
+		err = f.allowLargeLocal()
+	}
+	if err == nil {
+		err = s.device.quick(cu.launch, f.handle,
+			uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]), uintptr(size[0]), uintptr(size[1]), uintptr(size[2]),
+			uintptr(localBytes), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(s.args))), 0)
+	}
 	clear(s.args)
+	s.args = s.args[:0]
 	return err
 }
 

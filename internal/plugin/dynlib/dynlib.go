@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/sickle/sickle/internal/plugin/cstring"
 )
 
 // Library is a loaded library. It is never unloaded.
@@ -89,11 +91,5 @@ func Pointer(addr uintptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Poi
 // CString returns s with a NUL after it.
 func CString(s string) *byte { return &append([]byte(s), 0)[0] }
 
-// GoString copies the text before the first NUL at p, which may be nil.
-func GoString(p *byte) string {
-	n := 0
-	for p != nil && *(*byte)(unsafe.Add(unsafe.Pointer(p), n)) != 0 {
-		n++
-	}
-	return string(unsafe.Slice(p, n))
-}
+// GoString is [cstring.Text].
+func GoString(p *byte) string { return cstring.Text(p) }

@@ -1,0 +1,42 @@
+package devcode
+
+import (
+	"bytes"
+	"debug/elf"
+	"fmt"
+)
+
+// object is an ELF file.
+type object struct {
+	*elf.File
+	data []byte
+}
+
+func readELF(data []byte) (Image, error) {
+	f, err := elf.NewFile(bytes.NewReader(data))
+	if err != nil {
+		return Image{}, fmt.Errorf("truncated or corrupt ELF file of %d bytes: %w", len(data), err)
+	}
+	for _, s := range f.Sections {
+		if _, err := part(data, "section "+s.Name, s.Offset, s.FileSize); err != nil && s.Type != elf.SHT_NOBITS && s.Type < elf.SHT_LOPROC {
+			return Image{}, err
+		}
+	}
+	for _, p := range f.Progs {
+		if _, err := part(data, "a segment", p.Off, p.Filesz); err != nil {
+			return Image{}, err
+		}
+	}
+	switch o := (object{f, data}); {
+	case f.Class != elf.ELFCLASS64:
+	case f.Machine == elf.EM_CUDA:
+		return o.cubin()
+	case f.Machine == elf.EM_AMDGPU:
+		return o.codeObject()
+	}
+	return Image{}, fmt.Errorf("%w: an ELF file for %v", errUnknownFormat, f.Machine)
+}
+
+func (o object) contents(s *elf.Section) ([]byte, error) {
+	return part(o.data, "section "+s.Name, s.Offset, s.FileSize)
+}
