@@ -61,7 +61,7 @@ func (c *call) await() { c.opts = append(c.opts, sickle.LaunchOption(runtime.Awa
 
 // writes awaits the call if its output is ordinary memory.
 func writes[T any](c *call, output []T) {
-	if !resident(c, output) {
+	if len(output) > 0 && !runtime.Resident(c.queue(), output) {
 		c.await()
 	}
 }
@@ -123,7 +123,7 @@ func fetch[T any](c *call, s []T, i int) T {
 
 // stage returns s, or a copy on the device if every launch would copy it there.
 func stage[T any](c *call, s []T) []T {
-	if c.inPlace || hasPointers[T]() || resident(c, s) {
+	if c.inPlace || hasPointers[T]() || runtime.Resident(c.queue(), s) {
 		return s
 	}
 	staged := scratch[T](c, len(s))
@@ -186,21 +186,4 @@ func sizeOf[T any]() int {
 	return int(unsafe.Sizeof(x))
 }
 
-func resident[T any](c *call, s []T) bool { return true }
-
-func hasPointers[T any]() bool { return holdsPointers(reflect.TypeFor[T]()) }
-
-func holdsPointers(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Array:
-		return t.Len() > 0 && holdsPointers(t.Elem())
-	case reflect.Struct:
-		for f := range t.Fields() {
-			if holdsPointers(f.Type) {
-				return true
-			}
-		}
-		return false
-	}
-	return t.Kind() > reflect.Complex128
-}
+func hasPointers[T any]() bool { return runtime.HasPointers(reflect.TypeFor[T]()) }

@@ -28,7 +28,7 @@ func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pair
 	return func(to, from pairs[K, V], pass int) {
 		c.groups(tiles, func(it sickle.Item) {
 			item, lane, width := it.Local().X, group.Lane(it), group.MaxSubSize(it)
-			slots, shifts := localSlots.Slice(it), localShifts.Slice(it)
+			slots := localSlots.Slice(it)
 			for sub := range groupSize / width {
 				slots[sub][item] = 0
 			}
@@ -81,13 +81,14 @@ func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pair
 			if tile == 0 {
 				place = group.ExclusiveScan(it, int(totals[pass*radix+item]), 0, add[int])
 			}
-			shifts[item] = runs.link(tile, place, int(run)) - int(start)
+			// A slot plus its digit's shift is a place in the output.
+			localShifts.Slice(it)[item] = runs.link(tile, place, int(run)) - int(start)
 			it.Barrier()
 
 			for row := range rows {
 				if slot := row*groupSize + item; slot < count {
 					key := localKeys.Slice(it)[slot]
-					i := shifts[digit(key, pass)] + slot
+					i := localShifts.Slice(it)[digit(key, pass)] + slot
 					if to.keys[i] = key; carries[V]() {
 						to.values[i] = localValues.Slice(it)[slot]
 					}

@@ -88,7 +88,13 @@ func scratch[T any](it sickle.Item, n int) []T {
 	return host.Scratch[T](host.Item(it), n)
 }
 
-func barrier(it sickle.Item) { it.Barrier() }
+func barrier(it sickle.Item) {
+	if intrinsic.OnDevice() {
+		intrinsic.Barrier()
+		return
+	}
+	host.Item(it).GroupBarrier()
+}
 
 // Broadcast returns the x of the item with that index.
 func Broadcast[T any](it sickle.Item, x T, from int) T {
