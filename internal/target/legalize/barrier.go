@@ -91,12 +91,18 @@ func reserveFlags(f *ir.Func) {
 
 // clearFlags makes the kernel begin by lowering both flags.
 func clearFlags(f *ir.Func) {
-	entry := f.Entry()
-	values, b := entry.Values, at(entry)
-	entry.Values = nil
-	b.Memory(ir.OpStore, ir.Access{Cell: ir.CellI64, Space: ir.SpaceLocal}, b.i32(0), b.Const(ir.I64, 0))
-	b.Op(ir.OpBarrier)
-	entry.Values = append(entry.Values, values...)
+	rest, lower, meet := f.Entry().Split(0), f.NewBlock(), f.NewBlock()
+	b := at(f.Entry())
+	place := b.i32(0)
+	for dimension := range int64(3) {
+		id := b.Typed(ir.OpLocalID, ir.I32)
+		id.Imm, place = dimension, b.Op(ir.OpOr, place, id)
+	}
+	b.Block.Branch(b.imm(ir.OpEq, place, 0), lower, meet)
+	at(lower).Memory(ir.OpStore, ir.Access{Cell: ir.CellI64, Space: ir.SpaceLocal}, b.i32(0), b.Const(ir.I64, 0))
+	lower.Jump(meet)
+	at(meet).Op(ir.OpBarrier)
+	meet.Jump(rest)
 }
 
 // splitAtBarriers removes each barrier and cuts its block there. It returns
@@ -119,7 +125,7 @@ func splitAtBarriers(f *ir.Func) (resumes []*ir.Block) {
 func exitAfterFailure(f *ir.Func) {
 	for _, block := range f.Blocks {
 		if b := at(block); block.Exit == ir.ExitAbort {
-			b.Memory(ir.OpStore, flagCell, b.i32(0), b.i32(1))
+			b.Memory(ir.OpAtomicStore, flagCell, b.i32(0), b.i32(1))
 		}
 	}
 	stop := f.NewBlock()
@@ -128,7 +134,7 @@ func exitAfterFailure(f *ir.Func) {
 		b := at(resume.Preds[0])
 		b.Op(ir.OpBarrier)
 		resume.RemovePred(b.Block)
-		b.Block.Branch(b.imm(ir.OpEq, b.Memory(ir.OpLoad, flagCell, b.i32(0)), 0), resume, stop)
+		b.Block.Branch(b.imm(ir.OpEq, b.Memory(ir.OpAtomicLoad, flagCell, b.i32(0)), 0), resume, stop)
 	}
 	clearFlags(f)
 }

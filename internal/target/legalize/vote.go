@@ -56,7 +56,7 @@ func voteAtBarriers(f *ir.Func) {
 	const done = -1
 	for _, end := range ends {
 		if b := at(end); end.Exit != ir.ExitReturn {
-			b.Memory(ir.OpStore, flagCell, flag, b.i32(1))
+			b.Memory(ir.OpAtomicStore, flagCell, flag, b.i32(1))
 		}
 		enter(end, meetState, f.Const(ir.I32, done))
 		before[end] = stop

@@ -26,6 +26,7 @@ func literal(text string) []uint32 {
 }
 
 const (
+	magic       = 0x07230203
 	version10   = 0x10000
 	version11   = 0x10100
 	headerWords = 5

@@ -2,8 +2,6 @@ package spirv
 
 // The numbers in this file are those of the SPIR-V headers, under the same names.
 
-const magic = 0x07230203
-
 type opcode uint16
 
 const (

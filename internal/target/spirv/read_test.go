@@ -1,0 +1,92 @@
+package spirv
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/sickle/sickle/internal/plugin/plugintest"
+	"github.com/sickle/sickle/internal/testenv"
+)
+
+func TestReadAssembled(t *testing.T) {
+	cmd := exec.Command(testenv.Tool(t, "spirv-as"), "-o", "-", "-")
+	cmd.Stdin = strings.NewReader(`
+		OpCapability Addresses
+		OpCapability Kernel
+		OpMemoryModel Physical64 OpenCL
+		OpEntryPoint Kernel %f "four"
+		OpEntryPoint Kernel %g "none"
+		OpExecutionMode %f LocalSize 8 4 1
+		%void = OpTypeVoid
+		%i8 = OpTypeInt 8 0
+		%f32 = OpTypeFloat 32
+		%v3 = OpTypeVector %f32 3
+		%pair = OpTypeStruct %i8 %f32 %i8
+		%ten = OpConstant %i8 10
+		%array = OpTypeArray %f32 %ten
+		%global = OpTypePointer CrossWorkgroup %f32
+		%local = OpTypePointer Workgroup %array
+		%byval = OpTypePointer Function %pair
+		%tile = OpVariable %local Workgroup
+		%ft = OpTypeFunction %void %global %local %v3 %byval
+		%gt = OpTypeFunction %void
+		%f = OpFunction %void None %ft
+		%a = OpFunctionParameter %global
+		%b = OpFunctionParameter %local
+		%c = OpFunctionParameter %v3
+		%d = OpFunctionParameter %byval
+		OpFunctionEnd
+		%g = OpFunction %void None %gt
+		OpFunctionEnd`)
+	module, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := Read(module)
+	want := []EntryPoint{
+		{Name: "four", Params: []Param{{GlobalPointer, 8}, {LocalPointer, 8}, {Value, 16}, {Value, 12}}, GroupSize: [3]int{8, 4, 1}, LocalBytes: 40},
+		{Name: "none", LocalBytes: 40},
+	}
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
+func smallModule(t testing.TB) []byte {
+	target := New(Options{})
+	kernels := plugintest.Kernels(target)
+	module, err := target.Emit(kernels[len(kernels)-1])
+	if err != nil {
+		t.Fatal(err)
+	}
+	return module
+}
+
+func TestReadTruncated(t *testing.T) {
+	module := smallModule(t)
+	for n := range module {
+		if entries, err := Read(module[:n]); err == nil && len(entries) > 0 || err != nil && !strings.Contains(err.Error(), "offset") {
+			t.Fatalf("the first %d of %d bytes gave %v, %v", n, len(module), entries, err)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(smallModule(f))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		entries, err := Read(data)
+		if err != nil && !strings.Contains(err.Error(), "offset") {
+			t.Errorf("the error has no offset: %v", err)
+		}
+		for _, e := range entries {
+			for _, p := range e.Params {
+				if p.Bytes < 0 {
+					t.Errorf("%s has a parameter of %d bytes", e.Name, p.Bytes)
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,120 @@
+package spirv
+
+import (
+	"bytes"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/plugin/drivertest"
+	"github.com/sickle/sickle/internal/plugin/headertest"
+	"github.com/sickle/sickle/internal/plugin/plugintest"
+	"github.com/sickle/sickle/internal/target"
+	"github.com/sickle/sickle/internal/testenv"
+)
+
+var modules = flag.String("modules", "", "also validate every .spv file under this directory")
+
+func TestHeader(t *testing.T) {
+	headertest.Compare(t, "numbers.go", `
+		#include <spirv/unified1/spirv.h>
+		#include <spirv/unified1/OpenCL.std.h>`, "Spv", "OpenCL")
+}
+
+func emitted(t *testing.T, to *target.Target, kernel *ir.Func) []byte {
+	module, err := to.Emit(kernel)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return module
+}
+
+func tool(t *testing.T, input []byte, name string, args ...string) []byte {
+	t.Helper()
+	cmd := exec.Command(testenv.Tool(t, name), args...)
+	cmd.Stdin = bytes.NewReader(input)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Errorf("%s: %v\n%s", name, err, out)
+	}
+	return out
+}
+
+// validate uses the rules of OpenCL 2.2, the first with SPIR-V 1.1, unless the module needs an extension of OpenCL.
+func validate(t *testing.T, module []byte) {
+	environment := "opencl2.2"
+	atomic64 := []byte{byte(opCapability), 0, 2, 0, capabilityInt64Atomics, 0, 0, 0}
+	if bytes.Contains(module, atomic64) || bytes.Contains(module, []byte("SPV_INTEL_subgroups")) {
+		environment = "spv1.1"
+	}
+	tool(t, module, "spirv-val", "--target-env", environment, "-")
+}
+
+func TestValid(t *testing.T) {
+	to := New(Options{SubGroupSize: IntelSubGroupSize})
+	for _, kernel := range plugintest.Kernels(to) {
+		t.Run(kernel.Name, func(t *testing.T) { validate(t, emitted(t, to, kernel)) })
+	}
+}
+
+func TestValidModules(t *testing.T) {
+	if *modules == "" {
+		t.Skip("needs -modules")
+	}
+	paths, _ := filepath.Glob(filepath.Join(*modules, "*.spv"))
+	if len(paths) == 0 {
+		t.Fatalf("%s holds no module", *modules)
+	}
+	for _, path := range paths {
+		module, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Run(filepath.Base(path), func(t *testing.T) { validate(t, module) })
+	}
+}
+
+func TestDeclaresOnlyWhatItUses(t *testing.T) {
+	kernels, err := ir.Parse(`func "k" (vp:ptr) () kernel 1 1 1 {
+	b0:
+		store vp f32(1) cell=f32 space=global
+		return
+	}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := tool(t, emitted(t, New(Options{SubGroupSize: IntelSubGroupSize}), kernels[0]), "spirv-dis", "-")
+	var got []string
+	for _, match := range regexp.MustCompile(`Op(?:Capability|Extension) (.*)`).FindAllSubmatch(text, -1) {
+		got = append(got, string(match[1]))
+	}
+	if want := []string{"Addresses", "Kernel", "Int64", "Int8"}; !slices.Equal(got, want) {
+		t.Errorf("the module declares %q, want %q", got, want)
+	}
+}
+
+// TestIntelCompiler compiles kernels that hold every op for a GPU with float64 and one without.
+func TestIntelCompiler(t *testing.T) {
+	drivertest.Slow(t)
+	for gpu, float64 := range map[string]bool{"pvc": true, "dg2": false} {
+		to := New(Options{SubGroupSize: IntelSubGroupSize})
+		to.Float64 = float64
+		for _, kernel := range plugintest.Kernels(to) {
+			t.Run(gpu+"/"+kernel.Name, func(t *testing.T) {
+				t.Parallel()
+				dir := t.TempDir()
+				path := filepath.Join(dir, "k.spv")
+				if err := os.WriteFile(path, emitted(t, to, kernel), 0o666); err != nil {
+					t.Fatal(err)
+				}
+				tool(t, nil, "ocloc", "compile", "-spirv_input", "-file", path, "-device", gpu, "-out_dir", filepath.Join(dir, "out"),
+					"-options", "-ze-fp32-correctly-rounded-divide-sqrt -ze-opt-greater-than-4GB-buffer-required")
+			})
+		}
+	}
+}
