@@ -41,7 +41,7 @@ func failure(recovered any, item [3]int) error {
 		return v.error
 	case misuse:
 		p.Msg = string(v)
-		skip = append(skip, module+".Item.", module+"/group.", module+"/internal/collective.", module+"/internal/host.Item.")
+		skip = append(skip, module+".Item.", module+"/group.", module+"/internal/collective.", module+"/internal/host.")
 	case runtime.Error:
 		p.Msg = strings.TrimPrefix(v.Error(), "runtime error: ")
 	default:

@@ -1,0 +1,84 @@
+package diskcache
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestDamagedEntriesMiss(t *testing.T) {
+	c, key, other := Cache{t.TempDir(), 1 << 20}, KeyOf([]byte("ab"), []byte("c")), KeyOf([]byte("a"), []byte("bc"))
+	c.Put(other, []byte("other code"))
+	c.Put(key, []byte("code"))
+	whole, err := os.ReadFile(c.path(key))
+	must(t, err)
+	misplaced, err := os.ReadFile(c.path(other))
+	must(t, err)
+	for _, damaged := range [][]byte{nil, whole[:10], whole[:len(whole)-1], bytes.Replace(whole, []byte("code"), []byte("cope"), 1), misplaced} {
+		must(t, os.WriteFile(c.path(key), damaged, 0o600))
+		if data, ok := c.Get(key); ok {
+			t.Errorf("got %q from a damaged entry", data)
+		}
+		c.Put(key, []byte("code"))
+		if data, _ := c.Get(key); string(data) != "code" {
+			t.Errorf("got %q from a mended entry", data)
+		}
+	}
+}
+
+func TestNoFolderMisses(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "file")
+	must(t, os.WriteFile(file, nil, 0o600))
+	for _, setting := range []string{"off", file} {
+		t.Setenv("SICKLE_CACHE", setting)
+		Default().Put(Key{}, []byte("code"))
+		if _, ok := Default().Get(Key{}); ok {
+			t.Errorf("SICKLE_CACHE=%s holds an entry", setting)
+		}
+	}
+}
+
+func TestLeastRecentlyUsedMakeRoom(t *testing.T) {
+	c := Cache{t.TempDir(), 3500}
+	foreign := filepath.Join(c.Dir, "notes.txt")
+	must(t, os.WriteFile(foreign, make([]byte, 5000), 0o600))
+	for i := range byte(3) {
+		c.Put(Key{i}, make([]byte, 1000))
+		must(t, os.Chtimes(c.path(Key{i}), time.Time{}, time.Now().Add(time.Duration(i)*time.Minute-time.Hour)))
+	}
+	c.Get(Key{0})
+	c.Put(Key{3}, make([]byte, 1000))
+	for i, want := range []bool{true, false, true, true} {
+		if _, ok := c.Get(Key{byte(i)}); ok != want {
+			t.Errorf("entry %d is kept: %v", i, ok)
+		}
+	}
+	_, err := os.Stat(foreign)
+	must(t, err)
+}
+
+func TestReadersSeeWholeEntries(t *testing.T) {
+	c, data := Cache{t.TempDir(), 1 << 30}, bytes.Repeat([]byte("code"), 1<<14)
+	var all sync.WaitGroup
+	for range 4 {
+		all.Go(func() {
+			for range 20 {
+				c.Put(Key{}, data)
+				if got, _ := c.Get(Key{}); !bytes.Equal(got, data) {
+					t.Errorf("got %d bytes of %d", len(got), len(data))
+				}
+			}
+		})
+	}
+	all.Wait()
+}

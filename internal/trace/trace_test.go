@@ -1,0 +1,56 @@
+package trace
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestFileIsAlwaysWholeAndSumsUp(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "trace.json")
+	f, err := create(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.out.Close()
+	read := func() []byte {
+		data, err := os.ReadFile(name)
+		if err != nil || !json.Valid(data) {
+			t.Fatalf("%v in %s", err, data)
+		}
+		return data
+	}
+	read()
+	track := f.newTrack("emu")
+	add := func(s Span) {
+		s.Start = time.Now()
+		track.Add(s)
+		read()
+	}
+	const kernel, source = `main."step"`, "/src/main.go:7"
+	add(Span{Kind: Compile, Kernel: kernel, Source: source, Length: 20 * time.Millisecond})
+	add(Span{Kind: ToDevice, Bytes: 4096, Address: 16, Length: time.Microsecond})
+	for range 4 {
+		add(Span{Kind: ToDevice, Kernel: kernel, Source: source, Bytes: 1 << 20, Address: 8, Ordinary: true, Length: time.Millisecond})
+		add(Span{Kind: Kernel, Kernel: kernel, Source: source, Length: 250 * time.Microsecond})
+	}
+
+	var got strings.Builder
+	if err := Summarise(&got, bytes.NewReader(read())); err != nil {
+		t.Fatal(err)
+	}
+	want := `launches total each compile copy to device to host kernel
+		4 1ms 250µs 20ms 4ms 4 MiB - main."step" (main.go:7)
+		0 - - - 1µs 4 KiB - (buffers, Copy and Fill)
+		These slices were copied again and again. A sickle.Buffer would keep them on the device:
+		1 MiB used at /src/main.go:7: 4 times to the device and 0 back, in 4ms`
+	if diff := cmp.Diff(strings.Fields(want), strings.Fields(got.String())); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+}
