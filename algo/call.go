@@ -138,18 +138,21 @@ func deliver[T any](c *call, dst, result []T) {
 	}
 }
 
-// indexed checks the range of a user's func, and applies the call's offset to it.
-func indexed[T any](c *call, n int, f func(i int) T) func(i int) T {
-	offset := c.offset
-	switch {
-	case n < 0:
+func (c *call) checkCount(n int) {
+	if n < 0 {
 		c.refuse("negative count %d", n)
-	case n > longest || offset > math.MaxInt-n:
-		c.refuse("%d indexes from %d pass the limit of %d indexes, or of int", n, offset, longest)
-	case offset != 0:
-		return func(i int) T { return f(offset + i) }
+	} else if n > longest || c.offset > math.MaxInt-n {
+		c.refuse("%d indexes from %d pass the limit of %d indexes, or of int", n, c.offset, longest)
 	}
-	return f
+}
+
+// shifted moves the call's offset into a user's func. Callers start again with
+// the result. If they assigned it to f, the build could no longer tell that f
+// reaches a launch, and would leave its problems for run time.
+func shifted[T any](c *call, f func(i int) T) func(i int) T {
+	offset := c.offset
+	c.offset = 0
+	return func(i int) T { return f(offset + i) }
 }
 
 // longest leaves room to round a count up.

@@ -2,7 +2,6 @@ package algo
 
 import (
 	"math/bits"
-	"unsafe"
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/collective"
@@ -49,8 +48,7 @@ func cellsFor[T any]() int { return max(ceilDiv(sizeOf[T](), 4), 1) }
 func (ch chain[T]) claim(it sickle.Item) int { return claimTile(it, &ch.cells[0], ch.tiles) }
 
 func (ch chain[T]) publish(tile int, state uint64, total T) {
-	var words [widestChained / 4]uint32
-	*(*T)(unsafe.Pointer(&words)) = total
+	words := intrinsic.Reinterpret[[widestChained / 4]uint32](total)
 	for k := range cellsFor[T]() {
 		intrinsic.AtomicStore(&ch.cells[1+tile*cellsFor[T]()+k], state<<32|uint64(words[k]))
 	}
@@ -66,7 +64,7 @@ func (ch chain[T]) await(tile int) (total T, running bool) {
 			words[k], states = uint32(cell), states&uint32(cell>>32)
 		}
 		if states != 0 {
-			return *(*T)(unsafe.Pointer(&words)), states == runningTotal
+			return intrinsic.Reinterpret[T](words), states == runningTotal
 		}
 	}
 }

@@ -11,9 +11,13 @@ import (
 func Histogram[C ~int | ~int32 | ~int64 | ~uint | ~uint32 | ~uint64](q *sickle.Queue, counts []C, n int, f func(i int) int, opts ...sickle.LaunchOption) error {
 	c := begin("Histogram", q, opts)
 	c.checkFuncs(f == nil)
-	f = indexed(c, n, f)
+	c.checkCount(n)
 	writes(c, counts)
-	histogram(c, counts, n, f)
+	if c.offset != 0 {
+		histogram(c, counts, n, shifted(c, f))
+	} else {
+		histogram(c, counts, n, f)
+	}
 	return c.end()
 }
 

@@ -56,11 +56,13 @@ func elementOf[T any](s []T) func(i int) T { return func(i int) T { return s[i] 
 // sum is reduce, but free to reorder, so that neighbouring items read neighbouring elements.
 func sum[T Number](c *call, dst []T, n int, f func(i int) T) {
 	c.checkFuncs(f == nil)
-	f = indexed(c, n, f)
+	c.checkCount(n)
 	switch {
 	case c.err != nil:
 	case n == 0:
 		fill(c, dst, 0)
+	case c.offset != 0:
+		sum(c, dst, n, shifted(c, f))
 	case c.grouped:
 		inTwoRounds(c, dst, n, f, func(totals []T, spans split, f func(int) T) { sumSpans(c, totals, spans, f) })
 	case c.lanes:
@@ -77,11 +79,13 @@ const widestGrouped = 64
 func reduce[T any](c *call, dst []T, n int, identity T, f func(i int) T, op func(a, b T) T) {
 	c.checkFuncs(f == nil || op == nil)
 	checkStorable[T](c)
-	f = indexed(c, n, f)
+	c.checkCount(n)
 	switch {
 	case c.err != nil:
 	case n == 0:
 		fill(c, dst, identity)
+	case c.offset != 0:
+		reduce(c, dst, n, identity, shifted(c, f), op)
 	case c.grouped && sizeOf[T]() <= widestGrouped:
 		inTwoRounds(c, dst, n, f, func(totals []T, spans split, f func(int) T) { reduceSpans(c, totals, spans, identity, f, op) })
 	default:
