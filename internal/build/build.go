@@ -51,9 +51,12 @@ func Open(ctx context.Context, c *gocmd.Command) (*Build, error) {
 	}
 	b := &Build{Temp: temp}
 	if !c.On("work") {
-		c.Env.Temp = temp // an interrupted go command leaves its own files behind
+		c.Setenv("GOTMPDIR", temp) // an interrupted go command leaves its own files behind
 	}
-	if b.Graph, err = load.List(ctx, c); err != nil {
+	if err = c.PinVersions(ctx, temp); err == nil {
+		b.Graph, err = load.List(ctx, c)
+	}
+	if err != nil {
 		b.Close()
 		return nil, err
 	}

@@ -121,7 +121,7 @@ func (o *overlay) copyModule(m *gocmd.Module) (string, error) {
 
 // contentID tells apart modules of one name, also from different proxies.
 func contentID(m *gocmd.Module) []byte {
-	sum := sha256.Sum256([]byte(m.Dir + " " + cmp.Or(m.Replace, m).Sum))
+	sum := sha256.Sum256([]byte(cmp.Or(cmp.Or(m.Replace, m).Sum, m.Dir)))
 	return sum[:6]
 }
 

@@ -17,8 +17,9 @@ type Command struct {
 	// UnknownFlag is the name of a flag that the go command does not have, if any.
 	UnknownFlag string
 
-	flags map[string]string // the last value of each flag, those of GOFLAGS included
-	args  []string          // all but the flags that are taken
+	flags  map[string]string // the last value of each flag, those of GOFLAGS included
+	args   []string          // all but the flags that are taken
+	setenv []string
 }
 
 // valued lists the flags whose value may be the next argument.
@@ -33,7 +34,7 @@ var switches = strings.Fields(`a n v x c race msan asan cover work buildvcs json
 	artifacts benchmem failfast fullpath short`)
 
 // taken lists the go command's flags that are not passed on as they came.
-var taken = []string{"C", "tags", "overlay", "toolexec"}
+var taken = []string{"C", "tags", "mod", "overlay", "toolexec"}
 
 // Parse reads the arguments after a verb. own names further flags, which
 // [Command.Flag] gives and the go command never sees. A name that ends in =

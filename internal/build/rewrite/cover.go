@@ -42,8 +42,8 @@ func anchors(text []byte, counters string) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	var offsets []int
 	offset := fset.File(f.FileStart).Offset
+	offsets := []int{offset(f.Package)}
 	ast.Inspect(f, func(n ast.Node) bool {
 		var body *ast.BlockStmt
 		switch n := n.(type) {

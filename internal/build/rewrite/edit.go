@@ -1,6 +1,6 @@
 // Package rewrite changes Go source so that func values carry the IDs of their
-// device code, and a program carries that code. It only inserts text, and never
-// a line break before the end of a file, so every line keeps its number.
+// device code, and a program carries that code. It only inserts text, and every
+// line keeps its number.
 package rewrite
 
 import (
