@@ -1,16 +1,20 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/sickle/sickle/internal/build"
 	"github.com/sickle/sickle/internal/build/gocmd"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/trace"
 )
 
 const goDetails = `
@@ -20,39 +24,58 @@ code. Your files are never changed. Beside the go command's flags:
   -backends=LIST  link only these back ends, such as cuda,cpu; host is always there
 `
 
+const profileDetails = `  -profile        afterwards, print the time of each kernel, and what was copied again and again
+`
+
 // goVerb is a verb of the go command's.
 func goVerb(name, arguments, summary string) verb {
-	return verb{name, arguments, summary, fmt.Sprintf(goDetails, name), func(ctx context.Context, args []string) error {
-		c, err := gocmd.Parse(name, args, "backends=")
+	details, own := fmt.Sprintf(goDetails, name), []string{"backends="}
+	if name == "run" {
+		details, own = details+profileDetails, append(own, "profile")
+	}
+	return verb{name, arguments, summary, details, func(ctx context.Context, args []string) error {
+		c, err := gocmd.Parse(name, args, own...)
 		if err != nil {
 			return usageError(err.Error())
 		}
-		return runGo(ctx, c)
+		if err := dropBackends(c); err != nil {
+			return err
+		}
+		return withBuild(ctx, c, func(b *build.Build) error { return runGo(ctx, b) })
 	}}
 }
 
-func runGo(ctx context.Context, c *gocmd.Command) error {
-	if err := dropBackends(c); err != nil {
-		return err
-	}
-	var (
-		b     *build.Build
-		flags []string
-	)
+func runGo(ctx context.Context, b *build.Build) error {
+	var flags []string
 	err := interruptible(ctx, func(ctx context.Context) (err error) {
-		if b, err = build.Open(ctx, c); err == nil {
-			flags, err = b.Flags(ctx)
-		}
+		flags, err = b.Flags(ctx)
 		return err
 	})
-	if b != nil {
-		defer b.Close()
-	}
 	if err != nil {
 		return err
 	}
+	c := b.Command
+	if c.Verb == "run" && c.On("profile") {
+		file := c.Abs(cmp.Or(os.Getenv("SICKLE_TRACE"), filepath.Join(b.Temp, "trace.json")))
+		c.Setenv("SICKLE_TRACE", file)
+		defer printProfile(file)
+	}
 	relay := newRelay(b)
 	return wait(c.Cmd(append(flags, relay.flags...)...), relay)
+}
+
+func printProfile(traceFile string) {
+	f, err := os.Open(traceFile)
+	if err == nil {
+		defer f.Close()
+		err = trace.Summarise(os.Stderr, f)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = errors.New("the program made no queue")
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "sickle: no profile:", err)
+	}
 }
 
 // dropBackends turns the -backends flag into build tags.
@@ -73,44 +96,4 @@ func dropBackends(c *gocmd.Command) error {
 		}
 	}
 	return nil
-}
-
-// wait runs the go command, and passes signals on until it ends.
-func wait(cmd *exec.Cmd, r relay) error {
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	done := make(chan error)
-	go func() { done <- cmd.Wait() }()
-	for {
-		select {
-		case err := <-done:
-			return err
-		case s := <-signals:
-			r.pass(s, cmd.Process)
-		}
-	}
-}
-
-// relay passes signals to the go command, or to the program that go run has
-// started: go run itself drops an interrupt, and dies of other signals alone.
-type relay struct {
-	flags   []string // for the go command
-	pidFile string
-}
-
-// execVerb is the hidden verb through which go run starts a program.
-const execVerb = "exec-program"
-
-func (r relay) pass(s os.Signal, goCommand *os.Process) {
-	if fromTerminal(s) {
-		return // the whole process group has it
-	}
-	var pid int
-	if text, err := os.ReadFile(r.pidFile); err == nil {
-		fmt.Sscan(string(text), &pid)
-	}
-	if program, err := os.FindProcess(pid); pid <= 0 || err != nil || program.Signal(s) != nil {
-		goCommand.Signal(s) // it may have ended already
-	}
 }

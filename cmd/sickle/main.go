@@ -11,7 +11,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"runtime"
 	"slices"
 	"strings"
@@ -51,14 +50,6 @@ func verbs() []verb {
 type usageError string
 
 func (e usageError) Error() string { return string(e) }
-
-// signalled is the cause of a context that a signal has ended.
-type signalled struct{ os.Signal }
-
-func (s signalled) Error() string { return s.String() }
-
-// signals gets those that would end the process, so that it can clean up first.
-var signals = make(chan os.Signal, 4)
 
 func main() {
 	args := os.Args[1:]
@@ -104,28 +95,6 @@ func findVerb(name string) (verb, error) {
 		}
 	}
 	return verb{}, usageError(fmt.Sprintf("unknown verb %q; run \"sickle help\"", name))
-}
-
-// interruptible runs f with a context that a signal ends. From then on signals
-// do not end the process, and wait in [signals].
-func interruptible(ctx context.Context, f func(context.Context) error) error {
-	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		if !signal.Ignored(s) {
-			signal.Notify(signals, s)
-		}
-	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	done := make(chan error, 1)
-	go func() { done <- f(ctx) }()
-	select {
-	case err := <-done:
-		return err
-	case s := <-signals:
-		cancel(signalled{s})
-		<-done
-		return signalled{s}
-	}
 }
 
 // exitCode reports an error, unless a child process has done so.

@@ -30,13 +30,8 @@ func inspect(ctx context.Context, c *gocmd.Command, f func(*build.Build, context
 	if name := c.UnknownFlag; name != "" {
 		return usageError("unknown flag -" + name)
 	}
-	return interruptible(ctx, func(ctx context.Context) error {
-		b, err := build.Open(ctx, c)
-		if err != nil {
-			return err
-		}
-		defer b.Close()
-		return f(b, ctx)
+	return withBuild(ctx, c, func(b *build.Build) error {
+		return interruptible(ctx, func(ctx context.Context) error { return f(b, ctx) })
 	})
 }
 

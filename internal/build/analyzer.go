@@ -41,12 +41,14 @@ func analyse(pass *analysis.Pass) error {
 		c.Verb = "test"
 	}
 	ctx := context.Background()
-	b, err := Open(ctx, c)
+	b, err := New(ctx, c)
 	if err != nil {
 		return err
 	}
 	defer b.Close()
-	err = b.Check(ctx)
+	if err = b.List(ctx); err == nil {
+		err = b.Check(ctx)
+	}
 	problems, ok := errors.AsType[Problems](err)
 	if !ok {
 		return err

@@ -34,33 +34,35 @@ func Version() string {
 
 // Build is a go command line, and the packages that it names.
 type Build struct {
-	*load.Graph
-	Temp string // a folder that Close removes
+	Command *gocmd.Command
+	Temp    string // a folder that Close removes
+	graph   *load.Graph
 }
 
-// Open lists the packages of a command. The caller must call Close.
-func Open(ctx context.Context, c *gocmd.Command) (*Build, error) {
+// New starts a build. The caller must call List next, and Close last.
+func New(ctx context.Context, c *gocmd.Command) (*Build, error) {
 	go selfHash() // while the go command is at work
 	if err := c.ReadEnv(ctx); err != nil {
 		return nil, err
 	}
 	c.Tags = append(c.Tags, Tag)
-	temp, err := os.MkdirTemp(c.Env.GOTMPDIR, "sickle-")
+	parent := cmp.Or(c.Env.GOTMPDIR, os.TempDir())
+	temp, err := os.MkdirTemp(c.Abs(parent), "sickle-")
 	if err != nil {
 		return nil, err
 	}
-	b := &Build{Temp: temp}
 	if !c.On("work") {
 		c.Setenv("GOTMPDIR", temp) // an interrupted go command leaves its own files behind
 	}
-	if err = c.PinVersions(ctx, temp); err == nil {
-		b.Graph, err = load.List(ctx, c)
+	return &Build{Command: c, Temp: temp}, nil
+}
+
+// List finds the packages.
+func (b *Build) List(ctx context.Context) (err error) {
+	if err = b.Command.PinVersions(ctx, b.Temp); err == nil {
+		b.graph, err = load.List(ctx, b.Command)
 	}
-	if err != nil {
-		b.Close()
-		return nil, err
-	}
-	return b, nil
+	return err
 }
 
 // Close removes the build's temporary files.
@@ -70,14 +72,14 @@ func (b *Build) Close() { os.RemoveAll(b.Temp) }
 // builds them in. Kernels that cannot run on a device give [Problems].
 func (b *Build) Flags(ctx context.Context) ([]string, error) {
 	testing := b.Command.Verb == "test"
-	p, err := makePlan(ctx, b.Graph, slices.DeleteFunc(roots(b.Graph), func(r *root) bool { return r.test != testing }))
+	p, err := makePlan(ctx, b.graph, slices.DeleteFunc(roots(b.graph), func(r *root) bool { return r.test != testing }))
 	if err != nil {
 		return nil, err
 	}
 	if err := p.Problems.err(); err != nil {
 		return nil, err
 	}
-	o, err := writeOverlay(b.Graph, p.Edits, b.Temp)
+	o, err := writeOverlay(b.graph, p.Edits, b.Temp)
 	if err != nil {
 		return nil, err
 	}

@@ -12,8 +12,8 @@ import (
 // Check returns the [Problems] of the packages' kernels, as a build would find
 // them. If the command's verb is test, it checks their tests too.
 func (b *Build) Check(ctx context.Context) error {
-	roots := roots(b.Graph)
-	p, err := makePlan(ctx, b.Graph, roots)
+	roots := roots(b.graph)
+	p, err := makePlan(ctx, b.graph, roots)
 	if err != nil {
 		return err
 	}
@@ -23,7 +23,7 @@ func (b *Build) Check(ctx context.Context) error {
 // compileErrors is what the go command would have said of the packages that were left out.
 func (b *Build) compileErrors(roots []*root) error {
 	var messages []string
-	for _, p := range b.Packages {
+	for _, p := range b.graph.Packages {
 		if p.Error != nil {
 			messages = append(messages, p.Error.Err)
 		}
@@ -54,10 +54,10 @@ func (b *Build) Kernels(ctx context.Context) ([]Kernel, error) {
 	var (
 		kernels  []Kernel
 		problems Problems
-		roots    = roots(b.Graph)
+		roots    = roots(b.graph)
 		seen     = map[[2]uint64]bool{}
 	)
-	err := compile(ctx, b.Graph, roots, func(u *unit) error {
+	err := compile(ctx, b.graph, roots, func(u *unit) error {
 		container, err := u.container()
 		program := abi.Open(&abi.Contents{Container: string(container)})
 		problems = append(problems, u.problems(program)...)

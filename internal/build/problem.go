@@ -156,21 +156,21 @@ func (u *unit) refused(program abi.Program, v *value, goal flow.Goal) Problems {
 
 // problem places a message at the last of the steps that the user can change.
 func (u *unit) problem(v *value, goal flow.Goal, message string, steps []step) Problem {
-	fset, launcher := u.prog.Fset, flow.Enclosing(goal.Launch.Parent())
-	p := Problem{Note: Note{fset.Position(v.site.Expr.Pos()), message}}
-	p.Chain = append(p.Chain, Note{fset.Position(goal.Launch.Pos()), fmt.Sprintf("%s launches a kernel", launcher)})
-	if made := fset.Position(v.site.Expr.Pos()); made.Filename != p.Chain[0].Pos.Filename || made.Line != p.Chain[0].Pos.Line {
-		p.Chain = append(p.Chain, Note{made, "which gets this func value"})
+	launch, made := u.prog.Fset.Position(goal.Launch.Pos()), u.prog.Fset.Position(v.site.Expr.Pos())
+	p := Problem{Note{made, message}, []Note{{launch, "a kernel is launched"}}}
+	if made.Filename != launch.Filename || made.Line != launch.Line {
+		p.Chain = append(p.Chain, Note{made, "with this func value"})
 	}
 	steps = slices.DeleteFunc(steps, func(s step) bool { return !s.pos.IsValid() }) // wrappers
 	for i, s := range steps {
-		note := Note{s.pos, "in " + s.in}
+		note, blamed := Note{s.pos, "in " + s.in}, message
 		if i+1 < len(steps) {
 			note.Message = fmt.Sprintf("%s calls %s", s.in, steps[i+1].in)
+			blamed = fmt.Sprintf("%s cannot run on a device: %s", steps[i+1].in, message)
 		}
 		p.Chain = append(p.Chain, note)
 		if isUsers(s.pkg) || !isUsers(v.site.Source.Package) && s.pkg != nil && !s.pkg.Standard && !u.library[s.pkg] {
-			p.Pos = s.pos
+			p.Note = Note{s.pos, blamed}
 		}
 	}
 	return p

@@ -64,7 +64,8 @@ func newRoot(g *load.Graph, p *gocmd.Package, test bool) *root {
 		r.library[q] = true
 	}
 	for _, q := range r.deps {
-		if users[q] && (!r.library[q] || q.ForTest == q.Path()) && (q != p || !test) {
+		// A test's files are in scope even in package sickle, and its generated main package is not.
+		if slices.ContainsFunc(q.GoFiles, isTestFile) && (users[q] || !r.library[q]) || users[q] && !r.library[q] && (q != p || !test) {
 			r.scope[q], r.sources[q] = true, true
 		}
 	}

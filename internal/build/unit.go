@@ -34,6 +34,7 @@ type unit struct {
 	values    []*value
 	byID      map[uint64]*value
 	bound     map[*rewrite.Site]error
+	kernels   map[*ssa.Function]bool // the literals that are certain to be launched
 	methods   []*frontend.Func
 	selectors map[selection]bool
 	edits     rewrite.Edits
@@ -59,7 +60,7 @@ type value struct {
 func findUnit(prog *load.Program, sites *rewrite.Sites, r *root) *unit {
 	for {
 		u := &unit{root: r, prog: prog, sites: sites, byID: map[uint64]*value{}, bound: map[*rewrite.Site]error{},
-			selectors: map[selection]bool{}, edits: rewrite.Edits{}}
+			kernels: map[*ssa.Function]bool{}, selectors: map[selection]bool{}, edits: rewrite.Edits{}}
 		u.start()
 		for u.grow() {
 		}
@@ -96,22 +97,18 @@ func (u *unit) listed(pkg *types.Package) *gocmd.Package {
 	return u.byPath[pkg.Path()]
 }
 
-// ours reports whether a package is a part of Sickle that users import.
-func (u *unit) ours(pkg *types.Package) bool {
-	p := u.listed(pkg)
-	return p != nil && (u.library[p] && !p.Standard && !u.scope[p] || p.Path() == Module+"/algo" || p.Path() == Module+"/group")
-}
-
 func (u *unit) start() {
-	var scope []*ssa.Package
+	config := flow.Config{MayJoin: func(pkg *types.Package) bool { return u.mayRewrite(u.listed(pkg)) }}
 	for _, p := range u.deps {
 		if u.scope[p] {
 			u.prog.Sources[p].SSA.Build()
-			scope = append(scope, u.prog.Sources[p].SSA)
+			config.Scope = append(config.Scope, u.prog.Sources[p].SSA)
 		}
 	}
-	u.flow = flow.New(u.prog.SSA, flow.Config{Scope: scope, Ours: u.ours,
-		MayJoin: func(pkg *types.Package) bool { return u.mayRewrite(u.listed(pkg)) }})
+	if algo := u.prog.Sources[u.byPath[Module+"/algo"]]; algo != nil {
+		config.Launcher = algo.Types
+	}
+	u.flow = flow.New(u.prog.SSA, config)
 	library := u.prog.Sources[u.byPath[Module]].Types
 	queue := types.NewPointer(library.Scope().Lookup("Queue").Type())
 	for dims, name := range launches {
@@ -130,8 +127,14 @@ func (u *unit) start() {
 // that the new code calls. It reports whether there may be more to find.
 func (u *unit) grow() bool {
 	before := len(u.values) + len(u.methods)
-	for _, made := range u.flow.Found() {
-		u.add(made)
+	found := u.flow.Found()
+	for _, made := range found {
+		u.kernels[made.Func] = u.kernels[made.Func] || made.Launch != nil && made.Func.Parent() != nil && made.Dims != flow.Called
+	}
+	for _, made := range found {
+		if !u.insideKernel(made.In) {
+			u.add(made)
+		}
 	}
 	if u.Unit != nil {
 		for _, selector := range u.Selectors {
@@ -154,6 +157,12 @@ func (u *unit) grow() bool {
 		}
 	}
 	return true
+}
+
+// insideKernel reports whether fn is part of a kernel's own text. A func value
+// that is made there needs no binding, which would only slow the host device.
+func (u *unit) insideKernel(fn *ssa.Function) bool {
+	return fn != nil && (u.kernels[fn] || u.insideKernel(fn.Parent()))
 }
 
 func (u *unit) addMethods(selector frontend.Selector) {

@@ -20,8 +20,9 @@ type Config struct {
 	Scope []*ssa.Package
 	// MayJoin reports whether a package could be added to the scope.
 	MayJoin func(*types.Package) bool
-	// Ours reports whether a package is part of Sickle's library.
-	Ours func(*types.Package) bool
+	// Launcher is a package whose exported functions are known to run the func
+	// values that they get on a device. It may be nil.
+	Launcher *types.Package
 }
 
 // Made is an expression that makes a func value, in one instance of its function.
@@ -221,11 +222,14 @@ func (a *Analysis) reached(u use, t trail) {
 
 func (a *Analysis) fromCallers(p *ssa.Parameter, t trail) {
 	fn := p.Parent()
-	if t.returned || !a.config.Ours(home(fn)) && isCalled(p) {
+	if t.returned || isCalled(p) {
 		t = t.unsure() // a helper that also calls the func itself may be choosing between host and device
 	}
-	i := slices.Index(fn.Params, p)
+	i, launches := slices.Index(fn.Params, p), fn.Object() != nil && fn.Object().Exported() && fn.Object().Pkg() == a.config.Launcher
 	for _, call := range a.calls[fn] {
+		if launches {
+			t = trail{Goal: Goal{t.Dims, call}}
+		}
 		a.follow(use{call.Common().Args[i], call.Parent()}, t)
 	}
 	a.fromUnknownCallers(fn, i, p.Type(), t.unsure())

@@ -79,14 +79,6 @@ type Source struct {
 // Source returns nil for a package that was loaded from export data.
 func (p *Program) Source(pkg *types.Package) *Source { return p.byTypes[pkg] }
 
-// Types returns a package's types, or nil if no loaded package mentions it.
-func (p *Program) Types(pkg *gocmd.Package) *types.Package {
-	if s := p.Sources[pkg]; s != nil {
-		return s.Types
-	}
-	return p.imported[pkg.ImportPath]
-}
-
 // Load makes a program that has the source of the wanted packages. Export data
 // exists for no test variant, so those that they import get source too.
 func (l *Loader) Load(ctx context.Context, wanted map[*gocmd.Package]bool, mode ssa.BuilderMode) (*Program, error) {
