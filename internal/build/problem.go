@@ -18,7 +18,6 @@ import (
 	"github.com/sickle/sickle/internal/build/gocmd"
 	"github.com/sickle/sickle/internal/frontend"
 	"github.com/sickle/sickle/internal/jit"
-	"github.com/sickle/sickle/internal/plugin/emu"
 )
 
 // Problem is code that is certain to reach a launch, and cannot run on a device.
@@ -84,7 +83,8 @@ func (u *unit) problems(program abi.Program) Problems {
 	linking.SetLimit(runtime.GOMAXPROCS(0))
 	for i, v := range u.values {
 		certain := slices.IndexFunc(v.goals, func(g flow.Goal) bool { return g.Launch != nil })
-		if certain < 0 {
+		// Package algo decides at run time which of its own kernels suit a type.
+		if certain < 0 || v.site.Source.Path() == algo && !isTestFile(v.site.File()) {
 			continue
 		}
 		goal := v.goals[certain]
@@ -131,9 +131,7 @@ func (u *unit) steps(chain []frontend.Frame) (steps []step) {
 }
 
 func (u *unit) refused(program abi.Program, v *value, goal flow.Goal) Problems {
-	defer func() { recover() }() // until jit is written
-	_, err := jit.General(program, v.id, goal.Dims, emu.Target)
-	refusal, ok := errors.AsType[*jit.Refusal](err)
+	refusal, ok := errors.AsType[*jit.Refusal](jit.Check(program, v.id, goal.Dims))
 	if !ok {
 		return nil
 	}

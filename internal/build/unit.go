@@ -19,6 +19,9 @@ import (
 	"github.com/sickle/sickle/internal/image"
 )
 
+// algo launches the func values that it is given.
+const algo = Module + "/algo"
+
 // launches lists Queue's launch methods by their number of dimensions.
 var launches = []string{"ForGroups", "For", "For2", "For3"}
 
@@ -105,8 +108,8 @@ func (u *unit) start() {
 			config.Scope = append(config.Scope, u.prog.Sources[p].SSA)
 		}
 	}
-	if algo := u.prog.Sources[u.byPath[Module+"/algo"]]; algo != nil {
-		config.Launcher = algo.Types
+	if src := u.prog.Sources[u.byPath[algo]]; src != nil {
+		config.Launcher = src.Types
 	}
 	u.flow = flow.New(u.prog.SSA, config)
 	library := u.prog.Sources[u.byPath[Module]].Types
