@@ -1,0 +1,241 @@
+package gen
+
+import (
+	"fmt"
+	"strings"
+)
+
+// An access is an index, and the shortest length of a slice for which it is always in range.
+type access struct{ index, length string }
+
+const allItems = "nx*ny*nz"
+
+// ownCell returns an index that no two items share.
+func (g *generator) ownCell() access {
+	choices := []access{{"i", allItems}, {"i", allItems}, {"i", allItems}}
+	if g.flavour != stream {
+		choices = append(choices, access{allItems + "-1-i", allItems}, access{"i+3", allItems + "+3"})
+	}
+	switch g.dims {
+	case 2:
+		choices = append(choices, access{"y*pitch+x", "(ny-1)*pitch+nx"}, access{"x*ny+y", allItems})
+	case 3:
+		choices = append(choices, access{"(z*ny+y)*pitch+x", "(nz*ny-1)*pitch+nx"}, access{"x+nx*(z+nz*y)", allItems})
+	}
+	return pick(g, choices...)
+}
+
+// anyCell returns an index that items may share.
+func (g *generator) anyCell() access {
+	if g.chance(30) || g.flavour == stream && g.chance(70) {
+		return g.ownCell()
+	}
+	c := 1 + g.IntN(4)
+	choices := []access{
+		{fmt.Sprintf("x+%d", c), fmt.Sprintf("nx+%d", c)},
+		{fmt.Sprintf("%d*i+1", c), fmt.Sprintf("%d*(%s-1)+2", c, allItems)},
+		{fmt.Sprintf("min(max(x-%d, 0), nx-1)", c), fmt.Sprintf("max(nx-%d, 1)", c)},
+		{fmt.Sprintf("min(x+%d, nx-1)", c), "nx"},
+		{fmt.Sprintf("i>>%d", c), fmt.Sprintf("(%s-1)>>%d+1", allItems, c)},
+		{"i/m", "(" + allItems + "-1)/m+1"},
+		{"i%m", "min(m, " + allItems + ")"},
+		{"(x+nx-1)%nx", "nx"},
+		{"x^1", "(nx-1)|1+1"},
+		{"x&7", "min(nx, 8)"},
+		{"uint8(i)", "min(" + allItems + ", 256)"},
+		{"int32(x)*2", "2*nx-1"},
+		{"x*r", "(nx-1)*r+1"},
+		{"r", "r+1"},
+	}
+	if g.dims > 1 {
+		choices = append(choices,
+			access{"y", "ny"}, access{"x+y", "nx+ny-1"}, access{"x-y+ny", "nx+ny"},
+			access{"max(y-1, 0)*nx+min(x+1, nx-1)", "max(ny-1, 1)*nx"}, access{"(y+1)*(nx+2)+x+1", "ny*(nx+2)+nx+1"})
+	}
+	return pick(g, choices...)
+}
+
+func (g *generator) inputSlice(t *typ, length string) string {
+	return g.capture("in", "batch.Input[%s](e, %s)", t, length)
+}
+
+// input returns an element of a new read-only slice.
+func (g *generator) input(t *typ) variable {
+	var text string
+	switch g.IntN(12) {
+	case 0:
+		return variable{text: g.capture("in", "batch.Loose[%s](e)", t), typ: t, slice: true}
+	case 1:
+		shift := g.capture("d", "e.Shift()")
+		text = fmt.Sprintf("%s[x+%s]", g.inputSlice(t, "nx+"+shift), shift)
+	case 2:
+		text = fmt.Sprintf("%s[%s[x]]", g.inputSlice(t, "m"), g.capture("in", "e.Indexes(nx, m)"))
+	case 3:
+		text = fmt.Sprintf("%s[x%%%d][x/%[2]d]", g.capture("in", "batch.Rows[%s](e, 3, (nx+2)/3)", t), 3)
+	default:
+		a := g.anyCell()
+		text = fmt.Sprintf("%s[%s]", g.inputSlice(t, a.length), a.index)
+	}
+	return variable{text: text, typ: t}
+}
+
+func (g *generator) captured(t *typ) variable {
+	if g.chance(30) {
+		return variable{text: "(*" + g.capture("c", "new(batch.Value[%s](e))", t) + ")", typ: t}
+	}
+	return variable{text: g.capture("c", "batch.Value[%s](e)", t), typ: t}
+}
+
+// output gives each item cells of its own. A twin slice may be the same memory, or lie one element on.
+func (g *generator) output(t *typ) {
+	a, indexes, slack := g.ownCell(), []string{"%s"}, 0
+	if g.chance(25) {
+		a.length, indexes, slack = "3*("+a.length+")-1", []string{"3*(%s)", "3*(%s)+1"}, 1
+	}
+	names := []string{g.capture("out", "batch.Output[%s](e, %s)", t, a.length)}
+	if g.chance(40) {
+		names = append(names, g.capture("out", "batch.Twin[%s](e, %s, %d)", t, a.length, slack))
+	}
+	for k, name := range names {
+		for _, index := range indexes {
+			g.see(variable{text: name + "[" + fmt.Sprintf(index, a.index) + "]", typ: t, writable: k == 0 || g.chance(60)})
+		}
+	}
+}
+
+// indexedLoop walks a slice, as stencils, products and reductions do.
+func (g *generator) indexedLoop() {
+	type shape struct {
+		header string
+		access
+	}
+	shapes := []shape{
+		{"K := range r", access{"x+K", "nx+r-1"}},
+		{"K := range r", access{"i*r+K", allItems + "*r"}},
+		{"K := 0; K < r; K++", access{"K*nx+x", "r*nx"}},
+		{"K := r - 1; K >= 0; K--", access{"x*r+K", "nx*r"}},
+		{"K := range m", access{"K", "m"}},
+		{"K := 1; K <= m; K += 2", access{"x+K", "nx+(m-1)|1"}},
+		{"K := -r; K <= r; K++", access{"min(max(x+K, 0), nx-1)", "nx"}},
+		{"K := -r; K <= r; K++", access{"x+r+K", "nx+2*r"}},
+		{"K := x; K < 2*nx+r; K += nx", access{"K", "2*nx+r"}},
+		{"K := x & 3; K < m; K++", access{"m-1-K", "m"}},
+		{"K := range x % 5", access{"x-K", "nx"}},
+		{"K := range 4", access{"4*i+K", "4*" + allItems}},
+		{"K := range 3", access{"K*pitch+x", "2*pitch+nx"}},
+		{"K := m; K > 0; K /= 2", access{"K", "m+1"}},
+		{"K := max(x-r, 0); K < min(x+r, nx); K++", access{"K", "nx"}},
+	}
+	if g.dims > 1 {
+		shapes = append(shapes, shape{"K := range m", access{"y*m+K", "ny*m"}}, shape{"K := range r", access{"(y+K)*pitch+x", "(ny+r-2)*pitch+nx"}})
+	}
+	s, t, k := pick(g, shapes...), g.scalar(), g.name("k")
+	in := g.inputSlice(t, s.length)
+	element := in + "[" + strings.ReplaceAll(s.index, "K", k) + "]"
+	if s.index == "i*r+K" && g.chance(50) {
+		s.header, element = "K, vK := range "+in+"[i*r : (i+1)*r]", "v"+k
+	}
+	g.loop(strings.ReplaceAll(s.header, "K", k), func() {
+		g.line("_, _ = %s, %s", k, element)
+		g.see(variable{text: k, typ: tInt})
+		g.see(variable{text: element, typ: t})
+		g.optional(func() { g.fold(element, t) })
+	})
+}
+
+// guardedRead reads where only a test keeps the index in range.
+func (g *generator) guardedRead() {
+	t := g.scalar()
+	var element string
+	if g.chance(50) {
+		in := g.inputSlice(t, "nx")
+		g.line("if x > 0 && x < nx-1 {")
+		g.fold(in+"[x-1]", t)
+		element = in + "[x+1]"
+	} else {
+		in, j := g.capture("in", "batch.Loose[%s](e)", t), g.name("j")
+		g.line("if %s := %s; %[1]s >= 0 && %[1]s < len(%[3]s) {", j, pick(g, "i-r", "2*x-m", g.expr(tInt, 1)), in)
+		element = in + "[" + j + "]"
+	}
+	g.fold(element, t)
+	g.branch(func() { g.see(variable{text: element, typ: t}) })
+	g.line("}")
+}
+
+// A counter is memory that all items update with one commutative operation.
+type counter struct {
+	typ    *typ
+	format string // takes a cell's number and an operand
+}
+
+func (g *generator) sharedAtomic() {
+	if len(g.counters) == 0 || g.chance(50) {
+		t := pick(g, tInt32, tUint32, tInt64, tUint64)
+		op := pick(g, "sickle.AtomicAdd", "sickle.AtomicMin", "sickle.AtomicMax", "sickle.AtomicMin", "sickle.AtomicMax",
+			syncAtomic("Add", t), syncAtomic("And", t), syncAtomic("Or", t))
+		g.counters = append(g.counters, counter{t, op + "(&" + g.capture("shared", "batch.Shared[%s](e, 4)", t) + "[%s&3], %s)"})
+	}
+	c := pick(g, g.counters...)
+	g.line(c.format, g.expr(tInt, 1), g.expr(c.typ, 2))
+}
+
+// ownAtomic applies any atomic operation to a cell that is not contended, and may be private.
+func (g *generator) ownAtomic() {
+	t := pick(g, tInt32, tUint32, tInt64, tUint64)
+	cell, ok := g.place(g.variables, t, true)
+	if !ok || g.chance(50) {
+		cell = g.capture("own", "batch.Output[%s](e, %s)", t, allItems) + "[i]"
+	}
+	g.line("{\np, a := &%s, %s", cell, g.expr(t, 1))
+	switch op := pick(g, "Load", "Store", "Swap", "Add", "CompareAndSwap"); op {
+	case "Load":
+		g.line("a += %s(p)", syncAtomic(op, t))
+	case "Store":
+		g.line("%s(p, a)", syncAtomic(op, t))
+	case "CompareAndSwap":
+		g.line("if %s(p, *p^a&1, a) { a++ }", syncAtomic(op, t))
+	default:
+		g.line("a = %s(p, a)", syncAtomic(op, t))
+	}
+	g.fold("a", t)
+	g.line("}")
+}
+
+func syncAtomic(op string, t *typ) string {
+	return "atomic." + op + strings.ToUpper(t.name[:1]) + t.name[1:]
+}
+
+// groupStatement is one that all the items of a group must reach.
+func (g *generator) groupStatement() {
+	t := g.integer()
+	switch g.IntN(6) {
+	case 0:
+		g.line("for range %s {", pick(g, "r&3", "it.Group().X&3", "2"))
+		g.nested(func() { g.labels = nil; g.exchange() })
+		g.line("}")
+	case 1:
+		g.line("if (it.Group().X+m)&1 == 0 {")
+		g.nested(g.exchange)
+		g.line("}")
+	case 2:
+		op := pick(g, "a + b", "a ^ b", "max(a, b)", "a", "b")
+		g.line("{\na := group.%s(it, %s, func(a, b %s) %[3]s { return %s })", pick(g, "Reduce", "InclusiveScan"), g.expr(t, 2), t, op)
+		g.fold("a", t)
+		g.line("}")
+	case 3:
+		// What a sub-group gives depends on its size, so only what holds for any size is used.
+		g.line("if c := %s; group.SubAny(it, c) && c {\nh++\n}\ngroup.SubBarrier(it)", g.expr(tBool, 1))
+	default:
+		g.exchange()
+	}
+}
+
+// exchange passes values among the items of a group through local memory.
+func (g *generator) exchange() {
+	t := g.anyType()
+	g.line("{\ns, l := %s.Slice(it), group.Index(it)", g.capture("local", "sickle.NewLocal[%s](e.GroupItems)", t))
+	g.line("s[l] = %s\nit.Barrier()", g.expr(t, 2))
+	g.line("a := s[%s]\nit.Barrier()", pick(g, "len(s)-1-l", "(l+m)%len(s)", "0", "l/2", "uint("+g.expr(tInt, 1)+")%uint(len(s))"))
+	g.fold("a", t)
+	g.line("}")
+}
