@@ -18,6 +18,7 @@ import (
 	"github.com/sickle/sickle/internal/build/gocmd"
 	"github.com/sickle/sickle/internal/frontend"
 	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/plugin/emu"
 )
 
 // Problem is code that is certain to reach a launch, and cannot run on a device.
@@ -131,7 +132,7 @@ func (u *unit) steps(chain []frontend.Frame) (steps []step) {
 }
 
 func (u *unit) refused(program abi.Program, v *value, goal flow.Goal) Problems {
-	refusal, ok := errors.AsType[*jit.Refusal](jit.Check(program, v.id, goal.Dims))
+	refusal, ok := errors.AsType[*jit.Refusal](jit.Check(program, v.id, goal.Dims, emu.Target))
 	if !ok {
 		return nil
 	}
