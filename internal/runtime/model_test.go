@@ -26,7 +26,7 @@ func TestModel(t *testing.T) {
 			select {
 			case <-stop:
 				return
-			case <-time.After(time.Millisecond):
+			case <-time.After(5 * time.Millisecond):
 				goruntime.GC()
 			}
 		}

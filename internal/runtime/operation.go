@@ -55,6 +55,7 @@ func (o *operation) end() {
 	o.turn.end()
 	o.staging.reset()
 	o.queue.leave()
+	o.call.Release()
 	clear(o.accesses)
 	clear(o.places)
 	clear(o.follows)

@@ -94,7 +94,7 @@ func match(term string) *Device {
 		return hostDevice()
 	}
 	for _, b := range plugin.Backends {
-		if b.Name != name && (term != "gpu" || slices.Contains(builtIn, b.Name)) {
+		if b.Name != name && !(term == "gpu" && mayHaveGPU(b)) {
 			continue
 		}
 		for i, d := range open(b).Devices {
@@ -104,6 +104,10 @@ func match(term string) *Device {
 		}
 	}
 	return nil
+}
+
+func mayHaveGPU(b plugin.Backend) bool {
+	return !slices.Contains(builtIn, b.Name) && (b.Present == nil || b.Present())
 }
 
 func noDevice(origin, selector string) error {
