@@ -181,3 +181,6 @@ func float(name, packed, encoding string) Float {
 		pair(name+"ps|"+name+"pd", packed, "VE NP|66 0F W0|EW1 "+encoding),
 	}
 }
+
+// NeedsAVX512 reports whether only EVEX can encode the form.
+func (f *Form) NeedsAVX512() bool { return f.evex && !f.vex }

@@ -1,0 +1,60 @@
+package amd64
+
+import (
+	"encoding/binary"
+	"fmt"
+)
+
+// Module is a compiled kernel.
+//
+// An entry is called with RBP at the thread's memory, which is aligned to 64
+// bytes and starts with a [spmd.Control] and the arguments. It uses no stack,
+// and may change every register but RSP and RBP.
+type Module struct {
+	Header
+	Code []byte // to be placed at a multiple of 64
+}
+
+// Header describes a module's code. It has at least one entry.
+type Header struct {
+	Vector, Scalar Entry
+	Speedup        float32 // an estimate, of Vector on full vectors over Scalar
+	Divisible      bool    // see [spmd.Divisible]
+	Loops          bool    // an item's time may depend on the arguments
+}
+
+// Entry is one form of a kernel.
+type Entry struct {
+	Lanes  int32 // 0 if the module lacks this form
+	Offset int32 // in Code
+	// Below and Above are the bytes that it uses on either side of RBP. The
+	// group's local memory follows them.
+	Below, Above int32
+}
+
+func (m *Module) add(e *Entry, f function) {
+	m.Code = append(m.Code, make([]byte, -len(m.Code)&63)...)
+	*e = Entry{Lanes: int32(f.lanes), Offset: int32(len(m.Code)), Below: int32(f.Below), Above: int32(f.above)}
+	m.Code = append(m.Code, f.Bytes...)
+}
+
+// headerBytes is a round number, so that a disassembler's addresses are easy to use.
+const headerBytes = 64
+
+func (m *Module) encode() []byte {
+	out := make([]byte, headerBytes, headerBytes+len(m.Code))
+	if _, err := binary.Encode(out, binary.LittleEndian, &m.Header); err != nil {
+		panic(err)
+	}
+	return append(out, m.Code...)
+}
+
+// Decode reads what a target's Emit wrote. The module's code is part of data.
+func Decode(data []byte) (*Module, error) {
+	m := &Module{Code: data[min(len(data), headerBytes):]}
+	_, err := binary.Decode(data, binary.LittleEndian, &m.Header)
+	if err != nil || m.Vector.Lanes == 0 && m.Scalar.Lanes == 0 || int(max(m.Vector.Offset, m.Scalar.Offset)) >= len(m.Code) {
+		return nil, fmt.Errorf("these %d bytes are not an amd64 module", len(data))
+	}
+	return m, nil
+}

@@ -1,0 +1,173 @@
+package spmd
+
+import (
+	"slices"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// normalise gives each loop one empty latch, and makes every value pass a phi
+// where it leaves its loop or enters cold code. Those are the places where the
+// lanes that see a value change. Branches may lead straight to phis afterwards.
+func normalise(f *ir.Func) {
+	removeTrivialPhis(f, func(*ir.Value) bool { return true })
+	bypassEmptyBlocks(f)
+	for _, loop := range f.Flow().Loops {
+		addLatch(loop)
+	}
+	cold := coldBlocks(f)
+	closeOver(f, func(b *ir.Block) bool { return !cold[b.ID] })
+	for _, loop := range slices.Backward(f.Flow().Loops) {
+		closeOver(f, loop.Contains)
+	}
+}
+
+// coldBlocks tells, by ID, from which blocks an item can only go on to panic.
+func coldBlocks(f *ir.Func) []bool {
+	cold := slices.Repeat([]bool{true}, f.NumBlocks())
+	var warm func(b *ir.Block)
+	warm = func(b *ir.Block) {
+		if cold[b.ID] {
+			cold[b.ID] = false
+			for _, pred := range b.Preds {
+				warm(pred)
+			}
+		}
+	}
+	for _, b := range f.Blocks {
+		if b.Exit == ir.ExitReturn || slices.ContainsFunc(b.Values, isBarrier) {
+			warm(b)
+		}
+	}
+	return cold
+}
+
+func isBarrier(v *ir.Value) bool { return v.Op == ir.OpBarrier }
+
+func bypassEmptyBlocks(f *ir.Func) {
+	for _, b := range f.Blocks {
+		if len(b.Values) > 0 || b.Exit != ir.ExitJump || b.Succs[0] == b {
+			continue
+		}
+		succ := b.Succs[0]
+		for _, pred := range slices.Clone(b.Preds) {
+			if succ.PredIndex(pred) < 0 {
+				for _, phi := range succ.Phis() {
+					phi.Args = append(phi.Args, phi.Args[succ.PredIndex(b)])
+				}
+				redirect(pred, b, succ)
+			}
+		}
+	}
+	f.Order()
+}
+
+// redirect moves the edge from pred to old. The caller extends the phis of to.
+func redirect(pred, old, to *ir.Block) {
+	old.RemovePred(pred)
+	pred.Succs[slices.Index(pred.Succs, old)] = to
+	to.Preds = append(to.Preds, pred)
+}
+
+func addLatch(loop *ir.Loop) {
+	header := loop.Header
+	latch := header.Func.NewBlock()
+	var sources []*ir.Block
+	for _, pred := range header.Preds {
+		if loop.Contains(pred) {
+			sources = append(sources, pred)
+		}
+	}
+	for _, phi := range header.Phis() {
+		var args []*ir.Value
+		for _, pred := range sources {
+			args = append(args, phi.Args[header.PredIndex(pred)])
+		}
+		next := only(args, nil)
+		if next == nil {
+			next = latch.NewPhi(phi.Type, args...)
+		}
+		phi.Args = append(phi.Args, next)
+	}
+	latch.Jump(header)
+	for _, pred := range sources {
+		redirect(pred, header, latch)
+	}
+}
+
+// only returns the one value other than self among values, or nil if there are more.
+func only(values []*ir.Value, self *ir.Value) (one *ir.Value) {
+	for _, v := range values {
+		if v = v.Resolved(); v != self && v != one {
+			if one != nil {
+				return nil
+			}
+			one = v
+		}
+	}
+	return one
+}
+
+func removeTrivialPhis(f *ir.Func, may func(*ir.Value) bool) {
+	for changed := true; changed; {
+		changed = false
+		for v := range f.Values {
+			if v.Op == ir.OpPhi && may(v) {
+				if one := only(v.Args, v); one != nil {
+					v.ReplaceWith(one)
+					changed = true
+				}
+			}
+		}
+	}
+	f.Sweep()
+}
+
+// valueIn names a value as one block sees it.
+type valueIn struct {
+	value *ir.Value
+	block *ir.Block
+}
+
+// closeOver routes each use outside a set of blocks, of a value defined inside
+// it, through a phi on the set's border.
+func closeOver(f *ir.Func, inside func(*ir.Block) bool) {
+	seen := map[valueIn]*ir.Value{}
+	firstNew := int32(f.NumValues())
+	var find func(v *ir.Value, b *ir.Block) *ir.Value
+	find = func(v *ir.Value, b *ir.Block) *ir.Value {
+		if v.Block == nil || inside(b) || !inside(v.Block) {
+			return v
+		}
+		key := valueIn{v, b}
+		if seen[key] == nil {
+			if len(b.Preds) == 1 && !inside(b.Preds[0]) {
+				seen[key] = find(v, b.Preds[0])
+			} else {
+				phi := b.NewPhi(v.Type)
+				seen[key] = phi
+				for _, pred := range b.Preds {
+					phi.Args = append(phi.Args, find(v, pred))
+				}
+			}
+		}
+		return seen[key]
+	}
+	for _, b := range f.Blocks {
+		for _, v := range slices.Clone(b.Values) {
+			for i, arg := range v.Args {
+				if v.Op == ir.OpPhi {
+					v.Args[i] = find(arg, b.Preds[i])
+				} else {
+					v.Args[i] = find(arg, b)
+				}
+			}
+		}
+		for i, arg := range b.Args {
+			b.Args[i] = find(arg, b)
+		}
+	}
+	if len(seen) > 0 {
+		removeTrivialPhis(f, func(v *ir.Value) bool { return v.ID >= firstNew && !slices.ContainsFunc(v.Block.Preds, inside) })
+	}
+}

@@ -1,0 +1,109 @@
+package spmd
+
+import "github.com/sickle/sickle/internal/ir"
+
+// frames is the layout of private memory. The frames of a vector's lanes are
+// interleaved word by word, so that one offset in all of them is a plain vector.
+type frames struct {
+	at, bytes int64 // bytes is one vector's
+	word      int64
+}
+
+func (g *grid) layOutFrames() {
+	g.frames = frames{bytes: (g.kernel.Kernel.FrameBytes + 15) &^ 15 * int64(g.lanes), word: 8}
+	for v := range g.kernel.Values {
+		if v.Access.Space == ir.SpacePrivate && v.Access.Cell.Size() < 8 {
+			g.frames.word = 4
+		}
+	}
+	if len(g.resumes) > 0 {
+		g.frames.at = g.reserve(g.frames.bytes * g.vectors())
+	} else {
+		g.frames.at = g.reserve(g.frames.bytes)
+	}
+}
+
+// placeAccesses turns the block's local and private offsets into addresses in the thread's memory.
+func (r *region) placeAccesses(b *ir.Block) {
+	values := b.Values
+	b.Values, r.Block = make([]*ir.Value, 0, len(values)), b
+	for _, v := range values {
+		switch v.Access.Space {
+		case ir.SpaceLocal:
+			v.Args[0] = r.Index(r.local, v.Args[0], 1)
+		case ir.SpacePrivate:
+			r.private(v)
+		}
+		b.Append(v)
+	}
+}
+
+// inFrame is the address of the word at an offset in each lane's frame.
+func (r *region) inFrame(offset *ir.Value) *ir.Value {
+	base := r.at(r.frames.at)
+	if len(r.resumes) > 0 {
+		base = r.Index(base, r.index, r.frames.bytes)
+	}
+	return r.Index(base, r.ramp(r.Op(ir.OpMul, offset, r.i32(r.lanes)), r.frames.word), 1)
+}
+
+// private rewrites an access to a frame as accesses to whole words.
+func (r *region) private(v *ir.Value) {
+	offset, size := v.Args[0], v.Access.Cell.Size()
+	v.Access.Space = ir.SpaceLocal
+	switch {
+	case size == r.frames.word || r.lanes == 1:
+		v.Args[0] = r.inFrame(offset)
+	case size == 8:
+		r.privateHalves(v, r.inFrame(offset))
+	default:
+		word := r.inFrame(r.Op(ir.OpAnd, offset, r.i32(-4)))
+		r.privatePart(v, word, r.Op(ir.OpShl, r.Op(ir.OpAnd, offset, r.i32(3)), r.i32(3)))
+	}
+}
+
+func (r *region) privateHalves(v, low *ir.Value) {
+	high := r.Offset(low, 4*int64(r.lanes))
+	if v.Op == ir.OpLoad {
+		whole := r.Op(ir.OpOr, r.Op(ir.OpZExt, r.load(ir.I32, low)), r.Op(ir.OpShl, r.Op(ir.OpZExt, r.load(ir.I32, high)), r.i32(32)))
+		v.ReplaceWith(r.bitcast(v.Type, whole))
+		return
+	}
+	whole := r.bitcast(ir.I64, v.Args[1])
+	r.store(low, r.Op(ir.OpNarrow, whole))
+	r.store(high, r.Op(ir.OpNarrow, r.Op(ir.OpShrU, whole, r.i32(32))))
+	v.Delete()
+}
+
+func (b *builder) bitcast(t ir.Type, v *ir.Value) *ir.Value {
+	if v.Type == t {
+		return v
+	}
+	return b.Typed(ir.OpBitcast, t, v)
+}
+
+// privatePart accesses the bytes that start shift bits into a word.
+func (r *region) privatePart(v, address, shift *ir.Value) {
+	cell, word := v.Access.Cell, r.load(ir.I32, address)
+	ones := r.i32(1<<(8*cell.Size()) - 1)
+	if v.Op == ir.OpStore {
+		part := v.Args[1]
+		if cell == ir.CellBool {
+			part = r.Op(ir.OpSelect, part, r.i32(1), r.i32(0))
+		}
+		change := r.Op(ir.OpAnd, r.Op(ir.OpXor, word, r.Op(ir.OpShl, part, shift)), r.Op(ir.OpShl, ones, shift))
+		r.store(address, r.Op(ir.OpXor, word, change))
+		v.Delete()
+		return
+	}
+	part := r.Op(ir.OpAnd, r.Op(ir.OpShrU, word, shift), ones)
+	switch cell {
+	case ir.CellBool:
+		part = r.Op(ir.OpNe, part, r.i32(0))
+	case ir.CellS8:
+		part = r.Op(ir.OpSExt8, part)
+	case ir.CellS16:
+		part = r.Op(ir.OpSExt16, part)
+	}
+	v.ReplaceWith(part)
+}

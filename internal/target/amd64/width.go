@@ -1,0 +1,87 @@
+package amd64
+
+import (
+	"math"
+
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/target/amd64/spmd"
+)
+
+// Limits on giving each value several registers.
+const (
+	maxSpillShare  = 0.12 // of the time
+	maxWideValues  = 3000
+	maxWideFrame   = 128 // bytes
+	divergenceCost = 1.5 // lanes idle while others finish a loop
+)
+
+// widest compiles the kernel for as many lanes as pay. More lanes than a
+// register has give the processor independent work, which hides latency, until
+// registers run short.
+func widest(kernel *ir.Func, o options) (code function, ok bool) {
+	native, size := o.isa.vectorBytes()/4, kernel.Kernel.GroupSize
+	if size == [3]int{1, 1, 1} {
+		return code, false
+	}
+	narrow := spmd.Vectorise(kernel, native)
+	if narrow.Bytes > maxMemory {
+		return code, false
+	}
+	s := survey(narrow)
+	registers := 2
+	if s.loops && !s.divergent {
+		registers = 4
+	}
+	o.maskLane = 4
+	if s.work64 > s.work32 {
+		o.maskLane, registers = 8, registers/2
+	}
+	if kernel.NumValues() > maxWideValues || kernel.Kernel.FrameBytes > maxWideFrame {
+		registers = 1
+	}
+	for o.lanes = registers * native; o.lanes > native; o.lanes /= 2 {
+		if size[0]%o.lanes == 0 {
+			if code = lower(spmd.Vectorise(kernel, o.lanes), o); code.SpillCycles <= maxSpillShare*code.Cycles {
+				break
+			}
+		}
+	}
+	if o.lanes == native {
+		code = lower(narrow, o)
+	}
+	if s.divergent {
+		code.Cycles *= divergenceCost
+	}
+	return code, true
+}
+
+// workload sums up a program.
+type workload struct {
+	work32, work64   float64 // on vectors, by the size of their lanes
+	loops, divergent bool    // it has loops of the kernel's own; and one that lanes leave at different times
+}
+
+func survey(p *spmd.Program) (w workload) {
+	for _, b := range p.Order {
+		if p.Cold(b) {
+			break
+		}
+		depth := 0.0
+		for loop := p.Flow.LoopOf(b); loop != nil; loop = loop.Parent {
+			if p.Turns[loop.Header] == 0 {
+				depth++
+				w.loops, w.divergent = true, w.divergent || len(p.EarlyExits(loop)) > 0
+			}
+		}
+		for _, v := range b.Values {
+			switch {
+			case p.Shape(v).Kind == spmd.Linear || v.Type == ir.Ptr:
+			case v.Type.Size() == 4:
+				w.work32 += math.Pow(loopTurns, depth)
+			case v.Type.Size() == 8:
+				w.work64 += math.Pow(loopTurns, depth)
+			}
+		}
+	}
+	return w
+}
