@@ -18,3 +18,7 @@ func alloc(bytes int64, usable bool) (unsafe.Pointer, error) {
 
 // Free releases the whole of what [Alloc] or [Reserve] returned.
 func Free(p unsafe.Pointer, bytes int64) error { return unix.MunmapPtr(p, uintptr(bytes)) }
+
+func makeExecutable(p unsafe.Pointer, bytes int) error {
+	return unix.Mprotect(unsafe.Slice((*byte)(p), bytes), unix.PROT_READ|unix.PROT_EXEC)
+}

@@ -19,3 +19,7 @@ func alloc(bytes int64, usable bool) (unsafe.Pointer, error) {
 func Free(p unsafe.Pointer, bytes int64) error {
 	return windows.VirtualFree(uintptr(p), 0, windows.MEM_RELEASE)
 }
+
+func makeExecutable(p unsafe.Pointer, bytes int) error {
+	return windows.VirtualProtect(uintptr(p), uintptr(bytes), windows.PAGE_EXECUTE_READ, new(uint32))
+}

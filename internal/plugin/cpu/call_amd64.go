@@ -1,0 +1,33 @@
+package cpu
+
+import (
+	"encoding/binary"
+	"strings"
+	"unsafe"
+)
+
+const canCall = true
+
+// call runs an entry of a module. The garbage collector waits for it.
+func call(entry, memory unsafe.Pointer)
+
+// callLong runs an entry as a system call runs: the scheduler and the garbage
+// collector go on without the thread.
+func callLong(entry, memory unsafe.Pointer)
+
+// pause tells the processor that the thread is spinning.
+func pause()
+
+func cpuid(leaf uint32) (a, b, c, d uint32)
+
+// brand is the processor's name.
+func brand() string {
+	var name []byte
+	for leaf := uint32(0x80000002); leaf <= 0x80000004; leaf++ {
+		a, b, c, d := cpuid(leaf)
+		for _, word := range []uint32{a, b, c, d} {
+			name = binary.LittleEndian.AppendUint32(name, word)
+		}
+	}
+	return strings.Trim(string(name), " \x00")
+}
