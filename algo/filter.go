@@ -16,11 +16,18 @@ func Filter[T any](q *sickle.Queue, dst, src []T, keep func(T) bool, opts ...sic
 	c.checkFuncs(keep == nil)
 	checkPair(c, dst, src)
 	c.await()
-	if hasPointers[T]() {
+	switch {
+	case c.err != nil || len(src) == 0:
+	case hasPointers[T]():
 		indexes := scratch[int](c, len(src))
 		n = compact(c, indexes, len(src), itself, func(i int) bool { return keep(src[i]) })
 		gather(c, dst[:n], src, indexes[:n])
-	} else {
+	case c.chained && &dst[0] == &src[0]:
+		// A chain's relaxed atomics do not order one tile's writes after another's reads.
+		kept := scratch[T](c, len(src))
+		n = compact(c, kept, len(src), elementOf(src), keep)
+		copyTo(c, dst[:n], kept[:n])
+	default:
 		n = compact(c, dst, len(src), elementOf(src), keep)
 	}
 	if err := c.end(); err != nil {
@@ -71,8 +78,7 @@ func compactChunks[T any](c *call, dst []T, n int, get func(i int) T, keep func(
 	return fetch(c, ends, len(ends)-1)
 }
 
-// compactTiles reads each element once. It also works in place: a tile writes
-// only after those before it have counted, and so have read, their elements.
+// compactTiles reads each element once, and writes it at most once.
 func compactTiles[T any](c *call, dst []T, n int, get func(i int) T, keep func(T) bool) int {
 	tiles := ceilDiv(n, groupSize*perItem[T]())
 	counts, count := newChain[int](c, tiles), scratch[int](c, 1)
