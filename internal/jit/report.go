@@ -46,6 +46,9 @@ type Panic struct {
 }
 
 func (r Reporter) panicAt(pos *ir.Pos, item [3]int, msg string) Panic {
+	for pos != nil && pos.Caller != nil && (strings.HasPrefix(pos.Func, "sickle.") || strings.HasPrefix(pos.Func, "devlib.")) {
+		pos = pos.Caller // to the user, these are as the runtime's own frames
+	}
 	if pos == nil {
 		pos = r.variant.Pos
 	}
