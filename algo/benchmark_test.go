@@ -1,0 +1,96 @@
+package algo
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/conformance"
+)
+
+// These compare the devices that run on the CPU with plain Go. Package bench compares GPUs with CUB.
+
+const benchmarkLength = 1 << 24
+
+// beside times plain Go, and then each such device. reset is not timed.
+func beside(b *testing.B, reset, plain func(), ours func(q *sickle.Queue) error) {
+	measure := func(name string, run func() error) {
+		b.Run(name, func(b *testing.B) {
+			conformance.Must(b, run()) // compiles the kernels
+			for b.Loop() {
+				b.StopTimer()
+				reset()
+				b.StartTimer()
+				conformance.Must(b, run())
+			}
+		})
+	}
+	measure("plain", func() error { plain(); return nil })
+	for _, d := range sickle.Devices() {
+		if d.ID() == "cpu" || d.ID() == "host" {
+			q, err := sickle.NewQueue(sickle.On(d.ID()))
+			conformance.Must(b, err)
+			measure(d.ID(), func() error { return ours(q) })
+			conformance.Must(b, q.Close())
+		}
+	}
+}
+
+// BenchmarkSum's plain loop is split over the same cores.
+func BenchmarkSum(b *testing.B) {
+	x := random(benchmarkLength, (*rand.Rand).Float32)
+	totals := make([]float32, runtime.GOMAXPROCS(0))
+	beside(b, func() {}, func() {
+		var workers sync.WaitGroup
+		for w := range totals {
+			workers.Go(func() {
+				var total float32
+				for _, v := range x[w*len(x)/len(totals) : (w+1)*len(x)/len(totals)] {
+					total += v
+				}
+				totals[w] = total
+			})
+		}
+		workers.Wait()
+	}, func(q *sickle.Queue) error {
+		return errorOf(Sum(q, len(x), func(i int) float32 { return x[i] }))
+	})
+}
+
+func BenchmarkScan(b *testing.B) {
+	src, dst := random(benchmarkLength, (*rand.Rand).Uint32), make([]uint32, benchmarkLength)
+	beside(b, func() {}, func() {
+		var total uint32
+		for i, v := range src {
+			total += v
+			dst[i] = total
+		}
+	}, func(q *sickle.Queue) error { return InclusiveScan(q, dst, src, add[uint32]) })
+}
+
+func benchmarkInPlace(b *testing.B, n int, plain func(s []uint32), ours func(q *sickle.Queue, s []uint32) error) {
+	shuffled, s := random(n, (*rand.Rand).Uint32), make([]uint32, n)
+	beside(b, func() { copy(s, shuffled) }, func() { plain(s) }, func(q *sickle.Queue) error { return ours(q, s) })
+}
+
+func BenchmarkFilter(b *testing.B) {
+	benchmarkInPlace(b, benchmarkLength,
+		func(s []uint32) { _ = slices.DeleteFunc(s, func(x uint32) bool { return x%2 != 0 }) },
+		func(q *sickle.Queue, s []uint32) error {
+			return errorOf(Filter(q, s, s, func(x uint32) bool { return x%2 == 0 }))
+		})
+}
+
+func BenchmarkSort(b *testing.B) {
+	benchmarkInPlace(b, benchmarkLength, slices.Sort, func(q *sickle.Queue, s []uint32) error { return Sort(q, s) })
+}
+
+func BenchmarkSortFunc(b *testing.B) {
+	benchmarkInPlace(b, benchmarkLength/16,
+		func(s []uint32) { slices.SortStableFunc(s, cmp.Compare) },
+		func(q *sickle.Queue, s []uint32) error { return SortFunc(q, s, cmp.Compare) })
+}
