@@ -1,0 +1,59 @@
+package clike
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/plugin/plugintest"
+	"github.com/sickle/sickle/internal/target"
+)
+
+// The plugins' tests compile and run this package's output.
+
+func targets() []*target.Target {
+	return []*target.Target{HIP(1), HIP(64), OpenCL(OpenCLOptions{}), OpenCL(OpenCLOptions{Arena: true, SM: 70}), OpenCL(OpenCLOptions{SM: 90})}
+}
+
+func TestEveryTemplateIsFilledIn(t *testing.T) {
+	for _, to := range targets() {
+		for _, kernel := range plugintest.Kernels(to) {
+			source, err := to.Emit(kernel)
+			if bad := regexp.MustCompile(`.*(\$|%!|\(\) *\().*`).Find(source); err != nil || bad != nil {
+				t.Errorf("%s: %s: %v %s", to.Name, kernel.Name, err, bad)
+			}
+		}
+	}
+}
+
+func TestUsersNamesStayOut(t *testing.T) {
+	for _, to := range targets() {
+		kernels, err := ir.Parse(`func "a(){} //\n#error é" (vp:ptr "secret */ int") () kernel 1 1 1 @ "secret.go" 1 1 "secret" {
+		b0:
+			store vp f32(1) cell=f32 space=global @ "secret.go" 2 1 "secret"
+			return
+		}`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		source, err := to.Emit(kernels[0])
+		if text := string(source); err != nil || strings.Contains(text, "secret") || !strings.Contains(text, "void go_a_________error___(u64 v0") {
+			t.Errorf("%s: %v\n%s", to.Name, err, text)
+		}
+	}
+}
+
+func TestMissingOpIsAnError(t *testing.T) {
+	kernels, err := ir.Parse(`func "k" (vx:i32) () kernel 1 1 1 {
+	b0:
+		vy:i32 = shuffle vx vx @ "k.go" 7 2 "k"
+		return
+	}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := OpenCL(OpenCLOptions{}).Emit(kernels[0]); err == nil || err.Error() != "k.go:7:2: this target has no shuffle" {
+		t.Errorf("got %v", err)
+	}
+}
