@@ -125,7 +125,7 @@ const (
 )
 
 func (d *device) chooseTarget(compute *deviceComputeProperties, module *deviceModuleProperties) {
-	opts := spirv.Options{Floats: legalize.Floats{Divide: legalize.DivideIntegers}}
+	opts := spirv.Options{Quirks: legalize.Quirks{Divide: legalize.DivideIntegers}}
 	if module.fp32flags&deviceFPFlagRoundedDivideSqrt != 0 {
 		opts.Divide, d.options = legalize.DivideNative, "-ze-fp32-correctly-rounded-divide-sqrt"
 	} else if module.flags&deviceModuleFlagFP64 != 0 {

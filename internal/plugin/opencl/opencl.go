@@ -151,19 +151,22 @@ func describe(id uintptr) (*device, error) {
 }
 
 func (d *device) chooseTarget(p *properties) {
-	// PoCL 7 turns a NaN that it can see at compile time into 0.
-	floats := legalize.Floats{Divide: legalize.DivideIntegers, RoundingLosesNaN: strings.Contains(d.info.Driver, "PoCL")}
+	pocl := strings.Contains(d.info.Driver, "PoCL")
+	quirks := legalize.Quirks{
+		Divide: legalize.DivideIntegers, RoundingLosesNaN: pocl, OneBarrier: pocl,
+		HideStrides: !pocl && d.info.Kind != plugin.GPU && p.has("cl_intel_spirv_subgroups"), // Intel's CPU runtime
+	}
 	if p.number(deviceSingleFPConfig)&fpCorrectlyRoundedDivideSqrt != 0 {
-		floats.Divide, d.options = legalize.DivideNative, "-cl-fp32-correctly-rounded-divide-sqrt"
+		quirks.Divide, d.options = legalize.DivideNative, "-cl-fp32-correctly-rounded-divide-sqrt"
 	} else if p.has("cl_khr_fp64") {
-		floats.Divide = legalize.DivideFloat64
+		quirks.Divide = legalize.DivideFloat64
 	}
 	var languages string
 	if cl.hasIL && p.atLeast(2, 1) && !d.usesArena() {
 		languages = p.text(deviceILVersion)
 	}
 	if strings.Contains(languages, "SPIR-V_1.") {
-		opts := spirv.Options{Floats: floats}
+		opts := spirv.Options{Quirks: quirks}
 		if p.has("cl_intel_spirv_subgroups") && p.has("cl_intel_required_subgroup_size") &&
 			strings.TrimSpace(languages) != "SPIR-V_1.0" && slices.Contains(p.sizes(deviceSubGroupSizesIntel), spirv.IntelSubGroupSize) {
 			opts.SubGroupSize = spirv.IntelSubGroupSize
@@ -171,7 +174,7 @@ func (d *device) chooseTarget(p *properties) {
 		d.info.Target = spirv.New(opts)
 		return
 	}
-	opts := clike.OpenCLOptions{Arena: d.usesArena(), Floats: floats}
+	opts := clike.OpenCLOptions{Arena: d.usesArena(), Quirks: quirks}
 	if p.has("cl_nv_device_attribute_query") && p.has("cl_nv_compiler_options") {
 		opts.SM = int(10*p.number(deviceComputeCapabilityMajorNV) + p.number(deviceComputeCapabilityMinorNV))
 	}

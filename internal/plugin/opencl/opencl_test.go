@@ -34,10 +34,10 @@ func TestInstalled(t *testing.T) {
 func TestDrivers(t *testing.T) {
 	drivertest.Slow(t)
 	for driver, want := range map[string]string{
-		"pocl":         "spirv-divide_0-nan_true-sub_0 float64=true atomic64=true host=true",
-		"intel":        "spirv-divide_1-nan_false-sub_16 float64=true atomic64=true host=true",
-		"pocl-c":       "opencl-arena_false-divide_0-nan_true-sm_0 float64=true atomic64=true host=false",
-		"pocl-minimal": "opencl-arena_true-divide_2-nan_true-sm_0 float64=false atomic64=false host=false",
+		"pocl":         "spirv-divide_0-nan-barrier-sub_0 float64=true atomic64=true host=true",
+		"intel":        "spirv-divide_1-strides-sub_16 float64=true atomic64=true host=true",
+		"pocl-c":       "opencl-arena_false-divide_0-nan-barrier-sm_0 float64=true atomic64=true host=false",
+		"pocl-minimal": "opencl-arena_true-divide_2-nan-barrier-sm_0 float64=false atomic64=false host=false",
 	} {
 		t.Run(driver, func(t *testing.T) {
 			drivertest.Under(t, driver, func(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 type OpenCLOptions struct {
 	// Arena makes each global address an offset into one buffer.
 	Arena bool
-	legalize.Floats
+	legalize.Quirks
 	// SM is the compute capability of a device under NVIDIA's driver, such as 90.
 	SM int
 }
@@ -24,14 +24,14 @@ type OpenCLOptions struct {
 func OpenCL(opts OpenCLOptions) *target.Target {
 	d := &dialect{
 		ops:        common.with(openCLOps),
-		legalize:   legalize.Options{Floats: opts.Floats},
+		legalize:   legalize.Options{Quirks: opts.Quirks},
 		header:     openCLHeader,
 		qualifiers: map[ir.Space]string{ir.SpaceGlobal: "__global ", ir.SpaceLocal: "__local ", ir.SpacePrivate: "__private "},
 		fence:      "mem_fence(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE)",
 		lanes:      [4]string{".x", ".y", ".z", ".w"},
 		arena:      opts.Arena,
 	}
-	t := d.target(fmt.Sprintf("opencl-arena_%t-%s-sm_%d", opts.Arena, opts.Floats, opts.SM), ".cl", 1)
+	t := d.target(fmt.Sprintf("opencl-arena_%t-%s-sm_%d", opts.Arena, opts.Quirks, opts.SM), ".cl", 1)
 	if opts.SM >= firstSM {
 		d.useInlinePTX(opts.SM)
 		t.SubGroupSize, t.ApproxMath = warpSize, true

@@ -14,7 +14,7 @@ func expandBlock(block *ir.Block, opts Options) {
 	for _, v := range values {
 		b.Pos = v.Pos
 		if opts.Native == nil || !opts.Native(v) {
-			if w := b.expand(v, opts.Floats); w != nil {
+			if w := b.expand(v, opts.Quirks); w != nil {
 				v.ReplaceWith(w)
 				continue
 			}
@@ -25,7 +25,7 @@ func expandBlock(block *ir.Block, opts Options) {
 }
 
 // expand returns what replaces v, or nil if v stays. It may guard v's operands.
-func (b *builder) expand(v *ir.Value, floats Floats) *ir.Value {
+func (b *builder) expand(v *ir.Value, quirks Quirks) *ir.Value {
 	var x, y *ir.Value
 	if len(v.Args) > 0 {
 		x, y = v.Args[0], v.Args[len(v.Args)-1]
@@ -70,13 +70,18 @@ func (b *builder) expand(v *ir.Value, floats Floats) *ir.Value {
 		zero, limit := b.float(x.Type, 0), b.float(x.Type, math.Ldexp(1, int(v.Type.Bits())))
 		v.Args[0] = b.pick(b.Op(ir.OpAnd, b.Op(ir.OpFLe, zero, x), b.Op(ir.OpFLt, x, limit)), x, zero)
 	case ir.OpFDiv, ir.OpSqrt:
-		if v.Type == ir.F32 && floats.Divide != DivideNative {
-			return b.roundedCorrectly(v, floats.Divide)
+		if v.Type == ir.F32 && quirks.Divide != DivideNative {
+			return b.roundedCorrectly(v, quirks.Divide)
 		}
 	case ir.OpFloor, ir.OpCeil, ir.OpTrunc, ir.OpRoundEven:
-		if floats.RoundingLosesNaN {
+		if quirks.RoundingLosesNaN {
 			isNaN := b.Op(ir.OpFNe, x, x)
 			return b.pick(isNaN, x, b.Op(v.Op, b.pick(isNaN, b.float(x.Type, 0), x)))
+		}
+	case ir.OpLocalID:
+		if quirks.HideStrides {
+			zero := b.imm(ir.OpShrU, b.Typed(ir.OpGroupID, ir.I32), 31)
+			return b.Op(ir.OpXor, b.Block.Append(b.Block.Func.CloneValue(v)), zero)
 		}
 	case ir.OpAtomicAdd:
 		if v.Type.IsFloat() {

@@ -23,19 +23,31 @@ type Options struct {
 	// Native, if it is not nil, picks the ops that the target has with exactly
 	// the IR's meaning, and which are therefore left alone.
 	Native func(*ir.Value) bool
-	Floats
+	Quirks
 	// ExitsRelease means that a barrier does not wait for items that have ended.
 	ExitsRelease bool
 }
 
-// Floats says where a driver's float arithmetic falls short of Go's.
-type Floats struct {
+// Quirks says where a driver's compiler falls short.
+type Quirks struct {
 	Divide Divide
 	// RoundingLosesNaN means that floor, ceil, trunc and rint may not return a NaN for a NaN.
 	RoundingLosesNaN bool
+	// OneBarrier means that it may mistake a branch between barriers for one that all items take alike.
+	OneBarrier bool
+	// HideStrides means that it ignores wrapping in what it can tell to be a multiple of the item's index.
+	HideStrides bool
 }
 
-func (f Floats) String() string { return fmt.Sprintf("divide_%d-nan_%t", f.Divide, f.RoundingLosesNaN) }
+func (q Quirks) String() string {
+	name := fmt.Sprint("divide_", q.Divide)
+	for i, set := range []bool{q.RoundingLosesNaN, q.OneBarrier, q.HideStrides} {
+		if set {
+			name += [...]string{"-nan", "-barrier", "-strides"}[i]
+		}
+	}
+	return name
+}
 
 // Divide is a way to round float32 division and square roots correctly.
 type Divide uint8
@@ -49,7 +61,7 @@ const (
 // Kernel rewrites f in place. Afterwards no op is undefined in C for any
 // operands, and an abort may be treated as a return. Unless they are native, it
 // holds no rotation, bit reversal, count of trailing zeros, narrow extension,
-// minimum, maximum or atomic addition of floats.
+// minimum, maximum or atomic addition of quirks.
 func Kernel(f *ir.Func, opts Options) {
 	hoistResults(f)
 	for _, b := range f.Blocks {
@@ -57,7 +69,7 @@ func Kernel(f *ir.Func, opts Options) {
 	}
 	f.Sweep()
 	f.Order()
-	if strandsBarrier(f) {
+	if strandsBarrier(f) || opts.OneBarrier && Any(f, isBarrier) {
 		reserveFlags(f)
 		if opts.ExitsRelease {
 			exitAfterFailure(f)

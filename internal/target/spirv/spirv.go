@@ -17,7 +17,7 @@ import (
 
 // Options describe a device. The zero value gives SPIR-V 1.0 with no extension.
 type Options struct {
-	legalize.Floats
+	legalize.Quirks
 	// SubGroupSize, if it is not 0, is a size of at most 32 that the device can be
 	// held to. Kernels with sub-group ops then need SPIR-V 1.1 and SPV_INTEL_subgroups.
 	SubGroupSize int
@@ -30,7 +30,7 @@ const IntelSubGroupSize = 16
 // raises them to its device's.
 func New(opts Options) *target.Target {
 	return &target.Target{
-		Name: fmt.Sprintf("spirv-%s-sub_%d", opts.Floats, opts.SubGroupSize), Ext: ".spv",
+		Name: fmt.Sprintf("spirv-%s-sub_%d", opts.Quirks, opts.SubGroupSize), Ext: ".spv",
 		Emit:         func(kernel *ir.Func) ([]byte, error) { return emit(kernel, opts) },
 		MaxGroupSize: 256, MaxGroupDims: [3]int{256, 256, 64}, MaxGroups: legalize.MaxGroups,
 		LocalBytes:   32<<10 - legalize.ReservedLocalBytes,
@@ -39,7 +39,7 @@ func New(opts Options) *target.Target {
 }
 
 func emit(kernel *ir.Func, opts Options) ([]byte, error) {
-	legalize.Kernel(kernel, legalize.Options{Floats: opts.Floats})
+	legalize.Kernel(kernel, legalize.Options{Quirks: opts.Quirks})
 	w := newWriter(kernel)
 	if legalize.UsesSubGroups(kernel) {
 		if opts.SubGroupSize == 0 {
