@@ -81,7 +81,7 @@ func load(d *sickle.Device, images []devcode.Image, options []string) (*Module, 
 	}
 	switch len(m.parts) {
 	case 0:
-		return nil, fmt.Errorf("sickle: %s (%s) takes %q, and the code is %q: %w", d.ID(), cmp.Or(arch, d.Info().Name), formats, images, errors.ErrUnsupported)
+		return nil, fmt.Errorf("sickle: %s (%s) takes %v, and the code is %v: %w", d.ID(), cmp.Or(arch, d.Info().Name), formats, images, errors.ErrUnsupported)
 	case 1:
 		if err := m.build(m.parts[0]); err != nil {
 			return nil, err

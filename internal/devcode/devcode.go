@@ -78,7 +78,7 @@ func readSPIRV(data []byte) (Image, error) {
 	entries, err := spirv.Read(data)
 	m := Image{Format: plugin.SPIRV, Code: data, Kernels: []plugin.KernelInfo{}}
 	for _, e := range entries {
-		k := plugin.KernelInfo{Name: e.Name, Params: []plugin.Param{}, GroupSize: e.GroupSize, LocalBytes: e.LocalBytes}
+		k := plugin.KernelInfo{Name: e.Name, Params: []plugin.Param{}, GroupSize: e.GroupSize}
 		for _, p := range e.Params {
 			k.Params = append(k.Params, plugin.Param{Kind: spirvKinds[p.Kind], Bytes: p.Bytes})
 		}
@@ -145,9 +145,17 @@ func Usable(images []Image, formats []plugin.Format, arch string) []Image {
 	slices.SortStableFunc(images, func(a, b Image) int {
 		smA, _ := parseSM(a.Arch)
 		smB, _ := parseSM(b.Arch)
-		return cmp.Or(slices.Index(formats, a.Format)-slices.Index(formats, b.Format), smB-smA, len(b.Arch)-len(a.Arch))
+		return cmp.Or(slices.Index(formats, a.Format)-slices.Index(formats, b.Format), smB-smA, b.specificity()-a.specificity())
 	})
 	return images
+}
+
+// specificity is larger for code that was built for fewer devices.
+func (m Image) specificity() int {
+	if strings.HasSuffix(m.Arch, "-generic") {
+		return 0
+	}
+	return len(m.Arch) // a suffix or a feature narrows it
 }
 
 func (m Image) runsOn(arch string) bool {

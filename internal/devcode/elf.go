@@ -13,7 +13,13 @@ type object struct {
 }
 
 func readELF(data []byte) (Image, error) {
-	f, err := elf.NewFile(bytes.NewReader(data))
+	// Cubins keep the toolkit's version in e_version, which package elf would refuse.
+	const versionOffset = 20
+	standard := bytes.Clone(data)
+	if len(data) >= versionOffset+4 {
+		le.PutUint32(standard[versionOffset:], uint32(elf.EV_CURRENT))
+	}
+	f, err := elf.NewFile(bytes.NewReader(standard))
 	if err != nil {
 		return Image{}, fmt.Errorf("truncated or corrupt ELF file of %d bytes: %w", len(data), err)
 	}

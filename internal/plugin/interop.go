@@ -1,5 +1,7 @@
 package plugin
 
+import "unsafe"
+
 // Interop is a [Device] that can run code which Sickle did not compile, and
 // share its driver's objects. Its streams are [InteropStream]s.
 type Interop interface {
@@ -81,6 +83,14 @@ type Arg struct {
 	Value []byte // of a ValueArg; not empty
 	// Word is an AddressArg's address, which may be 0, or a LocalArg's bytes.
 	Word uint64
+}
+
+// Pointer is where a driver that takes a list of pointers to arguments finds this one.
+func (a *Arg) Pointer() unsafe.Pointer {
+	if a.Kind == ValueArg {
+		return unsafe.Pointer(&a.Value[0])
+	}
+	return unsafe.Pointer(&a.Word)
 }
 
 // ForeignLaunch is a launch of a foreign kernel. The plugin copies what it needs before it returns.

@@ -112,11 +112,7 @@ func (f *function) Info() plugin.KernelInfo {
 
 func (s *stream) LaunchForeign(k plugin.ForeignKernel, l *plugin.ForeignLaunch) error {
 	for i := range l.Args {
-		if a := &l.Args[i]; a.Kind == plugin.ValueArg {
-			s.args = append(s.args, unsafe.Pointer(&a.Value[0]))
-		} else {
-			s.args = append(s.args, unsafe.Pointer(&a.Word))
-		}
+		s.args = append(s.args, l.Args[i].Pointer())
 	}
 	return s.launch(k.(*function), l.Groups, l.GroupSize, l.LocalBytes)
 }

@@ -88,25 +88,19 @@ func (d *device) Build(module []byte) ([]byte, error) {
 }
 
 type kernel struct {
-	device           *device
-	module, function uintptr
-	image            []byte // the runtime reads it again at the first launch
-	size             [3]int
+	*module
+	entry function
+	size  [3]int
 }
 
 func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error) {
-	if len(binary) == 0 {
-		return nil, errors.New("hip: the code object is empty")
-	}
-	defer dynlib.GuardSignals()()
-	k := &kernel{device: d, image: slices.Clone(binary), size: sig.GroupSize}
-	if err := d.call(api.moduleLoadData, uintptr(unsafe.Pointer(&k.module)), uintptr(unsafe.Pointer(&k.image[0]))); err != nil {
+	m, err := d.loadModule(binary)
+	if err != nil {
 		return nil, err
 	}
-	if err := d.call(api.moduleGetFunction, uintptr(unsafe.Pointer(&k.function)), k.module, uintptr(unsafe.Pointer(dynlib.CString(sig.Name)))); err != nil {
-		return nil, errors.Join(fmt.Errorf("%w, for %q", err, sig.Name), k.Close())
+	entry, err := m.function(sig.Name)
+	if err != nil {
+		return nil, errors.Join(err, m.Close())
 	}
-	return k, nil
+	return &kernel{m, entry, sig.GroupSize}, nil
 }
-
-func (k *kernel) Close() error { return k.device.quick(api.moduleUnload, k.module) }

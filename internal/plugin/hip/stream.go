@@ -36,7 +36,7 @@ func (s *stream) Launch(loaded plugin.Kernel, l *plugin.Launch) error {
 	for i := range s.words {
 		s.pointers = append(s.pointers, &s.words[i])
 	}
-	return s.quick(api.moduleLaunchKernel, k.function,
+	return s.quick(api.moduleLaunchKernel, k.entry.Handle(),
 		uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2]), uintptr(k.size[0]), uintptr(k.size[1]), uintptr(k.size[2]),
 		uintptr(l.LocalBytes+legalize.ReservedLocalBytes), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(s.pointers))), 0)
 }

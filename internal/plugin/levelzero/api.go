@@ -24,9 +24,9 @@ var ze struct {
 	listCreateImmediate, listDestroy, appendBarrier, appendCopy, appendFill, appendTimestamp, appendLaunch dynlib.Proc
 	eventPoolCreate, eventCreate, eventHostReset, eventHostSynchronize, eventQueryStatus                   dynlib.Proc
 
-	moduleCreate, moduleDestroy, moduleGetNativeBinary, buildLogGetString, buildLogDestroy dynlib.Proc
-	kernelCreate, kernelDestroy, kernelGetProperties, kernelSetIndirectAccess              dynlib.Proc
-	kernelSetGroupSize, kernelSetArgumentValue, kernelSetGlobalOffset                      dynlib.Proc
+	moduleCreate, moduleDestroy, moduleGetNativeBinary, buildLogGetString, buildLogDestroy                 dynlib.Proc
+	kernelCreate, kernelDestroy, kernelGetProperties, kernelSetIndirectAccess                              dynlib.Proc
+	kernelSetGroupSize, kernelSetArgumentValue, kernelSetGlobalOffset, moduleGetKernelNames, kernelGetName dynlib.Proc
 }
 
 func loadLibrary() error {
@@ -55,6 +55,7 @@ func loadLibrary() error {
 		"zeEventHostSynchronize": &ze.eventHostSynchronize, "zeEventQueryStatus": &ze.eventQueryStatus,
 		"zeModuleCreate": &ze.moduleCreate, "zeModuleDestroy": &ze.moduleDestroy, "zeModuleGetNativeBinary": &ze.moduleGetNativeBinary,
 		"zeModuleBuildLogGetString": &ze.buildLogGetString, "zeModuleBuildLogDestroy": &ze.buildLogDestroy,
+		"zeModuleGetKernelNames": &ze.moduleGetKernelNames, "zeKernelGetName": &ze.kernelGetName,
 		"zeKernelCreate": &ze.kernelCreate, "zeKernelDestroy": &ze.kernelDestroy, "zeKernelGetProperties": &ze.kernelGetProperties,
 		"zeKernelSetIndirectAccess": &ze.kernelSetIndirectAccess, "zeKernelSetGroupSize": &ze.kernelSetGroupSize,
 		"zeKernelSetArgumentValue": &ze.kernelSetArgumentValue, "zeKernelSetGlobalOffsetExp": &ze.kernelSetGlobalOffset,

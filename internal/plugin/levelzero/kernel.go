@@ -93,18 +93,23 @@ type kernel struct {
 }
 
 func newKernel(module uintptr, name string) (*kernel, error) {
-	k := &kernel{properties: kernelProperties{stype: structureTypeKernelProperties}}
+	k := new(kernel)
 	desc := &kernelDesc{stype: structureTypeKernelDesc, pKernelName: dynlib.CString(name)}
 	if err := call(ze.kernelCreate, module, uintptr(unsafe.Pointer(desc)), uintptr(unsafe.Pointer(&k.handle))); err != nil {
 		return nil, fmt.Errorf("%w, for %q", err, name)
 	}
-	if err := errors.Join(
-		call(ze.kernelGetProperties, k.handle, uintptr(unsafe.Pointer(&k.properties))),
-		quick(ze.kernelSetIndirectAccess, k.handle, kernelIndirectAccessFlagHost|kernelIndirectAccessFlagDevice|kernelIndirectAccessFlagShared),
-	); err != nil {
+	if err := k.setUp(); err != nil {
 		return nil, errors.Join(err, k.Close())
 	}
 	return k, nil
+}
+
+func (k *kernel) setUp() error {
+	k.properties.stype = structureTypeKernelProperties
+	return errors.Join(
+		call(ze.kernelGetProperties, k.handle, uintptr(unsafe.Pointer(&k.properties))),
+		quick(ze.kernelSetIndirectAccess, k.handle, kernelIndirectAccessFlagHost|kernelIndirectAccessFlagDevice|kernelIndirectAccessFlagShared),
+	)
 }
 
 func (k *kernel) Close() error { return quick(ze.kernelDestroy, k.handle) }

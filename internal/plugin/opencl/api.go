@@ -27,7 +27,7 @@ var cl struct {
 	createBuffer, releaseMemObject, enqueueMapBuffer, enqueueUnmap                                         dynlib.Proc
 	enqueueReadBuffer, enqueueWriteBuffer, enqueueCopyBuffer, enqueueFillBuffer                            dynlib.Proc
 	createProgramWithSource, createProgramWithBinary, buildProgram, releaseProgram                         dynlib.Proc
-	getProgramInfo, getProgramBuildInfo                                                                    dynlib.Proc
+	getProgramInfo, getProgramBuildInfo, getKernelArgInfo                                                  dynlib.Proc
 	createKernel, releaseKernel, getKernelInfo, getKernelWorkGroupInfo, setKernelArg, enqueueNDRangeKernel dynlib.Proc
 
 	// hasSVM and hasIL say whether the loader has the functions after them.
@@ -62,8 +62,8 @@ func loadLibrary() error {
 		"clBuildProgram": &cl.buildProgram, "clReleaseProgram": &cl.releaseProgram,
 		"clGetProgramInfo": &cl.getProgramInfo, "clGetProgramBuildInfo": &cl.getProgramBuildInfo,
 		"clCreateKernel": &cl.createKernel, "clReleaseKernel": &cl.releaseKernel, "clGetKernelInfo": &cl.getKernelInfo,
-		"clGetKernelWorkGroupInfo": &cl.getKernelWorkGroupInfo,
-		"clSetKernelArg":           &cl.setKernelArg, "clEnqueueNDRangeKernel": &cl.enqueueNDRangeKernel,
+		"clGetKernelWorkGroupInfo": &cl.getKernelWorkGroupInfo, "clGetKernelArgInfo": &cl.getKernelArgInfo,
+		"clSetKernelArg": &cl.setKernelArg, "clEnqueueNDRangeKernel": &cl.enqueueNDRangeKernel,
 	} {
 		*p = lib.Proc(name)
 	}

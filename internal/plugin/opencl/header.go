@@ -44,6 +44,14 @@ const (
 	programBinaries                = 0x1166
 	programBuildLog                = 0x1183
 	kernelCompileWorkGroupSize     = 0x11b1
+	programKernelNames             = 0x1168
+	kernelFunctionName             = 0x1190
+	kernelLocalMemSize             = 0x11b2
+	kernelArgAddressQualifier      = 0x1196
+	kernelArgAddressGlobal         = 0x119b
+	kernelArgAddressLocal          = 0x119c
+	kernelArgAddressConstant       = 0x119d
+	kernelArgAddressPrivate        = 0x119e
 	kernelNumArgs                  = 0x1191
 	kernelExecInfoSVMPtrs          = 0x11b6
 	eventCommandExecutionStatus    = 0x11d3

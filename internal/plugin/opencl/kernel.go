@@ -113,16 +113,21 @@ func (d *device) newKernel(program uintptr, name string) (*kernel, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w, for %q", err, name)
 	}
+	k, err := d.describeKernel(handle)
+	if err != nil {
+		return nil, errors.Join(err, quick(cl.releaseKernel, handle))
+	}
+	return k, nil
+}
+
+func (d *device) describeKernel(handle uintptr) (*kernel, error) {
 	k := &kernel{handle: handle}
 	count, err := number(cl.getKernelInfo, handle, kernelNumArgs)
 	if err == nil {
 		err = call(cl.getKernelWorkGroupInfo, handle, d.id, kernelCompileWorkGroupSize, unsafe.Sizeof(k.required), uintptr(unsafe.Pointer(&k.required)), 0)
 	}
-	if err != nil {
-		return nil, errors.Join(err, quick(cl.releaseKernel, handle))
-	}
 	k.args = make([]argument, count)
-	return k, nil
+	return k, err
 }
 
 func (k *kernel) Close() error { return quick(cl.releaseKernel, k.handle) }

@@ -11,8 +11,6 @@ type EntryPoint struct {
 	Name      string
 	Params    []Param
 	GroupSize [3]int // zeros unless the kernel requires one
-	// LocalBytes is the size of the module's own local variables, without padding.
-	LocalBytes int
 }
 
 // Param is a parameter of a kernel.
@@ -45,15 +43,14 @@ type typeInfo struct {
 }
 
 type reader struct {
-	entries    []EntryPoint
-	functions  []id // of each entry
-	offsets    []int
-	types      map[id]typeInfo
-	constants  map[id]uint32
-	sizes      map[id][3]int
-	params     map[id][]Param // of each function that has begun
-	current    id             // the function being read, or 0
-	localBytes int
+	entries   []EntryPoint
+	functions []id // of each entry
+	offsets   []int
+	types     map[id]typeInfo
+	constants map[id]uint32
+	sizes     map[id][3]int
+	params    map[id][]Param // of each function that has begun
+	current   id             // the function being read, or 0
 }
 
 // Read lists the kernels of a module. It checks the module's framing, and
@@ -86,7 +83,7 @@ func Read(data []byte) ([]EntryPoint, error) {
 		if !ok {
 			return nil, malformed(r.offsets[i], fmt.Sprintf("kernel %q has no function", r.entries[i].Name))
 		}
-		r.entries[i].Params, r.entries[i].GroupSize, r.entries[i].LocalBytes = params, r.sizes[function], r.localBytes
+		r.entries[i].Params, r.entries[i].GroupSize = params, r.sizes[function]
 	}
 	return r.entries, nil
 }
@@ -111,10 +108,6 @@ func (r *reader) instruction(op opcode, args []uint32, at int) {
 		r.types[args[0]] = r.declaredType(op, args[1:])
 	case opConstant:
 		r.constants[args[1]] = args[2]
-	case opVariable:
-		if args[2] == storageClassWorkgroup {
-			r.localBytes += r.types[args[0]].pointee
-		}
 	case opFunction:
 		r.current, r.params[args[1]] = args[1], nil
 	case opFunctionParameter:

@@ -47,8 +47,8 @@ func TestReadAssembled(t *testing.T) {
 	}
 	got, err := Read(module)
 	want := []EntryPoint{
-		{Name: "four", Params: []Param{{GlobalPointer, 8}, {LocalPointer, 8}, {Value, 16}, {Value, 12}}, GroupSize: [3]int{8, 4, 1}, LocalBytes: 40},
-		{Name: "none", LocalBytes: 40},
+		{Name: "four", Params: []Param{{GlobalPointer, 8}, {LocalPointer, 8}, {Value, 16}, {Value, 12}}, GroupSize: [3]int{8, 4, 1}},
+		{Name: "none"},
 	}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Errorf("%v\n%s", err, diff)

@@ -285,9 +285,10 @@ TABLE(CommandList, command_list, .pfnCreateImmediate = list_create, .pfnDestroy 
 	.pfnAppendLaunchKernel = append_launch)
 TABLE(EventPool, event_pool, .pfnCreate = pool_create)
 TABLE(Event, event, .pfnCreate = event_create, .pfnHostReset = event_reset, .pfnHostSynchronize = event_wait, .pfnQueryStatus = event_query)
-TABLE(Module, module, .pfnCreate = module_create, .pfnDestroy = module_destroy, .pfnGetNativeBinary = module_binary)
+TABLE(Module, module, .pfnCreate = module_create, .pfnDestroy = module_destroy, .pfnGetNativeBinary = module_binary,
+	.pfnGetKernelNames = module_names)
 TABLE(ModuleBuildLog, module_build_log, .pfnGetString = log_string, .pfnDestroy = log_destroy)
-TABLE(Kernel, kernel, .pfnCreate = kernel_create, .pfnDestroy = kernel_destroy, .pfnGetProperties = kernel_properties,
+TABLE(Kernel, kernel, .pfnCreate = kernel_create, .pfnDestroy = kernel_destroy, .pfnGetProperties = kernel_properties, .pfnGetName = kernel_name,
 	.pfnSetIndirectAccess = kernel_set_indirect, .pfnSetGroupSize = kernel_set_size, .pfnSetArgumentValue = kernel_set_argument)
 TABLE(KernelExp, kernel_exp, .pfnSetGlobalOffsetExp = kernel_set_offset)
 

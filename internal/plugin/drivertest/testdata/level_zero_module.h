@@ -12,6 +12,7 @@ struct kernel {
 	struct module *module;
 	cl_kernel cl;
 	cl_uint params;
+	cl_ulong local_bytes;
 	bool set[MOST_ARGS];
 	size_t size[3], offset[3], required[3];
 	ze_kernel_indirect_access_flags_t indirect;
@@ -60,6 +61,17 @@ static ze_result_t module_binary(ze_module_handle_t module, size_t *bytes, uint8
 	return OK;
 }
 
+static ze_result_t module_names(ze_module_handle_t module, uint32_t *count, const char **names) {
+	OBJECT(module, m, MODULE, module);
+	char *all = calloc(1, 1 << 16), *rest;
+	CHECK(!clGetProgramInfo(m->program, CL_PROGRAM_KERNEL_NAMES, 1 << 16, all, NULL));
+	uint32_t n = 0;
+	for (char *name = strtok_r(all, ";", &rest); name; name = strtok_r(NULL, ";", &rest), n++)
+		if (names && n < *count) names[n] = name;
+	*count = n;
+	return OK;
+}
+
 static ze_result_t log_string(ze_module_build_log_handle_t log, size_t *bytes, char *text) {
 	if (text) snprintf(text, *bytes, "%s", (char *)log);
 	*bytes = strlen((char *)log) + 1;
@@ -79,6 +91,7 @@ static ze_result_t kernel_create(ze_module_handle_t module, const ze_kernel_desc
 	if (!(k->cl = clCreateKernel(m->program, desc->pKernelName, NULL))) return ZE_RESULT_ERROR_INVALID_KERNEL_NAME;
 	clGetKernelInfo(k->cl, CL_KERNEL_NUM_ARGS, sizeof k->params, &k->params, NULL);
 	clGetKernelWorkGroupInfo(k->cl, cl_device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof k->required, k->required, NULL);
+	clGetKernelWorkGroupInfo(k->cl, cl_device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof k->local_bytes, &k->local_bytes, NULL);
 	CHECK(k->params <= MOST_ARGS);
 	k->module = m, m->kernels++;
 	*out = (ze_kernel_handle_t)k;
@@ -99,8 +112,14 @@ static ze_result_t kernel_destroy(ze_kernel_handle_t kernel) {
 
 static ze_result_t kernel_properties(ze_kernel_handle_t kernel, ze_kernel_properties_t *p) {
 	ON_KERNEL;
-	ANSWER(ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES, .numKernelArgs = k->params,
+	ANSWER(ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES, .numKernelArgs = k->params, .localMemSize = k->local_bytes,
 		.requiredGroupSizeX = k->required[0], .requiredGroupSizeY = k->required[1], .requiredGroupSizeZ = k->required[2]);
+}
+
+static ze_result_t kernel_name(ze_kernel_handle_t kernel, size_t *bytes, char *name) {
+	ON_KERNEL;
+	CHECK(!clGetKernelInfo(k->cl, CL_KERNEL_FUNCTION_NAME, name ? *bytes : 0, name, bytes));
+	return OK;
 }
 
 static ze_result_t kernel_set_indirect(ze_kernel_handle_t kernel, ze_kernel_indirect_access_flags_t flags) {
@@ -127,11 +146,9 @@ static ze_result_t kernel_set_offset(ze_kernel_handle_t kernel, uint32_t x, uint
 static ze_result_t kernel_set_argument(ze_kernel_handle_t kernel, uint32_t i, size_t bytes, const void *value) {
 	ON_KERNEL;
 	REQUIRE(i < k->params, ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX);
-	cl_kernel_arg_address_qualifier space = CL_KERNEL_ARG_ADDRESS_PRIVATE;
-	clGetKernelArgInfo(k->cl, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL);
-	cl_int status = space == CL_KERNEL_ARG_ADDRESS_GLOBAL && bytes == sizeof(void *)
-		? clSetKernelArgSVMPointer(k->cl, i, value ? *(void **)value : NULL)
-		: clSetKernelArg(k->cl, i, bytes, value);
+	// OpenCL will not say which parameters of a SPIR-V kernel are pointers, but refuses a pointer for the others.
+	cl_int status = bytes == sizeof(void *) ? clSetKernelArgSVMPointer(k->cl, i, value ? *(void **)value : NULL) : CL_INVALID_ARG_VALUE;
+	if (status != CL_SUCCESS) status = clSetKernelArg(k->cl, i, bytes, value);
 	REQUIRE(status == CL_SUCCESS && (value || bytes <= LOCAL_BYTES), ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE);
 	k->set[i] = true;
 	return OK;
