@@ -99,6 +99,7 @@ type Compiler struct {
 	vars      map[*types.Package]*variables
 	tables    map[*types.Var]*table
 	writers   map[*ssa.Function]bool
+	running   map[*Func]bool
 	noted     map[*ssa.Function]bool
 	outerArgs map[*types.TypeName][]types.Type // see NoteInstance
 }
@@ -115,6 +116,7 @@ func New(prog *ssa.Program, config Config) *Compiler {
 		vars:      map[*types.Package]*variables{},
 		tables:    map[*types.Var]*table{},
 		writers:   map[*ssa.Function]bool{},
+		running:   map[*Func]bool{},
 		noted:     map[*ssa.Function]bool{},
 		outerArgs: map[*types.TypeName][]types.Type{},
 	}

@@ -37,7 +37,7 @@ type producer struct {
 	iface    types.Type
 	method   *types.Func
 	fallback []piece // for a panic, when fn cannot run
-	checked  bool    // it is known to run
+	ends     bool    // fn formats, so it must panic itself: see [ending]
 }
 
 func literal(s string) []piece { return []piece{{Part: ir.Text(s)[0]}} }

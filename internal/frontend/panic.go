@@ -37,6 +37,7 @@ func (s *builder) panicWith(v ssa.Value) {
 	case isNil(v) && types.IsInterface(t):
 		s.panicPieces(literal("panic called with nil argument"))
 	case c != nil && s.fn.Synthetic == "range-over-func yield" && is(t, types.IsString) && runtimeErrors[constant.StringVal(c.Value)] != "":
+		s.at(s.fn.Pos())
 		s.panicPieces(literal(runtimeErrors[constant.StringVal(c.Value)]))
 	case c == nil && s.value(v).text == nil && stringMethod(t) == nil && (types.IsInterface(t) || is(t, types.IsConstType)):
 		pieces := s.formatOperand("%v", v, false)
@@ -56,7 +57,7 @@ type ending struct {
 }
 
 // maxDepth bounds the calls that one message passes through.
-const maxDepth = 8
+const maxDepth = 4
 
 func (e *ending) operands() []*ir.Value { return operandsOf(slices.Concat(e.before, e.after)) }
 
@@ -143,18 +144,15 @@ func (c *Compiler) ended(fn *ssa.Function, e *ending) *Func {
 	})
 }
 
-// canEnd reports whether fn can give a panic its message.
+// canReturn reports whether fn can be called for its text in the ordinary way.
+func (s *builder) canReturn(fn *ssa.Function) bool {
+	_, forbidden := s.c.forbidden(fn)
+	return !forbidden && s.c.runs(s.c.static(fn))
+}
+
+// canEnd reports whether fn can give a panic its message by panicking itself.
 func (s *builder) canEnd(fn *ssa.Function) bool {
-	if !s.c.ordinary(fn) || s.depth >= maxDepth {
-		return false
-	}
-	if !s.c.hasBody(fn) {
-		if pkg := packageOf(fn); s.c.config.Source(pkg) == nil {
-			s.out.missing = append(s.out.missing, pkg.Path())
-		}
-		return false
-	}
-	return s.c.runs(s.c.ended(fn, &ending{depth: s.depth + 1}))
+	return s.depth < maxDepth && s.c.ordinary(fn) && s.c.hasBody(fn) && s.c.runs(s.c.ended(fn, &ending{depth: s.depth + 1}))
 }
 
 func (s *builder) endWith(e *ending, result ssa.Value) {
@@ -164,49 +162,69 @@ func (s *builder) endWith(e *ending, result ssa.Value) {
 
 // panicPieces panics with a message.
 func (s *builder) panicPieces(pieces []piece) {
+	defer s.stop()
+	pieces = slices.DeleteFunc(slices.Clone(pieces), func(p piece) bool { return p.Style == ir.StyleText && p.Format == "" })
+	if len(pieces) == 1 && pieces[0].from != nil && pieces[0].from.fn == nil && s.depth < maxDepth {
+		s.endByMethod(pieces[0])
+		return
+	}
 	var usable []piece
 	for len(pieces) > 0 {
 		p := pieces[0]
 		pieces = pieces[1:]
 		switch from := p.from; {
-		case from == nil || from.checked:
+		case from == nil || from.ends:
 			usable = append(usable, p)
-		case from.fn != nil && !s.canEnd(from.fn):
-			pieces = slices.Concat(from.fallback, pieces)
-		case from.fn == nil && s.depth >= maxDepth:
-			usable = append(usable, literal("...")...)
+		case from.fn == nil:
+			usable = append(usable, s.describe(p))
+		case s.canReturn(from.fn):
+			usable = append(usable, s.produce(p))
+		case s.canEnd(from.fn):
+			p.from = &producer{fn: from.fn, ends: true}
+			usable = append(usable, p)
 		default:
-			p.from = &producer{fn: from.fn, iface: from.iface, method: from.method, checked: true}
-			usable = append(usable, p)
+			pieces = slices.Concat(from.fallback, pieces)
 		}
 	}
 	i := slices.IndexFunc(usable, func(p piece) bool { return p.from != nil })
 	if i < 0 {
 		msg, args := message(usable)
 		s.check(s.f.Bool(false), msg, args...)
-		s.stop()
 		return
 	}
 	p, e := usable[i], &ending{usable[:i], usable[i+1:], s.depth + 1}
 	if p.Format == "%q" {
 		e.before, e.after = slices.Concat(e.before, literal(`"`)), slices.Concat(literal(`"`), e.after)
 	}
-	if p.from.fn != nil {
-		s.callFunc(s.c.ended(p.from.fn, e), s.null(), slices.Concat(p.args, e.operands()))
-	} else {
-		s.endByMethod(p, e)
-	}
-	s.stop()
+	s.callFunc(s.c.ended(p.from.fn, e), s.null(), slices.Concat(p.args, e.operands()))
 }
 
-// endByMethod panics with the text of an interface's Error or String method.
-func (s *builder) endByMethod(p piece, e *ending) {
-	s.when(s.op(ir.OpEq, p.args[0], s.i64(0)), func() { s.panicPieces(slices.Concat(e.before, literal("<nil>"), e.after)) })
-	m := p.from.method
-	s.ask(Selector{Key: hash("ended " + m.Name() + e.key(s.c)), Name: m.Name(), Interface: p.from.iface, define: func(s *builder, t types.Type) {
-		s.receiveEnding(e)
-		s.panicPieces(slices.Concat(s.ending.before, s.formatValue("%v", t, s.unbox(t, s.closure), true), s.ending.after))
-	}}, p.args, e.operands())
+// endByMethod panics with just the text of an interface's Error or String method.
+func (s *builder) endByMethod(p piece) {
+	s.check(s.op(ir.OpNe, p.args[0], s.i64(0)), ir.Text("<nil>"))
+	name, depth := p.from.method.Name(), s.depth+1
+	s.ask(Selector{Key: hash(fmt.Sprint("ended ", name, depth)), Name: name, Interface: p.from.iface, define: func(s *builder, t types.Type) {
+		s.depth = depth
+		s.panicPieces(s.formatValue("%v", t, s.unbox(t, s.closure), true))
+	}}, p.args, nil)
+}
+
+// describe is the text of an interface's Error or String method within a longer
+// message. A method that formats gives only its type's name, since a version
+// for each message and each type would be too much code.
+func (s *builder) describe(p piece) piece {
+	m, results := p.from.method, []ir.Type{ir.Ptr, ir.I64}
+	sel := Selector{Key: hash("describe " + m.Name()), Name: m.Name(), Interface: p.from.iface, define: func(s *builder, t types.Type) {
+		s.f.Results = results
+		text := s.stringOf("<" + s.c.typeName(t) + ">").parts
+		if fn := s.c.methodOf(t, m); s.canReturn(fn) {
+			text = s.produce(piece{args: s.pass(t, s.unbox(t, s.closure)), from: &producer{fn: fn}}).args
+		}
+		s.Block.Return(text...)
+	}}
+	return verbatim(p.Format, ir.ArgString, s.choose(s.op(ir.OpEq, p.args[0], s.i64(0)),
+		func() []*ir.Value { return s.stringOf("<nil>").parts },
+		func() []*ir.Value { return s.resultsOf(s.ask(sel, p.args, nil), 0, results) }))[0]
 }
 
 // putOffCall leaves a call that only gives a panic its text to the panic, so that the callee may format.
@@ -216,8 +234,8 @@ func (s *builder) putOffCall(v *ssa.Call) (value, bool) {
 	}
 	call := &v.Call
 	p := piece{Part: ir.Part{Format: "%v"}}
-	if fn, ok := call.Value.(*ssa.Function); ok && s.canEnd(fn) {
-		p.from, p.args = &producer{fn: fn, checked: true}, s.arguments(call.Args)
+	if fn, ok := call.Value.(*ssa.Function); ok && s.c.ordinary(fn) && !s.canReturn(fn) && s.canEnd(fn) {
+		p.from, p.args = &producer{fn: fn, ends: true}, s.arguments(call.Args)
 	} else if call.IsInvoke() && call.Method == stringMethod(call.Value.Type()) {
 		p.from, p.args = &producer{iface: call.Value.Type(), method: call.Method}, s.parts(call.Value)
 		s.checkNotNil(p.args[0])

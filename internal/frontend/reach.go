@@ -65,11 +65,17 @@ func (c *Compiler) Reach(roots ...*Func) *Unit {
 	return r.Unit
 }
 
-// runs reports whether f and all that it calls can run on a device, as far as
-// the sources at hand tell.
+// runs reports whether f and all that it names can run on a device, as far as the
+// sources at hand tell. One that is still being compiled or tested is recursive.
 func (c *Compiler) runs(f *Func) bool {
-	u := c.Reach(f)
-	return len(u.Diagnostics) == 0 && !slices.ContainsFunc(u.Funcs, func(f *Func) bool { return f.IR == nil })
+	runs, known := c.running[f]
+	if !known {
+		c.running[f] = false
+		c.compile(f)
+		runs = f.IR != nil && f.problems == nil && !slices.ContainsFunc(f.Calls, func(call Call) bool { return !c.runs(call.Callee) })
+		c.running[f] = runs
+	}
+	return runs
 }
 
 // route is the way by which a function was first reached.
