@@ -90,7 +90,7 @@ func Read(data []byte) ([]EntryPoint, error) {
 
 var fewestOperands = map[opcode]int{
 	opEntryPoint: 3, opExecutionMode: 2, opTypeInt: 2, opTypeFloat: 2, opTypeVector: 3, opTypeArray: 3, opTypeStruct: 1,
-	opTypePointer: 3, opConstant: 3, opVariable: 3, opFunction: 4, opFunctionParameter: 2,
+	opTypePointer: 3, opConstant: 3, opFunction: 4, opFunctionParameter: 2,
 }
 
 func (r *reader) instruction(op opcode, args []uint32, at int) {
