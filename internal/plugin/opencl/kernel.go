@@ -51,7 +51,11 @@ func (d *device) program(code []byte, f form, options string) (program uintptr, 
 }
 
 func (d *device) Build(module []byte) ([]byte, error) {
-	defer dynlib.GuardSignals()() // PoCL generates code only when asked for the binary
+	if d.isPoCL() {
+		// It keeps a cache of its own, and would compile a binary once more at the launch.
+		return module, nil
+	}
+	defer dynlib.GuardSignals()()
 	program, err := d.program(module, sourceForm, d.options)
 	if err != nil {
 		return nil, err
@@ -70,7 +74,11 @@ func (d *device) Build(module []byte) ([]byte, error) {
 }
 
 func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error) {
-	program, err := d.program(binary, binaryForm, d.options)
+	f := binaryForm
+	if d.isPoCL() {
+		f = sourceForm
+	}
+	program, err := d.program(binary, f, d.options)
 	if err != nil {
 		return nil, err
 	}

@@ -150,8 +150,10 @@ func describe(id uintptr) (*device, error) {
 	return d, p.err
 }
 
+func (d *device) isPoCL() bool { return strings.Contains(d.info.Driver, "PoCL") }
+
 func (d *device) chooseTarget(p *properties) {
-	pocl := strings.Contains(d.info.Driver, "PoCL")
+	pocl := d.isPoCL()
 	quirks := legalize.Quirks{
 		Divide: legalize.DivideIntegers, RoundingLosesNaN: pocl, OneBarrier: pocl,
 		HideStrides: !pocl && d.info.Kind != plugin.GPU && p.has("cl_intel_spirv_subgroups"), // Intel's CPU runtime

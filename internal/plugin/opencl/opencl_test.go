@@ -57,7 +57,7 @@ func TestDrivers(t *testing.T) {
 func TestErrors(t *testing.T) {
 	drivertest.Under(t, "pocl-c", func(t *testing.T) {
 		d := drivertest.Open(t, Backend)
-		if _, err := d.Build([]byte("__kernel void k() { undeclared_name = 1; }")); err == nil || !strings.Contains(err.Error(), "undeclared_name") {
+		if _, err := d.Load(must(d.Build([]byte("__kernel void k() { undeclared_name = 1; }"))), plugin.Signature{Name: "k"}); err == nil || !strings.Contains(err.Error(), "undeclared_name") {
 			t.Errorf("a failed build gave %v, want the driver's log", err)
 		}
 		if _, err := d.Load([]byte("not a binary of this driver"), plugin.Signature{Name: "k"}); err == nil {

@@ -85,7 +85,7 @@ static ze_result_t compute_properties(ze_device_handle_t device, ze_device_compu
 	ANSWER(ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES, .maxTotalGroupSize = MOST_ITEMS,
 		.maxGroupSizeX = MOST_ITEMS, .maxGroupSizeY = MOST_ITEMS, .maxGroupSizeZ = MOST_ITEMS,
 		.maxGroupCountX = UINT32_MAX, .maxGroupCountY = UINT32_MAX, .maxGroupCountZ = UINT32_MAX,
-		.maxSharedLocalMemory = LOCAL_BYTES, .numSubGroupSizes = 3, .subGroupSizes = {8, 16, 32});
+		.maxSharedLocalMemory = LOCAL_BYTES, .numSubGroupSizes = 1, .subGroupSizes = {1}); // with-driver turns vectors off
 }
 
 static ze_result_t module_properties(ze_device_handle_t device, ze_device_module_properties_t *p) {
