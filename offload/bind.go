@@ -43,6 +43,10 @@ func Instance[T any](id uint64) uint64 {
 // that x.M evaluates x once when it becomes BindMethod(Keep(&r, x).M, id, &r).
 type Receiver struct{ closure unsafe.Pointer }
 
+// TopLevel serves the initialisers of package variables, which run one at a time.
+// A variable in their own package would change their order.
+var TopLevel Receiver
+
 // Keep starts a closure that captures x, and returns x.
 func Keep[T any](r *Receiver, x T) T {
 	r.closure = unsafe.Pointer(&closure[T]{captures: x})

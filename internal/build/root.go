@@ -70,7 +70,7 @@ func newRoot(g *load.Graph, p *gocmd.Package, test bool) *root {
 		}
 	}
 	// Most kernels need these, and to find that out would cost a second load.
-	for _, path := range []string{Module, rewrite.Offload, frontend.Devlib, Module + "/math32", "math", "math/bits"} {
+	for _, path := range []string{Module, rewrite.Offload, frontend.Devlib, Module + "/math32", "errors", "math", "math/bits"} {
 		if q := r.byPath[path]; q != nil {
 			r.sources[q] = true
 		}

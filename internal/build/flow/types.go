@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+	"golang.org/x/tools/go/types/typeutil"
 )
 
 // want asks for a package to join the scope, and reports whether it will.
@@ -78,42 +79,61 @@ func Parts(t types.Type) (parts []types.Type) {
 }
 
 // Dynamic lists the types that the host may put in an interface of type t: those
-// that the code in scope converts to an interface, and those that t's own
-// package declares, as image does for image.Image.
+// that the code in scope converts to an interface, and those that the standard
+// library does on its behalf.
 func (a *Analysis) Dynamic(t types.Type) (dynamic []types.Type) {
 	wanted := t.Underlying().(*types.Interface)
-	if !wanted.Empty() && !types.Identical(t, types.Universe.Lookup("error").Type()) { // every package has those
+	if !wanted.Empty() && !types.Identical(t, errorType) { // every package has those
 		a.wantMentions(t)
 	}
-	add := func(u types.Type) bool {
-		fits := !types.IsInterface(u) && types.Implements(u, wanted)
-		if fits && !slices.ContainsFunc(dynamic, func(v types.Type) bool { return types.Identical(u, v) }) {
+	var seen typeutil.Map
+	add := func(u types.Type) {
+		if !types.IsInterface(u) && types.Implements(u, wanted) && seen.Set(u, true) == nil {
 			dynamic = append(dynamic, u)
 		}
-		return fits
 	}
 	for _, box := range a.boxed {
 		// What becomes an any is mostly on its way to fmt, and seldom to an interface with methods.
-		if box.Type().Underlying().(*types.Interface).Empty() && !wanted.Empty() && !a.declares(box.X.Type()) {
+		if wanted.Empty() || !box.Type().Underlying().(*types.Interface).Empty() || a.declares(box.X.Type()) {
+			add(box.X.Type())
+		}
+	}
+
+	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
+		// As image makes values of image.Image.
+		if pkg := named.Obj().Pkg(); !a.want(pkg) && !a.scope[pkg] {
+			a.declared(pkg, wanted, add)
+		}
+		return dynamic
+	}
+	errorMakers := []*ssa.Package{a.prog.ImportedPackage("errors")}
+	if fmt := a.prog.ImportedPackage("fmt"); fmt != nil && a.calls[fmt.Func("Errorf")] != nil {
+		errorMakers = append(errorMakers, fmt)
+	}
+	for _, pkg := range errorMakers {
+		a.declared(pkg.Pkg, errorType.Underlying().(*types.Interface), add)
+	}
+	return dynamic
+}
+
+var errorType = types.Universe.Lookup("error").Type()
+
+// declared yields those of a package's types, and of pointers to them, that have an interface's methods.
+func (a *Analysis) declared(pkg *types.Package, methods *types.Interface, yield func(types.Type)) {
+	a.Declaring = append(a.Declaring, pkg)
+	for _, name := range pkg.Scope().Names() {
+		obj, ok := pkg.Scope().Lookup(name).(*types.TypeName)
+		if !ok {
 			continue
 		}
-		add(box.X.Type())
-	}
-	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil && !wanted.Empty() {
-		pkg := named.Obj().Pkg()
-		if a.want(pkg) || a.scope[pkg] {
-			return dynamic
-		}
-		a.Declaring = append(a.Declaring, pkg)
-		for _, name := range pkg.Scope().Names() {
-			if declared, ok := pkg.Scope().Lookup(name).(*types.TypeName); ok && !declared.IsAlias() {
-				if u, ok := declared.Type().(*types.Named); ok && u.TypeParams().Len() == 0 && !add(u) {
-					add(types.NewPointer(u))
+		if named, ok := obj.Type().(*types.Named); ok && named.TypeParams().Len() == 0 {
+			for _, t := range []types.Type{named, types.NewPointer(named)} {
+				if types.Implements(t, methods) {
+					yield(t)
 				}
 			}
 		}
 	}
-	return dynamic
 }
 
 // declares reports whether t, or what it points to, is a named type of the user's.

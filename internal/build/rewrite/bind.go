@@ -123,8 +123,11 @@ func (b *binder) bindMethod(method *types.Selection) {
 	case !wantsPointer && isPointer(receiver):
 		operator = "*"
 	}
-	holder := fmt.Sprintf("%s_r%d", b.prefix, b.tokens.Offset(expr.Sel.Pos()))
-	b.declare(b.body, fmt.Sprintf("var %s %s.Receiver", holder, b.offload))
+	holder := b.offload + ".TopLevel"
+	if b.body != nil {
+		holder = b.prefix + "_receiver"
+		b.declare(b.body, fmt.Sprintf("var %s %s.Receiver", holder, b.offload))
+	}
 	b.before(expr, fmt.Sprintf("%s.BindMethod(%[1]s.%s(&%s,%s(", b.offload, keep, holder, operator))
 	b.after(expr.X, ")"+rest+")")
 	b.after(expr, fmt.Sprintf(",%s,&%s)", b.id(), holder))

@@ -86,13 +86,13 @@ func (e *editor) after(n ast.Node, text string) {
 	e.edits = append(e.edits, Edit{e.tokens.Offset(n.End()) - 1, true, text})
 }
 
-// declare puts a declaration first in a function's body, or at the top level if body is nil.
+// declare puts a declaration first in a function's body.
 func (e *editor) declare(body *ast.BlockStmt, text string) {
-	if body == nil {
-		e.edits = append(e.edits, Edit{At: atEnd, Text: "\n" + text + "\n"})
-	} else {
-		e.edits = append(e.edits, Edit{e.tokens.Offset(body.Lbrace), true, text + ";"})
-	}
+	e.edits = append(e.edits, Edit{e.tokens.Offset(body.Lbrace), true, text + ";"})
+}
+
+func (e *editor) append(text string) {
+	e.edits = append(e.edits, Edit{At: atEnd, Text: "\n" + text + "\n"})
 }
 
 // qualifier imports a package, and returns its name in this file.

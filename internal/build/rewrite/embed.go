@@ -31,7 +31,7 @@ func Embed(prog *load.Program, src *load.Source, file string, container []byte, 
 		case v.Pkg() == src.Types:
 		case !isStd(v.Pkg()):
 			name = fmt.Sprintf("%s_g%d", e.prefix, i)
-			fmt.Fprintf(&aliases, "//go:linkname %s %s\nvar %[1]s [0]byte\n", name, symbol)
+			fmt.Fprintf(&aliases, "//go:linkname %s %s\nvar %[1]s [0]byte\n", name, linkerName(symbol))
 		case v.Exported() && canImport(src.Path(), v.Pkg().Path()):
 			name = e.qualifier(v.Pkg().Path()) + "." + name
 		default:
@@ -39,7 +39,21 @@ func Embed(prog *load.Program, src *load.Source, file string, container []byte, 
 		}
 		fmt.Fprintf(&table, "{Symbol: %+q, Address: %s.Pointer(&%s)},\n", symbol, unsafe, name)
 	}
-	e.declare(nil, fmt.Sprintf("%svar _ %s.Pointer\n//go:linkname %s_contents %s\nvar %[3]s_contents = %[5]s.Contents{Container: %+q, Globals: []%[5]s.Global{\n%[7]s}}",
+	e.append(fmt.Sprintf("%svar _ %s.Pointer\n//go:linkname %s_contents %s\nvar %[3]s_contents = %[5]s.Contents{Container: %+q, Globals: []%[5]s.Global{\n%[7]s}}",
 		&aliases, unsafe, e.prefix, contentsSymbol, offload, container, &table))
 	return Edits{file: e.edits}, nil
+}
+
+// linkerName escapes the path in path.name as the compiler does, for a path such as gopkg.in/yaml.v3.
+func linkerName(symbol string) string {
+	var name strings.Builder
+	for i, c := range []byte(symbol) {
+		inPath := i < strings.LastIndexByte(symbol, '.')
+		if inPath && (c <= ' ' || c >= 0x7f || c == '%' || c == '"' || c == '.' && i > strings.LastIndexByte(symbol, '/')) {
+			fmt.Fprintf(&name, "%%%02x", c)
+		} else {
+			name.WriteByte(c)
+		}
+	}
+	return name.String()
 }
