@@ -71,9 +71,22 @@ func (o *operation) copy(dst, src jit.Span, onHost func()) error {
 			err = o.copyIn()
 		}
 	default:
-		err = o.copyOnDevice(to, from)
+		if err = o.copyOnDevice(to, from); err == nil {
+			o.countPinned(to.Bytes)
+		}
 	}
 	return err
+}
+
+// countPinned counts a copy between blocks that crosses the bus.
+func (o *operation) countPinned(bytes int64) {
+	pinned := func(b *block) bool { return b.alloc != nil && b.alloc.kind == plugin.HostMemory }
+	switch to, from := pinned(o.places[0]), pinned(o.places[1]); {
+	case from && !to:
+		o.queue.bytesToDevice.Add(bytes)
+	case to && !from:
+		o.queue.bytesToHost.Add(bytes)
+	}
 }
 
 // isHome reports whether the host has all that the operation reads.

@@ -259,6 +259,9 @@ func (o *operation) launchInPlace() error {
 	}
 	q.submit.Lock()
 	defer q.submit.Unlock()
+	if err := o.cancelled(); err != nil {
+		return err
+	}
 	defer o.traceInPlace(traceTime())
 	return o.runOnHost(func() error {
 		err := o.launchGrids()
