@@ -1,9 +1,11 @@
+#include "funcdata.h"
 #include "textflag.h"
 
 // BP is restored before the runtime is called again, since that may follow it.
 
 // func call(entry, memory unsafe.Pointer)
 TEXT ·call(SB), NOSPLIT, $8-16
+	NO_LOCAL_POINTERS
 	MOVQ BP, 0(SP)
 	MOVQ entry+0(FP), AX
 	MOVQ memory+8(FP), BP
@@ -13,6 +15,7 @@ TEXT ·call(SB), NOSPLIT, $8-16
 
 // func callLong(entry, memory unsafe.Pointer)
 TEXT ·callLong(SB), NOSPLIT, $8-16
+	NO_LOCAL_POINTERS
 	CALL runtime·entersyscall(SB)
 	MOVQ BP, 0(SP)
 	MOVQ entry+0(FP), AX
