@@ -3,7 +3,9 @@ package batch
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"unsafe"
 
 	"github.com/sickle/sickle"
@@ -36,7 +38,7 @@ func (k *Kernel) plans(resident int) []plan {
 	}
 	var plans []plan
 	add := func(adjust func(*plan)) {
-		p := plan{Number: len(plans), Trips: oneOf(0, 1, 2, 3, 4, 5, 9), Modulus: oneOf(1, 2, 3, 7, 8, 12, 17)}
+		p := plan{Number: len(plans), Trips: oneOf(0, 1, 2, 3, 4, 5, 9), Modulus: oneOf(1, 2, 3, 7, 8, 12, 17, 35)}
 		p.Count = dim(If(k.Dims == 1, oneOf(1, 19, 64, 100, 131), oneOf(1, 5, 16, 35)), oneOf(1, 3, 4), oneOf(1, 2), 1)
 		if k.ForGroups != nil {
 			p.Group = dim(If(k.Dims == 1, oneOf(1, 7, 32, 40, 96), oneOf(3, 8, 20)), oneOf(1, 2, 4), oneOf(1, 2), 1)
@@ -54,11 +56,16 @@ func (k *Kernel) plans(resident int) []plan {
 	add(func(*plan) {})
 	add(func(p *plan) { p.Misaligned = true })
 	add(func(p *plan) { p.Overlapping = true })
+	add(func(p *plan) { p.Alone, p.Count, p.Group = true, dim(1, 1, 1, 1), dim(1, 1, 1, 1) })
+	// These are likely to meet a variant that was compiled for other values.
+	first := plans[0]
+	add(func(p *plan) { p.Count, p.Group, p.Offset, p.Buffered = first.Count, first.Group, first.Offset, true })
+	add(func(p *plan) { first.Number, first.Trips = p.Number, p.Trips; *p = first })
 	if k.ForGroups == nil && (k.Stream || k.Seed%8 == 0) {
 		items := If(k.Stream, 17*max(resident, 2048), 5000)
 		for _, misaligned := range []bool{false, true} {
 			add(func(p *plan) {
-				p.Trips, p.Misaligned = min(p.Trips, 2), misaligned
+				p.Trips, p.Modulus, p.Misaligned = min(p.Trips, 2), min(p.Modulus, 8), misaligned
 				p.Count.X = items/(p.Count.Y*p.Count.Z)&^15 + oneOf(0, 0, 1, 15)
 			})
 		}
@@ -109,7 +116,17 @@ func (k *Kernel) run(q *sickle.Queue, p plan) (*Env, *sickle.KernelError, error)
 	if k.FastMath {
 		opts = append(opts, sickle.FastMath())
 	}
-	err := errors.Join(k.bind(e).launch(q, opts...), q.Wait())
+	launch, roots := k.bind(e).launch, []any{}
+	if p.Buffered {
+		for _, array := range e.arrays {
+			roots = append(roots, array.Interface())
+		}
+	}
+	buffer, err := sickle.NewBuffer(roots...)
+	if err != nil {
+		return nil, nil, err
+	}
+	err = errors.Join(launch(q, opts...), q.Wait(), buffer.Close())
 	if failure, ok := errors.AsType[*sickle.KernelError](err); ok {
 		return e, failure, nil
 	}
@@ -154,7 +171,7 @@ func (k *Kernel) check(q, host *sickle.Queue) (o outcome) {
 		switch {
 		case err != nil:
 		case len(panics) > 0 && !k.Risky && p.Cut == 0:
-			err = fmt.Errorf("the generator is wrong: Go panics with %v", panics)
+			err = fmt.Errorf("the generator is wrong: Go panics with %v", anyPanic(panics))
 		case len(panics) > 0 && !k.Risky:
 			continue
 		default:
@@ -178,9 +195,7 @@ func (k *Kernel) checkLaunch(q *sickle.Queue, p plan, want *Env, panics map[sick
 	case failure == nil && len(panics) == 0:
 		return compare(got, want)
 	case failure == nil:
-		for _, missed := range panics {
-			return fmt.Errorf("no panic, but Go has %v", &missed)
-		}
+		return fmt.Errorf("no panic, but Go has %v", anyPanic(panics))
 	}
 	expected, ok := panics[failure.Item]
 	switch {
@@ -192,6 +207,10 @@ func (k *Kernel) checkLaunch(q *sickle.Queue, p plan, want *Env, panics map[sick
 		return fmt.Errorf("the wrong panic: %v\n\twant %v", failure, &expected)
 	}
 	return nil
+}
+
+func anyPanic(panics map[sickle.Dim]sickle.KernelError) *sickle.KernelError {
+	return &slices.Collect(maps.Values(panics))[0]
 }
 
 func closure[F any](f F) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&f)) }

@@ -20,7 +20,9 @@ type plan struct {
 	Trips        int // a small loop bound, perhaps 0
 	Modulus      int // small and positive
 	Misaligned   bool
-	Overlapping  bool
+	Overlapping  bool // inputs with inputs, and outputs with their twins
+	Alone        bool // there is one item, so any slices of one type can overlap
+	Buffered     bool
 	// Cut picks one of the kernel's limits to overstep by one, counting from 1:
 	// a slice's length, the lowest index, or an item that must not be reached.
 	Cut int
@@ -33,7 +35,7 @@ type Env struct {
 	Pitch      int // at least NX
 	GroupItems int
 
-	firstX      int
+	first       sickle.Dim
 	shape, data *rand.Rand
 	limits      int
 	arrays      []reflect.Value // whole, with margins that nothing may write
@@ -46,7 +48,7 @@ func newEnv(k *Kernel, p plan) *Env {
 		shape: rand.New(rand.NewPCG(k.Seed, uint64(p.Number))), data: rand.New(rand.NewPCG(uint64(p.Number), k.Seed)),
 	}
 	if !k.Rebased {
-		e.NX, e.NY, e.NZ, e.firstX = e.NX+p.Offset.X, e.NY+p.Offset.Y, e.NZ+p.Offset.Z, p.Offset.X
+		e.NX, e.NY, e.NZ, e.first = e.NX+p.Offset.X, e.NY+p.Offset.Y, e.NZ+p.Offset.Z, p.Offset
 	}
 	e.Pitch = e.NX + []int{0, 1, 16}[e.shape.IntN(3)]
 	return e
@@ -61,8 +63,41 @@ func (e *Env) cut() int {
 // Shift returns what takes the first x to 0, or near it.
 func (e *Env) Shift() int {
 	slack := 5 * e.shape.IntN(2)
-	return If(e.cut() == 1, -1, slack) - e.firstX
+	return If(e.cut() == 1, -1, slack) - e.first.X
 }
+
+// Edge returns a value near one at which a sum or a product stops fitting some width.
+func (e *Env) Edge() int {
+	limit := []int{1 << 7, 1 << 15, 46341, 1 << 16, 1 << 24, 1 << 30, 1<<31 - 1<<24, 1 << 31, 1 << 31, 1 << 31 / e.NX, 1 << 32, math.MaxInt}[e.data.IntN(12)]
+	limit += []int{0, 0, -e.NX, -e.Trips, -e.Modulus}[e.data.IntN(5)] + e.data.IntN(3) - 1
+	return If(e.data.IntN(3) == 0, -limit, limit)
+}
+
+// Span is the range of an index over all the items.
+type Span struct {
+	Small       bool // otherwise the rest is zero
+	Low, Length int
+}
+
+// Span returns the range of index.
+func (e *Env) Span(index func(x, y, z int) int) Span {
+	low, high := math.MaxInt, math.MinInt
+	for z := e.first.Z; z < e.NZ; z++ {
+		for y := e.first.Y; y < e.NY; y++ {
+			for x := e.first.X; x < e.NX; x++ {
+				low, high = min(low, index(x, y, z)), max(high, index(x, y, z))
+			}
+		}
+	}
+	cut := e.cut()
+	if uint(high-low) > uint(20000+4*e.NX) {
+		return Span{}
+	}
+	return Span{true, low + cut, high - low + 1 - cut}
+}
+
+// Pointers returns the address of each element.
+func Pointers[T any](s []T) []*T { return conformance.Table(len(s), func(i int) *T { return &s[i] }) }
 
 // Victim returns the number of an item that is to panic, which is usually out of reach.
 func (e *Env) Victim() int { return e.NX*e.NY*e.NZ - e.cut() }
@@ -109,6 +144,11 @@ const margin = 16 // elements, which keeps any alignment up to 16 bytes
 
 func (e *Env) slice(t reflect.Type, n int) any {
 	n = max(n, 0)
+	if e.Alone {
+		if s := e.overlap(e.arrays, t, n); s != nil {
+			return s
+		}
+	}
 	array := reflect.MakeSlice(t, n+2*margin, (n+2*margin+63)&^63)
 	e.fill(array)
 	e.arrays = append(e.arrays, array)
@@ -129,15 +169,25 @@ func (e *Env) twin(t reflect.Type, n, slack int) any {
 }
 
 func (e *Env) input(t reflect.Type, n int) any {
-	for _, array := range e.inputs {
-		if e.Overlapping && array.Type() == t && 0 < n && n <= array.Len() {
-			from := e.shape.IntN(array.Len() - n + 1)
-			return array.Slice3(from, from+n, from+n).Interface()
+	if e.Overlapping {
+		if s := e.overlap(e.inputs, t, n); s != nil {
+			return s
 		}
 	}
 	s := e.slice(t, n)
 	e.inputs = append(e.inputs, e.arrays[len(e.arrays)-1])
 	return s
+}
+
+// overlap returns n elements of one of the arrays, from about where its first slice starts, or nil.
+func (e *Env) overlap(arrays []reflect.Value, t reflect.Type, n int) any {
+	from := margin + e.shape.IntN(3)/2
+	for _, array := range arrays {
+		if array.Type() == t && n > 0 && from+n <= array.Len() {
+			return array.Slice3(from, from+n, from+n).Interface()
+		}
+	}
+	return nil
 }
 
 var specialFloats = []float64{0, math.Copysign(0, -1), 1, -1, 0.5, 2.5, 1e-40, 1e-310, 3e38, 1e308, math.Inf(1), math.Inf(-1), math.NaN()}

@@ -132,7 +132,7 @@ func Generate(name string, spec Spec) Kernel {
 
 // beginItem sets up the indexes, and returns the kind of launch and the body's parameters.
 func (g *generator) beginItem(rebased bool) (field, params string) {
-	axes := []string{"x", "y", "z"}[:g.dims]
+	axes := g.axes()
 	field, params = []string{"For", "For2", "For3"}[g.dims-1], strings.Join(axes, ", ")+" int"
 	if g.flavour == grouped {
 		field, params = "ForGroups", "it sickle.Item"

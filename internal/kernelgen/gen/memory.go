@@ -62,7 +62,7 @@ func (g *generator) inputSlice(t *typ, length string) string {
 // input returns an element of a new read-only slice.
 func (g *generator) input(t *typ) variable {
 	var text string
-	switch g.IntN(12) {
+	switch g.IntN(16) {
 	case 0:
 		return variable{text: g.capture("in", "batch.Loose[%s](e)", t), typ: t, slice: true}
 	case 1:
@@ -72,6 +72,11 @@ func (g *generator) input(t *typ) variable {
 		text = fmt.Sprintf("%s[%s[x]]", g.inputSlice(t, "m"), g.capture("in", "e.Indexes(nx, m)"))
 	case 3:
 		text = fmt.Sprintf("%s[x%%%d][x/%[2]d]", g.capture("in", "batch.Rows[%s](e, 3, (nx+2)/3)", t), 3)
+	case 4:
+		a := g.anyCell()
+		text = fmt.Sprintf("%s.Cells[%s]", g.capture("in", "&struct{ Next *int; Cells []%s }{Cells: %s}", t, g.inputSlice(t, a.length)), a.index)
+	case 5:
+		text = fmt.Sprintf("(*%s[x%%m])", g.capture("in", "batch.Pointers(%s)", g.inputSlice(t, "m")))
 	default:
 		a := g.anyCell()
 		text = fmt.Sprintf("%s[%s]", g.inputSlice(t, a.length), a.index)
@@ -81,7 +86,7 @@ func (g *generator) input(t *typ) variable {
 
 func (g *generator) captured(t *typ) variable {
 	if g.chance(30) {
-		return variable{text: "(*" + g.capture("c", "new(batch.Value[%s](e))", t) + ")", typ: t}
+		return variable{text: "(*" + g.capture("c", "&batch.Loose[%s](e)[0]", t) + ")", typ: t}
 	}
 	return variable{text: g.capture("c", "batch.Value[%s](e)", t), typ: t}
 }
@@ -97,6 +102,9 @@ func (g *generator) output(t *typ) {
 		names = append(names, g.capture("out", "batch.Twin[%s](e, %s, %d)", t, a.length, slack))
 	}
 	for k, name := range names {
+		if g.chance(10) { // the slice must then be followed on the device
+			name = g.capture("out", "[][]%s{%s, %[2]s}", t, name) + "[x&1]"
+		}
 		for _, index := range indexes {
 			g.see(variable{text: name + "[" + fmt.Sprintf(index, a.index) + "]", typ: t, writable: k == 0 || g.chance(60)})
 		}
@@ -115,7 +123,7 @@ func (g *generator) indexedLoop() {
 		{"K := 0; K < r; K++", access{"K*nx+x", "r*nx"}},
 		{"K := r - 1; K >= 0; K--", access{"x*r+K", "nx*r"}},
 		{"K := range m", access{"K", "m"}},
-		{"K := 1; K <= m; K += 2", access{"x+K", "nx+(m-1)|1"}},
+		{"K := 1; K <= m; K += 2", access{"x+K", "nx+((m-1)|1)"}},
 		{"K := -r; K <= r; K++", access{"min(max(x+K, 0), nx-1)", "nx"}},
 		{"K := -r; K <= r; K++", access{"x+r+K", "nx+2*r"}},
 		{"K := x; K < 2*nx+r; K += nx", access{"K", "2*nx+r"}},

@@ -15,7 +15,7 @@ func (g *generator) statement() {
 	case g.chance(15):
 		g.declare(g.anyType())
 	case g.flavour == stream:
-		g.optional(pick(g, g.assign, g.assign, g.assign, g.ifElse, g.guardedRead))
+		g.optional(pick(g, g.assign, g.assign, g.assign, g.ifElse, g.guardedRead, g.fittedRead, g.indexedLoop))
 	case g.chance(8):
 		g.declareReference()
 	case compound && g.chance(5):
@@ -26,8 +26,8 @@ func (g *generator) statement() {
 		g.optional(g.groupStatement)
 	case g.flavour == fastMath && g.chance(20):
 		g.optional(func() { g.line("h = h*31 + batch.Approximate(uint8(%s))", g.expr(g.integer(), 1)) })
-	case compound && g.flavour == indexing && g.chance(50):
-		g.optional(pick(g, g.indexedLoop, g.indexedLoop, g.guardedRead))
+	case compound && g.flavour == indexing && g.chance(65):
+		g.optional(pick(g, g.indexedLoop, g.indexedLoop, g.indexedLoop, g.guardedRead, g.fittedRead, g.fittedRead, g.wideArithmetic, g.wideArithmetic))
 	case compound && g.chance(40):
 		g.optional(pick(g, g.ifElse, g.ifElse, g.ifElse, g.countedLoop, g.countedLoop, g.indexedLoop, g.switchCases, g.gotos, g.guardedRead))
 	case g.chance(40):
@@ -109,8 +109,21 @@ func (g *generator) declareReference() {
 	if !ok {
 		return
 	}
-	name := g.name("p")
-	g.line("%s := %s", name, value)
+	name, referenceType := g.name("p"), "*"+t.name
+	if slice {
+		referenceType = "[]" + t.name
+	}
+	switch g.IntN(5) {
+	case 0: // in memory, where it cannot be kept in a register
+		other, _ := g.reference(t, slice)
+		g.line("%s := [2]%s{%s, %s}", name, referenceType, value, other)
+		name += "[" + g.simpleInteger() + "&1]"
+	case 1:
+		g.line("%s := &struct{ n int8; to %s }{to: %s}", name, referenceType, value)
+		name += ".to"
+	default:
+		g.line("%s := %s", name, value)
+	}
 	v := variable{text: "(*" + name + ")", typ: t, writable: true, pointer: name, slice: slice}
 	if slice {
 		v.text = name
@@ -265,7 +278,11 @@ func (g *generator) call() {
 	if text, ok := g.place(g.variables, f.pointee, true); ok {
 		pointer = "&" + text
 	}
-	g.line("{\na := %s(%s, %s)", f.name, g.operand(f.param, 1), pointer)
+	g.line("{\nf := %s", f.name)
+	if g.chance(25) { // then the callee depends on data
+		g.line("if %s {\nf = func(_ %s, p *%s) (zero %s) { *p = %s; return }\n}", g.condition(1), f.param, f.pointee, f.results, g.operand(f.pointee, 1))
+	}
+	g.line("a := f(%s, %s)", g.operand(f.param, 1), pointer)
 	g.fold("a", f.results)
 	g.line("}")
 }
