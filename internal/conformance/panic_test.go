@@ -175,7 +175,7 @@ func TestPanicValues(t *testing.T) {
 		case 15:
 			panic(fmt.Sprintf("%[2]d %[1]d", i, 7))
 		case 16:
-			quotient, _ := bits.Div64(1, 0, uint64(i/forms))
+			quotient, _ := bits.Div32(1, 0, uint32(i/forms))
 			return int(quotient)
 		case 17:
 			text := "item"

@@ -59,7 +59,7 @@ func TestDiagnostics(t *testing.T) {
 
 	t.Run("missing", func(t *testing.T) {
 		// A library that is refused by name is not loaded.
-		if diff := cmp.Diff([]string{"time"}, u.Missing); diff != "" {
+		if diff := cmp.Diff([]string{"errors", "fmt", "time"}, u.Missing); diff != "" {
 			t.Error(diff)
 		}
 	})

@@ -80,6 +80,8 @@ func (s *builder) invoke(t types.Type, iface []*ir.Value, m *types.Func, args []
 	return s.receive(sig, args, func(args []*ir.Value) *ir.Value { return s.ask(sel, iface, args) })
 }
 
+var equalKey = hash("==")
+
 // equalData compares two interfaces that have the same dynamic type.
 func (s *builder) equalData(t types.Type, x, y []*ir.Value) *ir.Value {
 	word := y[0]
@@ -93,7 +95,7 @@ func (s *builder) equalData(t types.Type, x, y []*ir.Value) *ir.Value {
 	return s.choose(s.op(ir.OpOr, isNil, direct),
 		func() []*ir.Value { return list(s.op(ir.OpOr, isNil, s.op(ir.OpEq, x[1], y[1]))) },
 		func() []*ir.Value {
-			sel := Selector{Key: hash("=="), Name: "==", Interface: t, define: (*builder).defineEqual}
+			sel := Selector{Key: equalKey, Name: "==", Interface: t, define: (*builder).defineEqual}
 			return list(s.Result(s.ask(sel, list(word, x[1]), y[1:]), 0, ir.Bool))
 		})[0]
 }

@@ -130,18 +130,41 @@ func (r *reacher) visit(f *Func) {
 		}
 	}
 	for _, t := range f.boxed {
-		if r.seenBoxed.Set(t, true) == nil {
-			r.boxed = append(r.boxed, t)
-		}
+		r.addType(t)
 	}
 	for _, sel := range f.selectors {
 		if !slices.ContainsFunc(r.Selectors, func(old Selector) bool { return old.Key == sel.Key && types.Identical(old.Interface, sel.Interface) }) {
 			r.Selectors = append(r.Selectors, sel)
 			r.askers = append(r.askers, route{f, sel.pos, true})
 			r.methods = append(r.methods, 0)
+			if sel.Key != equalKey && types.Identical(sel.Interface.Underlying(), errorType.Underlying()) {
+				r.addSentinelTypes()
+			}
 		}
 	}
 	r.Missing = append(r.Missing, f.missing...)
+}
+
+func (r *reacher) addType(t types.Type) {
+	if r.seenBoxed.Set(t, true) == nil {
+		r.boxed = append(r.boxed, t)
+	}
+}
+
+var errorType = types.Universe.Lookup("error").Type()
+
+// addSentinelTypes adds the types behind errors.New and fmt.Errorf, which no program can name.
+func (r *reacher) addSentinelTypes() {
+	for _, private := range [][2]string{{"errors", "errorString"}, {"fmt", "wrapError"}} {
+		pkg := r.c.prog.ImportedPackage(private[0])
+		switch {
+		case pkg == nil:
+		case r.c.config.Source(pkg.Pkg) == nil:
+			r.Missing = append(r.Missing, private[0])
+		case pkg.Type(private[1]) != nil:
+			r.addType(types.NewPointer(pkg.Type(private[1]).Type()))
+		}
+	}
 }
 
 func (r *reacher) addMethods() {
