@@ -11,6 +11,8 @@ import (
 type Options struct {
 	// Count gives the value that a GlobalID, LocalID or GroupID stays below.
 	Count func(id *ir.Value) *ir.Value
+	// Hidden counts the last parameters, whose values Run is not given.
+	Hidden int
 	// Choices asks only which way comparisons, mins and maxes go, instead of
 	// which checks pass and which integers are small.
 	Choices bool
@@ -29,7 +31,7 @@ var (
 // Analyse builds the program for a kernel with reducible control flow.
 func Analyse(f *ir.Func, options Options) *Program {
 	a := &analysis{
-		Options: options, p: &Program{}, flow: f.Flow(), polys: poly.Table{},
+		Options: options, p: &Program{}, flow: f.Flow(), params: len(f.Params) - options.Hidden, polys: poly.Table{},
 		numbers: map[stepKey]int32{}, memo: map[query]int32{}, edges: map[edge]*fact{},
 		traits: make([]traits, f.NumValues()), atEnd: make([]*fact, f.NumBlocks()),
 	}

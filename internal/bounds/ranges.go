@@ -18,6 +18,7 @@ type analysis struct {
 	Options
 	p       *Program
 	flow    *ir.Flow
+	params  int
 	polys   poly.Table
 	traits  []traits // by value ID
 	atEnd   []*fact  // by block ID
@@ -118,7 +119,7 @@ func (a *analysis) definedRange(v *ir.Value, at *fact, g *guess) int32 {
 		return a.constant(truth(v.Imm != 0, v.Imm == 0))
 	case v.IsConst():
 		return a.constant(exactly(v.Imm))
-	case v.Op == ir.OpParam:
+	case v.Op == ir.OpParam && int(v.Imm) < a.params:
 		return a.add(stepKey{step: step{ir.OpParam, v.Type, [3]int32{int32(v.Imm)}}})
 	case isID(v):
 		count := a.rangeOf(a.Count(v), nil, nil)

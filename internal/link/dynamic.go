@@ -52,9 +52,9 @@ func (k *linking) inlineDynamic() (place *ir.Pos) {
 				b.Block = taken
 			}
 			if callee := k.callee(b, call, code); callee != nil {
-				returned := inline(b, callee, append([]*ir.Value{d.closures[i]}, call.Args[2:]...))
+				returned := opt.Inline(b, callee, append([]*ir.Value{d.closures[i]}, call.Args[2:]...))
 				if len(b.Block.Preds) > 0 {
-					values = returnTo(join, b.Block, returned)
+					values = opt.ReturnTo(join, b.Block, returned)
 				}
 			}
 			b.Block = next

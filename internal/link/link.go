@@ -131,7 +131,7 @@ func (k *linking) callBody(body *ir.Func) {
 		}
 		args = append(args, arg)
 	}
-	inline(b, body, args)
+	opt.Inline(b, body, args)
 	b.Block.Return()
 }
 

@@ -80,13 +80,67 @@ func blockCost(blocks ...*ir.Block) (total int) {
 	return total
 }
 
-// flattenBranches computes both arms of a branch and selects the result, where
-// the arms are pure and cost no more than limit together.
-func flattenBranches(f *ir.Func, limit int) (changed bool) {
-	for _, b := range slices.Backward(slices.Clone(f.Blocks)) {
-		if b.Exit == ir.ExitBranch && (flatten(b, limit) || mergeConditions(b, limit)) {
-			changed = true
+// flattenAll computes both arms of a branch and selects the result, where the
+// arms are pure and together cost no more than the limit for its condition.
+func flattenAll(f *ir.Func, limit func(cond *ir.Value) int) {
+	for changed := true; changed; {
+		changed = false
+		for _, b := range slices.Backward(slices.Clone(f.Blocks)) {
+			for b.Exit == ir.ExitBranch && (flatten(b, limit(b.Args[0])) || mergeConditions(b, limit(b.Args[0]))) {
+				changed = true
+			}
 		}
+		if changed {
+			Simplify(f)
+		}
+	}
+}
+
+// flatten is generous where items part ways, since the hardware then runs both arms anyway.
+func (l *lowering) flatten() {
+	const uniformLimit, divergentLimit = 6, 24
+	perItem := dependents(l.f, func(v *ir.Value) bool {
+		return v.Op == ir.OpGlobalID || v.Op == ir.OpLocalID || v.Op.Effect() == ir.Syncs
+	})
+	flattenAll(l.f, func(cond *ir.Value) int {
+		if int(cond.ID) < len(perItem) && !perItem[cond.ID] {
+			return uniformLimit
+		}
+		return divergentLimit
+	})
+}
+
+// dependents tells, by ID, which values are sources or have one among their operands, however far back.
+func dependents(f *ir.Func, isSource func(*ir.Value) bool) []bool {
+	marked := make([]bool, f.NumValues())
+	for changed := true; changed; {
+		changed = false
+		for v := range f.Values {
+			if !marked[v.ID] && (isSource(v) || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return marked[arg.ID] })) {
+				marked[v.ID], changed = true, true
+			}
+		}
+	}
+	return marked
+}
+
+// branchesToChecks turns "if c { panic(...) }" into a check, which a launch may prove.
+func branchesToChecks(f *ir.Func) (changed bool) {
+	for _, b := range f.Blocks {
+		if b.Exit != ir.ExitUnreachable || len(b.Preds) != 1 || len(b.Values) == 0 || b.Preds[0].Exit != ir.ExitBranch {
+			continue
+		}
+		pred, check, before := b.Preds[0], b.Values[len(b.Values)-1], b.Values[:len(b.Values)-1]
+		if check.Op != ir.OpCheck || !check.Args[0].Is(0) || slices.ContainsFunc(before, func(v *ir.Value) bool { return v.Op.Effect() != ir.Pure }) {
+			continue
+		}
+		passes, other := pred.Args[0], pred.Succs[0]
+		if other == b {
+			passes, other = (&ir.Builder{Block: pred}).Not(passes), pred.Succs[1]
+		}
+		check.Args[0], b.Preds, changed = passes, nil, true
+		hoistAll(b, pred)
+		pred.Exit, pred.Args, pred.Succs = ir.ExitJump, nil, []*ir.Block{other}
 	}
 	return changed
 }

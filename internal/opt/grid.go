@@ -59,10 +59,14 @@ func pickGroup(count [3]int, t *target.Target) [3]int {
 	return group
 }
 
-// threadIndex appends the number of the thread, in a dimension of the whole launch.
-func (l *lowering) threadIndex(b *ir.Builder, dim int) *ir.Value {
-	index := b.Op(ir.OpMul, l.groupIndex(b, dim), b.Const(l.indexType(), int64(l.f.Kernel.GroupSize[dim])))
-	return b.Op(ir.OpAdd, index, l.localIndex(b, dim))
+// firstItem appends the index of the thread's first item.
+func (l *lowering) firstItem(b *ir.Builder, dim int) *ir.Value {
+	times := func(x *ir.Value, n int) *ir.Value { return b.Op(ir.OpMul, x, b.Const(x.Type, int64(n))) }
+	if dim == 0 && l.spread {
+		return b.Op(ir.OpAdd, times(l.groupIndex(b, dim), l.Tile[dim]), l.localIndex(b, dim))
+	}
+	thread := b.Op(ir.OpAdd, times(l.groupIndex(b, dim), l.f.Kernel.GroupSize[dim]), l.localIndex(b, dim))
+	return times(thread, l.PerThread[dim])
 }
 
 func (l *lowering) groupIndex(b *ir.Builder, dim int) *ir.Value {
@@ -110,7 +114,7 @@ func (l *lowering) mapToGrid() {
 	Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		switch v.Op {
 		case ir.OpGlobalID:
-			return resize(b, l.threadIndex(b, int(v.Imm)), v.Type)
+			return resize(b, l.firstItem(b, int(v.Imm)), v.Type)
 		case ir.OpGroupID:
 			return resize(b, l.groupIndex(b, int(v.Imm)), v.Type)
 		case ir.OpLocalID:
@@ -124,7 +128,7 @@ func (l *lowering) mapToGrid() {
 	b, body := prepend(f)
 	inside, idle := f.Bool(true), f.NewBlock()
 	for d := range l.Dims {
-		inside = b.Op(ir.OpAnd, inside, b.Op(ir.OpLtS, l.threadIndex(b, d), resize(b, f.Params[InputCount+d], l.indexType())))
+		inside = b.Op(ir.OpAnd, inside, b.Op(ir.OpLtS, l.firstItem(b, d), resize(b, f.Params[InputCount+d], l.indexType())))
 	}
 	b.Block.Branch(inside, body, idle)
 	idle.Return()

@@ -22,7 +22,7 @@ func Size(f *ir.Func) (n int) {
 // Tidy simplifies f and puts its variables in registers, until neither finds more to do.
 func Tidy(f *ir.Func) {
 	Simplify(f)
-	for Promote(f) || ForwardClosures(f) || threadJumps(f) {
+	for Promote(f) || ForwardClosures(f) || threadJumps(f) || branchesToChecks(f) {
 		Simplify(f)
 	}
 }
@@ -30,7 +30,7 @@ func Tidy(f *ir.Func) {
 // Settle takes the decisions that affect how floats round. It runs once on a
 // linked kernel, so that all its variants give the same results.
 func Settle(f *ir.Func, fastMath bool) {
-	flattenAll(f, 4)
+	flattenAll(f, func(*ir.Value) int { return 4 })
 	if fastMath {
 		approximate(f)
 		Simplify(f)
@@ -38,12 +38,6 @@ func Settle(f *ir.Func, fastMath bool) {
 	fuse(f)
 	rewriteInductions(f)
 	Simplify(f)
-}
-
-func flattenAll(f *ir.Func, limit int) {
-	for flattenBranches(f, limit) {
-		Simplify(f)
-	}
 }
 
 // Spec is what a variant may take for granted.
@@ -85,6 +79,8 @@ type lowering struct {
 	*Spec
 	Lowered
 	f *ir.Func
+	// spread means that a thread's items in X are a group's width apart, not adjacent.
+	spread bool
 }
 
 type pass struct {
@@ -100,7 +96,18 @@ var passes = []pass{
 	{"constants", (*lowering).applyConstants},
 	{"arrays", plain(unrollAndPromote)},
 	{"divide", (*lowering).divideByMultiplying},
+	{"flatten", (*lowering).flatten},
+	{"rotate", plain(rotateLoops)}, // so that a loop's body is sure to run, and its loads can be hoisted
+	{"addresses", plain(regroupIndexes)},
+	{"hoist", (*lowering).hoist},
+	{"memory", (*lowering).keepInRegisters},
+	{"coarsen", (*lowering).coarsen}, // needs the branches flattened, and sees items, not threads
+	{"unroll", (*lowering).unrollPartly},
+	{"addresses", plain(regroupIndexes)}, // again: the copies now share bases and loads
+	{"vectorise", (*lowering).vectorise},
 	{"grid", (*lowering).mapToGrid},
+	{"hoist", (*lowering).hoist},
+	{"strength", (*lowering).stepPointers},
 	{"messages", (*lowering).lowerMessages}, // passes before this see checks, not their cold blocks
 	{"spaces", (*lowering).lowerSpaces},
 }
