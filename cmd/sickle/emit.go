@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,6 +17,7 @@ import (
 	"github.com/sickle/sickle/internal/image"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/opt"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/target"
 	"github.com/sickle/sickle/internal/target/clike"
@@ -91,7 +93,7 @@ func (out output) write(ctx context.Context, kernels []build.Kernel, dir string,
 	var container []byte
 	taken := map[string]bool{}
 	for _, k := range kernels {
-		kernel, err := jit.General(k.Program, k.ID, k.Dims, out.Target)
+		lowered, err := jit.General(k.Program, k.ID, k.Dims, out.Target)
 		if errors.Is(err, jit.ErrNeedsLaunch) || errors.Is(err, errors.ErrUnsupported) {
 			fmt.Fprintf(os.Stderr, "sickle: skipped %s: %v\n", k.Name, err)
 			continue
@@ -99,12 +101,13 @@ func (out output) write(ctx context.Context, kernels []build.Kernel, dir string,
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return fmt.Errorf("%s: %w", k.Name, err)
 		}
+		kernel := lowered.Func
 		for name, n := kernel.Name, 2; taken[strings.ToLower(target.Entry(kernel))]; n++ {
 			kernel.Name = fmt.Sprint(name, "#", n)
 		}
 		entry := target.Entry(kernel)
 		taken[strings.ToLower(entry)] = true
-		m := out.describe(kernel)
+		m := out.describe(k, lowered)
 		code, err := out.Emit(kernel)
 		switch m.Data = string(code); {
 		case err != nil:
@@ -124,10 +127,12 @@ func (out output) write(ctx context.Context, kernels []build.Kernel, dir string,
 }
 
 // describe returns a kernel's image, but for its code.
-func (out output) describe(kernel *ir.Func) *image.Image {
+func (out output) describe(k build.Kernel, lowered *opt.Lowered) *image.Image {
+	kernel := lowered.Func
 	var params []string
-	for _, p := range kernel.Params {
-		params = append(params, p.Text+":"+p.Type.String())
+	for i, p := range kernel.Params {
+		derived := [...]string{opt.Multiplier: "m", opt.FirstShift: "sh1", opt.SecondShift: "sh2"}[lowered.Args[i].Derived]
+		params = append(params, p.Text+derived+":"+p.Type.String())
 	}
 	size := kernel.Kernel.GroupSize
 	return &image.Image{Format: out.format, Kind: out.kind, Strings: []image.String{
@@ -137,7 +142,9 @@ func (out output) describe(kernel *ir.Func) *image.Image {
 		{Key: image.KeyCompileOpts},
 		{Key: image.KeyLinkOpts},
 		{Key: image.KeyFeatures, Value: abi.Features(kernel)},
-		{Key: image.KeyParams, Value: strings.Join(params, ",")},
+		{Key: image.KeyParams, Value: strings.Join(params, " ")},
+		{Key: image.KeyCaptures, Value: strings.Join(k.Captures, " ")},
+		{Key: image.KeyConstants, Value: hex.EncodeToString(lowered.Constants)},
 		{Key: image.KeyGroupSize, Value: fmt.Sprintf("%d,%d,%d", size[0], size[1], size[2])},
 	}}
 }

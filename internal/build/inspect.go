@@ -43,10 +43,11 @@ func (b *Build) compileErrors(roots []*root) error {
 
 // Kernel is a function that can be the body of a launch.
 type Kernel struct {
-	Name    string
-	Program abi.Program
-	ID      uint64
-	Dims    int // as in jit.Launch
+	Name     string
+	Program  abi.Program
+	ID       uint64
+	Dims     int      // as in jit.Launch
+	Captures []string // as name@offset
 }
 
 // Kernels compiles the packages' kernels. It gives [Problems] as a build would.
@@ -65,7 +66,7 @@ func (b *Build) Kernels(ctx context.Context) ([]Kernel, error) {
 			for _, goal := range v.goals {
 				if key := [2]uint64{v.id, uint64(goal.Dims)}; v.err == nil && goal.Dims != flow.Called && !seen[key] {
 					seen[key] = true
-					kernels = append(kernels, Kernel{v.code.Name, program, v.id, goal.Dims})
+					kernels = append(kernels, Kernel{v.code.Name, program, v.id, goal.Dims, u.compiler.DescribeClosure(v.fn)})
 				}
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strconv"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -148,4 +149,17 @@ func declaration(v ssa.Value) ssa.Value {
 		}
 	}
 	return v
+}
+
+// DescribeClosure lists the captures of fn's closure as name@offset, with & before one that is an address.
+func (c *Compiler) DescribeClosure(fn *ssa.Function) (captures []string) {
+	slots, _ := c.slots(fn)
+	for i, slot := range slots {
+		name := fn.FreeVars[i].Name()
+		if !slot.copied && fn.Parent() != nil {
+			name = "&" + name
+		}
+		captures = append(captures, name+"@"+strconv.FormatInt(slot.offset, 10))
+	}
+	return captures
 }

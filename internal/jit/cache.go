@@ -10,7 +10,6 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/link"
 	"github.com/sickle/sickle/internal/opt"
 	"github.com/sickle/sickle/internal/target"
@@ -146,7 +145,7 @@ func Check(program abi.Program, id uint64, dims int, t *target.Target) (err erro
 // General links the function with that ID as the body of a launch, with no
 // values at hand, and returns its fully checked, lowered form. dims is as in
 // [Launch]. Code that cannot run on a device gives a [*Refusal].
-func General(program abi.Program, id uint64, dims int, t *target.Target) (f *ir.Func, err error) {
+func General(program abi.Program, id uint64, dims int, t *target.Target) (lowered *opt.Lowered, err error) {
 	defer catch(&err)
 	linked, err := (&link.Linker{Program: program, Target: t}).Link(link.Request{ID: id, Dims: dims})
 	if err != nil {
@@ -157,9 +156,5 @@ func General(program abi.Program, id uint64, dims int, t *target.Target) (f *ir.
 		count[d] = 1 << 40
 	}
 	shape := opt.ShapeOf(count, [3]int{}, t)
-	lowered, err := opt.Lower(linked.Func, newKernel(linked, nil).generalSpec(t, variantKey{shape: opt.Shape{Group: shape.Group}, offset: true}))
-	if err != nil {
-		return nil, err
-	}
-	return lowered.Func, nil
+	return opt.Lower(linked.Func, newKernel(linked, nil).generalSpec(t, variantKey{shape: opt.Shape{Group: shape.Group}, offset: true}))
 }
