@@ -3,6 +3,8 @@ package main
 // These are package algo's functions, on 32-bit elements.
 
 import (
+	"slices"
+
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/algo"
 )
@@ -13,7 +15,7 @@ func sum(w *workspace) job {
 	n := algoLength(w)
 	x, total := randomFloats[float32](w, n, 1), zeros[float32](w, 1)
 	run := func() error { return algo.SumInto(w.q, total, n, func(i int) float32 { return x[i] }) }
-	return job{run: run, result: sampler(w, total), params: []int{n}, bytes: 4 * n}
+	return job{run: run, plain: plainSum(total, x), result: sampler(w, total), params: []int{n}, bytes: 4 * n}
 }
 
 func add(a, b uint32) uint32 { return a + b }
@@ -48,7 +50,7 @@ func sort(w *workspace) job {
 	shuffled, keys := randomInts[uint32](w, n, 1), zeros[uint32](w, n)
 	reset := func() error { return sickle.Copy(w.q, keys, shuffled) }
 	run := func() error { return algo.Sort(w.q, keys) }
-	return job{reset: reset, run: run, result: sampler(w, keys), params: []int{n}, bytes: 8 * n}
+	return job{reset: reset, run: run, plain: func() { slices.Sort(keys) }, result: sampler(w, keys), params: []int{n}, bytes: 8 * n}
 }
 
 func sortByKey(w *workspace) job {

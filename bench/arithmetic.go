@@ -30,7 +30,7 @@ func nbody(w *workspace) job {
 			ax[i], ay[i], az[i] = x, y, z
 		})
 	}
-	return job{run: run, result: sampler(w, ax, ay, az), params: []int{n}, bytes: 28 * n, flops32: 19 * n * n}
+	return job{run: run, plain: plainNbody(ax, ay, az, bodies), result: sampler(w, ax, ay, az), params: []int{n}, bytes: 28 * n, flops32: 19 * n * n}
 }
 
 const (
@@ -61,7 +61,7 @@ func blackScholes32(w *workspace) job {
 			call[i], put[i] = price, price-s+discounted
 		})
 	}
-	return job{run: run, result: sampler(w, call, put), params: []int{n}, bytes: 20 * n}
+	return job{run: run, plain: plainBlackScholes(call, put, spot, strike, years), result: sampler(w, call, put), params: []int{n}, bytes: 20 * n}
 }
 
 func blackScholes64(w *workspace) job {
@@ -78,7 +78,7 @@ func blackScholes64(w *workspace) job {
 			call[i], put[i] = price, price-s+discounted
 		})
 	}
-	return job{run: run, result: sampler(w, call, put), params: []int{n}, bytes: 40 * n}
+	return job{run: run, plain: plainBlackScholes(call, put, spot, strike, years), result: sampler(w, call, put), params: []int{n}, bytes: 40 * n}
 }
 
 // escapeTime counts the steps for pixel (x, y) of a picture whose pixels are that wide.
@@ -105,7 +105,15 @@ func mandelbrot(w *workspace) job {
 	for i := range coarse * coarse {
 		steps += escapeTime(i%coarse, i/coarse, 3.0/coarse, limit)
 	}
-	return job{run: run, result: sampler(w, out), params: []int{n, limit}, bytes: 4 * n * n, flops32: 8 * steps * n * n / (coarse * coarse)}
+	return job{run: run, plain: plainMandelbrot(out, n, pixel, limit), result: sampler(w, out), params: []int{n, limit}, bytes: 4 * n * n, flops32: 8 * steps * n * n / (coarse * coarse)}
+}
+
+// mix is SplitMix64's hash.
+func mix(key uint64) uint64 {
+	h := key + 0x9e3779b97f4a7c15
+	h = (h ^ h>>30) * 0xbf58476d1ce4e5b9
+	h = (h ^ h>>27) * 0x94d049bb133111eb
+	return h ^ h>>31
 }
 
 func hashModulo(w *workspace) job {
@@ -113,14 +121,9 @@ func hashModulo(w *workspace) job {
 	n, modulus := w.size(1<<27, 1<<24, 1003), uint64(w.size(1e12+39, 1e12+39, 1009))
 	keys, slots := randomInts[uint64](w, n, 1), zeros[uint64](w, n)
 	run := func() error {
-		return w.q.For(n, func(i int) {
-			h := keys[i] + 0x9e3779b97f4a7c15
-			h = (h ^ h>>30) * 0xbf58476d1ce4e5b9
-			h = (h ^ h>>27) * 0x94d049bb133111eb
-			slots[i] = (h ^ h>>31) % modulus
-		})
+		return w.q.For(n, func(i int) { slots[i] = mix(keys[i]) % modulus })
 	}
-	return job{run: run, result: sampler(w, slots), params: []int{n, int(modulus)}, bytes: 16 * n}
+	return job{run: run, plain: plainHash(slots, keys, modulus), result: sampler(w, slots), params: []int{n, int(modulus)}, bytes: 16 * n}
 }
 
 // bude also checks every energy against the deck's reference, if there is one.
@@ -144,7 +147,8 @@ func bude(w *workspace) job {
 	w.hold(deck)
 	energies := zeros[float32](w, deck.Poses())
 	return job{
-		run: func() error { return deck.Score(w.q, energies, sickle.FastMath()) },
+		run:   func() error { return deck.Score(w.q, energies, sickle.FastMath()) },
+		plain: plainBude(energies, deck),
 		result: func() ([]float64, error) {
 			got := make([]float32, len(energies))
 			if err := sickle.Copy(w.q, got, energies); err != nil {

@@ -8,7 +8,7 @@ func matmulJob(w *workspace, multiply func(c, a, b []float32, n int) error) job 
 	n := w.size(4096, 1024, 32)
 	a, b, c := randomFloats[float32](w, n*n, 1), randomFloats[float32](w, n*n, 2), zeros[float32](w, n*n)
 	run := func() error { return multiply(c, a, b, n) }
-	return job{run: run, result: sampler(w, c), params: []int{n}, bytes: 12 * n * n, flops32: 2 * n * n * n}
+	return job{run: run, plain: plainMatmul(c, a, b, n), result: sampler(w, c), params: []int{n}, bytes: 12 * n * n, flops32: 2 * n * n * n}
 }
 
 func matmul(w *workspace) job {
@@ -63,7 +63,7 @@ func convolution(w *workspace) job {
 			out[y*n+x] = sum
 		})
 	}
-	return job{run: run, result: sampler(w, out), params: []int{n, radius}, bytes: 8 * n * n, flops32: 2 * side * side * n * n}
+	return job{run: run, plain: plainConvolution(out, in, weights, n, radius), result: sampler(w, out), params: []int{n, radius}, bytes: 8 * n * n, flops32: 2 * side * side * n * n}
 }
 
 func stencil(w *workspace) job {
@@ -79,5 +79,5 @@ func stencil(w *workspace) job {
 			out[(z*n+y)*n+x] = 0.4*at(x, y, z) + 0.1*around
 		})
 	}
-	return job{run: run, result: sampler(w, out), params: []int{n}, bytes: 8 * cells, flops32: 8 * cells}
+	return job{run: run, plain: plainStencil(out, in, n), result: sampler(w, out), params: []int{n}, bytes: 8 * cells, flops32: 8 * cells}
 }

@@ -21,7 +21,7 @@ func spmv(w *workspace) job {
 			y[row] = sum
 		})
 	}
-	return job{run: run, result: sampler(w, y), params: []int{rows, perRow, band}, bytes: 8*entries + 12*rows, flops32: 2 * entries}
+	return job{run: run, plain: plainSpmv(y, starts, columns, values, x), result: sampler(w, y), params: []int{rows, perRow, band}, bytes: 8*entries + 12*rows, flops32: 2 * entries}
 }
 
 func histogram(w *workspace) job {
@@ -30,5 +30,5 @@ func histogram(w *workspace) job {
 	run := func() error {
 		return algo.Histogram(w.q, counts, n, func(i int) int { return int(data[i]) })
 	}
-	return job{run: run, result: sampler(w, counts), params: []int{n}, bytes: n}
+	return job{run: run, plain: plainHistogram(counts, data), result: sampler(w, counts), params: []int{n}, bytes: n}
 }

@@ -3,7 +3,8 @@
 //
 //	sickle run ./bench [-run REGEXP] [-deck FOLDER] [-twins=false]
 //
-// The twins are embedded as source and need nvcc on PATH.
+// The twins are embedded as source and need nvcc on PATH. On the cpu device the
+// peers are plain Go and twins in C, which need gcc, g++ and ispc.
 package main
 
 import (
@@ -24,7 +25,7 @@ import (
 func main() {
 	log.SetFlags(0)
 	pattern := flag.String("run", "", "run only the benchmarks whose `regexp` matches suite/name, such as kernels/triad or ^algo")
-	twins := flag.Bool("twins", true, "on a cuda device, also build and run the twins")
+	twins := flag.Bool("twins", true, "on a cuda device or the cpu, also build and run the twins")
 	deck := flag.String("deck", "", "the `folder` of a miniBUDE deck, in place of an invented one of bm1's size")
 	tiny := flag.Bool("tiny", false, "use sizes that only show that everything runs")
 	flag.Parse()
@@ -55,6 +56,10 @@ func run(ctx context.Context, pattern, deck string, withTwins, tiny bool) error 
 		s.scale = tinyScale
 	case id == "cpu" || id == "host":
 		s.scale = cpuScale
+	}
+
+	if id == "cpu" {
+		return runOnCPU(ctx, s, rows, withTwins)
 	}
 
 	var twins *cudaTwins

@@ -23,7 +23,7 @@ func streamCopy(w *workspace) job {
 	run := func() error {
 		return w.q.For(n, func(i int) { c[i] = a[i] })
 	}
-	return job{run: run, result: sampler(w, c), params: []int{n}, bytes: 16 * n}
+	return job{run: run, plain: plainCopy(c, a), result: sampler(w, c), params: []int{n}, bytes: 16 * n}
 }
 
 func streamMul(w *workspace) job {
@@ -32,7 +32,7 @@ func streamMul(w *workspace) job {
 	run := func() error {
 		return w.q.For(n, func(i int) { b[i] = scalar * c[i] })
 	}
-	return job{run: run, result: sampler(w, b), params: []int{n}, bytes: 16 * n, flops64: n}
+	return job{run: run, plain: plainMul(b, c, scalar), result: sampler(w, b), params: []int{n}, bytes: 16 * n, flops64: n}
 }
 
 func streamAdd(w *workspace) job {
@@ -41,7 +41,7 @@ func streamAdd(w *workspace) job {
 	run := func() error {
 		return w.q.For(n, func(i int) { c[i] = a[i] + b[i] })
 	}
-	return job{run: run, result: sampler(w, c), params: []int{n}, bytes: 24 * n, flops64: n}
+	return job{run: run, plain: plainAdd(c, a, b), result: sampler(w, c), params: []int{n}, bytes: 24 * n, flops64: n}
 }
 
 func streamTriad(w *workspace) job {
@@ -50,7 +50,7 @@ func streamTriad(w *workspace) job {
 	run := func() error {
 		return w.q.For(n, func(i int) { a[i] = b[i] + scalar*c[i] })
 	}
-	return job{run: run, result: sampler(w, a), params: []int{n}, bytes: 24 * n, flops64: 2 * n}
+	return job{run: run, plain: plainTriad(a, b, c, scalar), result: sampler(w, a), params: []int{n}, bytes: 24 * n, flops64: 2 * n}
 }
 
 func streamDot(w *workspace) job {
@@ -59,7 +59,7 @@ func streamDot(w *workspace) job {
 	run := func() error {
 		return algo.SumInto(w.q, total, n, func(i int) float64 { return a[i] * b[i] })
 	}
-	return job{run: run, result: sampler(w, total), params: []int{n}, bytes: 16 * n, flops64: 2 * n}
+	return job{run: run, plain: plainDot(total, a, b), result: sampler(w, total), params: []int{n}, bytes: 16 * n, flops64: 2 * n}
 }
 
 func saxpy(w *workspace) job {
@@ -68,7 +68,7 @@ func saxpy(w *workspace) job {
 	run := func() error {
 		return w.q.For(n, func(i int) { y[i] += a * x[i] })
 	}
-	return job{run: run, result: sampler(w, y), params: []int{n}, bytes: 12 * n, flops32: 2 * n}
+	return job{run: run, plain: plainSaxpy(y, x, a), result: sampler(w, y), params: []int{n}, bytes: 12 * n, flops32: 2 * n}
 }
 
 // daxpyOnBuffers shows that a buffer's slices are as fast as Alloc's memory.
@@ -89,5 +89,5 @@ func invert(w *workspace) job {
 	run := func() error {
 		return w.q.For(n, func(i int) { out[i] = 255 - in[i] })
 	}
-	return job{run: run, result: sampler(w, out), params: []int{n}, bytes: 2 * n}
+	return job{run: run, plain: plainInvert(out, in), result: sampler(w, out), params: []int{n}, bytes: 2 * n}
 }

@@ -24,6 +24,7 @@ type benchmark struct {
 type job struct {
 	reset  func() error // if not nil, it comes before each run and is not timed
 	run    func() error
+	plain  func()                    // if not nil, run without Sickle, for data in HostMemory
 	result func() ([]float64, error) // samples of what the first run wrote
 	// params are the twin's sizes, and input is any data that it cannot generate.
 	params []int

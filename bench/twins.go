@@ -5,6 +5,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,10 +31,30 @@ var (
 	cubSortTwins = twinProgram{"cubsort", "cub_sort.cu", ""}
 )
 
-// cudaTwins is a temporary folder in which twin programs are built and run.
+// twinFolder is a temporary folder in which twin programs are built and run.
+type twinFolder struct {
+	dir    string
+	device string // the programs' first argument
+}
+
+func newTwinFolder(sources fs.FS, device string) (*twinFolder, error) {
+	dir, err := os.MkdirTemp("", "sickle-bench")
+	if err != nil {
+		return nil, err
+	}
+	t := &twinFolder{dir, device}
+	if err := os.CopyFS(dir, sources); err != nil {
+		t.close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *twinFolder) close() { os.RemoveAll(t.dir) }
+
+// cudaTwins is the folder of the twins in CUDA C++.
 type cudaTwins struct {
-	dir      string
-	ordinal  string // of the device
+	*twinFolder
 	programs []twinProgram
 	built    map[twinProgram]func() error // waits for a build
 }
@@ -43,15 +64,11 @@ func buildTwins(ctx context.Context, ordinal string, rows []*row) (*cudaTwins, e
 	if _, err := exec.LookPath("nvcc"); err != nil {
 		return nil, fmt.Errorf("%w; -twins=false runs the Go kernels alone", err)
 	}
-	dir, err := os.MkdirTemp("", "sickle-bench")
+	folder, err := newTwinFolder(twinSources, ordinal)
 	if err != nil {
 		return nil, err
 	}
-	t := &cudaTwins{dir: dir, ordinal: ordinal, built: map[twinProgram]func() error{}}
-	if err := os.CopyFS(dir, twinSources); err != nil {
-		t.close()
-		return nil, err
-	}
+	t := &cudaTwins{twinFolder: folder, built: map[twinProgram]func() error{}}
 	for _, r := range rows {
 		p := r.twin
 		if slices.Contains(t.programs, p) {
@@ -72,10 +89,10 @@ func (t *cudaTwins) close() {
 	for _, wait := range t.built {
 		wait()
 	}
-	os.RemoveAll(t.dir)
+	t.twinFolder.close()
 }
 
-func (t *cudaTwins) output(ctx context.Context, program string, args []string) (string, error) {
+func (t *twinFolder) output(ctx context.Context, program string, args []string) (string, error) {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = t.dir
 	var stderr strings.Builder
@@ -91,16 +108,17 @@ func (t *cudaTwins) output(ctx context.Context, program string, args []string) (
 func (t *cudaTwins) run(ctx context.Context, rows []*row) (peak limits, err error) {
 	for _, p := range t.programs {
 		own := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.twin != p || r.job.params == nil })
-		err = errors.Join(err, t.runProgram(ctx, p, own, &peak))
+		failure := t.built[p]()
+		if failure == nil {
+			failure = t.runProgram(ctx, p.name, own, &peak)
+		}
+		err = errors.Join(err, failure)
 	}
 	return peak, err
 }
 
-func (t *cudaTwins) runProgram(ctx context.Context, p twinProgram, rows []*row, peak *limits) error {
-	if err := t.built[p](); err != nil {
-		return err
-	}
-	args := []string{t.ordinal}
+func (t *twinFolder) runProgram(ctx context.Context, program string, rows []*row, peak *limits) error {
+	args := []string{t.device}
 	for _, r := range rows {
 		args = append(args, r.name+" "+strings.Trim(fmt.Sprint(r.job.params), "[]"))
 		if r.job.input != nil {
@@ -109,7 +127,7 @@ func (t *cudaTwins) runProgram(ctx context.Context, p twinProgram, rows []*row, 
 			}
 		}
 	}
-	out, err := t.output(ctx, filepath.Join(t.dir, p.name), args)
+	out, err := t.output(ctx, filepath.Join(t.dir, program), args)
 	if err != nil {
 		return err
 	}

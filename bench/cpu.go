@@ -1,0 +1,175 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/sickle/sickle"
+)
+
+// computeBound names the kernels over which the CPU's means are taken.
+var computeBound = []string{"mandelbrot", "nbody", "black-scholes32", "black-scholes64", "convolution", "matmul", "bude"}
+
+// A cpuRow is a benchmark on the cpu device, whose peer is the faster of its C twins.
+type cpuRow struct {
+	*row
+	plain time.Duration
+}
+
+// runOnCPU compares the cpu device with plain Go and with C, on the same number of threads.
+func runOnCPU(ctx context.Context, s setup, chosen []*row, withTwins bool) (err error) {
+	s.memory = sickle.HostMemory
+	var rows []*cpuRow
+	for _, r := range chosen {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if r.suite.name != "references" {
+			rows = append(rows, measureWithPlain(r, s))
+		}
+	}
+	if withTwins {
+		err = runCTwins(ctx, rows, strings.Contains(s.q.Device().Info().Name, "avx512"))
+	}
+	reportCPU(os.Stdout, rows)
+	for _, r := range rows {
+		if r.err != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", r.name, r.err))
+		}
+	}
+	if s.scale == tinyScale {
+		return err
+	}
+	return errors.Join(err, reportOverheads(os.Stdout))
+}
+
+// measureWithPlain also runs the job's plain form, on fresh data, and checks that the two agree.
+func measureWithPlain(r *row, s setup) *cpuRow {
+	if r.measure(s); r.err != nil || r.job.plain == nil {
+		return &cpuRow{row: r}
+	}
+	plain := row{benchmark: r.benchmark}
+	plain.prepare = func(w *workspace) job {
+		j := r.prepare(w)
+		j.run = func() error { j.plain(); return nil }
+		return j
+	}
+	if plain.measure(s); plain.err == nil {
+		plain.err = r.agree(r.ours.samples, plain.ours.samples)
+	}
+	if plain.err != nil {
+		r.err = fmt.Errorf("plain Go: %w", plain.err)
+	}
+	r.job = job{params: r.job.params, input: r.job.input} // the rest holds on to its data
+	return &cpuRow{r, plain.ours.time}
+}
+
+//go:embed c
+var cSources embed.FS
+
+// A cCompiler builds the twins in c/.
+type cCompiler struct {
+	name, flags, fastMath string
+	lacks                 []string
+}
+
+// untwinned names the kernels that are not plain loops over items.
+var untwinned = []string{"dot", "histogram", "matmul-tiled"}
+
+func cCompilers(avx512 bool) []cCompiler {
+	gcc, ispc := "-mno-avx512f", "avx2-i32x16"
+	if avx512 {
+		gcc, ispc = "-mprefer-vector-width=512", "avx512skx-i32x16"
+	}
+	return []cCompiler{
+		{"gcc", "-c -O3 -march=native -fopenmp -fno-math-errno -fno-trapping-math " + gcc, "-ffast-math", nil},
+		{"ispc", "-O3 --pic --woff --target=" + ispc, "--opt=fast-math --math-lib=fast", []string{"black-scholes32", "black-scholes64"}},
+	}
+}
+
+func runCTwins(ctx context.Context, rows []*cpuRow, avx512 bool) error {
+	compilers := cCompilers(avx512)
+	for _, program := range []string{"g++", compilers[0].name, compilers[1].name} {
+		if _, err := exec.LookPath(program); err != nil {
+			return fmt.Errorf("%w; -twins=false runs the Go code alone", err)
+		}
+	}
+	t, err := newTwinFolder(cSources, strconv.Itoa(runtime.GOMAXPROCS(0)))
+	if err != nil {
+		return err
+	}
+	defer t.close()
+	if _, err := t.output(ctx, "g++", strings.Fields("-c -O1 -std=c++17 -fopenmp c/harness.cpp")); err != nil {
+		return err
+	}
+	for _, c := range compilers {
+		err = errors.Join(err, c.run(ctx, t, rows))
+	}
+	return err
+}
+
+// run builds and times one compiler's twins, and keeps each that beats the row's peer.
+func (c cCompiler) run(ctx context.Context, t *twinFolder, rows []*cpuRow) error {
+	for _, command := range []string{
+		fmt.Sprintf("%s %s c/kernels.c -o kernels.o", c.name, c.flags),
+		fmt.Sprintf("%s %s %s c/bude.c -o bude.o", c.name, c.flags, c.fastMath),
+		"g++ -fopenmp harness.o kernels.o bude.o -lmvec -o " + c.name,
+	} {
+		words := strings.Fields(command)
+		if _, err := t.output(ctx, words[0], words[1:]); err != nil {
+			return err
+		}
+	}
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r *cpuRow) bool {
+		return r.suite.name != "kernels" || r.job.params == nil || slices.Contains(slices.Concat(untwinned, c.lacks), r.name)
+	})
+	var copies []*row
+	for _, r := range rows {
+		copies = append(copies, new(*r.row))
+	}
+	if err := t.runProgram(ctx, c.name, copies, new(limits)); err != nil {
+		return err
+	}
+	for i, r := range rows {
+		if r.err = cmp.Or(r.err, copies[i].err); r.peer.time == 0 || copies[i].peer.time < r.peer.time {
+			r.peer = outcome{time: copies[i].peer.time, note: c.name}
+		}
+	}
+	return nil
+}
+
+func reportCPU(out io.Writer, rows []*cpuRow) {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprintf(table, "\n%d threads\tSickle ms\tplain Go ms\tspeed-up\tC ms\tspeed-up\tcompiler\tfirst ms\tresults\t\n", runtime.GOMAXPROCS(0))
+	var overPlain, overC []float64
+	for _, r := range rows {
+		results, gain := "-", r.plain.Seconds()/r.ours.time.Seconds()
+		if r.err != nil {
+			results = "FAILED"
+		} else if r.plain > 0 {
+			results = "agree"
+		}
+		if r.err == nil && slices.Contains(computeBound, r.name) {
+			overPlain, overC = append(overPlain, gain), append(overC, r.speedUp())
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t\n", r.name, milliseconds(r.ours.time), milliseconds(r.plain), figure("%.2f", gain),
+			milliseconds(r.peer.time), figure("%.2f", r.speedUp()), r.peer.note, figure("%.0f", 1e3*r.first.Seconds()), results)
+	}
+	table.Flush()
+	if len(overPlain) > 1 {
+		fmt.Fprintf(out, "geometric mean over %d of %d compute-bound kernels: %s times plain Go, %s times C\n",
+			len(overPlain), len(computeBound), figure("%.2f", geometricMean(overPlain)), figure("%.2f", geometricMean(overC)))
+	}
+}
