@@ -112,6 +112,25 @@ func TestLocalsThatAreOnlyRead(t *testing.T) {
 	})
 }
 
+func TestSmallArraysIndexedWithAnOffset(t *testing.T) {
+	Agree(t, 5, func(i int) (sum int) {
+		for _, name := range []string{"a", "bb", "ccc", "dddd"}[:i] {
+			sum = sum*10 + len(name)
+		}
+		record := struct {
+			flag  int8
+			items [4]int
+		}{1, [...]int{5, 6, 7, 8}}
+		for j := -1; j < i-1; j++ {
+			record.items[j+1] += j
+		}
+		for j := 2; j < i+2; j++ {
+			sum = sum*10 + record.items[j-2]
+		}
+		return sum + int(record.flag)
+	})
+}
+
 func TestEqualityOfAggregates(t *testing.T) {
 	type record struct {
 		name string

@@ -160,29 +160,32 @@ const (
 // as a choice among its elements, so that [Promote] can put it in registers.
 func SelectElements(f *ir.Func, onlyFuncs bool) (changed bool) {
 	variables := findVariables(f)
-	indexOf := func(v *ir.Value) (alloca, index *ir.Value, offset, count int64) {
+	indexOf := func(v *ir.Value) (alloca, index *ir.Value, offset, first, count int64) {
 		if v.Op != ir.OpLoad && v.Op != ir.OpStore || variables[baseOf(v.Args[0])] == nil {
-			return nil, nil, 0, 0
+			return nil, nil, 0, 0, 0
 		}
 		index, offset = constantAddress(v.Args[0])
 		if alloca = baseOf(index); index == alloca {
-			return nil, nil, 0, 0
+			return nil, nil, 0, 0, 0
 		}
 		base, start := constantAddress(index.Args[0])
 		if bytes := max(index.Size, index.Args[0].Size); base == alloca && index.Imm > 0 {
-			count = min(bytes, alloca.Size-start) / index.Imm
+			// Folding may have moved part of the index into the offset, as in a[i+1].
+			within := (offset%index.Imm + index.Imm) % index.Imm
+			first = (within - offset) / index.Imm
+			count = (min(bytes, alloca.Size-start) - within - v.Access.Cell.Size() + index.Imm) / index.Imm
 		}
-		return alloca, index, start + offset, count
+		return alloca, index, start + offset, first, count
 	}
 	for v := range f.Values {
-		if alloca, _, _, count := indexOf(v); alloca != nil {
+		if alloca, _, _, _, count := indexOf(v); alloca != nil {
 			use := variables[alloca]
 			small := !onlyFuncs && count <= maxSelectedElements && alloca.Size <= maxSelectedBytes
 			use.escapes = use.escapes || count <= 0 || !small && !(use.hasFuncs && count <= MaxTableElements)
 		}
 	}
 	Rebuild(f, func(b *ir.Builder, v *ir.Value) (result *ir.Value) {
-		alloca, index, offset, count := indexOf(v)
+		alloca, index, offset, first, count := indexOf(v)
 		if alloca == nil || variables[alloca].escapes {
 			return nil
 		}
@@ -192,13 +195,13 @@ func SelectElements(f *ir.Func, onlyFuncs bool) (changed bool) {
 			w.Size = v.Size
 			return w
 		}
-		for k := range count {
+		for k := first; k < first+count; k++ {
 			i, address := index.Args[1], b.Offset(alloca, offset+k*index.Imm)
 			chosen, old := b.Op(ir.OpEq, i, b.Const(i.Type, k)), access(ir.OpLoad, address)
 			switch {
 			case v.Op == ir.OpStore:
 				result = access(ir.OpStore, address, b.Op(ir.OpSelect, chosen, v.Args[1], old))
-			case k == 0:
+			case k == first:
 				result = old
 			default:
 				result = b.Op(ir.OpSelect, chosen, old, result)
