@@ -147,6 +147,17 @@ func TestPackageImage(t *testing.T) {
 	})
 }
 
+func TestImageInterfaces(t *testing.T) {
+	photo := image.NewNRGBA(image.Rect(0, 0, 3, 3))
+	copy(photo.Pix, "nine pixels, four bytes to each one.")
+	for _, src := range []image.Image{photo, image.NewUniform(color.CMYK{C: 90})} {
+		AgreeOnMemory(t, 16, func() (*image.RGBA, func(int)) {
+			dst := image.NewRGBA(image.Rect(0, 0, 4, 4))
+			return dst, func(i int) { dst.Set(i%4, i/4, color.GrayModel.Convert(src.At(i%4, i/4))) }
+		})
+	}
+}
+
 func TestDurations(t *testing.T) {
 	Agree(t, 10, func(i int) [4]int64 {
 		d := time.Duration(i-4) * 1234567 * time.Millisecond

@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"go/ast"
 	"go/token"
 	"go/types"
 	"strings"
@@ -26,6 +27,14 @@ func (s *builder) callExpression(v *ssa.Call) value {
 
 func (s *builder) call(call *ssa.CallCommon) value {
 	if call.IsInvoke() {
+		if g := loadedGlobal(call.Value); g != nil && g.Pkg.Pkg.Path() == "image/color" {
+			if s.c.config.Source(g.Pkg.Pkg) == nil {
+				return s.needSource(g.Pkg.Pkg.Path())
+			}
+			if convert := s.c.colorModel(g); convert != nil {
+				return s.callStatic(convert, s.null(), call.Args)
+			}
+		}
 		return s.invoke(call.Value.Type(), s.parts(call.Value), call.Method, s.arguments(call.Args))
 	}
 	switch callee := call.Value.(type) {
@@ -46,6 +55,23 @@ func (s *builder) call(call *ssa.CallCommon) value {
 	return s.receive(sig, s.arguments(call.Args), func(args []*ir.Value) *ir.Value {
 		return s.Op(ir.OpCallDynamic, append(list(code, closure), args...)...)
 	})
+}
+
+// colorModel is the function behind a variable such as color.GrayModel. The
+// standard library is not rewritten, so a launch could not tell which it is.
+func (c *Compiler) colorModel(g *ssa.Global) *ssa.Function {
+	if wrap, ok := c.variables(g.Pkg.Pkg).inits[g.Object().(*types.Var)].(*ast.CallExpr); ok && types.ExprString(wrap.Fun) == "ModelFunc" {
+		return g.Pkg.Func(types.ExprString(wrap.Args[0]))
+	}
+	return nil
+}
+
+// loadedGlobal is the package variable that v is the value of, if it is one.
+func loadedGlobal(v ssa.Value) (g *ssa.Global) {
+	if load, ok := v.(*ssa.UnOp); ok {
+		g, _ = load.X.(*ssa.Global)
+	}
+	return g
 }
 
 func encloses(outer, fn *ssa.Function) bool {

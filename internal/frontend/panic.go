@@ -21,11 +21,9 @@ var runtimeErrors = map[string]string{
 
 // runtimeError is the text of the error in a variable that package runtime lends to a library.
 func runtimeError(v ssa.Value) (string, bool) {
-	if load, ok := v.(*ssa.UnOp); ok {
-		if g, ok := load.X.(*ssa.Global); ok {
-			text, ok := runtimeErrors[g.String()]
-			return text, ok
-		}
+	if g := loadedGlobal(v); g != nil {
+		text, ok := runtimeErrors[g.String()]
+		return text, ok
 	}
 	return "", false
 }
