@@ -15,8 +15,7 @@ func claimTile(it sickle.Item, claimed *uint64, tiles int) int {
 	if it.Local().X == 0 {
 		tile = int32(sickle.AtomicAdd(claimed, 1) - 1)
 	}
-	// The limits never apply, but let the compiler prove the indexes that follow.
-	return min(max(int(collective.Broadcast(it, tile, 0)), 0), tiles-1)
+	return within(int(collective.Broadcast(it, tile, 0)), tiles)
 }
 
 // What a tile has published. Zeroed memory means nothing yet.

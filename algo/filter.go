@@ -84,16 +84,30 @@ func compactTiles[T any](c *call, dst []T, n int, get func(i int) T, keep func(T
 	counts, count := newChain[int](c, tiles), scratch[int](c, 1)
 	c.groups(tiles, func(it sickle.Item) {
 		tile, lane, width := counts.claim(it), group.Lane(it), group.MaxSubSize(it)
-		first := (tile*groupSize+group.SubIndex(it)*width)*perItem[T]() + lane
+		rows := perItem[T]()
+		first := (tile*groupSize+group.SubIndex(it)*width)*rows + lane
 
 		var x [mostPerItem]T
-		for row := range perItem[T]() {
-			x[row] = get(min(first+row*width, n-1))
-		}
 		var kept uint32 // a bit for each row
-		for row := range perItem[T]() {
-			if first+row*width < n && keep(x[row]) {
+		test := func(row int) {
+			if keep(x[row]) {
 				kept |= 1 << row
+			}
+		}
+		if tile < n/(groupSize*rows) {
+			// All loads come before any branch of keep, so that they are in flight together.
+			for row := range rows {
+				x[row] = get(first + row*width)
+			}
+			for row := range rows {
+				test(row)
+			}
+		} else {
+			for row := range rows {
+				if i := first + row*width; i < n {
+					x[row] = get(i)
+					test(row)
+				}
 			}
 		}
 
@@ -104,22 +118,22 @@ func compactTiles[T any](c *call, dst []T, n int, get func(i int) T, keep func(T
 			count[0] = start + int(total)
 		}
 
-		out, next := dst[start:], inTile.Then(0, add[int32])
-		for row := range perItem[T]() {
-			keeps := kept>>row&1 != 0
+		next := within(start+int(inTile.Then(0, add[int32])), n)
+		for row := range rows {
+			keeps := kept&(1<<row) != 0
 			keepers := group.Ballot(it, keeps)
-			if keeps {
-				out[next+lanesBelow(keepers, lane)] = x[row]
+			if i := min(next+lanesBelow(keepers, lane), len(dst)-1); keeps {
+				dst[i] = x[row]
 			}
-			next += int32(bits.OnesCount64(keepers))
+			next += bits.OnesCount64(keepers)
 		}
 	})
 	return fetch(c, count, 0)
 }
 
 // lanesBelow counts the lanes of a ballot that come before this one.
-func lanesBelow(ballot uint64, lane int) int32 {
-	return int32(bits.OnesCount64(ballot & (1<<(lane&63) - 1)))
+func lanesBelow(ballot uint64, lane int) int {
+	return bits.OnesCount64(ballot & (1<<(lane&63) - 1))
 }
 
 // gather sets dst[i] to src[indexes[i]], where indexes is scratch memory. dst may be src.

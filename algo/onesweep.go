@@ -24,7 +24,7 @@ func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pair
 
 	const mostSubs = groupSize / 32
 	localKeys, localValues := sickle.NewLocal[K](length), sickle.NewLocal[V](length)
-	localSlots, localShifts := sickle.NewLocal[[radix]int32](mostSubs), sickle.NewLocal[int](radix)
+	localSlots, localShifts := sickle.NewLocal[[radix]uint32](mostSubs), sickle.NewLocal[int](radix)
 	return func(to, from pairs[K, V], pass int) {
 		c.groups(tiles, func(it sickle.Item) {
 			item, lane, width := it.Local().X, group.Lane(it), group.MaxSubSize(it)
@@ -34,34 +34,43 @@ func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pair
 			}
 			tile := claimTile(it, &claimed[pass], tiles)
 			rows, n := pairsPerItem[K, V](), len(from.keys)
-			count := min(n-tile*groupSize*rows, groupSize*rows)
-			first := group.SubIndex(it)*width*rows + lane
+			length := groupSize * rows
 
-			// Each sub-group loads a stretch of rows, and counts its digits.
+			// Each sub-group loads a stretch of rows, and counts its digits. The last
+			// tile is filled up with keys that sort after all others, and so fall past the end.
 			var keys [mostPerItem]K
 			var values [mostPerItem]V
-			for row := range rows {
-				i := min(tile*groupSize*rows+first+row*width, n-1)
+			first := tile*length + group.SubIndex(it)*width*rows + lane
+			load := func(row, i int) {
 				if keys[row] = from.keys[i]; carries[V]() {
 					values[row] = from.values[i]
 				}
 			}
+			if tile < n/length {
+				for row := range rows {
+					load(row, first+row*width)
+				}
+			} else {
+				for row := range rows {
+					if load(row, min(first+row*width, n-1)); first+row*width >= n {
+						keys[row] = largest[K]()
+					}
+				}
+			}
 			own := &slots[group.SubIndex(it)]
 			for row := range rows {
-				if first+row*width < count {
-					sickle.AtomicAdd(&own[digit(keys[row], pass)], 1)
-				}
+				sickle.AtomicAdd(&own[digit(keys[row], pass)], 1)
 			}
 			it.Barrier()
 
 			// The counts become each sub-group's first slot for each digit.
-			var run int32
+			var run uint32
 			for sub := range groupSize / width {
 				run += slots[sub][item]
 			}
 			runs := digitChain{cells, pass, item}
 			runs.announce(tile, int(run))
-			start := group.ExclusiveScan(it, run, 0, add[int32])
+			start := group.ExclusiveScan(it, run, 0, add[uint32])
 			next := start
 			for sub := range groupSize / width {
 				slots[sub][item], next = next, next+slots[sub][item]
@@ -69,11 +78,9 @@ func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pair
 			it.Barrier()
 
 			for row := range rows {
-				present := first+row*width < count
-				if slot := takeSlot(it, own, digit(keys[row], pass), present); present {
-					if localKeys.Slice(it)[slot] = keys[row]; carries[V]() {
-						localValues.Slice(it)[slot] = values[row]
-					}
+				slot := min(takeSlot(it, own, digit(keys[row], pass)), uint32(length-1))
+				if localKeys.Slice(it)[slot] = keys[row]; carries[V]() {
+					localValues.Slice(it)[slot] = values[row]
 				}
 			}
 
@@ -86,9 +93,9 @@ func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pair
 			it.Barrier()
 
 			for row := range rows {
-				if slot := row*groupSize + item; slot < count {
-					key := localKeys.Slice(it)[slot]
-					i := localShifts.Slice(it)[digit(key, pass)] + slot
+				slot := row*groupSize + item
+				key := localKeys.Slice(it)[slot]
+				if i := localShifts.Slice(it)[digit(key, pass)] + slot; uint(i) < uint(n) {
 					if to.keys[i] = key; carries[V]() {
 						to.values[i] = localValues.Slice(it)[slot]
 					}
@@ -101,9 +108,9 @@ func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pair
 // pairsPerItem keeps a tile within 32 KiB of local memory.
 func pairsPerItem[K Number, V any]() int { return min(128/(sizeOf[K]()+sizeOf[V]()), 24) }
 
-// takeSlot gives each present lane the next free slot of its digit, in the order of the lanes.
-func takeSlot(it sickle.Item, next *[radix]int32, digit int, present bool) int32 {
-	peers := group.Ballot(it, present)
+// takeSlot gives each lane the next free slot of its digit, in the order of the lanes.
+func takeSlot(it sickle.Item, next *[radix]uint32, digit int) uint32 {
+	peers := uint64(1)<<group.MaxSubSize(it) - 1
 	for bit := range 8 {
 		set := digit&(1<<bit) != 0
 		alike := group.Ballot(it, set)
@@ -114,11 +121,11 @@ func takeSlot(it sickle.Item, next *[radix]int32, digit int, present bool) int32
 	}
 	slot, rank := next[digit], lanesBelow(peers, group.Lane(it))
 	group.SubBarrier(it)
-	if present && rank == 0 {
-		next[digit] = slot + int32(bits.OnesCount64(peers))
+	if rank == 0 {
+		next[digit] = slot + uint32(bits.OnesCount64(peers))
 	}
 	group.SubBarrier(it)
-	return slot + rank
+	return slot + uint32(rank)
 }
 
 // countDigits counts the digits of all passes at once.

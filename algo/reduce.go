@@ -119,7 +119,7 @@ func reduceSpans[T any](c *call, totals []T, spans split, identity T, f func(i i
 	c.groups(spans.parts(), func(it sickle.Item) {
 		lo, hi := spans.bounds(it.Group().X)
 		item, total := it.Local().X, identity
-		for b := lo / batch; b < hi/batch && spans.length >= batch; b++ {
+		for b, end := spans.batches(it.Group().X); b < end; b++ {
 			first := b*batch + item*batchPerItem
 			own := f(first)
 			for k := range batchPerItem - 1 {

@@ -80,12 +80,22 @@ func (s shape) spans(n int) split {
 	return split{n, ceilDiv(length, groupSize) * groupSize}
 }
 
+// batches returns the whole batches of a span, by their place among all batches.
+func (s split) batches(span int) (first, end int) {
+	lo, hi := s.bounds(span)
+	return lo / batch, min(lo/batch+(hi-lo)/batch, s.n/batch)
+}
+
+// within returns i, which is in [0, n) by construction. Saying so lets the compiler
+// drop a check, and a kernel with no checks needs no code for leaving its barriers.
+func within[I int | int32](i, n I) I { return max(min(i, n-1), 0) }
+
 // sweep visits a group's span in no useful order. Each item takes runs of
 // adjacent elements, which the compiler loads at once. adjacent divides batchPerItem.
 func sweep(it sickle.Item, spans split, adjacent int, visit func(i int)) {
 	lo, hi := spans.bounds(it.Group().X)
 	item := it.Local().X
-	for b := lo / batch; b < hi/batch && spans.length >= batch; b++ {
+	for b, end := spans.batches(it.Group().X); b < end; b++ {
 		for k := range batchPerItem {
 			visit(b*batch + (k/adjacent*groupSize+item)*adjacent + k%adjacent)
 		}

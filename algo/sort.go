@@ -54,15 +54,28 @@ type pairs[K Number, V any] struct {
 
 func carries[V any]() bool { return sizeOf[V]() > 0 }
 
+func isFloat[K Number]() bool   { return K(1)/2 != 0 }
+func isSigned[K Number]() bool  { return K(0)-1 < 0 }
+func signBit[K Number]() uint64 { return 1 << (8*sizeOf[K]() - 1) }
+
+func largest[K Number]() K {
+	switch {
+	case isFloat[K]():
+		return K(math.Inf(1))
+	case isSigned[K]():
+		return K(signBit[K]() - 1)
+	}
+	return K(2*signBit[K]() - 1)
+}
+
 // ordinal maps a number to an unsigned one of the same width, such that they
-// compare alike. All NaNs map to 0.
+// compare alike. All NaNs map to 0, and [largest] to all ones.
 func ordinal[K Number](k K) uint64 {
-	var zero, one K = 0, 1
-	sign := uint64(1) << (8*sizeOf[K]() - 1)
-	switch isFloat, isSigned := one/2 != 0, zero-one < 0; {
-	case !isSigned:
+	sign := signBit[K]()
+	switch {
+	case !isSigned[K]():
 		return uint64(k)
-	case !isFloat:
+	case !isFloat[K]():
 		return (uint64(k) ^ sign) & (2*sign - 1)
 	}
 	// This works on the bits, so that FastMath's flushing of subnormals cannot change the order.
@@ -73,6 +86,8 @@ func ordinal[K Number](k K) uint64 {
 	switch magnitude := word &^ sign; {
 	case magnitude > infinity:
 		return 0
+	case word == infinity:
+		return 2*sign - 1
 	case word >= sign:
 		return sign - magnitude
 	default:

@@ -31,7 +31,8 @@ func permuted[T any](s []T, order []int) []T {
 }
 
 func checkOrdinals[K Number](t *testing.T, element func(r *rand.Rand) K) {
-	keys := random(200, element)
+	keys := append(random(200, element), largest[K]())
+	conformance.Equal(t, ordinal(largest[K]()), 1<<(8*sizeOf[K]())-1)
 	for _, a := range keys {
 		for _, b := range keys {
 			if cmp.Compare(ordinal(a), ordinal(b)) != cmp.Compare(a, b) || ordinal(a)>>(8*sizeOf[K]()) != 0 {
