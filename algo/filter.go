@@ -118,11 +118,11 @@ func compactTiles[T any](c *call, dst []T, n int, get func(i int) T, keep func(T
 			count[0] = start + int(total)
 		}
 
-		next := within(start+int(inTile.Then(0, add[int32])), n)
+		next := start + int(inTile.Then(0, add[int32]))
 		for row := range rows {
 			keeps := kept&(1<<row) != 0
 			keepers := group.Ballot(it, keeps)
-			if i := min(next+lanesBelow(keepers, lane), len(dst)-1); keeps {
+			if i := next + int(lanesBelow(keepers, lane)); keeps && uint(i) < uint(len(dst)) {
 				dst[i] = x[row]
 			}
 			next += bits.OnesCount64(keepers)
@@ -132,8 +132,8 @@ func compactTiles[T any](c *call, dst []T, n int, get func(i int) T, keep func(T
 }
 
 // lanesBelow counts the lanes of a ballot that come before this one.
-func lanesBelow(ballot uint64, lane int) int {
-	return bits.OnesCount64(ballot & (1<<(lane&63) - 1))
+func lanesBelow(ballot uint64, lane int) uint32 {
+	return uint32(bits.OnesCount64(ballot & (1<<uint(lane) - 1)))
 }
 
 // gather sets dst[i] to src[indexes[i]], where indexes is scratch memory. dst may be src.

@@ -27,7 +27,7 @@ type counter interface {
 }
 
 // localBins is how many counters a group may keep in local memory.
-const localBins = 8192
+const localBins = 8000
 
 func histogram[C counter](c *call, counts []C, n int, f func(i int) int) {
 	fill(c, counts, 0)
@@ -56,7 +56,7 @@ func histogram[C counter](c *call, counts []C, n int, f func(i int) int) {
 func countSpans[C counter](c *call, counts []C, spans split, f func(i int) int) {
 	bins := len(counts)
 	copies := 1 << (bits.Len(uint(max(min(localBins/bins, spans.length/bins/8, 32), 1))) - 1)
-	local := sickle.NewLocal[uint32](bins * copies)
+	local := sickle.NewLocal[uint32]((bins + 1) * copies) // the last bin takes what is not counted
 	c.groups(spans.parts(), func(it sickle.Item) {
 		own, item := local.Slice(it), it.Local().X
 		for i := item; i < len(own); i += groupSize {
@@ -64,9 +64,8 @@ func countSpans[C counter](c *call, counts []C, spans split, f func(i int) int) 
 		}
 		it.Barrier()
 		sweep(it, spans, batchPerItem, func(i int) {
-			if bin := f(i); uint(bin) < uint(bins) {
-				sickle.AtomicAdd(&own[bin*copies+item&(copies-1)], 1)
-			}
+			bin := int(min(uint(f(i)), uint(bins)))
+			sickle.AtomicAdd(&own[bin*copies+item&(copies-1)], 1)
 		})
 		it.Barrier()
 		for bin := item; bin < bins; bin += groupSize {

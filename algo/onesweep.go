@@ -125,7 +125,7 @@ func takeSlot(it sickle.Item, next *[radix]uint32, digit int) uint32 {
 		next[digit] = slot + uint32(bits.OnesCount64(peers))
 	}
 	group.SubBarrier(it)
-	return slot + uint32(rank)
+	return slot + rank
 }
 
 // countDigits counts the digits of all passes at once.

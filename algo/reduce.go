@@ -129,7 +129,7 @@ func reduceSpans[T any](c *call, totals []T, spans split, identity T, f func(i i
 		}
 		if rest := (hi - lo) % batch; rest > 0 {
 			each, own := ceilDiv(rest, groupSize), identity
-			first := hi - rest + item*each
+			first := max(hi-rest, 0) + item*each
 			for i := first; i < min(first+each, hi); i++ {
 				own = op(own, f(i))
 			}

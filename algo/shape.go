@@ -88,7 +88,7 @@ func (s split) batches(span int) (first, end int) {
 
 // within returns i, which is in [0, n) by construction. Saying so lets the compiler
 // drop a check, and a kernel with no checks needs no code for leaving its barriers.
-func within[I int | int32](i, n I) I { return max(min(i, n-1), 0) }
+func within(i, n int) int { return int(min(uint(i), uint(n-1))) }
 
 // sweep visits a group's span in no useful order. Each item takes runs of
 // adjacent elements, which the compiler loads at once. adjacent divides batchPerItem.
@@ -100,7 +100,7 @@ func sweep(it sickle.Item, spans split, adjacent int, visit func(i int)) {
 			visit(b*batch + (k/adjacent*groupSize+item)*adjacent + k%adjacent)
 		}
 	}
-	for i := hi - (hi-lo)%batch + item; i < hi; i += groupSize {
+	for i := max(hi-(hi-lo)%batch, 0) + item; i < hi; i += groupSize {
 		visit(i)
 	}
 }

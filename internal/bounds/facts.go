@@ -80,7 +80,11 @@ func (a *analysis) collectFacts(values int) []*fact {
 		if len(b.Preds) == 1 {
 			at = a.onEdge(b.Preds[0], b)
 		} else if idom := a.flow.Idom(b); idom != nil {
-			at = a.boundsOfPhis(b, a.atEnd[idom.ID])
+			at = a.atEnd[idom.ID]
+			if a.onlyEntry(b) == idom {
+				at = a.onEdge(idom, b) // a loop right behind a branch
+			}
+			at = a.boundsOfPhis(b, at)
 		}
 		for _, v := range b.Values {
 			if facts[v.ID] = at; v.Op == ir.OpCheck {
@@ -90,6 +94,19 @@ func (a *analysis) collectFacts(values int) []*fact {
 		a.atEnd[b.ID] = at
 	}
 	return facts
+}
+
+// onlyEntry is b's one predecessor, leaving back edges aside, or nil if it has several.
+func (a *analysis) onlyEntry(b *ir.Block) (entry *ir.Block) {
+	for _, pred := range b.Preds {
+		if !a.flow.Dominates(b, pred) {
+			if entry != nil {
+				return nil
+			}
+			entry = pred
+		}
+	}
+	return entry
 }
 
 func (a *analysis) onEdge(from, to *ir.Block) *fact {

@@ -61,14 +61,15 @@ func AcrossSubs[T any](it sickle.Item, x T, n int, op func(a, b T) T) (before Pr
 		// The first sub-group scans the totals in place, a row of lanes at a time.
 		var carry Prefix[T]
 		for row := 0; row < n; row += Width() {
-			lanes := min(n-row, Width())
-			x = SubScan(it, totals[row+min(lane, lanes-1)], 0, lanes, op)
-			SubBarrier()
-			if lane < lanes {
-				x = carry.Then(x, op)
-				totals[row+lane] = x
+			i := row + lane
+			if i < n {
+				x = totals[i]
 			}
-			carry = Some(Shuffle(x, lanes-1))
+			if x = SubScan(it, x, 0, n-row, op); i < n {
+				x = carry.Then(x, op)
+				totals[i] = x
+			}
+			carry = Some(Shuffle(x, Width()-1))
 		}
 	}
 	barrier(it)
