@@ -93,7 +93,7 @@ func barrier(it sickle.Item) {
 		intrinsic.Barrier()
 		return
 	}
-	host.Item(it).GroupBarrier()
+	host.Item(it).Barrier()
 }
 
 // Broadcast returns the x of the item with that index.

@@ -19,7 +19,7 @@ func groups(n, size int, body func(host.Item)) error {
 	return host.Run(&host.Launch{Body: host.BodyOf(body), Count: [3]int{n, 1, 1}, Group: [3]int{size, 1, 1}})
 }
 
-// barrier stands for the public API, whose callers tell barriers apart.
+// barrier is one call of Barrier, which its own callers must tell apart.
 func barrier(it host.Item) { it.Barrier() }
 
 func wantPanic(t *testing.T, err error, words string) {
@@ -70,7 +70,7 @@ func TestFailedGroupsHarmNoOthers(t *testing.T) {
 				barrier(it)
 				return
 			}
-			defer barrier(it)
+			barrier(it)
 		},
 	} {
 		rotate(t)

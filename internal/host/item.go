@@ -3,7 +3,7 @@ package host
 import (
 	"errors"
 	"fmt"
-	"runtime"
+	"math/bits"
 	"sync/atomic"
 	"unsafe"
 )
@@ -15,7 +15,7 @@ type Item struct{ item *item }
 type item struct {
 	group *group
 	local [3]int
-	// barrier is the call that the item waits in, or 0.
+	// barrier stands for the one that the item waits in, or is 0.
 	barrier uintptr
 	// yield suspends the item's coroutine, if it has one.
 	yield func(struct{}) bool
@@ -54,26 +54,10 @@ func (it Item) NumGroups() [3]int { return it.item.group.Count }
 
 const diverged = misuse("barrier not reached by all items of the group")
 
-// Barrier waits for the rest of the group. Barriers are told apart by the
-// caller's caller: the code that called the public API.
+// Barrier waits for the rest of the group. Barriers are told apart by their
+// callers, as they are on a device, where every call is inlined.
 func (it Item) Barrier() {
-	var pc [1]uintptr
-	runtime.Callers(3, pc[:])
-	it.wait(pc[0])
-}
-
-// GroupBarrier is a barrier inside a group operation, at any depth. It is told
-// apart by a hash of its callers.
-func (it Item) GroupBarrier() {
-	var pcs [8]uintptr
-	var hash uintptr
-	for _, pc := range pcs[:runtime.Callers(2, pcs[:])] {
-		hash = hash*31 + pc
-	}
-	it.wait(hash<<1 | 1)
-}
-
-func (it Item) wait(barrier uintptr) {
+	barrier := hashCallers() | 1<<(bits.UintSize-1)
 	item, g := it.item, it.item.group
 	switch {
 	case raceEnabled:

@@ -1,0 +1,85 @@
+package runtime_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/conformance"
+	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/emu"
+	"github.com/sickle/sickle/internal/runtime"
+)
+
+// buildingDevice has binaries that differ from its modules, and that only the same format can load.
+type buildingDevice struct {
+	plugin.Device
+	format byte
+	builds int
+}
+
+func (d *buildingDevice) Build(module []byte) ([]byte, error) {
+	d.builds++
+	return append([]byte{d.format}, module...), nil
+}
+
+func (d *buildingDevice) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error) {
+	module, ok := bytes.CutPrefix(binary, []byte{d.format})
+	if !ok {
+		return nil, errors.New("wrong format")
+	}
+	return d.Device.Load(module, sig)
+}
+
+func TestDiskCacheSavesBuilds(t *testing.T) {
+	needKernels(t)
+	t.Setenv("SICKLE_CACHE", t.TempDir())
+	for i, run := range []struct {
+		driver string
+		format byte
+		builds int
+	}{{"1.0", 1, 1}, {"1.0", 1, 0}, {"1.1", 1, 1}, {"1.1", 2, 1}, {"1.1", 2, 0}} {
+		driver := &buildingDevice{Device: emu.New(), format: run.format}
+		driver.Info().Driver = run.driver
+		q, x := (&rig{device: runtime.NewDevice("rig", driver, abi.Embedded())}).queue(t), make([]int, 3)
+		must(t, q.For(len(x), func(i int) { x[i] = i }))
+		conformance.Equal(t, x, []int{0, 1, 2})
+		if driver.builds != run.builds || q.Stats().Compiles != 1 {
+			t.Errorf("run %d made %d builds, want %d; %+v", i, driver.builds, run.builds, q.Stats())
+		}
+	}
+}
+
+// The trace is a property of a process, so this one traces another test.
+func TestTraceOfALaunch(t *testing.T) {
+	needKernels(t)
+	path := filepath.Join(t.TempDir(), "trace.json")
+	cmd := exec.Command(os.Args[0], "-test.run=^TestFailureFollowsPendingWork$|^TestContextDrops")
+	cmd.Env = append(os.Environ(), "SICKLE_TRACE="+path)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	data, err := os.ReadFile(path)
+	must(t, err)
+	var file struct {
+		TraceEvents []struct {
+			Cat  string
+			Dur  float64
+			Args struct{ Source string }
+		}
+	}
+	must(t, json.Unmarshal(data, &file))
+	counts := map[string]int{}
+	for _, e := range file.TraceEvents {
+		if e.Dur > 0 && (strings.HasPrefix(e.Cat, "copy") || strings.Contains(e.Args.Source, "order_test.go:")) {
+			counts[e.Cat] = 1
+		}
+	}
+	conformance.Equal(t, counts, map[string]int{"compile": 1, "kernel": 1, "copy to host": 1})
+}
