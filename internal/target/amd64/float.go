@@ -129,6 +129,6 @@ func (c *compiler) approxSqrt(x *value) *value {
 	r := c.floats(x86.Rsqrt14, 0, x)
 	root := c.op(ir.OpFMul, x, r)
 	root = c.fma(c.minus(x, root, root), c.op(ir.OpFMul, r, float(ir.F32, 0.5)), root)
-	// Zeros and infinity, whose estimate is infinite or zero, are their own roots.
-	return c.op(ir.OpSelect, c.op(ir.OpFEq, c.op(ir.OpFAdd, r, r), r), x, root)
+	const zerosStay, infinityStays = 1 << 8, 1 << 20 // for these the steps give NaN
+	return c.each(ir.F32, x86.FixUp, 0, root, x, constant(ir.F32, zerosStay|infinityStays))
 }

@@ -62,7 +62,7 @@ func (c *compiler) wholeMask(m *value) x86.Reg {
 	case c.isa == AVX2:
 		return c.parts(ones)[0]
 	case ones.known:
-		return c.Fixed(x86.Mask, 0, c.table(8, 8, func(int) int64 { return ones.bits }))
+		return c.constantMask(ones.bits)
 	}
 	return c.single(x86.KFromGPR, 0, c.scalar(ones))
 }

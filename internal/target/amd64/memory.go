@@ -91,7 +91,7 @@ func (c *compiler) ifLinear(p *value, stride int64, t ir.Type, move func(p *valu
 
 func (c *compiler) load(cell ir.Cell, p *value) *value {
 	v, size := &value{typ: cell.Type()}, int(cell.Size())
-	switch {
+	switch s, isStrided := c.asStrided(p, size); {
 	case p.uniform():
 		m := c.address(p)
 		v.reg = c.Emit(x86.Inst{Form: cellForms[cell].load, Mem: m})
@@ -107,6 +107,8 @@ func (c *compiler) load(cell ir.Cell, p *value) *value {
 			}
 			return c.Emit(in)
 		})
+	case isStrided:
+		return s.load(cell)
 	case size >= 4:
 		v.parts = c.gather(c.spreadOf(p), size)
 	default:
@@ -162,7 +164,7 @@ func (c *compiler) extendCell(cell ir.Cell, word *value) *value {
 
 func (c *compiler) store(cell ir.Cell, p, x *value) {
 	size := int(cell.Size())
-	switch {
+	switch s, isStrided := c.asStrided(p, size); {
 	case p.uniform():
 		if !x.uniform() { // any item may be the last to write
 			x = c.reader(x, 0)(c.firstLane(c.active.mask))
@@ -173,6 +175,8 @@ func (c *compiler) store(cell ir.Cell, p, x *value) {
 		for i, part := range c.parts(x) {
 			c.storeVector(cell, m.Plus(i*c.perRegister(x.size())*size), part, masks[i])
 		}
+	case isStrided && s.canStore():
+		s.store(x)
 	case c.isa == AVX512 && size >= 4:
 		s := c.spreadOf(p)
 		laneBytes := max(size, s.index.size())

@@ -9,6 +9,8 @@ import (
 // sharers lists the sources with which Dst should share a register, to save a move.
 func (in *Inst) sharers() []Reg {
 	switch f := in.Form; {
+	case in.kept() != 0:
+		return in.Args[keptArg:]
 	case f.fused:
 		return in.Args[:3]
 	case f.tied && f.commutative:

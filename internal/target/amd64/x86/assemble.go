@@ -16,6 +16,9 @@ type Code struct {
 // Assemble allocates registers and encodes the function, which it uses up.
 func (f *Func) Assemble() Code {
 	f.removeDead()
+	if f.wide {
+		f.foldBlends()
+	}
 	f.blocks = slices.Concat(f.blocksWhere(false), f.blocksWhere(true))
 	f.coalesce()
 	unspilled := f.cycles()
@@ -132,6 +135,14 @@ func (a *assembler) align(to int) {
 }
 
 func (a *assembler) inst(in Inst) {
+	if kept := in.kept(); kept != 0 {
+		a.move(in.Dst, kept, in.Len)
+		for i, r := range in.Args {
+			if r == kept {
+				in.Args[i] = in.Dst
+			}
+		}
+	}
 	switch f := in.Form; {
 	case f.expand != nil:
 		f.expand(a, in)

@@ -13,7 +13,7 @@ type Builder struct {
 	// Block takes new instructions. It may be set to any block that has not ended.
 	Block *Block
 	// Odds is how likely new blocks are to run in a turn of their loop. Below
-	// Rare they are laid out of line, and below Never nothing is hoisted from them.
+	// Rare they are laid out of line, and burden no other block with what is hoisted.
 	Odds float64
 
 	loop     *Loop
@@ -21,11 +21,8 @@ type Builder struct {
 	pooled   map[string]Mem
 }
 
-// Thresholds of [Builder.Odds].
-const (
-	Rare  = 0.25
-	Never = 1e-4
-)
+// Rare is a threshold of [Builder.Odds].
+const Rare = 0.25
 
 type computed struct {
 	reg   Reg
@@ -164,14 +161,12 @@ func (b *Builder) Pure(in Inst) Reg {
 		}
 	}
 	block, loop := b.Block, b.loop
-	if b.Odds >= Never {
-		depth := 0
-		for _, r := range in.sources() {
-			depth = max(depth, b.depthOf(*r))
-		}
-		for ; loop.depth > depth; loop = loop.parent {
-			block = loop.Preheader
-		}
+	depth := 0
+	for _, r := range in.sources() {
+		depth = max(depth, b.depthOf(*r))
+	}
+	for ; loop.depth > depth && loop.Preheader.rare == b.Block.rare; loop = loop.parent {
+		block = loop.Preheader
 	}
 	r := b.emit(in, block, loop)
 	earlier := b.computed[in]

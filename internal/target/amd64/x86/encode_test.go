@@ -72,7 +72,7 @@ func newSample(r *rand.Rand, f *Form) (Inst, string) {
 	if s.evex {
 		s.in.Len = 64
 	}
-	if f == VAnd || f == VOr || f == VXor || f == moveVector || f == LoadVector[0] || f == StoreVector[0] || f == KBlend[0] || f == VBlend[1] {
+	if f == FixUp || f == VAnd || f == VOr || f == VXor || f == moveVector || f == LoadVector[0] || f == StoreVector[0] || f == KBlend[0] || f == VBlend[1] {
 		s.in.Len = max(16, s.in.Len>>r.IntN(3)) // these also serve scalars
 	}
 	for _, o := range f.operands {

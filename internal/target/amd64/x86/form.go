@@ -22,6 +22,7 @@ type Form struct {
 
 	tied        bool  // the result overwrites Args[0]
 	commutative bool  // in Args[0] and Args[1]
+	elementwise bool  // under AVX-512 a mask can pick the lanes that it writes
 	effect      bool  // it must run even if its result is unused
 	slow        bool  // it divides, or locks memory
 	memArg      int   // which of Args may be in memory instead, or -1
@@ -122,6 +123,8 @@ func (f *Form) note(word string) {
 		f.effect = true
 	case "slow":
 		f.slow = true
+	case "elementwise":
+		f.elementwise = true
 	case "commutes":
 		f.commutative = true
 	case "lanes4", "lanes8":
@@ -178,7 +181,7 @@ type Float struct{ Scalar, Packed Pair }
 func float(name, packed, encoding string) Float {
 	return Float{
 		pair(name+"ss|"+name+"sd", "=Rx Vx Mx", "VE F3|F2 0F W0|EW1 "+encoding),
-		pair(name+"ps|"+name+"pd", packed, "VE NP|66 0F W0|EW1 "+encoding),
+		pair(name+"ps|"+name+"pd", packed, "VE NP|66 0F W0|EW1 elementwise "+encoding),
 	}
 }
 

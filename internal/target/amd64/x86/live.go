@@ -167,5 +167,8 @@ func (f *Func) lifetimes() (lives []lifetime, positions int32) {
 // outlasts reports whether source number k is still read after Dst is first written.
 func (in *Inst) outlasts(k int) bool {
 	f := in.Form
+	if kept := in.kept(); kept != 0 {
+		return *in.sources()[k] != kept
+	}
 	return f.laneBytes != 0 || f.tied && k > 0 && !(f.commutative && k == 1)
 }

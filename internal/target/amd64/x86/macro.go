@@ -78,9 +78,10 @@ func fused(name string, opcode byte) Float {
 			orders[i] = pair(full+"s|"+full+"d", operands, fmt.Sprintf("VE 66 0F38 W0|W1 #%X", opcode+0x10*byte(i)))
 		}
 		for size := range p {
-			p[size] = &Form{name: name, result: orders[0][size].result, memArg: -1, fused: true, expand: func(a *assembler, in Inst) {
-				a.multiplyAdd(in, orders[0][size], orders[1][size], orders[2][size])
-			}}
+			p[size] = &Form{name: name, result: orders[0][size].result, memArg: -1, fused: true,
+				elementwise: suffix == "p", evexW: size == 1, expand: func(a *assembler, in Inst) {
+					a.multiplyAdd(in, orders[0][size], orders[1][size], orders[2][size])
+				}}
 		}
 		return p
 	}

@@ -83,7 +83,7 @@ func (s *spiller) fold(in *Inst) {
 		in.Args[0], in.Args[1] = in.Args[1], in.Args[0]
 	}
 	for i := 0; in.Form.fused && i < 3; i++ {
-		if s.spilled(in.Args[i]) {
+		if s.spilled(in.Args[i]) && in.Args[i] != in.kept() {
 			arg = i
 		}
 	}

@@ -1,0 +1,17 @@
+package amd64
+
+import (
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/target/amd64/spmd"
+)
+
+// EmitForm compiles one form of a kernel, whatever it costs. With 0 registers it is scalar.
+func EmitForm(kernel *ir.Func, isa ISA, registers, maskLane int) []byte {
+	m := &Module{Header: Header{Divisible: spmd.Divisible(kernel), Loops: true}}
+	entry, lanes := &m.Vector, registers*isa.vectorBytes()/4
+	if registers == 0 {
+		entry, lanes = &m.Scalar, 1
+	}
+	m.add(entry, lower(spmd.Vectorise(kernel, lanes), options{isa: isa, lanes: lanes, maskLane: maskLane}))
+	return m.encode()
+}

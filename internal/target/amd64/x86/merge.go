@@ -1,0 +1,53 @@
+package x86
+
+// foldBlends turns a blend of an instruction's result, which nothing else uses,
+// into that instruction under the blend's mask.
+func (f *Func) foldBlends() {
+	type usage struct {
+		definition    *Inst
+		writes, reads int
+	}
+	usages := make([]usage, len(f.regs))
+	var blends []*Inst
+	for _, b := range f.blocks {
+		for i := range b.insts {
+			in := &b.insts[i]
+			if in.Dst != 0 {
+				u := &usages[in.Dst-firstVirtual]
+				u.definition, u.writes = in, u.writes+1
+			}
+			for _, r := range in.sources() {
+				if r.virtual() {
+					usages[*r-firstVirtual].reads++
+				}
+			}
+			if in.Form == KBlend[0] || in.Form == KBlend[1] {
+				blends = append(blends, in)
+			}
+		}
+	}
+	for _, blend := range blends {
+		kept, chosen := blend.Args[0], blend.Args[1]
+		u := usages[chosen-firstVirtual]
+		if u.reads != 1 || u.writes != 1 || f.reg(chosen).loop != f.reg(blend.Dst).loop {
+			continue
+		}
+		in := *u.definition
+		if in.Form.elementwise && in.Form.evexW == blend.Form.evexW && in.Mask == 0 && in.Len == blend.Len &&
+			(!in.Form.fused || kept == in.Args[0] || kept == in.Args[1] || kept == in.Args[2]) {
+			in.Dst, in.Mask, in.Args[keptArg] = blend.Dst, blend.Mask, kept
+			*blend = in
+		}
+	}
+	f.removeDead()
+}
+
+// keptArg is the source whose lanes an elementwise instruction keeps outside its mask.
+const keptArg = 3
+
+func (in *Inst) kept() Reg {
+	if in.Form.elementwise {
+		return in.Args[keptArg]
+	}
+	return 0
+}
