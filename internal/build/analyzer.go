@@ -36,7 +36,10 @@ func importsLibrary(pkg *types.Package, seen map[*types.Package]bool) bool {
 
 func analyse(pass *analysis.Pass) error {
 	name := func(f *ast.File) string { return pass.Fset.Position(f.Package).Filename }
-	c := &gocmd.Command{Verb: "build", Dir: filepath.Dir(name(pass.Files[len(pass.Files)-1])), Patterns: []string{"."}}
+	c, err := gocmd.Parse("build", []string{"-C", filepath.Dir(name(pass.Files[len(pass.Files)-1])), "."})
+	if err != nil {
+		return err
+	}
 	if slices.ContainsFunc(pass.Files, func(f *ast.File) bool { return isTestFile(name(f)) }) {
 		c.Verb = "test"
 	}
