@@ -46,16 +46,21 @@ func random[T any](n int, element func(r *rand.Rand) T) []T {
 	return conformance.Table(n, func(int) T { return element(r) })
 }
 
-// same is quick on long slices, and ends the test at the first difference.
+// same is quick on long slices, and ends the test if they differ.
 func same[T comparable](t *testing.T, got, want []T) {
 	t.Helper()
 	if len(got) != len(want) {
 		t.Fatalf("got %d elements, want %d", len(got), len(want))
 	}
+	var wrong []int
 	for i := range want {
 		if got[i] != want[i] {
-			t.Fatalf("element %d of %d is %v, want %v", i, len(want), got[i], want[i])
+			wrong = append(wrong, i)
 		}
+	}
+	if len(wrong) > 0 {
+		i, last := wrong[0], wrong[len(wrong)-1]
+		t.Fatalf("element %d of %d is %v, want %v; %d differ, up to element %d", i, len(want), got[i], want[i], len(wrong), last)
 	}
 }
 
