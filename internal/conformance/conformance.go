@@ -31,9 +31,7 @@ func Selectors() []string {
 	}
 	var ids []string
 	for _, d := range sickle.Devices() {
-		if d.ID() != "emu:1" { // the same as emu
-			ids = append(ids, d.ID())
-		}
+		ids = append(ids, d.ID())
 	}
 	return ids
 }

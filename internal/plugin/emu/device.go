@@ -22,12 +22,19 @@ import (
 	"github.com/sickle/sickle/internal/target"
 )
 
-// Backend has two devices.
+// Backend has two devices. While its checks are on, the first runs one item a
+// thread, since a race between the items of one thread cannot be seen. The
+// second always runs the variants that a GPU would.
 var Backend = plugin.Backend{Name: "emu", Open: func() ([]plugin.Device, error) {
-	return []plugin.Device{New(), New()}, nil
+	first := New()
+	if first.checks {
+		first.info.Target = new(*Target)
+		first.info.Target.ResidentItems = 0
+	}
+	return []plugin.Device{first, New()}, nil
 }}
 
-// Target is the target of every emu device. Its code is the IR's binary form.
+// Target is the target of a [New] device. Its code is the IR's binary form.
 var Target = &target.Target{
 	Name:         "emu",
 	Ext:          ".irb",
