@@ -66,10 +66,9 @@ func sum[T Number](c *call, dst []T, n int, f func(i int) T) {
 	case c.grouped:
 		inTwoRounds(c, dst, n, f, func(totals []T, spans split, f func(int) T) { sumSpans(c, totals, spans, f) })
 	case c.lanes:
-		totals := sumColumns(c, n, f)
-		reduceChunks(c, dst, len(totals), 0, elementOf(totals), add[T])
+		finishChunks(c, dst, sumColumns(c, n, f), 0, add[T])
 	default:
-		reduceChunks(c, dst, n, 0, f, add[T])
+		finishChunks(c, dst, sumChunks(c, c.chunks(n), f), 0, add[T])
 	}
 }
 
@@ -89,7 +88,7 @@ func reduce[T any](c *call, dst []T, n int, identity T, f func(i int) T, op func
 	case c.grouped && sizeOf[T]() <= widestGrouped:
 		inTwoRounds(c, dst, n, f, func(totals []T, spans split, f func(int) T) { reduceSpans(c, totals, spans, identity, f, op) })
 	default:
-		reduceChunks(c, dst, n, identity, f, op)
+		finishChunks(c, dst, foldChunks(c, c.chunks(n), f, op), identity, op)
 	}
 }
 
@@ -182,13 +181,30 @@ func foldChunks[T any](c *call, chunks split, f func(i int) T, op func(a, b T) T
 	return totals
 }
 
-// reduceChunks always shares out its first round, since the user's f may be slow.
-func reduceChunks[T any](c *call, dst []T, n int, identity T, f func(i int) T, op func(a, b T) T) {
-	totals := foldChunks(c, c.chunks(n), f, op)
-	for len(totals) > c.few() {
-		totals = foldChunks(c, c.chunks(len(totals)), elementOf(totals), op)
+// sumChunks is foldChunks with one call an element instead of two, which host would feel.
+func sumChunks[T Number](c *call, chunks split, f func(i int) T) []T {
+	totals := scratch[T](c, chunks.parts())
+	c.each(len(totals), func(chunk int) {
+		var total T
+		for i, end := chunks.bounds(chunk); i < end; i++ {
+			total += f(i)
+		}
+		totals[chunk] = total
+	})
+	return totals
+}
+
+// finishChunks reduces the totals of a first round.
+func finishChunks[T any](c *call, dst, totals []T, identity T, op func(a, b T) T) {
+	if len(totals) > c.few() {
+		finishChunks(c, dst, foldChunks(c, c.chunks(len(totals)), elementOf(totals), op), identity, op)
+		return
 	}
-	last := elementOf(totals)
-	count := len(totals)
-	c.each(1, func(int) { dst[0] = op(identity, fold(0, count, last, op)) })
+	c.each(1, func(int) {
+		total := identity
+		for _, x := range totals {
+			total = op(total, x)
+		}
+		dst[0] = total
+	})
 }

@@ -51,11 +51,20 @@ func (start scanKind[T]) step(before collective.Prefix[T], x T, op func(a, b T) 
 	return through, collective.Some(through)
 }
 
-// run scans the elements [lo, hi), given the total of those before them.
+// run scans the elements [lo, hi), of which there is at least one, given the total of those before them.
 func (start scanKind[T]) run(dst, src []T, lo, hi int, before collective.Prefix[T], op func(a, b T) T) {
-	before = start().Join(before, op)
-	for i := lo; i < hi; i++ {
-		dst[i], before = start.step(before, src[i], op)
+	if start().Valid {
+		total := start().Join(before, op).Value
+		for i := lo; i < hi; i++ {
+			dst[i], total = total, op(total, src[i])
+		}
+		return
+	}
+	total := before.Then(src[lo], op)
+	dst[lo] = total
+	for i := lo + 1; i < hi; i++ {
+		total = op(total, src[i])
+		dst[i] = total
 	}
 }
 
