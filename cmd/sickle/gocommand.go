@@ -29,20 +29,29 @@ const profileDetails = `  -profile        afterwards, print the time of each ker
 
 // goVerb is a verb of the go command's.
 func goVerb(name, arguments, summary string) verb {
-	details, own := fmt.Sprintf(goDetails, name), []string{"backends="}
+	details := fmt.Sprintf(goDetails, name)
 	if name == "run" {
-		details, own = details+profileDetails, append(own, "profile")
+		details += profileDetails
 	}
 	return verb{name, arguments, summary, details, func(ctx context.Context, args []string) error {
-		c, err := gocmd.Parse(name, args, own...)
-		if err != nil {
-			return usageError(err.Error())
-		}
-		if err := dropBackends(c); err != nil {
-			return err
-		}
-		return withBuild(ctx, c, func(b *build.Build) error { return runGo(ctx, b) })
+		return withGoCommand(ctx, name, args, func(b *build.Build) error { return runGo(ctx, b) })
 	}}
+}
+
+// withGoCommand is [withBuild] for the arguments of one of the go command's verbs.
+func withGoCommand(ctx context.Context, name string, args []string, f func(*build.Build) error) error {
+	own := []string{"backends="}
+	if name == "run" {
+		own = append(own, "profile")
+	}
+	c, err := gocmd.Parse(name, args, own...)
+	if err != nil {
+		return usageError(err.Error())
+	}
+	if err := dropBackends(c); err != nil {
+		return err
+	}
+	return withBuild(ctx, c, f)
 }
 
 func runGo(ctx context.Context, b *build.Build) error {

@@ -36,6 +36,7 @@ func verbs() []verb {
 		goVerb("test", "[build and test flags] [packages] [test flags]", "test packages"),
 		goVerb("install", "[build flags] [packages]", "compile and install packages"),
 		{"vet", "[build flags] [packages]", "report kernel code that cannot run on a device", vetDetails, vet},
+		{"explain", "[build flags] package [arguments]", "run a program, and say what was made of each kernel's lines", explainDetails, explain},
 		{"devices", "", "list the devices, and why a back end has none", "", devices},
 		{"emit", "-target=NAME [-container] [-test] -o DIR [build flags] [packages]", "write each kernel's code for a target", emitDetails, emit},
 		{"images", "[-extract DIR] FILE", "list the device images in a file", imagesDetails, images},

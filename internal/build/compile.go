@@ -7,7 +7,6 @@ import (
 	"go/constant"
 	"go/types"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"github.com/sickle/sickle/internal/abi"
@@ -93,22 +92,4 @@ func checkFit(prog *load.Program, r *root) error {
 	}
 	return fmt.Errorf("this command (%s) does not fit the Sickle library that %s uses (%s); install the one that does:\n\t%s",
 		Version(), r.ImportPath, library, mend)
-}
-
-// recordedName returns a function that gives a file the name it has in stack traces.
-func recordedName(g *load.Graph, r *root) func(string) string {
-	if !g.Command.On("trimpath") {
-		return filepath.ToSlash
-	}
-	trimmed := map[string]string{}
-	for _, p := range r.deps {
-		if _, known := trimmed[p.Dir]; known {
-			continue // the package itself comes before its tests
-		}
-		trimmed[p.Dir] = p.Path()
-		if m := p.Module; m != nil && m.Version != "" {
-			trimmed[p.Dir] = m.Path + "@" + m.Version + p.Path()[len(m.Path):]
-		}
-	}
-	return func(name string) string { return cmp.Or(trimmed[filepath.Dir(name)], "_") + "/" + filepath.Base(name) }
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/build/flow"
+	"github.com/sickle/sickle/internal/frontend"
 )
 
 // Check returns the [Problems] of the packages' kernels, as a build would find
@@ -74,3 +75,17 @@ func (b *Build) Kernels(ctx context.Context) ([]Kernel, error) {
 	})
 	return kernels, errors.Join(err, b.compileErrors(roots), problems.err())
 }
+
+// UsersFiles maps the names that device code has for the files of the user's own modules to their paths.
+func (b *Build) UsersFiles() map[string]string {
+	paths := map[string]string{}
+	for recorded, file := range recordedFiles(b.Command, b.graph.Packages) {
+		if isUsers(file.pkg) && !slices.Contains(builtIn, file.pkg.Path()) {
+			paths[recorded] = file.name
+		}
+	}
+	return paths
+}
+
+// builtIn lists the packages that kernels call as if they were part of the language.
+var builtIn = []string{Module, Module + "/math32", Module + "/group", frontend.Devlib}

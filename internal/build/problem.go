@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -34,11 +32,7 @@ type Note struct {
 }
 
 func (n Note) String() string {
-	if dir, err := os.Getwd(); err == nil {
-		if rel, err := filepath.Rel(dir, n.Pos.Filename); err == nil && filepath.IsLocal(rel) {
-			n.Pos.Filename = "." + string(filepath.Separator) + rel
-		}
-	}
+	n.Pos.Filename = gocmd.ShortPath(n.Pos.Filename)
 	return n.Pos.String() + ": " + n.Message
 }
 
@@ -136,18 +130,11 @@ func (u *unit) refused(program abi.Program, v *value, goal flow.Goal) Problems {
 	if !ok {
 		return nil
 	}
-	// The IR may hold trimmed names.
-	files, recorded := map[string]step{}, recordedName(u.prog.Graph, u.root)
-	for _, p := range u.deps {
-		for _, name := range p.Files(p.GoFiles, p.CgoFiles) {
-			files[recorded(name)] = step{pos: token.Position{Filename: name}, pkg: p}
-		}
-	}
 	var steps []step
+	files := recordedFiles(u.prog.Command, u.deps)
 	for pos := refusal.Pos; pos != nil; pos = pos.Caller {
-		s := files[pos.File]
-		s.pos, s.in = token.Position{Filename: cmp.Or(s.pos.Filename, pos.File), Line: pos.Line, Column: pos.Col}, pos.Func
-		steps = append(steps, s)
+		file := files[pos.File]
+		steps = append(steps, step{token.Position{Filename: cmp.Or(file.name, pos.File), Line: pos.Line, Column: pos.Col}, pos.Func, file.pkg})
 	}
 	slices.Reverse(steps)
 	return Problems{u.problem(v, goal, refusal.Reason, steps)}

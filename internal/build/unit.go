@@ -117,7 +117,7 @@ func (u *unit) start() {
 	for dims, name := range launches {
 		u.flow.Launch(u.prog.SSA.LookupMethod(queue, library, name), dims)
 	}
-	u.compiler = frontend.New(u.prog.SSA, frontend.Config{Test: u.test, File: recordedName(u.prog.Graph, u.root),
+	u.compiler = frontend.New(u.prog.SSA, frontend.Config{Test: u.test, File: recordedName(u.prog.Command, u.deps),
 		Source: func(pkg *types.Package) *frontend.Source {
 			if s := u.prog.Source(pkg); s != nil {
 				return &frontend.Source{Files: s.Syntax, Info: s.Info, Std: s.Standard}

@@ -13,6 +13,7 @@ import (
 
 // dump writes the stages of one compilation to the folder that SICKLE_DUMP names. A nil one writes nothing.
 type dump struct {
+	number int64
 	prefix string
 	stages int
 	err    error
@@ -25,7 +26,8 @@ func newDump(linked *ir.Func) *dump {
 	if dir == "" {
 		return nil
 	}
-	d := &dump{prefix: filepath.Join(dir, fmt.Sprintf("%s.%d", target.Entry(linked), dumps.Add(1))), err: os.MkdirAll(dir, 0o777)}
+	number := dumps.Add(1)
+	d := &dump{number: number, prefix: filepath.Join(dir, fmt.Sprintf("%s.%d", target.Entry(linked), number)), err: os.MkdirAll(dir, 0o777)}
 	d.stage("linked", linked)
 	return d
 }

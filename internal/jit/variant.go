@@ -22,6 +22,9 @@ type Variant struct {
 	Constants []byte // tables and strings, to be copied to the device once
 	MayPanic  bool   // it needs Claim, Ticket and Record
 	Prints    bool   // it needs Output
+
+	dump        *dump
+	explanation *Explanation // if it is dumped
 }
 
 // The first variants of a kernel and shape fit their launch exactly. Later ones
@@ -286,6 +289,10 @@ func (k *kernel) compile(t *target.Target, f *family, call *Call, proved bounds.
 	}
 	for _, site := range lowered.Sites {
 		v.formats = v.formats || slices.ContainsFunc(site.Msg, func(p ir.Part) bool { return slices.Contains(p.Args, ir.ArgInterface) })
+	}
+	if dump != nil {
+		v.dump, v.explanation = dump, k.explain(v, spec, call, dump.number)
+		dump.explain(v.explanation)
 	}
 	dump.write(".lowered.ir", func() []byte { return []byte(code.String()) })
 	if v.Module, err = t.Emit(code); err != nil {

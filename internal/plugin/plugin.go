@@ -121,6 +121,11 @@ type Kernel interface {
 	Close() error
 }
 
+// Measured is a Kernel whose driver tells what each of its threads uses.
+type Measured interface {
+	Resources() (registers, stackBytes int, err error)
+}
+
 // Launch is one grid of a kernel. The plugin copies what it needs before it returns.
 type Launch struct {
 	Groups [3]int

@@ -55,6 +55,9 @@ func (k *kernel) load(q *Queue, start time.Time) (err error) {
 	if err = k.placeConstants(d); err == nil {
 		k.loaded, err = d.build(k.Variant)
 	}
+	if err == nil {
+		k.Loaded(k.loaded)
+	}
 	if err != nil {
 		k.constants.free()
 		k.constants = chunk{}

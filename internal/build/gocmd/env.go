@@ -67,3 +67,13 @@ func (c *Command) ReadFile(name string) ([]byte, error) {
 	}
 	return os.ReadFile(name)
 }
+
+// ShortPath names a file below the working directory as the go command's messages do.
+func ShortPath(name string) string {
+	if dir, err := os.Getwd(); err == nil {
+		if rel, err := filepath.Rel(dir, name); err == nil && filepath.IsLocal(rel) {
+			return "." + string(filepath.Separator) + rel
+		}
+	}
+	return name
+}

@@ -43,6 +43,8 @@ const (
 	deviceSharedOptIn       = 97 // CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
 
 	funcStaticShared     = 1 // CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
+	funcStackBytes       = 3 // CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES
+	funcRegisters        = 4 // CU_FUNC_ATTRIBUTE_NUM_REGS
 	funcMaxDynamicShared = 8 // CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
 
 	jitErrorLog      = 5  // CU_JIT_ERROR_LOG_BUFFER

@@ -90,6 +90,13 @@ type kernel struct {
 	sig   plugin.Signature
 }
 
+func (k *kernel) Resources() (registers, stackBytes int, err error) {
+	var used, stack int32
+	err = errors.Join(k.device.call(cu.funcGet, uintptr(unsafe.Pointer(&used)), funcRegisters, k.entry.handle),
+		k.device.call(cu.funcGet, uintptr(unsafe.Pointer(&stack)), funcStackBytes, k.entry.handle))
+	return int(used), int(stack), err
+}
+
 func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error) {
 	m, err := d.loadModule(binary, nil)
 	if err != nil {

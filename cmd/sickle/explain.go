@@ -1,0 +1,173 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sickle/sickle/internal/build"
+	"github.com/sickle/sickle/internal/build/gocmd"
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/jit"
+)
+
+const explainDetails = `
+It takes run's arguments, runs the program, and then describes each kernel that
+was compiled, line by line: the memory that it reads and writes, which checks
+were proved and why others remain, and what was specialised or vectorised.
+`
+
+func explain(ctx context.Context, args []string) error {
+	return withGoCommand(ctx, "run", args, func(b *build.Build) error {
+		dir := filepath.Join(b.Temp, "dump")
+		b.Command.Setenv("SICKLE_DUMP", dir)
+		ran := runGo(ctx, b)
+		explanations, err := readExplanations(dir)
+		if ran == nil && err == nil && explanations == nil {
+			fmt.Fprintln(os.Stderr, "sickle: the program compiled no kernel; the host device compiles none")
+		}
+		p := explanationPrinter{os.Stdout, b.UsersFiles(), map[string]*source{}}
+		for _, e := range explanations {
+			p.print(e)
+		}
+		return errors.Join(ran, err)
+	})
+}
+
+func readExplanations(dir string) (all []jit.Explanation, err error) {
+	entries, _ := os.ReadDir(dir) // it is made for the first kernel
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), jit.ExplanationExt) {
+			var e jit.Explanation
+			data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+			if err = cmp.Or(err, json.Unmarshal(data, &e)); err != nil {
+				return nil, err
+			}
+			all = append(all, e)
+		}
+	}
+	slices.SortFunc(all, func(a, b jit.Explanation) int { return cmp.Compare(a.Number, b.Number) })
+	return all, nil
+}
+
+type explanationPrinter struct {
+	io.Writer
+	users   map[string]string // the user's files, by the names that positions have
+	sources map[string]*source
+}
+
+// line is a line of source.
+type line struct {
+	file   string
+	number int
+}
+
+func (p explanationPrinter) print(e jit.Explanation) {
+	fmt.Fprintf(p, "\n%s: %s, for %s\n  %s\n", p.where(p.lineOf(e.Pos)), e.Name, e.Target, strings.Join(e.Summary, ", "))
+	said := map[line][]string{}
+	for _, f := range e.Facts {
+		pos, inside := p.shown(cmp.Or(f.Pos, e.Pos))
+		at := p.lineOf(pos)
+		text := fmt.Sprintf("%-11s %s", f.Kind, cmp.Or(inside, p.source(at.file).expression(pos)))
+		if f.Detail != "" {
+			text += ": " + f.Detail
+		}
+		said[at] = append(said[at], text)
+	}
+	for _, at := range slices.SortedFunc(maps.Keys(said), func(a, b line) int { return cmp.Or(cmp.Compare(a.file, b.file), a.number-b.number) }) {
+		fmt.Fprintf(p, "  %s: %s\n", p.where(at), p.source(at.file).line(at.number))
+		slices.Sort(said[at])
+		for _, text := range slices.Compact(said[at]) {
+			fmt.Fprintf(p, "      %s\n", text)
+		}
+	}
+}
+
+// shown picks the innermost frame in the user's code, or else the outermost,
+// and names the library function that it calls, if any.
+func (p explanationPrinter) shown(pos *ir.Pos) (_ *ir.Pos, inside string) {
+	for ; pos != nil && p.users[pos.File] == "" && pos.Caller != nil; pos = pos.Caller {
+		inside = "in " + pos.Func
+	}
+	return cmp.Or(pos, &ir.Pos{}), inside
+}
+
+func (p explanationPrinter) lineOf(pos *ir.Pos) line {
+	if pos == nil {
+		return line{}
+	}
+	return line{cmp.Or(p.users[pos.File], pos.File), pos.Line}
+}
+
+func (explanationPrinter) where(l line) string {
+	return fmt.Sprintf("%s:%d", gocmd.ShortPath(l.file), l.number)
+}
+
+// source is a Go file, or is empty if that cannot be read.
+type source struct {
+	lines       []string
+	expressions map[[2]int]ast.Expr // by the line and column of the token that stands for each
+}
+
+func (p explanationPrinter) source(name string) *source {
+	if s := p.sources[name]; s != nil {
+		return s
+	}
+	text, _ := os.ReadFile(name)
+	s := &source{strings.Split(string(text), "\n"), map[[2]int]ast.Expr{}}
+	p.sources[name] = s
+	fset := token.NewFileSet()
+	file, _ := parser.ParseFile(fset, name, string(text), parser.SkipObjectResolution)
+	for n := range ast.Preorder(file) {
+		if expr, ok := n.(ast.Expr); ok {
+			at := fset.Position(mainToken(expr))
+			if key := [2]int{at.Line, at.Column}; s.expressions[key] == nil {
+				s.expressions[key] = expr
+			}
+		}
+	}
+	return s
+}
+
+// mainToken is the position that go/ssa gives an expression's instruction.
+func mainToken(expr ast.Expr) token.Pos {
+	switch expr := expr.(type) {
+	case *ast.IndexExpr:
+		return expr.Lbrack
+	case *ast.SliceExpr:
+		return expr.Lbrack
+	case *ast.SelectorExpr:
+		return expr.Sel.Pos()
+	case *ast.BinaryExpr:
+		return expr.OpPos
+	case *ast.CallExpr:
+		return expr.Lparen
+	}
+	return expr.Pos()
+}
+
+func (s *source) line(n int) string {
+	if n < 1 || n > len(s.lines) {
+		return ""
+	}
+	return strings.TrimSpace(s.lines[n-1])
+}
+
+func (s *source) expression(pos *ir.Pos) string {
+	if expr := s.expressions[[2]int{pos.Line, pos.Col}]; expr != nil {
+		return types.ExprString(expr)
+	}
+	return "this statement"
+}

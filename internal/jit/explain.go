@@ -1,0 +1,183 @@
+package jit
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sickle/sickle/internal/bounds"
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/opt"
+	"github.com/sickle/sickle/internal/plugin"
+)
+
+// ExplanationExt ends the name of a dump's file that holds an [Explanation], as JSON.
+const ExplanationExt = ".explain.json"
+
+// Explanation is what the compiler decided about a variant.
+type Explanation struct {
+	Number  int64 // counts the program's variants
+	Name    string
+	Pos     *ir.Pos
+	Target  string
+	Summary []string
+	Facts   []Fact
+}
+
+// Fact is about the expression at a place, and is said as Kind, the expression, and Detail.
+type Fact struct {
+	Pos          *ir.Pos
+	Kind, Detail string
+}
+
+// explainer compares a linked kernel with one of its variants.
+type explainer struct {
+	*Explanation
+	linked  *kernel
+	variant *variant
+	spec    *opt.Spec
+}
+
+// explain must come before the target has changed the variant's code.
+func (k *kernel) explain(v *variant, spec *opt.Spec, call *Call, number int64) *Explanation {
+	e := explainer{&Explanation{Number: number, Name: v.Name, Pos: v.Pos, Target: spec.Target.Name}, k, v, spec}
+	e.summarise(call)
+	for x := range k.Func.Values {
+		e.explainLinked(x)
+	}
+	for x := range v.Func.Values {
+		if x.Op == ir.OpLoadVec || x.Op == ir.OpStoreVec {
+			cells := max(x.Imm, int64(len(x.Args)-1))
+			e.add(accessPos(x), "vectorised", fmt.Sprintf("%d bytes at once", cells*x.Access.Cell.Size()))
+		}
+	}
+	return e.Explanation
+}
+
+func (e explainer) add(pos *ir.Pos, kind, detail string) {
+	e.Facts = append(e.Facts, Fact{pos, kind, detail})
+}
+
+func (e explainer) say(format string, args ...any) {
+	e.Summary = append(e.Summary, fmt.Sprintf(format, args...))
+}
+
+func (e explainer) summarise(call *Call) {
+	v, size := e.variant, e.variant.Func.Kernel.GroupSize
+	e.say("groups of %dx%dx%d", size[0], size[1], size[2])
+	if items := v.PerThread[0] * v.PerThread[1] * v.PerThread[2]; items > 1 {
+		e.say("%d items a thread", items)
+	}
+	if e.spec.Target.Lanes {
+		e.say("items in vector lanes")
+	}
+	if e.spec.FastMath {
+		e.say("fast math")
+	}
+	wide := false
+	for x := range v.Func.Values {
+		wide = wide || x.Op == ir.OpIndex && x.Args[1].Type == ir.I64 && !x.Args[1].IsConst()
+	}
+	if !wide {
+		e.say("32-bit indexes")
+	}
+	if v.crowded != 0 {
+		e.say("written slices may overlap others")
+	}
+	e.say("%d bytes of local memory", call.grid.LocalBytes)
+	e.say("%d bytes of private arrays", v.Func.Kernel.FrameBytes)
+}
+
+func (e explainer) explainLinked(x *ir.Value) {
+	switch {
+	case x.Op == ir.OpCheck:
+		e.explainCheck(x)
+	case x.Op.IsMemory() && x.Access.Space != ir.SpacePrivate:
+		kind, detail := "reads", ""
+		if x.Op.IsAtomic() {
+			kind = "atomic"
+		} else if x.Op.Effect() == ir.Writes {
+			kind = "writes"
+		}
+		if x.Access.Space == ir.SpaceLocal {
+			detail = "local memory"
+		}
+		e.add(accessPos(x), kind, detail)
+	}
+	for _, arg := range x.Args {
+		if value, fixed := e.spec.Fixed[int(arg.Imm)]; fixed && arg.Op == ir.OpParam && x.Op != ir.OpCheck && slices.Contains(e.linked.fixable, int(arg.Imm)) {
+			e.add(x.Pos, "specialised", fmt.Sprintf("it uses a loop bound that is now the constant %d", value))
+		}
+	}
+}
+
+// accessPos is where an access's element is named.
+func accessPos(access *ir.Value) *ir.Pos {
+	address := access.Args[0]
+	for address.Op == ir.OpOffset {
+		address = address.Args[0]
+	}
+	if at := address.Pos; address.Op == ir.OpIndex && at != nil && access.Pos != nil && at.File == access.Pos.File && at.Line == access.Pos.Line {
+		return at
+	}
+	return access.Pos
+}
+
+func (e explainer) explainCheck(check *ir.Value) {
+	what := checkName(check.Msg)
+	if !slices.ContainsFunc(e.variant.Sites, func(s opt.Site) bool { return samePos(s.Pos, check.Pos) && checkName(s.Msg) == what }) {
+		e.add(check.Pos, "proved", "no "+what)
+		return
+	}
+	why := "the compiler cannot bound its operands"
+	switch {
+	case check.Args[0].IsConst():
+		why = "the code that leads here may run"
+	case dependsOnMemory(check.Args[0], map[*ir.Value]bool{}):
+		why = "it depends on data in memory"
+	case slices.Contains(e.linked.prover.Claims, bounds.Claim{Value: check.ID, Kind: bounds.Holds}):
+		why = "the launch's values do not rule it out"
+	}
+	e.add(check.Pos, "checked", what+", since "+why)
+}
+
+// checkName is the start of a check's message, up to its first operand.
+func checkName(msg ir.Message) string {
+	if len(msg) == 0 || msg[0].Style != ir.StyleText && msg[0].Style != ir.StyleBounds {
+		return "panic"
+	}
+	name, _, _ := strings.Cut(msg[0].Format, "%")
+	return strings.TrimRight(name, " [:")
+}
+
+func samePos(a, b *ir.Pos) bool {
+	return a == b || a != nil && b != nil && a.File == b.File && a.Line == b.Line && a.Col == b.Col && samePos(a.Caller, b.Caller)
+}
+
+func dependsOnMemory(v *ir.Value, seen map[*ir.Value]bool) bool {
+	seen[v] = true
+	return v.Op.IsMemory() || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !seen[arg] && dependsOnMemory(arg, seen) })
+}
+
+func (d *dump) explain(e *Explanation) {
+	d.write(ExplanationExt, func() []byte {
+		text, _ := json.Marshal(e) // it holds only strings and numbers
+		return text
+	})
+}
+
+// Loaded adds what the driver tells of a variant to its dump, if it has one.
+func (v *Variant) Loaded(k plugin.Kernel) {
+	measured, ok := k.(plugin.Measured)
+	if v.dump == nil || !ok {
+		return
+	}
+	registers, stackBytes, err := measured.Resources()
+	used := fmt.Sprintf("%d registers, %d bytes of stack", registers, stackBytes)
+	if err != nil {
+		used = "registers unknown: " + err.Error()
+	}
+	v.explanation.Summary = append(v.explanation.Summary, used)
+	v.dump.explain(v.explanation)
+}
