@@ -14,10 +14,11 @@ import (
 const alignment = 256
 
 type device struct {
-	id      uintptr
-	info    plugin.Info
-	svm     int64  // its capabilities
-	options string // for building our kernels
+	id       uintptr
+	platform string
+	info     plugin.Info
+	svm      int64  // its capabilities
+	options  string // for building our kernels
 
 	start   func() error // sets the next three, once
 	context uintptr

@@ -7,6 +7,7 @@
 package opencl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -41,7 +42,7 @@ func open() ([]plugin.Device, error) {
 	var devices []plugin.Device
 	var reasons []string
 	for _, platform := range platforms {
-		name, _ := text(cl.getPlatformInfo, platform, platformName) // it only labels a reason
+		name, _ := text(cl.getPlatformInfo, platform, platformName) // a broken platform fails below
 		ids, err := handles(cl.getDeviceIDs, platform, deviceTypeAll)
 		if err != nil {
 			reasons = append(reasons, fmt.Sprintf("%s: %v", name, err))
@@ -51,7 +52,7 @@ func open() ([]plugin.Device, error) {
 			reasons = append(reasons, name+" has no device")
 		}
 		for _, id := range ids {
-			if d, err := describe(id); err != nil {
+			if d, err := describe(name, id); err != nil {
 				reasons = append(reasons, fmt.Sprintf("%s: %v", name, err))
 			} else {
 				devices = append(devices, d)
@@ -61,6 +62,7 @@ func open() ([]plugin.Device, error) {
 	if devices == nil {
 		return nil, errors.New(strings.Join(reasons, "; "))
 	}
+	slices.SortStableFunc(devices, func(a, b plugin.Device) int { return cmp.Compare(a.Info().Kind, b.Info().Kind) }) // GPUs first
 	return devices, nil
 }
 
@@ -122,7 +124,7 @@ func (p *properties) unusable() string {
 	return ""
 }
 
-func describe(id uintptr) (*device, error) {
+func describe(platform string, id uintptr) (*device, error) {
 	p := &properties{id: id}
 	name, version := p.text(deviceName), p.text(deviceVersion)
 	fmt.Sscanf(version, "OpenCL %d.%d", &p.major, &p.minor) // anything else counts as too old
@@ -131,6 +133,7 @@ func describe(id uintptr) (*device, error) {
 		return nil, fmt.Errorf("%s %s", name, reason)
 	}
 	d := newDevice(id)
+	d.platform = platform
 	if cl.hasSVM && p.atLeast(2, 0) && p.number(deviceAddressBits) == 64 {
 		d.svm = p.number(deviceSVMCapabilities)
 	}
@@ -150,7 +153,7 @@ func describe(id uintptr) (*device, error) {
 	return d, p.err
 }
 
-func (d *device) isPoCL() bool { return strings.Contains(d.info.Driver, "PoCL") }
+func (d *device) isPoCL() bool { return d.platform == "Portable Computing Language" }
 
 func (d *device) chooseTarget(p *properties) {
 	pocl := d.isPoCL()

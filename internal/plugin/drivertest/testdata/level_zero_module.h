@@ -13,7 +13,7 @@ struct kernel {
 	cl_kernel cl;
 	cl_uint params;
 	cl_ulong local_bytes;
-	bool set[MOST_ARGS];
+	bool set[MOST_ARGS], is_pointer[MOST_ARGS];
 	size_t size[3], offset[3], required[3];
 	ze_kernel_indirect_access_flags_t indirect;
 	int users;
@@ -93,6 +93,8 @@ static ze_result_t kernel_create(ze_module_handle_t module, const ze_kernel_desc
 	clGetKernelWorkGroupInfo(k->cl, cl_device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof k->required, k->required, NULL);
 	clGetKernelWorkGroupInfo(k->cl, cl_device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof k->local_bytes, &k->local_bytes, NULL);
 	CHECK(k->params <= MOST_ARGS);
+	// OpenCL will not say which parameters of a SPIR-V kernel are global pointers, but only those take a null one.
+	for (cl_uint i = 0; i < k->params; i++) k->is_pointer[i] = clSetKernelArgSVMPointer(k->cl, i, NULL) == CL_SUCCESS;
 	k->module = m, m->kernels++;
 	*out = (ze_kernel_handle_t)k;
 	return OK;
@@ -146,9 +148,9 @@ static ze_result_t kernel_set_offset(ze_kernel_handle_t kernel, uint32_t x, uint
 static ze_result_t kernel_set_argument(ze_kernel_handle_t kernel, uint32_t i, size_t bytes, const void *value) {
 	ON_KERNEL;
 	REQUIRE(i < k->params, ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX);
-	// OpenCL will not say which parameters of a SPIR-V kernel are pointers, but refuses a pointer for the others.
-	cl_int status = bytes == sizeof(void *) ? clSetKernelArgSVMPointer(k->cl, i, value ? *(void **)value : NULL) : CL_INVALID_ARG_VALUE;
-	if (status != CL_SUCCESS) status = clSetKernelArg(k->cl, i, bytes, value);
+	cl_int status = k->is_pointer[i] && bytes == sizeof(void *)
+		? clSetKernelArgSVMPointer(k->cl, i, value ? *(void **)value : NULL)
+		: clSetKernelArg(k->cl, i, bytes, value);
 	REQUIRE(status == CL_SUCCESS && (value || bytes <= LOCAL_BYTES), ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE);
 	k->set[i] = true;
 	return OK;

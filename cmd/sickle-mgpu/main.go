@@ -1,0 +1,10 @@
+// Sickle-mgpu is a C library that stands in for MLIR's SYCL runtime wrappers,
+// on Level Zero or OpenCL. It needs cgo:
+//
+//	go build -buildmode=c-shared -o libsickle_mgpu.so ./cmd/sickle-mgpu
+//
+// SICKLE_DEVICE picks the device. The interface has no error returns, so a
+// failure prints its cause and aborts.
+package main
+
+func main() {}

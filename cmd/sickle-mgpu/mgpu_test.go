@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sickle/sickle/internal/plugin/drivertest"
+	"github.com/sickle/sickle/internal/testenv"
+)
+
+func run(t *testing.T, tool string, args ...string) {
+	t.Helper()
+	if out, err := exec.Command(testenv.Tool(t, tool), args...).CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", tool, err, out)
+	}
+}
+
+func TestLibrary(t *testing.T) {
+	drivertest.Slow(t)
+	dir := t.TempDir()
+	library := filepath.Join(dir, "libsickle_mgpu.so")
+	testenv.Tool(t, "gcc")
+	run(t, "go", "build", "-buildmode=c-shared", "-o", library, ".")
+	t.Run("mlir", func(t *testing.T) { testPrograms(t, dir, library) })
+	t.Run("misuse", func(t *testing.T) { testMisuse(t, dir, library) })
+}
+
+func lines(n int, line func(i int) string) (text string) {
+	for i := range n {
+		text += line(i) + "\n"
+	}
+	return text
+}
+
+func testPrograms(t *testing.T, dir, library string) {
+	pipeline, err := os.ReadFile("testdata/pipeline.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"add":  lines(8, func(i int) string { return fmt.Sprint(1.5 * float32(i)) }),
+		"grid": lines(24, func(i int) string { return fmt.Sprint(i/12*100 + i/4%3*10 + i%4) }),
+		"copy": fmt.Sprintln(999_999*1_000_000/2 + 7),
+		"two":  lines(4, func(i int) string { return fmt.Sprint((i + 5) * 3) }),
+	} {
+		program := filepath.Join(dir, name)
+		run(t, "mlir-opt-22", "--pass-pipeline="+strings.TrimSpace(string(pipeline)), "-o", program+".mlir", "testdata/"+name+".mlir")
+		run(t, "mlir-translate-22", "--mlir-to-llvmir", "-o", program+".ll", program+".mlir")
+		run(t, "llc-22", "-filetype=obj", "-relocation-model=pic", "-o", program+".o", program+".ll")
+		run(t, "gcc", "-o", program, program+".o", "testdata/print.c", library)
+		for _, driver := range []string{"pocl", "intel", "level_zero"} {
+			t.Run(name+"/"+driver, func(t *testing.T) {
+				if got := drivertest.Output(t, drivertest.Command(t, driver, program)); got != want {
+					t.Errorf("the program printed\n%s\nwant\n%s", got, want)
+				}
+			})
+		}
+	}
+}
+
+func testMisuse(t *testing.T, dir, library string) {
+	program := filepath.Join(dir, "misuse")
+	run(t, "gcc", "-o", program, "testdata/misuse.c", library)
+	drivertest.Output(t, drivertest.Command(t, "level_zero", program, "nothing"))
+	for mistake, want := range map[string]string{
+		"overrun": "signal: aborted: sickle-mgpu: mgpuMemcpy: 200 bytes at offset 0 overrun an allocation of 100",
+		"free":    "is not a live allocation",
+		"module":  "mgpuModuleLoad: bad SPIR-V module: at offset 4",
+		"touch":   "signal: segmentation fault", // memory that is not shared is the device's alone
+	} {
+		out, err := drivertest.Command(t, "level_zero", program, mistake).CombinedOutput()
+		if got := fmt.Sprintf("%v: %s", err, out); !strings.Contains(strings.Replace(got, " (core dumped)", "", 1), want) {
+			t.Errorf("%s gave %q, want %q", mistake, got, want)
+		}
+	}
+}
