@@ -134,6 +134,9 @@ func describe(platform string, id uintptr) (*device, error) {
 	}
 	d := newDevice(id)
 	d.platform = platform
+	if d.isPoCL() && strings.HasPrefix(p.text(driverVersion), "5.") {
+		return nil, errors.New("version 5 ends the process when it compiles some barriers; versions 3 and 7 work")
+	}
 	if cl.hasSVM && p.atLeast(2, 0) && p.number(deviceAddressBits) == 64 {
 		d.svm = p.number(deviceSVMCapabilities)
 	}
