@@ -32,6 +32,9 @@ func begin(name string, q *sickle.Queue, opts []sickle.LaunchOption) *call {
 	c := &call{name: name, q: q, offset: asked.Offset[0], opts: slices.Concat(opts, []sickle.LaunchOption{sickle.Offset(0)})}
 	c.shape = shapeOf(c.queue().Device())
 	c.each(0, func(int) {}) // a closed queue or a bad option is an error even with no work
+	if asked.Context != nil {
+		c.note(asked.Context.Err()) // before any copy or fill, which take no context
+	}
 	return c
 }
 
