@@ -4,7 +4,9 @@ package hip
 import (
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
+	"strings"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin"
@@ -15,7 +17,9 @@ import (
 )
 
 // Backend is the plugin.
-var Backend = plugin.Backend{Name: "hip", Open: open, Present: plugin.DeviceFiles("/dev/kfd")}
+var Backend = plugin.Backend{Name: "hip", Open: open, Present: present}
+
+var present = plugin.DeviceFiles("/dev/kfd")
 
 // version is HIP_VERSION.
 type version int32
@@ -24,6 +28,14 @@ func (v version) major() int { return int(v / 10_000_000) }
 func (v version) minor() int { return int(v / 100_000 % 100) }
 
 func open() ([]plugin.Device, error) {
+	// Two copies of clang on one shared LLVM abort the process. Some builds of
+	// ROCm hold one copy and some OpenCL drivers load the other, so the first stays alone.
+	switch {
+	case !present() && !strings.Contains(os.Getenv("SICKLE_DEVICE"), "hip"):
+		return nil, errors.New("there is no /dev/kfd, the file of AMD's kernel driver")
+	case dynlib.Loaded("libclang-cpp"):
+		return nil, errors.New("an OpenCL driver has loaded clang, which may clash with ROCm's; open hip first")
+	}
 	defer dynlib.GuardSignals()()
 	if err := loadLibrary(); err != nil {
 		return nil, err

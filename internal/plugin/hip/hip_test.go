@@ -10,6 +10,7 @@ import (
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/drivertest"
 	"github.com/sickle/sickle/internal/plugin/headertest"
+	"github.com/sickle/sickle/internal/plugin/opencl"
 	"github.com/sickle/sickle/internal/plugin/plugintest"
 	"github.com/sickle/sickle/internal/target"
 	"github.com/sickle/sickle/internal/target/clike"
@@ -52,6 +53,20 @@ func TestErrors(t *testing.T) {
 			t.Errorf("an old runtime gave %v", err)
 		}
 	})
+}
+
+// Whichever of ROCm and PoCL comes second would abort the process.
+func TestBesidePoCL(t *testing.T) {
+	for _, order := range [][2]plugin.Backend{{Backend, opencl.Backend}, {opencl.Backend, Backend}} {
+		t.Run(order[0].Name, func(t *testing.T) {
+			drivertest.Under(t, "rocm", func(t *testing.T) {
+				order[0].Open()
+				if _, err := order[1].Open(); err == nil || !strings.Contains(err.Error(), "may clash") {
+					t.Errorf("opening %s gave %v", order[1].Name, err)
+				}
+			})
+		})
+	}
 }
 
 // TestRealCompiler gives AMD's own compiler kernels that hold every op.

@@ -28,6 +28,9 @@ var Backend = plugin.Backend{
 }
 
 func open() ([]plugin.Device, error) {
+	if dynlib.Loaded("libamd_comgr") && dynlib.Loaded("libLLVM") {
+		return nil, errors.New("ROCm has loaded a shared LLVM, which an OpenCL driver may clash with; select opencl alone")
+	}
 	defer dynlib.GuardSignals()()
 	if err := loadLibrary(); err != nil {
 		return nil, err

@@ -18,7 +18,7 @@ import (
 	"github.com/sickle/sickle/internal/testenv"
 )
 
-var modules = flag.String("modules", "", "also validate every .spv file under this directory")
+var lowered = flag.String("lowered", "", "also validate each *.lowered.ir in this `folder`, as SICKLE_DUMP writes them")
 
 func TestHeader(t *testing.T) {
 	headertest.Compare(t, "numbers.go", `
@@ -62,20 +62,27 @@ func TestValid(t *testing.T) {
 	}
 }
 
-func TestValidModules(t *testing.T) {
-	if *modules == "" {
-		t.Skip("needs -modules")
+func TestDumpedKernelsAreValid(t *testing.T) {
+	if *lowered == "" {
+		t.Skip("needs -lowered")
 	}
-	paths, _ := filepath.Glob(filepath.Join(*modules, "*.spv"))
+	paths, _ := filepath.Glob(filepath.Join(*lowered, "*.lowered.ir"))
 	if len(paths) == 0 {
-		t.Fatalf("%s holds no module", *modules)
+		t.Fatalf("%s holds no kernel", *lowered)
 	}
 	for _, path := range paths {
-		module, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Run(filepath.Base(path), func(t *testing.T) { validate(t, module) })
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			kernels, err := ir.Parse(string(text))
+			if err != nil {
+				t.Fatal(err)
+			}
+			validate(t, emitted(t, New(Options{SubGroupSize: IntelSubGroupSize}), kernels[0]))
+		})
 	}
 }
 
