@@ -61,19 +61,35 @@ func (k *Kernel) plans(resident int) []plan {
 	first := plans[0]
 	add(func(p *plan) { p.Count, p.Group, p.Offset, p.Buffered = first.Count, first.Group, first.Offset, true })
 	add(func(p *plan) { first.Number, first.Trips = p.Number, p.Trips; *p = first })
-	if k.ForGroups == nil && (k.Stream || k.Seed%8 == 0) {
-		items := If(k.Stream, 17*max(resident, 2048), 5000)
-		for _, misaligned := range []bool{false, true} {
-			add(func(p *plan) {
-				p.Trips, p.Modulus, p.Misaligned = min(p.Trips, 2), min(p.Modulus, 8), misaligned
-				p.Count.X = items/(p.Count.Y*p.Count.Z)&^15 + oneOf(0, 0, 1, 15)
-			})
+
+	// A thread gets more items, the more times the range would fill the device.
+	enlarge := func(p *plan) {
+		if k.ForGroups != nil {
+			return
+		}
+		items := max(resident, 2048) * If(k.Stream, oneOf(1, 8, 64), oneOf(1, 1, 1, 8)) / 8
+		long := If(k.Dims == 1, 0, oneOf(0, 1, k.Dims-1))
+		p.Count = dim(0, If(long == 1, oneOf(64, 67), p.Count.Y), If(long == 2, oneOf(64, 67), 1), 1)
+		p.Count.X = (items/(p.Count.Y*p.Count.Z)+63)&^63 + If(p.Misaligned, oneOf(0, 1, 15), oneOf(0, 0, 0, 4, 1))
+		p.Trips, p.Modulus = min(p.Trips, 3), min(p.Modulus, 12)
+		if r.IntN(4) > 0 {
+			p.Offset = sickle.Dim{}
 		}
 	}
+	add(enlarge)
+	if k.Stream {
+		add(func(p *plan) { p.Misaligned = true; enlarge(p) })
+		add(func(p *plan) { p.Overlapping = true; enlarge(p) })
+	}
+
 	probe := newEnv(k, plans[0])
 	k.bind(probe)
-	for _, limit := range r.Perm(probe.limits)[:min(probe.limits, If(k.Risky, 6, 1))] {
-		add(func(p *plan) { p.Cut = limit + 1 })
+	for n, limit := range r.Perm(probe.limits)[:min(probe.limits, If(k.Risky, 6, 1))] {
+		add(func(p *plan) {
+			if p.Cut = limit + 1; n == 1 {
+				enlarge(p)
+			}
+		})
 	}
 	return plans
 }

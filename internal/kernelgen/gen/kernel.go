@@ -107,7 +107,7 @@ func Generate(name string, spec Spec) Kernel {
 	g.dims = pick(g, 1, 1, 1, 2, 2, 3)
 	g.budget = 6 + g.IntN(16)
 	if g.flavour == stream {
-		g.dims, g.budget = pick(g, 1, 1, 1, 2), g.IntN(4)
+		g.dims, g.budget = pick(g, 1, 1, 1, 2, 2, 3), g.IntN(5)
 	}
 	rebased := g.chance(20)
 
@@ -162,12 +162,12 @@ func (g *generator) declareMemory() {
 		g.see(g.input(g.anyType()))
 		g.see(g.captured(g.anyType()))
 	}
-	g.output(g.scalar())
+	g.output(g.anyType())
 	if g.flavour == stream {
 		return
 	}
 	if g.chance(50) {
-		g.output(g.anyType())
+		g.output(g.scalar())
 	}
 	for _, t := range slices.Concat(g.scalars[1:], g.aggregates) {
 		g.declare(t)

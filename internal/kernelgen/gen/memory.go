@@ -151,6 +151,68 @@ func (g *generator) indexedLoop() {
 	})
 }
 
+// arrayLoop walks part of an array, and may use the elements before and after.
+func (g *generator) arrayLoop() {
+	for _, n := range g.Perm(len(g.aggregates)) {
+		t := g.aggregates[n]
+		array, ok := g.place(g.roots, t, true)
+		if !ok || t.kind != arrayKind || t.length < 3 {
+			continue
+		}
+		k, s := g.name("k"), g.name("s")
+		g.line("{\n%s := %s", s, pick(g, "&"+array, array+"[:]"))
+		last := pick(g, fmt.Sprint(t.length-2), fmt.Sprintf("min(m, %d)", t.length-2), fmt.Sprintf("int(uint8(%s))%%%d", g.simpleInteger(), t.length-1))
+		g.loop(strings.ReplaceAll(pick(g, "K, nK := 1, "+last+"; K <= nK; K++", "K := "+last+"; K > 0; K--"), "K", k), func() {
+			for _, step := range []string{"-1", "", "+1"} {
+				g.see(variable{text: s + "[" + k + step + "]", typ: t.parts[0], writable: true})
+			}
+			g.line("%s[%s%s] = %s", s, k, pick(g, "-1", "", "+1"), g.expr(t.parts[0], 1))
+		})
+		g.line("}")
+		return
+	}
+	g.countedLoop()
+}
+
+// stencil sums neighbours, whose loads the items of one thread can share.
+func (g *generator) stencil() {
+	t, radius := g.number(), pick(g, "1", "1", "2", "(r&3)")
+	dx, dy, row := g.name("k"), "0", "0"
+	if g.dims > 1 {
+		dy, row = g.name("k"), "y"
+		g.line("for %s := -%s; %[1]s <= %[2]s; %[1]s++ {", dy, radius)
+	}
+	g.line("for %s := -%s; %[1]s <= %[2]s; %[1]s++ {", dx, radius)
+	spell := strings.NewReplacer("X", "(x+"+dx+")", "Y", "("+row+"+"+dy+")", "R", radius).Replace
+	a := pick(g,
+		access{"min(max(Y, 0), ny-1)*nx + min(max(X, 0), nx-1)", "ny*nx"},
+		access{"(Y+R)*(pitch+2*R) + X+R", "(ny-1+2*R)*(pitch+2*R) + nx+2*R"},
+		access{"batch.If(X >= 0 && X < nx && uint(Y) < uint(ny), Y*nx+X, 0)", "ny*nx"},
+		access{"(Y+3*ny)%ny*nx + (X+3*nx)%nx", "ny*nx"})
+	g.accumulate(t, g.inputSlice(t, spell(a.length))+"["+spell(a.index)+"]")
+	g.line(strings.Repeat("}\n", min(g.dims, 2)))
+}
+
+// product multiplies a row by a column. Neighbouring items share one of them.
+func (g *generator) product() {
+	t, k, row := g.number(), g.name("k"), "0"
+	if g.dims > 1 {
+		row = "y"
+	}
+	g.line("for %s := range m {", k)
+	g.accumulate(t, fmt.Sprintf("%s(%s[%s*m+%s] * %s[%[4]s*nx+x])", t, g.inputSlice(t, "ny*m"), row, k, g.inputSlice(t, "m*nx")))
+	g.line("}")
+}
+
+// accumulate adds a term to a place that may be in any memory.
+func (g *generator) accumulate(t *typ, term string) {
+	if sum, ok := g.place(g.variables, t, true); ok {
+		g.line("%s += %s", sum, term)
+	} else {
+		g.fold(term, t)
+	}
+}
+
 // guardedRead reads where only a test keeps the index in range.
 func (g *generator) guardedRead() {
 	t := g.scalar()

@@ -14,8 +14,10 @@ func (g *generator) statement() {
 	switch {
 	case g.chance(15):
 		g.declare(g.anyType())
+	case g.flavour == stream && !compound:
+		g.optional(g.assign)
 	case g.flavour == stream:
-		g.optional(pick(g, g.assign, g.assign, g.assign, g.ifElse, g.guardedRead, g.fittedRead, g.indexedLoop))
+		g.optional(pick(g, g.assign, g.assign, g.assign, g.ifElse, g.guardedRead, g.fittedRead, g.indexedLoop, g.stencil, g.product, g.sharedAtomic))
 	case g.chance(8):
 		g.declareReference()
 	case compound && g.chance(5):
@@ -27,9 +29,9 @@ func (g *generator) statement() {
 	case g.flavour == fastMath && g.chance(20):
 		g.optional(func() { g.line("h = h*31 + batch.Approximate(uint8(%s))", g.expr(g.integer(), 1)) })
 	case compound && g.flavour == indexing && g.chance(65):
-		g.optional(pick(g, g.indexedLoop, g.indexedLoop, g.indexedLoop, g.guardedRead, g.fittedRead, g.fittedRead, g.wideArithmetic, g.wideArithmetic))
+		g.optional(pick(g, g.indexedLoop, g.indexedLoop, g.stencil, g.product, g.guardedRead, g.fittedRead, g.fittedRead, g.wideArithmetic, g.wideArithmetic))
 	case compound && g.chance(40):
-		g.optional(pick(g, g.ifElse, g.ifElse, g.ifElse, g.countedLoop, g.countedLoop, g.indexedLoop, g.switchCases, g.gotos, g.guardedRead))
+		g.optional(pick(g, g.ifElse, g.ifElse, g.ifElse, g.countedLoop, g.countedLoop, g.arrayLoop, g.arrayLoop, g.indexedLoop, g.switchCases, g.gotos, g.guardedRead))
 	case g.chance(40):
 		g.optional(pick(g, g.jump, g.jump, g.call, g.call, g.repoint, g.repoint, g.bulk, g.sharedAtomic, g.sharedAtomic, g.ownAtomic, g.rarity))
 	default:

@@ -75,13 +75,14 @@ func (g *generator) chooseTypes() {
 	if g.chance(20) {
 		g.scalars = append(g.scalars, tBool)
 	}
-	if g.flavour == stream {
-		return
+	count := g.IntN(4)
+	if g.flavour == stream || g.flavour == indexing { // variables in memory would rule out several items a thread
+		count /= 2
 	}
-	for range g.IntN(4) {
+	for range count {
 		t := &typ{name: g.name("T")}
 		if g.chance(50) {
-			t.kind, t.length, t.parts = arrayKind, pick(g, 1, 2, 3, 4, 4, 5, 8), []*typ{g.anyType()}
+			t.kind, t.length, t.parts = arrayKind, pick(g, 1, 2, 3, 3, 4, 4, 5, 8), []*typ{g.anyType()}
 			if !t.parts[0].isAggregate() && g.chance(20) {
 				t.length = 37 // too large for registers
 			}
@@ -100,6 +101,13 @@ func (g *generator) chooseTypes() {
 }
 
 func (g *generator) scalar() *typ { return pick(g, g.scalars...) }
+
+func (g *generator) number() *typ {
+	if t := g.scalar(); t != tBool {
+		return t
+	}
+	return tInt
+}
 
 func (g *generator) integer() *typ {
 	if g.chance(15) {
