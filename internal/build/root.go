@@ -78,6 +78,17 @@ func newRoot(g *load.Graph, p *gocmd.Package, test bool) *root {
 	return r
 }
 
+// widen adds a package to the scope. Those that import it may have handed it
+// func values, as to a registry, so they join too if they are its kin or the user's.
+func (r *root) widen(joining *gocmd.Package) {
+	for _, p := range r.deps {
+		kin := isUsers(p) || p.Module != nil && joining.Module != nil && p.Module.Path == joining.Module.Path
+		if p == joining || kin && r.mayRewrite(p) && !(r.test && p == r.Package) && slices.Contains(p.Imports, joining.ImportPath) {
+			r.scope[p], r.sources[p] = true, true
+		}
+	}
+}
+
 // links reports whether the root becomes an executable.
 func (r *root) links() bool { return r.Name == "main" }
 

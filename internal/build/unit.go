@@ -68,28 +68,21 @@ func findUnit(prog *load.Program, sites *rewrite.Sites, r *root) *unit {
 		for u.grow() {
 		}
 		for _, pkg := range u.flow.Wanted {
-			r.scope[u.listed(pkg)] = true
+			r.widen(u.listed(pkg))
 		}
-		complete := true
-		for _, path := range slices.Concat(u.Missing, paths(u.flow.Wanted), paths(u.flow.Declaring)) {
-			if p := r.byPath[path]; p != nil {
-				r.sources[p], complete = true, complete && prog.Sources[p] != nil
-			}
+		for _, pkg := range u.flow.Declaring {
+			u.Missing = append(u.Missing, pkg.Path())
 		}
-		if !complete {
+		for _, path := range u.Missing {
+			r.sources[r.byPath[path]] = true
+		}
+		if slices.ContainsFunc(r.deps, func(p *gocmd.Package) bool { return r.sources[p] && prog.Sources[p] == nil }) {
 			return nil
 		}
 		if len(u.flow.Wanted) == 0 {
 			return u
 		}
 	}
-}
-
-func paths(packages []*types.Package) (paths []string) {
-	for _, p := range packages {
-		paths = append(paths, p.Path())
-	}
-	return paths
 }
 
 // listed returns the root's package with those types, or nil.
@@ -117,13 +110,16 @@ func (u *unit) start() {
 	for dims, name := range launches {
 		u.flow.Launch(u.prog.SSA.LookupMethod(queue, library, name), dims)
 	}
-	u.compiler = frontend.New(u.prog.SSA, frontend.Config{Test: u.test, File: recordedName(u.prog.Command, u.deps),
-		Source: func(pkg *types.Package) *frontend.Source {
-			if s := u.prog.Source(pkg); s != nil {
-				return &frontend.Source{Files: s.Syntax, Info: s.Info, Std: s.Standard}
-			}
-			return nil
-		}})
+	u.compiler = frontend.New(u.prog.SSA, frontend.Config{Test: u.test, File: recordedName(u.prog.Command, u.deps), Source: sourceIn(u.prog)})
+}
+
+func sourceIn(prog *load.Program) func(*types.Package) *frontend.Source {
+	return func(pkg *types.Package) *frontend.Source {
+		if s := prog.Source(pkg); s != nil {
+			return &frontend.Source{Files: s.Syntax, Info: s.Info, Std: s.Standard}
+		}
+		return nil
+	}
 }
 
 // grow compiles what has been found, and follows the func values and interfaces
