@@ -80,7 +80,7 @@ type kernel struct {
 	code      unsafe.Pointer
 	codeBytes int64
 	plugin.Signature
-	vectorPace, scalarPace pace
+	paces [amd64.MaxEntries]pace
 }
 
 func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error) {

@@ -24,30 +24,27 @@ type work struct {
 
 func ceilDiv(x, y int) int { return (x + y - 1) / y }
 
-func newWork(k *kernel, l *plugin.Launch) (work, error) {
+// newWork picks the entry that should finish first.
+func newWork(k *kernel, l *plugin.Launch) (best work, err error) {
 	for dim, size := range k.GroupSize {
 		if l.Items[dim] != l.Groups[dim]*size && !(k.Divisible && dim == 0 && ceilDiv(l.Items[0], size) == l.Groups[0]) {
 			return work{}, fmt.Errorf("%v items do not fill %v groups of %v", l.Items, l.Groups, k.GroupSize)
 		}
 	}
-	scalar, vector := work{Launch: l, kernel: k, entry: &k.Scalar, pace: &k.scalarPace}, work{Launch: l, kernel: k, entry: &k.Vector, pace: &k.vectorPace}
-	if k.Vector.Lanes == 0 {
-		scalar.cut()
-		return scalar, nil
-	}
-	if vector.cut(); k.Scalar.Lanes == 0 {
-		return vector, nil
-	}
-	// Vectors lose where rows are much shorter, or a few long items would leave threads idle.
+	// Wide vectors lose where rows are much shorter, or a few long items would leave threads idle.
 	threads := 1
-	if scalar.cut(); k.Loops {
+	if k.Loops && k.Count > 1 {
 		threads = runtime.GOMAXPROCS(0)
 	}
-	turns := func(w *work) float32 { return float32(ceilDiv(int(w.units), threads)) }
-	if turns(&scalar)*k.Speedup < turns(&vector)*float32(k.Vector.Lanes) {
-		return scalar, nil
+	var least float32
+	for i := range k.Count {
+		w := work{Launch: l, kernel: k, entry: &k.Entries[i], pace: &k.paces[i]}
+		w.cut()
+		if cost := w.entry.Cost * float32(ceilDiv(int(w.units), threads)); i == 0 || cost < least {
+			best, least = w, cost
+		}
 	}
-	return vector, nil
+	return best, nil
 }
 
 func (w *work) cut() {

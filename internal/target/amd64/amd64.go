@@ -54,7 +54,10 @@ func Target(isa ISA) *target.Target {
 	}
 }
 
-// compile makes a scalar and a vector form of the kernel, and keeps those that a launch could want.
+// leastGain is the estimated speed-up below which vectors are not worth the estimate's error.
+const leastGain = 1.3
+
+// compile makes scalar and vector forms of the kernel, and keeps those that a launch could want.
 func compile(kernel *ir.Func, isa ISA) (*Module, error) {
 	m := &Module{Header: Header{Divisible: spmd.Divisible(kernel), Loops: len(kernel.Flow().Loops) > 0}}
 	one := spmd.Vectorise(kernel, 1)
@@ -63,12 +66,13 @@ func compile(kernel *ir.Func, isa ISA) (*Module, error) {
 	}
 	flush := kernel.Kernel.FastMath && !usesFloat64(kernel)
 	scalar := lower(one, options{isa: isa, lanes: 1, flush: flush})
-	if vector, ok := widest(kernel, options{isa: isa, flush: flush}); ok && vector.Cycles < scalar.Cycles {
-		m.add(&m.Vector, vector)
-		m.Speedup = float32(scalar.Cycles / vector.Cycles)
+	for _, vector := range vectorForms(kernel, options{isa: isa, flush: flush}, m.Divisible) {
+		if leastGain*vector.Cycles < scalar.Cycles {
+			m.add(vector, kernel)
+		}
 	}
-	if m.Vector.Lanes == 0 || m.Divisible {
-		m.add(&m.Scalar, scalar)
+	if m.Count == 0 || m.Divisible {
+		m.add(scalar, kernel)
 	}
 	return m, nil
 }

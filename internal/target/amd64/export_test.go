@@ -8,10 +8,7 @@ import (
 // EmitForm compiles one form of a kernel, whatever it costs. With 0 registers it is scalar.
 func EmitForm(kernel *ir.Func, isa ISA, registers, maskLane int) []byte {
 	m := &Module{Header: Header{Divisible: spmd.Divisible(kernel), Loops: true}}
-	entry, lanes := &m.Vector, registers*isa.vectorBytes()/4
-	if registers == 0 {
-		entry, lanes = &m.Scalar, 1
-	}
-	m.add(entry, lower(spmd.Vectorise(kernel, lanes), options{isa: isa, lanes: lanes, maskLane: maskLane}))
+	lanes := max(1, registers*isa.vectorBytes()/4)
+	m.add(lower(spmd.Vectorise(kernel, lanes), options{isa: isa, lanes: lanes, maskLane: maskLane}), kernel)
 	return m.encode()
 }

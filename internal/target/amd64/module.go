@@ -3,6 +3,8 @@ package amd64
 import (
 	"encoding/binary"
 	"fmt"
+
+	"github.com/sickle/sickle/internal/ir"
 )
 
 // Module is a compiled kernel.
@@ -15,27 +17,34 @@ type Module struct {
 	Code []byte // to be placed at a multiple of 64
 }
 
-// Header describes a module's code. It has at least one entry.
+// MaxEntries bounds the forms of one kernel.
+const MaxEntries = 3
+
+// Header describes a module's code.
 type Header struct {
-	Vector, Scalar Entry
-	Speedup        float32 // an estimate, of Vector on full vectors over Scalar
-	Divisible      bool    // see [spmd.Divisible]
-	Loops          bool    // an item's time may depend on the arguments
+	Entries   [MaxEntries]Entry // the first Count of them, widest first; they give the same results
+	Count     uint8
+	Divisible bool // see [spmd.Divisible]
+	Loops     bool // an item's time may depend on the arguments
 }
 
 // Entry is one form of a kernel.
 type Entry struct {
-	Lanes  int32 // 0 if the module lacks this form
-	Offset int32 // in Code
+	Lanes  int32
+	Cost   float32 // of one vector, full or not, to compare with the other entries
+	Offset int32   // in Code
 	// Below and Above are the bytes that it uses on either side of RBP. The
 	// group's local memory follows them.
 	Below, Above int32
 }
 
-func (m *Module) add(e *Entry, f function) {
+func (m *Module) add(f function, kernel *ir.Func) {
 	m.Code = append(m.Code, make([]byte, -len(m.Code)&63)...)
-	*e = Entry{Lanes: int32(f.lanes), Offset: int32(len(m.Code)), Below: int32(f.Below), Above: int32(f.above)}
+	vectors := (kernel.Kernel.GroupSize[0] + f.lanes - 1) / f.lanes
+	m.Entries[m.Count] = Entry{Lanes: int32(f.lanes), Cost: float32(f.Cycles) / float32(vectors),
+		Offset: int32(len(m.Code)), Below: int32(f.Below), Above: int32(f.above)}
 	m.Code = append(m.Code, f.Bytes...)
+	m.Count++
 }
 
 // headerBytes is a round number, so that a disassembler's addresses are easy to use.
@@ -53,7 +62,7 @@ func (m *Module) encode() []byte {
 func Decode(data []byte) (*Module, error) {
 	m := &Module{Code: data[min(len(data), headerBytes):]}
 	_, err := binary.Decode(data, binary.LittleEndian, &m.Header)
-	if err != nil || m.Vector.Lanes == 0 && m.Scalar.Lanes == 0 || int(max(m.Vector.Offset, m.Scalar.Offset)) >= len(m.Code) {
+	if err != nil || m.Count == 0 || m.Count > MaxEntries || int(m.Entries[m.Count-1].Offset) >= len(m.Code) {
 		return nil, fmt.Errorf("these %d bytes are not an amd64 module", len(data))
 	}
 	return m, nil

@@ -8,7 +8,7 @@ import (
 	"github.com/sickle/sickle/internal/target/amd64/x86"
 )
 
-var vectorForms = map[ir.Op]integerForms{
+var laneForms = map[ir.Op]integerForms{
 	ir.OpAdd: {register: x86.VAdd}, ir.OpSub: {register: x86.VSub}, ir.OpMul: {register: x86.VMul},
 	ir.OpAnd: {register: x86.Pair{x86.VAnd, x86.VAnd}}, ir.OpOr: {register: x86.Pair{x86.VOr, x86.VOr}}, ir.OpXor: {register: x86.Pair{x86.VXor, x86.VXor}},
 	ir.OpShl: {x86.VShl, x86.VShlImm}, ir.OpShrS: {x86.VSar, x86.VSarImm}, ir.OpShrU: {x86.VShr, x86.VShrImm}, ir.OpRotl: {x86.VRol, x86.VRolImm},
@@ -48,7 +48,7 @@ func (c *compiler) vectorOp(op ir.Op, t ir.Type, args []*value) *value {
 			return v
 		}
 	}
-	forms := vectorForms[op]
+	forms := laneForms[op]
 	var v *value
 	if form := forms.immediate.Of(x.size()); c.has(form) && y.isConstant() {
 		v = c.each(t, form, immediateOf(op, x, y), x)

@@ -9,50 +9,59 @@ import (
 
 // Limits on giving each value several registers.
 const (
-	maxSpillShare  = 0.12 // of the time
-	maxWideValues  = 3000
-	maxWideFrame   = 128 // bytes
-	divergenceCost = 1.5 // lanes idle while others finish a loop
+	maxSpillShare = 0.12 // of the time
+	maxWideValues = 3000
+	maxWideFrame  = 128 // bytes
+	longChain     = 40  // ops, beyond which the processor cannot overlap one vector with the next
 )
 
-// widest compiles the kernel for as many lanes as pay. More lanes than a
+// What a count of instructions misses.
+const (
+	divergenceCost = 1.5 // lanes idle while others finish a loop
+	latencyCost    = 1.5 // one register a value leaves the processor waiting
+)
+
+// vectorForms compiles the kernel for as many lanes as pay. More lanes than a
 // register has give the processor independent work, which hides latency, until
-// registers run short.
-func widest(kernel *ir.Func, o options) (code function, ok bool) {
+// registers run short. Where items may be long and few, a narrow form follows.
+func vectorForms(kernel *ir.Func, o options, divisible bool) (forms []function) {
 	native, size := o.isa.vectorBytes()/4, kernel.Kernel.GroupSize
 	if size == [3]int{1, 1, 1} {
-		return code, false
+		return nil
 	}
 	narrow := spmd.Vectorise(kernel, native)
 	if narrow.Bytes > maxMemory {
-		return code, false
+		return nil
 	}
-	s := survey(narrow)
+	w := survey(narrow)
 	registers := 2
-	if s.loops && !s.divergent {
+	if (w.loops || w.work32+w.work64 > longChain && !narrow.Speculates) && !w.divergent {
 		registers = 4
 	}
-	o.maskLane = 4
-	if s.work64 > s.work32 {
+	if o.maskLane = 4; w.work64 > w.work32 {
 		o.maskLane, registers = 8, registers/2
 	}
 	if kernel.NumValues() > maxWideValues || kernel.Kernel.FrameBytes > maxWideFrame {
 		registers = 1
 	}
-	for o.lanes = registers * native; o.lanes > native; o.lanes /= 2 {
+	for o.lanes = registers * native; o.lanes > native && forms == nil; o.lanes /= 2 {
 		if size[0]%o.lanes == 0 {
-			if code = lower(spmd.Vectorise(kernel, o.lanes), o); code.SpillCycles <= maxSpillShare*code.Cycles {
-				break
+			if f := lower(spmd.Vectorise(kernel, o.lanes), o); f.SpillCycles <= maxSpillShare*f.Cycles {
+				forms = append(forms, f)
 			}
 		}
 	}
-	if o.lanes == native {
-		code = lower(narrow, o)
+	if o.lanes = native; forms == nil {
+		forms = append(forms, lower(narrow, o))
+	} else if wide := forms[0]; divisible && w.loops {
+		f := lower(narrow, o)
+		f.Cycles = latencyCost * max(f.Cycles, wide.Cycles)
+		forms = append(forms, f)
 	}
-	if s.divergent {
-		code.Cycles *= divergenceCost
+	for i := 0; i < len(forms) && w.divergent; i++ {
+		forms[i].Cycles *= divergenceCost
 	}
-	return code, true
+	return forms
 }
 
 // workload sums up a program.

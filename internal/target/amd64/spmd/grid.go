@@ -54,6 +54,8 @@ type Program struct {
 	// Edges holds the blocks that start the code for a row's last items, and for
 	// vectors that break an assumption of the main code.
 	Edges []*ir.Block
+	// Speculates says that the main code assumes more than a full vector.
+	Speculates bool
 	// Turns tells, by header, how often each loop that is not the kernel's own runs for one group.
 	Turns map[*ir.Block]int
 }
@@ -251,6 +253,7 @@ func (g *grid) vector(start *ir.Block, at vector) {
 		var assumed map[*ir.Value]*ir.Value
 		if g.lanes > 1 && len(g.resumes) == 0 {
 			assumed = g.speculate(at, edge)
+			g.program.Speculates = len(assumed) > 0
 		}
 		g.copyRegion(start, at, assumed, done)
 	} else {

@@ -216,6 +216,8 @@ func (in *Inst) cycles() float64 {
 	switch f := in.Form; {
 	case f == undefined:
 		return 0
+	case f.laneBytes != 0 && in.Dst == 0:
+		return 2.5 * float64(in.Len/f.laneBytes)
 	case f.laneBytes != 0:
 		return 1.5 * float64(in.Len/f.laneBytes)
 	case f.slow:
