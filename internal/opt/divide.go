@@ -3,6 +3,7 @@ package opt
 import (
 	"math/big"
 	"math/bits"
+	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
 )
@@ -61,6 +62,9 @@ func (l *lowering) divideByMultiplying() {
 		if source.Block != nil || d.Is(0) {
 			return nil
 		}
+		if l.Target.Lanes && (!d.IsConst() || d.Imm >= longRow) && followsItem(x, 8) {
+			return nil // neighbouring lanes mostly share the quotient, which the target must be able to see
+		}
 		signed := v.Op == ir.OpDivS || v.Op == ir.OpRemS
 		number := func(derived Derivation, t ir.Type) *ir.Value {
 			arg := Arg{int(source.Imm), derived, v.Type, signed}
@@ -84,6 +88,18 @@ func (l *lowering) divideByMultiplying() {
 		}
 		return b.Op(ir.OpAdd, x, b.Op(ir.OpMul, quotient, b.Op(ir.OpSub, b.Const(v.Type, 0), d)))
 	})
+}
+
+// longRow is a divisor that spans several vectors of items.
+const longRow = 64
+
+// followsItem reports whether x is a sum, of at most that depth, with the item's index in X as a term.
+func followsItem(x *ir.Value, depth int) bool {
+	switch x.Op {
+	case ir.OpAdd, ir.OpSub, ir.OpSExt, ir.OpZExt, ir.OpNarrow:
+		return depth > 0 && slices.ContainsFunc(x.Args, func(arg *ir.Value) bool { return followsItem(arg, depth-1) })
+	}
+	return (x.Op == ir.OpGlobalID || x.Op == ir.OpLocalID) && x.Imm == 0
 }
 
 func quotientOfMagnitudes(b *ir.Builder, x, d *ir.Value, signed bool, divide func(*ir.Value) *ir.Value) *ir.Value {

@@ -80,7 +80,8 @@ type kernel struct {
 	code      unsafe.Pointer
 	codeBytes int64
 	plugin.Signature
-	paces [amd64.MaxEntries]pace
+	paces   [amd64.MaxEntries]pace
+	contest contest
 }
 
 func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error) {

@@ -1,8 +1,20 @@
 package cpu
 
 import (
+	"bytes"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/pprof"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
+	"unsafe"
 
+	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/plugintest"
 	"github.com/sickle/sickle/internal/target/amd64"
@@ -22,3 +34,204 @@ func eachISA(t *testing.T, test func(t *testing.T, d plugin.Device)) {
 }
 
 func TestPlugin(t *testing.T) { eachISA(t, plugintest.Run) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func load(t *testing.T, d plugin.Device, text string) *kernel {
+	funcs, err := ir.Parse(text)
+	must(t, err)
+	sig := plugin.Signature{GroupSize: funcs[0].Kernel.GroupSize}
+	for _, p := range funcs[0].Params {
+		sig.Params = append(sig.Params, p.Type)
+	}
+	module, err := d.Info().Target.Emit(funcs[0])
+	must(t, err)
+	k, err := d.Load(module, sig)
+	must(t, err)
+	t.Cleanup(func() { must(t, k.Close()) })
+	return k.(*kernel)
+}
+
+// words returns memory that does not move, and its address.
+func words(t *testing.T, d plugin.Device, n int) ([]atomic.Int32, uint64) {
+	m, err := d.Alloc(plugin.HostMemory, int64(4*n))
+	must(t, err)
+	t.Cleanup(func() { must(t, d.Free(m)) })
+	return unsafe.Slice((*atomic.Int32)(m.Host), n), m.Addr
+}
+
+func grid(items [3]int, args ...uint64) *plugin.Launch {
+	return &plugin.Launch{Groups: [3]int{ceilDiv(items[0], 1024), items[1], items[2]}, Items: items, Args: args}
+}
+
+func useThreads(t *testing.T, n int) {
+	old := runtime.GOMAXPROCS(n)
+	t.Cleanup(func() { runtime.GOMAXPROCS(old) })
+}
+
+// countKernel adds a number of ones to each item's cell. Its atomics make scalars and vectors rivals.
+const countKernel = `func "count" (vcells:ptr, vnx:i32, vny:i32, vtimes:i32) () kernel 1024 1 1 {
+b0:
+	vgroup:i32 = groupid
+	vstart:i32 = shl vgroup i32(10)
+	vlocal:i32 = localid
+	vx:i32 = add vstart vlocal
+	vy:i32 = groupid imm=1
+	vz:i32 = groupid imm=2
+	vplane:i32 = mul vz vny
+	vrow:i32 = add vplane vy
+	vfirst:i32 = mul vrow vnx
+	vi:i32 = add vfirst vx
+	vp:ptr = index vcells vi imm=4
+	jump bloop
+bloop: b0 bagain
+	vn:i32 = phi vtimes vleft
+	vold:i32 = atomicadd vp i32(1) cell=i32 space=global
+	vleft:i32 = sub vn i32(1)
+	vmore:bool = ne vleft i32(0)
+	branch vmore bagain bdone
+bagain:
+	jump bloop
+bdone:
+	return
+}`
+
+func TestEveryItemRunsOnce(t *testing.T) {
+	useThreads(t, 5)
+	eachISA(t, func(t *testing.T, d plugin.Device) {
+		k := load(t, d, countKernel)
+		var wg sync.WaitGroup
+		for _, items := range [][3]int{{1, 1, 1}, {100, 1, 1}, {70001, 1, 1}, {1, 3000, 1}, {3, 7, 500}, {1025, 9, 3}, {2048, 40, 1}} {
+			n := items[0] * items[1] * items[2]
+			cells, addr := words(t, d, n+1)
+			wg.Go(func() {
+				const launches, times = 4, 3
+				for range launches {
+					if err := new(stream).Launch(k, grid(items, addr, uint64(items[0]), uint64(items[1]), times)); err != nil {
+						t.Error(err)
+					}
+				}
+				for i := range cells {
+					if got, want := cells[i].Load(), int32(launches*times*min(n-i, 1)); got != want {
+						t.Errorf("%v items: cell %d is %d, want %d", items, i, got, want)
+						return
+					}
+				}
+			})
+		}
+		wg.Wait()
+		if k.Count < 2 || k.contest.winner.Load() == nil {
+			t.Errorf("%d entries had no contest", k.Count)
+		}
+	})
+}
+
+// waitKernel counts the items that have started in its first word, and runs until the second is set.
+const waitKernel = `func "wait" (vstarted:ptr) () kernel 1024 1 1 {
+b0:
+	vold:i32 = atomicadd vstarted i32(1) cell=i32 space=global
+	vflag:ptr = offset vstarted imm=4
+	vlocal:i32 = localid
+	jump bloop
+bloop: b0 bagain
+	vx:i32 = phi vlocal vnext
+	vgo:i32 = atomicload vflag cell=i32 space=global
+	vnext:i32 = mul vx vx
+	vwaits:bool = eq vgo i32(0)
+	branch vwaits bagain bdone
+bagain:
+	jump bloop
+bdone:
+	vout:ptr = offset vstarted imm=8
+	store vout vnext cell=i32 space=global
+	return
+}`
+
+// whileRunning calls f once that many items have started and cannot finish. It returns how many ever started.
+func whileRunning(t *testing.T, d plugin.Device, items, started int, cancel <-chan struct{}, f func()) int {
+	k := load(t, d, waitKernel)
+	state, addr := words(t, d, 3)
+	l, done := grid([3]int{items, 1, 1}, addr), make(chan error)
+	l.Cancel = cancel
+	go func() { done <- new(stream).Launch(k, l) }()
+	for deadline := time.Now().Add(time.Minute); int(state[0].Load()) < started && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
+	if got := int(state[0].Load()); got < started {
+		t.Errorf("%d items run at once, want %d", got, started)
+	}
+	f()
+	state[1].Store(1)
+	must(t, <-done)
+	return int(state[0].Load())
+}
+
+// If the collector or the scheduler had to wait for the kernel, this would never end.
+func TestRuntimeGoesOnDuringKernel(t *testing.T) {
+	const threads = 3
+	useThreads(t, threads)
+	eachISA(t, func(t *testing.T, d plugin.Device) {
+		var profile bytes.Buffer
+		if pprof.StartCPUProfile(&profile) == nil {
+			defer pprof.StopCPUProfile()
+		}
+		whileRunning(t, d, threads, threads, nil, func() {
+			runtime.GC()
+			time.Sleep(30 * time.Millisecond) // for some profiling signals
+			stacks := make([]byte, 1<<20)
+			if got := bytes.Count(stacks[:runtime.Stack(stacks, true)], []byte("cpu.callLong")); got != threads {
+				t.Errorf("%d goroutines are in the kernel, want one for each of %d items", got, threads)
+			}
+		})
+	})
+}
+
+func TestCancelDropsWork(t *testing.T) {
+	eachISA(t, func(t *testing.T, d plugin.Device) {
+		const items = 1 << 24
+		cancel := make(chan struct{})
+		if started := whileRunning(t, d, items, 1, cancel, func() { close(cancel) }); started > items/16 {
+			t.Errorf("%d of %d items started", started, items)
+		}
+	})
+}
+
+func TestCodeIsNotWritable(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it reads /proc")
+	}
+	eachISA(t, func(t *testing.T, d plugin.Device) {
+		code := uintptr(load(t, d, waitKernel).code)
+		maps, err := os.ReadFile("/proc/self/maps")
+		must(t, err)
+		if !slices.ContainsFunc(strings.Split(string(maps), "\n"), func(line string) bool {
+			var start, end uintptr
+			var access string
+			fmt.Sscanf(line, "%x-%x %s", &start, &end, &access)
+			return start <= code && code < end && access == "r-xp"
+		}) {
+			t.Errorf("%#x is not in a mapping that can only be read and run:\n%s", code, maps)
+		}
+	})
+}
+
+func TestChoosingInstructionSet(t *testing.T) {
+	t.Setenv("SICKLE_CPU", "sse")
+	if _, err := Backend.Open(); err == nil || !strings.Contains(err.Error(), `SICKLE_CPU is "sse"`) {
+		t.Errorf("got error %v, want one that names the variable", err)
+	}
+	if !supports(amd64.AVX2) {
+		t.Skip("the processor has no AVX2")
+	}
+	t.Setenv("SICKLE_CPU", "avx2")
+	devices, err := Backend.Open()
+	must(t, err)
+	if got := devices[0].Info().Target.Name; got != "amd64-avx2" {
+		t.Errorf("got target %s", got)
+	}
+}

@@ -12,8 +12,8 @@ type stream struct{ thread thread }
 
 // Launch returns a [*plugin.Fault] itself, and not through an event.
 func (s *stream) Launch(k plugin.Kernel, l *plugin.Launch) error {
-	w, err := newWork(k.(*kernel), l)
-	if err != nil || w.units == 0 {
+	w := work{Launch: l, kernel: k.(*kernel)}
+	if err := w.plan(); err != nil || w.units == 0 {
 		return err
 	}
 	return s.thread.launch(&w)

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"fmt"
+	"math/bits"
 	"runtime"
 	"unsafe"
 
@@ -18,17 +19,22 @@ type work struct {
 	entry  *amd64.Entry
 	pace   *pace
 
+	// The entries in the kernel's contest, if this launch is fit for one.
+	rivals     [amd64.MaxEntries]uint8
+	rivalCount int
+
 	unitItems, groupUnits, rowUnits int
 	units                           int64
 }
 
 func ceilDiv(x, y int) int { return (x + y - 1) / y }
 
-// newWork picks the entry that should finish first.
-func newWork(k *kernel, l *plugin.Launch) (best work, err error) {
+// plan picks the entry that should finish first, and any that might beat it.
+func (w *work) plan() error {
+	k, l := w.kernel, w.Launch
 	for dim, size := range k.GroupSize {
 		if l.Items[dim] != l.Groups[dim]*size && !(k.Divisible && dim == 0 && ceilDiv(l.Items[0], size) == l.Groups[0]) {
-			return work{}, fmt.Errorf("%v items do not fill %v groups of %v", l.Items, l.Groups, k.GroupSize)
+			return fmt.Errorf("%v items do not fill %v groups of %v", l.Items, l.Groups, k.GroupSize)
 		}
 	}
 	// Wide vectors lose where rows are much shorter, or a few long items would leave threads idle.
@@ -36,25 +42,38 @@ func newWork(k *kernel, l *plugin.Launch) (best work, err error) {
 	if k.Loops && k.Count > 1 {
 		threads = runtime.GOMAXPROCS(0)
 	}
-	var least float32
+	var costs [amd64.MaxEntries]float32
+	var best uint8
 	for i := range k.Count {
-		w := work{Launch: l, kernel: k, entry: &k.Entries[i], pace: &k.paces[i]}
-		w.cut()
-		if cost := w.entry.Cost * float32(ceilDiv(int(w.units), threads)); i == 0 || cost < least {
-			best, least = w, cost
+		w.cut(i)
+		if costs[i] = k.Entries[i].Cost * float32(ceilDiv(int(w.units), threads)); costs[i] < costs[best] {
+			best = i
 		}
 	}
-	return best, nil
+	for i := range k.Count {
+		// Full rows only, since the winner serves every later launch.
+		if costs[i] < doubt*costs[best] && l.Items[0] >= int(k.Entries[0].Lanes) {
+			w.rivals[w.rivalCount] = i
+			w.rivalCount++
+		}
+	}
+	if w.cut(w.rivals[0]); w.rivalCount < 2 || w.units < int64(contestUnits*threads) {
+		w.rivalCount = 0
+		w.cut(best)
+	}
+	w.entry = &k.Entries[best]
+	return nil
 }
 
-func (w *work) cut() {
+// cut makes units for that entry, which the narrower ones can run too.
+func (w *work) cut(entry uint8) {
 	size := w.kernel.GroupSize[0]
-	w.unitItems, w.groupUnits, w.rowUnits = size, 1, w.Groups[0]
+	w.unitItems, w.groupUnits, w.rowUnits, w.pace = size, 1, w.Groups[0], &w.kernel.paces[entry]
 	if w.kernel.Divisible {
-		whole := w.Groups[0] - 1
-		w.unitItems = int(w.entry.Lanes)
-		w.groupUnits = ceilDiv(size, w.unitItems)
-		w.rowUnits = whole*w.groupUnits + ceilDiv(w.Items[0]-whole*size, w.unitItems)
+		whole, shift := w.Groups[0]-1, bits.TrailingZeros32(uint32(w.kernel.Entries[entry].Lanes))
+		w.unitItems = 1 << shift
+		w.groupUnits = (size + w.unitItems - 1) >> shift
+		w.rowUnits = whole*w.groupUnits + (w.Items[0]-whole*size+w.unitItems-1)>>shift
 	}
 	w.units = int64(w.rowUnits) * int64(w.Groups[1]) * int64(w.Groups[2])
 }
@@ -73,8 +92,11 @@ type thread struct {
 
 func (t *thread) prepare(w *work) {
 	const align = 64
-	below := int(w.entry.Below)
-	if need := align + below + int(w.entry.Above) + w.LocalBytes; len(t.memory) < need {
+	var below, above int
+	for _, e := range w.kernel.Entries {
+		below, above = max(below, int(e.Below)), max(above, int(e.Above))
+	}
+	if need := align + below + above + w.LocalBytes; len(t.memory) < need {
 		t.memory = make([]byte, need)
 	}
 	at := below + int(-uintptr(unsafe.Pointer(&t.memory[0]))%align)
@@ -83,8 +105,7 @@ func (t *thread) prepare(w *work) {
 	copy(unsafe.Slice((*uint64)(unsafe.Add(unsafe.Pointer(t.control), spmd.ControlBytes)), len(w.Args)), w.Args)
 }
 
-// run runs some units of the prepared work. It reports whether the launch should go on.
-func (t *thread) run(w *work, first, count int64) (ok bool, err error) {
+func (t *thread) runEntry(w *work, entry *amd64.Entry, first, count int64) (ok bool, err error) {
 	c := t.control
 	row, group, item := w.place(first)
 	lastRow, lastGroup, lastItem := w.place(first + count - 1)
@@ -92,10 +113,10 @@ func (t *thread) run(w *work, first, count int64) (ok bool, err error) {
 	c.Count = (lastRow-row)*int64(w.Groups[0]) + int64(lastGroup-group) + 1
 	c.Begin, c.End = int32(item), int32(min(lastItem+w.unitItems, w.kernel.GroupSize[0]))
 
-	if entry := unsafe.Add(w.kernel.code, w.entry.Offset); w.kernel.Loops {
-		callLong(entry, unsafe.Pointer(c))
+	if code := unsafe.Add(w.kernel.code, entry.Offset); w.kernel.Loops {
+		callLong(code, unsafe.Pointer(c))
 	} else {
-		call(entry, unsafe.Pointer(c)) // the size of a chunk bounds its time
+		call(code, unsafe.Pointer(c)) // the size of a chunk bounds its time
 	}
 	if c.Status == spmd.Diverged {
 		err = &plugin.Fault{Group: [3]int{int(c.Group[0]), int(c.Group[1]), int(c.Group[2])},

@@ -54,8 +54,8 @@ func Target(isa ISA) *target.Target {
 	}
 }
 
-// leastGain is the estimated speed-up below which vectors are not worth the estimate's error.
-const leastGain = 1.3
+// hopeless is an estimated slow-down that is beyond the estimate's error.
+const hopeless = 3
 
 // compile makes scalar and vector forms of the kernel, and keeps those that a launch could want.
 func compile(kernel *ir.Func, isa ISA) (*Module, error) {
@@ -67,7 +67,8 @@ func compile(kernel *ir.Func, isa ISA) (*Module, error) {
 	flush := kernel.Kernel.FastMath && !usesFloat64(kernel)
 	scalar := lower(one, options{isa: isa, lanes: 1, flush: flush})
 	for _, vector := range vectorForms(kernel, options{isa: isa, flush: flush}, m.Divisible) {
-		if leastGain*vector.Cycles < scalar.Cycles {
+		// Of a divisible kernel, the plugin can time the forms and see.
+		if vector.Cycles < scalar.Cycles || m.Divisible && vector.Cycles < hopeless*scalar.Cycles {
 			m.add(vector, kernel)
 		}
 	}

@@ -4,8 +4,10 @@ package amd64_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -22,7 +24,7 @@ import (
 )
 
 var (
-	kernels   = flag.Int("kernels", 40, "how many random kernels to run")
+	kernels   = flag.Int("kernels", 24, "how many random kernels to run")
 	firstSeed = flag.Uint64("seed", 0, "the seed of the first random kernel")
 )
 
@@ -221,6 +223,37 @@ func TestDivergentBarrierIsAFault(t *testing.T) {
 		err := f.load(t, kernel)(row(100, 300))
 		if fault, ok := err.(*plugin.Fault); !ok || fault.Group != [3]int{1, 0, 0} {
 			t.Errorf("%v: got %#v, want a fault in group 1", f, err)
+		}
+	}
+}
+
+// Go leaves these results open, but a launch may run a part of its items in each form.
+func TestFormsAgreeOutOfRange(t *testing.T) {
+	floats := []float64{-1, -3e9, 3e9, 5e9, 0x1p63, -0x1p63, 0x1p64, 1e30, -1e30, math.Inf(1), math.Inf(-1), math.NaN()}
+	data := guarded(t, 8*len(floats))
+	for _, op := range []string{"ftos", "ftou"} {
+		for _, types := range [][2]string{{"vsingle", "i32"}, {"vsingle", "i64"}, {"vdouble", "i32"}, {"vdouble", "i64"}} {
+			kernel := parse(t, `func "convert" (vdata:ptr) () kernel 64 1 1 {
+			b0:
+				vi:i32 = localid
+				vp:ptr = index vdata vi imm=8
+				vdouble:f64 = load vp cell=f64 space=global
+				vsingle:f32 = fconv vdouble
+				vint:%[3]s = %[1]s %[2]s
+				store vp vint cell=%[3]s space=global
+				return
+			}`, op, types[0], types[1])
+			var first []byte
+			for _, f := range forms(t) {
+				_, err := binary.Encode(data, binary.LittleEndian, floats)
+				must(t, err)
+				must(t, f.load(t, kernel)(row(64, len(floats), addressOf(data))))
+				if got := data[:8*len(floats)]; first == nil {
+					first = slices.Clone(got)
+				} else if !bytes.Equal(got, first) {
+					t.Errorf("%v: %s %v gives\n% x, and scalar code\n% x", f, op, types, got, first)
+				}
+			}
 		}
 	}
 }

@@ -48,7 +48,7 @@ func (c *compiler) expand(op ir.Op, t ir.Type, args []*value) *value {
 	case ir.OpSToF, ir.OpUToF:
 		return c.intToFloat(op == ir.OpSToF, t, x)
 	case ir.OpFToS, ir.OpFToU:
-		return c.floatToInt(t, x)
+		return c.floatToInt(op == ir.OpFToS, t, x)
 	}
 	panic("amd64: cannot compile " + op.String())
 }
@@ -128,7 +128,7 @@ func (c *compiler) divide64(remainder bool, x, y *value) *value {
 	reciprocal := c.op(ir.OpFDiv, float(ir.F64, 1-0x1p-50), c.typed(ir.OpUToF, ir.F64, y))
 	quotient := constant(ir.I64, 0)
 	for range 2 {
-		estimate := c.typed(ir.OpFToU, ir.I64, c.op(ir.OpFMul, c.typed(ir.OpUToF, ir.F64, x), reciprocal))
+		estimate := c.convert(ir.OpFToU, ir.I64, c.op(ir.OpFMul, c.typed(ir.OpUToF, ir.F64, x), reciprocal))
 		x, quotient = c.op(ir.OpSub, x, c.op(ir.OpMul, estimate, y)), c.op(ir.OpAdd, quotient, estimate)
 	}
 	if remainder {
@@ -193,12 +193,12 @@ func (c *compiler) intToFloat(signed bool, t ir.Type, x *value) *value {
 	return c.op(ir.OpFAdd, c.op(ir.OpFSub, high, float(t, bias)), low)
 }
 
-// floatToInt gives the right bits for every result from -2⁶³ to 2⁶⁴-1.
-func (c *compiler) floatToInt(t ir.Type, x *value) *value {
+// floatToInt gives what Go does on amd64 even out of range, so that scalars and vectors agree.
+func (c *compiler) floatToInt(signed bool, t ir.Type, x *value) *value {
 	switch {
 	case t == ir.I32:
 		return c.toI32(c.typed(ir.OpFToS, ir.I64, x))
-	case x.uniform():
+	case !signed:
 		limit := float(x.typ, 0x1p63)
 		large := c.with(ir.OpXor, c.typed(ir.OpFToS, t, c.op(ir.OpFSub, x, limit)), math.MinInt64)
 		return c.op(ir.OpSelect, c.op(ir.OpFLt, x, limit), c.typed(ir.OpFToS, t, x), large)
@@ -209,5 +209,6 @@ func (c *compiler) floatToInt(t ir.Type, x *value) *value {
 	high := c.op(ir.OpFloor, c.op(ir.OpFMul, whole, float(ir.F64, 0x1p-32)))
 	low := c.minus(whole, high, float(ir.F64, 0x1p32))
 	lowBits := func(v *value) *value { return c.typed(ir.OpBitcast, t, c.op(ir.OpFAdd, v, float(ir.F64, 0x1.8p52))) }
-	return c.op(ir.OpOr, c.with(ir.OpShl, lowBits(high), 32), c.low(lowBits(low)))
+	inRange := c.op(ir.OpFLt, c.op(ir.OpFAbs, x), float(ir.F64, 0x1p63))
+	return c.op(ir.OpSelect, inRange, c.op(ir.OpOr, c.with(ir.OpShl, lowBits(high), 32), c.low(lowBits(low))), constant(t, math.MinInt64))
 }

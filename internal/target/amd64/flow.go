@@ -38,8 +38,6 @@ type openLoop struct {
 
 const (
 	loopTurns = 8 // a guess, for the kernel's loops
-	edgeOdds  = 0.1
-	coldOdds  = 1e-6
 	// shortRun is how many ops cost less to run with no lane active than to jump over.
 	shortRun = 10
 )
@@ -51,7 +49,7 @@ func (c *compiler) blocks() {
 	c.goOn([]group{{block: entry, mask: allLanes, some: true}})
 	for _, b := range p.Order {
 		if len(c.arrivals[b.ID]) > 0 {
-			c.Odds = c.odds(b)
+			c.Odds = p.Odds(b)
 			c.enter(b)
 			for _, v := range b.Values[len(b.Phis()):] {
 				c.lowerValue(v)
@@ -63,16 +61,6 @@ func (c *compiler) blocks() {
 			c.loops = c.loops[:n]
 		}
 	}
-}
-
-func (c *compiler) odds(b *ir.Block) float64 {
-	switch {
-	case c.program.Cold(b):
-		return coldOdds
-	case slices.ContainsFunc(c.program.Edges, func(edge *ir.Block) bool { return c.program.Flow.Dominates(edge, b) }):
-		return edgeOdds
-	}
-	return 1
 }
 
 // goOn ends the machine block with an edge to the first block at which lanes wait.
@@ -280,7 +268,7 @@ func (c *compiler) jump(to *ir.Block, mask *value, some bool) {
 		return
 	}
 	odds := c.Odds
-	c.Odds = coldOdds
+	c.Odds = spmd.ColdOdds
 	lane, phis := c.firstLane(mask), c.phiOperands(to)
 	for i, v := range phis {
 		phis[i] = c.reader(v, 0)(lane)

@@ -81,7 +81,7 @@ func (c *compiler) ifLinear(p *value, stride int64, t ir.Type, move func(p *valu
 	c.Join(linear)
 	linear = finish(c.index(s.base, first, s.scale).stepping(stride))
 	odds := c.Odds
-	c.Odds *= edgeOdds
+	c.Odds *= spmd.EdgeOdds
 	c.Join(stray)
 	stray = finish(p)
 	c.Odds = odds

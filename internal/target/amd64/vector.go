@@ -39,6 +39,8 @@ func (c *compiler) vectorOp(op ir.Op, t ir.Type, args []*value) *value {
 		return c.typed(op, t, x.narrow)
 	case op == ir.OpUToF && x.natural:
 		return c.typed(ir.OpSToF, t, x)
+	case op == ir.OpFToU: // the instruction saturates, and scalars do not
+		return nil
 	case op >= ir.OpSExt:
 		return c.convert(op, t, x)
 	case op == ir.OpClz && c.isa == AVX512:
@@ -76,9 +78,17 @@ func (c *compiler) cheapProduct(x, y *value) *value {
 	unsigned := func(v *value) bool {
 		return v.narrow != nil && !v.signed || v.isConstant() && uint64(v.bits) <= math.MaxUint32
 	}
+	isPower := func(n int64) bool { return y.isConstant() && n > 0 && n&(n-1) == 0 }
+	times := func(power int64) *value { return c.with(ir.OpShl, x, int64(bits.TrailingZeros64(uint64(power)))) }
 	switch {
-	case y.isConstant() && bits.OnesCount64(uint64(y.bits)) == 1:
-		return c.with(ir.OpShl, x, int64(bits.TrailingZeros64(uint64(y.bits))))
+	case isPower(y.bits):
+		return times(y.bits)
+	case isPower(y.bits - 1):
+		return c.op(ir.OpAdd, times(y.bits-1), x)
+	case isPower(y.bits + 1):
+		return c.op(ir.OpSub, times(y.bits+1), x)
+	case isPower(-y.bits):
+		return c.op(ir.OpSub, constant(x.typ, 0), times(-y.bits))
 	case x.signedNarrow() != nil && y.signedNarrow() != nil:
 		return c.each(x.typ, x86.VMulS32, 0, x, y)
 	case unsigned(x) && unsigned(y):

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/target/amd64/spmd"
+	"github.com/sickle/sickle/internal/target/amd64/x86"
 )
 
 // Limits on giving each value several registers.
@@ -72,8 +73,8 @@ type workload struct {
 
 func survey(p *spmd.Program) (w workload) {
 	for _, b := range p.Order {
-		if p.Cold(b) {
-			break
+		if p.Odds(b) < x86.Rare {
+			continue
 		}
 		depth := 0.0
 		for loop := p.Flow.LoopOf(b); loop != nil; loop = loop.Parent {

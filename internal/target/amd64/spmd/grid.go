@@ -51,13 +51,12 @@ type Program struct {
 	Memory *ir.Value
 	// Bytes is how much memory it needs, from the Control on. The group's local memory follows.
 	Bytes int64
-	// Edges holds the blocks that start the code for a row's last items, and for
-	// vectors that break an assumption of the main code.
-	Edges []*ir.Block
 	// Speculates says that the main code assumes more than a full vector.
 	Speculates bool
 	// Turns tells, by header, how often each loop that is not the kernel's own runs for one group.
 	Turns map[*ir.Block]int
+
+	odds []float64 // by block ID
 }
 
 // Divisible reports whether the kernel's groups are rows whose items share nothing.
@@ -85,6 +84,7 @@ type grid struct {
 	lane       *ir.Value
 	local      *ir.Value // the address of the group's local memory
 	frames     frames
+	edges      []*ir.Block // they start the code for a row's last items, and for vectors that break an assumption
 	group      [3]*ir.Value
 	begin, end *ir.Value // of a row
 	barriers
@@ -119,6 +119,7 @@ func Vectorise(kernel *ir.Func, lanes int) *Program {
 	f.Order()
 	normalise(f)
 	g.program.Plan = newPlan(f, lanes)
+	g.program.guessOdds(g.edges)
 	return &g.program
 }
 
@@ -261,7 +262,7 @@ func (g *grid) vector(start *ir.Block, at vector) {
 	}
 	if g.Block = edge; len(edge.Preds) > 0 {
 		if main {
-			g.program.Edges = append(g.program.Edges, edge)
+			g.edges = append(g.edges, edge)
 		}
 		g.require(g.Op(ir.OpLtS, g.lane, g.Op(ir.OpSub, g.end, at.id[0])), done)
 		g.copyRegion(start, at, nil, done)

@@ -117,10 +117,7 @@ var (
 		{form("vcvttps2dq", oneSource, "VE F3 0F #5B"), form("vcvttps2qq", "=Rv Mh", "E 66 0F #7A")},
 		{form("vcvttpd2dq", "=Rh Mv", "VE 66 0F EW1 #E6"), form("vcvttpd2qq", oneSource, "E 66 0F W1 #7A")},
 	}
-	VFToU = [2]Pair{
-		{form("vcvttps2udq", oneSource, "E 0F #78"), form("vcvttps2uqq", "=Rv Mh", "E 66 0F #78")},
-		{form("vcvttpd2udq", "=Rh Mv", "E 0F W1 #78"), form("vcvttpd2uqq", oneSource, "E 66 0F W1 #78")},
-	}
+	VFToU  = [2]Pair{1: {1: form("vcvttpd2uqq", oneSource, "E 66 0F W1 #78")}}
 	VFConv = [2]Pair{{1: form("vcvtps2pd", "=Rv Mh", "VE 0F #5A")}, {form("vcvtpd2ps", "=Rh Mv", "VE 66 0F EW1 #5A")}}
 	VSExt  = [2]Pair{{1: form("vpmovsxdq", "=Rv Mh", "VE 66 0F38 #25")}}
 	VZExt  = [2]Pair{{1: form("vpmovzxdq", "=Rv Mh", "VE 66 0F38 #35")}}
