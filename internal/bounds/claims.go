@@ -18,8 +18,8 @@ type Options struct {
 	Choices bool
 }
 
-// maxIndex keeps an I32 index well away from wrapping, as [ir.OpIndex] promises.
-const maxIndex = 1<<31 - 1<<27
+// MaxIndex keeps an I32 index well away from wrapping, as [ir.OpIndex] promises.
+const MaxIndex = 1<<31 - 1<<27
 
 var (
 	signed32  = interval{math.MinInt32 + 1, math.MaxInt32} // without the one dividend that overflows
@@ -94,7 +94,7 @@ func (a *analysis) claimValue(v *ir.Value, at *fact) {
 	case ir.OpCheck:
 		a.claim(v, Holds, test{a.rangeOf(v.Args[0], at, nil), exactly(1)})
 	case ir.OpIndex:
-		operands(Small, interval{0, maxIndex})
+		operands(Small, interval{0, MaxIndex})
 	case ir.OpEq, ir.OpNe, ir.OpLtS, ir.OpLeS, ir.OpLtU, ir.OpLeU:
 		if isComparison(v) {
 			a.claimEither(v, a.rangeOf(v, at, nil))

@@ -1,6 +1,8 @@
 package bounds
 
-import "github.com/sickle/sickle/internal/ir"
+import (
+	"github.com/sickle/sickle/internal/ir"
+)
 
 // fact is a comparison that holds at some point, with those that held before it.
 type fact struct {
@@ -77,12 +79,10 @@ func (a *analysis) collectFacts(values int) []*fact {
 	facts := make([]*fact, values)
 	for _, b := range a.flow.Order {
 		var at *fact
-		if len(b.Preds) == 1 {
-			at = a.onEdge(b.Preds[0], b)
-		} else if idom := a.flow.Idom(b); idom != nil {
+		if idom := a.flow.Idom(b); idom != nil {
 			at = a.atEnd[idom.ID]
-			if a.onlyEntry(b) == idom {
-				at = a.onEdge(idom, b) // a loop right behind a branch
+			if a.flow.OnlyWayIn(b) != nil {
+				at = a.onEdge(idom, b)
 			}
 			at = a.boundsOfPhis(b, at)
 		}
@@ -94,19 +94,6 @@ func (a *analysis) collectFacts(values int) []*fact {
 		a.atEnd[b.ID] = at
 	}
 	return facts
-}
-
-// onlyEntry is b's one predecessor, leaving back edges aside, or nil if it has several.
-func (a *analysis) onlyEntry(b *ir.Block) (entry *ir.Block) {
-	for _, pred := range b.Preds {
-		if !a.flow.Dominates(b, pred) {
-			if entry != nil {
-				return nil
-			}
-			entry = pred
-		}
-	}
-	return entry
 }
 
 func (a *analysis) onEdge(from, to *ir.Block) *fact {

@@ -85,6 +85,8 @@ const (
 	opGap       // (x, y, gap): y - x, given that x + gap <= y
 	opUpward    // (initial): the guess that a loop's variable never falls below its start
 	opDownward  // (initial): that it never rises above it
+	opOnGrid    // (x, initial, stride): x, given that it is a whole number of strides from its start
+	opStride    // (variable, step): the step, if the variable is known not to wrap
 	opInductive // (initial, guess, next): the variable's values if the guess holds on the way back
 )
 
@@ -93,7 +95,7 @@ func headroom(t ir.Type) interval {
 	if t == ir.I32 {
 		return interval{math.MinInt32 + 1<<16, math.MaxInt32 - 1<<16}
 	}
-	return interval{-1 << 62, 1 << 62}
+	return interval{-1 << 61, 1 << 61}
 }
 
 // apply computes a step with a result of type t.
@@ -118,12 +120,27 @@ func apply(op ir.Op, t ir.Type, x, y, z interval) interval {
 		return empty
 	}
 	switch {
+	case op == opOnGrid:
+		return onGrid(t, x, y, z)
+	case op == opStride && x.within(headroom(t)):
+		return y
+	case op == opStride:
+		return exactly(1)
 	case op >= ir.NumOps:
 		return refine(op, t, x, y, z.lo)
 	case ir.OpEq <= op && op <= ir.OpLeU:
 		return compare(op, x, y, z)
 	}
 	return arithmetic(op, t, x, y)
+}
+
+func onGrid(t ir.Type, x, initial, stride interval) interval {
+	if initial.lo != initial.hi || stride.lo != stride.hi || stride.lo == 0 || !x.hull(initial).hull(stride).within(headroom(t)) {
+		return x
+	}
+	s := max(stride.lo, -stride.lo)
+	past := func(n int64) int64 { return (n%s + s) % s }
+	return interval{x.lo + past(initial.lo-x.lo), x.hi - past(x.hi-initial.lo)}
 }
 
 func refine(op ir.Op, t ir.Type, x, y interval, gap int64) interval {

@@ -98,7 +98,28 @@ func (a *analysis) rangeOf(v *ir.Value, at *fact, g *guess) int32 {
 		a.memo[key] = n
 		n = a.related(n, v.Type, a.polys.Of(v), v, at, g)
 	}
+	if v.Op == ir.OpPhi {
+		n = a.strided(n, v, at, g)
+	}
 	a.memo[key] = n
+	return n
+}
+
+// strided narrows n, the range of a loop's variable, to the values that its steps can reach.
+func (a *analysis) strided(n int32, phi *ir.Value, at *fact, g *guess) int32 {
+	for i, next := range phi.Args {
+		if len(phi.Args) != 2 || next.Op != ir.OpAdd || !a.flow.Dominates(phi.Block, phi.Block.Preds[i]) {
+			continue
+		}
+		j, initial, whole := slices.Index(next.Args, phi), phi.Args[1-i], n
+		if j < 0 || a.varies(next.Args[1-j]) || a.varies(initial) || next.Args[1-j].Is(1) || next.Args[1-j].Is(-1) || g != nil {
+			continue
+		}
+		if at != nil {
+			whole = a.rangeOf(phi, nil, nil)
+		}
+		return a.step(opOnGrid, phi.Type, n, a.rangeOf(initial, nil, nil), a.step(opStride, phi.Type, whole, a.rangeOf(next.Args[1-j], nil, nil)))
+	}
 	return n
 }
 

@@ -141,6 +141,19 @@ func (fl *Flow) Dominates(a, b *Block) bool {
 	return y.rank > 0 && x.enter <= y.enter && y.enter < x.exit
 }
 
+// OnlyWayIn is b's one predecessor, back edges aside, or nil if it has several or none.
+func (fl *Flow) OnlyWayIn(b *Block) (from *Block) {
+	for _, pred := range b.Preds {
+		if !fl.Dominates(b, pred) {
+			if from != nil {
+				return nil
+			}
+			from = pred
+		}
+	}
+	return from
+}
+
 // CommonDominator is the nearest block that dominates both.
 func (fl *Flow) CommonDominator(a, b *Block) *Block {
 	for a != b {

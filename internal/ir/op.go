@@ -72,7 +72,8 @@ const (
 	OpFLe
 
 	// The hardware's float32 approximations, with the accuracy of PTX's .approx
-	// forms or better. They may flush subnormals only in a FastMath kernel.
+	// forms or better. They may flush subnormals only in a FastMath kernel, or
+	// if Imm is 1, which says that there are none.
 	OpApproxDiv
 	OpApproxSqrt
 	OpApproxRsqrt

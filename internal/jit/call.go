@@ -150,7 +150,7 @@ func (call *Call) Grid(i int) *plugin.Launch {
 	call.params[opt.InputOutput] = int64(call.Output)
 	g.Args = g.Args[:0]
 	for _, arg := range v.Args {
-		g.Args = append(g.Args, uint64(arg.Value(call.params[arg.Param])))
+		g.Args = append(g.Args, uint64(arg.Value(call.params)))
 	}
 	return g
 }

@@ -201,7 +201,8 @@ func isSmallBound(x int64) bool { return -maxFixedBound <= x && x <= maxFixedBou
 // generalSpec assumes only what the key says.
 func (k *kernel) generalSpec(t *target.Target, key variantKey) *opt.Spec {
 	spec := &opt.Spec{
-		Target: t, Dims: k.Dims, FastMath: key.fastMath, Shape: key.shape, Claims: slices.Clip(k.analysed().Always), Fixed: map[int]int64{},
+		Target: t, Dims: k.Dims, FastMath: key.fastMath, Shape: key.shape, Slices: k.Slices,
+		Claims: slices.Clip(k.analysed().Always), Fixed: map[int]int64{},
 		Alone:    func(class uint16) bool { return int(class) > k.SharedClasses },
 		Multiple: func(int, int64) bool { return false },
 	}

@@ -122,7 +122,7 @@ func (k *linking) launchValue(b *ir.Builder, v *ir.Value) *ir.Value {
 	case v.Op == ir.OpNumGroups:
 		return input(opt.InputCount)
 	case v.Op == ir.OpGlobalID && k.Kernel.Dims == 0:
-		return b.Op(ir.OpAdd, opt.ItemOfGroup(b, int(v.Imm)), input(opt.InputOffset))
+		return b.Op(ir.OpAdd, opt.ItemOfGroup(b, ir.I64, int(v.Imm)), input(opt.InputOffset))
 	}
 	return nil
 }

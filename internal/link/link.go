@@ -70,6 +70,8 @@ type Kernel struct {
 	Dims    int
 	Objects []Object
 	Locals  []Local
+	// Slices describes the parameters that point to a slice, where its length is one too.
+	Slices map[int]opt.Slice
 	// SharedClasses counts the classes, from 1 on, that a launch can make overlap.
 	SharedClasses int
 	// ComparesPointers means that even pointers which are never followed must agree with those that are.

@@ -234,6 +234,7 @@ func (k *linking) prunePlan() {
 			k.f.Params, k.paramSlots = append(k.f.Params, p), append(k.paramSlots, slots[i])
 		}
 	}
+	k.findSlices()
 	for _, l := range k.Locals {
 		needed[l.identity], needed[l.count], needed[l.offset] = true, true, true
 	}

@@ -3,6 +3,7 @@ package link
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/ir"
@@ -196,4 +197,19 @@ func typeAt(t reflect.Type, offset int64) reflect.Type {
 		return t
 	}
 	return nil
+}
+
+// findSlices pairs the parameters that hold the two words of one slice.
+func (k *linking) findSlices() {
+	k.Slices = map[int]opt.Slice{}
+	for data, slot := range k.paramSlots {
+		s := k.plan[slot]
+		length := slices.IndexFunc(k.paramSlots, func(other int32) bool {
+			t := k.plan[other]
+			return t.access.Role == ir.RoleLen && t.args == s.args && t.imm == s.imm+8
+		})
+		if s.access.Role == ir.RoleElements && length >= 0 {
+			k.Slices[data] = opt.Slice{ElementBytes: s.size, Length: length}
+		}
+	}
 }

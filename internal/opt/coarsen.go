@@ -145,7 +145,13 @@ func (l *lowering) chooseTile() {
 	if x.looped {
 		room = [...]int{1, 2, 16, 32}[l.Shape.Crowd]
 	}
-	room = min(room, maxSize/max(1, x.size))
+	best, bestShare := 0, worthSharing
+	for d := 1; d < l.Dims; d++ {
+		if p := profileOf(f, d); l.Shape.Long[d] && p.shared > bestShare*p.total {
+			best, bestShare = d, p.shared/p.total
+		}
+	}
+	room = min(room, maxSize/max(1, int(float64(x.size)*(1-max(bestShare, x.shared/x.total)))))
 	take := func(dim, want int) {
 		for ; l.Shape.Long[dim] && l.PerThread[dim] < want && room >= 2; room /= 2 {
 			l.PerThread[dim] *= 2
@@ -162,14 +168,11 @@ func (l *lowering) chooseTile() {
 		take(0, int(vectorBytes/widest))
 	}
 	l.spread = l.PerThread[0] > 1 && !l.streamsAlign(x.streams)
-	best, bestShare := 0, worthSharing
-	for d := 1; d < l.Dims; d++ {
-		if p := profileOf(f, d); l.Shape.Long[d] && p.shared > bestShare*p.total {
-			best, bestShare = d, p.shared/p.total
-		}
-	}
 	if best > 0 {
 		take(best, 4)
+	}
+	if group := &l.f.Kernel.GroupSize; l.PerThread[0]*l.PerThread[1] >= 16 && !l.spread && group[0] == 32 {
+		group[0] = 16 // a squarer tile shares more through the cache
 	}
 }
 
@@ -188,7 +191,7 @@ func (l *lowering) streamsAlign(streams []stream) bool {
 func profileOf(f *ir.Func, dim int) (p profile) {
 	const trips = 32 // a guess
 	d, flow := divergenceOf(f, dim), f.Flow()
-	p.size, p.looped = blockCost(f.Blocks...), len(flow.Loops) > 0
+	p.total, p.size, p.looped = 1, blockCost(f.Blocks...), len(flow.Loops) > 0
 	indexes := newIndexModel(f, dim, d.varies)
 	for i, b := range f.Blocks {
 		weight := 1.0

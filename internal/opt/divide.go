@@ -8,49 +8,8 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 )
 
-// Arg is a parameter of a variant: a parameter of the linked kernel, or
-// something that the host derives from one.
-type Arg struct {
-	Param   int
-	Derived Derivation
-	Type    ir.Type // of the division
-	Signed  bool
-}
-
-// Derivation names a number with which to divide by a parameter's magnitude,
-// by the method of Granlund and Montgomery.
-type Derivation uint8
-
-const (
-	Itself Derivation = iota
-	Multiplier
-	FirstShift
-	SecondShift
-)
-
-// Value is the argument for that value of its parameter.
-func (a Arg) Value(param int64) int64 {
-	if a.Derived == Itself {
-		return param
-	}
-	if param = ir.Canonical(a.Type, param); a.Signed && param < 0 {
-		param = -param
-	}
-	d := max(1, ir.Unsigned(a.Type, param))
-	log := int64(bits.Len64(d - 1))
-	switch a.Derived {
-	case FirstShift:
-		return min(log, 1)
-	case SecondShift:
-		return max(log-1, 0)
-	}
-	m, _ := bits.Div64(uint64(1)<<log-d, 0, d)
-	return int64(m>>(64-a.Type.Bits()) + 1)
-}
-
 // divideByMultiplying rewrites each division by a constant or a parameter.
 func (l *lowering) divideByMultiplying() {
-	params := map[Arg]*ir.Value{}
 	Rebuild(l.f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if v.Op < ir.OpDivS || v.Op > ir.OpRemU {
 			return nil
@@ -67,13 +26,12 @@ func (l *lowering) divideByMultiplying() {
 		}
 		signed := v.Op == ir.OpDivS || v.Op == ir.OpRemS
 		number := func(derived Derivation, t ir.Type) *ir.Value {
-			arg := Arg{int(source.Imm), derived, v.Type, signed}
+			arg := Arg{Derived: derived, Type: v.Type, Signed: signed}
 			if d.IsConst() {
-				return b.Const(t, arg.Value(d.Imm))
-			} else if params[arg] == nil {
-				params[arg], l.Args = l.f.NewParam(t, source.Text+"/"), append(l.Args, arg)
+				return b.Const(t, arg.Value([]int64{d.Imm}))
 			}
-			return params[arg]
+			arg.Param = int(source.Imm)
+			return l.derived(arg, t)
 		}
 		quotient := quotientByConstant(b, x, d, signed)
 		if quotient == nil {

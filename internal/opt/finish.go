@@ -34,6 +34,7 @@ func (l *lowering) finish() {
 		if _, c, ok := constOperand(v, ir.OpMul); ok && bits.OnesCount64(uint64(c)) == 1 {
 			v.Op, v.Args[1] = ir.OpShl, f.Const(ir.I32, int64(bits.TrailingZeros64(uint64(c))))
 		}
+		markNormalOperand(v)
 		v.Access.Role, v.Size = ir.RolePlain, 0
 		v.Access.Flags &^= ir.Nested
 	}

@@ -176,3 +176,31 @@ func dropRounding(f *ir.Func) {
 	}
 	f.Sweep()
 }
+
+// floor is a number that x is not below, unless it is NaN. It is -Inf where none is known.
+func floor(x *ir.Value, depth int) float64 {
+	switch {
+	case x.IsConst():
+		return x.Float()
+	case depth == 0:
+	case x.Op == ir.OpFAbs, x.Op == ir.OpFMul && x.Args[0] == x.Args[1]:
+		return 0
+	case x.Op == ir.OpFMA && x.Args[0] == x.Args[1]:
+		return floor(x.Args[2], depth-1)
+	case x.Op == ir.OpFMax:
+		return max(floor(x.Args[0], depth-1), floor(x.Args[1], depth-1))
+	case x.Op == ir.OpFAdd:
+		if a, b := floor(x.Args[0], depth-1), floor(x.Args[1], depth-1); a >= 0 && b >= 0 {
+			return max(a, b)
+		}
+	}
+	return math.Inf(-1)
+}
+
+// markNormalOperand spares the hardware its care for subnormals, as in 1/sqrt(dx*dx + 0.01).
+func markNormalOperand(v *ir.Value) {
+	const smallestNormal = 0x1p-126
+	if (v.Op == ir.OpApproxRsqrt || v.Op == ir.OpApproxSqrt || v.Op == ir.OpApproxLog2) && floor(v.Args[0], 8) >= smallestNormal {
+		v.Imm = 1
+	}
+}

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"github.com/sickle/sickle/internal/bounds"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/target"
 )
@@ -19,7 +20,7 @@ type Shape struct {
 
 // ShapeOf classifies a launch. group is the size that ForGroups asked for, or zero.
 func ShapeOf(count, group [3]int, t *target.Target) Shape {
-	const narrowLimit, long = 1<<31 - 1<<27, 64
+	const narrowLimit, long = bounds.MaxIndex, 64
 	s, items := Shape{Group: group, Narrow: true}, 1.0
 	for d, n := range count {
 		s.Narrow = s.Narrow && n <= narrowLimit/max(1, group[d])

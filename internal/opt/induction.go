@@ -73,3 +73,37 @@ func rewriteInductions(f *ir.Func) {
 		f.Sweep()
 	}
 }
+
+// mergeInductions keeps one of each set of a loop's variables that stay a constant apart.
+func mergeInductions(f *ir.Func) {
+	merged, polys := map[*ir.Value]poly.Poly{}, poly.Table{}
+	for _, l := range loopsOf(f) {
+		phis := l.Header.Phis()
+		for i, phi := range phis {
+			for _, kept := range phis[:i] {
+				if _, gone := merged[kept]; gone || kept.Type != phi.Type || !phi.Type.IsInt() {
+					continue
+				}
+				apart := polys.Of(l.initial(phi)).Plus(polys.Of(l.initial(kept)), -1)
+				same := poly.Atom(kept).Plus(apart, 1)
+				// If they are that far apart in one iteration, so they must be in the next.
+				slope, rest, linear := polys.Of(l.next(phi)).Plus(polys.Of(l.next(kept)), -1).Split(phi)
+				if gap := rest.Plus(same, slope.Const).Plus(apart, -1); linear && len(apart.Terms)+len(slope.Terms)+len(gap.Terms) == 0 && gap.Const == 0 {
+					merged[phi] = same
+					break
+				}
+			}
+		}
+	}
+	for _, b := range f.Blocks {
+		phis := slices.Clone(b.Phis())
+		rest := b.Values[len(phis):]
+		b.Values = phis
+		for _, phi := range phis {
+			if same, ok := merged[phi]; ok {
+				phi.ReplaceWith(same.Build(&ir.Builder{Block: b}, phi.Type))
+			}
+		}
+		b.Values = append(b.Values, rest...)
+	}
+}

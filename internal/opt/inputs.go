@@ -44,9 +44,9 @@ func ID(b *ir.Builder, op ir.Op, t ir.Type, dim int) *ir.Value {
 }
 
 // ItemOfGroup appends an item's index in a ForGroups launch, before the offset is added.
-func ItemOfGroup(b *ir.Builder, dim int) *ir.Value {
-	size := b.Block.Func.Params[InputGroupSize+dim]
-	return b.Op(ir.OpAdd, b.Op(ir.OpMul, ID(b, ir.OpGroupID, ir.I64, dim), size), ID(b, ir.OpLocalID, ir.I64, dim))
+func ItemOfGroup(b *ir.Builder, t ir.Type, dim int) *ir.Value {
+	size := resize(b, b.Block.Func.Params[InputGroupSize+dim], t)
+	return b.Op(ir.OpAdd, b.Op(ir.OpMul, ID(b, ir.OpGroupID, t, dim), size), ID(b, ir.OpLocalID, t, dim))
 }
 
 // CountOf is the parameter of a linked kernel that an ID stays below.

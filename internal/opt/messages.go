@@ -59,11 +59,11 @@ func (l *lowering) noteItems() {
 		for d := range 3 {
 			index := b.Const(ir.I64, 0)
 			if l.Dims == 0 {
-				index = ItemOfGroup(b, d)
+				index = ItemOfGroup(b, l.indexType(), d)
 			} else if d < l.Dims {
-				index = ID(b, ir.OpGlobalID, ir.I64, d)
+				index = ID(b, ir.OpGlobalID, l.indexType(), d)
 			}
-			v.Args = append(v.Args, index)
+			v.Args = append(v.Args, resize(b, index, ir.I64))
 		}
 		return nil
 	})
@@ -134,7 +134,7 @@ func (l *lowering) storeStrings(b *ir.Builder, e entry, at *ir.Value) {
 // record and aborts, and prints into code that appends to its output.
 func (l *lowering) lowerMessages() {
 	f := l.f
-	tails := map[int]*ir.Block{} // by number of words; sites without strings share them
+	tails := map[string]*ir.Block{}
 	Expand(f, func(v *ir.Value) bool { return v.Op == ir.OpCheck || v.Op == ir.OpPrint }, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if v.Op == ir.OpPrint {
 			l.lowerPrint(b, v)
@@ -144,9 +144,6 @@ func (l *lowering) lowerMessages() {
 		failed, passed := &ir.Builder{Block: f.NewBlock(), Pos: v.Pos}, f.NewBlock()
 		b.Block.Branch(v.Args[0], passed, failed.Block)
 		b.Block = passed
-		for i, arg := range v.Args {
-			v.Args[i] = recompute(failed, arg, 4)
-		}
 		item := v.Args[len(v.Args)-3:]
 		v.Msg = v.Msg[:len(v.Msg)-1]
 		e := l.newEntry(failed, v, RecordBytes-RecordEntry)
@@ -155,19 +152,7 @@ func (l *lowering) lowerMessages() {
 			l.abortWith(failed, words, e)
 			return nil
 		}
-		tail := tails[len(words)]
-		if tail == nil {
-			tail = f.NewBlock()
-			for range words {
-				tail.NewPhi(ir.I64)
-			}
-			tails[len(words)] = tail
-			l.abortWith(&ir.Builder{Block: tail}, tail.Phis(), e)
-		}
-		for i, phi := range tail.Phis() {
-			phi.Args = append(phi.Args, words[i])
-		}
-		failed.Block.Jump(tail)
+		l.jumpToTail(failed, words, tails)
 		return nil
 	})
 	if l.MayPanic {
@@ -176,17 +161,31 @@ func (l *lowering) lowerMessages() {
 	}
 }
 
-// recompute repeats the last cheap steps of a wide integer, so that the way to
-// a panic alone pays for them. The hot path has often kept only its low half.
-func recompute(b *ir.Builder, v *ir.Value, depth int) *ir.Value {
-	if depth == 0 || v.Type != ir.I64 || v.Op != ir.OpSExt && v.Op != ir.OpZExt && (v.Op < ir.OpAdd || v.Op > ir.OpMul) {
-		return v
+// jumpToTail shares the code that writes a record among the sites whose words
+// have the same widths. Widening them there keeps that work off the hot path.
+func (l *lowering) jumpToTail(b *ir.Builder, words []*ir.Value, tails map[string]*ir.Block) {
+	widths := ""
+	for i, word := range words {
+		if word.Op == ir.OpSExt {
+			words[i] = word.Args[0]
+		} else if word.IsConst() && word.Imm == int64(int32(word.Imm)) {
+			words[i] = b.Const(ir.I32, word.Imm)
+		}
+		widths += words[i].Type.String()
 	}
-	w := b.Block.Func.CloneValue(v)
-	for i, arg := range w.Args {
-		w.Args[i] = recompute(b, arg.Resolved(), depth-1)
+	tail, known := tails[widths]
+	if !known {
+		tail = l.f.NewBlock()
+		tails[widths] = tail
 	}
-	return b.Block.Append(w)
+	phis := ReturnTo(tail, b.Block, words)
+	if !known {
+		b := &ir.Builder{Block: tail}
+		for i, phi := range phis {
+			words[i] = asWord(b, phi)
+		}
+		l.abortWith(b, words, entry{})
+	}
 }
 
 // abortWith writes the record, unless another item was first.

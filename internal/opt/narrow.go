@@ -9,8 +9,8 @@ import (
 
 // applyClaims drops the checks that cannot fail, and does in 32 bits what fits.
 func (l *lowering) applyClaims() {
-	l.noteItems()
 	applyClaims(l.f, l.Claims)
+	l.noteItems()
 }
 
 func applyClaims(f *ir.Func, claims []bounds.Claim) {
@@ -39,6 +39,11 @@ func applyClaims(f *ir.Func, claims []bounds.Claim) {
 		}
 	}
 	f.Sweep()
+	for v := range f.Values {
+		if v.Op == ir.OpCheck && n.small[v.Args[0]] {
+			n.narrowMessage(v)
+		}
+	}
 	for _, v := range small {
 		switch {
 		case v.Op == ir.OpIndex:
@@ -111,6 +116,16 @@ func (n *narrower) low(v *ir.Value) *ir.Value {
 	}
 	n.before[v] = append(n.before[v], w)
 	return w
+}
+
+// narrowMessage lets a check report the 32-bit values that it compares, so that nothing computes the rest.
+func (n *narrower) narrowMessage(check *ir.Value) {
+	for i, arg := range check.Args {
+		if arg.Block != nil && slices.Contains(check.Args[0].Args, arg) {
+			check.Args[i] = n.f.NewValue(ir.OpSExt, ir.I64, n.low(arg))
+			n.before[check] = append(n.before[check], check.Args[i])
+		}
+	}
 }
 
 // truncate makes w take the low bits of v once that is computed.

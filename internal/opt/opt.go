@@ -49,6 +49,8 @@ type Spec struct {
 	Claims   []bounds.Claim
 	// Fixed gives the values of some parameters.
 	Fixed map[int]int64
+	// Slices describes the parameters that point to a slice's elements.
+	Slices map[int]Slice
 	// Alone reports whether a class's memory overlaps no other's where either is written.
 	Alone func(class uint16) bool
 	// Multiple reports whether a parameter is a multiple of a power of two. The
@@ -59,6 +61,12 @@ type Spec struct {
 	Prove func(*bounds.Program) []bounds.Claim
 	// Dump, if it is not nil, is given the kernel after each pass.
 	Dump func(pass string, f *ir.Func)
+}
+
+// Slice is the size of a slice's elements, and the parameter that counts them.
+type Slice struct {
+	ElementBytes int64
+	Length       int
 }
 
 // Lowered is a variant, ready for its target.
@@ -98,6 +106,7 @@ var passes = []pass{
 	{"divide", (*lowering).divideByMultiplying},
 	{"flatten", (*lowering).flatten},
 	{"rotate", plain(rotateLoops)}, // so that a loop's body is sure to run, and its loads can be hoisted
+	{"inductions", plain(mergeInductions)},
 	{"addresses", plain(regroupIndexes)},
 	{"hoist", (*lowering).hoist},
 	{"memory", (*lowering).keepInRegisters},
@@ -106,6 +115,7 @@ var passes = []pass{
 	{"addresses", plain(regroupIndexes)}, // again: the copies now share bases and loads
 	{"vectorise", (*lowering).vectorise},
 	{"grid", (*lowering).mapToGrid},
+	{"checks", (*lowering).batchChecks},
 	{"hoist", (*lowering).hoist},
 	{"strength", (*lowering).stepPointers},
 	{"messages", (*lowering).lowerMessages}, // passes before this see checks, not their cold blocks

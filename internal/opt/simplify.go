@@ -64,8 +64,8 @@ func foldValues(f *ir.Func) (again bool) {
 
 func (s *folder) walk(b *ir.Block) {
 	s.block = b
-	if len(b.Preds) == 1 && b.Preds[0].Exit == ir.ExitBranch {
-		s.learn(b.Preds[0].Args[0], b.Preds[0].Succs[0] == b)
+	if from := s.flow.OnlyWayIn(b); from != nil && from.Exit == ir.ExitBranch {
+		s.learn(from.Args[0], from.Succs[0] == b)
 	}
 	values := b.Values
 	b.Values = make([]*ir.Value, 0, len(values))

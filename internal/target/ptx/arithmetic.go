@@ -114,6 +114,8 @@ func (e *emitter) special(v *ir.Value, dst string, args []string) bool {
 		e.op("selp"+bitsOf[t], dst, quietNaN[t], number, e.compute(ir.Bool, "setp.nan"+bitsOf[t], x, args[1]))
 	case op == ir.OpFDiv && v.Args[0] == e.f.Float(t, 1):
 		e.op("rcp.rn"+e.flush(t)+bitsOf[t], dst, args[1])
+	case op.IsApprox() && v.Imm == 1:
+		e.op(forms[op].opcode+".ftz.f32", dst, x)
 	case op == ir.OpApproxDiv && v.Args[0] == e.f.Float(t, 1):
 		e.op("rcp.approx"+e.flush(t)+".f32", dst, args[1])
 	default:
