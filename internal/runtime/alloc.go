@@ -122,7 +122,7 @@ var errNotAllocated = errors.New("sickle: Free: the slice is not a live allocati
 func freeAllocation(d *Device, span jit.Span) error {
 	e := extentOf(span)
 	t := &turn{writes: []extent{e}, passesLent: true}
-	t.take(nil) // only a lent turn or a context can fail it
+	t.take() // only a lent turn could fail it
 	defer t.end()
 
 	mu.Lock()

@@ -30,7 +30,7 @@ func NewBuffer(roots []any) (*Buffer, error) {
 	}
 	// Calls in progress have already decided what kind of memory this is.
 	t := &turn{writes: slices.Clone(b.extents), passesLent: true}
-	t.take(nil) // only a lent turn or a context can fail it
+	t.take() // only a lent turn could fail it
 	defer t.end()
 
 	var origin [1]uintptr
@@ -110,7 +110,7 @@ func (v *visit) start(extents []extent, write bool) error {
 	for _, e := range extents {
 		v.add(e, write)
 	}
-	if err := v.take(nil); err != nil {
+	if err := v.take(); err != nil {
 		return err
 	}
 	var conflicts points

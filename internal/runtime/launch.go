@@ -153,7 +153,7 @@ func (o *operation) capture() error {
 	}
 	o.claim(&o.turn)
 	for {
-		if err := o.turn.take(o.ctx); err != nil {
+		if err := o.turn.takeUnless(o.ctx); err != nil {
 			return err
 		}
 		before := writes

@@ -82,7 +82,7 @@ func (o *operation) use(regions ...jit.Region) error {
 	o.call.Regions = append(o.call.Regions[:0], regions...)
 	o.call.Read, o.call.Patches = o.call.Read[:0], o.call.Patches[:0]
 	o.claim(&o.turn)
-	if err := o.turn.take(nil); err != nil {
+	if err := o.turn.take(); err != nil {
 		return err
 	}
 	return o.locate()

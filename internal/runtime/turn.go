@@ -74,8 +74,11 @@ func meet(short, long []extent) bool {
 	return false
 }
 
-// take waits until no earlier turn conflicts. ctx may be nil.
-func (t *turn) take(ctx context.Context) error {
+// take waits until no earlier turn conflicts.
+func (t *turn) take() error { return t.takeUnless(context.Background()) }
+
+// takeUnless is take, but gives up once ctx is done. ctx may be nil.
+func (t *turn) takeUnless(ctx context.Context) error {
 	t.sort()
 	mu.Lock()
 	turns, t.taken = append(turns, t), true
