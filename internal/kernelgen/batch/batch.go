@@ -11,12 +11,16 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/conformance"
 )
+
+var patience = flag.Duration("timeout", 3*time.Minute, "how long one kernel may take on one device")
 
 // Main checks the kernels on each device, or on SICKLE_DEVICE's. It prints
 // "FAIL name on device" for each that disagrees, and then exits with status 1.
@@ -31,7 +35,7 @@ func Main(lists ...[]Kernel) {
 	selectors := slices.DeleteFunc(conformance.Selectors(), func(s string) bool { return s == "host" })
 	if *audit {
 		auditor = newAuditor()
-		selectors = append(slices.DeleteFunc(selectors, func(s string) bool { return s == "emu" }), observedEmu)
+		selectors = append(slices.DeleteFunc(selectors, func(s string) bool { return strings.HasPrefix(s, "emu") }), observedEmu)
 	}
 	ok := true
 	for _, selector := range selectors {
@@ -83,8 +87,12 @@ func checkAll(selector string, kernels []Kernel) bool {
 	return failed.Load() == 0
 }
 
-// checkSafely lets a batch go on after the compiler has panicked.
+// checkSafely lets a batch go on after the compiler has panicked, and ends one that hangs.
 func (k *Kernel) checkSafely(q, host *sickle.Queue) (o outcome) {
+	defer time.AfterFunc(*patience, func() {
+		fmt.Printf("FAIL %s on %s: no result after %v\n", k.Name, q.Device().ID(), *patience)
+		os.Exit(1)
+	}).Stop()
 	defer func() {
 		if value := recover(); value != nil {
 			o.err = fmt.Errorf("%v\n%s", value, debug.Stack())
