@@ -110,6 +110,24 @@ func TestCapturedInterfaces(t *testing.T) {
 	}
 }
 
+func TestInterfacesInCapturedTables(t *testing.T) {
+	figures := []figure{rectFigure{2, 3}, squareFigure(4), &rectFigure{5, 6}}
+	Agree(t, len(figures), func(i int) int { return figures[i].area() })
+	for _, x := range []any{nil, 7, "xy", []int{1, 2}, rectFigure{3, 4}} {
+		Agree(t, 2, func(i int) int {
+			switch x := x.(type) {
+			case string:
+				return int(x[i])
+			case []int:
+				return x[i]
+			case figure:
+				return x.area()
+			}
+			return x.(int)
+		})
+	}
+}
+
 func TestInterfacesMadeInAKernel(t *testing.T) {
 	Agree(t, 8, func(i int) (r [5]int) {
 		var f figure

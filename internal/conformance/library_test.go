@@ -15,6 +15,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/sickle/sickle"
@@ -156,6 +157,17 @@ func TestImageInterfaces(t *testing.T) {
 			return dst, func(i int) { dst.Set(i%4, i/4, color.GrayModel.Convert(src.At(i%4, i/4))) }
 		})
 	}
+}
+
+func TestLibrariesWithPrivateTables(t *testing.T) {
+	Agree(t, 200, func(i int) [4]float32 {
+		r := rand.New(rand.NewPCG(1, uint64(i)))
+		upper := float32(0)
+		if unicode.IsUpper(rune(i * 7)) {
+			upper = 1
+		}
+		return [...]float32{float32(r.NormFloat64()), float32(math.Pow10(i%60 - 30)), float32(unicode.ToLower(rune(i * 7))), upper}
+	})
 }
 
 func TestDurations(t *testing.T) {

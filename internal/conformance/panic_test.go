@@ -188,6 +188,9 @@ func TestPanicValues(t *testing.T) {
 			panic(text)
 		case 18:
 			insist(i < forms, "too far: "+strconv.Itoa(i))
+		case 19:
+			_, err := halved(2 * (i / forms) * i)
+			panic(err)
 		}
 		return i
 	})

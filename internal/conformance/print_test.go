@@ -4,18 +4,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/sickle/sickle"
 )
 
-// standardOutput returns what f writes to os.Stdout.
-func standardOutput(t *testing.T, f func()) string {
-	file, err := os.Create(filepath.Join(t.TempDir(), "stdout"))
+// writtenTo returns what f writes to os.Stdout or os.Stderr.
+func writtenTo(t *testing.T, stream **os.File, f func()) string {
+	file, err := os.Create(filepath.Join(t.TempDir(), "output"))
 	Must(t, err)
-	saved := os.Stdout
-	os.Stdout = file
-	defer func() { os.Stdout = saved; file.Close() }()
+	saved := *stream
+	*stream = file
+	defer func() { *stream = saved; file.Close() }()
 	f()
 	text, err := os.ReadFile(file.Name())
 	Must(t, err)
@@ -36,15 +37,37 @@ func TestPrinting(t *testing.T) {
 			tracef("%d of %s\n", j, names[i])
 		}
 	}
-	want := standardOutput(t, func() { body(1) })
+	want := writtenTo(t, &os.Stdout, func() { body(1) })
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		var err error
-		got := standardOutput(t, func() {
+		got := writtenTo(t, &os.Stdout, func() {
 			if err = q.For(1, body, sickle.Offset(1)); err == nil {
 				err = q.Wait()
 			}
 		})
 		Launched(t, q, err)
 		Equal(t, got, want)
+	})
+}
+
+func TestBuiltinPrintAndTheCapOnOutput(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		if q.Device().ID() == "host" {
+			t.Skip("Go's own print has no cap, and does not go through os.Stderr")
+		}
+		name := "x"
+		run := func(n int) string {
+			return writtenTo(t, &os.Stderr, func() {
+				Launched(t, q, q.For(n, func(i int) {
+					print(i, name, int8(-3))
+					println("", "in "+name, true, float32(i)+0.5)
+				}))
+				Must(t, q.Wait())
+			})
+		}
+		Equal(t, run(1), "0x-3 in x true 0.5\n")
+		if flood := run(100_000); !strings.HasSuffix(flood, "the rest was dropped\n") {
+			t.Errorf("no notice after %d bytes of output", len(flood))
+		}
 	})
 }

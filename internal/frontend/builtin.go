@@ -41,10 +41,8 @@ func (s *builder) builtin(builtin *ssa.Builtin, args []ssa.Value) value {
 	case "clear":
 		seq := s.sequence(args[0])
 		s.repeat(seq.len, func(i *ir.Value) { s.store(elem(seq.t), s.element(seq.t, seq.data, i), value{}) })
-	case "print":
-		s.printBuiltin(ir.StyleBuiltinPrint, args)
-	case "println":
-		s.printBuiltin(ir.StyleBuiltinPrintln, args)
+	case "print", "println":
+		s.printBuiltin(name == "println", args)
 	case "panic":
 		s.panicWith(args[0])
 	case "append":

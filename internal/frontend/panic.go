@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"runtime"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -31,9 +32,10 @@ func runtimeError(v ssa.Value) (string, bool) {
 func (s *builder) panicWith(v ssa.Value) {
 	v = unwrapped(v)
 	t := v.Type()
+	if types.IsInterface(t) && !s.isText(v) {
+		s.check(s.op(ir.OpNe, s.scalar(v), s.i64(0)), ir.Text(new(runtime.PanicNilError).Error()))
+	}
 	switch c, _ := v.(*ssa.Const); {
-	case isNil(v) && types.IsInterface(t):
-		s.panicPieces(literal("panic called with nil argument"))
 	case c != nil && s.fn.Synthetic == "range-over-func yield" && is(t, types.IsString) && runtimeErrors[constant.StringVal(c.Value)] != "":
 		s.at(s.fn.Pos())
 		s.panicPieces(literal(runtimeErrors[constant.StringVal(c.Value)]))

@@ -15,16 +15,7 @@ func (s *builder) cannotPrint(t types.Type) {
 
 func printing(style ir.Style) intrinsic {
 	return func(s *builder, fn *ssa.Function, args []ssa.Value) value {
-		pieces := slices.Clone(s.format(style, args))
-		for i, p := range pieces {
-			switch {
-			case p.vague != nil:
-				s.cannotPrint(p.vague)
-			case p.from != nil:
-				pieces[i] = s.produce(p)
-			}
-		}
-		s.print(pieces)
+		s.print(s.format(style, args))
 		return value{}
 	}
 }
@@ -38,6 +29,14 @@ func countUsed(call *ssa.Call) bool {
 }
 
 func (s *builder) print(pieces []piece) {
+	for i, p := range pieces {
+		switch {
+		case p.vague != nil:
+			s.cannotPrint(p.vague)
+		case p.from != nil:
+			pieces[i] = s.produce(p)
+		}
+	}
 	msg, args := message(pieces)
 	s.Op(ir.OpPrint, args...).Msg = msg
 }
@@ -55,14 +54,24 @@ func (s *builder) produce(p piece) piece {
 	return verbatim(p.Format, ir.ArgString, result)[0]
 }
 
-func (s *builder) printBuiltin(style ir.Style, args []ssa.Value) {
-	p := piece{Part: ir.Part{Style: style}}
-	for _, arg := range args {
+func (s *builder) printBuiltin(line bool, args []ssa.Value) {
+	pieces := []piece{{Part: ir.Part{Style: ir.StyleBuiltinPrint}}} // the first part picks standard error
+	for i, arg := range args {
+		if line && i > 0 {
+			pieces = append(pieces, literal(" ")...)
+		}
 		if !is(arg.Type(), types.IsConstType) {
 			s.cannotPrint(arg.Type())
 			return
 		}
-		p.Args, p.args = append(p.Args, basicOf(arg.Type()).arg), append(p.args, s.parts(arg)...)
+		operand := s.formatOperand("%v", arg, false)
+		if !is(arg.Type(), types.IsString) {
+			operand[0].Style, operand[0].Format = ir.StyleBuiltinPrint, ""
+		}
+		pieces = append(pieces, operand...)
 	}
-	s.print([]piece{p})
+	if line {
+		pieces = append(pieces, literal("\n")...)
+	}
+	s.print(pieces)
 }

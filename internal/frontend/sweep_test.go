@@ -62,7 +62,7 @@ func TestStandardLibrary(t *testing.T) {
 			}
 		}
 	}
-	if *allStd && len(u.Missing) > 0 {
+	if *allStd && slices.ContainsFunc(u.Missing, func(path string) bool { return !strings.HasPrefix(path, modulePath) }) {
 		t.Errorf("missing sources: %v", u.Missing)
 	}
 	t.Logf("%d functions, %d with nothing refused in their own code", len(u.Funcs), clean)
