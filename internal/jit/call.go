@@ -139,7 +139,7 @@ func (call *Call) Grid(i int) *plugin.Launch {
 			first, i = i%grids*most, i/grids
 		}
 		g.Groups[d] = min(most, groups-first)
-		g.Items[d] = min(g.Groups[d]*tile, count-first*tile)
+		g.Items[d] = min(g.Groups[d]*tile, count-first*tile) / v.PerThread[d]
 		call.params[opt.InputFirstGroup+d] = int64(first)
 	}
 	if i > 0 {

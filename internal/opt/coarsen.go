@@ -12,6 +12,9 @@ import (
 // makes memory accesses wider or lets the items share work.
 func (l *lowering) coarsen() {
 	f := l.f
+	if l.Target.Lanes {
+		l.shareRows()
+	}
 	if l.Dims == 0 || !l.Target.VectorAccess {
 		return
 	}

@@ -34,7 +34,7 @@ func ShapeOf(count, group [3]int, t *target.Target) Shape {
 		s.Crowd++
 	}
 	for d, n := range count {
-		s.Long[d] = s.Crowd > 0 && n >= long
+		s.Long[d] = (s.Crowd > 0 || t.Lanes && d == 1) && n >= long
 	}
 	return s
 }

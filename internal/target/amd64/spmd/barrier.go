@@ -15,6 +15,7 @@ type barriers struct {
 	regions []*region
 	slots   map[*ir.Value]int64 // where the values that cross a barrier are kept
 	reached int64               // where the least and the greatest barrier of a phase are kept
+	agreed  bool                // the current phase can end at one barrier only
 }
 
 // splitAtBarriers makes each barrier the end of its block.
@@ -45,14 +46,19 @@ func (g *grid) phases() {
 	g.reached = g.reserve(8)
 	state := g.loop(g.i32(0))
 	g.program.Turns[g.Block] = 1
-	g.store(g.at(g.reached), g.i32(math.MaxInt32))
-	g.store(g.at(g.reached+4), g.i32(0))
 	done := g.newBlock()
 	for i, start := range append([]*ir.Block{g.kernel.Entry()}, g.resumes...) {
 		other := g.newBlock()
 		if i < len(g.resumes) {
 			g.require(g.Op(ir.OpEq, state[0], g.i32(i)), other)
 		}
+		least, greatest := math.MaxInt32, 0
+		if ends := g.endsFrom(start); len(ends) == 1 {
+			least, greatest = ends[0], ends[0]
+		}
+		g.agreed = least == greatest
+		g.store(g.at(g.reached), g.i32(least))
+		g.store(g.at(g.reached+4), g.i32(greatest))
 		g.items(start)
 		g.Block.Jump(done)
 		g.Block = other
@@ -72,9 +78,30 @@ func (g *grid) phases() {
 	g.Block = out
 }
 
+// endsFrom lists the barriers that items can reach next from a block.
+func (g *grid) endsFrom(start *ir.Block) (ends []int) {
+	seen := make([]bool, g.kernel.NumBlocks())
+	var visit func(b *ir.Block)
+	visit = func(b *ir.Block) {
+		if seen[b.ID] {
+			return
+		}
+		seen[b.ID] = true
+		if barrier := g.barrierAfter(b); barrier == 0 && b.Exit != ir.ExitReturn {
+			for _, succ := range b.Succs {
+				visit(succ)
+			}
+		} else if !slices.Contains(ends, barrier) {
+			ends = append(ends, barrier)
+		}
+	}
+	visit(start)
+	return ends
+}
+
 // arrive notes that the active lanes have reached a barrier.
 func (g *grid) arrive(barrier int) {
-	if len(g.resumes) > 0 {
+	if len(g.resumes) > 0 && !g.agreed {
 		g.store(g.at(g.reached), g.Op(ir.OpMinS, g.control(g.reached), g.i32(barrier)))
 		g.store(g.at(g.reached+4), g.Op(ir.OpMaxS, g.control(g.reached+4), g.i32(barrier)))
 	}

@@ -1,0 +1,55 @@
+package conformance
+
+import (
+	"testing"
+
+	"github.com/sickle/sickle"
+)
+
+// The cpu device compiles these patterns on the assumption that a vector lies
+// within a row. The sizes put the ends of rows at every place in a vector.
+
+var rowWidths = []int{1, 15, 64, 100, 257}
+
+func TestRowsOfFlatIndex(t *testing.T) {
+	for _, width := range rowWidths {
+		const height = 9
+		cells := Table(width*height, func(i int) int32 { return int32(i * i % 1009) })
+		Agree(t, len(cells), func(i int) (around [4]int32) {
+			x, y := i%width, i/width
+			around[0] = cells[y*width+(x+1)%width]
+			around[1] = cells[(y+height-1)%height*width+(x+width-1)%width]
+			around[2] = cells[y*width+max(x-2, 0)] - cells[y*width+min(x+2, width-1)]
+			for k := range height {
+				around[3] += cells[k*width+x] * cells[y*width+k%width]
+			}
+			return around
+		})
+	}
+}
+
+func TestRowsThatShareLoads(t *testing.T) {
+	const depth = 7
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		for _, height := range []int{64, 66, 67} {
+			for _, width := range rowWidths[1:4] {
+				a, b := Table(height*depth, func(i int) int32 { return int32(i % 13) }), Table(depth*width, func(i int) int32 { return int32(i % 17) })
+				got := make([]int32, width*height)
+				product := func(x, y int) (sum int32) {
+					for k := range len(b) / width {
+						sum += a[y*depth+k] * b[k*width+x]
+					}
+					return sum
+				}
+				body := func(x, y int) { got[y*width+x] = product(x, y) }
+				Must(t, q.For2(width, height, body))
+				Equal(t, got, Table(len(got), func(i int) int32 { return product(i%width, i/width) }))
+
+				got = got[:len(got)-1]
+				want := GoPanic(func() { body(width-1, height-1) })
+				want.Item = sickle.Dim{X: width - 1, Y: height - 1}
+				Equal(t, Panicked(t, q, q.For2(width, height, body)), want)
+			}
+		}
+	})
+}
