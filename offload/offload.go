@@ -17,5 +17,8 @@ const Protocol = abi.Protocol
 // Contents is a program's device code, and the package variables that it names.
 type Contents = abi.Contents
 
+// Entry says where a function's code is.
+type Entry = abi.Entry
+
 // Global is a package variable that device code names.
 type Global = abi.Global

@@ -1,6 +1,7 @@
 package abi
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,12 +15,19 @@ import (
 
 // Protocol numbers all that the command assumes of the library: package
 // offload, closures, type words, the intrinsics and the IR.
-const Protocol = 100*ir.Version + 1
+const Protocol = 100*ir.Version + 2
 
 // Contents is what the command puts in a program.
 type Contents struct {
-	Container string   // one image for each function
-	Globals   []Global // sorted by symbol
+	Containers string   // one for each function
+	Index      []Entry  // sorted by ID, so that a launch reads only the images that it needs
+	Globals    []Global // sorted by symbol
+}
+
+// Entry says where a function's container is.
+type Entry struct {
+	ID         uint64
+	Start, End int
 }
 
 // Global is a package variable that device code names.
@@ -44,45 +52,28 @@ func Open(c *Contents) Program { return &program{Contents: c} }
 
 type program struct {
 	*Contents
-	once  sync.Once
-	funcs map[uint64]*embeddedFunc
-	err   error
-}
-
-type embeddedFunc struct {
-	image *image.Image
-	once  sync.Once
-	code  *ir.Func
-	err   error
+	decoded sync.Map // by ID, a func() (*ir.Func, error)
 }
 
 func (p *program) Func(id uint64) (*ir.Func, error) {
-	p.once.Do(p.index)
-	f := p.funcs[id]
-	if f == nil {
-		return nil, p.err
+	i, found := slices.BinarySearchFunc(p.Index, id, func(e Entry, id uint64) int { return cmp.Compare(e.ID, id) })
+	if !found {
+		return nil, nil
 	}
-	f.once.Do(func() {
-		if f.code, f.err = ir.Decode([]byte(f.image.Data)); f.err != nil {
-			f.err = fmt.Errorf("the image of %s: %w", f.image.Get(image.KeySymbols), f.err)
-		}
-	})
-	return f.code, f.err
+	decode, _ := p.decoded.LoadOrStore(id, sync.OnceValues(func() (*ir.Func, error) { return p.decode(p.Index[i]) }))
+	return decode.(func() (*ir.Func, error))()
 }
 
-func (p *program) index() {
-	if p.Container == "" {
-		return
+func (p *program) decode(e Entry) (*ir.Func, error) {
+	images, err := image.Read(p.Containers[e.Start:e.End])
+	if err != nil {
+		return nil, err
 	}
-	var images []image.Image
-	images, p.err = image.Read(p.Container)
-	funcs := make([]embeddedFunc, len(images))
-	p.funcs = make(map[uint64]*embeddedFunc, len(images))
-	for i := range images {
-		if id, err := strconv.ParseUint(images[i].Get(image.KeyID), 16, 64); err == nil {
-			funcs[i].image, p.funcs[id] = &images[i], &funcs[i]
-		}
+	f, err := ir.Decode([]byte(images[0].Data))
+	if err != nil {
+		return nil, fmt.Errorf("the image of %s: %w", images[0].Get(image.KeySymbols), err)
 	}
+	return f, nil
 }
 
 func (p *program) Global(symbol string) unsafe.Pointer {
@@ -93,8 +84,22 @@ func (p *program) Global(symbol string) unsafe.Pointer {
 	return p.Globals[i].Address
 }
 
-// Image is the image in which a program carries f.
-func Image(f *ir.Func) *image.Image {
+// Pack returns the contents, but for Globals, of a program with those functions.
+func Pack(funcs []*ir.Func) (c *Contents, err error) {
+	c = new(Contents)
+	var containers []byte
+	for _, f := range slices.SortedFunc(slices.Values(funcs), func(f, g *ir.Func) int { return cmp.Compare(f.ID, g.ID) }) {
+		start := len(containers)
+		if containers, err = image.Append(containers, imageOf(f)); err != nil {
+			return nil, err
+		}
+		c.Index = append(c.Index, Entry{f.ID, start, len(containers)})
+	}
+	c.Containers = string(containers)
+	return c, nil
+}
+
+func imageOf(f *ir.Func) *image.Image {
 	return &image.Image{Data: string(f.Encode()), Strings: []image.String{
 		{Key: image.KeyTriple, Value: "sickle64-unknown-unknown"},
 		{Key: image.KeyArch, Value: "generic"},

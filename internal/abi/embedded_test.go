@@ -5,25 +5,19 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/image"
 	"github.com/sickle/sickle/internal/ir"
 )
 
 func TestAnUnknownVersionFailsOnlyItsOwnFunction(t *testing.T) {
-	var container []byte
-	for id, name := range []string{"good", "future"} {
-		f := ir.NewFunc(name)
-		f.ID, f.Entry().Exit = uint64(id), ir.ExitReturn
-		m := Image(f)
-		if name == "future" {
-			m.Data = "\x7e" + m.Data[1:] // version 63
-		}
-		var err error
-		if container, err = image.Append(container, m); err != nil {
-			t.Fatal(err)
-		}
+	good, future := ir.NewFunc("good"), ir.NewFunc("future")
+	good.Entry().Exit, future.Entry().Exit, future.ID = ir.ExitReturn, ir.ExitReturn, 1
+	c, err := Pack([]*ir.Func{future, good})
+	if err != nil {
+		t.Fatal(err)
 	}
-	p := Open(&Contents{Container: string(container)})
+	code := string(future.Encode())
+	c.Containers = strings.Replace(c.Containers, code, "\x7e"+code[1:], 1) // version 63
+	p := Open(c)
 	if _, err := p.Func(1); err == nil || !strings.Contains(err.Error(), "future") || !strings.Contains(err.Error(), "version 63") {
 		t.Errorf("the newer image gives %v", err)
 	}

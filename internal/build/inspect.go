@@ -60,8 +60,11 @@ func (b *Build) Kernels(ctx context.Context) ([]Kernel, error) {
 		seen     = map[[2]uint64]bool{}
 	)
 	err := compile(ctx, b.graph, roots, func(u *unit) error {
-		container, err := u.container()
-		program := abi.Open(&abi.Contents{Container: string(container)})
+		contents, err := u.pack()
+		if err != nil {
+			return err
+		}
+		program := abi.Open(contents)
 		problems = append(problems, u.problems(program)...)
 		for _, v := range u.values {
 			for _, goal := range v.goals {
@@ -71,7 +74,7 @@ func (b *Build) Kernels(ctx context.Context) ([]Kernel, error) {
 				}
 			}
 		}
-		return err
+		return nil
 	})
 	return kernels, errors.Join(err, b.compileErrors(roots), problems.err())
 }

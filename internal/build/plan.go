@@ -32,16 +32,16 @@ func (p *plan) add(other *plan) {
 }
 
 func (u *unit) plan() (*plan, error) {
-	container, err := u.container()
+	contents, err := u.pack()
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{Problems: u.problems(abi.Open(&abi.Contents{Container: string(container)}))}
-	if !u.links() || len(container) == 0 {
+	p := &plan{Problems: u.problems(abi.Open(contents))}
+	if !u.links() || contents.Index == nil {
 		return p, nil
 	}
 	carrier, file := u.carrier()
-	edits, err := rewrite.Embed(u.prog, u.prog.Sources[carrier], file, container, u.Globals,
+	edits, err := rewrite.Embed(u.prog, u.prog.Sources[carrier], file, contents, u.Globals,
 		func(pkg *types.Package) bool { return u.listed(pkg).Standard })
 	p.Edits = u.edits
 	p.Edits.Add(edits)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
-	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -16,7 +15,7 @@ import (
 	"github.com/sickle/sickle/internal/build/load"
 	"github.com/sickle/sickle/internal/build/rewrite"
 	"github.com/sickle/sickle/internal/frontend"
-	"github.com/sickle/sickle/internal/image"
+	"github.com/sickle/sickle/internal/ir"
 )
 
 // algo launches the func values that it is given.
@@ -229,18 +228,13 @@ func (u *unit) bind(site *rewrite.Site) error {
 	return err
 }
 
-// container packs the unit's functions, in the order of their IDs.
-func (u *unit) container() (container []byte, err error) {
-	funcs := map[uint64]*frontend.Func{}
+// pack leaves out a value whose ID turned out to be ambiguous.
+func (u *unit) pack() (*abi.Contents, error) {
+	var funcs []*ir.Func
 	for _, f := range u.Funcs {
 		if v := u.byID[f.ID]; v == nil || v.err == nil {
-			funcs[f.ID] = f
+			funcs = append(funcs, f.IR)
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(funcs)) {
-		if container, err = image.Append(container, abi.Image(funcs[id].IR)); err != nil {
-			return nil, err
-		}
-	}
-	return container, nil
+	return abi.Pack(funcs)
 }

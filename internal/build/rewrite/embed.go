@@ -7,15 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/build/load"
 )
 
 // contentsSymbol is the variable that package abi reads.
 const contentsSymbol = "github.com/sickle/sickle/internal/abi.contents"
 
-// Embed returns the edits that put a container and the addresses of package
+// Embed returns the edits that put device code and the addresses of package
 // variables at the end of one of src's files. All of it is static data.
-func Embed(prog *load.Program, src *load.Source, file string, container []byte, globals map[string]*types.Var, isStd func(*types.Package) bool) (Edits, error) {
+func Embed(prog *load.Program, src *load.Source, file string, contents *abi.Contents, globals map[string]*types.Var, isStd func(*types.Package) bool) (Edits, error) {
 	parsed, err := prog.Parse(file)()
 	if err != nil {
 		return nil, err
@@ -39,8 +40,16 @@ func Embed(prog *load.Program, src *load.Source, file string, container []byte, 
 		}
 		fmt.Fprintf(&table, "{Symbol: %+q, Address: %s.Pointer(&%s)},\n", symbol, unsafe, name)
 	}
-	e.append(fmt.Sprintf("%svar _ %s.Pointer\n//go:linkname %s_contents %s\nvar %[3]s_contents = %[5]s.Contents{Container: %+q, Globals: []%[5]s.Global{\n%[7]s}}",
-		&aliases, unsafe, e.prefix, contentsSymbol, offload, container, &table))
+	var index strings.Builder
+	for _, entry := range contents.Index {
+		fmt.Fprintf(&index, "{ID: %#x, Start: %d, End: %d},\n", entry.ID, entry.Start, entry.End)
+	}
+	e.append(fmt.Sprintf(`%[1]s
+var _ %[2]s.Pointer
+//go:linkname %[3]s_contents %[4]s
+var %[3]s_contents = %[5]s.Contents{Containers: %+[6]q,
+Index: []%[5]s.Entry{%[7]s},
+Globals: []%[5]s.Global{%[8]s}}`, &aliases, unsafe, e.prefix, contentsSymbol, offload, contents.Containers, &index, &table))
 	return Edits{file: e.edits}, nil
 }
 
