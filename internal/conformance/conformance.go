@@ -22,7 +22,10 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/mathtest"
+	"github.com/sickle/sickle/internal/opt"
 )
+
+func init() { opt.Verifying = true }
 
 // Selectors returns a selector for each device to test.
 func Selectors() []string {

@@ -232,7 +232,9 @@ func TestScalarsInsideBuffersAreReadOnTheDevice(t *testing.T) {
 	})
 }
 
-type stage interface{ apply(i int, x float32) float32 }
+type stage interface {
+	apply(i int, x float32) float32
+}
 
 type (
 	gain     float32

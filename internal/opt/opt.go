@@ -122,8 +122,8 @@ var passes = []pass{
 	{"spaces", (*lowering).lowerSpaces},
 }
 
-// Verifying makes Lower verify the kernel after every pass, not only the last.
-var Verifying = true
+// Verifying makes Lower verify the kernel after every pass, not only the last. Tests set it.
+var Verifying bool
 
 // Lower makes a variant of a linked kernel, which it does not change.
 func Lower(kernel *ir.Func, spec *Spec) (*Lowered, error) {

@@ -108,10 +108,7 @@ func (l *lowering) unrollPartly() {
 			loop.has(func(v *ir.Value) bool { return v.Op.IsCollective() || v.Op == ir.OpAlloca || v.Op == ir.OpPrint }) {
 			continue
 		}
-		if loop.has(func(v *ir.Value) bool { return v.Op == ir.OpCheck }) {
-			times = min(times, 4)
-		}
-		loop.repeatBody(c, count, tuned("U", times))
+		loop.repeatBody(c, count, times)
 	}
 	c.mend()
 }
