@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/exec"
 	"runtime"
@@ -37,7 +38,9 @@ func runOnCPU(ctx context.Context, s setup, chosen []*row, withTwins bool) (err 
 			return err
 		}
 		if r.suite.name != "references" {
-			rows = append(rows, measureWithPlain(r, s))
+			measured := measureWithPlain(r, s)
+			log.Printf("%s: %s ms, plain Go %s ms", r.name, milliseconds(r.ours.time), milliseconds(measured.plain))
+			rows = append(rows, measured)
 		}
 	}
 	if withTwins {
@@ -49,7 +52,7 @@ func runOnCPU(ctx context.Context, s setup, chosen []*row, withTwins bool) (err 
 			err = errors.Join(err, fmt.Errorf("%s: %w", r.name, r.err))
 		}
 	}
-	if s.scale == tinyScale {
+	if s.scale == tinyScale || !slices.ContainsFunc(rows, func(r *cpuRow) bool { return r.name == "saxpy" }) {
 		return err
 	}
 	return errors.Join(err, reportOverheads(os.Stdout))

@@ -47,12 +47,15 @@ func (r *row) sampleAndTime(s setup) (err error) {
 	if r.ours.samples, err = r.job.result(); err != nil {
 		return err
 	}
-	if r.ours.time, err = r.job.medianTime(s.q, 1); err != nil || s.scale == tinyScale {
+	if r.ours.time, err = r.job.medianTime(s.q, 1); err != nil || s.scale == tinyScale || r.ours.time > steadyTime {
 		return err
 	}
 	r.ours.time, err = r.job.medianTime(s.q, repeats(r.ours.time))
 	return err
 }
+
+// steadyTime is a run so long that one tells enough.
+const steadyTime = 200 * time.Millisecond
 
 // repeats is an odd number of runs that takes about a tenth of a second, as in cuda/harness.cuh.
 func repeats(once time.Duration) int {
