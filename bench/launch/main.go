@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	runs  = 5   // of each measurement, after one to warm up
+	runs  = 9   // of each measurement, after one to warm up
 	items = 256 // of a small kernel
 )
 
@@ -28,7 +28,7 @@ type sizes struct{ launches, bytes int }
 type bench struct {
 	sizes
 	q     *sickle.Queue
-	twin  map[string]float64
+	twin  *twin // or nil
 	table *tabwriter.Writer
 }
 
@@ -41,13 +41,14 @@ func main() {
 	id := q.Device().ID()
 	fmt.Printf("%s: %s\n", id, q.Device().Info().Name)
 
-	b := bench{sizes: sizes{20_000, 1 << 30}, q: q, table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	b := bench{sizes: sizes{10_000, 1 << 30}, q: q, table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
 	if strings.HasPrefix(id, "emu") {
 		b.sizes = sizes{1000, 1 << 22}
 	}
 	if ordinal, ok := strings.CutPrefix(id, "cuda:"); ok && *withTwin {
-		b.twin, err = runTwin(ordinal, b.sizes)
+		b.twin, err = startTwin(ordinal, b.bytes)
 		check(err)
+		defer func() { check(b.twin.stop()) }()
 	}
 	fmt.Fprintln(b.table, "\tSickle\tallocations\tCUDA C++\tSickle's speed")
 	b.launchesOnBuffers()
@@ -65,7 +66,7 @@ func check(err error) {
 
 // measure adds a row with the median time of a call, beside the twin's of that name.
 func (b *bench) measure(title, twin string, calls int, call func()) {
-	var times []time.Duration
+	var times, twinTimes []time.Duration
 	var before, after runtime.MemStats
 	for range 1 + runs {
 		runtime.ReadMemStats(&before)
@@ -76,14 +77,22 @@ func (b *bench) measure(title, twin string, calls int, call func()) {
 		check(b.q.Wait())
 		times = append(times, time.Since(start)/time.Duration(calls))
 		runtime.ReadMemStats(&after)
+		if b.twin != nil {
+			elapsed, err := b.twin.time(twin, calls)
+			check(err)
+			twinTimes = append(twinTimes, elapsed/time.Duration(calls))
+		}
 	}
-	slices.Sort(times[1:])
-	median := times[1+runs/2]
-	fmt.Fprintf(b.table, "%s\t%v\t%.1f", title, median, float64(after.Mallocs-before.Mallocs)/float64(calls))
-	if seconds, ok := b.twin[twin]; ok {
-		fmt.Fprintf(b.table, "\t%v\t%.2f", time.Duration(seconds*float64(time.Second)), seconds/median.Seconds())
+	fmt.Fprintf(b.table, "%s\t%v\t%.1f", title, median(times), float64(after.Mallocs-before.Mallocs)/float64(calls))
+	if b.twin != nil {
+		fmt.Fprintf(b.table, "\t%v\t%.2f", median(twinTimes), median(twinTimes).Seconds()/median(times).Seconds())
 	}
 	fmt.Fprintln(b.table)
+}
+
+// median leaves out the first run.
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times[1:]))[runs/2]
 }
 
 func (b *bench) saxpy(a float32, x, y []float32) {

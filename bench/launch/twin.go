@@ -1,20 +1,28 @@
 package main
 
 import (
+	"bufio"
 	_ "embed"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
+	"time"
 )
 
 //go:embed twin.cu
 var twinSource []byte
 
-// runTwin builds and runs the CUDA C++ twin, and returns its seconds by name.
-func runTwin(ordinal string, s sizes) (map[string]float64, error) {
+// twin is the CUDA C++ program. It takes turns with Sickle, so that both meet the same machine.
+type twin struct {
+	cmd      *exec.Cmd
+	requests io.WriteCloser
+	answers  *bufio.Reader
+}
+
+func startTwin(ordinal string, bytes int) (*twin, error) {
 	dir, err := os.MkdirTemp("", "sickle-launch")
 	if err != nil {
 		return nil, err
@@ -27,16 +35,26 @@ func runTwin(ordinal string, s sizes) (map[string]float64, error) {
 	if out, err := exec.Command("nvcc", "-O3", "-arch=native", "-o", program, source).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("nvcc: %w\n%s", err, out)
 	}
-	out, err := exec.Command(program, ordinal, fmt.Sprint(runs), fmt.Sprint(s.launches), fmt.Sprint(items), fmt.Sprint(s.bytes)).CombinedOutput()
-	if err != nil {
-		return nil, fmt.Errorf("the twin: %w\n%s", err, out)
+	cmd := exec.Command(program, ordinal, fmt.Sprint(items), fmt.Sprint(bytes))
+	cmd.Stderr = os.Stderr
+	requests, inErr := cmd.StdinPipe()
+	answers, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+		return nil, err
 	}
-	seconds := map[string]float64{}
-	for line := range strings.Lines(string(out)) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if seconds[name], err = strconv.ParseFloat(value, 64); err != nil {
-			return nil, fmt.Errorf("the twin: %w", err)
-		}
-	}
-	return seconds, nil
+	t := &twin{cmd, requests, bufio.NewReader(answers)}
+	_, err = t.time("launch", 1) // it is running before its file goes
+	return t, err
 }
+
+func (t *twin) time(name string, calls int) (elapsed time.Duration, err error) {
+	if _, err = fmt.Fprintln(t.requests, name, calls); err == nil {
+		_, err = fmt.Fscanln(t.answers, &elapsed)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("the twin: %w", err)
+	}
+	return elapsed, nil
+}
+
+func (t *twin) stop() error { return errors.Join(t.requests.Close(), t.cmd.Wait()) }

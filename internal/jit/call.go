@@ -85,6 +85,7 @@ type Call struct {
 	sorted  []int32   // the regions by address, once needed
 	crowded uint64    // a bit for each class that overlaps another, where either is written
 	grid    plugin.Launch
+	oneGrid bool // as the last call of Grid found
 }
 
 // Sizes of what a kernel reports.
@@ -126,17 +127,23 @@ func (call *Call) translate(p unsafe.Pointer, region int) uint64 {
 // until the next use of call.
 func (call *Call) Grid(i int) *plugin.Launch {
 	v, g := call.variant, &call.grid
+	if i > 0 && call.oneGrid {
+		return nil
+	}
+	call.oneGrid = true
 	for d, count := range call.Count {
 		tile, groups, most := v.Tile[d], count, v.maxGroups[d]
 		if call.Dims == 0 {
 			count *= tile
-		} else {
+		} else if count > tile {
 			groups = (count-1)/tile + 1
+		} else {
+			groups = 1
 		}
 		first := 0
 		if groups > most {
 			grids := (groups-1)/most + 1
-			first, i = i%grids*most, i/grids
+			first, i, call.oneGrid = i%grids*most, i/grids, false
 		}
 		g.Groups[d] = min(most, groups-first)
 		g.Items[d] = min(g.Groups[d]*tile, count-first*tile) / v.PerThread[d]

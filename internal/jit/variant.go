@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sickle/sickle/internal/bounds"
 	"github.com/sickle/sickle/internal/ir"
@@ -22,6 +23,8 @@ type Variant struct {
 	Constants []byte // tables and strings, to be copied to the device once
 	MayPanic  bool   // it needs Claim, Ticket and Record
 	Prints    bool   // it needs Output
+	// Handle is for the runtime to keep the device's kernel in.
+	Handle atomic.Value
 
 	dump        *dump
 	explanation *Explanation // if it is dumped
@@ -47,6 +50,7 @@ type kernel struct {
 	prover   *bounds.Program // made with the first variant
 	fixable  []int           // parameters that are worth making constant
 	families []*family
+	recent   recent
 }
 
 // variantKey is what launches must have in common to share a variant.
@@ -118,14 +122,17 @@ func newKernel(linked *link.Kernel, pinned map[string]bool) *kernel {
 func (c *Cache) Specialise(call *Call) (_ *Variant, err error) {
 	k := call.kernel
 	call.placeParams()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if call.variant = k.recent.find(call); call.variant != nil {
+		return &call.variant.Variant, nil
+	}
 	key := variantKey{offset: call.Offset != [3]int{}, fastMath: call.FastMath}
 	if call.Dims == 0 {
 		key.shape = opt.ShapeOf(call.Count, call.Group, c.target)
 	} else {
 		key.shape = opt.ShapeOf(call.Count, [3]int{}, c.target)
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
 	defer catch(&err)
 	family, proved := k.familyOf(key), k.analysed().Run(call.params)
 	if call.variant = family.pick(call, proved); call.variant == nil {
@@ -134,6 +141,7 @@ func (c *Cache) Specialise(call *Call) (_ *Variant, err error) {
 		}
 		family.variants = append(family.variants, call.variant)
 	}
+	k.recent.add(call)
 	return &call.variant.Variant, nil
 }
 

@@ -24,13 +24,13 @@ type Device struct {
 	checks bool // see check.go
 
 	lost        atomic.Pointer[error]
-	kernels     sync.Map // of *jit.Variant to *kernel
 	pools       [plugin.SharedMemory + 1]pool
 	driverBytes atomic.Int64
 	streams     chan plugin.Stream // idle ones
 
 	// These are guarded by mu.
 	queues    map[*Queue]struct{} // open ones
+	kernels   []*kernel           // loaded ones
 	releases  []release
 	allocated int64 // by Alloc, if the device works in place
 }

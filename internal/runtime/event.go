@@ -69,6 +69,7 @@ func (q *Queue) After(e *Event) {
 	for _, p := range e.ahead {
 		if p.queue != q {
 			q.after.add(p)
+			q.hasAfter.Store(true)
 		}
 	}
 }

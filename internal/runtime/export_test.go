@@ -9,13 +9,11 @@ const (
 // Drop gives the driver all that the device keeps for later, so that whatever
 // is still live has leaked.
 func (d *Device) Drop() {
-	for _, k := range d.kernels.Range {
-		if k := k.(*kernel); k.ready.Load() {
-			k.loaded.Close()
-			k.constants.free()
-		}
+	for _, k := range d.kernels {
+		k.loaded.Close()
+		k.constants.free()
 	}
-	d.kernels.Clear()
+	d.kernels = nil
 	d.reclaim()
 	for len(d.streams) > 0 {
 		(<-d.streams).Close()

@@ -30,11 +30,10 @@ func (o *operation) specialise() error {
 	if err != nil {
 		return err
 	}
-	found, ok := q.device.kernels.Load(v)
-	if !ok {
-		found, _ = q.device.kernels.LoadOrStore(v, &kernel{Variant: v})
+	if v.Handle.Load() == nil {
+		v.Handle.CompareAndSwap(nil, &kernel{Variant: v})
 	}
-	k := found.(*kernel)
+	k := v.Handle.Load().(*kernel)
 	if !k.ready.Load() {
 		if err := k.load(q, start); err != nil {
 			return err
@@ -63,6 +62,9 @@ func (k *kernel) load(q *Queue, start time.Time) (err error) {
 		k.constants = chunk{}
 		return err
 	}
+	mu.Lock()
+	d.kernels = append(d.kernels, k)
+	mu.Unlock()
 	k.ready.Store(true)
 	q.compiles.Add(1)
 	q.traceCompile(k, start)

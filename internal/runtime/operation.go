@@ -140,6 +140,10 @@ func (o *operation) prepare(onHost bool) error {
 	if onHost {
 		where, on = nil, nil
 	}
+	if len(o.accesses) == 0 && o.ctx == nil && !q.hasAfter.Load() {
+		o.address(on)
+		return nil
+	}
 	mu.Lock()
 	for _, p := range q.after {
 		o.follows.add(p)

@@ -33,7 +33,8 @@ type Queue struct {
 	behind points // other queues' commands that the stream already waits for
 	log
 
-	after points // what Queue.After named; guarded by mu
+	after    points      // what Queue.After named; guarded by mu
+	hasAfter atomic.Bool // after has ever held anything
 
 	launches, compiles, bytesToDevice, bytesToHost atomic.Int64
 }
