@@ -78,54 +78,52 @@ func compactChunks[T any](c *call, dst []T, n int, get func(i int) T, keep func(
 	return fetch(c, ends, len(ends)-1)
 }
 
-// compactTiles reads each element once, and writes it at most once.
+// compactTiles reads each element once. Each sub-group packs a stretch of rows
+// into local memory, and writes it out once the chain has told it where.
 func compactTiles[T any](c *call, dst []T, n int, get func(i int) T, keep func(T) bool) int {
 	tiles := ceilDiv(n, groupSize*perItem[T]())
 	counts, count := newChain[int](c, tiles), scratch[int](c, 1)
+	local := sickle.NewLocal[T](groupSize * perItem[T]())
 	c.groups(tiles, func(it sickle.Item) {
 		tile, lane, width := counts.claim(it), group.Lane(it), group.MaxSubSize(it)
 		rows := perItem[T]()
-		first := (tile*groupSize+group.SubIndex(it)*width)*rows + lane
+		stretch := group.SubIndex(it) * width * rows
+		packed, first := local.Slice(it)[stretch:][:width*rows], tile*groupSize*rows+stretch+lane
 
-		var x [mostPerItem]T
-		var kept uint32 // a bit for each row
-		test := func(row int) {
-			if keep(x[row]) {
-				kept |= 1 << row
+		var kept uint32
+		pack := func(x T, keeps bool) {
+			keepers := group.Ballot(it, keeps)
+			if slot := min(kept+lanesBelow(keepers, lane), uint32(len(packed)-1)); keeps {
+				packed[slot] = x
 			}
+			kept += uint32(bits.OnesCount64(keepers))
 		}
 		if tile < n/(groupSize*rows) {
 			// All loads come before any branch of keep, so that they are in flight together.
+			var x [mostPerItem]T
 			for row := range rows {
 				x[row] = get(first + row*width)
 			}
 			for row := range rows {
-				test(row)
+				pack(x[row], keep(x[row]))
 			}
 		} else {
-			for row := range rows {
-				if i := first + row*width; i < n {
-					x[row] = get(i)
-					test(row)
-				}
+			for i := first; i-lane < min(first-lane+rows*width, n); i += width {
+				x := get(min(i, n-1))
+				pack(x, i < n && keep(x))
 			}
 		}
 
-		inSub := group.SubReduce(it, int32(bits.OnesCount32(kept)), add[int32])
-		inTile, total := collective.AcrossSubs(it, inSub, groupSize/width, add[int32])
+		inTile, total := collective.AcrossSubs(it, kept, groupSize/width, add[uint32])
 		start := counts.link(it, tile, int(total), add[int]).Then(0, add[int])
 		if tile == tiles-1 && it.Local().X == 0 {
 			count[0] = start + int(total)
 		}
-
-		next := start + int(inTile.Then(0, add[int32]))
-		for row := range rows {
-			keeps := kept&(1<<row) != 0
-			keepers := group.Ballot(it, keeps)
-			if i := next + int(lanesBelow(keepers, lane)); keeps && uint(i) < uint(len(dst)) {
-				dst[i] = x[row]
+		start = within(start+int(inTile.Then(0, add[uint32])), n)
+		for slot := lane; slot < min(int(kept), len(packed)); slot += width {
+			if i := start + slot; i < len(dst) {
+				dst[i] = packed[slot]
 			}
-			next += bits.OnesCount64(keepers)
 		}
 	})
 	return fetch(c, count, 0)

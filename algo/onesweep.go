@@ -105,8 +105,8 @@ func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pair
 	}
 }
 
-// pairsPerItem keeps a tile within 32 KiB of local memory.
-func pairsPerItem[K Number, V any]() int { return min(128/(sizeOf[K]()+sizeOf[V]()), 24) }
+// pairsPerItem keeps a tile within 48 KiB of local memory.
+func pairsPerItem[K Number, V any]() int { return min(192/(sizeOf[K]()+sizeOf[V]()), 24) }
 
 // takeSlot gives each lane the next free slot of its digit, in the order of the lanes.
 func takeSlot(it sickle.Item, next *[radix]uint32, digit int) uint32 {
@@ -175,13 +175,21 @@ func (ch digitChain) announce(tile, count int) {
 
 // link returns place plus the counts of the tiles before this one.
 func (ch digitChain) link(tile, place, count int) int {
-	for other := tile - 1; other >= 0; other-- {
-		cell := intrinsic.AtomicLoad(ch.cell(other))
-		for cell < ch.state(ownTotal) {
-			cell = intrinsic.AtomicLoad(ch.cell(other))
+	// Dozens of tiles start while one load is on its way, so it pays to read several at once.
+	const window = 8
+	for other := tile - 1; other >= 0; {
+		var cells [window]uint64
+		for k := range window {
+			cells[k] = intrinsic.AtomicLoad(ch.cell(min(max(other-k, 0), tile)))
 		}
-		if place += int(cell & (1<<stateShift - 1)); cell >= ch.state(runningTotal) {
-			break
+		usable := true
+		for _, cell := range cells {
+			if usable = usable && cell >= ch.state(ownTotal); usable {
+				place, other = place+int(cell&(1<<stateShift-1)), other-1
+				if cell >= ch.state(runningTotal) {
+					usable, other = false, -1
+				}
+			}
 		}
 	}
 	intrinsic.AtomicStore(ch.cell(tile), ch.state(runningTotal)|uint64(place+count))

@@ -107,7 +107,7 @@ func inTwoRounds[T any](c *call, dst []T, n int, f func(i int) T, round func(tot
 func sumSpans[T Number](c *call, totals []T, spans split, f func(i int) T) {
 	c.groups(spans.parts(), func(it sickle.Item) {
 		var total T
-		sweep(it, spans, 4, func(i int) { total += f(i) })
+		sweep(it, spans, min(16/sizeOf[T](), 4), func(i int) { total += f(i) })
 		if total = group.Reduce(it, total, add[T]); it.Local().X == 0 {
 			totals[it.Group().X] = total
 		}

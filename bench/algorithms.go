@@ -34,7 +34,7 @@ func exclusiveScan(w *workspace) job {
 	return job{run: run, result: sampler(w, dst), params: []int{n}, bytes: 8 * n}
 }
 
-// filter keeps half. Its time includes bringing the count to the host, which CUB's does not.
+// filter keeps half. On both sides the time includes bringing the count to the host.
 func filter(w *workspace) job {
 	n, kept := algoLength(w), 0
 	src, dst := randomInts[uint32](w, n, 1), zeros[uint32](w, n)

@@ -26,10 +26,14 @@ struct Even {
 };
 
 void runFilter(Sizes s) {
-    int n = s[0], *count = zeros<int>(1);
+    int n = s[0], kept, *count = zeros<int>(1);
     uint32_t *src = randomInts<uint32_t>(n, 1), *dst = zeros<uint32_t>(n);
-    auto call = [&](void *p, size_t &bytes) { return cub::DeviceSelect::If(p, bytes, src, dst, count, n, Even{}); };
-    measure(libraryChooses, withScratch(call), [&] { return sample<uint32_t>(sample<int>(1, {count})[0], {dst}); });
+    Launch select = withScratch([&](void *p, size_t &bytes) { return cub::DeviceSelect::If(p, bytes, src, dst, count, n, Even{}); });
+    auto launch = [&](dim3 block) {
+        select(block);
+        CHECK(cudaMemcpy(&kept, count, sizeof kept, cudaMemcpyDeviceToHost));
+    };
+    measure(libraryChooses, launch, [&] { return sample<uint32_t>(kept, {dst}); });
 }
 
 int main(int argc, char **argv) {
