@@ -2,15 +2,10 @@ package runtime
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
-	"fmt"
-	"math"
-	"math/bits"
 	"os"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/host"
 	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
@@ -88,61 +83,6 @@ func (q *Queue) Launch(l *Launch) error {
 	return o.launchOnDevice()
 }
 
-func (l *Launch) check(d *Device) (empty bool, err error) {
-	if l.Err != nil {
-		return false, l.Err
-	}
-	group := [3]int{1, 1, 1}
-	if l.Dims == 0 {
-		group = l.Group
-		if err := checkGroup(group, d); err != nil {
-			return false, err
-		}
-	}
-	for i, n := range l.Count {
-		if n < 0 {
-			return false, fmt.Errorf("sickle: the range is negative: %d in dimension %c", n, "XYZ"[i])
-		}
-		empty = empty || n == 0 || group[i] == 0
-	}
-	if empty {
-		return true, nil
-	}
-	total := uint(1)
-	for i, n := range l.Count {
-		over, items := bits.Mul(uint(n), uint(group[i]))
-		var alsoOver uint
-		if alsoOver, total = bits.Mul(total, items); over|alsoOver != 0 || total > mostItems {
-			return false, fmt.Errorf("sickle: the range %v passes the limit of %d items", l.Count, mostItems)
-		}
-		if l.Offset[i] > math.MaxInt-int(items) {
-			return false, fmt.Errorf("sickle: the offset %d plus %d items passes the limit of an int, %d", l.Offset[i], items, math.MaxInt)
-		}
-	}
-	return false, nil
-}
-
-// mostItems leaves room for rounding a range up to whole groups and chunks.
-const mostItems = math.MaxInt / 2
-
-func checkGroup(size [3]int, d *Device) error {
-	t := d.info.Target
-	if min(size[0], size[1], size[2]) < 0 {
-		return fmt.Errorf("sickle: the group size %v is negative", size)
-	}
-	if max(size[0], size[1], size[2]) > t.MaxGroupSize || size[0]*size[1]*size[2] > t.MaxGroupSize {
-		return fmt.Errorf("sickle: a group of %v items passes %s's limit of %d (MaxGroupSize): %w",
-			size, d.id, t.MaxGroupSize, errors.ErrUnsupported)
-	}
-	for i, n := range size {
-		if n > t.MaxGroupDims[i] {
-			return fmt.Errorf("sickle: a group of %v items passes %s's limit of %d in dimension %c: %w",
-				size, d.id, t.MaxGroupDims[i], "XYZ"[i], errors.ErrUnsupported)
-		}
-	}
-	return nil
-}
-
 // capture reads what the kernel reaches, and takes the turn on it. If another
 // call may have written some of that in between, it reads it again.
 func (o *operation) capture() error {
@@ -194,88 +134,6 @@ func (o *operation) cancelled() error {
 		return nil
 	}
 	return o.ctx.Err()
-}
-
-func (o *operation) launchOnHost() error {
-	q, c := o.queue, &o.call
-	_, known := abi.FuncID(c.Body)
-	if known {
-		err := o.capture()
-		if errors.Is(err, ErrBusy) {
-			return err
-		}
-		known = err == nil // host runs what no device could
-	}
-	if !known {
-		c.Regions = c.Regions[:0]
-		if err := bringAllHome(); err != nil {
-			return err
-		}
-	}
-	if err := o.locate(); err != nil {
-		return err
-	}
-	if err := o.prepare(true); err != nil {
-		return err
-	}
-	q.launches.Add(1)
-	defer o.traceInPlace(traceTime())
-	return o.runOnHost(func() error {
-		err := host.Run(&host.Launch{
-			Body: host.Body(c.Body), Dims: c.Dims, Count: c.Count, Group: c.Group, Offset: c.Offset, Cancel: o.cancel(),
-		})
-		if p, ok := err.(*host.Panic); ok {
-			return q.config.PanicError(jit.Panic(*p))
-		} else if err != nil {
-			return err
-		}
-		return o.cancelled()
-	})
-}
-
-// reports is where a kernel that runs in place leaves its panic and its output.
-type reports struct {
-	record [jit.RecordBytes / 8]uint64
-	claim  uint32
-	output []byte
-}
-
-func addressOf[T any](p *T) uint64 { return uint64(uintptr(unsafe.Pointer(p))) }
-
-func (o *operation) launchInPlace() error {
-	if err := o.specialise(); err != nil {
-		return err
-	}
-	q, c, r := o.queue, &o.call, &o.reports
-	r.claim, r.record[0] = 0, 0
-	c.Claim, c.Record, c.Ticket = addressOf(&r.claim), addressOf(&r.record), 1
-	if o.kernel.Prints {
-		r.output = make([]byte, jit.OutputBytes)
-		c.Output = addressOf(&r.output[0])
-		defer func() {
-			c.Reporter().Print(r.output, os.Stdout, os.Stderr)
-			r.output = nil
-		}()
-	}
-	q.submit.Lock()
-	defer q.submit.Unlock()
-	if err := o.cancelled(); err != nil {
-		return err
-	}
-	defer o.traceInPlace(traceTime())
-	return o.runOnHost(func() error {
-		err := o.launchGrids()
-		if record := bytesAt(unsafe.Pointer(&r.record), jit.RecordBytes); binary.NativeEndian.Uint32(record) == c.Ticket {
-			return q.config.PanicError(c.Reporter().Panic(record))
-		}
-		if err == nil {
-			return o.cancelled()
-		}
-		if fault, ok := errors.AsType[*plugin.Fault](err); ok {
-			return q.config.PanicError(c.Reporter().Fault(fault))
-		}
-		return err
-	})
 }
 
 func (o *operation) launchOnDevice() error {

@@ -206,32 +206,6 @@ func (o *operation) awaitForeign(on *Device) error {
 	return nil
 }
 
-// runOnHost does a prepared operation's work on the host's memory.
-func (o *operation) runOnHost(work func() error) error {
-	err := work()
-	if len(o.accesses) == 0 {
-		return err
-	}
-	shadowed := false
-	mu.Lock()
-	for i := range o.accesses {
-		if a := &o.accesses[i]; a.write {
-			a.block.written(a.extent, nil)
-			shadowed = shadowed || a.block.shadow != nil
-		}
-	}
-	if inherited := propagate(o.accesses, err, o.writesOrdinary); inherited != nil {
-		err = inherited
-	}
-	mu.Unlock()
-	for i := 0; shadowed && i < len(o.accesses); i++ {
-		if o.accesses[i].write {
-			refreshShadows(o.accesses[i : i+1])
-		}
-	}
-	return err
-}
-
 // runOnDevice submits a prepared and staged operation. work, which may be nil,
 // puts its commands in the stream. The call waits for them if wait is set, or if
 // they write ordinary memory.
