@@ -15,11 +15,7 @@ func normalise(f *ir.Func) {
 	for _, loop := range f.Flow().Loops {
 		addLatch(loop)
 	}
-	cold := coldBlocks(f)
-	closeOver(f, func(b *ir.Block) bool { return !cold[b.ID] })
-	for _, loop := range slices.Backward(f.Flow().Loops) {
-		closeOver(f, loop.Contains)
-	}
+	addBorderPhis(f)
 }
 
 // coldBlocks tells, by ID, from which blocks an item can only go on to panic.
@@ -129,32 +125,45 @@ type valueIn struct {
 	block *ir.Block
 }
 
-// closeOver routes each use outside a set of blocks, of a value defined inside
-// it, through a phi on the set's border.
-func closeOver(f *ir.Func, inside func(*ir.Block) bool) {
-	seen := map[valueIn]*ir.Value{}
-	firstNew := int32(f.NumValues())
+// addBorderPhis routes each value through a phi on the edges that leave a loop
+// around it, and on those into cold code.
+func addBorderPhis(f *ir.Func) {
+	flow, cold := f.Flow(), coldBlocks(f)
+	// parted reports whether b is beyond a border that surrounds both v and from.
+	parted := func(v *ir.Value, from, b *ir.Block) bool {
+		loop := flow.LoopOf(v.Block)
+		for loop != nil && !loop.Contains(from) {
+			loop = loop.Parent
+		}
+		return cold[b.ID] && !cold[from.ID] || loop != nil && !loop.Contains(b)
+	}
+	seen, optional := map[valueIn]*ir.Value{}, map[*ir.Value]bool{}
 	var find func(v *ir.Value, b *ir.Block) *ir.Value
 	find = func(v *ir.Value, b *ir.Block) *ir.Value {
-		if v.Block == nil || inside(b) || !inside(v.Block) {
+		if v.Block == nil || v.Block == b || !parted(v, v.Block, b) {
 			return v
 		}
 		key := valueIn{v, b}
-		if seen[key] == nil {
-			if len(b.Preds) == 1 && !inside(b.Preds[0]) {
-				seen[key] = find(v, b.Preds[0])
-			} else {
-				phi := b.NewPhi(v.Type)
-				seen[key] = phi
-				for _, pred := range b.Preds {
-					phi.Args = append(phi.Args, find(v, pred))
-				}
-			}
+		if seen[key] != nil {
+			return seen[key]
 		}
-		return seen[key]
+		border := slices.ContainsFunc(b.Preds, func(pred *ir.Block) bool { return parted(v, pred, b) })
+		if len(b.Preds) == 1 && !border {
+			seen[key] = find(v, b.Preds[0])
+			return seen[key]
+		}
+		phi := b.NewPhi(v.Type)
+		seen[key], optional[phi] = phi, !border
+		for _, pred := range b.Preds {
+			phi.Args = append(phi.Args, find(v, pred))
+		}
+		return phi
 	}
 	for _, b := range f.Blocks {
 		for _, v := range slices.Clone(b.Values) {
+			if _, added := optional[v]; added {
+				continue
+			}
 			for i, arg := range v.Args {
 				if v.Op == ir.OpPhi {
 					v.Args[i] = find(arg, b.Preds[i])
@@ -167,7 +176,5 @@ func closeOver(f *ir.Func, inside func(*ir.Block) bool) {
 			b.Args[i] = find(arg, b)
 		}
 	}
-	if len(seen) > 0 {
-		removeTrivialPhis(f, func(v *ir.Value) bool { return v.ID >= firstNew && !slices.ContainsFunc(v.Block.Preds, inside) })
-	}
+	removeTrivialPhis(f, func(v *ir.Value) bool { return optional[v] })
 }
