@@ -101,6 +101,7 @@ func solve(q *sickle.Queue, a *matrix, b []float64, tolerance float64) (x []floa
 	defer buffer.Close()
 
 	const checkEvery = 20
+	progress := demo.Progress(100)
 	for residual > goal {
 		if iterations > n {
 			return nil, iterations, fmt.Errorf("no solution after %d iterations", iterations)
@@ -114,6 +115,9 @@ func solve(q *sickle.Queue, a *matrix, b []float64, tolerance float64) (x []floa
 		if err := buffer.View(func() { residual = s.rr[0] }, s.rr); err != nil {
 			return nil, iterations, err
 		}
+		// The residual falls by about the same factor in each iteration.
+		left := math.Log(residual/goal) / -math.Log(tolerance*tolerance)
+		progress(int(100 - 100*min(max(left, 0), 1)))
 	}
 	return s.x, iterations, buffer.Close()
 }
