@@ -57,7 +57,8 @@ func newDevice(id uintptr) *device {
 		if d.usesArena() {
 			d.heap = &arena{context: d.context, queue: d.queue, limit: uint64(d.info.MemoryBytes)}
 		} else {
-			d.heap = &svmHeap{context: d.context, wholeSystem: d.svm&deviceSVMFineGrainSystem != 0}
+			// NVIDIA keeps SVM on the device anyway, and spends microseconds a launch on each allocation announced.
+			d.heap = &svmHeap{context: d.context, unannounced: d.svm&deviceSVMFineGrainSystem != 0 || d.platform == "NVIDIA CUDA"}
 		}
 		return nil
 	})

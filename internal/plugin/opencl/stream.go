@@ -3,6 +3,7 @@ package opencl
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -82,6 +83,10 @@ func (s *stream) Copy(dst, src uint64, bytes int64) error {
 }
 
 func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
+	const wide = 16 // drivers store one pattern for each item
+	if (dst|uint64(bytes))%wide == 0 {
+		pattern = slices.Repeat(pattern, wide/len(pattern))
+	}
 	return s.submit(func() error { return s.heap.fill(s.queue, dst, pattern, bytes) })
 }
 

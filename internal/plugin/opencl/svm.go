@@ -11,7 +11,7 @@ import (
 // svmHeap is shared virtual memory.
 type svmHeap struct {
 	context     uintptr
-	wholeSystem bool      // kernels reach any memory unannounced
+	unannounced bool      // kernels reach allocations that they were not told of
 	live        []uintptr // as the driver gave them, before alignment
 	generation  uint64    // counts changes to live
 }
@@ -64,7 +64,7 @@ func (h *svmHeap) fill(queue uintptr, dst uint64, pattern []byte, bytes int64) e
 
 // expose announces every allocation, since a kernel may load any address from memory.
 func (h *svmHeap) expose(k *kernel) error {
-	if h.wholeSystem || k.exposed == h.generation || len(h.live) == 0 {
+	if h.unannounced || k.exposed == h.generation || len(h.live) == 0 {
 		return nil
 	}
 	err := quick(cl.setKernelExecInfo, k.handle, kernelExecInfoSVMPtrs, uintptr(8*len(h.live)), uintptr(unsafe.Pointer(&h.live[0])))
