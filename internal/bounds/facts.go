@@ -2,6 +2,7 @@ package bounds
 
 import (
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/poly"
 )
 
 // fact is a comparison that holds at some point, with those that held before it.
@@ -9,6 +10,7 @@ type fact struct {
 	before *fact
 	op     ir.Op
 	x, y   *ir.Value
+	gap    poly.Poly // y - x, for a signed ordering that a branch tested
 	block  *ir.Block
 	// mask tells which values it may say something of: see traits.
 	mask    uint64
@@ -123,6 +125,9 @@ func (a *analysis) assume(at *fact, cond *ir.Value, holds bool, b *ir.Block, isC
 	}
 	op, x, y := oriented(cond, holds)
 	f := &fact{before: at, op: op, x: x, y: y, block: b, isCheck: isCheck}
+	if !isCheck && (op == ir.OpLtS || op == ir.OpLeS) {
+		f.gap = a.polys.Of(y).Plus(a.polys.Of(x), -1)
+	}
 	for _, side := range cond.Args {
 		// Checks are many, and add little to what is known of a value with bounds of its own.
 		if t := a.traitsOf(side); !isCheck {
@@ -162,7 +167,7 @@ next:
 			}
 			limit = y
 		}
-		at = &fact{before: at, op: ir.OpLtS, x: phi, y: limit, block: b, mask: bit(phi) | a.traitsOf(limit).mask}
+		at = &fact{before: at, op: ir.OpLtS, x: phi, y: limit, gap: a.polys.Of(limit).Plus(poly.Atom(phi), -1), block: b, mask: bit(phi) | a.traitsOf(limit).mask}
 	}
 	return at
 }

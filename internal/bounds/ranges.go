@@ -207,26 +207,21 @@ func (a *analysis) refined(n int32, v *ir.Value, f *fact, g *guess) int32 {
 // related narrows n, the range of p, by each ordering x < y for which p is
 // ±(y - x) plus something simpler than p. self is p's value, if it has one.
 func (a *analysis) related(n int32, t ir.Type, p poly.Poly, self *ir.Value, at *fact, g *guess) int32 {
-	terms := p.Count(a.varies)
-	var mask uint64
-	for _, term := range p.Terms {
-		for _, factor := range term.Factors() {
-			mask |= a.traitsOf(factor).mask
-		}
-	}
 	for f := at; f != nil; f = f.before {
-		if f.mask&mask == 0 || f.isCheck || f.op != ir.OpLtS && f.op != ir.OpLeS || f.x.Type != t || f.x == self || f.y == self {
+		if f.x.Type != t || f.x == self || f.y == self {
 			continue
 		}
-		gap := a.polys.Of(f.y).Plus(a.polys.Of(f.x), -1)
-		for _, way := range []struct {
-			sign int64
-			op   ir.Op
-		}{{-1, ir.OpAdd}, {1, ir.OpSub}} {
-			if rest := p.Plus(gap, way.sign); rest.Count(a.varies) < terms {
-				width := a.step(opGap, t, a.rangeOf(f.x, f.before, g), a.rangeOf(f.y, f.before, g), a.constant(gapOf(f.op)))
-				n = a.step(opMeet, t, n, a.step(way.op, t, a.polyRange(rest, t, at, g), width))
+		sign := p.Cancels(f.gap, a.varies)
+		if sign == 0 {
+			continue
+		}
+		if rest := p.Plus(f.gap, sign); rest.Count(a.varies) < p.Count(a.varies) {
+			op := ir.OpAdd
+			if sign > 0 {
+				op = ir.OpSub
 			}
+			width := a.step(opGap, t, a.rangeOf(f.x, f.before, g), a.rangeOf(f.y, f.before, g), a.constant(gapOf(f.op)))
+			n = a.step(opMeet, t, n, a.step(op, t, a.polyRange(rest, t, at, g), width))
 		}
 	}
 	return n

@@ -165,3 +165,24 @@ func promoteCell(l loop, store ir.Value, exits []*ir.Block) {
 		b.Memory(ir.OpStore, store.Access, store.Args[0], b.Memory(ir.OpLoad, private, variable))
 	}
 }
+
+// relaxAtomics drops Go's ordering of sync/atomic, which costs a fence each
+// time, where no item could tell: nothing is learnt from an atomic, or all
+// that is learnt is one counter's value and no item reads what others write.
+func (l *lowering) relaxAtomics() {
+	uses, addresses := l.f.UseCounts(), map[*ir.Value]bool{}
+	var atomics []*ir.Value
+	learns, readsWritten := false, false
+	for v := range l.f.Values {
+		if v.Op.IsAtomic() {
+			atomics, addresses[v.Args[0]], learns = append(atomics, v), true, learns || uses[v.ID] > 0
+		} else if v.Op == ir.OpLoad && v.Access.Space != ir.SpacePrivate && v.Access.Flags&ir.ReadOnly == 0 {
+			readsWritten = true
+		}
+	}
+	if !learns || !readsWritten && len(addresses) == 1 && atomics[0].Args[0].Op == ir.OpParam {
+		for _, v := range atomics {
+			v.Access.Flags &^= ir.Ordered
+		}
+	}
+}

@@ -103,6 +103,7 @@ var passes = []pass{
 	{"claims", (*lowering).applyClaims}, // first: claims name the values of the linked kernel
 	{"constants", (*lowering).applyConstants},
 	{"arrays", plain(unrollAndPromote)},
+	{"atomics", (*lowering).relaxAtomics},
 	{"divide", (*lowering).divideByMultiplying},
 	{"flatten", (*lowering).flatten},
 	{"rotate", plain(rotateLoops)}, // so that a loop's body is sure to run, and its loads can be hoisted

@@ -23,14 +23,13 @@ func Simplify(f *ir.Func) {
 type valueKey struct {
 	op        ir.Op
 	t         ir.Type
-	cell      ir.Cell
+	cell      uint16 // wider than it need be: with no gaps, the key is hashed in one piece
 	args      [3]int32
 	imm, size int64
-	text      string
 }
 
 func keyOf(v *ir.Value) valueKey {
-	key := valueKey{op: v.Op, t: v.Type, cell: v.Access.Cell, imm: v.Imm, size: v.Size, text: v.Text}
+	key := valueKey{op: v.Op, t: v.Type, cell: uint16(v.Access.Cell), imm: v.Imm, size: v.Size}
 	for i, arg := range v.Args {
 		key.args[i] = arg.ID
 	}
@@ -46,6 +45,7 @@ type folder struct {
 	pos     *ir.Pos
 	numbers map[valueKey]*ir.Value
 	known   map[valueKey]knownCondition
+	texts   map[string]int64
 	polys   poly.Table
 	again   bool // an edge or a phi changed, so there may be more to do
 }
@@ -56,7 +56,8 @@ type knownCondition struct {
 }
 
 func foldValues(f *ir.Func) (again bool) {
-	s := &folder{f: f, flow: f.Flow(), numbers: map[valueKey]*ir.Value{}, known: map[valueKey]knownCondition{}, polys: poly.Table{}}
+	s := &folder{f: f, flow: f.Flow(), numbers: make(map[valueKey]*ir.Value, Size(f)),
+		known: map[valueKey]knownCondition{}, texts: map[string]int64{}, polys: poly.Table{}}
 	s.walk(f.Entry())
 	f.Sweep()
 	return removeTrivialPhis(f) || s.again
@@ -135,12 +136,22 @@ func (s *folder) place(v *ir.Value) *ir.Value {
 	}
 	if v.Op.Effect() == ir.Pure || v.Op == ir.OpLoad && v.Access.Flags&ir.ReadOnly != 0 {
 		key := keyOf(v)
+		if v.Text != "" {
+			key.imm = s.numberOf(v.Text)
+		}
 		if w := s.numbers[key]; w != nil && s.flow.Dominates(w.Block, s.block) {
 			return w
 		}
 		s.numbers[key] = v
 	}
 	return s.block.Append(v)
+}
+
+func (s *folder) numberOf(text string) int64 {
+	if s.texts[text] == 0 {
+		s.texts[text] = int64(len(s.texts) + 1)
+	}
+	return s.texts[text]
 }
 
 // comesLater orders the operands of a commutative op: constants go last.

@@ -155,6 +155,23 @@ func (p Poly) Count(f func(*ir.Value) bool) int {
 	return n
 }
 
+// Cancels returns 1 or -1 if adding that many times q to p cancels a term with
+// a factor that satisfies f, and otherwise 0.
+func (p Poly) Cancels(q Poly, f func(*ir.Value) bool) int64 {
+	for i := range q.Terms {
+		for j := range p.Terms {
+			if s, t := &p.Terms[j], &q.Terms[i]; s.factors == t.factors && slices.ContainsFunc(s.Factors(), f) {
+				if s.Coef == t.Coef {
+					return -1
+				} else if s.Coef == -t.Coef {
+					return 1
+				}
+			}
+		}
+	}
+	return 0
+}
+
 // SameTerms reports whether p and q differ by a constant at most.
 func (p Poly) SameTerms(q Poly) bool { return slices.Equal(p.Terms, q.Terms) }
 

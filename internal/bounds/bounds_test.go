@@ -1,0 +1,94 @@
+package bounds
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// TestIntervalsHoldEveryResult is what makes a proof safe to act on.
+func TestIntervalsHoldEveryResult(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	number := func(typ ir.Type) int64 {
+		near := []int64{0, 0, 0, 30, -100, 1 << 15, 1 << 31, 1 << 32, 1 << 62, -1 << 63}
+		return ir.Canonical(typ, near[r.IntN(len(near))]+r.Int64N(9)-4)
+	}
+	pick := func(typ ir.Type) (interval, int64) {
+		x := []int64{number(typ), number(typ), number(typ)}
+		slices.Sort(x)
+		return interval{x[0], x[2]}, x[r.IntN(3)]
+	}
+	for range 300000 {
+		op, from := ir.OpAdd+ir.Op(r.IntN(int(ir.OpLeU-ir.OpAdd+1))), ir.I32+ir.Type(r.IntN(2))
+		typ, second := from, from
+		switch {
+		case ir.OpClz <= op && op <= ir.OpBitReverse:
+			op, typ, from = ir.OpSExt+op-ir.OpClz, ir.I64, ir.I32
+			if op == ir.OpNarrow {
+				typ, from = ir.I32, ir.I64
+			} else if op == ir.OpSExt8 {
+				typ = ir.I32
+			}
+		case ir.OpShl <= op && op <= ir.OpRotl:
+			second = ir.I32
+		case op >= ir.OpEq:
+			typ = ir.Bool
+		}
+		xs, x := pick(from)
+		ys, y := pick(second)
+		if want, _ := ir.Eval(op, typ, from, x, y, 0); !exactly(want).within(apply(op, typ, xs, ys, full(ir.I64))) {
+			t.Fatalf("%s.%s of %v and %v is %v, without %d from %d and %d", op, from, xs, ys, apply(op, typ, xs, ys, full(ir.I64)), want, x, y)
+		}
+	}
+}
+
+// Each kernel has one check, of an index against vLen. need is the least length with which it cannot fail.
+func TestProofsAreTight(t *testing.T) {
+	const loop = `jump bHead
+		bHead: b0 bBody
+		vk:i64 = phi START vnext
+		vgo:bool = TEST
+		branch vgo bBody bEnd
+		bBody:
+		INDEX
+		CHECK
+		vnext:i64 = STEP
+		jump bHead
+		bEnd:`
+	looping := func(start, test, index, step string) string {
+		return strings.NewReplacer("START", start, "TEST", test, "INDEX", index, "STEP", step).Replace(loop)
+	}
+	const count, n = 100, 64
+	for name, c := range map[string]struct {
+		body string
+		need int64
+	}{
+		"item":      {"vi:i64 = add vx i64(2)\nCHECK", count + 2},
+		"remainder": {"vi:i64 = rems vx vN\nCHECK", n},
+		"clamp":     {"va:i64 = add vx i64(-1)\nvb:i64 = maxs va i64(0)\nvi:i64 = mins vb vN\nCHECK", n + 1},
+		"guard":     {"vi:i64 = mul vx i64(3)\nvc:bool = lts vx vN\nbranch vc b1 b2\nb1:\nCHECK\njump b2\nb2:", 3*(n-1) + 1},
+		"row":       {looping("i64(0)", "lts vk vN", "vr:i64 = mul vx vN\nvi:i64 = add vr vk", "add vk i64(1)"), count * n},
+		"stride":    {looping("i64(0)", "lts vk vN", "vi:i64 = add vk i64(15)", "add vk i64(16)"), n},
+		"triangle":  {looping("i64(0)", "les vk vx", "vi:i64 = sub vx vk", "add vk i64(1)"), count},
+		"halving":   {looping("vN", "lts i64(0) vk", "vi:i64 = add vk vx", "shrs vk i32(1)"), count + n},
+	} {
+		funcs, err := ir.Parse("func \"k\" (vCount:i64, vN:i64, vLen:i64) () {\nb0:\nvx:i64 = globalid\n" +
+			strings.Replace(c.body, "CHECK", "vok:bool = ltu vi vLen\ncheck vok", 1) + "\nreturn\n}")
+		if err != nil {
+			t.Fatal(name, err)
+		}
+		f := funcs[0]
+		p := Analyse(f, Options{Count: func(*ir.Value) *ir.Value { return f.Params[0] }})
+		for v := range f.Values {
+			for _, length := range []int64{c.need - 1, c.need} {
+				proved := slices.Contains(p.ClaimsIn(p.Run([]int64{count, n, length})), Claim{v.ID, Holds})
+				if v.Op == ir.OpCheck && proved != (length == c.need) {
+					t.Errorf("%s: with a length of %d, proved is %t", name, length, proved)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,130 @@
+package ir
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+)
+
+// portable uses every field that a value has.
+const portable = `func "main.f[\"x\"]" id=0xfedcba9876543210 (v0:ptr "closure", v1:i64 "n") (f32, bool) @ "a b.go" 3 1 "main.f" {
+b0:
+	v2:ptr = alloca size=16 text="x"
+	v3:ptr = load v0 size=4 cell=ptr role=elements nested class=7 @ "a b.go" 4 2 "main.g" @ "a b.go" 9 5 "main.f"
+	v4:void = call v0 v1 imm=-5 text="main.h"
+	v5:f32 = result v4 imm=1
+	jump b1
+b1: b2 b0
+	v6:i64 = phi v10 i64(-9223372036854775808)
+	v7:bool = lts v6 v1
+	branch v7 b2 b3
+b2:
+	check v7 v6 v3 v1 [bounds "[%d]\n[%d]" int] [print "" string]
+	v9:i32 = atomicadd v2 i32(-1) cell=i32 ordered
+	v10:i64 = add v6 i64(1)
+	jump b1
+b3:
+	v11:f32 = fma v5 f32(#7fc00001) f32(-0)
+	return v11 bool(1)
+}
+`
+
+const lowered = `func "main.k" id=0x0 (v0:ptr "y") () kernel 32 8 1 frame=16 fastmath {
+b0:
+	v1:i32 = localid imm=1
+	v2:ptr = index v0 v1 imm=16
+	v3:void = loadvec v2 imm=2 cell=f64 space=global readonly
+	v4:f64 = result v3 imm=1
+	storevec i32(0) v4 f64(+Inf) imm=2 cell=f64 space=private
+	abort
+}
+`
+
+func parseOne(t testing.TB, text string) *Func {
+	t.Helper()
+	funcs, err := Parse(text)
+	if err != nil || len(funcs) != 1 {
+		t.Fatalf("got %d functions and the error %v", len(funcs), err)
+	}
+	return funcs[0]
+}
+
+func TestFormsRoundTrip(t *testing.T) {
+	for _, text := range []string{portable, lowered} {
+		f := parseOne(t, text)
+		decoded, err := Decode(f.Encode())
+		if err != nil {
+			t.Fatal(err)
+		}
+		saved := parseOne(t, "\uFEFF// as an editor may save it\r\n"+strings.ReplaceAll(text, "\n", "\r\n"))
+		for form, g := range map[string]*Func{"parsed": f, "decoded": decoded, "cloned": f.Clone(), "saved on Windows": saved} {
+			if got := g.String(); got != text {
+				t.Errorf("%s, it prints as\n%s\nwant\n%s", form, got, text)
+			}
+		}
+	}
+}
+
+func TestBrokenFunctionsAreRefused(t *testing.T) {
+	for _, c := range []struct{ in, old, new, want string }{
+		{portable, "add v6 i64(1)", "add v6 i32(1)", "do not fit"},
+		{portable, "fma v5", "fma v11", "does not dominate"},
+		{portable, "return v11 bool(1)", "return v11", "wrong operands"},
+		{portable, "lts v6 v1", "lts v10 v1", "does not dominate"},
+		{portable, "b1: b2 b0", "b1: b2", "does not list it"},
+		{portable, "v6 v3 v1 [", "v6 v3 [", "message does not fit"},
+		{portable, "v9:i32 = atomicadd v2 i32(-1) cell=i32", "v9:i32 = atomicadd v2 i32(-1) cell=u8", "cell"},
+		{portable, "jump b1\nb3", "jump b9\nb3", "not defined"},
+		{portable, "= lts", "= less", `line 10: unknown op "less"`},
+		{lowered, " space=global", "", "do not fit"},
+		{lowered, "v1:i32 = localid", "v1:i32 = globalid", "not lowered"},
+		{lowered, "result v3 imm=1", "result v3 imm=2", "immediate"},
+		{lowered, "}\n", "", "missing }"},
+	} {
+		if _, err := Parse(strings.Replace(c.in, c.old, c.new, 1)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("with %q for %q: got %v, want an error with %q", c.new, c.old, err, c.want)
+		}
+	}
+}
+
+func TestTruncatedBinaryIsAnError(t *testing.T) {
+	data := parseOne(t, portable).Encode()
+	for n := range data {
+		if _, err := Decode(data[:n]); err == nil || !strings.Contains(err.Error(), "offset") {
+			t.Fatalf("%d of %d bytes: got %v, want an error with an offset", n, len(data), err)
+		}
+	}
+	data[0] += 2
+	if _, err := Decode(data); err == nil || !strings.Contains(err.Error(), "version") {
+		t.Errorf("another version: got %v", err)
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, text := range []string{portable, lowered} {
+		f.Add(parseOne(f, text).Encode())
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		decoded, err := Decode(data)
+		if err != nil {
+			return
+		}
+		again, err := Decode(decoded.Encode())
+		if err != nil || !bytes.Equal(again.Encode(), decoded.Encode()) {
+			t.Fatalf("it changes on the way back (%v):\n%s", err, decoded)
+		}
+	})
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(portable)
+	f.Add(lowered)
+	f.Fuzz(func(t *testing.T, text string) {
+		funcs, _ := Parse(text)
+		for _, parsed := range funcs {
+			if err := parsed.Verify(); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+}
