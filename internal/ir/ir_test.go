@@ -10,7 +10,7 @@ import (
 const portable = `func "main.f[\"x\"]" id=0xfedcba9876543210 (v0:ptr "closure", v1:i64 "n") (f32, bool) @ "a b.go" 3 1 "main.f" {
 b0:
 	v2:ptr = alloca size=16 text="x"
-	v3:ptr = load v0 size=4 cell=ptr role=elements nested class=7 @ "a b.go" 4 2 "main.g" @ "a b.go" 9 5 "main.f"
+	v3:ptr = load v0 size=4 cell=ptr role=elements class=7 nested @ "a b.go" 4 2 "main.g" @ "a b.go" 9 5 "main.f"
 	v4:void = call v0 v1 imm=-5 text="main.h"
 	v5:f32 = result v4 imm=1
 	jump b1

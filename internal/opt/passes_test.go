@@ -122,6 +122,7 @@ func randomFlow(r *rand.Rand) *ir.Func {
 	end.Return(b.Op(ir.OpAdd, load(1), b.Op(ir.OpMul, load(2), b.Const(ir.I64, 31))))
 	f.Order()
 	Promote(f)
+	removeDead(f)
 	return f
 }
 

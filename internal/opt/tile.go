@@ -19,8 +19,9 @@ type profile struct {
 }
 
 type stream struct {
-	access *ir.Value
-	stride int64
+	access, array *ir.Value
+	at            poly.Poly // in bytes
+	stride        int64
 }
 
 // chooseTile sets the items per thread and the group's size.
@@ -86,8 +87,11 @@ func (l *lowering) chooseTile() {
 func (l *lowering) streamsAlign(streams []stream) bool {
 	aligned := 0
 	for _, s := range streams {
-		base, _ := constantAddress(s.access.Args[0])
-		if bytes := min(vectorBytes, s.stride*int64(l.PerThread[0])); bytes&(bytes-1) == 0 && !s.access.Op.IsAtomic() && l.multiple(base, bytes) {
+		bytes := min(vectorBytes, (s.stride&-s.stride)*int64(l.PerThread[0]))
+		misaligned := func(t poly.Term) bool {
+			return !slices.ContainsFunc(t.Factors(), func(v *ir.Value) bool { return l.multiple(v, bytes/min(bytes, t.Coef&-t.Coef)) })
+		}
+		if !s.access.Op.IsAtomic() && !slices.ContainsFunc(s.at.Terms, misaligned) && l.multiple(s.array, bytes) {
 			aligned++
 		}
 	}
@@ -117,8 +121,8 @@ func profileOf(f *ir.Func, dim int) (p profile) {
 				p.shared += work
 			}
 			p.gathers = p.gathers || weight > 1 && v.Op == ir.OpLoad && d.varies[v.ID] && loaded[v.Args[0].ID]
-			if stride := indexes.stride(v); stride > 0 && stride <= 4*vectorBytes {
-				p.streams = append(p.streams, stream{v, stride})
+			if array, at, slope := indexes.address(v); len(slope.Terms) == 0 && 0 < slope.Const && slope.Const <= 4*vectorBytes {
+				p.streams = append(p.streams, stream{v, array, at, slope.Const})
 			}
 		}
 	}
@@ -166,13 +170,6 @@ func (m *indexModel) address(v *ir.Value) (array *ir.Value, at, slope poly.Poly)
 		slope = slope.Plus(part, 1)
 	}
 	return array, at, slope
-}
-
-func (m *indexModel) stride(v *ir.Value) int64 {
-	if _, _, slope := m.address(v); len(slope.Terms) == 0 {
-		return slope.Const
-	}
-	return 0
 }
 
 func (m *indexModel) neighbourLoadsToo(v *ir.Value) bool {
