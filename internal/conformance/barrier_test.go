@@ -313,3 +313,55 @@ func TestDivergentBarrierIsReported(t *testing.T) {
 		}
 	})
 }
+
+func TestBarriersInDefersIteratorsAndCapturedFuncs(t *testing.T) {
+	const size = 37
+	steps := func(yield func(int) bool) {
+		for step := 1; step < size && yield(step); step *= 2 {
+		}
+	}
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		cells, got := sickle.NewLocal[int](size), make([]int, 2*size)
+
+		store := func(it sickle.Item, v int) {
+			it.Barrier()
+			defer it.Barrier()
+			cells.Slice(it)[it.Local().X] = v
+		}
+		Must(t, q.ForGroups(sickle.Size(2), sickle.Size(size), func(it sickle.Item) {
+			s, l := cells.Slice(it), it.Local().X
+			store(it, l)
+			for step := range steps {
+				sum := s[l]
+				if l >= step {
+					sum += s[l-step]
+				}
+				store(it, sum)
+			}
+			got[it.Global().X] = s[l]
+		}))
+		Equal(t, got, Table(len(got), func(i int) int { return i % size * (i%size + 1) / 2 }))
+	})
+}
+
+func TestPointerIntoAnyMemory(t *testing.T) {
+	const size = 12
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		cells, global, got := sickle.NewLocal[[2]int32](size), make([][2]int32, size), make([][3]int32, size)
+		Must(t, q.ForGroups(sickle.Size(1), sickle.Size(size), func(it sickle.Item) {
+			l := it.Local().X
+			var private [2]int32
+			cells.Slice(it)[l] = private
+			places := [][]int32{private[:], cells.Slice(it)[l][:], global[l][:]}
+			it.Barrier()
+			sickle.AtomicAdd(&places[l%3][1], 5)
+			copy(places[(l+1)%3], places[l%3][1:])
+			it.Barrier()
+			got[l] = [3]int32{private[0] + 2*private[1], cells.Slice(it)[l][0] + 2*cells.Slice(it)[l][1], global[l][0] + 2*global[l][1]}
+		}))
+		Equal(t, got, Table(size, func(l int) (want [3]int32) {
+			want[l%3], want[(l+1)%3] = 10, 5
+			return want
+		}))
+	})
+}

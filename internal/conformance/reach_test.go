@@ -309,3 +309,192 @@ func TestPackageVariableWithMixedFields(t *testing.T) {
 		Equal(t, registry.counts, [4]int32{21, 0, 0, 27})
 	})
 }
+
+func TestSlicesOfArraysThatHoldPointers(t *testing.T) {
+	type cell struct {
+		tag   uint8
+		rows  [3][2]*int16
+		alone [1][]int16
+		end   struct{}
+	}
+	values := Table(20, func(i int) int16 { return int16(i * i) })
+	cells := Table(3, func(i int) (c cell) {
+		for k := range 6 {
+			c.rows[k/2][k%2] = &values[6*i+k]
+		}
+		c.alone[0] = values[i+1:]
+		return c
+	})
+	rows, flat := cells[1].rows[1:], Table(5, func(i int) *int16 { return &values[19-i] })
+	Agree(t, 6, func(i int) [7]int16 {
+		c := &cells[i%3]
+		tail, private := c.rows[i%2:], c.rows
+		var empty []*int16
+		if i > 3 {
+			empty = c.rows[2][2:]
+		}
+		return [...]int16{
+			*tail[1][i/3], *(*[2][2]*int16)(tail)[1][1], *rows[i%2][1], *[3]*int16(flat[i%3:])[2],
+			c.alone[:][0][i], *private[i%3][:][i%2], int16(len(empty) + len(cells[3:])),
+		}
+	})
+}
+
+func TestViewsOfOneStructWithPointers(t *testing.T) {
+	type body struct {
+		name     string
+		position [3]float32
+		partner  *body
+		hits     uint8
+		flags    [3]bool
+	}
+	AgreeOnMemory(t, 3, func() ([]body, func(int)) {
+		bodies := Table(3, func(i int) body { return body{name: "abc"[i:], position: [3]float32{1, 2, float32(i)}} })
+		bodies[0].partner, bodies[1].partner, bodies[2].partner = &bodies[2], &bodies[0], &bodies[1]
+		position, hits, flags := bodies[1].position[:], []*uint8{&bodies[2].hits, &bodies[0].hits, &bodies[1].hits}, &bodies[0].flags
+		return bodies, func(i int) {
+			position[i] += float32(len(bodies[i].partner.name))
+			*hits[i] += uint8(bodies[1].position[i])
+			bodies[i].partner.hits *= 2
+			flags[i] = bodies[0].name[i] == 'b'
+		}
+	})
+}
+
+func TestCaptureWrittenThroughAnotherName(t *testing.T) {
+	AgreeOnMemory(t, 1, func() (*[6]int, func(int)) {
+		var table [6]int
+		which, second, rest := []int{1}, &table[2], [][]int{table[3:]}
+		var boxed any = &table
+		bump := func() { table[5]++ }
+		return &table, func(i int) {
+			table[which[i]] = 5
+			*second = table[1] + 1
+			rest[i][0] = table[2] + 1
+			boxed.(*[6]int)[4] = table[3] + 1
+			bump()
+			table[0] = table[4]*10 + table[5]
+		}
+	})
+}
+
+func TestMoreCapturesThanParameters(t *testing.T) {
+	type pair struct {
+		cells []int32
+		gain  int16
+	}
+	type ten[T any] struct{ a, b, c, d, e, f, g, h, i, j T }
+	AgreeOnMemory(t, 4, func() (*[2]ten[ten[pair]], func(int)) {
+		var all [2]ten[ten[pair]]
+		each := func(f func(*pair)) {
+			inner := func(t *ten[pair]) {
+				f(&t.a)
+				f(&t.b)
+				f(&t.c)
+				f(&t.d)
+				f(&t.e)
+				f(&t.f)
+				f(&t.g)
+				f(&t.h)
+				f(&t.i)
+				f(&t.j)
+			}
+			inner(&all[0].a)
+			inner(&all[0].b)
+			inner(&all[0].c)
+			inner(&all[0].d)
+			inner(&all[0].e)
+			inner(&all[0].f)
+			inner(&all[0].g)
+			inner(&all[0].h)
+			inner(&all[0].i)
+			inner(&all[0].j)
+			inner(&all[1].j)
+		}
+		count := int16(0)
+		each(func(p *pair) { count++; *p = pair{make([]int32, 4), count} })
+		return &all, func(i int) { each(func(p *pair) { p.cells[i] = int32(p.gain) + int32(i) }) }
+	})
+}
+
+func TestRowsInEveryKindOfMemory(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		onDevice, err := sickle.Alloc[int](q, sickle.DeviceMemory, 8)
+		Must(t, err)
+		ordinary, held := make([]int, 8), make([]int, 8)
+		buffer, err := sickle.NewBuffer(held)
+		Must(t, err)
+		rows := [][]int{onDevice[:4], ordinary[4:], held[4:], onDevice[4:], held[:4], ordinary[:4]}
+		for range 2 {
+			Must(t, q.For2(4, len(rows), func(x, y int) { rows[y][x] += 10*y + x }))
+		}
+		Must(t, buffer.Close())
+		fetched := make([]int, 8)
+		Must(t, sickle.Copy(q, fetched, onDevice))
+		Must(t, sickle.Free(q, onDevice))
+		rows[0], rows[3] = fetched[:4], fetched[4:]
+		Equal(t, rows, Table(6, func(y int) []int { return Table(4, func(x int) int { return 20*y + 2*x }) }))
+	})
+}
+
+func TestCapturedInterfacesOfEveryShape(t *testing.T) {
+	type wrapped struct{ p *int }
+	type record struct {
+		name  string
+		cells []int
+		inner any
+	}
+	nine := 9
+	values := []any{nil, 3, int8(-3), "text", &nine, wrapped{&nine}, [1]*int{&nine}, []int{1, 2}, record{"ab", []int{5}, wrapped{&nine}}, &record{inner: 4}, struct{}{}, func() int { return nine }}
+	measure := func(v any) int {
+		switch v := v.(type) {
+		case int:
+			return v
+		case int8:
+			return int(v)
+		case string:
+			return int(v[1])
+		case *int:
+			return *v
+		case wrapped:
+			return *v.p + 1
+		case [1]*int:
+			return *v[0] + 2
+		case []int:
+			return v[1]
+		case record:
+			return len(v.name) + v.cells[0] + *v.inner.(wrapped).p
+		case *record:
+			return v.inner.(int)
+		case nil:
+			return -1
+		}
+		return -2
+	}
+	for _, v := range values {
+		Agree(t, 1, func(int) int {
+			if f, ok := v.(func() int); ok {
+				return f()
+			}
+			return measure(v)
+		})
+	}
+	plain := values[:8] // a record would bring an interface within an element
+	Agree(t, len(plain), func(i int) int { return measure(plain[i]) })
+}
+
+func TestPointerThatLeavesItsLoop(t *testing.T) {
+	keys := []int{4, 9, 2, 7}
+	Agree(t, 10, func(i int) int {
+		fallback := -1
+		found := &fallback
+		for _, key := range keys {
+			if key >= i {
+				found = &key
+				break
+			}
+		}
+		*found += 100
+		return *found*1000 + fallback
+	})
+}

@@ -169,25 +169,31 @@ func (g *generator) libraryCall(t *typ, depth int) string {
 	case 3:
 		return fmt.Sprintf(pick(g, g.capture("f", "e.Func()")+"(uint32(%s))", g.capture("f", "e.Mixer()")+".Mix(uint32(%s))"), x)
 	}
-	return fmt.Sprintf("bits.%s%d(%s)", pick(g, "LeadingZeros", "TrailingZeros", "OnesCount", "Len", "Reverse"), t.bits, x)
+	return fmt.Sprintf("bits.%s%d(%s)", pick(g, bitFuncs...), t.bits, x)
+}
+
+var (
+	bitFuncs   = []string{"LeadingZeros", "TrailingZeros", "Reverse", "OnesCount", "Len"}
+	exactFuncs = []string{"Abs", "Sqrt", "Floor", "Ceil", "Trunc", "Round", "RoundToEven"}
+)
+
+func (g *generator) mathCall(t *typ, name string, args ...string) string {
+	if t == tFloat32 && name != "RoundToEven" && g.chance(60) || t == tFloat32 && name == "FMA" {
+		return fmt.Sprintf("math32.%s(%s)", name, strings.Join(args, ", "))
+	}
+	return fmt.Sprintf("%s(math.%s(float64(%s)))", t, name, strings.Join(args, "), float64("))
 }
 
 func (g *generator) floatExpr(t *typ, depth int) string {
-	call := func(name string, args ...string) string {
-		if t == tFloat32 && name != "RoundToEven" && g.chance(60) || t == tFloat32 && name == "FMA" {
-			return fmt.Sprintf("math32.%s(%s)", name, strings.Join(args, ", "))
-		}
-		return fmt.Sprintf("%s(math.%s(float64(%s)))", t, name, strings.Join(args, "), float64("))
-	}
 	switch g.IntN(12) {
 	case 0:
 		return "(-" + g.expr(t, depth) + ")"
 	case 1, 2:
-		return call(pick(g, "Abs", "Sqrt", "Floor", "Ceil", "Trunc", "Round", "RoundToEven"), g.expr(t, depth))
+		return g.mathCall(t, pick(g, exactFuncs...), g.expr(t, depth))
 	case 3:
-		return call("Copysign", g.expr(t, depth), "batch.Number("+g.expr(t, depth)+")")
+		return g.mathCall(t, "Copysign", g.expr(t, depth), "batch.Number("+g.expr(t, depth)+")")
 	case 4:
-		return call("FMA", g.expr(t, depth), g.expr(t, depth), g.expr(t, depth))
+		return g.mathCall(t, "FMA", g.expr(t, depth), g.expr(t, depth), g.expr(t, depth))
 	case 5:
 		other := pick(g, tFloat32, tFloat64, g.integer())
 		return g.convert(g.expr(other, depth), other, t)

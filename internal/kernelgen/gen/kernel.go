@@ -119,6 +119,7 @@ func Generate(name string, spec Spec) Kernel {
 	for g.budget > 0 {
 		g.statement()
 	}
+	g.speciality(int(spec.Seed / uint64(len(flavours)) % 60))
 	g.storeResults()
 
 	return Kernel{
@@ -176,6 +177,29 @@ func (g *generator) declareMemory() {
 		if v.writable {
 			g.roots = append(g.roots, v)
 		}
+	}
+}
+
+// speciality takes rare operations in turn, so that a few rounds of the flavours reach them all.
+func (g *generator) speciality(round int) {
+	switch g.flavour {
+	case general:
+		t := [...]*typ{tInt32, tUint64, tInt64, tUint32}[round%4]
+		for _, op := range [...][]string{{"Min", "Max", "And"}, {"Max", "Min", "Or"}, {"Add"}}[round%3] {
+			g.optional(func() { g.update(g.newCounter(t, op)) })
+		}
+	case floating:
+		t, other := g.scalars[len(g.scalars)-2], [...]*typ{tFloat32, tFloat64}[round%2]
+		for k := range 3 {
+			g.optional(func() { g.fold(g.mathCall(t, exactFuncs[(3*round+k)%len(exactFuncs)], g.expr(t, 1)), t) })
+		}
+		g.optional(func() { g.fold(g.convert(g.expr(t, 1), t, other), other) })
+	case grouped:
+		g.optional(func() { g.groupOperation(2 + round%2) })
+	case indexing:
+		t := [...]*typ{tUint32, tUint64}[round%2]
+		text := fmt.Sprintf("bits.%s%d(bits.RotateLeft%[2]d(%s, r))", bitFuncs[round%len(bitFuncs)], t.bits, g.expr(t, 1))
+		g.optional(func() { g.fold(text, tInt) })
 	}
 }
 

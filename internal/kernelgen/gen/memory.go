@@ -240,14 +240,20 @@ type counter struct {
 
 func (g *generator) sharedAtomic() {
 	if len(g.counters) == 0 || g.chance(50) {
-		t := pick(g, tInt32, tUint32, tInt64, tUint64)
-		op := pick(g, "sickle.AtomicAdd", "sickle.AtomicMin", "sickle.AtomicMax", "sickle.AtomicMin", "sickle.AtomicMax",
-			syncAtomic("Add", t), syncAtomic("And", t), syncAtomic("Or", t))
-		g.counters = append(g.counters, counter{t, op + "(&" + g.capture("shared", "batch.Shared[%s](e, 4)", t) + "[%s&3], %s)"})
+		g.counters = append(g.counters, g.newCounter(pick(g, tInt32, tUint32, tInt64, tUint64), pick(g, "Add", "Add", "Min", "Max", "And", "Or")))
 	}
-	c := pick(g, g.counters...)
-	g.line(c.format, g.expr(tInt, 1), g.expr(c.typ, 2))
+	g.update(pick(g, g.counters...))
 }
+
+func (g *generator) newCounter(t *typ, op string) counter {
+	call := "sickle.Atomic" + op
+	if op == "And" || op == "Or" || op == "Add" && g.chance(50) {
+		call = syncAtomic(op, t)
+	}
+	return counter{t, call + "(&" + g.capture("shared", "batch.Shared[%s](e, 4)", t) + "[%s&3], %s)"}
+}
+
+func (g *generator) update(c counter) { g.line(c.format, g.expr(tInt, 1), g.expr(c.typ, 2)) }
 
 // ownAtomic applies any atomic operation to a cell that is not contended, and may be private.
 func (g *generator) ownAtomic() {
@@ -276,9 +282,11 @@ func syncAtomic(op string, t *typ) string {
 }
 
 // groupStatement is one that all the items of a group must reach.
-func (g *generator) groupStatement() {
+func (g *generator) groupStatement() { g.groupOperation(g.IntN(6)) }
+
+func (g *generator) groupOperation(kind int) {
 	t := g.integer()
-	switch g.IntN(6) {
+	switch kind {
 	case 0:
 		g.line("for range %s {", pick(g, "r&3", "it.Group().X&3", "2"))
 		g.nested(func() { g.labels = nil; g.exchange() })
