@@ -279,6 +279,26 @@ func TestLocalArraysAreAlignedAndApart(t *testing.T) {
 	})
 }
 
+func TestLocalAfterManyCaptures(t *testing.T) {
+	type many struct{ a, b, c, d, e, f, g, h, i, j [8]int32 }
+	var numbers many
+	numbers.j[7] = 5
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		cells, got := sickle.NewLocal[bool](2), make([]bool, 2)
+		copies := make([]many, 2)
+		Must(t, q.ForGroups(sickle.Size(1), sickle.Size(2), func(it sickle.Item) {
+			l, to := it.Local().X, &copies[it.Local().X]
+			to.a, to.b, to.c, to.d, to.e = numbers.a, numbers.b, numbers.c, numbers.d, numbers.e
+			to.f, to.g, to.h, to.i, to.j = numbers.f, numbers.g, numbers.h, numbers.i, numbers.j
+			cells.Slice(it)[l] = l == 0
+			it.Barrier()
+			got[l] = cells.Slice(it)[1-l]
+		}))
+		Equal(t, got, []bool{false, true})
+		Equal(t, copies[1], numbers)
+	})
+}
+
 func TestAllOfLocalMemory(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		const size = 64

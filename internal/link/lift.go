@@ -86,16 +86,45 @@ func (k *linking) lift() (changed bool) {
 		}
 	}
 	clear(host.memo)
+	needed := k.neededOnHost()
 	opt.Rebuild(k.f, func(b *ir.Builder, v *ir.Value) (w *ir.Value) {
 		if v.Op != ir.OpLoad {
 			w = k.launchValue(b, v)
 		} else if address := host.slotOf(v.Args[0]); address >= 0 && !v.Args[0].IsConst() && !written[address] {
-			w = k.liftLoad(address, v, inUse+len(k.f.Params))
+			params := inUse + len(k.f.Params)
+			if needed[v] {
+				params = 0
+			}
+			w = k.liftLoad(address, v, params)
 		}
 		changed = changed || w != nil
 		return w
 	})
 	return changed
+}
+
+// neededOnHost finds what a local array or a callee depends on. No limit on
+// parameters applies to those, since the kernel cannot be linked without them.
+func (k *linking) neededOnHost() map[*ir.Value]bool {
+	needed := map[*ir.Value]bool{}
+	var need func(values []*ir.Value)
+	need = func(values []*ir.Value) {
+		for _, v := range values {
+			if !needed[v] {
+				needed[v] = true
+				need(v.Args)
+			}
+		}
+	}
+	for v := range k.f.Values {
+		switch v.Op {
+		case ir.OpLocal:
+			need(v.Args)
+		case ir.OpCallDynamic:
+			need(v.Args[:1])
+		}
+	}
+	return needed
 }
 
 func (k *linking) liftLoad(address int32, v *ir.Value, params int) *ir.Value {
