@@ -22,6 +22,16 @@ type miscompile struct {
 
 func become(op ir.Op) func(*ir.Value) { return func(v *ir.Value) { v.Op = op } }
 
+// aborts reports whether b starts the few blocks that report a panic.
+func aborts(b *ir.Block) bool {
+	for range 3 {
+		if len(b.Succs) > 0 {
+			b = b.Succs[len(b.Succs)-1]
+		}
+	}
+	return b.Exit == ir.ExitAbort
+}
+
 // None of these can make a loop endless.
 var miscompiles = []miscompile{
 	{"a signed shift that brings in zeros", ir.OpShrS, become(ir.OpShrU)},
@@ -29,7 +39,11 @@ var miscompiles = []miscompile{
 	{"an int8 that wraps at 16 bits", ir.OpSExt8, become(ir.OpSExt16)},
 	{"a float < that holds for equal values", ir.OpFLt, become(ir.OpFLe)},
 	{"an unsigned value converted as signed", ir.OpUToF, become(ir.OpSToF)},
-	{"a bounds check that is off by one", ir.OpLtU, become(ir.OpLeU)},
+	{"a bounds check that is off by one", ir.OpLtU, func(v *ir.Value) {
+		if b := v.Block; b.Exit == ir.ExitBranch && b.Args[0] == v && aborts(b.Succs[1]) {
+			v.Op = ir.OpLeU
+		}
+	}},
 	{"a barrier that waits only for the sub-group", ir.OpBarrier, become(ir.OpSubBarrier)},
 	{"an int16 loaded without its sign", ir.OpLoad, func(v *ir.Value) {
 		if v.Access.Cell == ir.CellS16 {
@@ -130,7 +144,7 @@ func (a *auditor) report(kernels []Kernel) (ok bool) {
 	for n, m := range miscompiles {
 		q := open(fmt.Sprint("audit:", n+1))
 		affected := strings.Join(a.reached[m.op], " ")
-		catches := func(k Kernel) bool { return strings.Contains(affected, "."+k.Name+".") && k.check(q, host).err != nil }
+		catches := func(k Kernel) bool { return strings.Contains(affected, "."+k.Name+".") && k.checkSafely(q, host).err != nil }
 		if i := slices.IndexFunc(kernels, catches); i >= 0 {
 			fmt.Printf("%s caught %s\n", kernels[i].Name, m.name)
 		} else {
