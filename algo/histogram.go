@@ -82,14 +82,24 @@ func countSpans[C counter](c *call, counts []C, spans split, f func(i int) int) 
 
 func countChunks[C counter](c *call, counts []C, chunks split, f func(i int) int) {
 	bins, parts := len(counts), chunks.parts()
-	stride := bins + 16 // a cache line between rows
+	stride := bins + 16 + min(chunks.length/256, 1024) // up to a page between rows, or cores prefetch one another's
 	rows := zeroed[C](c, parts*stride)
 	c.each(parts, func(chunk int) {
 		own := rows[chunk*stride:][:bins]
-		for i, end := chunks.bounds(chunk); i < end; i++ {
+		count := func(i int) {
 			if bin := f(i); uint(bin) < uint(len(own)) {
 				own[bin]++
 			}
+		}
+		const run = 8 // the loop's own instructions would cost as much as counting
+		i, end := chunks.bounds(chunk)
+		for ; i < end-run; i += run {
+			for k := range run {
+				count(i + k)
+			}
+		}
+		for ; i < end; i++ {
+			count(i)
 		}
 	})
 	c.each(bins, func(bin int) {

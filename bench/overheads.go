@@ -26,19 +26,19 @@ func reportOverheads(out io.Writer) error {
 		return err
 	}
 
-	const collections = 20
-	idle := longestCollection(collections)
-	kernel := make(chan error)
-	start := time.Now()
-	go func() { kernel <- occupy(q, 1<<29) }()
-	time.Sleep(100 * time.Millisecond)
-	busy := longestCollection(collections)
-	collected := time.Since(start)
-	if err := <-kernel; err != nil {
-		return err
+	fmt.Fprintf(out, "collections when idle: %s\n", timeCollections())
+	threads := runtime.GOMAXPROCS(0)
+	for _, k := range []struct{ items, steps int }{{threads << 16, 1 << 16}, {threads, 1 << 29}} {
+		kernel, start := make(chan error), time.Now()
+		go func() { kernel <- occupy(q, k.items, k.steps) }()
+		time.Sleep(100 * time.Millisecond)
+		times, collected := timeCollections(), time.Since(start)
+		if err := <-kernel; err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "collections in the first %v of a kernel of %d items and %v: %s\n",
+			collected.Round(time.Millisecond), k.items, time.Since(start).Round(time.Millisecond), times)
 	}
-	fmt.Fprintf(out, "longest of %d collections: %v when idle, %v in the first %v of a kernel of %v\n",
-		collections, idle, busy, collected.Round(time.Millisecond), time.Since(start).Round(time.Millisecond))
 	return nil
 }
 
@@ -57,18 +57,20 @@ func timeOfOne(call func()) time.Duration {
 	return times[len(times)/2]
 }
 
-func longestCollection(count int) (longest time.Duration) {
-	for range count {
+func timeCollections() string {
+	times := make([]time.Duration, 21)
+	for i := range times {
 		start := time.Now()
 		runtime.GC()
-		longest = max(longest, time.Since(start))
+		times[i] = time.Since(start).Round(10 * time.Microsecond)
 	}
-	return longest
+	slices.Sort(times)
+	return fmt.Sprintf("median %v, longest %v", times[len(times)/2], times[len(times)-1])
 }
 
-// occupy keeps every thread in one item of a kernel, which nothing can interrupt.
-func occupy(q *sickle.Queue, steps int) error {
-	states := make([]uint64, runtime.GOMAXPROCS(0))
+// occupy keeps every thread busy. Nothing can interrupt an item.
+func occupy(q *sickle.Queue, items, steps int) error {
+	states := make([]uint64, items)
 	return q.For(len(states), func(i int) {
 		state := uint64(i)
 		for range steps {

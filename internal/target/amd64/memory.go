@@ -2,6 +2,7 @@ package amd64
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/target/amd64/spmd"
@@ -29,6 +30,10 @@ func (c *compiler) access(v *ir.Value, args []*value) *value {
 	}
 	var x *value
 	if v.Op == ir.OpStore {
+		if addend := c.increment(v); addend != nil {
+			c.Emit(x86.Inst{Form: x86.AddTo.Of(addend.size()), Args: [4]x86.Reg{c.scalar(addend)}, Mem: c.address(p)})
+			return nil
+		}
 		x = args[1]
 	}
 	if cell == ir.CellBool {
@@ -53,6 +58,23 @@ func (c *compiler) access(v *ir.Value, args []*value) *value {
 		return c.with(ir.OpNe, result, 0)
 	}
 	return result
+}
+
+// increment returns what a store adds to the integer that was just loaded from
+// its uniform address, or nil if it does anything else.
+func (c *compiler) increment(store *ir.Value) *value {
+	p, sum := store.Args[0], store.Args[1]
+	if sum.Op != ir.OpAdd || c.uses[sum.ID] != 1 || store.Access.Cell.Size() < 4 || !c.of(p).uniform() || !c.of(sum).uniform() {
+		return nil
+	}
+	for _, v := range slices.Backward(store.Block.Values[:slices.Index(store.Block.Values, store)]) {
+		if i := slices.Index(sum.Args, v); i >= 0 && v.Op == ir.OpLoad && v.Args[0] == p && v.Access.Cell == store.Access.Cell && c.of(sum.Args[1-i]).uniform() {
+			return c.of(sum.Args[1-i])
+		} else if v.Op.Effect() >= ir.Writes {
+			break
+		}
+	}
+	return nil
 }
 
 // ifLinear tests whether the active lanes of p have that stride, and calls move for either case.

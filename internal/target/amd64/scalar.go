@@ -58,17 +58,26 @@ func (c *compiler) scalarOp(op ir.Op, t ir.Type, args []*value) *value {
 		return &value{typ: t, reg: c.Pure(x86.Inst{Form: x86.Lea.Of(size), Mem: sum})}
 	case op == ir.OpMul && y.isConstant() && bits.OnesCount64(uint64(y.bits)) == 1:
 		return c.with(ir.OpShl, x, int64(bits.TrailingZeros64(uint64(y.bits))))
+	case (op == ir.OpSExt || op == ir.OpZExt) && x.natural:
+		return extending(c.as(t, x), op, x)
 	case op == ir.OpNarrow || op >= ir.OpSToF:
 		return c.scalarConversion(op, t, x)
 	}
 	forms := scalarForms[op]
 	if form := forms.immediate.Of(size); form != nil && y.immediate() {
-		return c.each(t, form, immediateOf(op, x, y), x)
+		v := c.each(t, form, immediateOf(op, x, y), x)
+		v.natural = isNatural(op, t, y)
+		return v
 	}
 	if form := forms.register.Of(size); form != nil {
 		return extending(c.each(t, form, 0, args...), op, x)
 	}
 	return nil
+}
+
+// isNatural reports whether an op with that second operand gives an I32 that is not negative.
+func isNatural(op ir.Op, t ir.Type, y *value) bool {
+	return t == ir.I32 && y.isConstant() && (op == ir.OpAnd && y.bits >= 0 || op == ir.OpShrU && y.bits&31 > 0)
 }
 
 // immediateOf is the constant y as an operand of op.

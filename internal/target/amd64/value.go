@@ -32,7 +32,7 @@ type value struct {
 	inverse    *value      // of a mask, or of a float's sign
 	narrow     *value      // an I32 that it extends
 	signed     bool        // by its sign
-	natural    bool        // an I32 is not negative
+	natural    bool        // an I32 is not negative, and a scalar's upper half is zero
 	splat      x86.Reg     // a uniform value in every lane
 	spread     *spread     // of a pointer
 }

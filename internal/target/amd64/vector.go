@@ -62,7 +62,7 @@ func (c *compiler) vectorOp(op ir.Op, t ir.Type, args []*value) *value {
 	} else {
 		return nil
 	}
-	v.natural = t == ir.I32 && y.isConstant() && (op == ir.OpAnd && y.bits >= 0 || op == ir.OpShrU && y.bits&31 > 0)
+	v.natural = isNatural(op, t, y)
 	return v
 }
 

@@ -24,6 +24,7 @@ var (
 	Or       = pair("or", "+Rg Mg", "L W0|W1 #0B commutes")
 	Xor      = pair("xor", "+Rg Mg", "L W0|W1 #33 commutes")
 	Mul      = pair("imul", "+Rg Mg", "L W0|W1 0F #AF commutes")
+	AddTo    = pair("add", "Ag Rg", "L W0|W1 #01")
 	AndImm   = pair("and", "+Ug", "L W0|W1 #81 /4 id")
 	OrImm    = pair("or", "+Ug", "L W0|W1 #81 /1 id")
 	XorImm   = pair("xor", "+Ug", "L W0|W1 #81 /6 id")
