@@ -20,11 +20,11 @@ func Bind[F any](h *Header, f F, id uint64) F {
 	return *(*F)(unsafe.Pointer(&h))
 }
 
-// FuncID returns the function ID of a bound closure. ok is false for a func
-// value that the command did not bind. closure is not nil.
+// FuncID returns the function ID of a bound closure, or of one that has a
+// [NameID]. ok is false for any other func value. closure is not nil.
 func FuncID(closure unsafe.Pointer) (id uint64, ok bool) {
-	if *(*uintptr)(closure) != trampolineAddress {
-		return 0, false
+	if code := *(*uintptr)(closure); code != trampolineAddress {
+		return namedID(code)
 	}
 	return (*Header)(closure).id, true
 }
@@ -38,7 +38,7 @@ func Instance(id, typeWord uint64) uint64 {
 
 // Unbound returns the closure that the Go compiler made, for a bound closure or any other.
 func Unbound(closure unsafe.Pointer) unsafe.Pointer {
-	if _, bound := FuncID(closure); bound {
+	if *(*uintptr)(closure) == trampolineAddress {
 		return (*Header)(closure).inner
 	}
 	return closure

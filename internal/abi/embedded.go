@@ -30,6 +30,10 @@ type Entry struct {
 	Start, End int
 }
 
+func (c *Contents) find(id uint64) (i int, found bool) {
+	return slices.BinarySearchFunc(c.Index, id, func(e Entry, id uint64) int { return cmp.Compare(e.ID, id) })
+}
+
 // Global is a package variable that device code names.
 type Global struct {
 	Symbol  string
@@ -56,7 +60,7 @@ type program struct {
 }
 
 func (p *program) Func(id uint64) (*ir.Func, error) {
-	i, found := slices.BinarySearchFunc(p.Index, id, func(e Entry, id uint64) int { return cmp.Compare(e.ID, id) })
+	i, found := p.find(id)
 	if !found {
 		return nil, nil
 	}

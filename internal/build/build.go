@@ -45,7 +45,9 @@ func New(ctx context.Context, c *gocmd.Command) (*Build, error) {
 	if err := c.ReadEnv(ctx); err != nil {
 		return nil, err
 	}
-	c.Tags = append(c.Tags, Tag)
+	if c.Env.GOARCH == "amd64" || c.Env.GOARCH == "arm64" { // others have no trampoline, and get plain Go
+		c.Tags = append(c.Tags, Tag)
+	}
 	parent := cmp.Or(c.Env.GOTMPDIR, os.TempDir())
 	temp, err := os.MkdirTemp(c.Abs(parent), "sickle-")
 	if err != nil {

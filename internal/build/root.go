@@ -32,6 +32,9 @@ type root struct {
 
 // roots leaves out those with an error, which the go command will report.
 func roots(g *load.Graph) (roots []*root) {
+	if !slices.Contains(g.Command.Tags, Tag) {
+		return nil
+	}
 	tested := map[string]bool{}
 	for _, p := range g.Packages {
 		tested[p.ForTest+".test"] = true

@@ -124,7 +124,8 @@ func sourceIn(prog *load.Program) func(*types.Package) *frontend.Source {
 // grow compiles what has been found, and follows the func values and interfaces
 // that the new code calls. It reports whether there may be more to find.
 func (u *unit) grow() bool {
-	before := len(u.values) + len(u.methods)
+	count := func() int { return len(u.values) + len(u.methods) + len(u.flow.Library) }
+	before := count()
 	found := u.flow.Found()
 	for _, made := range found {
 		u.kernels[made.Func] = u.kernels[made.Func] || made.Launch != nil && made.Func.Parent() != nil && made.Dims != flow.Called
@@ -138,11 +139,14 @@ func (u *unit) grow() bool {
 		for _, selector := range u.Selectors {
 			u.addMethods(selector)
 		}
-		if len(u.values)+len(u.methods) == before {
+		if count() == before {
 			return false
 		}
 	}
 	roots := slices.Clone(u.methods)
+	for _, fn := range u.flow.Library {
+		roots = append(roots, u.compiler.Value(fn, abi.NameID(fn.String())))
+	}
 	for _, v := range u.values {
 		if v.err == nil {
 			roots = append(roots, v.code)

@@ -52,6 +52,8 @@ type Analysis struct {
 	Wanted []*types.Package
 	// Declaring lists other packages whose types were searched. Only their source has them all.
 	Declaring []*types.Package
+	// Library lists functions that a package which cannot be rewritten may itself have made func values of.
+	Library []*ssa.Function
 
 	index
 	prog        *ssa.Program
@@ -284,68 +286,6 @@ func (a *Analysis) fromOneOf(uses []use, t trail) {
 	for _, u := range uses {
 		a.follow(u, t)
 	}
-}
-
-func (a *Analysis) fromAddress(address ssa.Value, t trail) {
-	switch address := address.(type) {
-	case *ssa.Alloc:
-		a.fromStores(variableAccesses(address), pointee(address), t)
-	case *ssa.FreeVar:
-		fn := address.Parent()
-		if fn.Parent() == nil { // a method value's receiver
-			a.fromAnywhere(pointee(address), t)
-			return
-		}
-		for _, instr := range *fn.Referrers() {
-			if closure, ok := instr.(*ssa.MakeClosure); ok {
-				a.fromAddress(closure.Bindings[slices.Index(fn.FreeVars, address)], t)
-			}
-		}
-	case *ssa.Global:
-		if c := (cell{global: address}); !a.want(address.Pkg.Pkg) && firstVisit(a.seenCell, c, t) {
-			a.fromStores(a.accesses[c], pointee(address), t)
-		}
-	case *ssa.FieldAddr:
-		a.fromField(fieldOf(pointee(address.X), address.Field), t)
-	default:
-		a.fromAnywhere(pointee(address), t)
-	}
-}
-
-// variableAccesses lists what uses a local variable's address, in the closures that capture it too.
-func variableAccesses(address ssa.Value) (accesses []ssa.Instruction) {
-	for _, instr := range *address.Referrers() {
-		closure, ok := instr.(*ssa.MakeClosure)
-		if !ok || code(closure).Parent() == nil {
-			accesses = append(accesses, instr)
-			continue
-		}
-		accesses = append(accesses, variableAccesses(code(closure).FreeVars[slices.Index(closure.Bindings, address)])...)
-	}
-	return accesses
-}
-
-func (a *Analysis) fromField(f *types.Var, t trail) {
-	if c := a.fieldCell(f); firstVisit(a.seenCell, c, t.unsure()) {
-		a.wantMentions(f.Type())
-		a.fromStores(a.accesses[c], f.Type(), t.unsure())
-	}
-	a.want(f.Pkg())
-}
-
-// fromStores follows what is stored in a place that holds a func, given all uses of its address.
-func (a *Analysis) fromStores(accesses []ssa.Instruction, held types.Type, t trail) {
-	var stored []use
-	for _, instr := range accesses {
-		_, isRef := instr.(*ssa.DebugRef)
-		if store, ok := instr.(*ssa.Store); ok && isFunc(store.Val.Type()) {
-			stored = append(stored, use{store.Val, store.Parent()})
-		} else if !isRef && loadedFrom(instr) == nil { // the address escapes
-			t = t.unsure()
-			a.fromAnywhere(held, t)
-		}
-	}
-	a.fromOneOf(stored, t)
 }
 
 func (a *Analysis) fromAnywhere(funcType types.Type, t trail) {
