@@ -45,18 +45,27 @@ func vectorForms(kernel *ir.Func, o options, divisible bool) (forms []function) 
 	if kernel.NumValues() > maxWideValues || kernel.Kernel.FrameBytes > maxWideFrame {
 		registers = 1
 	}
-	for o.lanes = registers * native; o.lanes > native && forms == nil; o.lanes /= 2 {
-		if size[0]%o.lanes == 0 {
-			if f := lower(spmd.Vectorise(kernel, o.lanes), o); f.SpillCycles <= maxSpillShare*f.Cycles {
-				forms = append(forms, f)
-			}
+	compile := func(lanes int) function {
+		if o.lanes = lanes; lanes == native {
+			return lower(narrow, o)
 		}
+		return lower(spmd.Vectorise(kernel, lanes), o)
 	}
-	if o.lanes = native; forms == nil {
-		forms = append(forms, lower(narrow, o))
-	} else if wide := forms[0]; divisible && w.loops {
-		f := lower(narrow, o)
-		f.Cycles = latencyCost * max(f.Cycles, wide.Cycles)
+	lanes := registers * native
+	for lanes > native && size[0]%lanes != 0 {
+		lanes /= 2
+	}
+	best := compile(lanes)
+	for best.lanes > native && best.SpillCycles > maxSpillShare*best.Cycles {
+		narrower := compile(best.lanes / 2)
+		if narrower.Cycles > best.Cycles {
+			break // the spills cost less than repeating the uniform work
+		}
+		best = narrower
+	}
+	if forms = []function{best}; best.lanes > native && divisible && w.loops {
+		f := compile(native)
+		f.Cycles = latencyCost * max(f.Cycles, best.Cycles)
 		forms = append(forms, f)
 	}
 	for i := 0; i < len(forms) && w.divergent; i++ {
