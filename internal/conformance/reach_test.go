@@ -103,7 +103,7 @@ func TestPingPongByIndex(t *testing.T) {
 }
 
 func TestPointerIdentity(t *testing.T) {
-	type pair struct{ a, b int }
+	type pair struct{ _, b int }
 	pairs, other := make([]pair, 4), new(pair)
 	second, field, tail, same := &pairs[1], &pairs[2].b, pairs[3:], other
 	pointers := []*pair{other, &pairs[1], nil, &pairs[3]}
@@ -312,10 +312,10 @@ func TestPackageVariableWithMixedFields(t *testing.T) {
 
 func TestSlicesOfArraysThatHoldPointers(t *testing.T) {
 	type cell struct {
-		tag   uint8
+		_     uint8
 		rows  [3][2]*int16
 		alone [1][]int16
-		end   struct{}
+		_     struct{}
 	}
 	values := Table(20, func(i int) int16 { return int16(i * i) })
 	cells := Table(3, func(i int) (c cell) {
@@ -462,10 +462,6 @@ func TestCapturedInterfacesOfEveryShape(t *testing.T) {
 			return *v[0] + 2
 		case []int:
 			return v[1]
-		case record:
-			return len(v.name) + v.cells[0] + *v.inner.(wrapped).p
-		case *record:
-			return v.inner.(int)
 		case nil:
 			return -1
 		}
@@ -473,14 +469,40 @@ func TestCapturedInterfacesOfEveryShape(t *testing.T) {
 	}
 	for _, v := range values {
 		Agree(t, 1, func(int) int {
-			if f, ok := v.(func() int); ok {
-				return f()
+			switch v := v.(type) {
+			case func() int:
+				return v()
+			case record:
+				return len(v.name) + v.cells[0] + *v.inner.(wrapped).p
+			case *record:
+				return v.inner.(int)
 			}
 			return measure(v)
 		})
 	}
-	plain := values[:8] // a record would bring an interface within an element
-	Agree(t, len(plain), func(i int) int { return measure(plain[i]) })
+	// Funcs and interfaces inside an element that the data picks are refused, so measure has no such case.
+	Agree(t, len(values), func(i int) int { return measure(values[i]) })
+}
+
+// These types have one size and one shape at the top, and differ only further down.
+func TestAssertionsOnLookalikeTypes(t *testing.T) {
+	type number struct{ n int }
+	type pointer struct{ p *int }
+	type first struct{ to *number }
+	type second struct{ to *pointer }
+	AgreeOnMemory(t, 4, func() ([]any, func(int)) {
+		values := []any{&first{&number{8}}, &second{&pointer{new(5)}}, number{77}, &number{1}}
+		return values, func(i int) {
+			switch v := values[i].(type) {
+			case *first:
+				v.to.n++
+			case *second:
+				*v.to.p *= 2
+			case *number:
+				v.n--
+			}
+		}
+	})
 }
 
 func TestPointerThatLeavesItsLoop(t *testing.T) {

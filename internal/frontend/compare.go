@@ -37,7 +37,9 @@ func (s *builder) equality(v *ssa.BinOp) *ir.Value {
 	var equal *ir.Value
 	if boxed, ok := y.(*ssa.MakeInterface); ok && types.Comparable(boxed.X.Type()) {
 		iface, t := s.parts(x), boxed.X.Type()
-		equal = s.andThen(s.holds(iface, t), func() *ir.Value { return s.equal(t, s.unbox(t, iface[1]), s.value(boxed.X)) })
+		holds := s.holds(iface, t)
+		data := s.dataIf(holds, iface)
+		equal = s.andThen(holds, func() *ir.Value { return s.equal(t, s.unbox(t, data), s.value(boxed.X)) })
 	} else {
 		equal = s.equal(t, s.value(x), s.value(y))
 	}

@@ -50,6 +50,12 @@ func (s *builder) holds(iface []*ir.Value, t types.Type) *ir.Value {
 	return s.op(ir.OpEq, iface[0], s.typeWord(t))
 }
 
+// dataIf is an interface's data word if a test of its type holds, and otherwise
+// nil. That tells the linker not to read other types' data as this one.
+func (s *builder) dataIf(holds *ir.Value, iface []*ir.Value) *ir.Value {
+	return s.Op(ir.OpSelect, holds, iface[1], s.f.Const(ir.Ptr, 0))
+}
+
 // ask calls the code that the dynamic type of iface has for sel.
 func (s *builder) ask(sel Selector, iface, args []*ir.Value) *ir.Value {
 	sel.pos = s.pos
@@ -120,7 +126,9 @@ func (s *builder) assert(v *ssa.TypeAssert) value {
 	} else if boxed, known := v.X.(*ssa.MakeInterface); known && types.Identical(boxed.X.Type(), to) {
 		ok, result = s.f.Bool(true), func() value { return s.value(boxed.X) }
 	} else {
-		ok, result = s.holds(iface, to), func() value { return s.unbox(to, iface[1]) }
+		ok = s.holds(iface, to)
+		data := s.dataIf(ok, iface)
+		result = func() value { return s.unbox(to, data) }
 	}
 	if v.CommaOk {
 		x := s.choose(ok, func() []*ir.Value { return s.pass(to, result()) }, func() []*ir.Value { return s.pass(to, value{}) })

@@ -150,6 +150,36 @@ func (k *linking) narrowed(call *ir.Value, options []*ir.Value, fits func(*ir.Va
 	})
 }
 
+// narrowAssertions leaves a type assertion on a choice among interfaces only the
+// data of those that have the type. The host must not follow the rest as if they had.
+func narrowAssertions(f *ir.Func) (changed bool) {
+	opt.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if v.Op != ir.OpSelect || v.Type != ir.Ptr || !v.Args[2].Is(0) || v.Args[0].Op != ir.OpEq || !v.Args[0].Args[1].IsConst() {
+			return nil
+		}
+		wanted, none := v.Args[0].Args[1], v.Args[2]
+		var narrow func(word, data *ir.Value) *ir.Value
+		narrow = func(word, data *ir.Value) *ir.Value {
+			switch {
+			case word == wanted:
+				return data
+			case word.IsConst():
+				return none
+			case word.Op == ir.OpSelect && data.Op == ir.OpSelect && word.Args[0] == data.Args[0]:
+				return b.Op(ir.OpSelect, word.Args[0], narrow(word.Args[1], data.Args[1]), narrow(word.Args[2], data.Args[2]))
+			}
+			return b.Op(ir.OpSelect, b.Op(ir.OpEq, word, wanted), data, none)
+		}
+		word, data := v.Args[0].Args[0], v.Args[1]
+		if word.Op != ir.OpSelect || data.Op != ir.OpSelect || word.Args[0] != data.Args[0] {
+			return nil
+		}
+		changed = true
+		return narrow(word, data)
+	})
+	return changed
+}
+
 // raise makes v available at the call, if it can.
 func raise(v, call *ir.Value, flow *ir.Flow) bool {
 	if v.Block == nil || flow.LoopOf(v.Block) == nil && flow.Dominates(v.Block, call.Block) || v == call.Args[1] {

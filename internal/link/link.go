@@ -146,7 +146,7 @@ func (k *linking) resolve() {
 		if k.err = checkSize(f); k.err != nil {
 			return
 		}
-		if expandMessages(f) || k.lift() {
+		if expandMessages(f) || k.lift() || narrowAssertions(f) {
 			continue
 		}
 		if call := k.inlineDynamic(); call != nil {

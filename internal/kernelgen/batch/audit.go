@@ -144,7 +144,9 @@ func (a *auditor) report(kernels []Kernel) (ok bool) {
 	for n, m := range miscompiles {
 		q := open(fmt.Sprint("audit:", n+1))
 		affected := strings.Join(a.reached[m.op], " ")
-		catches := func(k Kernel) bool { return strings.Contains(affected, "."+k.Name+".") && k.checkSafely(q, host).err != nil }
+		catches := func(k Kernel) bool {
+			return strings.Contains(affected, "."+k.Name+".") && k.checkSafely(q, host).err != nil
+		}
 		if i := slices.IndexFunc(kernels, catches); i >= 0 {
 			fmt.Printf("%s caught %s\n", kernels[i].Name, m.name)
 		} else {
