@@ -28,16 +28,17 @@ func main() {
 	twins := flag.Bool("twins", true, "on a cuda device or the cpu, also build and run the twins")
 	deck := flag.String("deck", "", "the `folder` of a miniBUDE deck, in place of an invented one of bm1's size")
 	tiny := flag.Bool("tiny", false, "use sizes that only show that everything runs")
+	chart := flag.String("chart", "", "draw the speed-ups over the CUDA twins in this SVG `file`")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *pattern, *deck, *twins, *tiny)
+	err := run(ctx, *pattern, *deck, *chart, *twins, *tiny)
 	stop()
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, pattern, deck string, withTwins, tiny bool) error {
+func run(ctx context.Context, pattern, deck, chart string, withTwins, tiny bool) error {
 	rows, err := choose(pattern)
 	if err != nil {
 		return err
@@ -81,6 +82,9 @@ func run(ctx context.Context, pattern, deck string, withTwins, tiny bool) error 
 		peak, err = twins.run(ctx, rows)
 	}
 	report(os.Stdout, rows, peak)
+	if chart != "" {
+		err = errors.Join(err, writeChart(chart, q.Device().Info().Name, rows))
+	}
 	for _, r := range rows {
 		if r.err != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", r.name, r.err))

@@ -7,27 +7,36 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 )
 
-// coarsen gives each thread of a large For launch several items, where that
+// coarsen gives each thread of a large launch several items, where that
 // makes memory accesses wider or lets the items share work.
 func (l *lowering) coarsen() {
 	f := l.f
 	if l.Target.Lanes {
 		l.shareRows()
 	}
-	if l.Dims == 0 || !l.Target.VectorAccess {
+	if !l.Target.VectorAccess {
 		return
 	}
 	l.chooseTile()
 	if l.PerThread == [3]int{1, 1, 1} {
 		return
 	}
-	single, several := f.Clone(), f.Clone()
+	single := f.Clone()
 	for d, count := range slices.Backward(l.PerThread[:]) {
 		if count > 1 {
-			jam(several, d, count, l.itemStep(d))
-			Simplify(several)
+			jam(f, d, count, l.itemStep(d))
+			Simplify(f)
 		}
 	}
+	if l.Dims > 0 {
+		l.guardTile(single)
+	}
+	l.decideChoices()
+}
+
+// guardTile makes the threads whose items are not all in range take those that are one by one.
+func (l *lowering) guardTile(single *ir.Func) {
+	f, several := l.f, l.f.Clone()
 	f.Blocks = nil
 	b := &ir.Builder{Block: f.NewBlock(), Pos: f.Pos}
 	whole, even := f.Bool(true), true
@@ -47,7 +56,6 @@ func (l *lowering) coarsen() {
 	}
 	b.Block.Return()
 	Simplify(f)
-	l.decideChoices()
 }
 
 // itemStep is the distance between a thread's items.

@@ -26,15 +26,20 @@ func ShapeOf(count, group [3]int, t *target.Target) Shape {
 		s.Narrow = s.Narrow && n <= narrowLimit/max(1, group[d])
 		items *= float64(n)
 	}
-	if group[0] > 0 {
-		return s
+	if group[0] == 0 {
+		s.Group = pickGroup(count, t)
+	} else if items *= float64(group[0] * group[1] * group[2]); group[1]*group[2] == 1 {
+		return s // only groups of several dimensions are coarsened
 	}
-	s.Group = pickGroup(count, t)
 	for fill := float64(t.ResidentItems) / 8; t.VectorAccess && fill > 0 && fill <= items && s.Crowd < 3; fill *= 8 {
 		s.Crowd++
 	}
 	for d, n := range count {
-		s.Long[d] = (s.Crowd > 0 || t.Lanes && d == 1) && n >= long
+		if group[d] == 0 {
+			s.Long[d] = (s.Crowd > 1 || t.Lanes && d == 1) && n >= long
+		} else {
+			s.Long[d] = s.Crowd > 1 && group[d]%4 == 0
+		}
 	}
 	return s
 }
@@ -119,7 +124,11 @@ func (l *lowering) mapToGrid() {
 		case ir.OpGroupID:
 			return resize(b, l.groupIndex(b, int(v.Imm)), v.Type)
 		case ir.OpLocalID:
-			return resize(b, l.localIndex(b, int(v.Imm)), v.Type)
+			first := l.localIndex(b, int(v.Imm))
+			if v.Imm > 0 || !l.spread {
+				first = b.Op(ir.OpMul, first, b.Const(first.Type, int64(l.PerThread[v.Imm])))
+			}
+			return resize(b, first, v.Type)
 		}
 		return nil
 	})

@@ -16,6 +16,11 @@ type divergence struct {
 
 type region struct{ first, end int }
 
+// isIndex reports whether v is the item's index in a dimension: in the range of a For launch, or in its group.
+func isIndex(v *ir.Value, dim int) bool {
+	return (v.Op == ir.OpGlobalID || v.Op == ir.OpLocalID) && int(v.Imm) == dim
+}
+
 // singleReturn makes the function's last block its only return.
 func singleReturn(f *ir.Func) {
 	last := f.NewBlock()
@@ -40,8 +45,7 @@ func divergenceOf(f *ir.Func, dim int) (d divergence) {
 	for {
 		d.varies = dependents(f, func(v *ir.Value) bool {
 			at := place[v.Block.ID]
-			return v.Op == ir.OpGlobalID && int(v.Imm) == dim || inside[at] || joins[at] && v.Op == ir.OpPhi ||
-				v.Op.Effect() == ir.Syncs || v.Op == ir.OpPrint
+			return isIndex(v, dim) || inside[at] || joins[at] && v.Op == ir.OpPhi || v.Op.IsAtomic() || v.Op == ir.OpPrint
 		})
 		found := false
 		for i, b := range f.Blocks {
@@ -90,7 +94,8 @@ func enclose(f *ir.Func, place []int, r region) region {
 
 // jam makes the function do the work of count items, step apart in a dimension.
 // What they have in common is done once. Each other op is repeated in place,
-// and each region as a whole. Items are concurrent, so any such order is right.
+// and each region as a whole. Items are concurrent, so any such order is right,
+// as long as no region holds a barrier.
 func jam(f *ir.Func, dim, count int, step int64) {
 	singleReturn(f)
 	d := divergenceOf(f, dim)
@@ -159,7 +164,7 @@ func isolate(before *ir.Block, inner []*ir.Block, after *ir.Block) []*ir.Block {
 func (j *jammer) copyValue(to *ir.Block, v *ir.Value, lane int) {
 	twin := to.Append(j.f.CloneValue(v))
 	j.copies = append(j.copies, operandsOfLane{twin.Args, lane})
-	if v.Op == ir.OpGlobalID && int(v.Imm) == j.dim {
+	if isIndex(v, j.dim) {
 		twin = (&ir.Builder{Block: to, Pos: v.Pos}).Op(ir.OpAdd, twin, j.f.Const(v.Type, int64(lane)*j.step))
 	}
 	j.lanes[lane][v] = twin

@@ -26,7 +26,20 @@ type code struct {
 var seen = map[string]*ir.Func{}
 
 // compile launches the body that setup makes over the range, and compares the data with a plain loop's.
-func compile[Data any](t *testing.T, nx, ny int, setup func() (Data, func(x, y int)), opts ...sickle.LaunchOption) code {
+func compile[Data any](t *testing.T, nx, ny int, setup func() (Data, func(x, y int))) code {
+	t.Helper()
+	got, body := setup()
+	c := dumped(t, func(q *sickle.Queue) error { return q.For2(nx, ny, body) })
+	want, plain := setup()
+	for i := range nx * ny {
+		plain(i%nx, i/nx)
+	}
+	conformance.Equal(t, got, want)
+	return c
+}
+
+// dumped returns the kernel that launch compiles.
+func dumped(t *testing.T, launch func(*sickle.Queue) error) code {
 	t.Helper()
 	q, err := sickle.NewQueue(sickle.On("emu:1"))
 	if err != nil {
@@ -35,13 +48,7 @@ func compile[Data any](t *testing.T, nx, ny int, setup func() (Data, func(x, y i
 	defer q.Close()
 	dir := t.TempDir()
 	t.Setenv("SICKLE_DUMP", dir)
-	got, body := setup()
-	conformance.Must(t, q.For2(nx, ny, body, opts...))
-	want, plain := setup()
-	for i := range nx * ny {
-		plain(i%nx, i/nx)
-	}
-	conformance.Equal(t, got, want)
+	conformance.Must(t, launch(q))
 	if files, _ := filepath.Glob(filepath.Join(dir, "*.lowered.ir")); files != nil {
 		text, err := os.ReadFile(files[0])
 		conformance.Must(t, err)
@@ -296,4 +303,38 @@ func TestCountersNeedNoFence(t *testing.T) {
 		count := new(int32)
 		return count, func(i, _ int) { atomic.AddInt32(count, int32(i)) }
 	}).want("ordered atomics", 0, 0, func(v *ir.Value) bool { return v.Access.Flags&ir.Ordered != 0 })
+}
+
+func TestTiledGroupsShareLocalLoads(t *testing.T) {
+	const tile = 16
+	n := 128
+	a, b, got, want := ramp[float32](n*n), ramp[float32](n*n + 1)[1:], make([]float32, n*n), make([]float32, n*n)
+	for i := range want {
+		for k := range n {
+			want[i] += a[i/n*n+k] * b[k*n+i%n]
+		}
+	}
+	tileA, tileB := sickle.NewLocal[float32](tile*tile), sickle.NewLocal[float32](tile*tile)
+	c := dumped(t, func(q *sickle.Queue) error {
+		return q.ForGroups(sickle.Size(n/tile, n/tile), sickle.Size(tile, tile), func(it sickle.Item) {
+			ta, tb, local, global := tileA.Slice(it), tileB.Slice(it), it.Local(), it.Global()
+			var sum float32
+			for start := 0; start < n; start += tile {
+				ta[local.Y*tile+local.X], tb[local.Y*tile+local.X] = 0, b[(start+local.Y)*n+global.X]
+				if start+local.X < n {
+					ta[local.Y*tile+local.X] = a[global.Y*n+start+local.X]
+				}
+				it.Barrier()
+				for k := range tile {
+					sum += ta[local.Y*tile+k] * tb[k*tile+local.X]
+				}
+				it.Barrier()
+			}
+			got[global.Y*n+global.X] = sum
+		})
+	})
+	conformance.Equal(t, got, want)
+	c.wantNoChecks()
+	c.wantOps(ir.OpBarrier, 2, 2)
+	c.wantOps(ir.OpFMA, 4*tile, 4*tile)
 }

@@ -7,9 +7,8 @@ import "github.com/sickle/sickle/internal/ir"
 // rows of a matrix product do. The number of rows must divide the range.
 func (l *lowering) shareRows() {
 	const (
-		worthSharing = 0.2
-		mostRows     = 4
-		maxSize      = 1200
+		mostRows = 4
+		maxSize  = 1200
 	)
 	if l.Dims < 2 || !l.Shape.Long[1] {
 		return

@@ -9,11 +9,12 @@ import (
 
 // profile is what the model knows of a kernel, for one dimension.
 type profile struct {
-	total, shared float64 // the cost of an item, and the part that its neighbour has too
-	apart         float64 // the part that is in regions
-	size          int
-	looped        bool
-	gathers       bool // a loop loads from where another load says
+	total, shared   float64 // the cost of an item, and the part that its neighbour has too
+	apart           float64 // the part that is in regions
+	size            int
+	looped          bool
+	splitsAtBarrier bool // a region holds a barrier
+	gathers         bool // a loop loads from where another load says
 	// streams are the accesses to consecutive memory by consecutive items.
 	streams []stream
 }
@@ -24,62 +25,113 @@ type stream struct {
 	stride        int64
 }
 
+// The model's thresholds, from measurements on an H200.
+const (
+	worthSharing  = 0.2  // of an item's cost
+	heavyItem     = 100  // the cost from which items gain by forming their constants once
+	maxTileCost   = 3600 // of the code for all of a thread's items
+	fewestThreads = 64   // in a group of ForGroups
+)
+
+// tiler hands out items per thread, while that leaves enough threads and not too much code.
+type tiler struct {
+	*lowering
+	profiles [3]profile
+	second   int // the other dimension that has most to share, or 0
+	room     int
+}
+
+func (t *tiler) take(dim, want int) {
+	for ; t.Shape.Long[dim] && t.PerThread[dim] < want && t.room >= 2; t.room /= 2 {
+		t.PerThread[dim] *= 2
+	}
+}
+
+func (p *profile) share() float64 { return p.shared / p.total }
+
 // chooseTile sets the items per thread and the group's size.
 func (l *lowering) chooseTile() {
-	const (
-		worthSharing = 0.2
-		heavy        = 100
-		maxSize      = 2400
-	)
 	f := l.f.Clone()
 	singleReturn(f)
-	x := profileOf(f, 0)
-	switch group := &l.f.Kernel.GroupSize; {
-	case !x.looped || l.Dims > 1:
-	case l.Shape.Crowd <= 1: // few, long threads must spread evenly over the device
-		group[0] = min(group[0], 64<<l.Shape.Crowd)
-	case x.gathers: // neighbours tend to gather from the same place, so let more of them share a cache
-		group[0] = min(512, l.Target.MaxGroupSize, l.Target.MaxGroupDims[0])
+	t := &tiler{lowering: l}
+	x := &t.profiles[0]
+	if *x = profileOf(f, 0); l.Dims == 1 && x.looped {
+		t.sizeGroupForLoops()
 	}
 	for v := range f.Values {
-		if v.Op == ir.OpAlloca || v.Op.Effect() == ir.Syncs && !isRelaxedUpdate(v) {
+		if l.Shape.Crowd < 2 || v.Op == ir.OpAlloca || v.Op.Effect() == ir.Syncs && !isRelaxedUpdate(v) && v.Op != ir.OpBarrier {
 			return
 		}
 	}
-	room := [...]int{1, 1, 4, 32}[l.Shape.Crowd] // items per thread that leave enough threads
-	if x.looped {
-		room = [...]int{1, 1, 16, 32}[l.Shape.Crowd]
-	}
-	best, bestShare := 0, worthSharing
-	for d := 1; d < l.Dims; d++ {
-		if p := profileOf(f, d); l.Shape.Long[d] && p.shared > bestShare*p.total {
-			best, bestShare = d, p.shared/p.total
+	best := worthSharing
+	for d := 1; d < 3; d++ {
+		if l.Shape.Long[d] {
+			if t.profiles[d] = profileOf(f, d); t.profiles[d].share() > best && !t.profiles[d].splitsAtBarrier {
+				t.second, best = d, t.profiles[d].share()
+			}
 		}
 	}
-	room = min(room, maxSize/max(1, int(float64(x.size)*(1-max(bestShare, x.shared/x.total)))))
-	take := func(dim, want int) {
-		for ; l.Shape.Long[dim] && l.PerThread[dim] < want && room >= 2; room /= 2 {
-			l.PerThread[dim] *= 2
-		}
+	if t.room = 32; l.Shape.Crowd == 2 {
+		t.room = map[bool]int{false: 4, true: 16}[x.looped]
 	}
-	widest := int64(0)
+	t.room = min(t.room, int(maxTileCost/(1+float64(x.size)*(1-max(best, x.share())))))
+	if l.Dims == 0 {
+		t.tileGroup()
+	} else {
+		t.tileRange()
+	}
+}
+
+func (t *tiler) sizeGroupForLoops() {
+	switch group := &t.f.Kernel.GroupSize; {
+	case t.Shape.Crowd <= 1: // few, long threads must spread evenly over the device
+		group[0] = min(group[0], 64<<t.Shape.Crowd)
+	case t.profiles[0].gathers: // neighbours tend to gather from the same place, so let more of them share a cache
+		group[0] = min(512, t.Target.MaxGroupSize, t.Target.MaxGroupDims[0])
+	}
+}
+
+func (t *tiler) tileRange() {
+	x, widest := &t.profiles[0], int64(0)
 	for _, s := range x.streams {
 		widest = max(widest, s.stride)
 	}
 	switch {
-	case x.looped && x.shared >= worthSharing*x.total:
-		take(0, 4)
-	case !x.looped && widest > 0 && widest <= 8 && x.total-x.apart > heavy: // items share the work of forming constants
-		take(0, max(4, int(vectorBytes/widest)))
-	case !x.looped && widest > 0 && x.apart < 0.9*x.total:
-		take(0, int(vectorBytes/widest))
+	case x.looped && x.share() >= worthSharing:
+		t.take(0, 4)
+	case x.looped || widest == 0 || x.apart >= 0.9*x.total:
+	case widest <= 8 && x.total-x.apart > heavyItem:
+		t.take(0, max(4, int(vectorBytes/widest)))
+	default:
+		t.take(0, int(vectorBytes/widest))
 	}
-	l.spread = l.PerThread[0] > 1 && !l.streamsAlign(x.streams)
-	if best > 0 {
-		take(best, 4)
-	}
-	if group := &l.f.Kernel.GroupSize; l.PerThread[0]*l.PerThread[1] >= 16 && !l.spread && group[0] == 32 {
+	t.finishTile()
+	if group := &t.f.Kernel.GroupSize; t.PerThread[0]*t.PerThread[1] >= 16 && t.second == 1 && !t.spread && group[0] == 32 {
 		group[0] = 16 // a squarer tile shares more through the cache
+	}
+}
+
+// tileGroup runs a group of ForGroups with fewer threads than it has items.
+// That pays only where items load the same things, as in a tiled matmul.
+func (t *tiler) tileGroup() {
+	x, group := &t.profiles[0], &t.f.Kernel.GroupSize
+	if x.apart > worthSharing*x.total || t.second == 0 {
+		return
+	}
+	t.room = min(t.room, group[0]*group[1]*group[2]/fewestThreads)
+	if x.share() >= worthSharing && !x.splitsAtBarrier {
+		t.take(0, 4)
+	}
+	t.finishTile()
+	for d, count := range t.PerThread {
+		group[d] /= count
+	}
+}
+
+func (t *tiler) finishTile() {
+	t.spread = t.PerThread[0] > 1 && !t.streamsAlign(t.profiles[0].streams)
+	if t.second > 0 {
+		t.take(t.second, 4)
 	}
 }
 
@@ -120,6 +172,7 @@ func profileOf(f *ir.Func, dim int) (p profile) {
 			case !d.varies[v.ID] && (v.Op == ir.OpLoad || weight > 1), indexes.neighbourLoadsToo(v):
 				p.shared += work
 			}
+			p.splitsAtBarrier = p.splitsAtBarrier || apart && v.Op == ir.OpBarrier
 			p.gathers = p.gathers || weight > 1 && v.Op == ir.OpLoad && d.varies[v.ID] && loaded[v.Args[0].ID]
 			if array, at, slope := indexes.address(v); len(slope.Terms) == 0 && 0 < slope.Const && slope.Const <= 4*vectorBytes {
 				p.streams = append(p.streams, stream{v, array, at, slope.Const})
@@ -140,7 +193,7 @@ func newIndexModel(f *ir.Func, dim int, varies []bool) *indexModel {
 	m := &indexModel{polys: poly.Table{}}
 	for v := range f.Values {
 		switch {
-		case v.Op == ir.OpGlobalID && int(v.Imm) == dim:
+		case isIndex(v, dim):
 			m.ids = append(m.ids, v)
 		case v.Op == ir.OpLoad && len(m.loads) < 4*maxRemembered:
 			m.loads = append(m.loads, v)
@@ -153,9 +206,9 @@ func newIndexModel(f *ir.Func, dim int, varies []bool) *indexModel {
 	return m
 }
 
-// address is a global access's place in its array, in bytes, and how that moves from item to item.
+// address is an access's place in its array, in bytes, and how that moves from item to item.
 func (m *indexModel) address(v *ir.Value) (array *ir.Value, at, slope poly.Poly) {
-	if !v.Op.IsMemory() || v.Access.Space != ir.SpaceGlobal {
+	if !v.Op.IsMemory() || v.Access.Space != ir.SpaceGlobal && v.Access.Space != ir.SpaceLocal {
 		return nil, at, slope
 	}
 	for array = v.Args[0]; array.Op == ir.OpOffset || array.Op == ir.OpIndex; array = array.Args[0] {

@@ -24,7 +24,7 @@ func (l *lowering) multiple(v *ir.Value, of int64) bool {
 			return v.Imm == InputConstants || (v.Imm >= NumInputs || v.Imm < InputGroupSize) && l.Args[v.Imm].Derived == Itself && l.Multiple(int(v.Imm), of)
 		case ir.OpData, ir.OpAlloca:
 			return of <= 16
-		case ir.OpGlobalID:
+		case ir.OpGlobalID, ir.OpLocalID:
 			return int64(l.PerThread[v.Imm])%of == 0 && !(v.Imm == 0 && l.spread)
 		case ir.OpOffset:
 			return v.Imm%of == 0 && ask(v.Args[0], of)
