@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"slices"
+	"time"
 
 	"github.com/sickle/sickle"
 )
@@ -24,6 +26,13 @@ func Example() {
 	check(q.For(len(y), func(i int) { y[i] += a * x[i] }))
 	fmt.Println(y)
 	// Output: [12 24 36]
+}
+
+func ExampleNewQueue() {
+	q, err := sickle.NewQueue() // SICKLE_DEVICE's device, or else the best
+	check(err)
+	fmt.Println(slices.Contains(sickle.Devices(), q.Device()), q.Close())
+	// Output: true <nil>
 }
 
 func ExampleDevices() {
@@ -125,65 +134,98 @@ func ExampleAtomicAdd() {
 	defer q.Close()
 
 	rolls := []int32{3, 1, 3, 5, 3, 1}
-	counts, lowest, highest := make([]int32, 6), rolls[0], rolls[0]
-	check(q.For(len(rolls), func(i int) {
-		sickle.AtomicAdd(&counts[rolls[i]], 1)
-		sickle.AtomicMin(&lowest, rolls[i])
-		sickle.AtomicMax(&highest, rolls[i])
+	counts := make([]int32, 6)
+	check(q.For(len(rolls), func(i int) { sickle.AtomicAdd(&counts[rolls[i]], 1) }))
+	fmt.Println(counts)
+	// Output: [0 2 0 3 0 1]
+}
+
+// The first index of a match.
+func ExampleAtomicMin() {
+	q, err := sickle.NewQueue()
+	check(err)
+	defer q.Close()
+
+	text := "go on a GPU"
+	first := int32(len(text))
+	check(q.For(len(text), func(i int) {
+		if text[i] == ' ' {
+			sickle.AtomicMin(&first, int32(i))
+		}
 	}))
-	fmt.Println(counts, lowest, highest)
-	// Output: [0 2 0 3 0 1] 1 5
+	fmt.Println(first)
+	// Output: 2
 }
 
-// The slices stay on the device for all the steps.
-func ExampleBuffer() {
+func ExampleAtomicMax() {
 	q, err := sickle.NewQueue()
 	check(err)
 	defer q.Close()
 
-	cur, next := []int{0, 1, 0, 0, 0, 0}, make([]int, 6)
-	buf, err := sickle.NewBuffer(cur, next)
-	check(err)
-	defer buf.Close()
-	for range 4 {
-		check(q.For(len(cur)-1, func(i int) { next[i+1] = cur[i] + cur[i+1] }))
-		cur, next = next, cur
-	}
-	check(buf.View(func() { fmt.Println(cur[1:]) }, cur))
-	// Output: [1 4 6 4 1]
+	residuals := []float32{0.5, -2.5, 1}
+	var worst float32
+	check(q.For(len(residuals), func(i int) { sickle.AtomicMax(&worst, max(residuals[i], -residuals[i])) }))
+	fmt.Println(worst)
+	// Output: 2.5
 }
 
-func ExampleBuffer_Update() {
+// Each group counts in fast local memory, and adds to the total once.
+func ExampleNewLocal() {
 	q, err := sickle.NewQueue()
 	check(err)
 	defer q.Close()
 
-	x := []int{1, 2, 3}
+	var total int32
+	count := sickle.NewLocal[int32](1)
+	check(q.ForGroups(sickle.Size(10), sickle.Size(30), func(it sickle.Item) {
+		own, leader := &count.Slice(it)[0], it.Local().X == 0
+		if leader {
+			*own = 0
+		}
+		it.Barrier()
+		if it.Global().X%3 == 0 {
+			sickle.AtomicAdd(own, 1)
+		}
+		it.Barrier()
+		if leader {
+			sickle.AtomicAdd(&total, *own)
+		}
+	}))
+	fmt.Println(total)
+	// Output: 100
+}
+
+func ExampleSize() {
+	q, err := sickle.NewQueue()
+	check(err)
+	defer q.Close()
+
+	var tiles [2][4]int
+	check(q.ForGroups(sickle.Size(2), sickle.Size(2, 2), func(it sickle.Item) {
+		tiles[it.Global().Y][it.Global().X] = it.Group().X
+	}))
+	fmt.Println(tiles)
+	// Output: [[0 0 1 1] [0 0 1 1]]
+}
+
+func ExampleEvent_Done() {
+	q, err := sickle.NewQueue()
+	check(err)
+	defer q.Close()
+
+	x := make([]int, 1000)
 	buf, err := sickle.NewBuffer(x)
 	check(err)
-	double := func(i int) { x[i] *= 2 }
-	check(q.For(len(x), double))
-	check(buf.Update(func() { x[0] = 50 }, x[:1])) // one element goes each way
-	check(q.For(len(x), double))
-	check(buf.Close())
-	fmt.Println(x)
-	// Output: [100 8 12]
-}
-
-func ExampleAlloc() {
-	q, err := sickle.NewQueue()
-	check(err)
-	defer q.Close()
-
-	x, err := sickle.Alloc[int32](q, sickle.DeviceMemory, 4)
-	check(err)
-	defer sickle.Free(q, x)
-	check(sickle.Fill(q, x, 10))
-	check(q.For(len(x), func(i int) { x[i] += int32(i) }))
-	result := make([]int32, len(x))
-	check(sickle.Copy(q, result, x))
-	fmt.Println(result)
-	// Output: [10 11 12 13]
+	defer buf.Discard()
+	check(q.For(len(x), func(i int) { x[i] = i }))
+	event := q.Mark()
+	select {
+	case <-event.Done():
+		fmt.Println("done:", event.Wait())
+	case <-time.After(time.Minute):
+		fmt.Println("still running")
+	}
+	// Output: done: <nil>
 }
 
 func ExampleQueue_After() {
@@ -205,7 +247,7 @@ func ExampleQueue_After() {
 	// Output: [7 7 7]
 }
 
-func ExampleEvent_Since() {
+func ExampleProfiling() {
 	q, err := sickle.NewQueue(sickle.Profiling())
 	check(err)
 	defer q.Close()
