@@ -1,8 +1,6 @@
 package link
 
 import (
-	"fmt"
-
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/opt"
 )
@@ -190,40 +188,6 @@ func (k *linking) liftFields() {
 		}
 		return nil
 	})
-}
-
-// expandTables turns a func value or an interface that is read from a short
-// captured slice or array, at any index, into a choice among all its elements.
-func (k *linking) expandTables() (changed bool) {
-	host, needed := k.hostValues(), k.usedBeyondNilTests()
-	opt.Rebuild(k.f, func(b *ir.Builder, v *ir.Value) (chosen *ir.Value) {
-		if role := v.Access.Role; v.Op != ir.OpLoad || !needed[v] || role != ir.RoleFunc && role != ir.RoleBoxed && !isTypeWord(role) {
-			return nil
-		}
-		index, offset := v.Args[0], int64(0)
-		if index.Op == ir.OpOffset {
-			index, offset = index.Args[0], index.Imm
-		}
-		if index.Op != ir.OpIndex || host.slotOf(index.Args[0]) < 0 {
-			return nil
-		}
-		table := host.slotOf(index.Args[0])
-		count := k.add(step{kind: stepCount, args: [3]int32{table}, imm: index.Imm, size: index.Size},
-			place{path: fmt.Sprintf("%s.count/%d/%d", k.places[table].path, index.Imm, index.Size)})
-		if k.slots[count].Word > opt.MaxTableElements {
-			return nil
-		}
-		chosen, changed = b.Const(v.Type, 0), true
-		for i := range k.guarded(count) {
-			element := k.liftLoad(k.fieldSlot(k.elementSlot(table, k.constSlot(i), index), offset), v, 0)
-			if i > 0 {
-				element = b.Op(ir.OpSelect, b.Op(ir.OpEq, index.Args[1], b.Const(ir.I64, i)), element, chosen)
-			}
-			chosen = element
-		}
-		return chosen
-	})
-	return changed
 }
 
 func isTypeWord(role ir.Role) bool { return role == ir.RoleAnyType || role == ir.RoleItab }

@@ -153,7 +153,7 @@ func (k *linking) resolve() {
 			if rounds++; rounds > maxRounds {
 				k.fail(call, "calls through func values and interfaces nest more than %d deep; a kernel cannot recurse", maxRounds)
 			}
-		} else if !opt.Unroll(f, false) && !opt.SelectElements(f, true) && !k.expandTables() {
+		} else if !opt.Unroll(f, false) && !opt.SelectElements(f, true) && !k.expandTables() && !k.expandChoices() {
 			return
 		}
 	}
