@@ -176,7 +176,7 @@ func (ch digitChain) announce(tile, count int) {
 // link returns place plus the counts of the tiles before this one.
 func (ch digitChain) link(tile, place, count int) int {
 	// Dozens of tiles start while one load is on its way, so it pays to read several at once.
-	const window = 8
+	const window = 4
 	for other := tile - 1; other >= 0; {
 		var cells [window]uint64
 		for k := range window {
