@@ -462,25 +462,20 @@ func TestCapturedInterfacesOfEveryShape(t *testing.T) {
 			return *v[0] + 2
 		case []int:
 			return v[1]
+		case record:
+			return len(v.name) + v.cells[0] + *v.inner.(wrapped).p
+		case *record:
+			return v.inner.(int)
+		case func() int:
+			return v()
 		case nil:
 			return -1
 		}
 		return -2
 	}
 	for _, v := range values {
-		Agree(t, 1, func(int) int {
-			switch v := v.(type) {
-			case func() int:
-				return v()
-			case record:
-				return len(v.name) + v.cells[0] + *v.inner.(wrapped).p
-			case *record:
-				return v.inner.(int)
-			}
-			return measure(v)
-		})
+		Agree(t, 1, func(int) int { return measure(v) })
 	}
-	// Funcs and interfaces inside an element that the data picks are refused, so measure has no such case.
 	Agree(t, len(values), func(i int) int { return measure(values[i]) })
 }
 
