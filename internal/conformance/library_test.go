@@ -3,6 +3,7 @@ package conformance
 import (
 	"bytes"
 	"cmp"
+	"crypto/subtle"
 	"encoding/binary"
 	"image"
 	"image/color"
@@ -10,6 +11,7 @@ import (
 	"math/bits"
 	"math/cmplx"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"sort"
 	"strings"
@@ -174,5 +176,33 @@ func TestDurations(t *testing.T) {
 	Agree(t, 10, func(i int) [4]int64 {
 		d := time.Duration(i-4) * 1234567 * time.Millisecond
 		return [...]int64{int64(d.Seconds()), int64(d.Round(time.Minute)), int64(d.Abs().Truncate(time.Hour)), d.Microseconds()}
+	})
+}
+
+func TestSearchingForRunes(t *testing.T) {
+	raw := Table(len(sampleTexts), func(i int) []byte { return []byte(sampleTexts[i]) })
+	runes := []rune{'b', '世', utf8.RuneError, -1, 0xd800}
+	Agree(t, len(raw)*len(runes), func(i int) [6]int {
+		s, b, r := sampleTexts[i/len(runes)], raw[i/len(runes)], runes[i%len(runes)]
+		return [...]int{strings.IndexRune(s, r), bytes.IndexRune(b, r), strings.IndexAny(s, "界l"), len(strings.Trim(s, "a界")),
+			len([]rune(s)), subtle.ConstantTimeCompare(b, raw[1])}
+	})
+}
+
+func TestSlicesDelete(t *testing.T) {
+	Agree(t, 16, func(i int) (a [6]int) {
+		a = [...]int{1, 2, 3, 4, 5, 6}
+		a[5] = len(slices.Delete(a[:5], i/4, i/4+i%4))
+		return a
+	})
+}
+
+func TestWideDivisionPanics(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("elsewhere Go names a line of package bits")
+	}
+	Agree(t, 3, func(i int) uint64 {
+		quotient, _ := bits.Div64(1, 2, uint64(i))
+		return quotient
 	})
 }

@@ -78,8 +78,35 @@ func index[S sequence](s, part S) int {
 	return -1
 }
 
+// IndexOfRuneInString is strings.IndexRune.
+func IndexOfRuneInString(s string, r rune) int { return indexRune(s, r) }
+
+// IndexOfRuneInBytes is bytes.IndexRune.
+func IndexOfRuneInBytes(s []byte, r rune) int { return indexRune(s, r) }
+
+func indexRune[S sequence](s S, r rune) int {
+	for i := 0; i < len(s); {
+		found, next := nextRune(s, i)
+		if found == r {
+			return i
+		}
+		i = next
+	}
+	return -1
+}
+
+// CountRunes is len([]rune(s)).
+func CountRunes(s string) (n int) {
+	for range s {
+		n++
+	}
+	return n
+}
+
 // NextRune is one step of a range over s, from index i.
-func NextRune(s string, i int) (r rune, next int) {
+func NextRune(s string, i int) (r rune, next int) { return nextRune(s, i) }
+
+func nextRune[S sequence](s S, i int) (r rune, next int) {
 	const invalid = '\uFFFD'
 	r = rune(s[i])
 	var more int

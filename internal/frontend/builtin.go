@@ -46,6 +46,9 @@ func (s *builder) builtin(builtin *ssa.Builtin, args []ssa.Value) value {
 	case "panic":
 		s.panicWith(args[0])
 	case "append":
+		if s.fn != nil && qualifiedName(s.fn) == "slices.Delete" {
+			return s.appendInPlace(args[0], args[1])
+		}
 		return s.refuse(allocates("append", "store by index into a slice that the host made, or into an array"))
 	case "recover":
 		return s.refuse(noRecover)

@@ -107,6 +107,9 @@ func (s *builder) callStatic(fn *ssa.Function, closure *ir.Value, args []ssa.Val
 	if result, ok := s.passText(fn, closure, args); ok {
 		return result
 	}
+	if name := qualifiedName(fn); name == "math/bits.Div64" || name == "math/bits.Div" {
+		s.checkWideDivision(args)
+	}
 	callee := s.c.static(fn)
 	if s.fn != nil && packageOf(s.fn) != nil && packageOf(s.fn).Path() == Devlib && !s.c.ordinary(fn) {
 		callee = s.c.original(fn)

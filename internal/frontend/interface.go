@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"math"
 	"reflect"
 
 	"golang.org/x/tools/go/ssa"
@@ -22,7 +23,9 @@ func (s *builder) box(t types.Type, x value) value {
 	}
 	s.out.boxed = append(s.out.boxed, t)
 	if s.isDirect(t) {
-		return scalars(s.typeWord(t), s.flatten(t, x)[0])
+		data := s.Op(ir.OpBox, s.flatten(t, x)[0])
+		data.Imm = int64(s.c.TypeWord(t))
+		return scalars(s.typeWord(t), data)
 	}
 	var p *ir.Value
 	if size := s.c.layout(t).size; size == 0 {
@@ -36,6 +39,11 @@ func (s *builder) box(t types.Type, x value) value {
 
 // unbox is the value of type t that an interface's data word stands for.
 func (s *builder) unbox(t types.Type, data *ir.Value) value {
+	data = s.Op(ir.OpUnbox, data)
+	data.Imm, data.Size = int64(s.c.TypeWord(t)), s.c.layout(t).size
+	if s.isDirect(t) {
+		data.Size = s.c.targetSize(t)
+	}
 	switch {
 	case s.isDirect(t):
 		return scalar(data)
@@ -43,6 +51,25 @@ func (s *builder) unbox(t types.Type, data *ir.Value) value {
 		return value{addr: data}
 	}
 	return value{parts: s.load(t, data)}
+}
+
+// targetSize is the size of what the one pointer in a value of type t points to.
+func (c *Compiler) targetSize(t types.Type) int64 {
+	switch t := t.Underlying().(type) {
+	case *types.Pointer:
+		return c.layout(t.Elem()).size
+	case *types.Signature:
+		return math.MaxInt64
+	case *types.Array:
+		return c.targetSize(t.Elem())
+	case *types.Struct:
+		for field := range t.Fields() {
+			if c.layout(field.Type()).size > 0 {
+				return c.targetSize(field.Type())
+			}
+		}
+	}
+	return 0
 }
 
 // holds reports whether an interface's dynamic type is t.

@@ -73,6 +73,9 @@ func init() {
 		"Sprint": formatting(ir.StylePrint), "Sprintln": formatting(ir.StylePrintln), "Sprintf": formatting(ir.StylePrintf),
 		"Errorf": formatting(ir.StylePrintf),
 	})
+	add("crypto/internal/constanttime", map[string]intrinsic{"boolToUint8": func(s *builder, _ *ssa.Function, args []ssa.Value) value {
+		return scalar(s.pick(s.scalar(args[0]), s.i32(1), s.i32(0)))
+	}})
 	add("runtime", map[string]intrinsic{"KeepAlive": func(*builder, *ssa.Function, []ssa.Value) value { return value{} }})
 	add("errors", map[string]intrinsic{"New": formatted("%s")})
 	add("strconv", map[string]intrinsic{"Itoa": formatted("%d"), "Quote": formatted("%q"), "FormatInt": formatInteger, "FormatUint": formatInteger})
@@ -232,6 +235,13 @@ func reverseBits(s *builder, _ *ssa.Function, args []ssa.Value) value {
 
 func rotate(s *builder, _ *ssa.Function, args []ssa.Value) value {
 	return scalar(s.op(ir.OpRotl, s.scalar(args[0]), s.op(ir.OpNarrow, s.scalar(args[1]))))
+}
+
+// checkWideDivision makes the checks of bits.Div64 at its call, where the Go compiler reports them.
+func (s *builder) checkWideDivision(args []ssa.Value) {
+	high, divisor := s.scalar(args[0]), s.scalar(args[2])
+	s.check(s.op(ir.OpNe, divisor, s.i64(0)), ir.Text("integer divide by zero"))
+	s.check(s.op(ir.OpLtU, high, divisor), ir.Text("integer overflow"))
 }
 
 func multiplyWide(s *builder, _ *ssa.Function, args []ssa.Value) value {

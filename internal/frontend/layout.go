@@ -152,7 +152,7 @@ func wordsOf(t types.Type) []ir.Access {
 		if t.NumMethods() == 0 {
 			return []ir.Access{{Cell: ir.CellI64, Role: ir.RoleAnyType}, boxedWord}
 		}
-		return []ir.Access{{Cell: ir.CellI64, Role: ir.RoleItab}, boxedWord}
+		return []ir.Access{{Cell: ir.CellI64, Role: ir.RoleItab}, {Cell: ir.CellPtr, Role: ir.RoleBoxed, Flags: ir.HasMethods}}
 	}
 	return []ir.Access{{Cell: ir.CellPtr, Role: ir.RoleOpaque}}
 }

@@ -39,6 +39,8 @@ var replaced = map[string]string{
 	"internal/bytealg.IndexByteString": "IndexInString",
 	"internal/stringslite.Index":       "IndexOfString",
 	"errors.Is":                        "ErrorIs",
+	"strings.IndexRune":                "IndexOfRuneInString",
+	"bytes.IndexRune":                  "IndexOfRuneInBytes",
 	"bytes.Index":                      "IndexOfBytes",
 }
 

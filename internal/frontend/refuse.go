@@ -89,7 +89,7 @@ func (c *Compiler) forbidden(fn *ssa.Function) (r refusal, ok bool) {
 		return r, false
 	}
 	path := pkg.Path()
-	if source := c.config.Source(pkg); path == "sync/atomic" || path == "fmt" && fn.Signature.Recv() != nil || source != nil && !source.Std {
+	if source := c.config.Source(pkg); path == "sync/atomic" || path == "net/netip" || path == "fmt" && fn.Signature.Recv() != nil || source != nil && !source.Std {
 		return r, false
 	}
 	first, _, _ := strings.Cut(path, "/")

@@ -147,9 +147,28 @@ func (s *builder) convertString(v *ssa.Convert) value {
 		return scalars(seq.data, seq.len, seq.len)
 	case isBytes(from) && s.c.onlyRead(v) && s.unchanged(v, v.X, elem(from)):
 		return value{parts: s.parts(v.X)[:2]}
+	case is(from, types.IsString) && !slices.ContainsFunc(users(v), func(user ssa.Instruction) bool { return !isLen(user) }):
+		n := s.callDevlib("CountRunes", s.parts(v.X), ir.I64)[0]
+		return scalars(s.null(), n, n)
 	}
 	return s.refuse(allocates("converting "+s.c.typeName(v.X.Type())+" to "+s.c.typeName(v.Type()),
 		"convert on the host, or index the string or slice as it is"))
+}
+
+func isLen(instr ssa.Instruction) bool {
+	call, ok := instr.(*ssa.Call)
+	if !ok {
+		return false
+	}
+	builtin, ok := call.Call.Value.(*ssa.Builtin)
+	return ok && builtin.Name() == "len"
+}
+
+// appendInPlace is an append that is known to fit.
+func (s *builder) appendInPlace(to, more ssa.Value) value {
+	dst, src := s.sequence(to), s.sequence(more)
+	s.move(sequence{t: dst.t, data: s.element(dst.t, dst.data, dst.len)}, src, src.len, true)
+	return scalars(dst.data, s.op(ir.OpAdd, dst.len, src.len), dst.cap)
 }
 
 // onlyRead reports whether each use of a string or a slice just reads it.

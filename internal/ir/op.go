@@ -110,6 +110,10 @@ const (
 	// i may be a signed I32, which is at least 2²⁴ away from wrapping in every
 	// item that uses the address.
 	OpIndex
+	// These three equal their operand, and tell the linker what it points to.
+	OpBox    // (p): as the data word of an interface whose type word is Imm
+	OpUnbox  // (data word): where the type word is Imm, so that it points to Size bytes
+	OpCallee // (closure): where its function's ID is Imm
 
 	OpLoad     // (address)
 	OpStore    // (address, x); a narrow cell takes x's low bits
@@ -274,6 +278,9 @@ var ops = [NumOps]opInfo{
 	OpLocal:  {name: "local", shape: "ppl", portable: true},
 	OpOffset: {name: "offset", shape: "pp"},
 	OpIndex:  {name: "index", shape: "ppi"},
+	OpBox:    {name: "box", shape: "pp", portable: true},
+	OpUnbox:  {name: "unbox", shape: "pp", portable: true},
+	OpCallee: {name: "callee", shape: "pp", portable: true},
 
 	OpLoad:     {name: "load", shape: "ca", effect: Reads},
 	OpStore:    {name: "store", shape: "vac", effect: Writes},

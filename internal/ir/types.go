@@ -117,9 +117,11 @@ const (
 	ReadOnly
 	// Ordered marks an atomic op as sequentially consistent. Others are relaxed.
 	Ordered
+	// HasMethods marks a RoleBoxed word that follows a RoleItab.
+	HasMethods
 )
 
-var flagNames = []string{"nested", "readonly", "ordered"}
+var flagNames = []string{"nested", "readonly", "ordered", "methods"}
 
 // Access describes a memory op.
 type Access struct {

@@ -56,46 +56,67 @@ func (c *Cache) Capture(call *Call, held Holder) error {
 		call.inputs[opt.InputGroupSize+d] = int64(call.Group[d])
 	}
 	key := body{id, call.Dims, call.FastMath}
-	for {
-		known := (*c.kernels.Load())[key]
-		var pinned map[string]bool
-		for _, k := range known {
+	for links := 0; ; {
+		kernels := c.kernels.Load()
+		request := link.Request{ID: id, Dims: call.Dims, Body: call.Body, Inputs: &call.inputs}
+		var outgrown *kernel
+		for _, k := range (*kernels)[key] {
 			if call.slots, ok = k.Read(call.slots, call.Body, &call.inputs); !ok {
 				continue
 			}
 			conflicts, err := call.survey(k, held, c.target)
-			if conflicts == nil {
+			if err != nil {
 				return err
 			}
-			pinned = conflicts
-			maps.Copy(pinned, k.pinned)
+			missed, err := call.readCodes()
+			if err != nil || missed == nil && conflicts == nil {
+				return err
+			}
+			request.Pinned, request.Seen = k.pinned, k.seen.With(missed)
+			if missed != nil {
+				outgrown = k
+				break
+			}
+			request.Pinned = conflicts
+			maps.Copy(conflicts, k.pinned)
 		}
-		if err := c.link(key, len(known), call, pinned); err != nil {
+		if outgrown != nil && links >= maxLinks {
+			return &Refusal{Pos: outgrown.Func.Pos, Reason: fmt.Sprintf(
+				"more than %d calls through func values and interfaces follow from one another; a kernel cannot recurse", maxLinks)}
+		}
+		if linked, err := c.link(key, kernels, request, outgrown); err != nil {
 			return err
+		} else if linked {
+			links++
 		}
 	}
 }
 
-// link adds a kernel for the call, unless there are more than known by now.
-func (c *Cache) link(key body, known int, call *Call, pinned map[string]bool) (err error) {
+// maxLinks bounds how often one launch may find that its kernel's calls lead to yet more code.
+const maxLinks = 100
+
+// link adds a kernel, in place of outgrown if that is not nil. It does nothing if the kernels are no longer those known.
+func (c *Cache) link(key body, known *map[body][]*kernel, request link.Request, outgrown *kernel) (_ bool, err error) {
 	c.linking.Lock()
 	defer c.linking.Unlock()
 	defer catch(&err)
 	kernels := maps.Clone(*c.kernels.Load())
-	if len(kernels[key]) > known {
-		return nil
+	if !slices.Equal(kernels[key], (*known)[key]) {
+		return false, nil
 	}
 	linker := &c.linkers[0]
 	if key.fastMath {
 		linker = &c.linkers[1]
 	}
-	linked, err := linker.Link(link.Request{ID: key.id, Dims: key.dims, Body: call.Body, Inputs: &call.inputs, Pinned: pinned})
+	linked, err := linker.Link(request)
 	if err != nil {
-		return err
+		return false, err
 	}
-	kernels[key] = append(slices.Clip(kernels[key]), newKernel(linked, pinned))
+	k := newKernel(linked, request.Pinned)
+	k.seen = request.Seen
+	kernels[key] = append(slices.DeleteFunc(slices.Clone(kernels[key]), func(old *kernel) bool { return old == outgrown }), k)
 	c.kernels.Store(&kernels)
-	return nil
+	return true, nil
 }
 
 // catch turns a bug in the compiler into the error of one launch.

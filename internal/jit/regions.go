@@ -39,10 +39,14 @@ func (call *Call) findRegions() {
 	var seen map[instance]int // only objects that lead further can form a cycle
 	for r := 0; r < len(call.Regions); r++ {
 		from, span := call.reached[r].object, call.Regions[r].Span
-		for _, edge := range from.Edges {
+		for i := range from.Edges {
+			edge := &from.Edges[i]
 			for base := -from.Start; base < span.Bytes; base += from.Size {
 				for _, offset := range edge.Offsets {
 					at := unsafe.Add(span.Ptr, base+offset)
+					if !edge.Applies(at) {
+						continue
+					}
 					to := instance{object: edge.Target, pointer: *(*unsafe.Pointer)(at)}
 					region, ok := -1, to.pointer == nil || to.object < 0
 					if !ok {
@@ -67,6 +71,27 @@ func (call *Call) findRegions() {
 			}
 		}
 	}
+}
+
+// readCodes returns the types and functions that the kernel would meet in memory, and was not linked for.
+func (call *Call) readCodes() (missed link.Seen, err error) {
+	for r := range call.Regions {
+		from, span := call.reached[r].object, call.Regions[r].Span
+		for i := range from.Watches {
+			w := &from.Watches[i]
+			for base := -from.Start; base < span.Bytes; base += from.Size {
+				for _, offset := range w.Offsets {
+					code, err := w.Code(span.Ptr, base+offset)
+					if err != nil {
+						return nil, err
+					} else if code != 0 && !slices.Contains(w.Known, code) {
+						missed.Add(w.Site, code)
+					}
+				}
+			}
+		}
+	}
+	return missed, nil
 }
 
 // addRegion returns the number of the new region, or -1 if the object is nil or empty.

@@ -43,6 +43,7 @@ const (
 type kernel struct {
 	*link.Kernel
 	pinned   map[string]bool
+	seen     link.Seen
 	written  map[*link.Object][]Field // from the start of its region
 	pointers []int                    // parameters
 

@@ -67,7 +67,7 @@ func (m *memory) findCovers() {
 		if element.Op != ir.OpIndex || element.Args[0].Op != ir.OpParam {
 			continue
 		}
-		i, ok := m.index[m.byOrigin[element.Args[0]]]
+		i, ok := m.index[m.byOrigin[identity{origin: element.Args[0]}]]
 		if !ok || m.Objects[i].Read || m.Objects[i].Cover != nil || !alwaysRuns(v.Block) {
 			continue
 		}

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"slices"
@@ -22,7 +23,9 @@ func (k *linking) inlineDynamic() (place *ir.Pos) {
 	var calls []*ir.Value
 	codeOf := map[*ir.Value]int64{} // of closures and data words
 	for v := range k.f.Values {
-		if v.Op == ir.OpCallDynamic {
+		if v.Op == ir.OpBox {
+			codeOf[v] = v.Imm
+		} else if v.Op == ir.OpCallDynamic && v.Size == 0 {
 			calls = append(calls, v)
 		} else if v.Op == ir.OpStore && v.Access.Role == ir.RoleCode && v.Args[1].IsConst() {
 			codeOf[v.Args[0].Args[0]] = v.Args[1].Imm
@@ -34,10 +37,7 @@ func (k *linking) inlineDynamic() (place *ir.Pos) {
 	flow, known := k.f.Flow(), map[*ir.Value]dispatch{}
 	for _, call := range calls {
 		if d, ok := k.dispatchOf(call, codeOf, flow); ok {
-			known[call], place = d, call.Pos
-			if place == nil {
-				place = k.f.Pos
-			}
+			known[call], place = d, k.placeOf(call)
 		}
 	}
 	results := resultsOfCalls(k.f)
@@ -51,7 +51,7 @@ func (k *linking) inlineDynamic() (place *ir.Pos) {
 				b.Block.Branch(b.Op(ir.OpEq, d.code, b.Const(ir.I64, code)), taken, next)
 				b.Block = taken
 			}
-			if callee := k.callee(b, call, code); callee != nil {
+			if callee := k.callee(b, call, results[call], code); callee != nil {
 				returned := opt.Inline(b, callee, append([]*ir.Value{d.closures[i]}, call.Args[2:]...))
 				if len(b.Block.Preds) > 0 {
 					values = opt.ReturnTo(join, b.Block, returned)
@@ -66,8 +66,10 @@ func (k *linking) inlineDynamic() (place *ir.Pos) {
 	return place
 }
 
+func (k *linking) placeOf(call *ir.Value) *ir.Pos { return cmp.Or(call.Pos, k.f.Pos) }
+
 // callee is nil, and b's block goes no further, if there is nothing to call.
-func (k *linking) callee(b *ir.Builder, call *ir.Value, code int64) *ir.Func {
+func (k *linking) callee(b *ir.Builder, call *ir.Value, results []*ir.Value, code int64) *ir.Func {
 	if code == 0 || k.err != nil { // a nil check comes first
 		return nil
 	}
@@ -75,12 +77,23 @@ func (k *linking) callee(b *ir.Builder, call *ir.Value, code int64) *ir.Func {
 	if err == nil && k.f.NumValues() > 20*maxValues {
 		err = checkSize(k.f)
 	}
-	if k.err = err; callee == nil {
-		refuseHere(b, k.whyNoCode(call, code))
+	if k.err = err; callee != nil && suits(callee, call, results) {
+		return callee
+	} else if why := k.whyNoCode(call, code); callee == nil && why != "" {
+		refuseHere(b, why)
+	} else {
+		failHere(b, "the function that this calls has no device code")
 	}
-	return callee
+	return nil
 }
 
+// suits rules out a function of another type, which an open call may meet in a neighbouring field.
+func suits(callee *ir.Func, call *ir.Value, results []*ir.Value) bool {
+	return !slices.ContainsFunc(results, func(r *ir.Value) bool { return int(r.Imm) >= len(callee.Results) || callee.Results[r.Imm] != r.Type }) &&
+		slices.EqualFunc(callee.Params, call.Args[1:], func(p, arg *ir.Value) bool { return p.Type == arg.Type })
+}
+
+// whyNoCode is empty unless the launch captured the code.
 func (k *linking) whyNoCode(call *ir.Value, code int64) string {
 	for i, s := range k.plan {
 		switch {
@@ -91,7 +104,7 @@ func (k *linking) whyNoCode(call *ir.Value, code int64) string {
 			return fmt.Sprintf("the method %s of %T has no device code", call.Text, interfaceAt(k.slots[s.args[0]], s.access.Role))
 		}
 	}
-	return "the function that this calls has no device code"
+	return ""
 }
 
 // funcName is the name of the code that a plain Go closure runs.
@@ -104,7 +117,7 @@ func (k *linking) dispatchOf(call *ir.Value, codeOf map[*ir.Value]int64, flow *i
 	if d.code.Op == ir.OpLoad && d.code.Access.Role == ir.RoleCode {
 		for _, option := range options {
 			if option.Op == ir.OpParam {
-				codeOf[option] = k.guarded(k.codeSlot(k.paramSlots[option.Imm]))
+				codeOf[option] = k.codeOfParam(option)
 			} else if _, made := codeOf[option]; !made && !option.Is(0) {
 				return d, false
 			}
@@ -138,6 +151,9 @@ func (k *linking) dispatchOf(call *ir.Value, codeOf map[*ir.Value]int64, flow *i
 // narrowed is the call's closure where only the options that fit are possible.
 func (k *linking) narrowed(call *ir.Value, options []*ir.Value, fits func(*ir.Value) bool, flow *ir.Flow) *ir.Value {
 	fitting := slices.DeleteFunc(slices.Clone(options), func(v *ir.Value) bool { return !fits(v) })
+	if len(fitting) == 1 && fitting[0].Op == ir.OpBox {
+		fitting[0] = fitting[0].Args[0]
+	}
 	// A method's receiver may be a nil pointer, so there nil stays an option.
 	if len(fitting) == 1 && (call.Imm == 0 || !slices.Contains(options, k.f.Const(ir.Ptr, 0))) && raise(fitting[0], call, flow) {
 		return fitting[0]
@@ -148,36 +164,6 @@ func (k *linking) narrowed(call *ir.Value, options []*ir.Value, fits func(*ir.Va
 		}
 		return k.f.Const(ir.Ptr, 0)
 	})
-}
-
-// narrowAssertions leaves a type assertion on a choice among interfaces only the
-// data of those that have the type. The host must not follow the rest as if they had.
-func narrowAssertions(f *ir.Func) (changed bool) {
-	opt.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
-		if v.Op != ir.OpSelect || v.Type != ir.Ptr || !v.Args[2].Is(0) || v.Args[0].Op != ir.OpEq || !v.Args[0].Args[1].IsConst() {
-			return nil
-		}
-		wanted, none := v.Args[0].Args[1], v.Args[2]
-		var narrow func(word, data *ir.Value) *ir.Value
-		narrow = func(word, data *ir.Value) *ir.Value {
-			switch {
-			case word == wanted:
-				return data
-			case word.IsConst():
-				return none
-			case word.Op == ir.OpSelect && data.Op == ir.OpSelect && word.Args[0] == data.Args[0]:
-				return b.Op(ir.OpSelect, word.Args[0], narrow(word.Args[1], data.Args[1]), narrow(word.Args[2], data.Args[2]))
-			}
-			return b.Op(ir.OpSelect, b.Op(ir.OpEq, word, wanted), data, none)
-		}
-		word, data := v.Args[0].Args[0], v.Args[1]
-		if word.Op != ir.OpSelect || data.Op != ir.OpSelect || word.Args[0] != data.Args[0] {
-			return nil
-		}
-		changed = true
-		return narrow(word, data)
-	})
-	return changed
 }
 
 // raise makes v available at the call, if it can.

@@ -61,6 +61,7 @@ type Request struct {
 	// Pinned holds the paths of variables that the kernel must read on the
 	// device, since it writes them or a buffer holds them.
 	Pinned map[string]bool
+	Seen   Seen
 }
 
 // Kernel is a linked kernel. Its parameters are the launch's inputs, in the
@@ -94,6 +95,9 @@ type linking struct {
 	paths  map[string]int32
 	params map[int32]*ir.Value // by slot
 	err    error
+
+	handled [][]int64 // the codes that open calls have cases for
+	late    Seen      // codes that came to light too late for that
 }
 
 // Link returns the kernel, or a [*Refusal] or ErrNeedsLaunch.
@@ -105,13 +109,17 @@ func (l *Linker) Link(request Request) (*Kernel, error) {
 		return nil, fmt.Errorf("the program has no image for function %#x: %w", request.ID, errors.ErrUnsupported)
 	}
 	k := &linking{Linker: l, Request: request, Kernel: &Kernel{Dims: request.Dims}, f: ir.NewFunc(body.Name),
-		paths: map[string]int32{}, params: map[int32]*ir.Value{}}
+		paths: map[string]int32{}, params: map[int32]*ir.Value{}, handled: [][]int64{nil}}
 	k.Kernel.Func, k.f.ID, k.f.Pos = k.f, body.ID, body.Pos
 	k.callBody(body)
 	for _, stage := range []func(){k.resolve, k.refuse, k.finishArithmetic, k.liftFields, k.findMemory, k.prunePlan} {
 		if stage(); k.err != nil {
 			return nil, k.err
 		}
+	}
+	if k.late != nil {
+		request.Seen = request.Seen.With(k.late)
+		return l.Link(request)
 	}
 	return k.Kernel, nil
 }
@@ -146,15 +154,20 @@ func (k *linking) resolve() {
 		if k.err = checkSize(f); k.err != nil {
 			return
 		}
-		if expandMessages(f) || k.lift() || narrowAssertions(f) {
+		if k.foldViews() || expandMessages(f) || k.lift() {
 			continue
 		}
-		if call := k.inlineDynamic(); call != nil {
-			if rounds++; rounds > maxRounds {
-				k.fail(call, "calls through func values and interfaces nest more than %d deep; a kernel cannot recurse", maxRounds)
+		call := k.inlineDynamic()
+		if call == nil {
+			if opt.Unroll(f, false) || opt.SelectElements(f, true) {
+				continue
 			}
-		} else if !opt.Unroll(f, false) && !opt.SelectElements(f, true) && !k.expandTables() && !k.expandChoices() {
+			call = k.inlineOpen()
+		}
+		if call == nil && !k.sealOpen() {
 			return
+		} else if rounds++; rounds > maxRounds {
+			k.fail(call, "calls through func values and interfaces nest more than %d deep; a kernel cannot recurse", maxRounds)
 		}
 	}
 }
@@ -172,8 +185,6 @@ func (k *linking) refuse() {
 		switch {
 		case v.Op == ir.OpRefuse:
 			k.fail(v.Pos, "%s", v.Text)
-		case v.Op == ir.OpCallDynamic:
-			k.fail(v.Pos, "cannot tell which function this calls; keep the func value or interface in a variable, a field, or a slice of at most %d", opt.MaxTableElements)
 		case slices.ContainsFunc(v.Msg, func(p ir.Part) bool { return slices.Contains(p.Args, ir.ArgVariadic) }):
 			k.fail(v.Pos, "the number of values to format must be constant")
 		}

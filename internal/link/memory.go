@@ -3,7 +3,9 @@ package link
 import (
 	"cmp"
 	"slices"
+	"unsafe"
 
+	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/opt"
 )
@@ -21,6 +23,7 @@ type Object struct {
 	// Written lists what is written of it, or of each element, unless that may be everything.
 	Written []Field
 	Edges   []Edge
+	Watches []Watch
 	// Cover, if it is not nil, tells whether a launch overwrites the whole slice.
 	Cover *Cover
 }
@@ -32,21 +35,38 @@ type Field struct{ Offset, Bytes int64 }
 type Edge struct {
 	Offsets []int64 // in the object, or in each element
 	Target  int     // among the kernel's objects, or -1 if it is only compared
+	// Unless these are 0, it is followed only from an interface of that type, and to a closure of that function.
+	typeWord, code int64
+	role           ir.Role // of the type word
+}
+
+// Applies reports whether the pointer at one of the edge's addresses is of the kind that it follows.
+func (e *Edge) Applies(at unsafe.Pointer) bool {
+	if e.typeWord != 0 && typeWordAt(pointer(unsafe.Add(at, -8), 16), e.role) != e.typeWord {
+		return false
+	} else if closure := *(*unsafe.Pointer)(at); e.code != 0 && closure != nil {
+		id, _ := abi.FuncID(closure)
+		return int64(id) == e.code
+	}
+	return true
 }
 
 // findMemory gives each access its space and its class, and lists the objects that the kernel touches.
 func (k *linking) findMemory() {
 	k.placeLocals()
+	k.shareBareClosures()
 	opt.Simplify(k.f)
 	a := k.analysePointers()
 	a.checkLifetimes()
-	m := &memory{pointsTo: a, index: map[*object]int{}, needed: k.usedBeyondNilTests()}
+	m := &memory{pointsTo: a, index: map[*object]int{}, needed: k.usedBeyondNilTests(), codeLoads: map[*ir.Value]bool{}}
 	for v := range k.f.Values {
 		switch {
 		case v.Op.IsMemory():
 			m.access(v)
 		case v.Msg != nil:
 			m.message(v)
+		case v.Op == ir.OpCallDynamic:
+			m.watchOpen(v)
 		}
 	}
 	for v := range k.f.Values {
@@ -58,6 +78,8 @@ func (k *linking) findMemory() {
 	m.assignClasses()
 	m.findCovers()
 	m.useLengthForCapacity()
+	m.translateCodes()
+	k.dropViews()
 	for i := range k.Objects {
 		k.Objects[i].Written = merged(k.Objects[i].Written)
 	}
@@ -66,8 +88,9 @@ func (k *linking) findMemory() {
 
 type memory struct {
 	*pointsTo
-	index  map[*object]int // in Objects
-	needed map[*ir.Value]bool
+	index     map[*object]int // in Objects
+	needed    map[*ir.Value]bool
+	codeLoads map[*ir.Value]bool // of type words and function IDs in the host's memory
 }
 
 func (o *object) isHost() bool { return o.space == ir.SpaceGlobal && o.origin.Op != ir.OpData }
@@ -97,9 +120,8 @@ func (m *memory) access(v *ir.Value) {
 		case writes && role != ir.RolePlain:
 			m.fail(v.Pos, "a kernel can store pointers, slices, strings, funcs and interfaces only in its own variables; store an index instead")
 		case !l.isHost():
-		case l.origin.Op == ir.OpLoad && l.origin.Access.Role != ir.RolePointer && l.origin.Access.Role != ir.RoleElements,
-			isTypeWord(role) && m.needed[v] && !l.flat:
-			m.fail(v.Pos, "cannot tell the type in this interface; keep it in a variable, a field, or a slice of at most %d", opt.MaxTableElements)
+		case role == ir.RoleCode || isTypeWord(role) && m.needed[v]:
+			m.watchAddress(v, l)
 		default:
 			m.touch(l, v.Access.Cell.Size(), v.Op != ir.OpStore, writes)
 		}
@@ -180,7 +202,7 @@ func merged(fields []Field) (out []Field) {
 func (m *memory) compare(v *ir.Value) {
 	m.ComparesPointers = true
 	for _, l := range slices.Concat(m.of(v.Args[0]), m.of(v.Args[1])) {
-		if !l.isHost() || l.origin.Op == ir.OpLoad && l.origin.Access.Role != ir.RolePointer && l.origin.Access.Role != ir.RoleElements {
+		if !l.isHost() {
 			continue
 		}
 		if _, touched := m.index[l.object]; touched || l.elements || l.offset+l.span() > 0 {
@@ -197,9 +219,13 @@ func (m *memory) addEdges() {
 		} else if !followed {
 			target = -1
 		}
+		role := ir.RoleAnyType
+		if o.origin.Access.Flags&ir.HasMethods != 0 {
+			role = ir.RoleItab
+		}
 		for _, l := range m.of(o.origin.Args[0]) {
 			if i, ok := m.index[l.object]; ok && l.holds(o.origin) {
-				m.Objects[i].Edges = append(m.Objects[i].Edges, Edge{l.offsets(), target})
+				m.Objects[i].Edges = append(m.Objects[i].Edges, Edge{l.offsets(), target, o.typeWord, o.code, role})
 			}
 		}
 	}
@@ -220,7 +246,7 @@ func (m *memory) assignClasses() {
 		}
 	}
 	for i, l := range m.Locals {
-		if o := m.byOrigin[m.params[l.offset]]; o != nil {
+		if o := m.byOrigin[identity{origin: m.params[l.offset]}]; o != nil {
 			m.Locals[i].Class = classOf(o)
 		}
 	}

@@ -35,7 +35,6 @@ const (
 	stepCompute                 // op on args
 	stepField                   // args[0] + imm
 	stepElement                 // args[0] + args[1]*imm, in an array of size bytes if that is not 0
-	stepCount                   // how many such elements there are
 	stepLoad                    // from args[0]
 	stepCode                    // the function ID of the closure args[0]
 	stepType                    // the type word of the interface at args[0]
@@ -103,23 +102,16 @@ func (s *step) run(slots []Slot, body unsafe.Pointer) Slot {
 		if i := slots[s.args[1]].Word; s.imm > 0 && uint64(i) < uint64(s.limit(base)/s.imm) {
 			return base.advance(i*s.imm, s.limit(base))
 		}
-	case stepCount:
-		return Slot{Word: s.limit(base) / s.imm}
 	case stepLoad:
 		if base.Extent-s.imm >= s.access.Cell.Size() {
 			return load(unsafe.Add(base.Ptr, s.imm), s.access, s.size)
 		}
 	case stepCode:
 		if base.Ptr != nil {
-			if id, ok := abi.FuncID(base.Ptr); ok {
-				return Slot{Word: int64(id)}
-			}
-			return Slot{Word: unbound}
+			return Slot{Word: codeAt(base.Ptr, ir.RoleCode)}
 		}
 	case stepType:
-		if x := interfaceAt(base, s.access.Role); x != nil {
-			return Slot{Word: int64(abi.TypeWord(reflect.TypeOf(x)))}
-		}
+		return Slot{Word: typeWordAt(base, s.access.Role)}
 	}
 	return Slot{}
 }
@@ -160,6 +152,13 @@ func interfaceAt(at Slot, role ir.Role) any {
 		return *(*error)(at.Ptr)
 	}
 	return *(*any)(at.Ptr)
+}
+
+func typeWordAt(at Slot, role ir.Role) int64 {
+	if x := interfaceAt(at, role); x != nil {
+		return int64(abi.TypeWord(reflect.TypeOf(x)))
+	}
+	return 0
 }
 
 // Read runs the plan into slots, which it returns, grown if need be. ok is

@@ -12,7 +12,7 @@ import (
 // variable, constant data, a local array, or all that one load of a pointer
 // from the host's memory can give.
 type object struct {
-	origin   *ir.Value
+	identity
 	space    ir.Space
 	elements bool         // it is any number of elements, and offsets are within one
 	size     int64        // of it, or of an element
@@ -22,7 +22,13 @@ type object struct {
 	class    *object // union-find
 }
 
-// storedPointer is a store of a pointer into a variable.
+// identity tells objects apart. A load of a data word or a func value gives one for each type and function.
+type identity struct {
+	origin         *ir.Value
+	typeWord, code int64 // 0 for any
+}
+
+// storedPointer is a store of a pointer, or of a code, into a variable.
 type storedPointer struct {
 	at    location
 	store *ir.Value
@@ -31,8 +37,9 @@ type storedPointer struct {
 // location is a set of addresses in an object: offset plus any step along each axis.
 type location struct {
 	*object
-	offset int64
-	axis   *axis
+	offset  int64
+	axis    *axis
+	boxedAs int64 // the type word beside it, if the kernel put it in an interface
 }
 
 // axis is an array inside an object.
@@ -66,23 +73,23 @@ func (l location) mayEqual(m location) bool {
 type pointsTo struct {
 	*linking
 	objects  []*object
-	byOrigin map[*ir.Value]*object
+	byOrigin map[identity]*object
 	axes     map[axis]*axis
 	targets  [][]location // by value ID
 	changed  bool
 }
 
 func (k *linking) analysePointers() *pointsTo {
-	a := &pointsTo{linking: k, byOrigin: map[*ir.Value]*object{}, axes: map[axis]*axis{}, targets: make([][]location, k.f.NumValues())}
+	a := &pointsTo{linking: k, byOrigin: map[identity]*object{}, axes: map[axis]*axis{}, targets: make([][]location, k.f.NumValues())}
 	for i, p := range k.f.Params {
 		if at := k.places[k.paramSlots[i]]; p.Type == ir.Ptr && i >= opt.NumInputs {
-			a.include(p, a.start(object{origin: p, space: ir.SpaceGlobal, elements: at.elements, size: at.size, flat: at.elements && at.data, boxed: at.boxed}))
+			a.include(p, a.start(object{identity: identity{origin: p}, space: ir.SpaceGlobal, elements: at.elements, size: at.size, flat: at.elements && at.data, boxed: at.boxed}))
 		}
 	}
 	for a.changed = true; a.changed; {
 		a.changed = false
 		for v := range k.f.Values {
-			if v.Type == ir.Ptr || v.Op == ir.OpStore && v.Args[1].Type == ir.Ptr {
+			if v.Type == ir.Ptr || v.Op == ir.OpStore && (v.Args[1].Type == ir.Ptr || v.Access.Role == ir.RoleCode || isTypeWord(v.Access.Role)) {
 				a.visit(v)
 			}
 		}
@@ -92,10 +99,10 @@ func (k *linking) analysePointers() *pointsTo {
 
 // start is the first byte of the object with that origin.
 func (a *pointsTo) start(o object) location {
-	if a.byOrigin[o.origin] == nil {
-		a.byOrigin[o.origin], a.objects = &o, append(a.objects, &o)
+	if a.byOrigin[o.identity] == nil {
+		a.byOrigin[o.identity], a.objects = &o, append(a.objects, &o)
 	}
-	return location{object: a.byOrigin[o.origin]}
+	return location{object: a.byOrigin[o.identity]}
 }
 
 func (a *pointsTo) of(v *ir.Value) []location { return a.targets[v.ID] }
@@ -111,9 +118,9 @@ func (a *pointsTo) include(v *ir.Value, locations ...location) {
 func (a *pointsTo) visit(v *ir.Value) {
 	switch v.Op {
 	case ir.OpAlloca:
-		a.include(v, a.start(object{origin: v, space: ir.SpacePrivate, size: v.Size}))
+		a.include(v, a.start(object{identity: identity{origin: v}, space: ir.SpacePrivate, size: v.Size}))
 	case ir.OpData:
-		a.include(v, a.start(object{origin: v, space: ir.SpaceGlobal, flat: true}))
+		a.include(v, a.start(object{identity: identity{origin: v}, space: ir.SpaceGlobal, flat: true}))
 	case ir.OpPhi, ir.OpSelect:
 		for _, option := range optionsOf(v) {
 			a.include(v, a.of(option)...)
@@ -121,11 +128,17 @@ func (a *pointsTo) visit(v *ir.Value) {
 	case ir.OpOffset, ir.OpIndex:
 		if v.Args[0].Is(opt.LocalBase) {
 			for _, offset := range leaves(v.Args[1]) {
-				a.include(v, a.start(object{origin: offset, space: ir.SpaceLocal, flat: true}))
+				a.include(v, a.start(object{identity: identity{origin: offset}, space: ir.SpaceLocal, flat: true}))
 			}
 		}
 		for _, l := range a.of(v.Args[0]) {
 			if l, ok := a.moved(l, v); ok {
+				a.include(v, l)
+			}
+		}
+	case ir.OpBox, ir.OpUnbox, ir.OpCallee:
+		for _, l := range a.of(v.Args[0]) {
+			if l, ok := a.viewed(l, v); ok {
 				a.include(v, l)
 			}
 		}
@@ -176,7 +189,10 @@ func (a *pointsTo) load(v *ir.Value, l location) {
 			}
 		}
 	} else if l.holds(v) {
-		o := object{origin: v, space: ir.SpaceGlobal, elements: v.Access.Role == ir.RoleElements, size: v.Size}
+		o := object{identity: identity{origin: v}, space: ir.SpaceGlobal, elements: v.Access.Role == ir.RoleElements, size: v.Size}
+		if v.Access.Role == ir.RoleFunc {
+			o.size = unbounded
+		}
 		o.flat = o.elements && v.Access.Flags&ir.Nested == 0
 		a.include(v, a.start(o))
 	}

@@ -125,11 +125,15 @@ func (k *linking) codeSlot(closure int32) int32 {
 
 // guarded returns a slot's value now, and ties the kernel to it.
 func (k *linking) guarded(slot int32) int64 {
+	k.needLaunch()
+	k.plan[slot].guard, k.plan[slot].want = true, k.slots[slot].Word
+	return k.slots[slot].Word
+}
+
+func (k *linking) needLaunch() {
 	if k.Body == nil && k.err == nil {
 		k.err = ErrNeedsLaunch
 	}
-	k.plan[slot].guard, k.plan[slot].want = true, k.slots[slot].Word
-	return k.slots[slot].Word
 }
 
 func (k *linking) typeSlot(address int32, role ir.Role) int32 {

@@ -149,11 +149,11 @@ func findVariables(f *ir.Func) map[*ir.Value]*variableUse {
 }
 
 // Limits on the arrays that are indexed by selects. Calls through a table of
-// funcs or interfaces can be linked in no other way, so those may be longer.
+// funcs or interfaces gain more, so those may be longer.
 const (
 	maxSelectedElements = 8
 	maxSelectedBytes    = 128
-	MaxTableElements    = 64
+	maxTableElements    = 64
 )
 
 // SelectElements rewrites each access to a small array with a variable index
@@ -181,7 +181,7 @@ func SelectElements(f *ir.Func, onlyFuncs bool) (changed bool) {
 		if alloca, _, _, _, count := indexOf(v); alloca != nil {
 			use := variables[alloca]
 			small := !onlyFuncs && count <= maxSelectedElements && alloca.Size <= maxSelectedBytes
-			use.escapes = use.escapes || count <= 0 || !small && !(use.hasFuncs && count <= MaxTableElements)
+			use.escapes = use.escapes || count <= 0 || !small && !(use.hasFuncs && count <= maxTableElements)
 		}
 	}
 	Rebuild(f, func(b *ir.Builder, v *ir.Value) (result *ir.Value) {

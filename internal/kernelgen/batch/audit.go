@@ -130,8 +130,8 @@ func (a *auditor) report(kernels []Kernel) (ok bool) {
 		id, _ := abi.FuncID(k.bind(newEnv(&k, k.plans(0)[0])).code)
 		a.notePortable(id, seen)
 	}
-	// No block of a function that can run holds these.
-	exempt := []ir.Op{ir.OpInvalid, ir.OpConst, ir.OpParam, ir.OpCopy, ir.OpRefuse}
+	// No block of a function that can run holds these, and only the linker heeds the last three.
+	exempt := []ir.Op{ir.OpInvalid, ir.OpConst, ir.OpParam, ir.OpCopy, ir.OpRefuse, ir.OpBox, ir.OpUnbox, ir.OpCallee}
 	for op := range ir.NumOps {
 		if len(a.reached[op]) == 0 && !slices.Contains(exempt, op) {
 			fmt.Printf("AUDIT no kernel reaches %v\n", op)
