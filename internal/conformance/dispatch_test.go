@@ -18,7 +18,7 @@ import (
 type (
 	surface  interface{ shade(x int) int }
 	matte    struct{ a, b, c, d int }
-	mirror   struct{ tint []int }
+	tinted   struct{ tint []int }
 	counting struct {
 		gain int
 		hits []int
@@ -27,7 +27,7 @@ type (
 )
 
 func (m matte) shade(x int) int     { return m.a + m.b + x }
-func (m *mirror) shade(x int) int   { return m.tint[x%len(m.tint)] }
+func (m *tinted) shade(x int) int   { return m.tint[x%len(m.tint)] }
 func (c *counting) shade(x int) int { c.hits[x] += c.gain; return c.gain }
 func (c coated) shade(x int) int    { return 2 * c.under.shade(x) }
 
@@ -37,7 +37,7 @@ func TestInterfacesAnywhereInMemory(t *testing.T) {
 		surface surface
 	}
 	surfaces := Table(300, func(i int) surface {
-		return []surface{matte{i, 1 << 30, 3, 4}, &mirror{[]int{i, 7}}, coated{coated{&matte{a: i}}}}[i%3]
+		return []surface{matte{i, 1 << 30, 3, 4}, &tinted{[]int{i, 7}}, coated{coated{&matte{a: i}}}}[i%3]
 	})
 	var head *object
 	for _, s := range surfaces[:10] {
@@ -56,7 +56,7 @@ func TestInterfacesAnywhereInMemory(t *testing.T) {
 
 func TestTypesInMemoryChangeBetweenLaunches(t *testing.T) {
 	surfaces := []surface{matte{a: 1}, matte{a: 2}}
-	for _, s := range []surface{matte{b: 3}, &mirror{[]int{5}}, coated{matte{a: 4}}, nil, matte{}} {
+	for _, s := range []surface{matte{b: 3}, &tinted{[]int{5}}, coated{matte{a: 4}}, nil, matte{}} {
 		surfaces[1] = s
 		Agree(t, 2, func(i int) int { return surfaces[i].shade(i) })
 	}
@@ -65,13 +65,13 @@ func TestTypesInMemoryChangeBetweenLaunches(t *testing.T) {
 func TestTypeSwitchWritesOnlyItsOwnType(t *testing.T) {
 	AgreeOnMemory(t, 90, func() ([]any, func(int)) {
 		values := Table(90, func(i int) any {
-			return []any{&matte{a: i}, &mirror{[]int{1}}, &counting{2, make([]int, 1)}, matte{}, nil, "text"}[i%6]
+			return []any{&matte{a: i}, &tinted{[]int{1}}, &counting{2, make([]int, 1)}, matte{}, nil, "text"}[i%6]
 		})
 		return values, func(i int) {
 			switch v := values[i].(type) {
 			case *matte:
 				v.a++
-			case *mirror:
+			case *tinted:
 				v.tint[0] = i
 			case surface:
 				v.shade(0)
@@ -82,7 +82,7 @@ func TestTypeSwitchWritesOnlyItsOwnType(t *testing.T) {
 
 func TestCapturedPointersOfTwoTypesInOneInterface(t *testing.T) {
 	AgreeOnMemory(t, 8, func() (*counting, func(int)) {
-		numbers, slice, c := &matte{1 << 20, 1 << 21, 1 << 22, 1}, &mirror{[]int{3, 4}}, &counting{5, make([]int, 8)}
+		numbers, slice, c := &matte{1 << 20, 1 << 21, 1 << 22, 1}, &tinted{[]int{3, 4}}, &counting{5, make([]int, 8)}
 		return c, func(i int) {
 			for _, s := range []surface{numbers, slice, c, matte{a: i}}[i%4:] {
 				x := s.shade(i)

@@ -73,8 +73,11 @@ func (k *linking) inlineOpen() (place *ir.Pos) {
 				lacking[call], place = append(lacking[call], code), k.placeOf(call)
 			}
 		}
+		if lacking[call] != nil && timesNested(call.Pos) > maxNesting {
+			k.fail(call.Pos, "this call is inside itself more than %d deep, and a kernel cannot recurse; use a loop, with an array as its stack", maxNesting)
+		}
 	}
-	if place == nil {
+	if place == nil || k.err != nil {
 		return nil
 	}
 	results := resultsOfCalls(k.f)
@@ -108,6 +111,18 @@ func (k *linking) inlineOpen() (place *ir.Pos) {
 		return nil
 	})
 	return place
+}
+
+// maxNesting lets an open call reach itself through a few wrappers, and soon ends a cycle.
+const maxNesting = 8
+
+func timesNested(call *ir.Pos) (n int) {
+	for p := call; p != nil; p = p.Caller {
+		if p.Line == call.Line && p.Col == call.Col && p.File == call.File {
+			n++
+		}
+	}
+	return n
 }
 
 // used picks, from what a callee returns, the value for each of a call's results.
