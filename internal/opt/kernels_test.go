@@ -338,3 +338,17 @@ func TestTiledGroupsShareLocalLoads(t *testing.T) {
 	c.wantOps(ir.OpBarrier, 2, 2)
 	c.wantOps(ir.OpFMA, 4*tile, 4*tile)
 }
+
+func TestChecksAroundABarrierShareNoTail(t *testing.T) {
+	index, out := conformance.Table(64, func(i int) int { return 63 - i }), make([]int, 64)
+	c := dumped(t, func(q *sickle.Queue) error {
+		return q.ForGroups(sickle.Size(1), sickle.Size(64), func(it sickle.Item) {
+			i := it.Local().X
+			j := index[index[i]]
+			it.Barrier()
+			out[i] = index[j]
+		})
+	})
+	conformance.Equal(t, out, index)
+	c.want("claims of the record", 2, 2, func(v *ir.Value) bool { return v.Op == ir.OpAtomicSwap })
+}

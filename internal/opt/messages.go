@@ -135,6 +135,12 @@ func (l *lowering) storeStrings(b *ir.Builder, e entry, at *ir.Value) {
 func (l *lowering) lowerMessages() {
 	f := l.f
 	tails := map[string]*ir.Block{}
+	// Where distant checks share a tail, ptxas (12.9 and 13.0) can leave out the point at
+	// which a warp comes together again, and the warp then reaches a barrier in parts.
+	share := true
+	for v := range f.Values {
+		share = share && !(v.Op.IsCollective() && l.Target.SubGroupSize > 1)
+	}
 	Expand(f, func(v *ir.Value) bool { return v.Op == ir.OpCheck || v.Op == ir.OpPrint }, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if v.Op == ir.OpPrint {
 			l.lowerPrint(b, v)
@@ -151,6 +157,9 @@ func (l *lowering) lowerMessages() {
 		if e.strings != nil {
 			l.abortWith(failed, words, e)
 			return nil
+		}
+		if !share {
+			clear(tails)
 		}
 		l.jumpToTail(failed, words, tails)
 		return nil
