@@ -2,6 +2,8 @@ package levelzero
 
 // The constants and structs of level_zero/ze_api.h, less their prefix.
 
+//lint:file-ignore U1000 Fields that only the driver uses keep their names, for the comparison with the header.
+
 const (
 	resultNotReady                       = 1
 	resultErrorDeviceLost                = 0x70000001
