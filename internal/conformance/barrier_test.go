@@ -385,3 +385,20 @@ func TestPointerIntoAnyMemory(t *testing.T) {
 		}))
 	})
 }
+}
+
+func TestLoadedValueOutlivesABarrierAndAStore(t *testing.T) {
+	const size = 16
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		cells := Table(size, func(i int) int { return i })
+		Must(t, q.ForGroups(sickle.Size(1), sickle.Size(size), func(it sickle.Item) {
+			i := it.Local().X
+			old := cells[i]
+			it.Barrier()
+			cells[size-1-i] = 100
+			it.Barrier()
+			cells[i] += old
+		}))
+		Equal(t, cells, Table(size, func(i int) int { return 100 + i }))
+	})
+}

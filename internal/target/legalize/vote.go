@@ -22,7 +22,7 @@ import (
 func voteAtBarriers(f *ir.Func) {
 	latches := detours(f)
 	resumes := splitAtBarriers(f)
-	start := f.Entry().Split(len(f.Entry().Values))
+	start := f.Entry().Split(prologue(f.Entry()))
 	f.Entry().Jump(start)
 	var ends []*ir.Block
 	for _, b := range f.Blocks {
@@ -76,6 +76,15 @@ func voteAtBarriers(f *ir.Func) {
 	}
 	dropTrivialPhis(f)
 	clearFlags(f)
+}
+
+// prologue counts the values that can stay before the loop. A load may not,
+// since PoCL would repeat it after a barrier rather than keep its result.
+func prologue(entry *ir.Block) int {
+	if n := slices.IndexFunc(entry.Values, func(v *ir.Value) bool { return v.Op.IsMemory() && v.Access.Flags&ir.ReadOnly == 0 }); n >= 0 {
+		return n
+	}
+	return len(entry.Values)
 }
 
 // detours returns a new, empty block on each back edge of a loop that can go
