@@ -385,7 +385,6 @@ func TestPointerIntoAnyMemory(t *testing.T) {
 		}))
 	})
 }
-}
 
 func TestLoadedValueOutlivesABarrierAndAStore(t *testing.T) {
 	const size = 16
