@@ -13,7 +13,7 @@ func TestCopiesOfLargeValuesThatHoldPointers(t *testing.T) {
 	type entry struct {
 		key    string
 		weight *int16
-		unused map[int]int
+		_      map[int]int
 		cells  []uint8
 	}
 	type shelf struct {
