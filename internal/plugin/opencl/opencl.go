@@ -138,7 +138,7 @@ func describe(platform string, id uintptr) (*device, error) {
 	d := newDevice(id)
 	d.platform = platform
 	if d.isPoCL() && strings.HasPrefix(p.text(driverVersion), "5.") {
-		return nil, errors.New("version 5 ends the process when it compiles some barriers; versions 3 and 7 work")
+		return nil, errors.New("version 5 ends the process when it compiles some barriers; version 7 works")
 	}
 	if cl.hasSVM && p.atLeast(2, 0) && p.number(deviceAddressBits) == 64 {
 		d.svm = p.number(deviceSVMCapabilities)
@@ -178,7 +178,8 @@ func (d *device) chooseTarget(p *properties) {
 	}
 	if strings.Contains(languages, "SPIR-V_1.") {
 		opts := spirv.Options{Quirks: quirks}
-		if p.has("cl_intel_spirv_subgroups") && p.has("cl_intel_required_subgroup_size") &&
+		// Intel's CPU runtime has these extensions too, but gave a wrong scan with them.
+		if d.info.Kind == plugin.GPU && p.has("cl_intel_spirv_subgroups") && p.has("cl_intel_required_subgroup_size") &&
 			strings.TrimSpace(languages) != "SPIR-V_1.0" && slices.Contains(p.sizes(deviceSubGroupSizesIntel), spirv.IntelSubGroupSize) {
 			opts.SubGroupSize = spirv.IntelSubGroupSize
 		}

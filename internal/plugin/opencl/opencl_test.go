@@ -13,6 +13,8 @@ import (
 	"github.com/sickle/sickle/internal/plugin/drivertest"
 	"github.com/sickle/sickle/internal/plugin/headertest"
 	"github.com/sickle/sickle/internal/plugin/plugintest"
+	"github.com/sickle/sickle/internal/target/legalize"
+	"github.com/sickle/sickle/internal/target/spirv"
 )
 
 var installed = flag.Bool("installed", false, "test the machine's own first OpenCL device")
@@ -35,7 +37,7 @@ func TestDrivers(t *testing.T) {
 	drivertest.Slow(t)
 	for driver, want := range map[string]string{
 		"pocl":         "spirv-divide_0-nan-barrier-sub_0 float64=true atomic64=true host=true",
-		"intel":        "spirv-divide_1-strides-sub_16 float64=true atomic64=true host=true",
+		"intel":        "spirv-divide_1-strides-sub_0 float64=true atomic64=true host=true",
 		"pocl-c":       "opencl-arena_false-divide_0-nan-barrier-sm_0 float64=true atomic64=true host=false",
 		"pocl-minimal": "opencl-arena_true-divide_2-nan-barrier-sm_0 float64=false atomic64=false host=false",
 	} {
@@ -52,6 +54,16 @@ func TestDrivers(t *testing.T) {
 			})
 		})
 	}
+}
+
+// TestSubGroups runs the code meant for Intel's GPUs on the only runtime at hand that takes it.
+func TestSubGroups(t *testing.T) {
+	drivertest.Slow(t)
+	drivertest.Under(t, "intel", func(t *testing.T) {
+		d := drivertest.Open(t, Backend)
+		d.Info().Target = spirv.New(spirv.Options{Quirks: legalize.Quirks{Divide: legalize.DivideFloat64}, SubGroupSize: spirv.IntelSubGroupSize})
+		plugintest.Run(t, d)
+	})
 }
 
 func TestErrors(t *testing.T) {
