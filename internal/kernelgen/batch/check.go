@@ -70,7 +70,7 @@ func (k *Kernel) plans(resident int) []plan {
 		items := max(resident, 2048) * If(k.Stream, oneOf(1, 8, 64), oneOf(1, 1, 1, 8)) / 8
 		long := If(k.Dims == 1, 0, oneOf(0, 1, k.Dims-1))
 		p.Count = dim(0, If(long == 1, oneOf(64, 67), p.Count.Y), If(long == 2, oneOf(64, 67), 1), 1)
-		p.Count.X = (items/(p.Count.Y*p.Count.Z)+63)&^63 + If(p.Misaligned, oneOf(0, 1, 15), oneOf(0, 0, 0, 4, 1))
+		p.Count.X = (items/(p.Count.Y*p.Count.Z)+64)&^63 + If(p.Misaligned, oneOf(0, 1, 15), oneOf(0, 0, 0, 4, 1))
 		p.Trips, p.Modulus = min(p.Trips, 3), min(p.Modulus, 12)
 		if r.IntN(4) > 0 {
 			p.Offset = sickle.Dim{}
