@@ -8,6 +8,7 @@ import (
 	"image/color"
 	"image/color/palette"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/sickle/sickle"
@@ -171,6 +172,12 @@ func TestColorModelsInASlice(t *testing.T) {
 		red, _, _, _ := models[i].Convert(color.RGBA{10, 20, 30, 40}).RGBA()
 		return red
 	})
+}
+
+func TestComparingInterfacesThatHoldInterfaces(t *testing.T) {
+	p := &matte{}
+	surfaces := []surface{p, coated{p}, coated{coated{p}}, coated{&matte{}}, coated{coated{p}}, matte{}, coated{p}, nil, p}
+	Agree(t, len(surfaces), func(i int) int { return slices.Index(surfaces, surfaces[i]) })
 }
 
 func TestCycleOfInterfacesIsRefused(t *testing.T) {

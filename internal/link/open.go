@@ -91,6 +91,10 @@ func (k *linking) inlineOpen() (place *ir.Pos) {
 				closure.Imm = code
 			}
 			if callee := k.callee(b, call, results[call], code); callee != nil {
+				if b.Pos = call.Pos; callee.Pos == nil && call.Pos != nil { // the calls inside need sites of their own
+					inner := *call.Pos
+					inner.Caller, b.Pos = call.Pos, &inner
+				}
 				returned := opt.Inline(b, callee, append([]*ir.Value{closure}, call.Args[2:]...))
 				if len(b.Block.Preds) > 0 {
 					opt.ReturnTo(join, b.Block, used(returned, results[call]))
