@@ -193,3 +193,31 @@ func TestCycleOfInterfacesIsRefused(t *testing.T) {
 		}
 	})
 }
+
+type (
+	byNumbers struct {
+		of    *matte
+		extra int
+	}
+	byTint struct {
+		of    *tinted
+		extra int
+	}
+)
+
+func (b byNumbers) shade(x int) int { return b.of.a + b.extra }
+func (b byTint) shade(x int) int    { return b.of.tint[x%2] + b.extra }
+
+func TestValuesOfTwoTypesInOneInterfaceKeepTheirPointers(t *testing.T) {
+	numbers, slice := &matte{1 << 20, 1 << 21, 1 << 22, 1}, &tinted{[]int{3, 4}}
+	Agree(t, 4, func(i int) int {
+		var s surface = byNumbers{numbers, i}
+		if i%2 == 1 {
+			s = byTint{slice, i}
+		}
+		if b, ok := s.(byTint); ok {
+			i += b.of.tint[0]
+		}
+		return s.shade(i)
+	})
+}

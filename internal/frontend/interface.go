@@ -23,9 +23,7 @@ func (s *builder) box(t types.Type, x value) value {
 	}
 	s.out.boxed = append(s.out.boxed, t)
 	if s.isDirect(t) {
-		data := s.Op(ir.OpBox, s.flatten(t, x)[0])
-		data.Imm = int64(s.c.TypeWord(t))
-		return scalars(s.typeWord(t), data)
+		return s.tagged(t, s.flatten(t, x)[0])
 	}
 	var p *ir.Value
 	if size := s.c.layout(t).size; size == 0 {
@@ -34,7 +32,17 @@ func (s *builder) box(t types.Type, x value) value {
 		p = s.variable(size, "interface value")
 		s.store(t, p, x)
 	}
+	if s.c.layout(t).hasPointers() && !is(t, types.IsString) {
+		return s.tagged(t, p)
+	}
 	return scalars(s.typeWord(t), p)
+}
+
+// tagged is an interface whose data leads to pointers, which the linker must not take for another type's.
+func (s *builder) tagged(t types.Type, data *ir.Value) value {
+	data = s.Op(ir.OpBox, data)
+	data.Imm = int64(s.c.TypeWord(t))
+	return scalars(s.typeWord(t), data)
 }
 
 // unbox is the value of type t that an interface's data word stands for.
