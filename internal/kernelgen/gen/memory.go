@@ -190,7 +190,7 @@ func (g *generator) stencil() {
 		access{"batch.If(X >= 0 && X < nx && uint(Y) < uint(ny), Y*nx+X, 0)", "ny*nx"},
 		access{"(Y+3*ny)%ny*nx + (X+3*nx)%nx", "ny*nx"})
 	g.accumulate(t, g.inputSlice(t, spell(a.length))+"["+spell(a.index)+"]")
-	g.line(strings.Repeat("}\n", min(g.dims, 2)))
+	g.line("%s", strings.Repeat("}\n", min(g.dims, 2)))
 }
 
 // product multiplies a row by a column. Neighbouring items share one of them.
