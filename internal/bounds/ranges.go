@@ -10,6 +10,7 @@ import (
 // Past these limits the analysis knows nothing of a value, and its checks stay.
 const (
 	maxQueries = 60000
+	maxAsked   = 600000 // with repeats, of which a long chain of facts makes many
 	maxGuesses = 3
 )
 
@@ -25,6 +26,7 @@ type analysis struct {
 	edges   map[edge]*fact
 	numbers map[stepKey]int32
 	memo    map[query]int32
+	asked   int
 }
 
 type stepKey struct {
@@ -79,12 +81,13 @@ func (a *analysis) rangeOf(v *ir.Value, at *fact, g *guess) int32 {
 	for g != nil && (mask == 0 || !g.loop.Contains(v.Block) && (at == nil || !g.loop.Contains(at.block))) {
 		g = g.outer
 	}
+	a.asked++
 	key := query{v, at, g}
 	n, ok := a.memo[key]
 	if ok {
 		return n
 	}
-	if n = a.constant(full(v.Type)); len(a.memo) > maxQueries {
+	if n = a.constant(full(v.Type)); len(a.memo) > maxQueries || a.asked > maxAsked {
 		return n
 	}
 	a.memo[key] = n // the answer to a question that leads back to itself

@@ -16,7 +16,8 @@ func TestQuickBatch(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := w.check(seeds(0, 39), t.Output(), true); err != nil {
+	const longChainOfFacts = 4762 // the range analysis must give up on it
+	if err := w.check(append(seeds(0, 39), seeds(longChainOfFacts, 1)...), t.Output(), true); err != nil {
 		t.Fatal(err)
 	}
 }
