@@ -104,8 +104,13 @@ func (u *unit) problems(program abi.Program) Problems {
 
 func (u *unit) diagnosed(v *value, goal flow.Goal) (problems Problems) {
 	for _, d := range u.compiler.Reach(v.code).Diagnostics {
-		if !d.Possible {
-			problems = append(problems, u.problem(v, goal, message(d), u.steps(d.Chain)))
+		if d.Possible {
+			continue
+		}
+		// A call into a library gets one message, for the nearest of its causes.
+		p := u.problem(v, goal, message(d), u.steps(d.Chain))
+		if p.Pos == p.Chain[len(p.Chain)-1].Pos || !slices.ContainsFunc(problems, func(old Problem) bool { return old.Pos == p.Pos }) {
+			problems = append(problems, p)
 		}
 	}
 	return problems

@@ -89,6 +89,10 @@ func (c *Compiler) forbidden(fn *ssa.Function) (r refusal, ok bool) {
 		return r, false
 	}
 	path := pkg.Path()
+	if r, ok = refusedByType(fn, path); ok {
+		r.reason = c.funcName(fn) + " " + r.reason
+		return r, true
+	}
 	if source := c.config.Source(pkg); path == "sync/atomic" || path == "net/netip" || path == "fmt" && fn.Signature.Recv() != nil || source != nil && !source.Std {
 		return r, false
 	}
@@ -106,6 +110,25 @@ func (c *Compiler) forbidden(fn *ssa.Function) (r refusal, ok bool) {
 		r.reason = c.funcName(fn) + " " + r.reason
 	}
 	return r, ok
+}
+
+// refusedByType refuses the methods of some types, and what Sickle's own API does on the host.
+func refusedByType(fn *ssa.Function, path string) (r refusal, ok bool) {
+	var first string // the receiver's type, or the first parameter's
+	if recv := fn.Signature.Recv(); recv != nil {
+		first = recv.Type().String()
+	} else if params := fn.Signature.Params(); params.Len() > 0 && strings.HasPrefix(path, modulePath) && token.IsExported(fn.Name()) {
+		first = params.At(0).Type().String()
+	}
+	switch {
+	case first == "*strings.Builder":
+		return refusal{"builds a string, which allocates memory, and a kernel cannot", "write bytes into an array, or into a slice that the host made"}, true
+	case first == "*"+modulePath+".Queue" || first == "*"+modulePath+".Buffer":
+		return refusal{"works only on the host, so a kernel cannot call it", "call it before or after the launch; inside a kernel, use a loop or package group"}, true
+	case qualifiedName(fn) == modulePath+".NewLocal":
+		return refusal{"works only on the host, so a kernel cannot call it", "call it before the launch, and let the kernel capture the result"}, true
+	}
+	return r, false
 }
 
 // isWrapper reports whether go/ssa made fn up to call a method.

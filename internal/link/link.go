@@ -113,7 +113,10 @@ func (l *Linker) Link(request Request) (*Kernel, error) {
 	k.Kernel.Func, k.f.ID, k.f.Pos = k.f, body.ID, body.Pos
 	k.callBody(body)
 	for _, stage := range []func(){k.resolve, k.refuse, k.finishArithmetic, k.liftFields, k.findMemory, k.prunePlan} {
-		if stage(); k.err != nil {
+		if stage(); k.err == ErrNeedsLaunch {
+			k.refuseStores()
+		}
+		if k.err != nil {
 			return nil, k.err
 		}
 	}

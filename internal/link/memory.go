@@ -86,6 +86,21 @@ func (k *linking) findMemory() {
 	opt.Simplify(k.f)
 }
 
+const storesPointer = "a kernel can store pointers, slices, strings, funcs and interfaces only in its own variables; " +
+	"store an index or a flag instead, or only the fields that hold no pointers"
+
+// refuseStores finds what it can of those in a kernel that only a launch can finish linking.
+func (k *linking) refuseStores() {
+	a := k.analysePointers()
+	for v := range k.f.Values {
+		if v.Op == ir.OpStore && v.Access.Role != ir.RolePlain && len(a.of(v.Args[0])) > 0 &&
+			!slices.ContainsFunc(a.of(v.Args[0]), func(l location) bool { return !l.isHost() }) {
+			k.err = &Refusal{v.Pos, storesPointer}
+			return
+		}
+	}
+}
+
 type memory struct {
 	*pointsTo
 	index     map[*object]int // in Objects
@@ -118,7 +133,7 @@ func (m *memory) access(v *ir.Value) {
 		switch role := v.Access.Role; {
 		case l.space == ir.SpacePrivate:
 		case writes && role != ir.RolePlain:
-			m.fail(v.Pos, "a kernel can store pointers, slices, strings, funcs and interfaces only in its own variables; store an index instead")
+			m.fail(v.Pos, storesPointer)
 		case !l.isHost():
 		case role == ir.RoleCode || isTypeWord(role) && m.needed[v]:
 			m.watchAddress(v, l)

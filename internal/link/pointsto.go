@@ -247,8 +247,13 @@ func (a *pointsTo) checkLifetimes() {
 }
 
 func describe(alloca *ir.Value) string {
-	if alloca.Text == "" {
+	switch alloca.Text {
+	case "", "complit", "new": // these are go/ssa's words
 		return "this value"
+	case "slicelit", "makeslice", "varargs":
+		return "this slice's array"
+	case "closure", "interface value":
+		return "this " + alloca.Text
 	}
 	return alloca.Text
 }
