@@ -5,12 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/sickle/sickle/internal/testenv"
 )
@@ -59,8 +58,8 @@ func TestReadsBothVersionsInARow(t *testing.T) {
 		{Format: SPIRV, Kind: SYCL, Data: "first", Strings: []String{{KeySymbols, version2[173:200]}}},
 		{Format: Object, Kind: HIP, Data: "next", Strings: []String{{KeyArch, "gfx90a"}}},
 		samples[1]}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatal(diff)
+	if !reflect.DeepEqual(got, want) {
+		t.Fatalf("got %+v, want %+v", got, want)
 	}
 	if names := got[1].Symbols(); !slices.Equal(names, []string{"add", "mu"}) {
 		t.Errorf("a table of symbols gives %q", names)
@@ -96,8 +95,8 @@ func TestBadInputNamesItsOffset(t *testing.T) {
 
 func TestFindSkipsWhatOnlyLooksLikeAContainer(t *testing.T) {
 	got, err := Find("x" + Magic + "junk" + pack(t, samples[0]) + Magic + pack(t, samples[1]) + Magic)
-	if diff := cmp.Diff(samples, got); err != nil || diff != "" {
-		t.Error(err, diff)
+	if err != nil || !reflect.DeepEqual(got, samples) {
+		t.Errorf("got %+v and the error %v, want %+v", got, err, samples)
 	}
 	if _, err := Find("x" + Magic); err == nil {
 		t.Error("a file with no container is no error")
@@ -123,7 +122,7 @@ func FuzzRead(f *testing.F) {
 			m.Symbols()
 			m.FormatName()
 			if again, err := Append(nil, &m); err == nil {
-				if back, err := Read(string(again)); err != nil || !cmp.Equal(back, []Image{m}) {
+				if back, err := Read(string(again)); err != nil || !reflect.DeepEqual(back, []Image{m}) {
 					t.Errorf("%+v reads back as %+v, %v", m, back, err)
 				}
 			}

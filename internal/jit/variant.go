@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"sync"
@@ -71,7 +72,7 @@ type family struct {
 }
 
 type variant struct {
-	Variant
+	*Variant
 	*opt.Lowered
 	maxGroups [3]int
 	needs
@@ -126,7 +127,7 @@ func (c *Cache) Specialise(call *Call) (_ *Variant, err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if call.variant = k.recent.find(call); call.variant != nil {
-		return &call.variant.Variant, nil
+		return call.variant.Variant, nil
 	}
 	key := variantKey{offset: call.Offset != [3]int{}, fastMath: call.FastMath}
 	if call.Dims == 0 {
@@ -143,7 +144,7 @@ func (c *Cache) Specialise(call *Call) (_ *Variant, err error) {
 		family.variants = append(family.variants, call.variant)
 	}
 	k.recent.add(call)
-	return &call.variant.Variant, nil
+	return call.variant.Variant, nil
 }
 
 func (k *kernel) analysed() *bounds.Program {
@@ -290,7 +291,7 @@ func (k *kernel) compile(t *target.Target, f *family, call *Call, proved bounds.
 		return nil, err
 	}
 	code := lowered.Func
-	v := &variant{Lowered: lowered, maxGroups: t.MaxGroups, needs: *assumed, Variant: Variant{
+	v := &variant{Lowered: lowered, maxGroups: t.MaxGroups, needs: *assumed, Variant: &Variant{
 		Name: code.Name, Pos: code.Pos, Constants: lowered.Constants, MayPanic: lowered.MayPanic, Prints: lowered.Prints,
 		Signature: plugin.Signature{Name: target.Entry(code), GroupSize: code.Kernel.GroupSize},
 	}}
@@ -310,5 +311,19 @@ func (k *kernel) compile(t *target.Target, f *family, call *Call, proved bounds.
 	}
 	lowered.Func = nil
 	dump.write(t.Ext, func() []byte { return v.Module })
+	v.Variant = k.existing(v.Variant)
 	return v, dump.finish()
+}
+
+// existing returns an earlier variant with the same code as v, or else v.
+// Different assumptions often lead to one, which the device need not build again.
+func (k *kernel) existing(v *Variant) *Variant {
+	for _, f := range k.families {
+		for _, old := range f.variants {
+			if bytes.Equal(old.Module, v.Module) && bytes.Equal(old.Variant.Constants, v.Constants) && old.Signature.GroupSize == v.Signature.GroupSize {
+				return old.Variant
+			}
+		}
+	}
+	return v
 }

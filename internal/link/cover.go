@@ -18,26 +18,16 @@ type Cover struct {
 
 // Whole reports whether a launch with these parameters writes all n elements.
 func (c *Cover) Whole(params []int64, n int64) bool {
-	value := func(p poly.Poly) int64 {
-		sum := p.Const
-		for i := range p.Terms {
-			product := p.Terms[i].Coef
-			for _, factor := range p.Terms[i].Factors() {
-				product *= params[factor.Imm]
-			}
-			sum += product
-		}
-		return sum
-	}
+	param := func(v *ir.Value) int64 { return params[v.Imm] }
 	written := int64(1)
 	for d, step := range c.steps {
 		count := params[opt.InputCount+d]
-		if count > 1 && value(step) != written {
+		if count > 1 && step.Value(param) != written {
 			return false
 		}
 		written *= min(count, n/written+1)
 	}
-	return value(c.first) == 0 && written >= n
+	return c.first.Value(param) == 0 && written >= n
 }
 
 // findCovers looks for slices that the kernel only stores to, and that each item stores an element of.

@@ -53,6 +53,7 @@ func (l loop) counter(polys poly.Table) (counter, bool) {
 // is the only one whose bounds a proof can see.
 func rewriteInductions(f *ir.Func) {
 	for _, l := range loopsOf(f) {
+		l.hoistSums()
 		polys := poly.Table{}
 		c, ok := l.counter(polys)
 		if !ok || c.step != 1 && c.step != -1 {
@@ -71,6 +72,17 @@ func rewriteInductions(f *ir.Func) {
 		}
 		l.Header.Values = append(l.Header.Values, rest...)
 		f.Sweep()
+	}
+}
+
+// hoistSums moves out limits such as n-1, so that they are seen to be fixed. Other
+// ops stay for now, since proofs about them use the branches around them.
+func (l loop) hoistSums() {
+	for _, b := range l.Blocks {
+		b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool {
+			isSum := ir.OpAdd <= v.Op && v.Op <= ir.OpMul || v.Op == ir.OpSExt || v.Op == ir.OpZExt
+			return isSum && !slices.ContainsFunc(v.Args, l.varies) && l.preheader.Append(v) == v
+		})
 	}
 }
 

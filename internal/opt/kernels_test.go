@@ -352,3 +352,43 @@ func TestChecksAroundABarrierShareNoTail(t *testing.T) {
 	conformance.Equal(t, out, index)
 	c.want("claims of the record", 2, 2, func(v *ir.Value) bool { return v.Op == ir.OpAtomicSwap })
 }
+
+func TestWindowsAreUnrolled(t *testing.T) {
+	n, radius := 128, 2
+	c := compile(t, n, n, func() ([]int32, func(x, y int)) {
+		in, out := ramp[int32](n*n), make([]int32, n*n)
+		return out, func(x, y int) {
+			var sum int32
+			for row := y - radius; row <= y+radius; row++ {
+				for col := x - radius; col < x+radius+1; col++ {
+					if row < 0 || row >= n || col < 0 || col >= n {
+						continue
+					}
+					sum += in[row*n+col]
+				}
+			}
+			out[y*n+x] = sum
+		}
+	})
+	c.wantNoChecks()
+	if loops := len(c.Flow().Loops); loops > 0 {
+		t.Errorf("%d loops are left", loops)
+	}
+}
+
+func TestLengthsOfEverySizeShareFewVariants(t *testing.T) {
+	q, err := sickle.NewQueue(sickle.On("emu:1"))
+	if err != nil {
+		t.Skip("needs sickle test")
+	}
+	defer q.Close()
+	all := make([]float32, many)
+	for n := 1; n < many; n += 1 + n/3 {
+		for _, x := range [][]float32{all[:n], all[:n&^3]} {
+			conformance.Must(t, q.For(len(x), func(i int) { x[i]++ }))
+		}
+	}
+	if compiles := q.Stats().Compiles; compiles > 3 {
+		t.Errorf("%d compiles, want one for few items, and two for many: with a tail and without", compiles)
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 // applyClaims drops the checks that cannot fail, and does in 32 bits what fits.
 func (l *lowering) applyClaims() {
+	l.countWindows()
 	applyClaims(l.f, l.Claims)
 	l.noteItems()
 }

@@ -183,6 +183,19 @@ func (p Poly) Single() *ir.Value {
 	return nil
 }
 
+// Value computes p from the values of its factors.
+func (p Poly) Value(of func(*ir.Value) int64) int64 {
+	sum := p.Const
+	for i := range p.Terms {
+		product := p.Terms[i].Coef
+		for _, factor := range p.Terms[i].Factors() {
+			product *= of(factor)
+		}
+		sum += product
+	}
+	return sum
+}
+
 // Build appends code that computes p as a value of type t.
 func (p Poly) Build(b *ir.Builder, t ir.Type) *ir.Value {
 	sum := b.Const(t, 0)

@@ -2,10 +2,9 @@ package spirv
 
 import (
 	"os/exec"
+	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/sickle/sickle/internal/plugin/plugintest"
 	"github.com/sickle/sickle/internal/testenv"
@@ -50,8 +49,8 @@ func TestReadAssembled(t *testing.T) {
 		{Name: "four", Params: []Param{{GlobalPointer, 8}, {LocalPointer, 8}, {Value, 16}, {Value, 12}}, GroupSize: [3]int{8, 4, 1}},
 		{Name: "none"},
 	}
-	if diff := cmp.Diff(want, got); diff != "" || err != nil {
-		t.Errorf("%v\n%s", err, diff)
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v and the error %v, want %+v", got, err, want)
 	}
 }
 
