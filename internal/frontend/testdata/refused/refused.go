@@ -26,7 +26,7 @@ func Allocation(s []int, text string, b []byte, n int) (int, string, []byte) {
 	n += len(text + "x")                         // want string concatenation
 	n += len(strconv.Itoa(n))                    // want strconv.Itoa allocates
 	_ = fmt.Sprint(n)                            // want fmt.Sprint allocates
-	return n + len(s) + len(runes), string(b), b // want converting \[\]uint8 to string
+	return n + len(s) + int(runes[0]), string(b), b // want converting \[\]uint8 to string
 }
 
 func Errors(n int) error {
