@@ -58,6 +58,7 @@ func approximations(suffix string) table {
 
 var ptxRegisters = map[ir.Type]string{ir.I32: "r", ir.I64: "l", ir.Ptr: "l", ir.F32: "f", ir.F64: "d"}
 
+// nonCoherentLoad is volatile so that the compiler does not move it above the check that guards it.
 func nonCoherentLoad(v *ir.Value) string {
 	cell := v.Access.Cell
 	register, name := ptxRegisters[cell.Type()], strings.Replace(cellNames[cell], "i", "s", 1)
@@ -65,7 +66,7 @@ func nonCoherentLoad(v *ir.Value) string {
 	case cell == ir.CellBool:
 		return ""
 	case v.Op == ir.OpLoad:
-		return fmt.Sprintf(`asm("ld.global.nc.%s %%0, [%%1];" : "=%s"($r) : "l"((u64)$a))`, name, register)
+		return fmt.Sprintf(`asm volatile("ld.global.nc.%s %%0, [%%1];" : "=%s"($r) : "l"((u64)$a))`, name, register)
 	}
 	var names, places, outputs []string
 	for i, lane := range "xyzw"[:v.Imm] {
@@ -73,6 +74,6 @@ func nonCoherentLoad(v *ir.Value) string {
 		places = append(places, fmt.Sprintf("%%%d", i))
 		outputs = append(outputs, fmt.Sprintf(`"=%s"(%c)`, register, lane))
 	}
-	return fmt.Sprintf(`{ %s %s; asm("ld.global.nc.v%d.%[1]s {%[4]s}, [%%%[3]d];" : %[5]s : "l"((u64)$a)); $M cells = {%[2]s}; $r = cells; }`,
+	return fmt.Sprintf(`{ %s %s; asm volatile("ld.global.nc.v%d.%[1]s {%[4]s}, [%%%[3]d];" : %[5]s : "l"((u64)$a)); $M cells = {%[2]s}; $r = cells; }`,
 		name, strings.Join(names, ", "), v.Imm, strings.Join(places, ", "), strings.Join(outputs, ", "))
 }
