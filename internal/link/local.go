@@ -54,10 +54,35 @@ func (k *linking) localOffset(host hostValues, array, identity, count *ir.Value,
 		return twin
 	}
 	l := Local{size: array.Size, identity: host.slotOf(identity), count: host.slotOf(count)}
-	if l.identity < 0 || l.count < 0 {
-		k.fail(array.Pos, "cannot tell which local array this is, or its length; keep each Local in a variable or a field")
-		return k.f.Const(ir.I64, 0)
+	if l.identity >= 0 && l.count >= 0 {
+		return k.offsetOf(l)
+	} else if identity.Op == ir.OpLoad {
+		if addresses, ok := host.candidates(identity.Args[0]); ok {
+			return k.offsetAmong(addresses, identity, array.Size)
+		}
 	}
+	k.fail(array.Pos, "cannot tell which local array this is, or its length; keep each Local in a variable, a field, or a slice of at most %d", maxCandidates)
+	return k.f.Const(ir.I64, 0)
+}
+
+// offsetAmong places the Local at each of the addresses, and picks the one whose identity the kernel loads.
+func (k *linking) offsetAmong(addresses []int32, identity *ir.Value, size int64) *ir.Value {
+	block := identity.Block
+	after := slices.Index(block.Values, identity) + 1
+	rest := slices.Clone(block.Values[after:])
+	block.Values = block.Values[:after]
+	b, offset := &ir.Builder{Block: block, Pos: identity.Pos}, k.f.Const(ir.I64, 0)
+	for _, address := range addresses {
+		count := k.loadSlot(k.fieldSlot(address, 8), &ir.Value{Access: ir.Access{Cell: ir.CellI64}})
+		l := Local{size: size, identity: k.loadSlot(address, identity), count: count}
+		offset = b.Op(ir.OpSelect, b.Op(ir.OpEq, identity, k.param(l.identity, ir.Ptr)), k.offsetOf(l), offset)
+	}
+	block.Values = append(block.Values, rest...)
+	return offset
+}
+
+// offsetOf is the parameter that says where a local array starts.
+func (k *linking) offsetOf(l Local) *ir.Value {
 	l.offset = k.add(step{kind: stepSet}, place{path: "local:" + k.places[l.identity].path})
 	if !slices.Contains(k.Locals, l) {
 		k.Locals = append(k.Locals, l)

@@ -35,6 +35,7 @@ const (
 	stepCompute                 // op on args
 	stepField                   // args[0] + imm
 	stepElement                 // args[0] + args[1]*imm, in an array of size bytes if that is not 0
+	stepCount                   // how many such elements there are
 	stepLoad                    // from args[0]
 	stepCode                    // the function ID of the closure args[0]
 	stepType                    // the type word of the interface at args[0]
@@ -102,6 +103,8 @@ func (s *step) run(slots []Slot, body unsafe.Pointer) Slot {
 		if i := slots[s.args[1]].Word; s.imm > 0 && uint64(i) < uint64(s.limit(base)/s.imm) {
 			return base.advance(i*s.imm, s.limit(base))
 		}
+	case stepCount:
+		return Slot{Word: s.limit(base) / s.imm}
 	case stepLoad:
 		if base.Extent-s.imm >= s.access.Cell.Size() {
 			return load(unsafe.Add(base.Ptr, s.imm), s.access, s.size)
