@@ -23,9 +23,9 @@ func Allocation(s []int, text string, b []byte, n int) (int, string, []byte) {
 	runes := []rune(text) // want converting string to \[\]int32
 	b = []byte(text)      // want converting string to \[\]uint8
 	b[0] = 1
-	n += len(text + "x")                         // want string concatenation
-	n += len(strconv.Itoa(n))                    // want strconv.Itoa allocates
-	_ = fmt.Sprint(n)                            // want fmt.Sprint allocates
+	n += len(text + "x")                            // want string concatenation
+	n += len(strconv.Itoa(n))                       // want strconv.Itoa allocates
+	_ = fmt.Sprint(n)                               // want fmt.Sprint allocates
 	return n + len(s) + int(runes[0]), string(b), b // want converting \[\]uint8 to string
 }
 
