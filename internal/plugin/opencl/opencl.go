@@ -186,7 +186,6 @@ func (d *device) chooseTarget(p *properties) {
 		d.info.Target = spirv.New(opts)
 		return
 	}
-	d.options += " -w" // drivers count warnings on standard error
 	opts := clike.OpenCLOptions{Arena: d.usesArena(), Quirks: quirks}
 	if p.has("cl_nv_device_attribute_query") && p.has("cl_nv_compiler_options") {
 		opts.SM = int(10*p.number(deviceComputeCapabilityMajorNV) + p.number(deviceComputeCapabilityMinorNV))

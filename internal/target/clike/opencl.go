@@ -76,7 +76,9 @@ var openCLOps = table{
 }
 
 const (
+	// Drivers would count their warnings on the standard error of the user's program.
 	openCLPrelude = `#pragma OPENCL FP_CONTRACT OFF
+#pragma clang diagnostic ignored "-Weverything"
 typedef char i8; typedef short i16; typedef int i32; typedef long i64;
 typedef uchar u8; typedef ushort u16; typedef uint u32; typedef ulong u64;
 typedef float f32;
