@@ -1,6 +1,7 @@
 package build
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -55,7 +56,37 @@ func writeOverlay(g *load.Graph, edits rewrite.Edits, dir string) (*overlay, err
 			}
 		}
 	}
+	if err := o.keepFileNames(g, copies); err != nil {
+		return nil, err
+	}
 	return o, o.replaceModules(copies)
+}
+
+// keepFileNames makes stack traces name the module cache, as plain go and the
+// devices do, and not the copies. Under -trimpath they name neither.
+func (o *overlay) keepFileNames(g *load.Graph, copies map[gocmd.Module]string) error {
+	named := map[string]bool{} // a package and its tests share files
+	for _, p := range g.Packages {
+		if o.On("trimpath") || !inModuleCache(o.Command, p) {
+			continue
+		}
+		dir := copies[gocmd.Module{Path: p.Module.Path, Version: p.Module.Version}]
+		for _, name := range p.Files(p.GoFiles) {
+			inside, ok := strings.CutPrefix(name, p.Module.Dir)
+			if dir == "" || !ok || named[name] {
+				continue
+			}
+			named[name] = true
+			text, err := os.ReadFile(cmp.Or(o.replace[dir+inside], name))
+			if err == nil {
+				err = o.put(dir+inside, fmt.Appendf(nil, "//line %s:1:1\n%s", name, bytes.TrimPrefix(text, []byte("\uFEFF"))))
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // put overlays a file. The copy keeps its base name, which cgo goes by.
