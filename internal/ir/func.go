@@ -44,6 +44,15 @@ func (p *Pos) String() string {
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Col)
 }
 
+// Describe puts the place before a problem, and after it each call that was inlined, on a line of its own.
+func (p *Pos) Describe(problem string) string {
+	text := p.String() + ": " + problem
+	for ; p != nil && p.Caller != nil; p = p.Caller {
+		text += fmt.Sprintf("\n\t%s, called at %s", p.Func, p.Caller)
+	}
+	return text
+}
+
 // Value is an operation and its result. [Op] says which fields each uses.
 type Value struct {
 	ID     int32 // dense in its function, below [Func.NumValues]

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/abi"
@@ -31,14 +30,7 @@ type Refusal struct {
 	Reason string
 }
 
-func (r *Refusal) Error() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %s", r.Pos, r.Reason)
-	for p := r.Pos; p != nil && p.Caller != nil; p = p.Caller {
-		fmt.Fprintf(&text, "\n\t%s, called at %s", p.Func, p.Caller)
-	}
-	return text.String()
-}
+func (r *Refusal) Error() string { return r.Pos.Describe(r.Reason) }
 
 func (r *Refusal) Is(err error) bool { return err == errors.ErrUnsupported }
 

@@ -1,8 +1,6 @@
 package opt
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
@@ -15,9 +13,6 @@ const (
 	LocalBase   = 1 << 61
 	privateBase = 1 << 62
 )
-
-// maxFrameBytes is the most private memory that CUDA gives a thread.
-const maxFrameBytes = 512 << 10
 
 // InSpace appends the test of whether p is local, or private.
 func InSpace(b *ir.Builder, p *ir.Value, space ir.Space) *ir.Value {
@@ -109,41 +104,4 @@ func privateAtomic(b *ir.Builder, v *ir.Value) *ir.Value {
 	}
 	b.Memory(ir.OpStore, access, v.Args[0], updated)
 	return old
-}
-
-// FeatureError is something that a kernel needs and a device lacks. It matches errors.ErrUnsupported.
-type FeatureError struct {
-	Pos     *ir.Pos
-	Feature string
-}
-
-func (e *FeatureError) Error() string {
-	text := fmt.Sprintf("%s: the device does not have %s", e.Pos, e.Feature)
-	for p := e.Pos; p != nil && p.Caller != nil; p = p.Caller {
-		text += fmt.Sprintf("\n\t%s, called at %s", p.Func, p.Caller)
-	}
-	return text
-}
-
-func (e *FeatureError) Is(err error) bool { return err == errors.ErrUnsupported }
-
-func (l *lowering) checkFeatures() error {
-	if bytes := l.f.Kernel.FrameBytes; bytes > maxFrameBytes {
-		return &FeatureError{l.f.Pos, fmt.Sprintf("room for %d bytes of variables in each item; the limit is %d", bytes, maxFrameBytes)}
-	}
-	var err *FeatureError
-	for v := range l.f.Values {
-		isF64 := func(v *ir.Value) bool { return v.Type == ir.F64 }
-		switch {
-		case err != nil && err.Pos != nil:
-		case !l.Target.Float64 && (isF64(v) || slices.ContainsFunc(v.Args, isF64)):
-			err = &FeatureError{v.Pos, "float64"}
-		case !l.Target.Atomic64 && v.Op.IsAtomic() && v.Access.Cell.Size() == 8:
-			err = &FeatureError{v.Pos, "64-bit atomics"}
-		}
-	}
-	if err == nil {
-		return nil
-	}
-	return err
 }
