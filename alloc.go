@@ -10,14 +10,19 @@ import (
 // MemoryKind says where [Alloc] puts memory.
 type MemoryKind int
 
+// The kinds of memory. Every device has DeviceMemory, and the others are an [Aspect] each.
 const (
 	// DeviceMemory is the device's own. Touching it from the host may crash the program.
-	DeviceMemory = MemoryKind(plugin.DeviceMemory)
+	DeviceMemory MemoryKind = iota
 	// HostMemory is pinned in the host, and kernels reach it over the bus.
-	HostMemory = MemoryKind(plugin.HostMemory)
+	HostMemory
 	// SharedMemory is moved by the driver to whichever side touches it.
-	SharedMemory = MemoryKind(plugin.SharedMemory)
+	SharedMemory
 )
+
+var memoryKinds = map[MemoryKind]plugin.MemoryKind{
+	DeviceMemory: plugin.DeviceMemory, HostMemory: plugin.HostMemory, SharedMemory: plugin.SharedMemory,
+}
 
 // AllocOption is an option of [Alloc]. There are none yet.
 type AllocOption struct{ _ struct{} }
@@ -25,14 +30,18 @@ type AllocOption struct{ _ struct{} }
 // Alloc returns n zeroed elements of a pointer-free type, which any queue of q's
 // device uses in place. The host may touch [HostMemory] and [SharedMemory] after
 // [Queue.Wait]. The garbage collector does not release the memory: call [Free].
+// More than the device has room for is [ErrOutOfMemory].
 func Alloc[T any](q *Queue, kind MemoryKind, n int, opts ...AllocOption) ([]T, error) {
-	if kind < DeviceMemory || kind > SharedMemory {
+	known, ok := memoryKinds[kind]
+	if !ok {
 		return nil, fmt.Errorf("sickle: Alloc: unknown MemoryKind %d", kind)
 	}
-	return runtime.Alloc[T](q.impl(), plugin.MemoryKind(kind), n)
+	return runtime.Alloc[T](q.impl(), known, n)
 }
 
-// Free releases a slice that [Alloc] returned, once submitted work is done with it.
+// Free releases a whole slice that [Alloc] returned, once submitted work is done
+// with it. q is any queue of the same device. Any other slice is an error, as is
+// a second Free.
 func Free[T any](q *Queue, s []T) error { return runtime.Free(q.impl(), s) }
 
 // Copy copies src to dst, in q's order. They may be any kinds of memory and may

@@ -1,17 +1,24 @@
 package sickle
 
-import "github.com/sickle/sickle/internal/runtime"
+import (
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/runtime"
+)
 
 // Buffer keeps slices on devices between launches, and moves them from one
 // device to another as needed. Kernels go on using the plain slices. The host
 // touches them only in [Buffer.View] and [Buffer.Update], until [Buffer.Close].
 //
-// A buffer holds memory, not variables: swapping two held slices is safe.
+// A buffer holds memory, not variables: swapping two held slices is safe. The
+// garbage collector does not release it: call Close or [Buffer.Discard].
 //
 // What a failed kernel wrote, and whatever is computed from it, never passes
 // for a result. View, Close, and calls that bring that data to the host return
 // the kernel's error, until Update has reported it.
-type Buffer runtime.Buffer
+type Buffer struct{ _ runtime.Buffer }
+
+func (b *Buffer) impl() *runtime.Buffer { return (*runtime.Buffer)(unsafe.Pointer(b)) }
 
 // NewBuffer holds every slice of pointer-free elements that the roots reach
 // now, through slices, arrays, structs and pointers, but not through maps,
@@ -24,22 +31,24 @@ type Buffer runtime.Buffer
 // without lying inside it is an error.
 func NewBuffer(roots ...any) (*Buffer, error) {
 	b, err := runtime.NewBuffer(roots)
-	return (*Buffer)(b), err
+	return (*Buffer)(unsafe.Pointer(b)), err
 }
 
 // View brings the buffer up to date on the host, and calls f, which may read it.
-// If only lists held roots or sub-slices, View concerns just those. A call that
-// would write them during f returns [ErrBusy].
-func (b *Buffer) View(f func(), only ...any) error { return (*runtime.Buffer)(b).View(f, only) }
+// Given held roots or sub-slices in only, it concerns just those. A call that
+// would write them during f returns [ErrBusy]. If a failed kernel wrote them, View
+// returns its error, without calling f.
+func (b *Buffer) View(f func(), only ...any) error { return b.impl().View(f, only) }
 
 // Update is as [Buffer.View], but f may also write, and any call that would use
 // the slices during f returns [ErrBusy]. If a failed kernel wrote them, Update
 // returns its error and clears it, without calling f.
-func (b *Buffer) Update(f func(), only ...any) error { return (*runtime.Buffer)(b).Update(f, only) }
+func (b *Buffer) Update(f func(), only ...any) error { return b.impl().Update(f, only) }
 
 // Close waits for the buffer's kernels, writes their results back, and makes
-// the slices ordinary memory again. It is safe to repeat.
-func (b *Buffer) Close() error { return (*runtime.Buffer)(b).Close() }
+// the slices ordinary memory again. If a failed kernel wrote them, it does so
+// and returns that kernel's error. It is safe to repeat.
+func (b *Buffer) Close() error { return b.impl().Close() }
 
 // Discard is as [Buffer.Close], but copies nothing back: what kernels wrote is unspecified.
-func (b *Buffer) Discard() error { return (*runtime.Buffer)(b).Discard() }
+func (b *Buffer) Discard() error { return b.impl().Discard() }

@@ -1,27 +1,36 @@
 package sickle
 
-import "github.com/sickle/sickle/internal/runtime"
+import (
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/runtime"
+)
 
 // Device is a place where kernels run. The same device is always the same pointer.
-type Device runtime.Device
+type Device struct{ _ runtime.Device }
+
+func (d *Device) impl() *runtime.Device { return (*runtime.Device)(unsafe.Pointer(d)) }
+
+func wrapDevice(d *runtime.Device) *Device { return (*Device)(unsafe.Pointer(d)) }
 
 // DeviceInfo describes a device. It may gain fields.
 type DeviceInfo struct {
-	Name         string
-	MaxGroupSize int // the most items in a group
-	LocalBytes   int // the most local memory for a group
-	MemoryBytes  int64
+	Name         string // as the driver gives it
+	MaxGroupSize int    // the most items in a group
+	LocalBytes   int    // the most local memory for a group
+	MemoryBytes  int64  // all that it has, in use or not
 }
 
 // Aspect is a feature that only some devices have.
 type Aspect int
 
+// The aspects, for [Device.Has].
 const (
 	Float64     Aspect = iota // float64 arithmetic
 	Atomic64                  // atomic operations on 8 bytes
 	SubGroups                 // sub-groups of more than one item
-	HostAlloc                 // [Alloc] of [HostMemory]
-	SharedAlloc               // [Alloc] of [SharedMemory]
+	HostAlloc                 // Alloc of HostMemory
+	SharedAlloc               // Alloc of SharedMemory
 )
 
 // Devices lists the devices present, best first. It loads every driver that it
@@ -29,18 +38,18 @@ const (
 func Devices() []*Device {
 	var devices []*Device
 	for _, d := range runtime.Devices() {
-		devices = append(devices, (*Device)(d))
+		devices = append(devices, wrapDevice(d))
 	}
 	return devices
 }
 
 // ID is the name that selects d: "cuda:0", "hip:0", "level_zero:0", "opencl:1",
 // "cpu", "host" or "emu".
-func (d *Device) ID() string { return (*runtime.Device)(d).ID() }
+func (d *Device) ID() string { return d.impl().ID() }
 
 // Info describes d.
 func (d *Device) Info() DeviceInfo {
-	info := (*runtime.Device)(d).Info()
+	info := d.impl().Info()
 	return DeviceInfo{
 		Name:         info.Name,
 		MaxGroupSize: info.Target.MaxGroupSize,
@@ -51,7 +60,7 @@ func (d *Device) Info() DeviceInfo {
 
 // Has reports whether d has a feature.
 func (d *Device) Has(a Aspect) bool {
-	info := (*runtime.Device)(d).Info()
+	info := d.impl().Info()
 	switch a {
 	case Float64:
 		return info.Target.Float64

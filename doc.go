@@ -9,7 +9,10 @@
 //	return q.For(len(y), func(i int) { y[i] += a * x[i] })
 //
 // Built by the go command, this runs on goroutines. Built by the sickle command,
-// the same source runs on a GPU.
+// the same source runs on a GPU, or else on the CPU's vector units:
+//
+//	go install github.com/sickle/sickle/cmd/sickle@latest
+//	sickle run .
 //
 // # Kernels
 //
@@ -17,6 +20,7 @@
 // variables are read at the launch. A kernel may write any pointer-free data
 // that it reaches, and may call any function that does not allocate, recurse,
 // or use maps, channels, goroutines or I/O. Items run concurrently, in any order.
+// One thing differs from Go: except on "host", a captured slice's capacity is its length.
 //
 // # Memory
 //
@@ -33,4 +37,11 @@
 //
 // A panic in a kernel is a [*KernelError], and the queue goes on working. A
 // kernel runs on the queue's device, or its launch fails and says why.
+//
+// # Other packages
+//
+// Package [github.com/sickle/sickle/algo] sums, scans, filters and sorts.
+// Within a kernel, [github.com/sickle/sickle/group] does the same across
+// a group, and [github.com/sickle/sickle/math32] has float32 functions.
+// [github.com/sickle/sickle/native] runs code that Sickle did not compile.
 package sickle

@@ -13,14 +13,14 @@ type Dim struct{ X, Y, Z int }
 func dim(v [3]int) Dim { return Dim{v[0], v[1], v[2]} }
 
 // Item is one run of the body of [Queue.ForGroups]. It is valid until the body returns.
-type Item host.Item
+type Item struct{ onHost host.Item }
 
 // Global is the item's position in the whole launch, [Offset] included.
 func (it Item) Global() Dim {
 	if intrinsic.OnDevice() {
 		return Dim{intrinsic.GlobalID(0), intrinsic.GlobalID(1), intrinsic.GlobalID(2)}
 	}
-	return dim(host.Item(it).Global())
+	return dim(it.onHost.Global())
 }
 
 // Local is the item's position in its group.
@@ -28,7 +28,7 @@ func (it Item) Local() Dim {
 	if intrinsic.OnDevice() {
 		return Dim{intrinsic.LocalID(0), intrinsic.LocalID(1), intrinsic.LocalID(2)}
 	}
-	return dim(host.Item(it).Local())
+	return dim(it.onHost.Local())
 }
 
 // Group is the group's position among the groups.
@@ -36,7 +36,7 @@ func (it Item) Group() Dim {
 	if intrinsic.OnDevice() {
 		return Dim{intrinsic.GroupID(0), intrinsic.GroupID(1), intrinsic.GroupID(2)}
 	}
-	return dim(host.Item(it).Group())
+	return dim(it.onHost.Group())
 }
 
 // GroupSize is the number of items in a group.
@@ -44,7 +44,7 @@ func (it Item) GroupSize() Dim {
 	if intrinsic.OnDevice() {
 		return Dim{intrinsic.GroupSize(0), intrinsic.GroupSize(1), intrinsic.GroupSize(2)}
 	}
-	return dim(host.Item(it).GroupSize())
+	return dim(it.onHost.GroupSize())
 }
 
 // NumGroups is the number of groups.
@@ -52,7 +52,7 @@ func (it Item) NumGroups() Dim {
 	if intrinsic.OnDevice() {
 		return Dim{intrinsic.NumGroups(0), intrinsic.NumGroups(1), intrinsic.NumGroups(2)}
 	}
-	return dim(host.Item(it).NumGroups())
+	return dim(it.onHost.NumGroups())
 }
 
 // Barrier waits for the rest of the group, and orders the group's accesses to
@@ -63,7 +63,7 @@ func (it Item) Barrier() {
 		intrinsic.Barrier()
 		return
 	}
-	host.Item(it).Barrier()
+	it.onHost.Barrier()
 }
 
 // Local is an array that each group has its own copy of, in fast memory.
@@ -77,10 +77,10 @@ type Local[T any] struct {
 // [DeviceInfo.LocalBytes] is an error.
 func NewLocal[T any](n int) Local[T] { return Local[T]{unsafe.Pointer(new(byte)), n} }
 
-// Slice returns the elements of it's group. Their contents are unspecified at first.
+// Slice returns the elements that belong to the item's group. Their contents are unspecified at first.
 func (l Local[T]) Slice(it Item) []T {
 	if intrinsic.OnDevice() {
 		return intrinsic.Local[T](l.identity, l.n)
 	}
-	return host.Local[T](host.Item(it), l.identity, l.n)
+	return host.Local[T](it.onHost, l.identity, l.n)
 }

@@ -10,68 +10,58 @@ import (
 // For calls body(i) for each i in [0, n), concurrently and in any order. body
 // may be any func value. An empty range does nothing, and a negative one is an error.
 func (q *Queue) For(n int, body func(i int), opts ...LaunchOption) error {
-	l := runtime.Launch{Dims: 1, Count: [3]int{n, 1, 1}, Body: closure(body)}
+	l := runtime.Launch{Dims: 1, Count: [3]int{n, 1, 1}, Body: host.BodyOf(body)}
 	return q.launch(&l, opts)
 }
 
 // For2 is [Queue.For] in two dimensions. x varies fastest: neighbouring x
 // should touch neighbouring memory.
 func (q *Queue) For2(nx, ny int, body func(x, y int), opts ...LaunchOption) error {
-	l := runtime.Launch{Dims: 2, Count: [3]int{nx, ny, 1}, Body: closure(body)}
+	l := runtime.Launch{Dims: 2, Count: [3]int{nx, ny, 1}, Body: host.BodyOf(body)}
 	return q.launch(&l, opts)
 }
 
 // For3 is [Queue.For] in three dimensions. x varies fastest.
 func (q *Queue) For3(nx, ny, nz int, body func(x, y, z int), opts ...LaunchOption) error {
-	l := runtime.Launch{Dims: 3, Count: [3]int{nx, ny, nz}, Body: closure(body)}
+	l := runtime.Launch{Dims: 3, Count: [3]int{nx, ny, nz}, Body: host.BodyOf(body)}
 	return q.launch(&l, opts)
 }
 
 // ForGroups runs a number of groups, each of size items. The items of a group
 // share [Local] memory and can wait for one another at an [Item.Barrier].
 func (q *Queue) ForGroups(groups, size Range, body func(it Item), opts ...LaunchOption) error {
-	l := runtime.Groups(runtime.Range(groups), runtime.Range(size))
-	l.Body = closure(body)
+	l := runtime.Groups(groups.extent, size.extent)
+	l.Body = host.BodyOf(body)
 	return q.launch(&l, opts)
 }
 
 func (q *Queue) launch(l *runtime.Launch, opts []LaunchOption) error {
 	for i := range opts {
-		l.Apply(runtime.Option(opts[i]))
+		l.Apply(opts[i].option)
 	}
 	return q.impl().Launch(l)
 }
 
-func closure[F func(int) | func(int, int) | func(int, int, int) | func(Item)](body F) host.Body {
-	return host.BodyOf(body)
-}
-
-// Range is an extent in up to three dimensions.
-type Range runtime.Range
+// Range is an extent in up to three dimensions. Make one with [Size].
+type Range struct{ extent runtime.Range }
 
 // Size returns a Range. Missing dimensions are 1.
-func Size(x int, yz ...int) Range { return Range(runtime.Size(x, yz...)) }
+func Size(x int, yz ...int) Range { return Range{runtime.Size(x, yz...)} }
 
-// LaunchOption is an option of a launch.
-type LaunchOption runtime.Option
+// LaunchOption is an option of a launch. Of two of a kind, the later counts.
+type LaunchOption struct{ option runtime.Option }
 
 // Offset is added to the indexes of [Queue.For], to [Item.Global] and to
-// [KernelError.Item], but not to [Item.Group] or [Item.Local].
-func Offset(x int, yz ...int) LaunchOption {
-	if len(yz) > 2 {
-		return LaunchOption(runtime.Invalid(runtime.ErrDimensions))
-	}
-	offset := [3]int{x}
-	copy(offset[1:], yz)
-	return LaunchOption(runtime.Offset(offset))
-}
+// [KernelError.Item], but not to [Item.Group] or [Item.Local]. Missing
+// dimensions are 0.
+func Offset(x int, yz ...int) LaunchOption { return LaunchOption{runtime.Offset(x, yz...)} }
 
 // FastMath trades floating-point accuracy for speed, as nvcc's -use_fast_math
 // does. Bounds checks stay.
-func FastMath() LaunchOption { return LaunchOption(runtime.FastMath()) }
+func FastMath() LaunchOption { return LaunchOption{runtime.FastMath()} }
 
 // Context makes a launch fail with c.Err() if c is done before it starts. The
 // launch therefore waits for the work ahead of it before it returns. A device
 // that runs on the host's cores also stops part-way, and what the launch wrote
 // then counts as failed, as after a panic.
-func Context(c context.Context) LaunchOption { return LaunchOption(runtime.Context(c)) }
+func Context(c context.Context) LaunchOption { return LaunchOption{runtime.Context(c)} }

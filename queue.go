@@ -1,11 +1,16 @@
 package sickle
 
-import "github.com/sickle/sickle/internal/runtime"
+import (
+	"unsafe"
 
-// Queue runs commands on one device, as if in order. Several queues overlap their work.
-type Queue runtime.Queue
+	"github.com/sickle/sickle/internal/runtime"
+)
 
-func (q *Queue) impl() *runtime.Queue { return (*runtime.Queue)(q) }
+// Queue runs commands on one device, as if in order. Several queues overlap
+// their work. Make one with [NewQueue].
+type Queue struct{ _ runtime.Queue }
+
+func (q *Queue) impl() *runtime.Queue { return (*runtime.Queue)(unsafe.Pointer(q)) }
 
 // QueueOption is an option of [NewQueue].
 type QueueOption struct {
@@ -37,23 +42,23 @@ func NewQueue(opts ...QueueOption) (*Queue, error) {
 		return nil, err
 	}
 	q, err := d.NewQueue(config)
-	return (*Queue)(q), err
+	return (*Queue)(unsafe.Pointer(q)), err
 }
 
 // Device is the device that q runs on.
-func (q *Queue) Device() *Device { return (*Device)(q.impl().Device()) }
+func (q *Queue) Device() *Device { return wrapDevice(q.impl().Device()) }
 
 // Wait waits for all that was submitted so far. It returns the first failure,
 // since the last Wait, of a call that had returned before its work was done.
 func (q *Queue) Wait() error { return q.impl().Wait() }
 
 // Close does as [Queue.Wait], and then releases the queue. Buffers and
-// allocations outlive it.
+// allocations outlive it. Any later use of the queue is an error.
 func (q *Queue) Close() error { return q.impl().Close() }
 
 // Stats counts what a queue has done. It may gain fields.
 type Stats struct {
-	Launches int64
+	Launches int64 // kernels run or submitted
 	Compiles int64 // kernel variants made, or loaded from the disk cache
 	// A buffer's way back to the host counts for the queue that last wrote it.
 	BytesToDevice, BytesToHost int64

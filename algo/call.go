@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/opaque"
 	"github.com/sickle/sickle/internal/runtime"
 )
 
@@ -25,20 +26,20 @@ type call struct {
 }
 
 func begin(name string, q *sickle.Queue, opts []sickle.LaunchOption) *call {
-	var asked runtime.Options
-	for _, opt := range opts {
-		asked.Apply(runtime.Option(opt))
-	}
+	asked := opaque.Options(opts)
 	c := &call{name: name, q: q, offset: asked.Offset[0], opts: slices.Concat(opts, []sickle.LaunchOption{sickle.Offset(0)})}
+	// A closed queue or a bad option is an error even with no work.
+	if c.each(0, func(int) {}); c.err != nil {
+		return c
+	}
 	c.shape = shapeOf(c.queue().Device())
-	c.each(0, func(int) {}) // a closed queue or a bad option is an error even with no work
 	if asked.Context != nil {
 		c.note(asked.Context.Err()) // before any copy or fill, which take no context
 	}
 	return c
 }
 
-func (c *call) queue() *runtime.Queue { return (*runtime.Queue)(c.q) }
+func (c *call) queue() *runtime.Queue { return opaque.Queue(c.q) }
 
 // end releases the scratch memory, which need not wait for the launches.
 func (c *call) end() error {
@@ -60,11 +61,11 @@ func (c *call) refuse(format string, args ...any) {
 
 // await says that the call will bring a result to the host. Any panic comes
 // with it, and the queue's Wait should not report that again.
-func (c *call) await() { c.opts = append(c.opts, sickle.LaunchOption(runtime.Awaited())) }
+func (c *call) await() { c.opts = append(c.opts, opaque.WrapOption(runtime.Awaited())) }
 
 // writes awaits the call if its output is ordinary memory.
 func writes[T any](c *call, output []T) {
-	if len(output) > 0 && !runtime.Resident(c.queue(), output) {
+	if c.err == nil && !runtime.Resident(c.queue(), output) {
 		c.await()
 	}
 }
@@ -115,11 +116,14 @@ func zeroed[T Number](c *call, n int) []T {
 	return s
 }
 
-// fetch brings one element of scratch memory to the host.
+// fetch brings one element of scratch memory to the host. After an error it is zero.
 func fetch[T any](c *call, s []T, i int) T {
 	result := make([]T, 1)
 	if c.err == nil {
 		copyTo(c, result, s[i:i+1])
+	}
+	if c.err != nil {
+		clear(result)
 	}
 	return result[0]
 }
@@ -177,7 +181,7 @@ func checkPair[T any](c *call, dst, src []T) {
 
 // checkStorable refuses a type that kernels would have to store pointers of.
 func checkStorable[T any](c *call) {
-	if hasPointers[T]() && !c.queue().Device().IsHost() {
+	if c.err == nil && hasPointers[T]() && !c.queue().Device().IsHost() {
 		c.refuse("%v holds pointers, which only host can store: %w", reflect.TypeFor[T](), errors.ErrUnsupported)
 	}
 }

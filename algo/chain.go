@@ -35,21 +35,27 @@ const widestChained = 16
 // state belong together, so relaxed atomics are enough for a type of any size.
 type chain[T any] struct {
 	tiles int
-	cells []uint64 // the first one counts the claimed tiles
+	cells []uint64 // a line whose first cell counts the claimed tiles, and then one for each tile
 }
 
+// cellsPerLine fills a GPU's cache line. Tiles that shared one would publish
+// slowly, behind the loads of all that wait for their neighbours.
+const cellsPerLine = 16
+
 func newChain[T any](c *call, tiles int) chain[T] {
-	return chain[T]{tiles, zeroed[uint64](c, 1+tiles*cellsFor[T]())}
+	return chain[T]{tiles, zeroed[uint64](c, (1+tiles)*cellsPerLine)}
 }
 
 func cellsFor[T any]() int { return max(ceilDiv(sizeOf[T](), 4), 1) }
+
+func (ch chain[T]) cell(tile, k int) *uint64 { return &ch.cells[(1+tile)*cellsPerLine+k] }
 
 func (ch chain[T]) claim(it sickle.Item) int { return claimTile(it, &ch.cells[0], ch.tiles) }
 
 func (ch chain[T]) publish(tile int, state uint64, total T) {
 	words := intrinsic.Reinterpret[[widestChained / 4]uint32](total)
 	for k := range cellsFor[T]() {
-		intrinsic.AtomicStore(&ch.cells[1+tile*cellsFor[T]()+k], state<<32|uint64(words[k]))
+		intrinsic.AtomicStore(ch.cell(tile, k), state<<32|uint64(words[k]))
 	}
 }
 
@@ -59,7 +65,7 @@ func (ch chain[T]) await(tile int) (total T, running bool) {
 		var words [widestChained / 4]uint32
 		states := uint32(ownTotal | runningTotal)
 		for k := range cellsFor[T]() {
-			cell := intrinsic.AtomicLoad(&ch.cells[1+tile*cellsFor[T]()+k])
+			cell := intrinsic.AtomicLoad(ch.cell(tile, k))
 			words[k], states = uint32(cell), states&uint32(cell>>32)
 		}
 		if states != 0 {

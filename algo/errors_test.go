@@ -60,6 +60,28 @@ func TestClosedQueueAndCancelledContext(t *testing.T) {
 			t.Error("a closed queue gave no error")
 		}
 	})
+	s := []int{2, 1}
+	for i, err := range []error{Sort(nil, s), errorOf(Sum(nil, 1, itself)), InclusiveScan(nil, s, s, add[int]), TopK(nil, []int{0}, s)} {
+		if err == nil || !strings.Contains(err.Error(), "NewQueue") {
+			t.Errorf("call %d on a nil queue gave the error %v", i, err)
+		}
+	}
+}
+
+func TestFailedInputGivesNoValue(t *testing.T) {
+	conformance.Each(t, func(t *testing.T, q *sickle.Queue) {
+		if len(sickle.Devices()) == 1 {
+			t.Skip("under plain go test a panic marks no buffer")
+		}
+		x := slices.Repeat([]int{1}, 100)
+		buffer, err := sickle.NewBuffer(x)
+		conformance.Must(t, err)
+		defer buffer.Discard()
+		want := conformance.Panicked(t, q, q.For(len(x)+1, func(i int) { x[i]++ }))
+		total, err := Sum(q, len(x), elementOf(x))
+		conformance.Equal(t, conformance.Panicked(t, q, err), want)
+		conformance.Equal(t, total, 0)
+	})
 }
 
 func TestPointersNeedHost(t *testing.T) {

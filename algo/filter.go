@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/sickle/sickle"
@@ -44,10 +45,12 @@ func compact[T any](c *call, dst []T, n int, get func(i int) T, keep func(T) boo
 	switch {
 	case c.err != nil || n == 0:
 		return 0
-	case c.chained && sizeOf[T]() <= widestChained:
-		return compactTiles(c, dst, n, get, keep)
+	case !c.chained || sizeOf[T]() > widestChained:
+		return compactChunks(c, dst, n, get, keep)
+	case uint64(n) <= math.MaxUint32:
+		return compactTiles[uint32](c, dst, n, get, keep)
 	}
-	return compactChunks(c, dst, n, get, keep)
+	return compactTiles[int](c, dst, n, get, keep)
 }
 
 // compactChunks packs each chunk by itself, and then closes the gaps.
@@ -80,9 +83,10 @@ func compactChunks[T any](c *call, dst []T, n int, get func(i int) T, keep func(
 
 // compactTiles reads each element once. Each sub-group packs a stretch of rows
 // into local memory, and writes it out once the chain has told it where.
-func compactTiles[T any](c *call, dst []T, n int, get func(i int) T, keep func(T) bool) int {
+// Count is wide enough for n, and a narrow one makes the chain quicker.
+func compactTiles[Count uint32 | int, T any](c *call, dst []T, n int, get func(i int) T, keep func(T) bool) int {
 	tiles := ceilDiv(n, groupSize*perItem[T]())
-	counts, count := newChain[int](c, tiles), scratch[int](c, 1)
+	counts, count := newChain[Count](c, tiles), scratch[int](c, 1)
 	local := sickle.NewLocal[T](groupSize * perItem[T]())
 	c.groups(tiles, func(it sickle.Item) {
 		tile, lane, width := counts.claim(it), group.Lane(it), group.MaxSubSize(it)
@@ -115,7 +119,7 @@ func compactTiles[T any](c *call, dst []T, n int, get func(i int) T, keep func(T
 		}
 
 		inTile, total := collective.AcrossSubs(it, kept, groupSize/width, add[uint32])
-		start := counts.link(it, tile, int(total), add[int]).Then(0, add[int])
+		start := int(counts.link(it, tile, Count(total), add[Count]).Then(0, add[Count]))
 		if tile == tiles-1 && it.Local().X == 0 {
 			count[0] = start + int(total)
 		}

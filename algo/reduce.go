@@ -68,7 +68,7 @@ func sum[T Number](c *call, dst []T, n int, f func(i int) T) {
 	case c.lanes:
 		finishChunks(c, dst, sumColumns(c, n, f), 0, add[T])
 	default:
-		finishChunks(c, dst, sumChunks(c, c.chunks(n), f), 0, add[T])
+		finishChunks(c, dst, sumChunks(c, c.firstChunks(n), f), 0, add[T])
 	}
 }
 
@@ -88,7 +88,7 @@ func reduce[T any](c *call, dst []T, n int, identity T, f func(i int) T, op func
 	case c.grouped && sizeOf[T]() <= widestGrouped:
 		inTwoRounds(c, dst, n, f, func(totals []T, spans split, f func(int) T) { reduceSpans(c, totals, spans, identity, f, op) })
 	default:
-		finishChunks(c, dst, foldChunks(c, c.chunks(n), f, op), identity, op)
+		finishChunks(c, dst, foldChunks(c, c.firstChunks(n), f, op), identity, op)
 	}
 }
 
@@ -181,7 +181,21 @@ func foldChunks[T any](c *call, chunks split, f func(i int) T, op func(a, b T) T
 	return totals
 }
 
-// sumChunks is foldChunks with one call an element instead of two, which host would feel.
+// foldElements is foldChunks with one call an element instead of two, which host would feel.
+func foldElements[T any](c *call, chunks split, s []T, op func(a, b T) T) []T {
+	totals := scratch[T](c, chunks.parts())
+	c.each(len(totals), func(chunk int) {
+		lo, hi := chunks.bounds(chunk)
+		total := s[lo]
+		for i := lo + 1; i < hi; i++ {
+			total = op(total, s[i])
+		}
+		totals[chunk] = total
+	})
+	return totals
+}
+
+// sumChunks saves foldChunks the other call.
 func sumChunks[T Number](c *call, chunks split, f func(i int) T) []T {
 	totals := scratch[T](c, chunks.parts())
 	c.each(len(totals), func(chunk int) {
@@ -197,7 +211,7 @@ func sumChunks[T Number](c *call, chunks split, f func(i int) T) []T {
 // finishChunks reduces the totals of a first round.
 func finishChunks[T any](c *call, dst, totals []T, identity T, op func(a, b T) T) {
 	if len(totals) > c.few() {
-		finishChunks(c, dst, foldChunks(c, c.chunks(len(totals)), elementOf(totals), op), identity, op)
+		finishChunks(c, dst, foldElements(c, c.chunks(len(totals)), totals, op), identity, op)
 		return
 	}
 	c.each(1, func(int) {

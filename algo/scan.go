@@ -86,7 +86,7 @@ func scanChunks[T any](c *call, dst, src []T, start scanKind[T], op func(a, b T)
 		return
 	}
 	chunks := c.chunks(n)
-	totals := foldChunks(c, chunks, elementOf(src), op)
+	totals := foldElements(c, chunks, src, op)
 	scanChunks(c, totals, totals, inclusive[T], op)
 	c.each(len(totals), func(chunk int) {
 		lo, hi := chunks.bounds(chunk)

@@ -40,6 +40,14 @@ func TestScans(t *testing.T) {
 	})
 }
 
+func TestElementsOfNoSize(t *testing.T) {
+	conformance.Each(t, func(t *testing.T, q *sickle.Queue) {
+		s := make([]struct{}, 70)
+		checkScans(t, q, s, struct{}{}, func(a, _ struct{}) struct{} { return a })
+		checkFilter(t, q, s, func(struct{}) bool { return true })
+	})
+}
+
 func checkFilter[T comparable](t *testing.T, q *sickle.Queue, src []T, keep func(T) bool) {
 	t.Helper()
 	want := slices.DeleteFunc(slices.Clone(src), func(x T) bool { return !keep(x) })
@@ -48,6 +56,20 @@ func checkFilter[T comparable](t *testing.T, q *sickle.Queue, src []T, keep func
 		conformance.Must(t, err)
 		same(t, dst[:n], want)
 	}
+}
+
+// Filter needs wide counts only past 1<<32 elements.
+func TestCompactWithWideCounts(t *testing.T) {
+	conformance.Each(t, func(t *testing.T, q *sickle.Queue) {
+		c := begin("test", q, nil)
+		if !c.chained {
+			t.Skip("the device has no chains")
+		}
+		dst := make([]int, 2*tileOf[int]()+5)
+		n := compactTiles[int](c, dst, len(dst), itself, func(i int) bool { return i%3 == 0 })
+		conformance.Must(t, c.end())
+		same(t, dst[:n], conformance.Table(ceilDiv(len(dst), 3), func(i int) int { return 3 * i }))
+	})
 }
 
 func TestFilter(t *testing.T) {

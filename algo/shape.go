@@ -56,6 +56,13 @@ func (s shape) chunks(n int) split {
 	return split{n, min(max(ceilDiv(n, items), 1), longest)}
 }
 
+// firstChunks is chunks for a reduction, whose n elements are in no memory. It
+// bounds the number of totals, which are.
+func (s shape) firstChunks(n int) split {
+	const mostChunks = 1 << 17
+	return split{n, max(s.chunks(n).length, ceilDiv(n, mostChunks))}
+}
+
 // few is the most elements for which one item beats another round of launches.
 func (s shape) few() int {
 	if s.cpu {

@@ -121,14 +121,30 @@ func radixSort[K Number, V any](c *call, user pairs[K, V], passes int) {
 	} else {
 		sortPass = chunkedPass[K, V](c, n)
 	}
+	varying := varyingBits(c, from.keys)
 	for pass := 0; pass < passes && c.err == nil; pass++ {
-		sortPass(to, from, pass)
-		from, to = to, from
+		if varying>>(8*pass)%radix != 0 {
+			sortPass(to, from, pass)
+			from, to = to, from
+		}
 	}
 	deliver(c, user.keys, from.keys)
 	if carries[V]() {
 		deliver(c, user.values, from.values)
 	}
+}
+
+// varyingBits has at least the bits in which the keys' ordinals differ. Few do in
+// a typical []int. It looks only where the host need not wait for the answer.
+func varyingBits[K Number](c *call, keys []K) uint64 {
+	if !c.inPlace || sizeOf[K]() < 4 {
+		return math.MaxUint64
+	}
+	result := scratch[uint64](c, 1)
+	differences := func(i int) uint64 { return ordinal(keys[i]) ^ ordinal(keys[0]) }
+	either := func(a, b uint64) uint64 { return a | b }
+	finishChunks(c, result, foldChunks(c, c.chunks(len(keys)), differences, either), 0, either)
+	return fetch(c, result, 0)
 }
 
 // chunkedPass returns a pass that counts each chunk's digits, scans the counts

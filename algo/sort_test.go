@@ -72,6 +72,7 @@ func TestSort(t *testing.T) {
 		for _, n := range append(sizes(), tile+100) {
 			checkSort(t, q, random(n, randomInteger[uint32]))
 		}
+		checkSort(t, q, random(300, func(r *rand.Rand) uint32 { return r.Uint32()&0x0100_f000 | 0x55 })) // some passes are spared
 		checkSort(t, q, slices.Repeat([]uint32{math.MaxUint32}, tile+1))
 	})
 }

@@ -40,10 +40,7 @@ func Any(it sickle.Item, c bool) bool {
 func All(it sickle.Item, c bool) bool { return !Any(it, !c) }
 
 // Reduce combines the x of all items, and gives each of them the result.
-func Reduce[T any](it sickle.Item, x T, op func(a, b T) T) T {
-	_, total := collective.GroupPrefix(it, x, Size(it), op)
-	return total
-}
+func Reduce[T any](it sickle.Item, x T, op func(a, b T) T) T { return collective.Total(it, x, op) }
 
 // InclusiveScan combines the x of the items up to and including this one.
 func InclusiveScan[T any](it sickle.Item, x T, op func(a, b T) T) T {

@@ -1,7 +1,6 @@
 package group_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -30,7 +29,7 @@ func span(lo, hi int) stretch { return stretch{int16(lo), hi} }
 // eachSize runs two groups of several sizes, and compares what each item returns with want.
 func eachSize[T any](t *testing.T, body func(it sickle.Item) T, want func(index, size, width int) T) {
 	conformance.Each(t, func(t *testing.T, q *sickle.Queue) {
-		for _, dims := range [][3]int{{1, 1, 1}, {7, 1, 1}, {32, 1, 1}, {33, 1, 1}, {5, 7, 3}, {1024, 1, 1}} {
+		for _, dims := range [][3]int{{1, 1, 1}, {7, 1, 1}, {32, 1, 1}, {33, 1, 1}, {8, 6, 1}, {5, 7, 3}, {1024, 1, 1}} {
 			size := dims[0] * dims[1] * dims[2]
 			if size > q.Device().Info().MaxGroupSize {
 				continue
@@ -142,39 +141,4 @@ func TestOperationThatSomeItemsMiss(t *testing.T) {
 			t.Errorf("got %v", failure)
 		}
 	})
-}
-
-// Each group scales one row so that it adds up to 1.
-func ExampleReduce() {
-	q, err := sickle.NewQueue()
-	if err != nil {
-		panic(err)
-	}
-	defer q.Close()
-
-	rows := []float32{1, 1, 2, 4, 5, 5, 5, 5}
-	err = q.ForGroups(sickle.Size(2), sickle.Size(4), func(it sickle.Item) {
-		i := it.Global().X
-		x := rows[i]
-		rows[i] = x / group.Reduce(it, x, func(a, b float32) float32 { return a + b })
-	})
-	fmt.Println(rows, err)
-	// Output: [0.125 0.125 0.25 0.5 0.25 0.25 0.25 0.25] <nil>
-}
-
-// Each item finds where its record starts.
-func ExampleExclusiveScan() {
-	q, err := sickle.NewQueue()
-	if err != nil {
-		panic(err)
-	}
-	defer q.Close()
-
-	lengths, starts := []int{3, 1, 4, 1, 5}, make([]int, 5)
-	err = q.ForGroups(sickle.Size(1), sickle.Size(len(lengths)), func(it sickle.Item) {
-		i := group.Index(it)
-		starts[i] = group.ExclusiveScan(it, lengths[i], 0, func(a, b int) int { return a + b })
-	})
-	fmt.Println(starts, err)
-	// Output: [0 3 4 8 9] <nil>
 }

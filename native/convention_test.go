@@ -11,6 +11,7 @@ import (
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/conformance"
 	"github.com/sickle/sickle/internal/image"
+	"github.com/sickle/sickle/internal/opaque"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/runtime"
@@ -55,10 +56,26 @@ func (r *recorder) NewStream() (plugin.Stream, error) {
 	return recordingStream{s, r}, err
 }
 
-func (m recorded) Kernel(name string) (plugin.ForeignKernel, error) { return recorded{name: name}, nil }
-func (m recorded) Binary() []byte                                   { return nil }
-func (m recorded) Info() plugin.KernelInfo                          { return plugin.KernelInfo{} }
-func (m recorded) Close() error                                     { return nil }
+func (r *recorder) AdoptModule(handle uintptr, owned bool) (plugin.Module, error) {
+	return recorded{device: r, name: fmt.Sprint("module ", handle, owned)}, nil
+}
+
+func (r *recorder) AdoptKernel(handle uintptr, owned bool) (plugin.ForeignKernel, error) {
+	return recorded{device: r, name: fmt.Sprint("kernel ", handle, owned)}, nil
+}
+
+func (m recorded) Kernel(name string) (plugin.ForeignKernel, error) {
+	return recorded{device: m.device, name: name}, nil
+}
+
+func (m recorded) Close() error {
+	m.device.log = append(m.device.log, "close "+m.name)
+	return nil
+}
+
+func (m recorded) Names() ([]string, error) { return []string{"k"}, nil }
+func (m recorded) Binary() []byte           { return nil }
+func (m recorded) Info() plugin.KernelInfo  { return plugin.KernelInfo{} }
 
 func (s recordingStream) LaunchForeign(k plugin.ForeignKernel, l *plugin.ForeignLaunch) error {
 	line := fmt.Sprint(k.(recorded).name, " ", l.LocalBytes, l.Offset)
@@ -73,7 +90,7 @@ func (s recordingStream) Lend(f func(plugin.Handles) error) error { return f(plu
 
 func record(t *testing.T) (*sickle.Queue, *recorder) {
 	r := &recorder{Device: emu.New()}
-	q := (*sickle.Queue)(must(runtime.NewDevice("cuda:9", r, abi.Embedded()).NewQueue(runtime.Config{})))
+	q := opaque.WrapQueue(must(runtime.NewDevice("cuda:9", r, abi.Embedded()).NewQueue(runtime.Config{})))
 	t.Cleanup(func() { conformance.Must(t, q.Close()) })
 	return q, r
 }
@@ -93,6 +110,19 @@ func TestSYCLConvention(t *testing.T) {
 	if err := must(m.Kernel("lone")).Launch(q, one, one, []native.Arg{native.Value(1)}, sickle.Offset(1)); !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("an offset with no twin: %v", err)
 	}
+}
+
+func TestWrappedHandlesCloseOnceAndInOrder(t *testing.T) {
+	q, r := record(t)
+	m, k := must(native.WrapModule(q.Device(), 7, true)), must(native.WrapKernel(q.Device(), 8, false))
+	conformance.Must(t, must(m.Kernel("k")).Launch(q, one, one, nil))
+	conformance.Must(t, errors.Join(m.Close(), m.Close(), k.Module().Close()))
+	conformance.Equal(t, r.log, []string{"k 0 [0 0 0]", "close k", "close module 7 true", "close kernel 8 false"})
+
+	_, err := native.WrapModule(q.Device(), 0, true)
+	wantError(t, err, "nil")
+	_, err = native.WrapKernel(nil, 8, true)
+	wantError(t, err, "not one of Devices")
 }
 
 func TestBadLaunches(t *testing.T) {

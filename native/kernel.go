@@ -9,6 +9,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/opaque"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
 )
@@ -52,11 +53,9 @@ func (k *Kernel) Handle() uintptr { return k.loaded.Handle() }
 // after the other arguments.
 func (k *Kernel) Launch(q *sickle.Queue, groups, size sickle.Range, args []Arg, opts ...sickle.LaunchOption) error {
 	m := k.module
-	work := &runtime.Foreign{Launch: runtime.Groups(runtime.Range(groups), runtime.Range(size)), Name: "launch " + k.info.Name, Users: &m.users}
-	for _, opt := range opts {
-		work.Apply(runtime.Option(opt))
-	}
-	if q != nil && (*runtime.Queue)(q).Device() != m.device {
+	work := &runtime.Foreign{Launch: runtime.Groups(opaque.Range(groups), opaque.Range(size)), Name: "launch " + k.info.Name, Users: &m.users}
+	work.Options = opaque.Options(opts)
+	if q != nil && opaque.Queue(q).Device() != m.device {
 		return fmt.Errorf("sickle: %s was loaded on %s, and the queue is of another device", k.info.Name, m.device.ID())
 	}
 	var err error
@@ -81,7 +80,7 @@ func (k *Kernel) Launch(q *sickle.Queue, groups, size sickle.Range, args []Arg, 
 	if m.closed {
 		return errClosed
 	}
-	return (*runtime.Queue)(q).RunForeign(work)
+	return opaque.Queue(q).RunForeign(work)
 }
 
 // launch is a launch in the form that the device's driver takes.

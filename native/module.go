@@ -12,6 +12,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/devcode"
+	"github.com/sickle/sickle/internal/opaque"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
 )
@@ -64,7 +65,7 @@ func LoadSYCL(d *sickle.Device, descriptor unsafe.Pointer, options ...string) (*
 }
 
 func newModule(d *sickle.Device) (m *Module, err error) {
-	m = &Module{device: (*runtime.Device)(d), kernels: map[string]*Kernel{}}
+	m = &Module{device: opaque.Device(d), kernels: map[string]*Kernel{}}
 	m.driver, err = m.device.Interop()
 	return m, err
 }

@@ -24,6 +24,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/opaque"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
 )
@@ -63,7 +64,7 @@ func Do(q *sickle.Queue, f func(Handles) error, slices ...Arg) error {
 	}
 	var panicked any
 	one := [3]int{1, 1, 1}
-	err = (*runtime.Queue)(q).RunForeign(&runtime.Foreign{
+	err = opaque.Queue(q).RunForeign(&runtime.Foreign{
 		Launch: runtime.Launch{Count: one, Group: one}, Name: "native.Do", Regions: regions,
 		Submit: func(s plugin.InteropStream, placed []jit.Region) error {
 			backend, _, _ := strings.Cut(q.Device().ID(), ":")
@@ -108,5 +109,5 @@ func contain(panicked *any, f func() error) error {
 // another goroutine, after Free, once submitted work is done with the memory.
 // With a nil release the memory stays the caller's, to free after the queue's Wait.
 func WrapMemory[T any](d *sickle.Device, pointer uintptr, n int, release func()) ([]T, error) {
-	return runtime.Adopt[T]((*runtime.Device)(d), uint64(pointer), n, release)
+	return runtime.Adopt[T](opaque.Device(d), uint64(pointer), n, release)
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/conformance"
@@ -86,7 +87,42 @@ func TestOpenCLC(t *testing.T) {
 		conformance.Must(t, k.Launch(q, one, one, []native.Arg{native.Out(out)}))
 		conformance.Equal(t, out[0], 7)
 		wantError(t, k.Launch(q, one, one, []native.Arg{native.Value(7)}), "argument 0 must be a slice, not a value")
+		testOwnedOpenCLHandles(t, q, load(t, q, source))
 	})
+}
+
+// testOwnedOpenCLHandles hands over a reference to each handle, and asks the driver if Close released it.
+func testOwnedOpenCLHandles(t *testing.T, q *sickle.Queue, m *native.Module) {
+	const programReferenceCount, kernelReferenceCount = 0x1160, 0x1192 // as in CL/cl.h
+	cl := must(dynlib.Open("libOpenCL.so.1"))
+	for _, c := range []struct {
+		kind          string
+		handle, query uintptr
+		wrap          func(handle uintptr, owned bool) *native.Kernel
+	}{
+		{"Program", must(m.Handle()), programReferenceCount, func(handle uintptr, owned bool) *native.Kernel {
+			return must(must(native.WrapModule(q.Device(), handle, owned)).Kernel("saxpy"))
+		}},
+		{"Kernel", must(m.Kernel("saxpy")).Handle(), kernelReferenceCount, func(handle uintptr, owned bool) *native.Kernel {
+			return must(native.WrapKernel(q.Device(), handle, owned))
+		}},
+	} {
+		references := func() (n uint32) {
+			conformance.Equal(t, int32(cl.Proc("clGet"+c.kind+"Info").Call(c.handle, c.query, 4, uintptr(unsafe.Pointer(&n)), 0)), 0)
+			return n
+		}
+		for _, owned := range []bool{false, true} {
+			before := references()
+			if owned {
+				cl.Proc("clRetain" + c.kind).Call(c.handle)
+			}
+			k := c.wrap(c.handle, owned)
+			conformance.Must(t, errors.Join(k.Module().Close(), k.Module().Close()))
+			if after := references(); after != before {
+				t.Errorf("%s, owned %t: %d references became %d", c.kind, owned, before, after)
+			}
+		}
+	}
 }
 
 func TestSPIRV(t *testing.T) {

@@ -27,7 +27,8 @@ func devices(_ context.Context, args []string) error {
 	}
 	for _, b := range runtime.Backends() {
 		if len(b.Devices) == 0 {
-			fmt.Fprintf(w, "no %s device: %s\n", b.Name, strings.ReplaceAll(fmt.Sprint(b.Err), "\n", "; "))
+			why := strings.TrimPrefix(fmt.Sprint(b.Err), b.Name+": ")
+			fmt.Fprintf(w, "no %s device: %s\n", b.Name, strings.ReplaceAll(why, "\n", "; "))
 		}
 	}
 	return w.Flush()

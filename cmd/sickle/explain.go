@@ -6,10 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"io"
 	"maps"
 	"os"
@@ -80,7 +76,7 @@ func (p explanationPrinter) print(e jit.Explanation) {
 	for _, f := range e.Facts {
 		pos, inside := p.shown(cmp.Or(f.Pos, e.Pos))
 		at := p.lineOf(pos)
-		text := fmt.Sprintf("%-11s %s", f.Kind, cmp.Or(inside, p.source(at.file).expression(pos)))
+		text := fmt.Sprintf("%-11s %s", f.Kind, cmp.Or(inside, p.source(at.file).expression(pos.Line, pos.Col)))
 		if f.Detail != "" {
 			text += ": " + f.Detail
 		}
@@ -115,59 +111,9 @@ func (explanationPrinter) where(l line) string {
 	return fmt.Sprintf("%s:%d", gocmd.ShortPath(l.file), l.number)
 }
 
-// source is a Go file, or is empty if that cannot be read.
-type source struct {
-	lines       []string
-	expressions map[[2]int]ast.Expr // by the line and column of the token that stands for each
-}
-
 func (p explanationPrinter) source(name string) *source {
-	if s := p.sources[name]; s != nil {
-		return s
+	if p.sources[name] == nil {
+		p.sources[name] = readSource(name)
 	}
-	text, _ := os.ReadFile(name)
-	s := &source{strings.Split(string(text), "\n"), map[[2]int]ast.Expr{}}
-	p.sources[name] = s
-	fset := token.NewFileSet()
-	file, _ := parser.ParseFile(fset, name, string(text), parser.SkipObjectResolution)
-	for n := range ast.Preorder(file) {
-		if expr, ok := n.(ast.Expr); ok {
-			at := fset.Position(mainToken(expr))
-			if key := [2]int{at.Line, at.Column}; s.expressions[key] == nil {
-				s.expressions[key] = expr
-			}
-		}
-	}
-	return s
-}
-
-// mainToken is the position that go/ssa gives an expression's instruction.
-func mainToken(expr ast.Expr) token.Pos {
-	switch expr := expr.(type) {
-	case *ast.IndexExpr:
-		return expr.Lbrack
-	case *ast.SliceExpr:
-		return expr.Lbrack
-	case *ast.SelectorExpr:
-		return expr.Sel.Pos()
-	case *ast.BinaryExpr:
-		return expr.OpPos
-	case *ast.CallExpr:
-		return expr.Lparen
-	}
-	return expr.Pos()
-}
-
-func (s *source) line(n int) string {
-	if n < 1 || n > len(s.lines) {
-		return ""
-	}
-	return strings.TrimSpace(s.lines[n-1])
-}
-
-func (s *source) expression(pos *ir.Pos) string {
-	if expr := s.expressions[[2]int{pos.Line, pos.Col}]; expr != nil {
-		return types.ExprString(expr)
-	}
-	return "this statement"
+	return p.sources[name]
 }

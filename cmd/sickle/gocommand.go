@@ -1,20 +1,15 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/sickle/sickle/internal/build"
 	"github.com/sickle/sickle/internal/build/gocmd"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/trace"
 )
 
 const goDetails = `
@@ -54,6 +49,7 @@ func withGoCommand(ctx context.Context, name string, args []string, f func(*buil
 	return withBuild(ctx, c, f)
 }
 
+// runGo compiles the kernels, and has the go command do the rest.
 func runGo(ctx context.Context, b *build.Build) error {
 	var flags []string
 	err := interruptible(ctx, func(ctx context.Context) (err error) {
@@ -64,27 +60,15 @@ func runGo(ctx context.Context, b *build.Build) error {
 		return err
 	}
 	c := b.Command
-	if c.Verb == "run" && c.On("profile") {
-		file := c.Abs(cmp.Or(os.Getenv("SICKLE_TRACE"), filepath.Join(b.Temp, "trace.json")))
-		c.Setenv("SICKLE_TRACE", file)
-		defer printProfile(file)
+	if c.Covers() && os.Getenv("SICKLE_DEVICE") != "host" && b.UsesSickle() {
+		fmt.Fprintln(os.Stderr, "sickle: coverage counts only what the host runs; to count kernels too, set SICKLE_DEVICE=host")
 	}
 	relay := newRelay(b)
-	return wait(c.Cmd(append(flags, relay.flags...)...), relay)
-}
-
-func printProfile(traceFile string) {
-	f, err := os.Open(traceFile)
-	if err == nil {
-		defer f.Close()
-		err = trace.Summarise(os.Stderr, f)
+	run := func() error { return wait(c.Cmd(append(flags, relay.flags...)...), relay) }
+	if c.Verb == "run" && c.On("profile") {
+		return profile(b, run)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = errors.New("the program made no queue")
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "sickle: no profile:", err)
-	}
+	return run()
 }
 
 // dropBackends turns the -backends flag into build tags.

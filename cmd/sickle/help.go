@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 )
 
 func help(_ context.Context, args []string) error {
@@ -26,13 +27,26 @@ func overview(w io.Writer) {
 	fmt.Fprint(w, "Sickle builds Go programs whose closures run on GPUs and on the CPU's vector units.\n\n"+
 		"usage: sickle VERB [arguments]\n\n")
 	for _, v := range verbs() {
-		if v.summary != "" {
-			fmt.Fprintf(w, "  %-8s %s\n", v.name, v.summary)
-		}
+		fmt.Fprintf(w, "  %-8s %s\n", v.name, v.summary)
 	}
-	fmt.Fprint(w, "\nSICKLE_DEVICE picks a program's device. \"sickle help VERB\" says more about a verb.\n")
+	fmt.Fprint(w, "\n\"sickle help VERB\" says more about a verb.\n", environment)
+}
+
+const environment = `
+A program reads these when it runs:
+
+  SICKLE_DEVICE  the default device: an ID, a back end, gpu, or a list with commas
+  SICKLE_TRACE   a file to write a trace to, which Perfetto opens
+  SICKLE_CHECK   on or off: the costly checks of the emu device
+  SICKLE_CACHE   the folder of compiled kernels, or off
+  SICKLE_CPU     avx2 or avx512: the instructions that the cpu device uses
+  SICKLE_DUMP    a folder to write each stage of each compiled kernel to
+`
+
+func (v verb) usage() string {
+	return strings.TrimSpace("usage: sickle " + v.name + " " + v.arguments)
 }
 
 func (v verb) describe(w io.Writer) {
-	fmt.Fprintf(w, "usage: sickle %s %s\n\nsickle %[1]s: %[3]s.\n%s", v.name, v.arguments, v.summary, v.details)
+	fmt.Fprintf(w, "%s\n\nsickle %s: %s.\n%s", v.usage(), v.name, v.summary, v.details)
 }

@@ -19,14 +19,14 @@ import (
 	"golang.org/x/tools/go/analysis/unitchecker"
 
 	"github.com/sickle/sickle/internal/build"
+	"github.com/sickle/sickle/internal/build/gocmd"
 )
 
 // verb is one thing that the command does.
 type verb struct {
-	name, arguments string
-	summary         string // empty for a verb that only the command itself uses
-	details         string
-	run             func(ctx context.Context, args []string) error
+	name, arguments  string
+	summary, details string
+	run              func(ctx context.Context, args []string) error
 }
 
 func verbs() []verb {
@@ -42,8 +42,6 @@ func verbs() []verb {
 		{"images", "[-extract DIR] FILE", "list the device images in a file", imagesDetails, images},
 		{"version", "", "print the version", "", version},
 		{"help", "[verb]", "describe a verb", "", help},
-		{name: build.ToolVerb, run: func(_ context.Context, args []string) error { return build.Tool(args) }},
-		{name: execVerb, run: execProgram},
 	}
 }
 
@@ -52,21 +50,23 @@ type usageError string
 
 func (e usageError) Error() string { return string(e) }
 
-func main() {
-	args := os.Args[1:]
-	if calledByGoVet(args) {
-		unitchecker.Main(build.Analyzer)
-	}
-	os.Exit(exitCode(dispatch(args)))
-}
+func main() { os.Exit(exitCode(dispatch(os.Args[1:]))) }
 
 func dispatch(args []string) error {
 	switch {
 	case len(args) == 0:
 		overview(os.Stderr)
 		return usageError("")
+	case args[0] == build.ToolVerb:
+		return build.Tool(args[1:])
+	case args[0] == execVerb:
+		return execProgram(args[1:])
+	case calledByGoVet(args):
+		unitchecker.Main(build.Analyzer) // exits
 	case isHelpFlag(args[0]):
 		args[0] = "help"
+	case args[0] == "-version" || args[0] == "--version":
+		args[0] = "version"
 	case args[0] == "-C" && len(args) > 2: // as go -C dir build
 		args = slices.Concat(args[2:3], args[:2], args[3:])
 	case strings.HasPrefix(args[0], "-C=") && len(args) > 1:
@@ -82,7 +82,7 @@ func dispatch(args []string) error {
 	}
 	err = v.run(context.Background(), args[1:])
 	if usage, ok := errors.AsType[usageError](err); ok {
-		return usageError(fmt.Sprintf("%s\nusage: sickle %s %s", usage, v.name, v.arguments))
+		return usageError(usage.Error() + "\n" + v.usage())
 	}
 	return err
 }
@@ -113,7 +113,8 @@ func exitCode(err error) int {
 		}
 		return exit.ExitCode()
 	}
-	if _, ok := errors.AsType[build.Problems](err); ok || strings.HasPrefix(err.Error(), "go: ") {
+	_, isProblems := errors.AsType[build.Problems](err)
+	if _, isGos := errors.AsType[gocmd.Error](err); isProblems || isGos {
 		fmt.Fprintln(os.Stderr, err)
 	} else if err.Error() != "" {
 		fmt.Fprintln(os.Stderr, "sickle:", err)

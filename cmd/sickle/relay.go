@@ -14,7 +14,7 @@ type relay struct {
 }
 
 // execVerb is the hidden verb through which go run starts a program.
-const execVerb = "exec-program"
+const execVerb = "internal-exec"
 
 func (r relay) pass(s os.Signal, goCommand *os.Process) {
 	if fromTerminal(s) {

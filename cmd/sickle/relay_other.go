@@ -3,7 +3,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"os"
 
@@ -12,7 +11,7 @@ import (
 
 func newRelay(*build.Build) relay { return relay{} }
 
-func execProgram(context.Context, []string) error { return errors.ErrUnsupported }
+func execProgram([]string) error { return errors.ErrUnsupported }
 
 // fromTerminal is true since a console tells all its processes.
 func fromTerminal(os.Signal) bool { return true }

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -32,7 +31,7 @@ func newRelay(b *build.Build) relay {
 }
 
 // execProgram notes this process's ID in the file args[0], and becomes the program that follows.
-func execProgram(_ context.Context, args []string) error {
+func execProgram(args []string) error {
 	if len(args) < 2 {
 		return errors.New("only go run calls sickle " + execVerb)
 	}

@@ -37,9 +37,6 @@ func inspect(ctx context.Context, c *gocmd.Command, f func(*build.Build, context
 
 // calledByGoVet reports whether the arguments are those that go vet gives its -vettool.
 func calledByGoVet(args []string) bool {
-	if len(args) == 0 {
-		return false
-	}
 	_, notVerb := findVerb(args[0])
 	return args[0] == "-V=full" || args[0] == "-flags" || notVerb != nil && strings.HasSuffix(args[len(args)-1], "vet.cfg")
 }

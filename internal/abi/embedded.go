@@ -51,6 +51,9 @@ var embedded = program{Contents: &contents}
 // Embedded is the program that the sickle command put in this executable.
 func Embedded() Program { return &embedded }
 
+// HasEmbedded reports whether this executable has any device code.
+func HasEmbedded() bool { return len(contents.Index) > 0 }
+
 // Open returns the program with those contents. It reads nothing until asked for a function.
 func Open(c *Contents) Program { return &program{Contents: c} }
 

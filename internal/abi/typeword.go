@@ -17,7 +17,7 @@ import (
 // for a nil interface. The bits above these are a hash of the type.
 const (
 	KindMask = 0x1f // the reflect.Kind
-	Named    = 0x40 // not a predeclared or unnamed type
+	named    = 0x40 // not a predeclared or unnamed type
 	Direct   = 0x80 // the data word is the value itself, not its address
 )
 
@@ -41,16 +41,19 @@ type Type interface {
 	// package's path and its type arguments, as the linker spells them.
 	Name() string
 	Size() int64
-	// Len is an array's length, a channel's reflect.ChanDir, or a func's number
-	// of parameters, which is negated if it is variadic.
+	// Len is an array's length, a channel's reflect.ChanDir, an interface's number
+	// of methods, or a func's number of parameters, which is negated if it is variadic.
 	Len() int64
-	// Parts lists a key, an element, the parameters and results, the fields, or the methods.
+	// String is as reflect's. It stands in for an interface's methods, since a program
+	// that lists methods by reflection keeps the linker from dropping any.
+	String() string
+	// Parts lists a key, an element, the parameters and results, or the fields.
 	Parts() []Part
 }
 
 // Part is a type inside another.
 type Part struct {
-	Name, Package, Tag string // of a field or a method; Package only if it is unexported
+	Name, Package, Tag string // of a field; Package only if it is unexported
 	Embedded           bool
 	Type               Type
 }
@@ -62,7 +65,7 @@ func WordOf(t Type) uint64 {
 	sum := sha256.Sum256([]byte(text.String()))
 	word := binary.LittleEndian.Uint64(sum[:])&^0xff | uint64(t.Kind())
 	if t.Name() != "" {
-		word |= Named
+		word |= named
 	}
 	if t.Size() == 8 && isPointer(t) {
 		word |= Direct
@@ -103,8 +106,8 @@ func describe(text *strings.Builder, t Type, d depth) {
 	if d == inside && kind != reflect.Struct && kind != reflect.Array {
 		d = behindPointer
 	}
-	if kind == reflect.Interface {
-		slices.SortFunc(parts, func(a, b Part) int { return strings.Compare(a.Name+" "+a.Package, b.Name+" "+b.Package) })
+	if kind == reflect.Interface && t.Name() == "" {
+		text.WriteString(plainName(strings.TrimSuffix(strings.TrimPrefix(t.String(), "interface {"), "}")))
 	}
 	fmt.Fprintf(text, "(%d %d", kind, t.Len())
 	for _, p := range parts {
@@ -147,6 +150,7 @@ func plainName(name string) string {
 type reflected struct{ t reflect.Type }
 
 func (r reflected) Kind() reflect.Kind { return r.t.Kind() }
+func (r reflected) String() string     { return r.t.String() }
 func (r reflected) Size() int64        { return int64(r.t.Size()) }
 
 func (r reflected) Name() string {
@@ -162,6 +166,8 @@ func (r reflected) Len() int64 {
 		return int64(t.Len())
 	case reflect.Chan:
 		return int64(t.ChanDir())
+	case reflect.Interface:
+		return int64(t.NumMethod())
 	case reflect.Func:
 		if t.IsVariadic() {
 			return -int64(t.NumIn())
@@ -189,11 +195,6 @@ func (r reflected) Parts() (parts []Part) {
 	case reflect.Struct:
 		for f := range t.Fields() {
 			parts = append(parts, Part{f.Name, f.PkgPath, string(f.Tag), f.Anonymous, reflected{f.Type}})
-		}
-	case reflect.Interface:
-		for i := range t.NumMethod() {
-			m := t.Method(i)
-			parts = append(parts, Part{Name: m.Name, Package: m.PkgPath, Type: reflected{m.Type}})
 		}
 	}
 	return parts

@@ -92,3 +92,74 @@ func TestProofsAreTight(t *testing.T) {
 		}
 	}
 }
+
+func TestFloatIntervalsHoldEveryResult(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 10))
+	scales := []float64{0, 1e-42, 1e-310, 0.3, 1, 1000, 3e9, 3e38, 1e308}
+	for range 100000 {
+		op, from := ir.Op(r.IntN(int(ir.NumOps))), ir.F32+ir.Type(r.IntN(2))
+		if !isMonotonic(op) {
+			continue
+		}
+		typ := from
+		switch op {
+		case ir.OpSToF:
+			from = ir.I64
+		case ir.OpFToS:
+			typ = ir.I32 + ir.Type(r.IntN(2))
+		case ir.OpFConv:
+			typ = ir.F32 + ir.F64 - from
+		}
+		var ranges [3]interval
+		var x [3]int64
+		for i := range x {
+			ranges[i] = empty
+			numbers := []float64{0, 0, 0}
+			for j := range numbers {
+				numbers[j] = r.NormFloat64() * scales[r.IntN(len(scales))]
+			}
+			slices.Sort(numbers)
+			for _, j := range []int{0, 2, r.IntN(3)} { // the ends, and then the operand
+				if x[i] = int64(max(-1e18, min(numbers[j], 1e18))); from.IsFloat() {
+					x[i] = ir.FromFloat(from, numbers[j])
+				}
+				if j != 1 {
+					ranges[i] = ranges[i].hull(rangeOfValue(from, x[i]))
+				}
+			}
+		}
+		want, _ := ir.Eval(op, typ, from, x[0], x[1], x[2])
+		if got := apply(op, typ, ranges[0], ranges[1], ranges[2]); !rangeOfValue(typ, want).within(got) {
+			t.Fatalf("%s.%s of %v is %v, without %#x from %#x", op, from, ranges, got, want, x)
+		}
+	}
+}
+
+// A fact on the way into a loop's header holds on that edge alone.
+func TestFactsOfOneEdgeStayThere(t *testing.T) {
+	funcs, err := ir.Parse(`func "k" (vCount:i64, vLen:i64) () {
+		b0:
+		vx:i64 = globalid
+		vin:bool = lts vx vLen
+		branch vin bHead bOther
+		bOther:
+		jump bHead
+		bHead:
+		vok:bool = ltu vx vLen
+		check vok
+		vagain:bool = load ptr(8) cell=bool
+		branch vagain bHead bEnd
+		bEnd:
+		return
+	}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := funcs[0]
+	p := Analyse(f, Options{Count: func(*ir.Value) *ir.Value { return f.Params[0] }})
+	for v := range f.Values {
+		if v.Op == ir.OpCheck && slices.Contains(p.ClaimsIn(p.Run([]int64{100, 50})), Claim{v.ID, Holds}) {
+			t.Error("the check is proved, and item 50 fails it")
+		}
+	}
+}

@@ -11,9 +11,7 @@ import (
 type Options struct {
 	// Count gives the value that a GlobalID, LocalID or GroupID stays below.
 	Count func(id *ir.Value) *ir.Value
-	// Hidden counts the last parameters, whose values Run is not given.
-	Hidden int
-	// Choices asks only which way comparisons, mins and maxes go, instead of
+	// Choices asks only which way comparisons, mins, maxes and remainders go, instead of
 	// which checks pass and which integers are small.
 	Choices bool
 }
@@ -22,16 +20,17 @@ type Options struct {
 const MaxIndex = 1<<31 - 1<<27
 
 var (
-	signed32  = interval{math.MinInt32 + 1, math.MaxInt32} // without the one dividend that overflows
-	natural32 = interval{0, math.MaxInt32}
-	natural64 = interval{0, math.MaxInt64}
-	count32   = interval{0, 31}
+	signed32   = interval{math.MinInt32 + 1, math.MaxInt32} // without the one dividend that overflows
+	natural32  = interval{0, math.MaxInt32}
+	natural64  = interval{0, math.MaxInt64}
+	positive64 = interval{1, math.MaxInt64}
+	count32    = interval{0, 31}
 )
 
 // Analyse builds the program for a kernel with reducible control flow.
 func Analyse(f *ir.Func, options Options) *Program {
 	a := &analysis{
-		Options: options, p: &Program{}, flow: f.Flow(), params: len(f.Params) - options.Hidden, polys: poly.Table{},
+		Options: options, p: &Program{}, flow: f.Flow(), polys: poly.Table{},
 		numbers: map[stepKey]int32{}, memo: map[query]int32{}, edges: map[edge]*fact{},
 		traits: make([]traits, f.NumValues()), atEnd: make([]*fact, f.NumBlocks()),
 	}
@@ -71,6 +70,11 @@ func (a *analysis) claimChoice(v *ir.Value, at *fact) {
 	switch {
 	case isComparison(v):
 		a.claimEither(v, a.rangeOf(v, at, nil))
+	case v.Op.IsRemainder():
+		dividend, divisor := a.rangeOf(v.Args[0], at, nil), a.rangeOf(v.Args[1], at, nil)
+		quotient := a.step(ir.OpDivS, v.Type, dividend, divisor)
+		a.claim(v, Holds, test{dividend, natural64}, test{divisor, positive64}, test{quotient, exactly(0)})
+		a.claim(v, Fails, test{dividend, natural64}, test{divisor, positive64}, test{quotient, exactly(1)})
 	case v.Op == ir.OpMinS:
 		a.claim(v, Holds, test{a.comparison(ir.OpLeS, v.Args[0], v.Args[1], at, nil), exactly(1)})
 		a.claim(v, Fails, test{a.comparison(ir.OpLeS, v.Args[1], v.Args[0], at, nil), exactly(1)})
@@ -114,6 +118,10 @@ func (a *analysis) claimValue(v *ir.Value, at *fact) {
 	case ir.OpShl:
 		if v.Type == ir.I64 {
 			a.claim(v, Small, test{a.rangeOf(v.Args[1], at, nil), count32}, test{a.rangeOf(v, at, nil), full(ir.I32)})
+		}
+	case ir.OpFToS:
+		if v.Type == ir.I64 {
+			a.claim(v, Small, test{a.rangeOf(v, at, nil), full(ir.I32)})
 		}
 	case ir.OpSToF:
 		operands(Small, full(ir.I32))

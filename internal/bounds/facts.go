@@ -42,7 +42,7 @@ func (a *analysis) traitsOf(v *ir.Value) traits {
 	t.known = true
 	switch {
 	case v.Block == nil:
-	case isID(v) || v.Op == ir.OpPhi:
+	case v.Op.IsItemID() || v.Op == ir.OpPhi:
 		t.mask = bit(v)
 	case isComputed(v):
 		for _, arg := range v.Args {
@@ -59,10 +59,8 @@ func (a *analysis) traitsOf(v *ir.Value) traits {
 
 func (a *analysis) varies(v *ir.Value) bool { return a.traitsOf(v).mask != 0 }
 
-func isID(v *ir.Value) bool { return ir.OpGlobalID <= v.Op && v.Op <= ir.OpGroupID }
-
 func isComparison(v *ir.Value) bool {
-	return ir.OpEq <= v.Op && v.Op <= ir.OpLeU && v.Args[0].Type.IsInt()
+	return v.Op.IsComparison() && v.Args[0].Type.IsInt()
 }
 
 // isComputed reports whether v's interval follows from those of its operands.
@@ -72,8 +70,13 @@ func isComputed(v *ir.Value) bool {
 		return v.Args[0].Type != ir.Ptr || v.Args[1].Is(0)
 	case v.Op == ir.OpSelect:
 		return !v.Type.IsFloat()
+	case isMonotonic(v.Op):
+		return true
+	case v.Op.IsConversion():
+		return v.Type.IsInt() && v.Args[0].Type.IsInt()
 	}
-	return ir.OpAdd <= v.Op && v.Op <= ir.OpMaxU || isComparison(v) || ir.OpSExt <= v.Op && v.Op <= ir.OpSExt16
+	return v.Op.IsRing() || v.Op.IsDivision() || v.Op.IsBitwise() || v.Op.IsShift() || v.Op.IsMinMax() || isComparison(v) ||
+		v.Op == ir.OpMulHiS || v.Op == ir.OpMulHiU
 }
 
 // collectFacts returns, by ID, the facts that hold just before each value.

@@ -39,6 +39,16 @@ func (x interval) hull(y interval) interval {
 	return interval{min(x.lo, y.lo), max(x.hi, y.hi)}
 }
 
+// rangeOfValue holds a value with these canonical bits.
+func rangeOfValue(t ir.Type, bits int64) interval {
+	if t.IsFloat() {
+		return floatRange(t, bits)
+	} else if t == ir.Ptr {
+		return truth(bits != 0, bits == 0)
+	}
+	return exactly(bits)
+}
+
 // truth is the interval of a condition.
 func truth(always, never bool) interval {
 	if always {
@@ -128,7 +138,9 @@ func apply(op ir.Op, t ir.Type, x, y, z interval) interval {
 		return exactly(1)
 	case op >= ir.NumOps:
 		return refine(op, t, x, y, z.lo)
-	case ir.OpEq <= op && op <= ir.OpLeU:
+	case isMonotonic(op):
+		return floatArithmetic(op, t, [3]interval{x, y, z})
+	case op.IsComparison():
 		return compare(op, x, y, z)
 	}
 	return arithmetic(op, t, x, y)
@@ -207,7 +219,7 @@ func arithmetic(op ir.Op, t ir.Type, x, y interval) interval {
 		return interval{x.lo & y.lo, x.hi & y.hi}
 	case t == ir.Bool && op == ir.OpOr:
 		return interval{x.lo | y.lo, x.hi | y.hi}
-	case x.lo == x.hi && y.lo == y.hi && op <= ir.OpMaxU:
+	case x.lo == x.hi && y.lo == y.hi && !op.IsConversion():
 		if result, exact := ir.Eval(op, t, t, x.lo, y.lo, 0); exact {
 			return exactly(result)
 		}
@@ -249,7 +261,7 @@ func arithmetic(op ir.Op, t ir.Type, x, y interval) interval {
 		return cellRange(ir.CellS8)
 	case op == ir.OpSExt16 && !x.within(cellRange(ir.CellS16)):
 		return cellRange(ir.CellS16)
-	case ir.OpSExt <= op && op <= ir.OpSExt16 && x.within(full(t)):
+	case op.IsConversion() && x.within(full(t)):
 		return x
 	}
 	return full(t)

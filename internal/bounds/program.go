@@ -4,7 +4,6 @@
 package bounds
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
@@ -21,43 +20,14 @@ type Kind uint8
 
 const (
 	// Holds says that a check passes, a comparison is true, or the value is its
-	// first choice: a min's or a max's first operand.
+	// first choice: a min's or a max's first operand, or a remainder's dividend.
 	Holds Kind = iota
-	Fails      // the opposite
+	Fails      // the opposite; a remainder is its dividend less its divisor
 	// Small says that the op gives the same result on the low 32 bits of its
 	// operands, taken as signed.
 	Small
 	Natural // its operands are not negative
 )
-
-// Set is a set of claims, by their numbers.
-type Set []uint64
-
-func (s Set) Has(i int) bool { return i/64 < len(s) && s[i/64]>>(i%64)&1 != 0 }
-
-// Within reports whether t, which is as long, has all that s has.
-func (s Set) Within(t Set) bool {
-	for i, word := range s {
-		if word&^t[i] != 0 {
-			return false
-		}
-	}
-	return true
-}
-
-// Keep drops what t, which is as long, lacks.
-func (s Set) Keep(t Set) {
-	for i := range s {
-		s[i] &= t[i]
-	}
-}
-
-func (s Set) Len() (n int) {
-	for _, word := range s {
-		n += bits.OnesCount64(word)
-	}
-	return n
-}
 
 // Program decides the claims of one kernel. Its methods must not run concurrently.
 type Program struct {
@@ -103,7 +73,7 @@ func (p *Program) Run(params []int64) Set {
 	if same {
 		return p.verdict
 	}
-	p.evaluate(func(s step) interval { return exactly(s.read(params)) })
+	p.evaluate(func(s step) interval { return rangeOfValue(s.t, s.read(params)) })
 	p.verdict = append(p.verdict[:0], make(Set, len(p.Claims)/64+1)...)
 	for i, tests := range p.tests {
 		if p.passes(tests) {

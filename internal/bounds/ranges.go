@@ -19,7 +19,6 @@ type analysis struct {
 	Options
 	p       *Program
 	flow    *ir.Flow
-	params  int
 	polys   poly.Table
 	traits  []traits // by value ID
 	atEnd   []*fact  // by block ID
@@ -38,14 +37,6 @@ type query struct {
 	v     *ir.Value
 	at    *fact
 	guess *guess
-}
-
-// guess is an induction hypothesis about a loop's variable.
-type guess struct {
-	outer *guess
-	loop  *ir.Loop
-	phi   *ir.Value
-	step  int32
 }
 
 func (a *analysis) add(key stepKey) int32 {
@@ -108,24 +99,6 @@ func (a *analysis) rangeOf(v *ir.Value, at *fact, g *guess) int32 {
 	return n
 }
 
-// strided narrows n, the range of a loop's variable, to the values that its steps can reach.
-func (a *analysis) strided(n int32, phi *ir.Value, at *fact, g *guess) int32 {
-	for i, next := range phi.Args {
-		if len(phi.Args) != 2 || next.Op != ir.OpAdd || !a.flow.Dominates(phi.Block, phi.Block.Preds[i]) {
-			continue
-		}
-		j, initial, whole := slices.Index(next.Args, phi), phi.Args[1-i], n
-		if j < 0 || a.varies(next.Args[1-j]) || a.varies(initial) || next.Args[1-j].Is(1) || next.Args[1-j].Is(-1) || g != nil {
-			continue
-		}
-		if at != nil {
-			whole = a.rangeOf(phi, nil, nil)
-		}
-		return a.step(opOnGrid, phi.Type, n, a.rangeOf(initial, nil, nil), a.step(opStride, phi.Type, whole, a.rangeOf(next.Args[1-j], nil, nil)))
-	}
-	return n
-}
-
 // checkedRange is rangeOf, and also uses the latest check of v itself.
 func (a *analysis) checkedRange(v *ir.Value, at *fact) int32 {
 	n := a.rangeOf(v, at, nil)
@@ -139,13 +112,11 @@ func (a *analysis) checkedRange(v *ir.Value, at *fact) int32 {
 
 func (a *analysis) definedRange(v *ir.Value, at *fact, g *guess) int32 {
 	switch {
-	case v.IsConst() && v.Type == ir.Ptr:
-		return a.constant(truth(v.Imm != 0, v.Imm == 0))
 	case v.IsConst():
-		return a.constant(exactly(v.Imm))
-	case v.Op == ir.OpParam && int(v.Imm) < a.params:
+		return a.constant(rangeOfValue(v.Type, v.Imm))
+	case v.Op == ir.OpParam:
 		return a.add(stepKey{step: step{ir.OpParam, v.Type, [3]int32{int32(v.Imm)}}})
-	case isID(v):
+	case v.Op.IsItemID():
 		count := a.rangeOf(a.Count(v), nil, nil)
 		return a.step(opBelow, v.Type, a.constant(natural64.meet(full(v.Type))), count, a.constant(exactly(1)))
 	case v.Op == ir.OpPhi && at != nil:
@@ -154,6 +125,9 @@ func (a *analysis) definedRange(v *ir.Value, at *fact, g *guess) int32 {
 		return a.phiRange(v, g)
 	case v.Op == ir.OpClz || v.Op == ir.OpCtz || v.Op == ir.OpPopcount:
 		return a.constant(interval{0, v.Args[0].Type.Bits()})
+	case v.Op == ir.OpLoad && v.Imm != 0 && v.Type == ir.I64:
+		ends := v.Block.Func.Params[v.Imm:]
+		return a.step(opHull, v.Type, a.rangeOf(ends[0], nil, nil), a.rangeOf(ends[1], nil, nil))
 	case v.Op == ir.OpLoad:
 		return a.constant(declaredRange(v))
 	case !isComputed(v):
@@ -162,14 +136,20 @@ func (a *analysis) definedRange(v *ir.Value, at *fact, g *guess) int32 {
 		c := v.Args[0]
 		return a.step(v.Op, v.Type, a.rangeOf(c, at, g),
 			a.rangeOf(v.Args[1], a.given(at, c, true, v.Block), g), a.rangeOf(v.Args[2], a.given(at, c, false, v.Block), g))
-	case ir.OpEq <= v.Op && v.Op <= ir.OpLeU:
+	case v.Op.IsComparison():
 		return a.comparison(v.Op, v.Args[0], v.Args[1], at, g)
 	}
 	var args []int32
 	for _, arg := range v.Args {
 		args = append(args, a.rangeOf(arg, at, g))
 	}
-	return a.step(v.Op, v.Type, args...)
+	n := a.step(v.Op, v.Type, args...)
+	if v.Op == ir.OpSub && a.traitsOf(v.Args[0]).mask&a.traitsOf(v.Args[1]).mask != 0 { // terms may cancel, as in 2*i - x
+		if p := a.polys.Of(v); p.Single() != v {
+			n = a.step(opMeet, v.Type, n, a.polyRange(p, v.Type, at, g))
+		}
+	}
+	return n
 }
 
 func (a *analysis) comparison(op ir.Op, x, y *ir.Value, at *fact, g *guess) int32 {
@@ -190,9 +170,9 @@ func gapOf(op ir.Op) interval { return truth(op == ir.OpLtS || op == ir.OpLtU, t
 
 // refined narrows n, the range of v, if the fact names v.
 func (a *analysis) refined(n int32, v *ir.Value, f *fact, g *guess) int32 {
-	other, op := f.y, opBelow
+	other, op, unsigned := f.y, opBelow, opBelowU
 	if f.y == v {
-		other, op = f.x, opAbove
+		other, op, unsigned = f.x, opAbove, opAboveU
 	} else if f.x != v {
 		return n
 	}
@@ -202,7 +182,7 @@ func (a *analysis) refined(n int32, v *ir.Value, f *fact, g *guess) int32 {
 	case ir.OpNe:
 		op = opExcept
 	case ir.OpLtU, ir.OpLeU:
-		op += opBelowU - opBelow
+		op = unsigned
 	}
 	return a.step(op, v.Type, n, a.rangeOf(other, f.before, g), a.constant(gapOf(f.op)))
 }
@@ -240,50 +220,4 @@ func (a *analysis) polyRange(p poly.Poly, t ir.Type, at *fact, g *guess) int32 {
 		sum = a.step(ir.OpAdd, t, sum, product)
 	}
 	return sum
-}
-
-func (a *analysis) phiRange(phi *ir.Value, g *guess) int32 {
-	depth := 0
-	for h := g; h != nil; h, depth = h.outer, depth+1 {
-		if h.phi == phi {
-			return h.step
-		}
-	}
-	b := phi.Block
-	incoming := func(back bool, g *guess) int32 {
-		n := a.constant(empty)
-		for i, pred := range b.Preds {
-			if a.flow.Dominates(b, pred) == back {
-				n = a.step(opHull, phi.Type, n, a.rangeOf(phi.Args[i], a.onEdge(pred, b), g))
-			}
-		}
-		return n
-	}
-	loop := a.flow.LoopOf(b)
-	if loop == nil || loop.Header != b {
-		return incoming(false, g)
-	}
-	n := a.constant(full(phi.Type))
-	if !phi.Type.IsInt() || depth >= maxGuesses {
-		return n
-	}
-	initial := incoming(false, g)
-	for _, hypothesis := range a.hypotheses(phi, initial) {
-		next := incoming(true, &guess{g, loop, phi, hypothesis})
-		n = a.step(opMeet, phi.Type, n, a.step(opInductive, phi.Type, initial, hypothesis, next))
-	}
-	return n
-}
-
-// hypotheses lists the ranges that a loop's variable might stay in.
-func (a *analysis) hypotheses(phi *ir.Value, initial int32) []int32 {
-	up, down := a.step(opUpward, phi.Type, initial), a.step(opDownward, phi.Type, initial)
-	for _, arg := range phi.Args {
-		if p := a.polys.Of(arg); p.Single() == phi && p.Const > 0 {
-			return []int32{up}
-		} else if p.Single() == phi && p.Const < 0 {
-			return []int32{down}
-		}
-	}
-	return []int32{up, down, a.constant(natural64.meet(headroom(phi.Type)))}
 }

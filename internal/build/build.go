@@ -9,7 +9,11 @@ package build
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 
@@ -17,8 +21,8 @@ import (
 	"github.com/sickle/sickle/internal/build/load"
 )
 
-// Tag is the build tag under which package sickle links the device plugins.
-const Tag = "sickle"
+// buildTag is the tag under which package sickle links the device plugins.
+const buildTag = "sickle"
 
 // Version is the version of this command.
 func Version() string {
@@ -46,10 +50,9 @@ func New(ctx context.Context, c *gocmd.Command) (*Build, error) {
 		return nil, err
 	}
 	if c.Env.GOARCH == "amd64" || c.Env.GOARCH == "arm64" { // others have no trampoline, and get plain Go
-		c.Tags = append(c.Tags, Tag)
+		c.Tags = append(c.Tags, buildTag)
 	}
-	parent := cmp.Or(c.Env.GOTMPDIR, os.TempDir())
-	temp, err := os.MkdirTemp(c.Abs(parent), "sickle-")
+	temp, err := makeTemp(c.Abs(cmp.Or(c.Env.GOTMPDIR, os.TempDir())))
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +62,18 @@ func New(ctx context.Context, c *gocmd.Command) (*Build, error) {
 	return &Build{Command: c, Temp: temp}, nil
 }
 
+// makeTemp makes the first of sickle-0, sickle-1 and so on that does not exist.
+// The name must repeat from build to build: testing.T.TempDir reads GOTMPDIR,
+// and the go command reuses a test's result only if what it read is the same.
+func makeTemp(parent string) (string, error) {
+	for n := 0; ; n++ {
+		dir := filepath.Join(parent, fmt.Sprint("sickle-", n))
+		if err := os.Mkdir(dir, 0o700); !errors.Is(err, fs.ErrExist) {
+			return dir, err
+		}
+	}
+}
+
 // List finds the packages.
 func (b *Build) List(ctx context.Context) (err error) {
 	if err = b.Command.PinVersions(ctx, b.Temp); err == nil {
@@ -66,6 +81,9 @@ func (b *Build) List(ctx context.Context) (err error) {
 	}
 	return err
 }
+
+// UsesSickle reports whether any of the packages imports Sickle, directly or not.
+func (b *Build) UsesSickle() bool { return len(roots(b.graph)) > 0 }
 
 // Close removes the build's temporary files.
 func (b *Build) Close() { os.RemoveAll(b.Temp) }

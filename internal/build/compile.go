@@ -52,8 +52,8 @@ func compile(ctx context.Context, g *load.Graph, pending []*root, done func(*uni
 	return nil
 }
 
-// wellTyped drops the roots with a package that does not compile, and calls
-// their errors its own unless the go command is about to report them.
+// wellTyped drops the roots with a package that does not compile, which the go
+// command will report. A package that only we cannot load is an error.
 func wellTyped(ctx context.Context, prog *load.Program, pending []*root) (good []*root, err error) {
 	var rejected map[*gocmd.Package]string
 	for _, r := range pending {
@@ -84,11 +84,10 @@ func checkFit(prog *load.Program, r *root) error {
 			return nil
 		}
 	}
-	library, mend := "in "+r.byPath[Module].Dir, "go install "+Module+"/cmd/sickle"
-	if m := r.byPath[Module].Module; m != nil && m.Version != "" && m.Replace == nil {
-		library, mend = m.Version, mend+"@"+m.Version
-	} else {
-		mend = "go -C " + r.byPath[Module].Dir + " install ./cmd/sickle"
+	sickle := r.byPath[Module]
+	library, mend := "in "+sickle.Dir, fmt.Sprintf("go -C %q install ./cmd/sickle", sickle.Dir)
+	if m := sickle.Module; m != nil && m.Version != "" && m.Replace == nil {
+		library, mend = m.Version, "go install "+Module+"/cmd/sickle@"+m.Version
 	}
 	return fmt.Errorf("this command (%s) does not fit the Sickle library that %s uses (%s); install the one that does:\n\t%s",
 		Version(), r.ImportPath, library, mend)

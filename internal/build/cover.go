@@ -15,7 +15,7 @@ import (
 )
 
 // ToolVerb is the hidden verb with which the go command calls [Tool].
-const ToolVerb = "toolexec"
+const ToolVerb = "internal-tool"
 
 // coverJob is what [Tool] needs to know.
 type coverJob struct {

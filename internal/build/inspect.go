@@ -5,8 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/build/flow"
+	"github.com/sickle/sickle/internal/build/gocmd"
 	"github.com/sickle/sickle/internal/frontend"
 )
 
@@ -37,46 +36,9 @@ func (b *Build) compileErrors(roots []*root) error {
 	slices.Sort(messages)
 	var errs []error
 	for _, message := range slices.Compact(messages) {
-		errs = append(errs, errors.New(message))
+		errs = append(errs, gocmd.Error(message))
 	}
 	return errors.Join(errs...)
-}
-
-// Kernel is a function that can be the body of a launch.
-type Kernel struct {
-	Name     string
-	Program  abi.Program
-	ID       uint64
-	Dims     int      // as in jit.Launch
-	Captures []string // as name@offset
-}
-
-// Kernels compiles the packages' kernels. It gives [Problems] as a build would.
-func (b *Build) Kernels(ctx context.Context) ([]Kernel, error) {
-	var (
-		kernels  []Kernel
-		problems Problems
-		roots    = roots(b.graph)
-		seen     = map[[2]uint64]bool{}
-	)
-	err := compile(ctx, b.graph, roots, func(u *unit) error {
-		contents, err := u.pack()
-		if err != nil {
-			return err
-		}
-		program := abi.Open(contents)
-		problems = append(problems, u.problems(program)...)
-		for _, v := range u.values {
-			for _, goal := range v.goals {
-				if key := [2]uint64{v.id, uint64(goal.Dims)}; v.err == nil && goal.Dims != flow.Called && !seen[key] {
-					seen[key] = true
-					kernels = append(kernels, Kernel{v.code.Name, program, v.id, goal.Dims, u.compiler.DescribeClosure(v.fn)})
-				}
-			}
-		}
-		return nil
-	})
-	return kernels, errors.Join(err, b.compileErrors(roots), problems.err())
 }
 
 // UsersFiles maps the names that device code has for the files of the user's own modules to their paths.

@@ -79,12 +79,12 @@ func (u *unit) problems(program abi.Program) Problems {
 	for i, v := range u.values {
 		certain := slices.IndexFunc(v.goals, func(g flow.Goal) bool { return g.Launch != nil })
 		// Package algo decides at run time which of its own kernels suit a type.
-		if certain < 0 || v.site.Source.Path() == algo && !isTestFile(v.site.File()) {
+		if certain < 0 || v.isAlgos() {
 			continue
 		}
 		goal := v.goals[certain]
 		if v.err != nil {
-			at := step{u.prog.Fset.Position(v.site.Expr.Pos()), v.fn.Name(), v.site.Source.Package}
+			at := step{u.prog.Fset.Position(v.site.Expr.Pos()), strings.TrimSuffix(v.fn.Name(), "$bound"), v.site.Source.Package}
 			found[i] = Problems{u.problem(v, goal, v.err.Error(), []step{at})}
 			continue
 		}

@@ -30,9 +30,9 @@ type root struct {
 	rejected string
 }
 
-// roots leaves out those with an error, which the go command will report.
+// roots lists the roots of a graph. It leaves out those with an error, which the go command will report.
 func roots(g *load.Graph) (roots []*root) {
-	if !slices.Contains(g.Command.Tags, Tag) {
+	if !slices.Contains(g.Command.Tags, buildTag) {
 		return nil
 	}
 	tested := map[string]bool{}
@@ -52,23 +52,30 @@ func roots(g *load.Graph) (roots []*root) {
 func newRoot(g *load.Graph, p *gocmd.Package, test bool) *root {
 	r := &root{Package: p, test: test, deps: g.Deps(p), byPath: map[string]*gocmd.Package{},
 		library: map[*gocmd.Package]bool{}, scope: map[*gocmd.Package]bool{}, sources: map[*gocmd.Package]bool{}}
-	users := map[*gocmd.Package]bool{}
+	importers := map[*gocmd.Package]bool{} // of package sickle, directly or not
 	for _, q := range r.deps {
 		if q.Error != nil {
 			return nil
 		}
 		r.byPath[q.Path()] = q
-		users[q] = q.Path() == Module || slices.ContainsFunc(g.Imports(q), func(i *gocmd.Package) bool { return users[i] })
+		importers[q] = q.Path() == Module || slices.ContainsFunc(g.Imports(q), func(i *gocmd.Package) bool { return importers[i] })
 	}
-	if !users[p] {
+	if !importers[p] {
 		return nil
 	}
 	for _, q := range g.Deps(r.byPath[Module]) {
 		r.library[q] = true
 	}
 	for _, q := range r.deps {
-		// A test's files are in scope even in package sickle, and its generated main package is not.
-		if slices.ContainsFunc(q.GoFiles, isTestFile) && (users[q] || !r.library[q]) || users[q] && !r.library[q] && (q != p || !test) {
+		var inScope bool
+		switch {
+		case slices.ContainsFunc(q.GoFiles, isTestFile): // even package sickle's own tests
+			inScope = importers[q] || !r.library[q]
+		case test && q == p: // the main package that go test generates
+		default:
+			inScope = importers[q] && !r.library[q]
+		}
+		if inScope {
 			r.scope[q], r.sources[q] = true, true
 		}
 	}

@@ -33,13 +33,14 @@ type unit struct {
 	flow     *flow.Analysis
 	compiler *frontend.Compiler
 
-	values    []*value
-	byID      map[uint64]*value
-	bound     map[*rewrite.Site]error
-	kernels   map[*ssa.Function]bool // the literals that are certain to be launched
-	methods   []*frontend.Func
-	selectors map[selection]bool
-	edits     rewrite.Edits
+	values     []*value
+	byID       map[uint64]*value
+	bound      map[*rewrite.Site]error
+	kernels    map[*ssa.Function]bool // the literals that are certain to be launched
+	twins      map[*ssa.Function]bool // instances that share the ID of a value, since their types are alike
+	otherRoots []*frontend.Func       // the methods that interfaces may call, and the twins
+	selectors  map[selection]bool
+	edits      rewrite.Edits
 }
 
 type selection struct {
@@ -58,11 +59,14 @@ type value struct {
 	err      error // why it has no code
 }
 
+// isAlgos reports whether package algo itself makes the value.
+func (v *value) isAlgos() bool { return v.site.Source.Path() == algo && !isTestFile(v.site.File()) }
+
 // findUnit returns nil if the root turns out to need source that prog lacks.
 func findUnit(prog *load.Program, sites *rewrite.Sites, r *root) *unit {
 	for {
 		u := &unit{root: r, prog: prog, sites: sites, byID: map[uint64]*value{}, bound: map[*rewrite.Site]error{},
-			kernels: map[*ssa.Function]bool{}, selectors: map[selection]bool{}, edits: rewrite.Edits{}}
+			kernels: map[*ssa.Function]bool{}, twins: map[*ssa.Function]bool{}, selectors: map[selection]bool{}, edits: rewrite.Edits{}}
 		u.start()
 		for u.grow() {
 		}
@@ -110,6 +114,10 @@ func (u *unit) start() {
 		u.flow.Launch(u.prog.SSA.LookupMethod(queue, library, name), dims)
 	}
 	u.compiler = frontend.New(u.prog.SSA, frontend.Config{Test: u.test, File: recordedName(u.prog.Command, u.deps), Source: sourceIn(u.prog)})
+	// A type that is declared in a generic function is named after the instance, wherever it goes.
+	for fn := range u.flow.Funcs() {
+		u.compiler.NoteInstance(fn)
+	}
 }
 
 func sourceIn(prog *load.Program) func(*types.Package) *frontend.Source {
@@ -124,7 +132,7 @@ func sourceIn(prog *load.Program) func(*types.Package) *frontend.Source {
 // grow compiles what has been found, and follows the func values and interfaces
 // that the new code calls. It reports whether there may be more to find.
 func (u *unit) grow() bool {
-	count := func() int { return len(u.values) + len(u.methods) + len(u.flow.Library) }
+	count := func() int { return len(u.values) + len(u.otherRoots) + len(u.flow.Library) }
 	before := count()
 	found := u.flow.Found()
 	for _, made := range found {
@@ -143,7 +151,7 @@ func (u *unit) grow() bool {
 			return false
 		}
 	}
-	roots := slices.Clone(u.methods)
+	roots := slices.Clone(u.otherRoots)
 	for _, fn := range u.flow.Library {
 		roots = append(roots, u.compiler.Value(fn, abi.NameID(fn.String())))
 	}
@@ -172,7 +180,7 @@ func (u *unit) addMethods(selector frontend.Selector) {
 		u.selectors[key] = true
 		for _, t := range u.flow.Dynamic(selector.Interface) {
 			if method := u.compiler.Method(t, selector); method != nil {
-				u.methods = append(u.methods, method)
+				u.otherRoots = append(u.otherRoots, method)
 				u.flow.Receiver(t)
 			}
 		}
@@ -186,7 +194,6 @@ func (u *unit) add(made flow.Made) {
 	if site == nil || u.library[src.Package] && !isTestFile(site.File()) {
 		return
 	}
-	u.compiler.NoteInstance(outer)
 	id := site.ID
 	for _, t := range outer.TypeArgs() {
 		id = abi.Instance(id, u.compiler.TypeWord(t))
@@ -199,10 +206,30 @@ func (u *unit) add(made flow.Made) {
 		if v.err = cmp.Or(v.checkReceiver(), u.bind(site)); v.err == nil {
 			v.code = u.compiler.Value(made.Func, id)
 		}
-	case v.site != site || !slices.EqualFunc(v.typeArgs, outer.TypeArgs(), types.Identical):
+	case v.site != site || !slices.EqualFunc(v.typeArgs, outer.TypeArgs(), u.alike):
 		v.err = fmt.Errorf("%s has two instances whose type arguments cannot be told apart at run time; rename one of the types", outer.Name())
+	case v.err == nil && made.Func != v.fn && !u.twins[made.Func]:
+		// v's code serves this instance too. But what it calls is found by type, so it is compiled all the same.
+		u.twins[made.Func] = true
+		u.otherRoots = append(u.otherRoots, u.compiler.Value(made.Func, abi.Instance(id, uint64(len(u.twins)))))
 	}
 	v.goals = append(v.goals, made.Goal)
+}
+
+// alike reports whether code for one type serves the other. That is so for
+// local types of one name and structure, which a running program cannot tell apart.
+func (u *unit) alike(a, b types.Type) bool {
+	seen := map[[2]types.Type]bool{}
+	var alike func(a, b types.Type) bool
+	alike = func(a, b types.Type) bool {
+		if seen[[2]types.Type{a, b}] || types.Identical(a, b) {
+			return true
+		}
+		seen[[2]types.Type{a, b}] = true
+		// A type word does not cover all that lies behind a pointer.
+		return u.compiler.TypeWord(a) == u.compiler.TypeWord(b) && slices.EqualFunc(flow.Parts(a.Underlying()), flow.Parts(b.Underlying()), alike)
+	}
+	return alike(a, b)
 }
 
 // checkReceiver checks a method value whose operand has a type parameter's type.

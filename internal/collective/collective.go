@@ -10,6 +10,7 @@ import (
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/host"
 	"github.com/sickle/sickle/internal/intrinsic"
+	"github.com/sickle/sickle/internal/opaque"
 )
 
 // Index is the item's place in its group, with X varying fastest.
@@ -85,15 +86,7 @@ func scratch[T any](it sickle.Item, n int) []T {
 	if intrinsic.OnDevice() {
 		return intrinsic.Local[T](nil, n)
 	}
-	return host.Scratch[T](host.Item(it), n)
-}
-
-func barrier(it sickle.Item) {
-	if intrinsic.OnDevice() {
-		intrinsic.Barrier()
-		return
-	}
-	host.Item(it).Barrier()
+	return host.Scratch[T](opaque.Item(it), n)
 }
 
 // Broadcast returns the x of the item with that index.
@@ -102,8 +95,8 @@ func Broadcast[T any](it sickle.Item, x T, from int) T {
 	if Index(it) == from {
 		slot[0] = x
 	}
-	barrier(it)
+	it.Barrier()
 	x = slot[0]
-	barrier(it)
+	it.Barrier()
 	return x
 }

@@ -1,6 +1,9 @@
 package collective
 
-import "github.com/sickle/sickle"
+import (
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/intrinsic"
+)
 
 // Prefix is the combination of the values before some point, of which there may be none.
 type Prefix[T any] struct {
@@ -56,7 +59,7 @@ func AcrossSubs[T any](it sickle.Item, x T, n int, op func(a, b T) T) (before Pr
 	if lane == 0 {
 		totals[sub] = x
 	}
-	barrier(it)
+	it.Barrier()
 	if sub == 0 {
 		// The first sub-group scans the totals in place, a row of lanes at a time.
 		var carry Prefix[T]
@@ -72,9 +75,9 @@ func AcrossSubs[T any](it sickle.Item, x T, n int, op func(a, b T) T) (before Pr
 			carry = Some(Shuffle(x, Width()-1))
 		}
 	}
-	barrier(it)
+	it.Barrier()
 	before, total = Prefix[T]{totals[max(sub-1, 0)], sub > 0}, totals[n-1]
-	barrier(it)
+	it.Barrier()
 	return before, total
 }
 
@@ -90,4 +93,46 @@ func GroupPrefix[T any](it sickle.Item, x T, n int, op func(a, b T) T) (before P
 		before = before.Join(inSub, op)
 	}
 	return before, total
+}
+
+// Total combines the x of all items.
+func Total[T any](it sickle.Item, x T, op func(a, b T) T) T {
+	if intrinsic.OnDevice() { // on host a barrier costs more than it would save
+		if n := Size(it); Width() == 1 && n > pieces && n%pieces == 0 {
+			return totalInPieces(it, x, op)
+		}
+	}
+	_, total := GroupPrefix(it, x, Size(it), op)
+	return total
+}
+
+// pieces is how many items work together where there are no sub-groups: a CPU's widest vector.
+const pieces = 16
+
+// totalInPieces has the first few items combine a piece of the values each. A
+// piece is stored as a column, so that those items read a row at a time.
+func totalInPieces[T any](it sickle.Item, x T, op func(a, b T) T) T {
+	i, length := Index(it), Size(it)/pieces
+	values := scratch[T](it, Size(it))
+	values[i%length*pieces+i/length] = x
+	it.Barrier()
+	if i < pieces {
+		piece := values[i]
+		for row := 1; row < length; row++ {
+			piece = op(piece, values[row*pieces+i])
+		}
+		values[i] = piece
+	}
+	it.Barrier()
+	if i == 0 {
+		total := values[0]
+		for k := 1; k < pieces; k++ {
+			total = op(total, values[k])
+		}
+		values[0] = total
+	}
+	it.Barrier()
+	x = values[0]
+	it.Barrier()
+	return x
 }

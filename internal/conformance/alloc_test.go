@@ -104,10 +104,30 @@ func TestKernelsUseAllKinds(t *testing.T) {
 	})
 }
 
+// The host reads what a captured pointer leads to, unless that would be stale or fault.
+func TestPointersIntoAllKinds(t *testing.T) {
+	type state struct{ count, copied int32 }
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		eachKind(t, q, 3, func(s []state) {
+			p, count := &s[1], &s[1].count
+			Must(t, q.For(5, func(int) { sickle.AtomicAdd(count, 1) }))
+			got := make([]int32, 2)
+			Must(t, q.For(2, func(i int) { got[i] = *count + int32(i) }))
+			Equal(t, got, []int32{5, 6})
+			Must(t, q.For(1, func(int) { p.copied = got[p.count-4] }))
+			Equal(t, download(t, q, s), []state{{}, {5, 6}, {}})
+		})
+	})
+}
+
 func TestBadAllocAndFree(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		for _, n := range []int{int(q.Device().Info().MemoryBytes/8) + 1, math.MaxInt} {
 			_, err := sickle.Alloc[int64](q, sickle.DeviceMemory, n)
+			matches(t, err, sickle.ErrOutOfMemory)
+		}
+		if id := q.Device().ID(); id == "host" || id == "cpu" { // the system would refuse Go that much
+			_, err := sickle.Alloc[byte](q, sickle.DeviceMemory, int(q.Device().Info().MemoryBytes))
 			matches(t, err, sickle.ErrOutOfMemory)
 		}
 		_, err := sickle.Alloc[int](q, sickle.DeviceMemory, -1)

@@ -10,7 +10,7 @@ import (
 	"github.com/sickle/sickle/internal/mathtest"
 )
 
-type tally int32
+type namedCount int32
 
 func TestRelaxedAtomics(t *testing.T) {
 	t.Run("int", testRelaxedAtomics[int])
@@ -19,7 +19,7 @@ func TestRelaxedAtomics(t *testing.T) {
 	t.Run("uint64", testRelaxedAtomics[uint64])
 	t.Run("float32", testRelaxedAtomics[float32])
 	t.Run("float64", testRelaxedAtomics[float64])
-	t.Run("named", testRelaxedAtomics[tally])
+	t.Run("named", testRelaxedAtomics[namedCount])
 }
 
 func testRelaxedAtomics[T sickle.AtomicNumber](t *testing.T) {
@@ -65,6 +65,55 @@ func testRelaxedAtomics[T sickle.AtomicNumber](t *testing.T) {
 		}))
 		Equal(t, got, want)
 	})
+}
+
+// A device may keep additions that nothing reads in memory of its own, which some of these bins overflow.
+func TestHistograms(t *testing.T) {
+	type counts struct {
+		narrow  []int32
+		wide    []uint64
+		weights []float32
+	}
+	for _, bins := range []int{1, 200, 9001} {
+		AgreeOnMemory(t, 20_000, func() (counts, func(int)) {
+			c := counts{Table(bins, func(i int) int32 { return int32(i) }), make([]uint64, bins), make([]float32, bins)}
+			return c, func(i int) {
+				atomic.AddInt32(&c.narrow[i*i%bins], int32(i))
+				sickle.AtomicAdd(&c.weights[i*7%bins], float32(i%5))
+				if i%3 != 0 {
+					sickle.AtomicAdd(&c.wide[i*4097%bins], 1<<33)
+					sickle.AtomicAdd(&c.wide[0], uint64(i))
+				}
+			}
+		})
+	}
+}
+
+// Each of these sums depends on the order of its terms, and on rounding after every one.
+func TestFloatAtomicsRoundEachAddition(t *testing.T) {
+	terms := Table(100, func(k int) float32 { return float32(k*k*k%1009-400) * 7777.7 })
+	AgreeOnMemory(t, 70, func() ([]float32, func(int)) {
+		sums := make([]float32, 70*256)
+		return sums, func(i int) {
+			for _, term := range terms[:30+i] {
+				sickle.AtomicAdd(&sums[i*256], term)
+			}
+		}
+	})
+}
+
+func TestItemSeesItsOwnAtomicAdd(t *testing.T) {
+	const n = 100
+	for _, at := range []int{n, 0} { // apart, and then the same slice
+		AgreeOnMemory(t, n, func() ([]int32, func(int)) {
+			all := make([]int32, 3*n)
+			counts, other, seen := all[:n], all[at:][:n], all[2*n:]
+			return all, func(i int) {
+				sickle.AtomicAdd(&counts[i], 5)
+				seen[i] = other[i]
+			}
+		})
+	}
 }
 
 func TestAtomicMinAndMaxOfSpecialFloats(t *testing.T) {

@@ -7,8 +7,9 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/opaque"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/native"
 )
 
 func newBuffer(t testing.TB, roots ...any) *sickle.Buffer {
@@ -48,7 +49,7 @@ func traffic(t *testing.T, q *sickle.Queue, toDevice, toHost int64, step func() 
 	before := q.Stats()
 	Must(t, step())
 	after := q.Stats()
-	if (*runtime.Queue)(q).Device().Info().InPlace {
+	if opaque.Queue(q).Device().Info().InPlace {
 		toDevice, toHost = 0, 0
 	}
 	Equal(t, [2]int64{after.BytesToDevice - before.BytesToDevice, after.BytesToHost - before.BytesToHost}, [2]int64{toDevice, toHost})
@@ -127,8 +128,10 @@ func TestDeepRoots(t *testing.T) {
 	})
 }
 
+type ownQueue sickle.Queue
+
 func TestBadRoots(t *testing.T) {
-	for _, root := range []any{nil, 1, "text", struct{ s []int }{}, map[int][]int{}, new(int), []string{"a"}, new([4]float32), []*int{}, new(sickle.Queue)} {
+	for _, root := range []any{nil, 1, "text", struct{ s []int }{}, map[int][]int{}, new(int), []string{"a"}, new([4]float32), []*int{}, new(sickle.Queue), new(native.Kernel), new(ownQueue)} {
 		_, err := sickle.NewBuffer(root)
 		refused(t, err, "root")
 	}
@@ -185,6 +188,136 @@ func TestConflictsDuringViewAreBusy(t *testing.T) {
 
 		needDescriptions(t)
 		Must(t, b.View(func() { matches(t, increment(q, x), sickle.ErrBusy) }))
+	})
+}
+
+// A function may hold its argument for a while, though its caller is viewing it.
+func TestInnerBufferClosesDuringAView(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		x := []int32{1, 2, 3, 4}
+		outer := newBuffer(t, x)
+		Must(t, increment(q, x))
+		Must(t, outer.View(func() { Must(t, newBuffer(t, x[1:]).Close()) }, x[:2]))
+		Must(t, outer.Update(func() {
+			inner := newBuffer(t, x[1:])
+			x[1] = 10
+			Must(t, inner.Close())
+			Must(t, newBuffer(t, x).Discard())
+		}))
+		Must(t, increment(q, x))
+		Must(t, outer.Close())
+		Equal(t, x, []int32{3, 11, 5, 6})
+		traffic(t, q, 16, 16, func() error { return increment(q, x) }) // nothing holds it
+	})
+}
+
+// Slices that lie close together travel as one, but what lies between them is not theirs.
+func TestNeighbouringSlices(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		const n = 3000
+		for _, between := range []string{"nothing", "ordinary", "written", "held", "lent"} {
+			stride := 5
+			if between == "nothing" {
+				stride = 3
+			}
+			all := Table(n*stride, func(i int) int32 { return int32(i) })
+			rows := Table(n, func(i int) []int32 { return all[i*7%n*stride:][:3] })
+			other, want, sums := []int32{0}, slices.Clone(all), make([]int32, n)
+			if between != "nothing" && between != "ordinary" {
+				other = all[8:9]
+			}
+			launch := func() {
+				Must(t, q.For(n, func(i int) { rows[i][1] = -rows[i][1] }))
+				Must(t, q.For(n, func(i int) { sums[i] = rows[i][0] + rows[i][1] }))
+			}
+			switch between {
+			case "written":
+				launch()
+				Must(t, q.For(n, func(i int) { sickle.AtomicAdd(&other[0], rows[i][0]+rows[i][1]) }))
+				want[8] -= n
+			case "held":
+				b := newBuffer(t, other)
+				Must(t, increment(q, other))
+				launch()
+				Must(t, b.Close())
+				want[8]++
+			case "lent":
+				b := newBuffer(t, other)
+				Must(t, errors.Join(b.Update(launch), b.Close()))
+			default:
+				launch()
+			}
+			for i := range n {
+				want[i*stride+1] *= -1
+			}
+			Equal(t, all, want)
+			Equal(t, sums, slices.Repeat([]int32{-1}, n))
+		}
+	})
+}
+
+// Small blocks travel together too, and must leave alone what only the device has.
+func TestManySlicesInABuffer(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		rows := Table(600, func(i int) []int32 { return make([]int32, 2+i%70) })
+		b := newBuffer(t, rows)
+		add := func(rows [][]int32) {
+			Must(t, q.For(len(rows), func(r int) {
+				for i := range rows[r] {
+					rows[r][i] += int32(r)
+				}
+			}))
+		}
+		add(rows)
+		changed := Table(len(rows), func(i int) []int32 { return [][]int32{rows[i], rows[i][1:], rows[i][:1], nil, rows[i]}[i%5] })
+		Must(t, b.Update(func() {
+			for _, row := range changed {
+				clear(row)
+			}
+		}, changed))
+		add(rows)
+		Must(t, b.Close())
+		for r, row := range rows {
+			Equal(t, row, Table(len(row), func(i int) int32 {
+				if r%5 == 3 || r%5 == 1 && i == 0 || r%5 == 2 && i > 0 {
+					return int32(2 * r)
+				}
+				return int32(r)
+			}))
+		}
+	})
+}
+
+// Rows that touch are kept together, but are still slices of their own.
+func TestRowsOfOneArrayInABuffer(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		const n, width = 100, 3
+		all := make([]int32, n*width)
+		rows := Table(n, func(i int) []int32 { return all[i*width:][:width] })
+		early := newBuffer(t, rows[50])
+		outer := newBuffer(t, rows)
+		inner := newBuffer(t, rows[10:60])
+		_, err := sickle.NewBuffer(all[:2*width])
+		refused(t, err, "overlaps")
+		if q.Device().ID() != "host" {
+			refused(t, increment(q, all[:2*width]), "overlaps")
+		}
+
+		want := make([]int32, len(all))
+		add := func(step int) {
+			some := Table(n/step, func(i int) []int32 { return rows[i*step] })
+			Must(t, q.For(len(some), func(r int) { some[r][1] += int32(r) }))
+			for r := range some {
+				want[r*step*width+1] += int32(r)
+			}
+		}
+		add(1)
+		Must(t, outer.Update(func() { add(2) }, rows[1], rows[71]))
+		Must(t, outer.Close())
+		add(1)
+		Equal(t, rows[99], want[99*width:])
+		Must(t, errors.Join(inner.Close(), early.Close()))
+		Equal(t, all, want)
 	})
 }
 

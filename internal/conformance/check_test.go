@@ -7,9 +7,12 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/group"
 )
 
 // onEmu runs a test of emu's costly checks.
@@ -100,5 +103,49 @@ func TestUnwrittenLocalMemoryIsReported(t *testing.T) {
 		if failure.Msg != "read of local memory that nothing has written" || failure.Line != line+4 || failure.Item.X != 15 {
 			t.Errorf("got %v, want item 15 on line %d", failure, line+4)
 		}
+	})
+}
+
+func TestFindingsNameTheKernelsOwnLines(t *testing.T) {
+	onEmu(t, func(t *testing.T, q *sickle.Queue) {
+		x := make([]int, 100)
+		line := nextLine()
+		failure := Panicked(t, q, q.For(50, func(i int) { slices.Reverse(x[i : i+2]) }))
+		if call := fmt.Sprint("check_test.go:", line); strings.Count(failure.Msg, call) != 2 {
+			t.Errorf("got %v, want both accesses called at %s", failure, call)
+		}
+
+		line = nextLine()
+		failure = Panicked(t, q, q.ForGroups(sickle.Size(2), sickle.Size(64), func(it sickle.Item) {
+			if i := it.Global().X; i < len(x) {
+				x[i] = group.Reduce(it, i, func(a, b int) int { return a + b })
+			}
+		}))
+		if !strings.HasSuffix(failure.File, "check_test.go") || failure.Line != line+2 {
+			t.Errorf("got %v, want the group operation on line %d", failure, line+2)
+		}
+	})
+}
+
+func TestAtomicsOrderOnlyThroughTheSameVariable(t *testing.T) {
+	onEmu(t, func(t *testing.T, q *sickle.Queue) {
+		// Each node is summed by the later of its two children's items.
+		const leaves = 1024
+		arrivals, sums := make([]atomic.Int32, leaves), make([]int, 2*leaves)
+		Must(t, q.For(leaves, func(i int) {
+			sums[leaves+i] = i
+			for node := (leaves + i) / 2; node > 0 && arrivals[node].Add(1) == 2; node /= 2 {
+				sums[node] = sums[2*node] + sums[2*node+1]
+			}
+		}))
+		Equal(t, sums[1], leaves*(leaves-1)/2)
+
+		var counts struct{ started, finished atomic.Int32 }
+		line := nextLine()
+		a, b := raced(t, q, q.For(leaves, func(i int) {
+			sums[i%500] += int(counts.started.Add(1))
+			sums[leaves+i] = int(counts.finished.Add(1))
+		}), "global")
+		Equal(t, [3]int{a.line, b.line, (a.item - b.item) % 500}, [3]int{line + 1, line + 1, 0})
 	})
 }

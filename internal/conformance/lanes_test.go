@@ -1,6 +1,8 @@
 package conformance
 
 import (
+	"image"
+	"image/color"
 	"testing"
 
 	"github.com/sickle/sickle"
@@ -26,6 +28,46 @@ func TestRowsOfFlatIndex(t *testing.T) {
 			return around
 		})
 	}
+}
+
+func TestChannelsOfPixels(t *testing.T) {
+	const height = 3
+	for _, width := range rowWidths {
+		AgreeOnMemory(t, width*height, func() ([]uint8, func(int)) {
+			pixels := Table(width*height, func(i int) color.RGBA { return color.RGBA{uint8(i), uint8(i * i), uint8(i * 7), uint8(i / 2)} })
+			out := image.NewRGBA(image.Rect(1, 0, width, height)) // it ignores the first column
+			return out.Pix, func(i int) {
+				x, y := i%width, i/width
+				left, far := pixels[y*width+max(x-1, 0)], pixels[int(pixels[i].G)%len(pixels)]
+				out.SetRGBA(x, y, color.RGBA{left.B - far.G, left.G + far.B, left.R, far.A})
+				if x > 0 && far.A%4 != 0 {
+					own := out.Pix[out.PixOffset(x, y):]
+					own[0], own[2] = own[2], own[0]+own[1]
+				}
+			}
+		})
+	}
+}
+
+func TestItemsThatWalkTheirOwnRows(t *testing.T) {
+	t.Run("uint8", testOwnRows[uint8])
+	t.Run("float32", testOwnRows[float32])
+	t.Run("int64", testOwnRows[int64])
+}
+
+// Rows differ in length, and some items have none.
+func testOwnRows[T uint8 | float32 | int64](t *testing.T) {
+	const rows, pitch = 300, 47
+	AgreeOnMemory(t, rows, func() ([]T, func(int)) {
+		in, out := Table(rows*pitch, func(i int) T { return T(i * i % 101) }), make([]T, rows*pitch)
+		return out, func(i int) {
+			var sum T
+			for k := range i * 7 % pitch {
+				sum += in[i*pitch+k]
+				out[i*pitch+k] = sum
+			}
+		}
+	})
 }
 
 func TestRowsThatShareLoads(t *testing.T) {

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -123,6 +124,9 @@ func TestBadRanges(t *testing.T) {
 		} {
 			if c.err == nil || !strings.Contains(c.err.Error(), c.want) {
 				t.Errorf("case %d: the error is %v, and should mention %q", i, c.err, c.want)
+			}
+			if c.want != "negative" {
+				matches(t, c.err, errors.ErrUnsupported)
 			}
 		}
 		Must(t, q.For(1, func(int) { runs[0]++ }))

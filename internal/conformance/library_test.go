@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 	"unicode"
@@ -205,4 +206,10 @@ func TestWideDivisionPanics(t *testing.T) {
 		quotient, _ := bits.Div64(1, 2, uint64(i))
 		return quotient
 	})
+}
+
+func TestLoadOfAnAtomicPointer(t *testing.T) {
+	var current [2]atomic.Pointer[planar]
+	current[0].Store(&planar{3, 4})
+	Agree(t, 2, func(i int) int { return current[i].Load().Y })
 }

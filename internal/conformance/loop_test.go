@@ -202,3 +202,20 @@ func TestLoopCountersWrap(t *testing.T) {
 		return trips
 	})
 }
+
+func TestRangeOverAnArrayThatIsNotEvaluated(t *testing.T) {
+	rows := [][3]int{{1, 2, 3}}
+	Agree(t, 4, func(i int) (sum int) {
+		var none *struct{ cells [2]int }
+		for j := range rows[i+1] {
+			sum += j
+		}
+		for j := range none.cells {
+			sum += 10 * (j + 1)
+		}
+		for _, x := range rows[i/3] {
+			sum += 100 * x
+		}
+		return sum
+	})
+}

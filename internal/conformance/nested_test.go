@@ -154,3 +154,21 @@ func TestPartlyOverwrittenSlices(t *testing.T) {
 		})
 	}
 }
+
+func TestElementPutBackWithItsPointers(t *testing.T) {
+	type particle struct {
+		name   string
+		at     [3]float32
+		nearby []int
+		tag    any
+		parent *planar
+	}
+	AgreeOnMemory(t, 3, func() ([]particle, func(int)) {
+		all := []particle{{name: "a", nearby: []int{4, 5}}, {tag: 7}, {name: "three", parent: &planar{1, 2}}}
+		return all, func(i int) {
+			p := all[i]
+			p.at[i] = float32(len(p.name) + len(p.nearby) + 1)
+			all[i] = p
+		}
+	})
+}

@@ -130,6 +130,14 @@ func (e *limitError) Error() string { return fmt.Sprintf("%d is past %d", e.got,
 func failf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
 func failWith(value any)               { panic(value) }
 
+func problemf(format string, args ...any) error { return fmt.Errorf(format, args...) }
+
+func require(ok bool, format string, args ...any) {
+	if !ok {
+		failf("required: "+format, args...)
+	}
+}
+
 func insist(ok bool, why string) {
 	if !ok {
 		failWith("failed: " + why)
@@ -138,7 +146,7 @@ func insist(ok bool, why string) {
 
 func TestPanicValues(t *testing.T) {
 	names := []string{"alpha", "beta"}
-	const forms = 20
+	const forms = 25
 	Agree(t, 2*forms, func(i int) int {
 		name := names[i/forms]
 		switch i % forms {
@@ -191,6 +199,19 @@ func TestPanicValues(t *testing.T) {
 		case 19:
 			_, err := halved(2 * (i / forms) * i)
 			panic(err)
+		case 20:
+			require(i > forms, "%v at %+v, %s", phase(i), planar{i, 1}, &limitError{i, 2})
+		case 21:
+			if err := problemf("%d is odd: %w", i, errOdd); errors.Is(err, errOdd) {
+				panic(err)
+			}
+		case 22:
+			panic(strconv.FormatFloat(float64(i)/3, 'e', 2, 64) + " " + strconv.FormatFloat(float64(i)/3, 'g', -1, 32))
+		case 23:
+			own := [...]byte{'a', byte(i), 0xff}
+			panic(fmt.Sprintf("%x %q %5s", own, own[:2], own[:1]))
+		case 24:
+			defer failf("deferred with %d", i)
 		}
 		return i
 	})

@@ -33,7 +33,10 @@ func TestPrinting(t *testing.T) {
 		fmt.Printf("%-5s|%03d|%x|%c|%8.3e|%T|100%%\n", names[i], i, "hi", 'é', 0.1, uint16(i))
 		fmt.Printf("%v %+v %v\n", planar{i, 2}, planar{}, [2]bool{true})
 		fmt.Println("name:"+names[i], errOdd)
+		var own [2]byte
 		for j := range 2 {
+			own[i%2] = 'a' + byte(i+j)
+			fmt.Printf("%x %s\n", own, string(own[i:]))
 			tracef("%d of %s\n", j, names[i])
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/sickle/sickle"
-	internal "github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/opaque"
 )
 
 func TestSelectors(t *testing.T) {
@@ -170,7 +170,7 @@ func TestSoak(t *testing.T) {
 			runtime.GC()
 			var m runtime.MemStats
 			runtime.ReadMemStats(&m)
-			t.Logf("phase %d: the heap holds %d KiB, and the driver %d KiB", phase, m.HeapAlloc>>10, (*internal.Queue)(shared).Device().DriverBytes()>>10)
+			t.Logf("phase %d: the heap holds %d KiB, and the driver %d KiB", phase, m.HeapAlloc>>10, opaque.Queue(shared).Device().DriverBytes()>>10)
 		}
 	})
 }

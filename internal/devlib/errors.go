@@ -29,11 +29,47 @@ func matchOrUnwrap(err, target error) (found bool, inner error) {
 	if custom, ok := err.(interface{ Is(error) bool }); ok && custom.Is(target) {
 		return true, nil
 	}
+	return false, unwrap(err)
+}
+
+// AsOrUnwrap is the step of errors.As for an error that is not of the target's type.
+func AsOrUnwrap(err error, target any) (found bool, inner error) {
+	if custom, ok := err.(interface{ As(any) bool }); ok && custom.As(target) {
+		return true, nil
+	}
+	return false, unwrap(err)
+}
+
+func unwrap(err error) error {
 	switch wrapper := err.(type) {
 	case interface{ Unwrap() error }:
-		return false, wrapper.Unwrap()
+		return wrapper.Unwrap()
 	case interface{ Unwrap() []error }:
-		panic("errors.Is in a kernel does not follow joined errors")
+		panic("errors.Is and errors.As in a kernel do not follow joined errors")
 	}
-	return false, nil
+	return nil
 }
+
+type plainError struct{ text string }
+
+func (e *plainError) Error() string { return e.text }
+
+// NewError is errors.New.
+func NewError(text string) error { return &plainError{text} }
+
+// sentinel is equal to every other of the same variable.
+type sentinel struct{ variable, text string }
+
+func (e sentinel) Error() string { return e.text }
+
+// Sentinel stands for the error in a library's unexported variable.
+func Sentinel(variable, text string) error { return sentinel{variable, text} }
+
+// Formatted begins each error that a kernel makes with fmt.Errorf. The front end
+// adds the operands of the text, which only the host can format.
+type Formatted struct{ cause error }
+
+func (e *Formatted) Unwrap() error { return e.cause }
+
+// Error is refused in a kernel.
+func (e *Formatted) Error() string { return "an error that a kernel formatted" }

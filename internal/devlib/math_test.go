@@ -3,60 +3,7 @@ package devlib
 import (
 	"math"
 	"testing"
-
-	"github.com/sickle/sickle/internal/mathtest"
 )
-
-func unary[T float](f func(T) T) func(x, y T) T { return func(x, _ T) T { return f(x) } }
-
-func checkAccuracy[T float](t *testing.T, name string, f func(x, y T) T) {
-	x, y := mathtest.Arguments[T](name)
-	got := make([]T, len(x))
-	for i := range got {
-		got[i] = f(x[i], y[i])
-	}
-	mathtest.Check(t, name, x, y, got)
-}
-
-func TestMathAccuracy(t *testing.T) {
-	for _, f := range []struct {
-		name   string
-		single func(x, y float32) float32
-		double func(x, y float64) float64
-	}{
-		{"Acos", unary(Acos32), unary(Acos)},
-		{"Asin", unary(Asin32), unary(Asin)},
-		{"Atan", unary(Atan32), unary(Atan)},
-		{"Atan2", Atan232, Atan2},
-		{"Cbrt", unary(Cbrt32), unary(Cbrt)},
-		{"Cos", unary(Cos32), unary(Cos)},
-		{"Cosh", unary(Cosh32), unary(Cosh)},
-		{"Erf", unary(Erf32), unary(Erf)},
-		{"Erfc", unary(Erfc32), unary(Erfc)},
-		{"Exp", unary(Exp32), unary(Exp)},
-		{"Exp2", unary(Exp232), unary(Exp2)},
-		{"Expm1", unary(Expm132), unary(Expm1)},
-		{"Hypot", Hypot32, Hypot},
-		{"Log", unary(Log32), unary(Log)},
-		{"Log10", unary(Log1032), unary(Log10)},
-		{"Log1p", unary(Log1p32), unary(Log1p)},
-		{"Log2", unary(Log232), unary(Log2)},
-		{"Mod", Mod32, Mod},
-		{"Pow", Pow32, Pow},
-		{"Sin", unary(Sin32), unary(Sin)},
-		{"Sinh", unary(Sinh32), unary(Sinh)},
-		{"Tan", unary(Tan32), unary(Tan)},
-		{"Tanh", unary(Tanh32), unary(Tanh)},
-		{"Max", nil, Max},
-		{"Min", nil, Min},
-		{"Round", nil, unary(Round)},
-	} {
-		t.Run(f.name, func(t *testing.T) { checkAccuracy(t, f.name, f.double) })
-		if f.single != nil {
-			t.Run(f.name+"32", func(t *testing.T) { checkAccuracy(t, f.name, f.single) })
-		}
-	}
-}
 
 // Programs convert such results to integers, or compare them with ==.
 func TestMathKeepsExactResults(t *testing.T) {

@@ -103,11 +103,14 @@ func CountRunes(s string) (n int) {
 	return n
 }
 
+const invalidRune, unicodeMax = '\uFFFD', 0x10ffff
+
+func isSurrogate(r rune) bool { return 0xd800 <= r && r <= 0xdfff }
+
 // NextRune is one step of a range over s, from index i.
 func NextRune(s string, i int) (r rune, next int) { return nextRune(s, i) }
 
 func nextRune[S sequence](s S, i int) (r rune, next int) {
-	const invalid = '\uFFFD'
 	r = rune(s[i])
 	var more int
 	var least rune // a smaller one has a shorter encoding
@@ -121,16 +124,37 @@ func nextRune[S sequence](s S, i int) (r rune, next int) {
 	case r&0xf8 == 0xf0:
 		r, more, least = r&0x07, 3, 0x10000
 	default:
-		return invalid, i + 1
+		return invalidRune, i + 1
 	}
 	for next = i + 1; next <= i+more; next++ {
 		if next >= len(s) || s[next]&0xc0 != 0x80 {
-			return invalid, i + 1
+			return invalidRune, i + 1
 		}
 		r = r<<6 | rune(s[next]&0x3f)
 	}
-	if r < least || r > 0x10ffff || 0xd800 <= r && r <= 0xdfff {
-		return invalid, i + 1
+	if r < least || r > unicodeMax || isSurrogate(r) {
+		return invalidRune, i + 1
 	}
 	return r, next
+}
+
+// EncodeRune writes string(r) to dst, and returns its length.
+func EncodeRune(dst []byte, r int64) int {
+	if r < 0 || r > unicodeMax || isSurrogate(rune(r)) {
+		r = invalidRune
+	}
+	n, first := 4, byte(0xf0)
+	switch {
+	case r < 0x80:
+		n, first = 1, 0
+	case r < 0x800:
+		n, first = 2, 0xc0
+	case r < 0x10000:
+		n, first = 3, 0xe0
+	}
+	for i := n - 1; i > 0; i-- {
+		dst[i], r = 0x80|byte(r&0x3f), r>>6
+	}
+	dst[0] = first | byte(r)
+	return n
 }

@@ -181,6 +181,8 @@ func (s *builder) convert(v *ssa.Convert) value {
 		return s.convertString(v)
 	case has[*types.Pointer](from):
 		return s.value(v.X) // an unsafe.Pointer can be copied and compared
+	case s.c.punned(v) != nil:
+		return s.value(v.X)
 	case !is(from, types.IsNumeric) || !is(to, types.IsNumeric):
 		return s.refuse(noUnsafe)
 	}

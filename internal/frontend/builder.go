@@ -25,10 +25,11 @@ type builder struct {
 	results   []*ir.Value // where the caller wants each large result; nil for a small one
 
 	flow
-	defers  []*deferred
-	skipped map[ssa.Instruction]bool // those that only pack the operands of a message
-	ending  *ending                  // set if the result is part of a panic's message
-	depth   int                      // the calls that a message has passed through to get here
+	defers   []*deferred
+	skipped  map[ssa.Instruction]bool // those that only pack the operands of a message
+	ending   *ending                  // set if the result is part of a panic's message
+	variadic *variadic                // set if the caller has forwarded it
+	depth    int                      // the calls that a message has passed through to get here
 }
 
 // compile gives f its IR. It does nothing while f is already being compiled.
@@ -40,7 +41,7 @@ func (c *Compiler) compile(f *Func) {
 	f.define = nil
 	defer func() {
 		if cause := recover(); cause != nil {
-			f.Calls, f.needs = nil, needs{}
+			f.needs = needs{}
 			c.build(f, func(s *builder) {
 				s.refuse(refusal{fmt.Sprintf("internal error compiling %s: %v", f.Name, cause), "please report this"})
 			})
@@ -263,3 +264,11 @@ func (s *builder) repeat(n *ir.Value, body func(i *ir.Value)) {
 }
 
 func list(values ...*ir.Value) []*ir.Value { return values }
+
+func mapped[T, U any](s []T, f func(T) U) []U {
+	out := make([]U, len(s))
+	for i, x := range s {
+		out[i] = f(x)
+	}
+	return out
+}

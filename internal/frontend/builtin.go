@@ -46,10 +46,11 @@ func (s *builder) builtin(builtin *ssa.Builtin, args []ssa.Value) value {
 	case "panic":
 		s.panicWith(args[0])
 	case "append":
-		if s.fn != nil && qualifiedName(s.fn) == "slices.Delete" {
-			return s.appendInPlace(args[0], args[1])
-		}
-		return s.refuse(allocates("append", "store by index into a slice that the host made, or into an array"))
+		return s.append(args[0], args[1])
+	case "SliceData", "StringData":
+		return scalar(s.sequence(args[0]).data)
+	case "Slice", "String":
+		return s.unsafeSlice(name, args[0], args[1])
 	case "recover":
 		return s.refuse(noRecover)
 	case "Sizeof":
@@ -67,6 +68,16 @@ func (s *builder) builtin(builtin *ssa.Builtin, args []ssa.Value) value {
 		return s.refuse(noUnsafe)
 	}
 	return value{}
+}
+
+// builtinName is the name of the built-in function that instr calls, if it calls one.
+func builtinName(instr ssa.Instruction) string {
+	if call, ok := instr.(*ssa.Call); ok {
+		if builtin, ok := call.Call.Value.(*ssa.Builtin); ok {
+			return builtin.Name()
+		}
+	}
+	return ""
 }
 
 // extreme is min or max.

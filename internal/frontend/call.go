@@ -17,8 +17,12 @@ func (s *builder) callExpression(v *ssa.Call) value {
 		return s.refuse(refusal{"a kernel cannot know the number of bytes that the host will print", "ignore the result"})
 	}
 	x := s.call(&v.Call)
-	if x.text != nil && users(v) == nil {
+	switch {
+	case !x.isOnlyText():
+	case users(v) == nil:
 		s.refuseAt(x.text.origin)
+	case types.Identical(v.Type(), errorType) && !s.onlyPanics(v):
+		x.parts = s.newError(&v.Call, x.text.pieces)
 	}
 	return x
 }
@@ -48,7 +52,6 @@ func (s *builder) call(call *ssa.CallCommon) value {
 	if fn := heldLiteral(call.Value); fn != nil && encloses(fn, s.fn) {
 		return s.callStatic(fn, closure, call.Args) // so that the recursion shows
 	}
-	s.out.funcCalls = append(s.out.funcCalls, sig)
 	code := s.Memory(ir.OpLoad, codeWord, s.Offset(closure, ir.ClosureCode))
 	return s.receive(sig, s.arguments(call.Args), func(args []*ir.Value) *ir.Value {
 		return s.Op(ir.OpCallDynamic, append(list(code, closure), args...)...)
@@ -64,15 +67,6 @@ func (s *builder) arguments(args []ssa.Value) (words []*ir.Value) {
 		words = append(words, s.pass(arg.Type(), s.value(arg))...)
 	}
 	return words
-}
-
-// qualifiedName is the key of a package-level function in the tables of this package.
-func qualifiedName(fn *ssa.Function) string {
-	obj, ok := fn.Object().(*types.Func)
-	if !ok || obj.Signature().Recv() != nil {
-		return ""
-	}
-	return obj.Pkg().Path() + "." + obj.Name()
 }
 
 // ordinary reports whether fn's code is its own body.
@@ -99,12 +93,13 @@ func (s *builder) callStatic(fn *ssa.Function, closure *ir.Value, args []ssa.Val
 		if pkg := packageOf(fn); s.c.config.Source(pkg) == nil {
 			return s.needSource(pkg.Path())
 		}
-		return s.refuse(refusal{s.c.funcName(fn) + " has no Go body, so it cannot be compiled for a device", "call a version that is written in Go"})
+		return s.refuse(refusal{s.c.funcName(fn) + " has no Go body, so it cannot be compiled for a device",
+			"call a version that is written in Go, which many packages choose under -tags purego or noasm"})
 	}
 	if name, ok := strings.CutPrefix(fn.Name(), "_Cfunc_"); ok {
 		return s.refuse(refusal{"C." + name + " is C code, which a kernel cannot call", "call a version that is written in Go"})
 	}
-	if result, ok := s.passText(fn, closure, args); ok {
+	if result, ok := s.forward(fn, closure, args); ok {
 		return result
 	}
 	if name := qualifiedName(fn); name == "math/bits.Div64" || name == "math/bits.Div" {
@@ -118,7 +113,7 @@ func (s *builder) callStatic(fn *ssa.Function, closure *ir.Value, args []ssa.Val
 }
 
 func (s *builder) callFunc(callee *Func, closure *ir.Value, args []*ir.Value) *ir.Value {
-	s.out.Calls = append(s.out.Calls, Call{Pos: s.pos, Callee: callee})
+	s.out.calls = append(s.out.calls, edge{pos: s.pos, callee: callee})
 	call := s.Op(ir.OpCall, append(list(closure), args...)...)
 	call.Imm, call.Text = int64(callee.ID), callee.Name
 	return call

@@ -74,7 +74,7 @@ func (s *builder) makeClosure(fn *ssa.Function, made *ssa.MakeClosure) (p *ir.Va
 	}
 	// The body of a range loop is as good as called.
 	_, isLoopBody := fn.Syntax().(*ast.RangeStmt)
-	s.out.Calls = append(s.out.Calls, Call{pos, callee, !isLoopBody})
+	s.out.calls = append(s.out.calls, edge{pos, callee, !isLoopBody})
 	setCode := func() { s.Memory(ir.OpStore, codeWord, s.Offset(p, ir.ClosureCode), s.i64(int64(callee.ID))) }
 	if made == nil {
 		s.inEntry(func() {

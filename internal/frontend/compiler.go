@@ -3,6 +3,15 @@
 // A [Compiler] hands out a [Func] for each func value or method that it is asked
 // for, and [Compiler.Reach] compiles those and all that they call. Code that
 // cannot run on a device becomes an [ir.OpRefuse] and a [Diagnostic].
+//
+// To read it, start at instruction.go, which sends each instruction to the file for its kind.
+//
+//	compiler, reach, refuse                 what is compiled, and what is refused
+//	builder, flow, value, layout            blocks, and Go's values as scalars and memory
+//	locals, unchanged, writes               analyses that save a copy
+//	captures, closure, typeword, name       what must agree with the running program
+//	intrinsic, library, table               calls and variables that are not compiled as written
+//	format, operand, ending, forward        text, which only the host can make
 package frontend
 
 import (
@@ -52,27 +61,28 @@ type Func struct {
 	Name   string
 	Source *ssa.Function // nil for one that the front end made up
 	IR     *ir.Func      // set once a [Unit] holds it
-	Calls  []Call        // set with IR, in the order of the code
 
 	define func(*builder)
 	needs
 }
 
-// needs is what compiling a function found, beside its code and its calls.
+// needs is what compiling a function found, beside its code.
 type needs struct {
+	calls     []edge // in the order of the code
 	problems  []problem
 	globals   []*types.Var
-	funcCalls []*types.Signature
+	appends   []growth
+	rooms     []types.Type // the elements of the slices that it leaves room in
 	selectors []Selector
 	boxed     []types.Type // the types that it puts in interfaces
 	missing   []string
 }
 
-// Call is a place where a function calls another, or makes a func value of it.
-type Call struct {
-	Pos    token.Pos
-	Callee *Func
-	Value  bool // it only makes a func value
+// edge is a place where a function calls another, or makes a func value of it.
+type edge struct {
+	pos     token.Pos
+	callee  *Func
+	asValue bool
 }
 
 // Selector is something that a kernel asks of an interface's dynamic type: a
@@ -92,33 +102,45 @@ type Compiler struct {
 	prog   *ssa.Program
 	config Config
 
-	funcs     map[uint64]*Func
-	statics   map[*ssa.Function]*Func
-	layouts   map[types.Type]*layout
-	words     map[types.Type]uint64
-	vars      map[*types.Package]*variables
-	tables    map[*types.Var]*table
-	writers   map[*ssa.Function]bool
-	running   map[*Func]bool
+	funcs map[uint64]*Func // by ID
+
+	// These remember the answers of the methods that they name.
+	statics   map[*ssa.Function]*Func       // static
+	layouts   map[types.Type]*layout        // layout
+	words     map[types.Type]uint64         // TypeWord
+	vars      map[*types.Package]*variables // variables
+	tables    map[*types.Var]*table         // table
+	paramUses map[*ssa.Parameter]sliceUses  // usesOf
+	writers   map[*ssa.Function]bool        // writes
+	running   map[*Func]bool                // runs
+
+	// See [builder.formattedError].
+	errorTypes map[string]types.Type // by the shape of the text
+	formats    map[types.Type][]piece
+
+	// See [Compiler.NoteInstance].
 	noted     map[*ssa.Function]bool
-	outerArgs map[*types.TypeName][]types.Type // see NoteInstance
+	outerArgs map[*types.TypeName][]types.Type
 }
 
 // New returns a compiler for a program that was made with [Mode].
 func New(prog *ssa.Program, config Config) *Compiler {
 	return &Compiler{
-		prog:      prog,
-		config:    config,
-		funcs:     map[uint64]*Func{},
-		statics:   map[*ssa.Function]*Func{},
-		layouts:   map[types.Type]*layout{},
-		words:     map[types.Type]uint64{},
-		vars:      map[*types.Package]*variables{},
-		tables:    map[*types.Var]*table{},
-		writers:   map[*ssa.Function]bool{},
-		running:   map[*Func]bool{},
-		noted:     map[*ssa.Function]bool{},
-		outerArgs: map[*types.TypeName][]types.Type{},
+		prog:       prog,
+		config:     config,
+		funcs:      map[uint64]*Func{},
+		statics:    map[*ssa.Function]*Func{},
+		layouts:    map[types.Type]*layout{},
+		words:      map[types.Type]uint64{},
+		vars:       map[*types.Package]*variables{},
+		tables:     map[*types.Var]*table{},
+		paramUses:  map[*ssa.Parameter]sliceUses{},
+		formats:    map[types.Type][]piece{},
+		errorTypes: map[string]types.Type{},
+		writers:    map[*ssa.Function]bool{},
+		running:    map[*Func]bool{},
+		noted:      map[*ssa.Function]bool{},
+		outerArgs:  map[*types.TypeName][]types.Type{},
 	}
 }
 
@@ -180,42 +202,6 @@ func hash(text string) uint64 {
 	return binary.LittleEndian.Uint64(sum[:])
 }
 
-// funcName names a function much as a stack trace does.
-func (c *Compiler) funcName(fn *ssa.Function) string {
-	name := fn.Name()
-	if parent := fn.Parent(); parent != nil {
-		if parent.Parent() == nil {
-			return c.funcName(parent) + ".func" + name[strings.LastIndexByte(name, '$')+1:]
-		}
-		return c.funcName(parent) + "." + name[strings.LastIndexByte(name, '$')+1:]
-	}
-	obj, ok := fn.Object().(*types.Func)
-	if ok {
-		name = obj.Name()
-	}
-	pkg := packageOf(fn)
-	qualify := func(other *types.Package) string {
-		if other == pkg {
-			return ""
-		}
-		return other.Name()
-	}
-	spell := func(t types.Type) string { return types.TypeString(t, qualify) }
-	if ok && obj.Signature().Recv() != nil {
-		recv := spell(obj.Signature().Recv().Type())
-		if strings.HasPrefix(recv, "*") {
-			recv = "(" + recv + ")"
-		}
-		name = recv + "." + name
-	} else if args := fn.TypeArgs(); len(args) > 0 {
-		name += "[" + strings.Join(mapped(args, spell), ",") + "]"
-	}
-	if pkg == nil {
-		return name
-	}
-	return pkg.Name() + "." + name
-}
-
 // packageOf is the package that declares fn, or the method that it wraps.
 func packageOf(fn *ssa.Function) *types.Package {
 	for fn.Parent() != nil {
@@ -237,6 +223,3 @@ func (c *Compiler) hasBody(fn *ssa.Function) bool {
 	}
 	return fn.Blocks != nil
 }
-
-// symbol is the name by which the linker knows a package variable.
-func (c *Compiler) symbol(v *types.Var) string { return c.linkPath(v.Pkg()) + "." + v.Name() }

@@ -48,6 +48,7 @@ func users(v ssa.Value) (list []ssa.Instruction) {
 func (s *builder) body() {
 	s.flow = flow{starts: map[*ssa.BasicBlock]*ir.Block{}, phis: map[*ssa.Phi]value{}, cyclic: map[*ssa.BasicBlock]bool{}}
 	s.skipPacking()
+	s.skipRangeOperands()
 	s.Block.Jump(s.start(s.fn.Blocks[0]))
 	// One pass is enough unless the flow is irreducible.
 	pending := reversePostorder(s.fn.Blocks[0])

@@ -1,7 +1,7 @@
 package frontend
 
 import (
-	"go/constant"
+	"fmt"
 	"go/types"
 	"regexp"
 	"slices"
@@ -53,7 +53,7 @@ func (s *builder) textValue(what string, pieces []piece) value {
 func (s *builder) isText(v ssa.Value) bool { return s.values[v].text != nil }
 
 func (s *builder) concatenate(v *ssa.BinOp) value {
-	return s.textValue("string concatenation", slices.Concat(s.formatOperand("%s", v.X, false), s.formatOperand("%s", v.Y, false)))
+	return s.textValue("string concatenation", slices.Concat(s.formatOperand("%s", s.operand(v.X), false), s.formatOperand("%s", s.operand(v.Y), false)))
 }
 
 func formatting(style ir.Style) intrinsic {
@@ -65,7 +65,7 @@ func formatting(style ir.Style) intrinsic {
 // formatted is a function that applies one verb to its argument.
 func formatted(verb string) intrinsic {
 	return func(s *builder, fn *ssa.Function, args []ssa.Value) value {
-		return s.textValue(s.c.funcName(fn), s.formatOperand(verb, args[0], false))
+		return s.textValue(s.c.funcName(fn), s.formatOperand(verb, s.operand(args[0]), false))
 	}
 }
 
@@ -77,69 +77,39 @@ func formatInteger(s *builder, fn *ssa.Function, args []ssa.Value) value {
 	return s.refuse(allocates(s.c.funcName(fn), "use base 2, 8, 10 or 16"))
 }
 
-// packed gives the operands of a variadic call, and the instructions that put them in the slice.
-func packed(slice ssa.Value) (operands []ssa.Value, packing []ssa.Instruction, ok bool) {
-	if isNil(slice) {
-		return nil, nil, true
+func formatFloat(s *builder, fn *ssa.Function, args []ssa.Value) value {
+	letter, digits, bits := s.scalar(args[1]), s.scalar(args[2]), s.scalar(args[3])
+	shortest := letter.Is('g') && digits.Is(-1)
+	if !letter.IsConst() || !digits.IsConst() || !bits.IsConst() || !shortest && (digits.Imm < 0 || !strings.ContainsRune("eEfgG", rune(letter.Imm))) {
+		return s.refuse(allocates(s.c.funcName(fn), "use fmt.Sprintf"))
 	}
-	whole, ok := slice.(*ssa.Slice)
-	if !ok {
-		return nil, nil, false
+	verb, x, kind := "%g", s.scalar(args[0]), ir.ArgFloat64
+	if !shortest {
+		verb = fmt.Sprintf("%%.%d%c", digits.Imm, letter.Imm)
 	}
-	array, ok := whole.X.(*ssa.Alloc)
-	if !ok || array.Comment != "varargs" || len(users(whole)) != 1 {
-		return nil, nil, false
+	if bits.Is(32) {
+		x, kind = s.refloat(x, ir.F32), ir.ArgFloat32
 	}
-	operands = make([]ssa.Value, elem(array.Type()).Underlying().(*types.Array).Len())
-	packing = []ssa.Instruction{array, whole}
-	for _, user := range users(array) {
-		if addr, ok := user.(*ssa.IndexAddr); ok {
-			store := users(addr)[0].(*ssa.Store)
-			operands[addr.Index.(*ssa.Const).Int64()] = store.Val
-			packing = append(packing, addr, store)
-		}
-	}
-	return operands, packing, true
-}
-
-// skipPacking leaves out the slices and interfaces that only carry operands to
-// package fmt or to panic, which read the operands themselves.
-func (s *builder) skipPacking() {
-	for instr := range instructions(s.fn) {
-		if call, ok := instr.(*ssa.Call); ok && isFormatter(call) {
-			_, packing, _ := packed(call.Call.Args[len(call.Call.Args)-1])
-			for _, instr := range packing {
-				s.skipped[instr] = true
-			}
-		}
-	}
-	for instr := range instructions(s.fn) {
-		if boxed, ok := instr.(*ssa.MakeInterface); ok {
-			s.skipped[boxed] = !slices.ContainsFunc(users(boxed), func(user ssa.Instruction) bool {
-				_, panics := user.(*ssa.Panic)
-				return !panics && !s.skipped[user]
-			})
-		}
-	}
-}
-
-func isFormatter(call *ssa.Call) bool {
-	fn, ok := call.Call.Value.(*ssa.Function)
-	return ok && strings.HasPrefix(qualifiedName(fn), "fmt.") && intrinsics[qualifiedName(fn)] != nil
-}
-
-// unwrapped is the value that was put in an interface, where that is known.
-func unwrapped(v ssa.Value) ssa.Value {
-	switch v := v.(type) {
-	case *ssa.MakeInterface:
-		return v.X
-	case *ssa.ChangeInterface:
-		return unwrapped(v.X)
-	}
-	return v
+	return s.textValue(s.c.funcName(fn), verbatim(verb, kind, list(x)))
 }
 
 var verbs = regexp.MustCompile(`%[-+# 0]*[0-9]*(?:\.[0-9]*)?[a-zA-Z%]`)
+
+// verbsOf lists the verbs of a format, if it plainly has one for each of n operands.
+func verbsOf(format string, n int) (found []string, ok bool) {
+	found = slices.DeleteFunc(verbs.FindAllString(format, -1), func(verb string) bool { return strings.HasSuffix(verb, "%") })
+	return found, len(found) == n && !strings.Contains(verbs.ReplaceAllString(format, ""), "%")
+}
+
+// constantText is the text of a string, if that is known.
+func (s *builder) constantText(v ssa.Value) (string, bool) {
+	x := s.operand(v)
+	if x.text == nil || !is(x.t, types.IsString) || slices.ContainsFunc(x.text.pieces, func(p piece) bool { return p.Style != ir.StyleText || p.from != nil || p.vague != nil }) {
+		return "", false
+	}
+	msg, _ := message(x.text.pieces)
+	return msg[0].Format, true
+}
 
 // format compiles the arguments of a function of package fmt.
 func (s *builder) format(style ir.Style, args []ssa.Value) []piece {
@@ -148,49 +118,46 @@ func (s *builder) format(style ir.Style, args []ssa.Value) []piece {
 		whole.Args, whole.args = append(whole.Args, kind), append(whole.args, parts...)
 	}
 	if style == ir.StylePrintf {
-		if c, ok := args[0].(*ssa.Const); ok {
-			whole.Format = verbs.ReplaceAllStringFunc(constant.StringVal(c.Value), func(verb string) string { return strings.Replace(verb, "w", "v", 1) })
+		if format, ok := s.constantText(args[0]); ok {
+			whole.Format = verbs.ReplaceAllStringFunc(format, func(verb string) string { return strings.Replace(verb, "w", "v", 1) })
 		} else {
 			whole.Style = ir.StyleFormat
 			add(ir.ArgString, s.parts(args[0]))
 		}
 	}
-	slice := args[len(args)-1]
-	operands, packing, ok := packed(slice)
-	if !ok || packing != nil && !s.skipped[packing[0]] {
-		add(ir.ArgVariadic, s.parts(slice)[:2])
+	operands, ok := s.variadicOperands(args[len(args)-1])
+	if !ok {
+		add(ir.ArgVariadic, s.parts(args[len(args)-1])[:2])
 		return []piece{whole}
 	}
-	operands = mapped(operands, unwrapped)
 	if pieces, ok := s.formatEach(whole.Part, operands); ok {
 		return pieces
 	}
-	for _, operand := range operands {
-		switch t := operand.Type(); {
-		case types.IsInterface(t):
-			add(ir.ArgInterface, s.parts(operand))
-		case is(t, types.IsConstType):
-			add(basicOf(t).arg, s.parts(operand))
-			if stringMethod(t) != nil {
-				whole.vague = t
+	for _, o := range operands {
+		switch {
+		case types.IsInterface(o.t):
+			add(ir.ArgInterface, s.flatten(o.t, o.value))
+		case is(o.t, types.IsConstType):
+			add(basicOf(o.t).arg, s.flatten(o.t, o.value))
+			if stringMethod(o.t) != nil {
+				whole.vague = o.t
 			}
 		default:
-			add(ir.ArgString, s.stringOf(s.c.typeName(t)).parts)
-			whole.vague = t
+			add(ir.ArgString, s.stringOf(s.c.typeName(o.t)).parts)
+			whole.vague = o.t
 		}
 	}
 	return []piece{whole}
 }
 
 // formatEach makes pieces of each operand. It fails if only the host can match them with their verbs.
-func (s *builder) formatEach(call ir.Part, operands []ssa.Value) (pieces []piece, ok bool) {
+func (s *builder) formatEach(call ir.Part, operands []operand) (pieces []piece, ok bool) {
 	switch call.Style {
 	case ir.StylePrintf:
-		found, between := verbs.FindAllString(call.Format, -1), verbs.Split(call.Format, -1)
-		if strings.Contains(strings.Join(between, ""), "%") ||
-			len(slices.DeleteFunc(slices.Clone(found), func(verb string) bool { return strings.HasSuffix(verb, "%") })) != len(operands) {
+		if _, ok := verbsOf(call.Format, len(operands)); !ok {
 			return nil, false
 		}
+		found, between := verbs.FindAllString(call.Format, -1), verbs.Split(call.Format, -1)
 		for i, verb := range found {
 			pieces = append(pieces, literal(between[i])...)
 			if strings.HasSuffix(verb, "%") {
@@ -202,14 +169,14 @@ func (s *builder) formatEach(call ir.Part, operands []ssa.Value) (pieces []piece
 		return append(pieces, literal(between[len(found)])...), true
 	case ir.StylePrint, ir.StylePrintln:
 		lines := call.Style == ir.StylePrintln
-		if !lines && len(operands) > 1 && slices.ContainsFunc(operands, func(v ssa.Value) bool { return isAny(v.Type()) }) {
+		if !lines && len(operands) > 1 && slices.ContainsFunc(operands, func(o operand) bool { return isAny(o.t) }) {
 			return nil, false // the spaces depend on the dynamic type
 		}
-		for i, operand := range operands {
-			if i > 0 && (lines || !is(operand.Type(), types.IsString) && !is(operands[i-1].Type(), types.IsString)) {
+		for i, o := range operands {
+			if i > 0 && (lines || !is(o.t, types.IsString) && !is(operands[i-1].t, types.IsString)) {
 				pieces = append(pieces, literal(" ")...)
 			}
-			pieces = append(pieces, s.formatOperand("%v", operand, true)...)
+			pieces = append(pieces, s.formatOperand("%v", o, true)...)
 		}
 		if lines {
 			pieces = append(pieces, literal("\n")...)
@@ -234,19 +201,14 @@ func stringMethod(t types.Type) *types.Func {
 	return nil
 }
 
-func (s *builder) formatOperand(verb string, v ssa.Value, methods bool) []piece {
-	isPlain := verb == "%v" || verb == "%s"
-	if c, ok := v.(*ssa.Const); ok && isPlain && is(c.Type(), types.IsString) && (!methods || stringMethod(c.Type()) == nil) {
-		return literal(constant.StringVal(c.Value))
-	}
-	x := s.value(v)
+func (s *builder) formatOperand(verb string, o operand, methods bool) []piece {
 	switch {
-	case x.text != nil && isPlain:
-		return x.text.pieces
-	case x.text != nil:
-		return slices.Concat(x.text.pieces, []piece{{vague: v.Type()}}) // the verb is lost
+	case o.text != nil && (verb == "%v" || verb == "%s"):
+		return o.text.pieces
+	case o.isOnlyText():
+		return slices.Concat(o.text.pieces, []piece{{vague: o.t}}) // the verb is lost
 	}
-	return s.formatValue(verb, v.Type(), x, methods)
+	return s.formatValue(verb, o.t, o.value, methods)
 }
 
 // formatValue does as fmt would. methods is unset where fmt cannot call any.
@@ -254,6 +216,9 @@ func (s *builder) formatValue(verb string, t types.Type, x value, methods bool) 
 	letter, sharp := verb[len(verb)-1:], strings.HasSuffix(verb, "v") && strings.Contains(verb, "#")
 	if letter == "T" && !types.IsInterface(t) {
 		return verbatim(verb[:len(verb)-1]+"s", ir.ArgString, s.stringOf(s.c.typeName(t)).parts)
+	}
+	if pieces := s.c.formats[t]; pieces != nil {
+		return s.errorPieces(t, x, pieces)
 	}
 	if m := stringMethod(t); m != nil && methods && strings.Contains("vsqxX", letter) && !sharp {
 		from := &producer{iface: t, method: m}
@@ -267,12 +232,17 @@ func (s *builder) formatValue(verb string, t types.Type, x value, methods bool) 
 		return verbatim(verb, basicOf(t).arg, s.flatten(t, x))
 	case types.IsInterface(t):
 		return verbatim(verb, ir.ArgInterface, s.flatten(t, x))
-	case !isAggregate(t) || l.large || sharp || l.size == 0 && has[*types.Array](t) ||
-		has[*types.Array](t) && l.cells == 1<<ir.CellU8 && strings.Contains("sqxX", letter):
+	case isBytes(t) && strings.Contains("sqxX", letter):
+		return verbatim(verb, ir.ArgString, s.flatten(t, x)[:2])
+	case has[*types.Array](t) && isBytes(types.NewSlice(elem(t))) && strings.Contains("sqxX", letter):
+		return verbatim(verb, ir.ArgString, list(s.element(t, s.address(t, x), s.i64(0)), s.i64(l.size)))
+	case !isAggregate(t) || l.large || sharp || has[*types.Array](t) && l.size == 0:
 		return []piece{{Part: ir.Text("<" + s.c.typeName(t) + ">")[0], vague: t}}
 	}
-	x = value{parts: s.flatten(t, x)}
-	var pieces []piece
+	return s.formatAggregate(verb, t, value{parts: s.flatten(t, x)}, methods)
+}
+
+func (s *builder) formatAggregate(verb string, t types.Type, x value, methods bool) (pieces []piece) {
 	separate := func(i int) {
 		if i > 0 {
 			pieces = append(pieces, literal(" ")...)
@@ -282,7 +252,7 @@ func (s *builder) formatValue(verb string, t types.Type, x value, methods bool) 
 		for i := range fields.NumFields() {
 			f := fields.Field(i)
 			separate(i)
-			if letter == "v" && strings.Contains(verb, "+") {
+			if strings.HasSuffix(verb, "v") && strings.Contains(verb, "+") {
 				pieces = append(pieces, literal(f.Name()+":")...)
 			}
 			pieces = append(pieces, s.formatValue(verb, f.Type(), s.field(t, x, i), methods && f.Exported())...)

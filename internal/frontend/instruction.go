@@ -49,8 +49,10 @@ func (s *builder) expression(v ssa.Value) value {
 	case *ssa.UnOp:
 		switch v.Op {
 		case token.MUL:
-			if text, ok := runtimeError(v); ok {
-				return s.textValue("this error", literal(text))
+			if g := loadedGlobal(v); g != nil {
+				if x, ok := s.standIn(g); ok {
+					return x
+				}
 			}
 			return s.dereference(v)
 		case token.ARROW:

@@ -18,7 +18,7 @@ func (s *builder) isDirect(t types.Type) bool      { return s.c.TypeWord(t)&abi.
 
 // box puts x in an interface.
 func (s *builder) box(t types.Type, x value) value {
-	if x.text != nil {
+	if x.isOnlyText() {
 		return x
 	}
 	s.out.boxed = append(s.out.boxed, t)
@@ -156,14 +156,13 @@ func (s *builder) assert(v *ssa.TypeAssert) value {
 	from, to, iface := v.X.Type(), v.AssertedType, s.parts(v.X)
 	var ok *ir.Value
 	var result func() value
-	if types.IsInterface(to) {
-		ok, result = s.implements(v.X, iface, to), func() value { return value{parts: iface} }
-	} else if boxed, known := v.X.(*ssa.MakeInterface); known && types.Identical(boxed.X.Type(), to) {
+	switch boxed, _ := v.X.(*ssa.MakeInterface); {
+	case boxed != nil && types.IsInterface(to):
+		ok, result = s.f.Bool(types.AssignableTo(boxed.X.Type(), to)), func() value { return value{parts: iface} }
+	case boxed != nil && types.Identical(boxed.X.Type(), to):
 		ok, result = s.f.Bool(true), func() value { return s.value(boxed.X) }
-	} else {
-		ok = s.holds(iface, to)
-		data := s.dataIf(ok, iface)
-		result = func() value { return s.unbox(to, data) }
+	default:
+		ok, result = s.testType(from, iface, to)
 	}
 	if v.CommaOk {
 		x := s.choose(ok, func() []*ir.Value { return s.pass(to, result()) }, func() []*ir.Value { return s.pass(to, value{}) })
@@ -192,6 +191,16 @@ func (s *builder) assert(v *ssa.TypeAssert) value {
 	return result()
 }
 
+// testType tells whether an interface of type from holds a to. result is valid where it does.
+func (s *builder) testType(from types.Type, iface []*ir.Value, to types.Type) (ok *ir.Value, result func() value) {
+	if types.IsInterface(to) {
+		return s.implements(from, iface, to), func() value { return value{parts: iface} }
+	}
+	ok = s.holds(iface, to)
+	data := s.dataIf(ok, iface)
+	return ok, func() value { return s.unbox(to, data) }
+}
+
 // panicAbout panics with a text that depends on an interface's dynamic type.
 func (s *builder) panicAbout(t types.Type, iface []*ir.Value, key string, text func(*Compiler, types.Type) string) {
 	s.ask(Selector{Key: hash(key), Name: "(type)", Interface: t, define: func(s *builder, t types.Type) {
@@ -201,16 +210,13 @@ func (s *builder) panicAbout(t types.Type, iface []*ir.Value, key string, text f
 }
 
 // implements reports whether the value in iface has the methods of the interface type to.
-func (s *builder) implements(x ssa.Value, iface []*ir.Value, to types.Type) *ir.Value {
+func (s *builder) implements(from types.Type, iface []*ir.Value, to types.Type) *ir.Value {
 	target := to.Underlying().(*types.Interface)
-	if boxed, ok := x.(*ssa.MakeInterface); ok {
-		return s.f.Bool(types.Implements(boxed.X.Type(), target))
-	}
 	notNil := s.op(ir.OpNe, iface[0], s.i64(0))
-	if types.Implements(x.Type(), target) {
+	if types.Implements(from, target) {
 		return notNil
 	}
-	sel := Selector{Key: hash(fmt.Sprint("implements ", s.c.TypeWord(target))), Name: "(" + s.c.typeName(to) + ")", Interface: x.Type(),
+	sel := Selector{Key: hash(fmt.Sprint("implements ", s.c.TypeWord(target))), Name: "(" + s.c.typeName(to) + ")", Interface: from,
 		define: func(s *builder, t types.Type) {
 			s.f.Results = []ir.Type{ir.Bool}
 			s.Block.Return(s.f.Bool(types.Implements(t, target)))

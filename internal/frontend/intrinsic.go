@@ -60,7 +60,10 @@ func init() {
 			"OnesCount" + width: onesCount, "Reverse" + width: reverseBits,
 		})
 	}
-	add("math/bits", map[string]intrinsic{"RotateLeft": rotate, "RotateLeft32": rotate, "RotateLeft64": rotate, "Mul": multiplyWide, "Mul32": multiplyWide, "Mul64": multiplyWide})
+	add("math/bits", map[string]intrinsic{
+		"RotateLeft": rotate, "RotateLeft32": rotate, "RotateLeft64": rotate,
+		"Mul": multiplyWide, "Mul32": multiplyWide, "Mul64": multiplyWide,
+	})
 	for _, t := range []string{"Int32", "Int64", "Uint32", "Uint64", "Uintptr"} {
 		add("sync/atomic", map[string]intrinsic{
 			"Load" + t: atomic(ir.OpAtomicLoad, ir.Ordered), "Store" + t: atomic(ir.OpAtomicStore, ir.Ordered),
@@ -76,10 +79,22 @@ func init() {
 	add("crypto/internal/constanttime", map[string]intrinsic{"boolToUint8": func(s *builder, _ *ssa.Function, args []ssa.Value) value {
 		return scalar(s.pick(s.scalar(args[0]), s.i32(1), s.i32(0)))
 	}})
-	add("runtime", map[string]intrinsic{"KeepAlive": func(*builder, *ssa.Function, []ssa.Value) value { return value{} }})
-	add("errors", map[string]intrinsic{"New": formatted("%s")})
-	add("strconv", map[string]intrinsic{"Itoa": formatted("%d"), "Quote": formatted("%q"), "FormatInt": formatInteger, "FormatUint": formatInteger})
+	add("sync/atomic", map[string]intrinsic{"Pointer.Load": loadPointer})
+	add("runtime", map[string]intrinsic{"KeepAlive": nothing})
+	add("internal/stringslite", map[string]intrinsic{"Clone": func(s *builder, _ *ssa.Function, args []ssa.Value) value { return s.value(args[0]) }})
+	add("errors", map[string]intrinsic{"New": formatted("%s"), "As": errorsAs, "AsType": errorsAsType})
+	add("hash/crc32", map[string]intrinsic{"ChecksumIEEE": checksumIEEE})
+	// These only serve the host's FIPS 140 and BoringCrypto modes.
+	add("crypto/internal/fips140", map[string]intrinsic{"RecordApproved": nothing})
+	add("crypto/internal/fips140only", map[string]intrinsic{"Enforced": nothing})
+	add("crypto/internal/boring", map[string]intrinsic{"Unreachable": nothing})
+	add("strconv", map[string]intrinsic{
+		"Itoa": formatted("%d"), "Quote": formatted("%q"), "FormatInt": formatInteger, "FormatUint": formatInteger, "FormatFloat": formatFloat,
+	})
 }
+
+// nothing is a function that has no effect, and returns zero if anything.
+func nothing(*builder, *ssa.Function, []ssa.Value) value { return value{} }
 
 func nullary(emit func(*builder) *ir.Value) intrinsic {
 	return func(s *builder, _ *ssa.Function, _ []ssa.Value) value { return scalar(emit(s)) }
@@ -164,87 +179,4 @@ func (s *builder) bitsOf(x *ir.Value) *ir.Value {
 		return s.typed(ir.OpBitcast, ir.I32, x)
 	}
 	return s.typed(ir.OpBitcast, ir.I64, x)
-}
-
-func atomic(op ir.Op, flags ir.Flags) intrinsic {
-	return func(s *builder, _ *ssa.Function, args []ssa.Value) value {
-		cell, operands := basicOf(elem(args[0].Type())).cell, mapped(args[1:], s.scalar)
-		t := cell.Type()
-		if t.IsFloat() && op != ir.OpAtomicAdd {
-			cell, operands = s.bitsOf(s.Const(t, 0)).Type.Cell(), mapped(operands, s.bitsOf)
-		}
-		old := s.Memory(op, ir.Access{Cell: cell, Flags: flags}, append(list(s.pointer(args[0])), operands...)...)
-		switch {
-		case op == ir.OpAtomicCAS:
-			return scalar(s.op(ir.OpEq, old, operands[0]))
-		case op == ir.OpAtomicLoad && old.Type != t:
-			return scalar(s.typed(ir.OpBitcast, t, old))
-		}
-		return scalar(old)
-	}
-}
-
-func atomicAddNew(s *builder, fn *ssa.Function, args []ssa.Value) value {
-	old := atomic(ir.OpAtomicAdd, ir.Ordered)(s, fn, args).parts[0]
-	return scalar(s.op(ir.OpAdd, old, s.scalar(args[1])))
-}
-
-func atomicExtreme(op operator) intrinsic {
-	return func(s *builder, fn *ssa.Function, args []ssa.Value) value {
-		if t := args[1].Type(); !is(t, types.IsFloat) {
-			atomic(op.of(t), 0)(s, fn, args)
-		}
-		return value{}
-	}
-}
-
-// unsigned is an operand of package bits, its width, and how many unused bits its IR type has above it.
-func (s *builder) unsigned(v ssa.Value) (x *ir.Value, width, spare int64) {
-	x, width = s.scalar(v), 8*basicOf(v.Type()).cell.Size()
-	return x, width, x.Type.Bits() - width
-}
-
-func (s *builder) count(n *ir.Value) value { return scalar(s.op(ir.OpZExt, n)) }
-
-func leadingZeros(s *builder, _ *ssa.Function, args []ssa.Value) value {
-	x, _, spare := s.unsigned(args[0])
-	return s.count(s.op(ir.OpSub, s.op(ir.OpClz, x), s.i32(spare)))
-}
-
-func bitLength(s *builder, _ *ssa.Function, args []ssa.Value) value {
-	x := s.scalar(args[0])
-	return s.count(s.op(ir.OpSub, s.i32(x.Type.Bits()), s.op(ir.OpClz, x)))
-}
-
-func trailingZeros(s *builder, _ *ssa.Function, args []ssa.Value) value {
-	x, width, spare := s.unsigned(args[0])
-	if spare > 0 {
-		x = s.op(ir.OpOr, x, s.i32(1<<width))
-	}
-	return s.count(s.op(ir.OpCtz, x))
-}
-
-func onesCount(s *builder, _ *ssa.Function, args []ssa.Value) value {
-	return s.count(s.op(ir.OpPopcount, s.scalar(args[0])))
-}
-
-func reverseBits(s *builder, _ *ssa.Function, args []ssa.Value) value {
-	x, _, spare := s.unsigned(args[0])
-	return scalar(s.op(ir.OpShrU, s.op(ir.OpBitReverse, x), s.i32(spare)))
-}
-
-func rotate(s *builder, _ *ssa.Function, args []ssa.Value) value {
-	return scalar(s.op(ir.OpRotl, s.scalar(args[0]), s.op(ir.OpNarrow, s.scalar(args[1]))))
-}
-
-// checkWideDivision makes the checks of bits.Div64 at its call, where the Go compiler reports them.
-func (s *builder) checkWideDivision(args []ssa.Value) {
-	high, divisor := s.scalar(args[0]), s.scalar(args[2])
-	s.check(s.op(ir.OpNe, divisor, s.i64(0)), ir.Text("integer divide by zero"))
-	s.check(s.op(ir.OpLtU, high, divisor), ir.Text("integer overflow"))
-}
-
-func multiplyWide(s *builder, _ *ssa.Function, args []ssa.Value) value {
-	x, y := s.scalar(args[0]), s.scalar(args[1])
-	return value{tuple: []value{scalar(s.op(ir.OpMulHiU, x, y)), scalar(s.op(ir.OpMul, x, y))}}
 }

@@ -73,8 +73,7 @@ func accesses(p ssa.Value) (list []ssa.Instruction, ok bool) {
 				return nil, false
 			}
 		case *ssa.Call:
-			builtin, ok := user.Call.Value.(*ssa.Builtin)
-			if !ok || !slices.Contains([]string{"len", "cap", "copy", "clear"}, builtin.Name()) {
+			if !slices.Contains([]string{"len", "cap", "copy", "clear"}, builtinName(user)) {
 				return nil, false
 			}
 		default:
@@ -91,7 +90,7 @@ func writesTo(variable ssa.Value, access ssa.Instruction) bool {
 	case *ssa.Store:
 		return true
 	case *ssa.Call:
-		name := access.Call.Value.Name()
+		name := builtinName(access)
 		return (name == "copy" || name == "clear") && rootOf(access.Call.Args[0]) == variable
 	}
 	return false

@@ -134,7 +134,9 @@ func (s *builder) store(t types.Type, p *ir.Value, x value) {
 func (s *builder) dereference(load *ssa.UnOp) value {
 	t := load.Type()
 	x := value{addr: s.pointer(load.X)}
-	switch {
+	switch actual := s.c.punned(load.X); {
+	case actual != nil:
+		return value{parts: s.regroup(t, actual, s.load(actual, x.addr))}
 	case !s.c.layout(t).large && !indexedByVariable(load):
 		return value{parts: s.load(t, x.addr)}
 	case s.unchanged(load, load.X, t):
@@ -145,6 +147,9 @@ func (s *builder) dereference(load *ssa.UnOp) value {
 
 func (s *builder) assign(store *ssa.Store) {
 	t, x := store.Val.Type(), s.value(store.Val)
+	if actual := s.c.punned(store.Addr); actual != nil {
+		t, x = actual, value{parts: s.regroup(actual, t, s.flatten(t, x))}
+	}
 	if x.addr != nil {
 		if alloc, _ := viewer(store); alloc != nil {
 			s.values[alloc] = scalar(x.addr)

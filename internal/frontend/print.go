@@ -64,11 +64,11 @@ func (s *builder) printBuiltin(line bool, args []ssa.Value) {
 			s.cannotPrint(arg.Type())
 			return
 		}
-		operand := s.formatOperand("%v", arg, false)
+		shown := s.formatOperand("%v", s.operand(arg), false)
 		if !is(arg.Type(), types.IsString) {
-			operand[0].Style, operand[0].Format = ir.StyleBuiltinPrint, ""
+			shown[0].Style, shown[0].Format = ir.StyleBuiltinPrint, ""
 		}
-		pieces = append(pieces, operand...)
+		pieces = append(pieces, shown...)
 	}
 	if line {
 		pieces = append(pieces, literal("\n")...)

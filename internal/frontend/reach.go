@@ -17,7 +17,6 @@ const maxFuncs = 10000
 type Unit struct {
 	Funcs       []*Func               // the roots first
 	Globals     map[string]*types.Var // by the symbol that [ir.OpGlobal] names
-	FuncCalls   []*types.Signature    // the types of the func values that are called
 	Selectors   []Selector            // Funcs has them for the types that kernels put in interfaces
 	Diagnostics []Diagnostic
 	// Missing lists packages whose source is needed. Unless it is empty the unit
@@ -56,6 +55,7 @@ func (c *Compiler) Reach(roots ...*Func) *Unit {
 		}
 		r.addMethods()
 	}
+	r.checkAppends(roots)
 	state := map[*Func]searchState{}
 	for _, f := range r.Funcs {
 		r.findRecursion(f, state, nil)
@@ -72,7 +72,7 @@ func (c *Compiler) runs(f *Func) bool {
 	if !known {
 		c.running[f] = false
 		c.compile(f)
-		runs = f.IR != nil && f.problems == nil && !slices.ContainsFunc(f.Calls, func(call Call) bool { return !c.runs(call.Callee) })
+		runs = f.IR != nil && f.problems == nil && !slices.ContainsFunc(f.calls, func(call edge) bool { return !c.runs(call.callee) })
 		c.running[f] = runs
 	}
 	return runs
@@ -92,11 +92,10 @@ type reacher struct {
 	full   bool
 	routes map[*Func]route
 
-	boxed      []types.Type
-	askers     []route // by selector
-	methods    []int   // by selector: how many of boxed have been tried
-	seenBoxed  typeutil.Map
-	seenCalled typeutil.Map
+	boxed     []types.Type
+	askers    []route // by selector
+	methods   []int   // by selector: how many of boxed have been tried
+	seenBoxed typeutil.Map
 }
 
 func (r *reacher) add(f *Func, via route) {
@@ -115,19 +114,14 @@ func (r *reacher) add(f *Func, via route) {
 func (r *reacher) visit(f *Func) {
 	r.c.compile(f)
 	possible := r.routes[f].possible
-	for _, call := range f.Calls {
-		r.add(call.Callee, route{f, call.Pos, possible})
+	for _, call := range f.calls {
+		r.add(call.callee, route{f, call.pos, possible})
 	}
 	for _, p := range f.problems {
 		r.report(f, p)
 	}
 	for _, v := range f.globals {
 		r.Globals[r.c.symbol(v)] = v
-	}
-	for _, sig := range f.funcCalls {
-		if r.seenCalled.Set(sig, true) == nil {
-			r.FuncCalls = append(r.FuncCalls, sig)
-		}
 	}
 	for _, t := range f.boxed {
 		r.addType(t)
@@ -210,18 +204,18 @@ func (r *reacher) findRecursion(f *Func, state map[*Func]searchState, path []*Fu
 	state[f] = onPath
 	path = append(path, f)
 	var reported []*Func
-	for _, call := range f.Calls {
-		_, reached := r.routes[call.Callee]
+	for _, call := range f.calls {
+		_, reached := r.routes[call.callee]
 		switch {
-		case call.Value || !reached || slices.Contains(reported, call.Callee):
-		case state[call.Callee] == onPath:
-			reported = append(reported, call.Callee)
-			cycle := mapped(path[slices.Index(path, call.Callee):], func(f *Func) string { return f.Name })
-			cycle = append(slices.Compact(cycle), call.Callee.Name)
-			r.report(f, problem{call.Pos, refusal{"recursion cannot run on a device: " + strings.Join(cycle, " -> "),
+		case call.asValue || !reached || slices.Contains(reported, call.callee):
+		case state[call.callee] == onPath:
+			reported = append(reported, call.callee)
+			cycle := mapped(path[slices.Index(path, call.callee):], func(f *Func) string { return f.Name })
+			cycle = append(slices.Compact(cycle), call.callee.Name)
+			r.report(f, problem{call.pos, refusal{"recursion cannot run on a device: " + strings.Join(cycle, " -> "),
 				"write a loop, with a stack in an array of fixed size if it needs one"}})
 		default:
-			r.findRecursion(call.Callee, state, path)
+			r.findRecursion(call.callee, state, path)
 		}
 	}
 	state[f] = finished

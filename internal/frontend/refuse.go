@@ -23,7 +23,8 @@ var (
 	noChannels   = refusal{"a channel cannot be used in a kernel", "write results to a slice, and count with sync/atomic"}
 	noGoroutines = refusal{"a kernel cannot start a goroutine", "call the function, or launch more items"}
 	noRecover    = refusal{"a kernel cannot recover from a panic", "check the launch's error for a *sickle.KernelError"}
-	noUnsafe     = refusal{"a kernel cannot use unsafe pointers", "use typed pointers and slices, math.Float32bits, or encoding/binary"}
+	noUnsafe     = refusal{"a kernel cannot use unsafe pointers in this way", "use typed pointers and slices, math.Float32bits, or encoding/binary"}
+	noErrorText  = refusal{"only the host can make the text of an error from fmt.Errorf", "panic with the error, or test it with errors.Is"}
 	noLoopDefer  = refusal{"a kernel cannot defer a call in a loop", "move the loop's body into a function"}
 )
 
@@ -73,10 +74,16 @@ func init() {
 	add(refusal{"waits for other goroutines, which a kernel cannot do", "use sync/atomic, or Item.Barrier within a group"}, "sync")
 	add(refusal{"needs the host's clock", "call it on the host, and capture the result"},
 		"time.Now time.Since time.Until time.Sleep time.After time.AfterFunc time.NewTimer time.NewTicker time.Tick")
-	add(refusal{"needs reflection, which a device lacks", "use a type assertion"}, "errors.As errors.AsType")
+	add(refusal{"needs reflection, which a device lacks", "use a type assertion, or a function of package slices"},
+		"internal/reflectlite sort.SliceIsSorted encoding/binary.Read encoding/binary.Write encoding/binary.Size")
+	add(refusal{"needs the host's hash function", "use hash/fnv or hash/crc32"}, "hash/maphash")
 	add(refusal{"needs a coroutine, which a device lacks", "range over the sequence"}, "iter.Pull iter.Pull2")
 	add(refusal{"recurses, which a kernel cannot do", "use algo.Sort from the host, or an insertion sort for a few elements"},
 		"slices.Sort slices.SortFunc slices.SortStableFunc sort.Sort sort.Stable sort.Slice sort.SliceStable sort.Ints sort.Float64s sort.Strings")
+	add(refusal{"allocates memory, which a kernel cannot do", "write into an array, or into a slice that the host made"}, "internal/bytealg.MakeNoZero")
+	add(refusal{"builds its tables on the host", "call it on the host, and capture the result"}, "hash/crc32.MakeTable hash/crc64.MakeTable")
+	add(refusal{"needs the host's time zones", "work with Unix times and Durations, or convert on the host"},
+		"time.Time.absSec time.Time.locabs time.Time.setLoc time.Time.UTC time.Time.Local time.Date time.Location.get")
 	add(sharedGenerator, "crypto/rand")
 }
 
@@ -87,6 +94,9 @@ func (c *Compiler) forbidden(fn *ssa.Function) (r refusal, ok bool) {
 	pkg := packageOf(fn)
 	if pkg == nil || isWrapper(fn) {
 		return r, false
+	}
+	if qualifiedName(fn) == Devlib+".Formatted.Error" {
+		return noErrorText, true
 	}
 	path := pkg.Path()
 	if r, ok = refusedByType(fn, path); ok {

@@ -35,16 +35,25 @@ func (c *Compiler) places(t types.Type, offset int64) (all []placed) {
 	return all
 }
 
-// reinterpret regroups bits in registers, so that memory is always read as it was written.
+// isJustBits reports whether values of type t can be taken apart in registers.
+func (c *Compiler) isJustBits(t types.Type) bool {
+	return !c.layout(t).large && !c.layout(t).hasPointers()
+}
+
 func reinterpret(s *builder, fn *ssa.Function, args []ssa.Value) value {
-	to, from := fn.TypeArgs()[0], fn.TypeArgs()[1]
 	for _, t := range fn.TypeArgs() {
-		if l := s.c.layout(t); l.large || l.hasPointers() {
+		if !s.c.isJustBits(t) {
 			return s.refuse(refusal{"a kernel cannot take " + s.c.typeName(t) + " apart into words", "use a small type with no pointers"})
 		}
 	}
-	parts, sources := s.parts(args[0]), s.c.places(from, 0)
-	return value{parts: mapped(s.c.places(to, 0), func(target placed) *ir.Value {
+	return value{parts: s.regroup(fn.TypeArgs()[0], fn.TypeArgs()[1], s.parts(args[0]))}
+}
+
+// regroup gives the scalars of the to that begins with the bytes of a from. It
+// works in registers, so that memory is always read as it was written.
+func (s *builder) regroup(to, from types.Type, parts []*ir.Value) []*ir.Value {
+	sources := s.c.places(from, 0)
+	return mapped(s.c.places(to, 0), func(target placed) *ir.Value {
 		t := ir.I32
 		if target.cell.Size() == 8 {
 			t = ir.I64
@@ -63,7 +72,7 @@ func reinterpret(s *builder, fn *ssa.Function, args []ssa.Value) value {
 			return s.typed(ir.OpBitcast, result, bits)
 		}
 		return s.extend(target.cell, bits)
-	})}
+	})
 }
 
 // cellBits is what x puts in a cell, zero-extended.

@@ -1,9 +1,7 @@
 package frontend
 
 import (
-	"go/token"
 	"go/types"
-	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -73,14 +71,17 @@ func (s *builder) index(v *ssa.Index) value {
 }
 
 func (s *builder) slice(v *ssa.Slice) value {
+	if leavesRoom(v) {
+		s.out.rooms = append(s.out.rooms, elem(v.Type()))
+	}
 	seq := s.sequence(v.X)
-	operand := func(v ssa.Value, otherwise *ir.Value) bound {
+	boundOr := func(v ssa.Value, otherwise *ir.Value) bound {
 		if v == nil {
 			return bound{otherwise, ir.ArgInt}
 		}
 		return s.bound(v)
 	}
-	low, high, limit := operand(v.Low, s.i64(0)), operand(v.High, seq.len), operand(v.Max, seq.cap)
+	low, high, limit := boundOr(v.Low, s.i64(0)), boundOr(v.High, seq.len), boundOr(v.Max, seq.cap)
 	check := func(given ssa.Value, x bound, limit *ir.Value, format, ifNegative string) {
 		if given != nil {
 			s.checkBound(ir.OpLeU, x, limit, "slice bounds out of range "+format, "slice bounds out of range "+ifNegative)
@@ -123,6 +124,9 @@ func (s *builder) makeSlice(v *ssa.MakeSlice) value {
 		return s.refuse(allocates("make with a size that is not constant", "give it a constant capacity, or slice a buffer that the host made"))
 	}
 	s.checkMake(length, capacity)
+	if length != capacity {
+		s.out.rooms = append(s.out.rooms, elem(v.Type()))
+	}
 	array := types.NewArray(elem(v.Type()), capacity.Imm)
 	p := s.variable(s.c.layout(array).size, "makeslice")
 	s.store(array, p, value{})
@@ -134,85 +138,4 @@ func (s *builder) sliceToArray(v *ssa.SliceToArrayPointer) value {
 	s.check(s.op(ir.OpLeU, n, seq.len), ir.Message{{Style: ir.StylePrintf, Args: []ir.ArgKind{ir.ArgInt, ir.ArgInt},
 		Format: "cannot convert slice with length %d to array or pointer to array with length %d"}}, seq.len, n)
 	return scalar(seq.data)
-}
-
-// convertString allows the conversions between bytes and strings that need no copy.
-func (s *builder) convertString(v *ssa.Convert) value {
-	isBytes := func(t types.Type) bool { return has[*types.Slice](t) && basicOf(elem(t)).cell == ir.CellU8 }
-	switch from, to := v.X.Type(), v.Type(); {
-	case is(from, types.IsString) && is(to, types.IsString):
-		return s.value(v.X)
-	case isBytes(to) && s.c.onlyRead(v):
-		seq := s.sequence(v.X)
-		return scalars(seq.data, seq.len, seq.len)
-	case isBytes(from) && s.c.onlyRead(v) && s.unchanged(v, v.X, elem(from)):
-		return value{parts: s.parts(v.X)[:2]}
-	case is(from, types.IsString) && !slices.ContainsFunc(users(v), func(user ssa.Instruction) bool { return !isLen(user) }):
-		n := s.callDevlib("CountRunes", s.parts(v.X), ir.I64)[0]
-		return scalars(s.null(), n, n)
-	}
-	return s.refuse(allocates("converting "+s.c.typeName(v.X.Type())+" to "+s.c.typeName(v.Type()),
-		"convert on the host, or index the string or slice as it is"))
-}
-
-func isLen(instr ssa.Instruction) bool {
-	call, ok := instr.(*ssa.Call)
-	if !ok {
-		return false
-	}
-	builtin, ok := call.Call.Value.(*ssa.Builtin)
-	return ok && builtin.Name() == "len"
-}
-
-// appendInPlace is an append that is known to fit.
-func (s *builder) appendInPlace(to, more ssa.Value) value {
-	dst, src := s.sequence(to), s.sequence(more)
-	s.move(sequence{t: dst.t, data: s.element(dst.t, dst.data, dst.len)}, src, src.len, true)
-	return scalars(dst.data, s.op(ir.OpAdd, dst.len, src.len), dst.cap)
-}
-
-// onlyRead reports whether each use of a string or a slice just reads it.
-func (c *Compiler) onlyRead(v ssa.Value) bool {
-	return !slices.ContainsFunc(users(v), func(user ssa.Instruction) bool {
-		switch user := user.(type) {
-		case *ssa.BinOp:
-			return user.Op == token.ADD
-		case *ssa.IndexAddr:
-			return !c.onlyRead(user)
-		case *ssa.UnOp, *ssa.Index, *ssa.Range:
-			return false
-		case *ssa.Call:
-			if builtin, ok := user.Call.Value.(*ssa.Builtin); ok {
-				return builtin.Name() != "len" && (builtin.Name() != "copy" || user.Call.Args[0] == v)
-			}
-			return c.writes(&user.Call) ||
-				slices.ContainsFunc(typesOf(user.Call.Signature().Results()), func(t types.Type) bool { return c.layout(t).hasPointers() })
-		}
-		return true
-	})
-}
-
-// startRange gives a string and the address of an index into it.
-func (s *builder) startRange(v *ssa.Range) value {
-	if !is(v.X.Type(), types.IsString) {
-		return s.refuse(noMaps)
-	}
-	seq := s.sequence(v.X)
-	return scalars(seq.data, seq.len, s.address(types.Typ[types.Int], value{}))
-}
-
-func (s *builder) nextRune(v *ssa.Next) value {
-	if !v.IsString {
-		// The loop's body is still read, for its diagnostics.
-		return value{tuple: []value{scalar(s.Op(ir.OpEq, s.closure, s.null())), {}, {}}}
-	}
-	state, index := s.value(v.Iter).parts, types.Typ[types.Int]
-	i := s.load(index, state[2])[0]
-	more := s.op(ir.OpLtS, i, state[1])
-	r := s.choose(more, func() []*ir.Value {
-		decoded := s.callDevlib("NextRune", list(state[0], state[1], i), ir.I32, ir.I64)
-		s.store(index, state[2], scalar(decoded[1]))
-		return decoded[:1]
-	}, func() []*ir.Value { return list(s.i32(0)) })
-	return value{tuple: []value{scalar(more), scalar(i), scalar(r[0])}}
 }

@@ -25,47 +25,29 @@ func TestStandardLibrary(t *testing.T) {
 	}
 	c, _ := load(t, false, patterns...)
 	c.prog.Build()
-	var roots []*Func
+	roots := map[*types.Package][]*Func{}
 	for fn := range ssautil.AllFunctions(c.prog) {
-		if isConcrete(fn) && fn.Name() != "init" && (fn.Blocks != nil || *allStd) {
-			roots = append(roots, c.static(fn))
+		if pkg := packageOf(fn); isConcrete(fn) && fn.Name() != "init" && (fn.Blocks != nil || *allStd) {
+			roots[pkg] = append(roots[pkg], c.static(fn))
 			if fn.Blocks != nil && fn.Parent() == nil && !c.ordinary(fn) {
-				roots = append(roots, c.original(fn))
+				roots[pkg] = append(roots[pkg], c.original(fn))
 			}
 		}
 	}
-	u := c.Reach(roots...)
-	clean := 0
-	for _, f := range u.Funcs {
-		if err := f.IR.Verify(); err != nil {
-			t.Error(err)
-		}
-		refuses := false
-		for v := range f.IR.Values {
-			if v.Pos == nil && f.Source != nil && f.Source.Syntax() != nil && f.IR.Results != nil {
-				t.Errorf("%s: a %s has no position", f.Name, v.Op)
-			}
-			refuses = refuses || v.Op == ir.OpRefuse
-			if v.Op == ir.OpCall {
-				checkCall(t, f, v, c.funcs[uint64(v.Imm)].IR)
+	checked := map[*Func]bool{}
+	for _, funcs := range roots {
+		u := c.Reach(funcs...)
+		for _, f := range u.Funcs {
+			if !checked[f] {
+				checked[f] = true
+				checkFunc(t, c, f)
 			}
 		}
-		if refuses && len(f.problems)+len(f.missing) == 0 {
-			t.Errorf("%s is refused with no diagnostic", f.Name)
-		}
-		if !refuses {
-			clean++
-		}
-		for _, p := range f.problems {
-			if strings.Contains(p.reason, "internal error") {
-				t.Error(p.reason)
-			}
+		if *allStd && slices.ContainsFunc(u.Missing, func(path string) bool { return !strings.HasPrefix(path, modulePath) }) {
+			t.Errorf("missing sources: %v", u.Missing)
 		}
 	}
-	if *allStd && slices.ContainsFunc(u.Missing, func(path string) bool { return !strings.HasPrefix(path, modulePath) }) {
-		t.Errorf("missing sources: %v", u.Missing)
-	}
-	t.Logf("%d functions, %d with nothing refused in their own code", len(u.Funcs), clean)
+	t.Logf("%d functions", len(checked))
 
 	for _, path := range pure {
 		for name, member := range c.prog.ImportedPackage(path).Members {
@@ -74,6 +56,28 @@ func TestStandardLibrary(t *testing.T) {
 					t.Errorf("%s does not compile: %v %v", fn, u.Diagnostics, u.Missing)
 				}
 			}
+		}
+	}
+}
+
+func checkFunc(t *testing.T, c *Compiler, f *Func) {
+	if err := f.IR.Verify(); err != nil {
+		t.Error(err)
+	}
+	for v := range f.IR.Values {
+		if v.Pos == nil && f.Source != nil && f.Source.Syntax() != nil && f.IR.Results != nil {
+			t.Errorf("%s: a %s has no position", f.Name, v.Op)
+		}
+		if v.Op == ir.OpRefuse && len(f.problems)+len(f.missing) == 0 {
+			t.Errorf("%s is refused with no diagnostic", f.Name)
+		}
+		if v.Op == ir.OpCall {
+			checkCall(t, f, v, c.funcs[uint64(v.Imm)].IR)
+		}
+	}
+	for _, p := range f.problems {
+		if strings.Contains(p.reason, "internal error") {
+			t.Error(p.reason)
 		}
 	}
 }

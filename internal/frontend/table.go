@@ -1,12 +1,14 @@
 package frontend
 
 import (
+	"cmp"
 	"encoding/binary"
 	"go/ast"
 	"go/constant"
 	"go/types"
 	"math"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -14,11 +16,20 @@ import (
 )
 
 // table is a library's unexported variable that keeps its constant initialiser.
-// A program cannot name it, so its bytes go into the code.
+// A program cannot name it, so its contents go into the code.
 type table struct {
-	bytes string
-	len   int64 // of a slice or a string, whose elements the bytes are
+	t         types.Type // for a slice, the array of its elements
+	constants []placedConstant
 }
+
+type placedConstant struct {
+	offset int64
+	t      types.Type
+	value  constant.Value
+}
+
+// maxBuiltTable bounds the constants in a table that holds strings, since each use builds that anew.
+const maxBuiltTable = 128
 
 // global is the address of a package variable.
 func (s *builder) global(g *ssa.Global) *ir.Value {
@@ -35,29 +46,42 @@ func (s *builder) global(g *ssa.Global) *ir.Value {
 		return p
 	}
 	tab := s.c.table(v)
-	switch {
-	case tab == nil:
+	if tab == nil {
 		s.refuse(refusal{g.String() + " is the private state of a library, which a kernel cannot reach", "compute the value on the host and capture it"})
 		return s.null()
-	case !s.c.layout(v.Type()).hasPointers():
-		return s.data(tab.bytes)
 	}
-	header := list(s.data(tab.bytes), s.i64(tab.len), s.i64(tab.len))
-	return s.address(v.Type(), value{parts: header[:len(wordsOf(v.Type()))]})
+	p := s.tableAddress(tab)
+	if !has[*types.Slice](v.Type()) {
+		return p
+	}
+	n := s.i64(tab.t.(*types.Array).Len())
+	return s.address(v.Type(), scalars(s.element(tab.t, p, s.i64(0)), n, n))
 }
 
-// hidden reports whether v is an unexported variable of a package that is never rewritten.
-func (c *Compiler) hidden(v *types.Var) bool {
-	if v.Exported() {
-		return false
+func (s *builder) tableAddress(tab *table) *ir.Value {
+	if l := s.c.layout(tab.t); !l.hasPointers() {
+		bytes := make([]byte, l.size)
+		for _, x := range tab.constants {
+			putConstant(bytes[x.offset:], x.t, x.value)
+		}
+		return s.data(string(bytes))
 	}
-	source := c.config.Source(v.Pkg())
-	return source != nil && (source.Std || v.Pkg().Path() == Devlib)
+	p := s.snapshot(tab.t, value{}).addr
+	for _, x := range tab.constants {
+		s.store(x.t, s.Offset(p, x.offset), s.constant(x.t, x.value))
+	}
+	return p
+}
+
+// hidden reports whether v is a variable that no program can name, in a package that is never rewritten.
+func (c *Compiler) hidden(v *types.Var) bool {
+	path, source := v.Pkg().Path(), c.config.Source(v.Pkg())
+	return source != nil && (source.Std || path == Devlib) && (!v.Exported() || slices.Contains(strings.Split(path, "/"), "internal"))
 }
 
 // table returns nil if v is not one.
 func (c *Compiler) table(v *types.Var) *table {
-	if v == nil || !c.hidden(v) {
+	if v == nil || v.Exported() || !c.hidden(v) {
 		return nil
 	}
 	tab, known := c.tables[v]
@@ -69,32 +93,25 @@ func (c *Compiler) table(v *types.Var) *table {
 }
 
 func (c *Compiler) readTable(v *types.Var) *table {
-	vars, t := c.variables(v.Pkg()), v.Type()
+	vars, tab := c.variables(v.Pkg()), &table{t: v.Type()}
 	init, changes := vars.inits[v], vars.changes[v]
-	if has[*types.Array](t) {
-		changes &^= addressed // libraries slice their tables in order to read them
+	if has[*types.Array](tab.t) || has[*types.Struct](tab.t) && types.NewMethodSet(types.NewPointer(tab.t)).Len() == 0 {
+		changes &^= addressed // libraries slice their tables, and pass them by address, in order to read them
 	}
 	if init == nil || changes != 0 {
 		return nil
 	}
-	if x := vars.info.Types[init].Value; x != nil && is(t, types.IsString) {
-		return &table{constant.StringVal(x), int64(len(constant.StringVal(x)))}
-	}
-	tab := &table{}
-	if lit, ok := init.(*ast.CompositeLit); ok && has[*types.Slice](t) {
+	if lit, ok := init.(*ast.CompositeLit); ok && has[*types.Slice](tab.t) {
+		var n int64
 		for i := range elements(vars.info, lit, nil) {
-			tab.len = max(tab.len, i+1)
+			n = max(n, i+1)
 		}
-		t = types.NewArray(elem(t), tab.len)
+		tab.t = types.NewArray(elem(tab.t), n)
 	}
-	if c.layout(t).hasPointers() {
+	if !c.collect(tab, vars.info, tab.t, init, 0) || c.layout(tab.t).hasPointers() && len(tab.constants) > maxBuiltTable {
 		return nil
 	}
-	bytes := make([]byte, c.layout(t).size)
-	if !c.encode(vars.info, t, init, bytes) {
-		return nil
-	}
-	tab.bytes = string(bytes)
+	slices.SortFunc(tab.constants, func(x, y placedConstant) int { return cmp.Compare(x.offset, y.offset) })
 	return tab
 }
 
@@ -117,22 +134,22 @@ func elements(info *types.Info, lit *ast.CompositeLit, fields *types.Struct) map
 	return byIndex
 }
 
-// encode writes e to dst, and reports whether it is constant.
-func (c *Compiler) encode(info *types.Info, t types.Type, e ast.Expr, dst []byte) bool {
-	if x := info.Types[e].Value; x != nil {
-		putConstant(dst, t, x)
+// collect adds e, which lies at offset, to the table, and reports whether it is constant.
+func (c *Compiler) collect(tab *table, info *types.Info, t types.Type, e ast.Expr, offset int64) bool {
+	if x := info.Types[e].Value; x != nil && is(t, types.IsConstType) {
+		tab.constants = append(tab.constants, placedConstant{offset, t, x})
 		return true
 	}
 	lit, ok := ast.Unparen(e).(*ast.CompositeLit)
-	if !ok {
+	if !ok || !isAggregate(t) {
 		return false
 	}
 	fields, _ := t.Underlying().(*types.Struct)
 	for i, e := range elements(info, lit, fields) {
 		if fields != nil {
-			ok = ok && c.encode(info, fields.Field(int(i)).Type(), e, dst[c.layout(t).offsets[i]:])
+			ok = ok && c.collect(tab, info, fields.Field(int(i)).Type(), e, offset+c.layout(t).offsets[i])
 		} else {
-			ok = ok && c.encode(info, elem(t), e, dst[i*c.layout(elem(t)).size:])
+			ok = ok && c.collect(tab, info, elem(t), e, offset+i*c.layout(elem(t)).size)
 		}
 	}
 	return ok

@@ -1,12 +1,10 @@
 package frontend
 
 import (
-	"fmt"
 	"go/ast"
 	"go/types"
 	"reflect"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -31,7 +29,8 @@ type checked struct {
 
 func (c *Compiler) checked(t types.Type) checked { return checked{c, types.Unalias(t)} }
 
-func (k checked) Size() int64 { return k.c.layout(k.t).size }
+func (k checked) Size() int64    { return k.c.layout(k.t).size }
+func (k checked) String() string { return k.c.typeName(k.t) }
 
 func (k checked) Kind() reflect.Kind {
 	switch t := k.t.Underlying().(type) {
@@ -68,6 +67,8 @@ func (k checked) Len() int64 {
 		return t.Len()
 	case *types.Chan:
 		return int64([...]reflect.ChanDir{types.SendRecv: reflect.BothDir, types.SendOnly: reflect.SendDir, types.RecvOnly: reflect.RecvDir}[t.Dir()])
+	case *types.Interface:
+		return int64(t.NumMethods())
 	case *types.Signature:
 		if t.Variadic() {
 			return -int64(t.Params().Len())
@@ -79,13 +80,6 @@ func (k checked) Len() int64 {
 
 func (k checked) Parts() (parts []abi.Part) {
 	add := func(t types.Type) { parts = append(parts, abi.Part{Type: k.c.checked(t)}) }
-	member := func(obj types.Object) abi.Part {
-		p := abi.Part{Name: obj.Name(), Type: k.c.checked(obj.Type())}
-		if !obj.Exported() {
-			p.Package = k.c.linkPath(obj.Pkg())
-		}
-		return p
-	}
 	switch t := k.t.Underlying().(type) {
 	case *types.Map:
 		add(t.Key())
@@ -98,13 +92,12 @@ func (k checked) Parts() (parts []abi.Part) {
 		}
 	case *types.Struct:
 		for i := range t.NumFields() {
-			p := member(t.Field(i))
-			p.Tag, p.Embedded = t.Tag(i), t.Field(i).Embedded()
+			f := t.Field(i)
+			p := abi.Part{Name: f.Name(), Tag: t.Tag(i), Embedded: f.Embedded(), Type: k.c.checked(f.Type())}
+			if !f.Exported() {
+				p.Package = k.c.linkPath(f.Pkg())
+			}
 			parts = append(parts, p)
-		}
-	case *types.Interface:
-		for m := range t.Methods() {
-			parts = append(parts, member(m))
 		}
 	}
 	return parts
@@ -115,95 +108,6 @@ func typesOf(tuple *types.Tuple) (list []types.Type) {
 		list = append(list, v.Type())
 	}
 	return list
-}
-
-// linkPath is the path by which the running program knows a package.
-func (c *Compiler) linkPath(pkg *types.Package) string {
-	if pkg.Name() == "main" && !c.config.Test {
-		return "main"
-	}
-	return pkg.Path()
-}
-
-// typeName is t as the run time prints it.
-func (c *Compiler) typeName(t types.Type) string { return c.spell(t, (*types.Package).Name) }
-
-// spell writes a type as gc does.
-func (c *Compiler) spell(t types.Type, qualify types.Qualifier) string {
-	spell := func(t types.Type) string { return c.spell(t, qualify) }
-	braces := func(members []string) string {
-		if members == nil {
-			return " {}"
-		}
-		return " { " + strings.Join(members, "; ") + " }"
-	}
-	var members []string
-	switch t := types.Unalias(t).(type) {
-	case *types.Basic:
-		if t.Kind() == types.UnsafePointer {
-			return "unsafe.Pointer"
-		}
-		return basicOf(t).kind.String()
-	case *types.Named:
-		name := t.Obj().Name()
-		if pkg := t.Obj().Pkg(); pkg != nil {
-			name = qualify(pkg) + "." + name
-		}
-		for _, arg := range slices.AppendSeq(slices.Clone(c.outerArgs[t.Obj()]), t.TypeArgs().Types()) {
-			members = append(members, c.spell(arg, c.linkPath))
-		}
-		if members != nil {
-			name += "[" + strings.Join(members, ",") + "]"
-		}
-		return name
-	case *types.Pointer:
-		return "*" + spell(t.Elem())
-	case *types.Slice:
-		return "[]" + spell(t.Elem())
-	case *types.Array:
-		return fmt.Sprintf("[%d]%s", t.Len(), spell(t.Elem()))
-	case *types.Map:
-		return "map[" + spell(t.Key()) + "]" + spell(t.Elem())
-	case *types.Chan:
-		return [...]string{types.SendRecv: "chan ", types.SendOnly: "chan<- ", types.RecvOnly: "<-chan "}[t.Dir()] + spell(t.Elem())
-	case *types.Signature:
-		return "func" + spellSignature(t, spell)
-	case *types.Struct:
-		for f := range t.Fields() {
-			members = append(members, f.Name()+" "+spell(f.Type()))
-		}
-		return "struct" + braces(members)
-	case *types.Interface:
-		for m := range t.Methods() {
-			members = append(members, m.Name()+spellSignature(m.Signature(), spell))
-		}
-		return "interface" + braces(members)
-	}
-	return t.String()
-}
-
-func spellSignature(sig *types.Signature, spell func(types.Type) string) string {
-	params, results := mapped(typesOf(sig.Params()), spell), mapped(typesOf(sig.Results()), spell)
-	if sig.Variadic() {
-		last := &params[len(params)-1]
-		*last = "..." + strings.TrimPrefix(*last, "[]")
-	}
-	text := "(" + strings.Join(params, ", ") + ")"
-	switch len(results) {
-	case 0:
-		return text
-	case 1:
-		return text + " " + results[0]
-	}
-	return text + " (" + strings.Join(results, ", ") + ")"
-}
-
-func mapped[T, U any](s []T, f func(T) U) []U {
-	out := make([]U, len(s))
-	for i, x := range s {
-		out[i] = f(x)
-	}
-	return out
 }
 
 // NoteInstance records the types that a generic instance declares. gc names them

@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 	"slices"
@@ -21,11 +22,19 @@ func (s *builder) unchanged(read definition, p ssa.Value, t types.Type) bool {
 	if s.neverWritten(origin) {
 		return true
 	}
+	var uses []ssa.Instruction
+	var known bool
+	if is(read.Type(), types.IsString) {
+		uses, known = s.c.usesOfString(read)
+	} else {
+		uses, known = usesOfAggregate(users(read))
+	}
 	cells := s.c.layout(t).cells
 	clobbers := func(instr ssa.Instruction) bool {
 		switch instr := instr.(type) {
 		case *ssa.Store:
-			return s.c.layout(instr.Val.Type()).cells&cells != 0 && mayAlias(rootOf(instr.Addr), origin)
+			written := cmp.Or(s.c.punned(instr.Addr), instr.Val.Type())
+			return s.c.layout(written).cells&cells != 0 && mayAlias(rootOf(instr.Addr), origin)
 		case *ssa.Call:
 			return !isPrivate(origin) && s.c.writes(&instr.Call)
 		case *ssa.RunDefers:
@@ -33,56 +42,93 @@ func (s *builder) unchanged(read definition, p ssa.Value, t types.Type) bool {
 		}
 		return false
 	}
-	// The read dominates its uses, so every path back from one ends there.
+	return known && !happensBetween(read, uses, clobbers)
+}
+
+// happensBetween reports whether an instruction that matches can run after first,
+// and before or in one of uses. first dominates them, so every path back from one ends there.
+func happensBetween(first ssa.Instruction, uses []ssa.Instruction, matches func(ssa.Instruction) bool) bool {
 	seen := map[*ssa.BasicBlock]bool{}
-	var clean func(b *ssa.BasicBlock, end int) bool
-	clean = func(b *ssa.BasicBlock, end int) bool {
+	var before func(b *ssa.BasicBlock, end int) bool
+	before = func(b *ssa.BasicBlock, end int) bool {
 		for _, instr := range slices.Backward(b.Instrs[:end]) {
-			if instr == read {
-				return true
-			} else if clobbers(instr) {
-				return false
+			if instr == first || matches(instr) {
+				return instr != first
 			}
 		}
-		for _, pred := range b.Preds {
-			if !seen[pred] {
-				seen[pred] = true
-				if !clean(pred, len(pred.Instrs)) {
-					return false
-				}
-			}
-		}
-		return true
+		return slices.ContainsFunc(b.Preds, func(pred *ssa.BasicBlock) bool {
+			visited := seen[pred]
+			seen[pred] = true
+			return !visited && before(pred, len(pred.Instrs))
+		})
 	}
-	var usesClean func(uses []ssa.Instruction) bool
-	usesClean = func(uses []ssa.Instruction) bool {
-		for _, user := range uses {
-			end := slices.Index(user.Block().Instrs, user)
-			switch user := user.(type) {
-			case *ssa.Phi, *ssa.Defer:
-				return false
-			case *ssa.Call:
-				end++
-			case *ssa.Range:
-				if !usesClean(users(user)) {
-					return false
-				}
-			case *ssa.Store:
-				if _, reads := viewer(user); !usesClean(reads) {
-					return false
-				}
-			case *ssa.Field, *ssa.Index, *ssa.ChangeType, *ssa.UnOp:
-				if part := user.(ssa.Value); isAggregate(part.Type()) && !usesClean(users(part)) {
-					return false
-				}
-			}
-			if !clean(user.Block(), end) {
-				return false
+	return slices.ContainsFunc(uses, func(use ssa.Instruction) bool {
+		_, isCall := use.(*ssa.Call)
+		return isCall && matches(use) || before(use.Block(), slices.Index(use.Block().Instrs, use))
+	})
+}
+
+// usesOfAggregate adds to the direct uses of a struct or an array those of its parts that stay in its memory.
+func usesOfAggregate(direct []ssa.Instruction) (uses []ssa.Instruction, known bool) {
+	uses = direct
+	for i := 0; i < len(uses); i++ {
+		switch use := uses[i].(type) {
+		case *ssa.Phi, *ssa.Defer:
+			return nil, false
+		case *ssa.Store:
+			_, reads := viewer(use)
+			uses = append(uses, reads...)
+		case *ssa.Field, *ssa.Index, *ssa.ChangeType, *ssa.UnOp:
+			if part := use.(ssa.Value); isAggregate(part.Type()) {
+				uses = append(uses, users(part)...)
 			}
 		}
-		return true
 	}
-	return usesClean(users(read))
+	return uses, true
+}
+
+// usesOfString lists the uses of a string, and of all that may point into it.
+func (c *Compiler) usesOfString(v ssa.Value) (uses []ssa.Instruction, known bool) {
+	follow := func(v ssa.Value) {
+		for _, user := range users(v) {
+			if !slices.Contains(uses, user) {
+				uses = append(uses, user)
+			}
+		}
+	}
+	follow(v)
+	for i := 0; i < len(uses); i++ {
+		switch use := uses[i].(type) {
+		case *ssa.Phi, *ssa.Defer, *ssa.Return, *ssa.MakeClosure:
+			return nil, false
+		case *ssa.Store:
+			array, ok := rootOf(use.Addr).(*ssa.Alloc)
+			if !ok || array.Comment != "varargs" {
+				return nil, false
+			}
+			follow(array)
+		case *ssa.Range:
+			follow(use)
+		case ssa.Value:
+			if c.holdsPointers(use.Type()) && !isParse(use) {
+				follow(use)
+			}
+		}
+	}
+	return uses, true
+}
+
+// isParse recognises the calls that keep their argument only for the text of an error.
+func isParse(v ssa.Value) bool {
+	call, ok := v.(*ssa.Call)
+	return ok && call.Call.StaticCallee() != nil && slices.Contains(parsers, qualifiedName(call.Call.StaticCallee()))
+}
+
+func (c *Compiler) holdsPointers(t types.Type) bool {
+	if tuple, ok := t.(*types.Tuple); ok {
+		return slices.ContainsFunc(typesOf(tuple), c.holdsPointers)
+	}
+	return t != types.Typ[types.Invalid] && c.layout(t).hasPointers() // go/ssa gives an unused rune no type
 }
 
 // rootOf is the pointer or slice that an address is derived from.
@@ -131,41 +177,3 @@ func (s *builder) neverWritten(root ssa.Value) bool {
 	}
 	return false
 }
-
-// writes reports whether a call may write memory that its caller can see, or
-// wait for another item that does.
-func (c *Compiler) writes(call *ssa.CallCommon) bool {
-	if builtin, ok := call.Value.(*ssa.Builtin); ok {
-		return builtin.Name() == "copy" || builtin.Name() == "clear"
-	}
-	fn := call.StaticCallee()
-	if fn == nil {
-		return true
-	}
-	if pkg := packageOf(fn); pkg != nil && purePackages[pkg.Path()] || replaced[qualifiedName(fn)] != "" && pkg.Path() != "errors" {
-		return false
-	}
-	if writes, known := c.writers[fn]; known {
-		return writes
-	}
-	c.writers[fn] = true
-	if !c.ordinary(fn) || !c.hasBody(fn) {
-		return true
-	}
-	for instr := range instructions(fn) {
-		switch instr := instr.(type) {
-		case *ssa.Store:
-			if _, local := rootOf(instr.Addr).(*ssa.Alloc); !local {
-				return true
-			}
-		case ssa.CallInstruction:
-			if c.writes(instr.Common()) {
-				return true
-			}
-		}
-	}
-	c.writers[fn] = false
-	return false
-}
-
-var purePackages = map[string]bool{"math": true, "math/bits": true, "math/cmplx": true, modulePath + "/math32": true}

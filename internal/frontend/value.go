@@ -16,13 +16,14 @@ type value struct {
 	parts []*ir.Value // its scalars
 	addr  *ir.Value   // memory that holds it for as long as it is used
 	tuple []value
-	text  *text // a string or an error that only the host can make
+	text  *text // a string that only the host can make, or the text of an error
 }
 
 func scalar(v *ir.Value) value         { return value{parts: list(v)} }
 func scalars(parts ...*ir.Value) value { return value{parts: parts} }
 
-func (x value) isZero() bool { return x.parts == nil && x.addr == nil && x.text == nil }
+func (x value) isOnlyText() bool { return x.text != nil && x.parts == nil }
+func (x value) isZero() bool     { return x.parts == nil && x.addr == nil && x.text == nil }
 
 // received is the value that [builder.pass] passed.
 func received(l *layout, words []*ir.Value) value {

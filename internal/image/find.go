@@ -58,7 +58,7 @@ func scan(file string) (images []Image, err error) {
 		}
 	}
 	if images == nil {
-		return nil, errors.New("no device images: it has no container at offset 0, or anywhere after")
+		return nil, errors.New("no device images: there is no container at offset 0 or after it; a program has them only if sickle built it and it launches a kernel")
 	}
 	return images, nil
 }

@@ -39,13 +39,14 @@ const (
 	KeyCompileOpts = "compile-opts"
 	KeyLinkOpts    = "link-opts"
 
-	KeyFeatures  = "sickle.features"   // the optional features that the code needs, with commas between
-	KeyID        = "sickle.id"         // a function's ID, in hexadecimal
-	KeyIRVersion = "sickle.ir-version" // only an image of Sickle's IR has it
-	KeyParams    = "sickle.params"     // a kernel's parameters, each as name:type, with spaces between
-	KeyCaptures  = "sickle.captures"   // a kernel's captured variables, each as name@offset, with spaces between
-	KeyConstants = "sickle.constants"  // the bytes of a kernel's tables and strings, in hexadecimal
-	KeyGroupSize = "sickle.group-size" // the group size that a kernel requires, as x,y,z
+	KeyFeatures    = "sickle.features"     // the optional features that the code needs, with commas between
+	KeyID          = "sickle.id"           // a function's ID, in hexadecimal
+	KeyIRVersion   = "sickle.ir-version"   // only an image of Sickle's IR has it
+	KeyEmitVersion = "sickle.emit-version" // only an emitted kernel has it, and the keys below
+	KeyParams      = "sickle.params"       // a kernel's parameters, each as name:type, with spaces between
+	KeyCaptures    = "sickle.captures"     // a kernel's captured variables, each as name@offset, with spaces between
+	KeyConstants   = "sickle.constants"    // the bytes of a kernel's tables and strings, in hexadecimal
+	KeyGroupSize   = "sickle.group-size"   // the group size that a kernel requires, as x,y,z
 )
 
 // Get returns the value of a key, or "".

@@ -1,13 +1,10 @@
 package ir
 
-import (
-	"encoding/binary"
-	"fmt"
-)
+import "encoding/binary"
 
 // Version numbers the binary form and the meaning of the ops. A program's
 // images and its library must agree on it.
-const Version = 2
+const Version = 3
 
 // Encode returns the function's binary form: a stream of varints. A string or
 // a position is written in full where it first occurs, and by number after that.
@@ -19,7 +16,7 @@ func (f *Func) Encode() []byte {
 	e.pos(f.Pos)
 	e.int(int(fromBool(f.Kernel != nil)))
 	if k := f.Kernel; k != nil {
-		e.int(k.GroupSize[0], k.GroupSize[1], k.GroupSize[2], int(k.FrameBytes), int(fromBool(k.FastMath)))
+		e.int(k.GroupSize[0], k.GroupSize[1], k.GroupSize[2], int(k.FrameBytes), int(fromBool(k.FastMath)), int(fromBool(k.Roomy)))
 	}
 	e.int(len(f.Params))
 	for _, v := range f.Params {
@@ -128,169 +125,5 @@ func (e *encoder) value(v *Value) {
 		for _, kind := range part.Args {
 			e.int(int(kind))
 		}
-	}
-}
-
-// Decode reads and verifies a function in the form of [Func.Encode].
-func Decode(data []byte) (*Func, error) {
-	d := &decoder{data: data, f: &Func{}, chains: map[Pos]*Pos{}}
-	if version := d.int64(); d.err == nil && version != Version {
-		return nil, fmt.Errorf("IR has version %d, and this library reads version %d", version, Version)
-	}
-	d.header()
-	d.body()
-	if d.at < len(data) {
-		d.fail("data after the end")
-	}
-	if d.err != nil {
-		return nil, d.err
-	}
-	if err := d.f.Verify(); err != nil {
-		return nil, fmt.Errorf("corrupt IR: %w", err)
-	}
-	return d.f, nil
-}
-
-type decoder struct {
-	data    []byte
-	at      int
-	err     error
-	f       *Func
-	values  []*Value
-	strings []string
-	places  []Pos
-	chains  map[Pos]*Pos
-}
-
-func (d *decoder) fail(problem string) {
-	if d.err == nil {
-		d.err = fmt.Errorf("corrupt IR at offset %d: %s", d.at, problem)
-	}
-	d.at = len(d.data)
-}
-
-func (d *decoder) int64() int64 {
-	x, n := binary.Varint(d.data[d.at:])
-	if n <= 0 {
-		d.fail("truncated")
-		return 0
-	}
-	d.at += n
-	return x
-}
-
-// within reads a number from lo up to, but not including, hi.
-func (d *decoder) within(lo, hi int) int {
-	x := d.int64()
-	if x < int64(lo) || x >= int64(hi) {
-		d.fail("a number is out of range")
-		return lo
-	}
-	return int(x)
-}
-
-func (d *decoder) below(n int) int { return d.within(0, n) }
-
-// count reads the length of a list. Every element takes a byte at least.
-func (d *decoder) count() int { return d.below(len(d.data) - d.at) }
-
-func (d *decoder) string() string {
-	i := d.below(len(d.strings) + 1)
-	if i == len(d.strings) {
-		n := min(d.count(), len(d.data)-d.at)
-		d.strings = append(d.strings, string(d.data[d.at:d.at+n]))
-		d.at += n
-	}
-	return d.strings[i]
-}
-
-func (d *decoder) pos() *Pos {
-	var frames []int
-	for d.err == nil {
-		i := d.within(-1, len(d.places)+1)
-		if i < 0 {
-			break
-		}
-		if i == len(d.places) {
-			d.places = append(d.places, Pos{File: d.string(), Line: int(d.int64()), Col: int(d.int64()), Func: d.string()})
-		}
-		frames = append(frames, i)
-	}
-	var chain *Pos
-	for i := len(frames) - 1; i >= 0; i-- {
-		p := d.places[frames[i]]
-		p.Caller = chain
-		if d.chains[p] == nil {
-			d.chains[p] = new(p)
-		}
-		chain = d.chains[p]
-	}
-	return chain
-}
-
-func (d *decoder) header() {
-	f := d.f
-	f.Name, f.ID, f.Pos = d.string(), uint64(d.int64()), d.pos()
-	if d.below(2) == 1 {
-		f.Kernel = &Kernel{[3]int{int(d.int64()), int(d.int64()), int(d.int64())}, d.int64(), d.below(2) == 1}
-	}
-	for n := d.count(); n > 0 && d.err == nil; n-- {
-		d.values = append(d.values, f.NewParam(Type(d.within(1, len(typeNames))), d.string()))
-	}
-	for n := d.count(); n > 0 && d.err == nil; n-- {
-		f.Results = append(f.Results, Type(d.within(1, len(typeNames))))
-	}
-}
-
-func (d *decoder) body() {
-	f := d.f
-	for n := d.count(); n > 0 && d.err == nil; n-- {
-		b := f.NewBlock()
-		for range d.below((len(d.data)-len(d.values)*minValueBytes)/minValueBytes + 1) {
-			d.values = append(d.values, b.Append(f.NewValue(OpInvalid, Void)))
-		}
-	}
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			d.value(v)
-		}
-		b.Exit, b.Args, b.Succs, b.Preds = Exit(d.below(len(exitNames))), d.operands(), d.blockList(), d.blockList()
-	}
-}
-
-// minValueBytes bounds how many values an input can claim to hold.
-const minValueBytes = 2
-
-func (d *decoder) blockList() (blocks []*Block) {
-	for n := d.count(); n > 0 && d.err == nil; n-- {
-		blocks = append(blocks, d.f.Blocks[d.below(len(d.f.Blocks))])
-	}
-	return blocks
-}
-
-func (d *decoder) operands() (args []*Value) {
-	for n := d.count(); n > 0 && d.err == nil; n-- {
-		if i := d.within(-int(Ptr), len(d.values)); i < 0 {
-			args = append(args, d.f.Const(Type(-i), d.int64()))
-		} else {
-			args = append(args, d.values[i])
-		}
-	}
-	return args
-}
-
-func (d *decoder) value(v *Value) {
-	v.Op, v.Type = Op(d.within(int(OpPhi), int(NumOps))), Type(d.below(len(typeNames)))
-	v.Args, v.Imm, v.Size, v.Text, v.Pos = d.operands(), d.int64(), d.int64(), d.string(), d.pos()
-	if v.Op.IsMemory() {
-		v.Access = Access{Cell(d.below(len(cellNames))), Space(d.below(len(spaceNames))),
-			Role(d.below(len(roleNames))), Flags(d.below(1 << len(flagNames))), uint16(d.below(1 << 16))}
-	}
-	for n := d.count(); n > 0 && d.err == nil; n-- {
-		part := Part{Style: Style(d.below(len(styleNames))), Format: d.string()}
-		for n := d.count(); n > 0 && d.err == nil; n-- {
-			part.Args = append(part.Args, ArgKind(d.below(len(argNames))))
-		}
-		v.Msg = append(v.Msg, part)
 	}
 }

@@ -16,12 +16,12 @@ func Eval(op Op, t, from Type, x, y, z int64) (result int64, exact bool) {
 			return y, true
 		}
 		return z, true
-	case op <= OpLeU:
-		result, exact = evalInt(op, from, x, y)
-	case op <= OpApproxCos:
+	case op.IsConversion():
+		result, exact = evalConversion(op, t, from, x)
+	case op.IsFloatArithmetic() || op.IsFloatComparison() || op.IsApprox():
 		result, exact = evalFloat(op, from, x, y, z), !op.IsApprox()
 	default:
-		result, exact = evalConversion(op, t, from, x)
+		result, exact = evalInt(op, from, x, y)
 	}
 	return Canonical(t, result), exact
 }
@@ -121,7 +121,7 @@ func evalInt(op Op, t Type, x, y int64) (int64, bool) {
 // evalFloat computes float32 ops in float64. Rounding twice is harmless for
 // all of them but the fused multiply-add.
 func evalFloat(op Op, t Type, xBits, yBits, zBits int64) int64 {
-	x, y, sign := toFloat(t, xBits), toFloat(t, yBits), int64(1)<<(t.Bits()-1)
+	x, y, sign := ToFloat(t, xBits), ToFloat(t, yBits), int64(1)<<(t.Bits()-1)
 	var r float64
 	switch op {
 	case OpFAdd:
@@ -134,9 +134,9 @@ func evalFloat(op Op, t Type, xBits, yBits, zBits int64) int64 {
 		r = x / y
 	case OpFMA:
 		if t == F32 {
-			return int64(math.Float32bits(FMA32(float32(x), float32(y), float32(toFloat(t, zBits)))))
+			return int64(math.Float32bits(FMA32(float32(x), float32(y), float32(ToFloat(t, zBits)))))
 		}
-		r = math.FMA(x, y, toFloat(t, zBits))
+		r = math.FMA(x, y, ToFloat(t, zBits))
 	case OpFNeg:
 		return xBits ^ sign
 	case OpFAbs:
@@ -178,7 +178,7 @@ func evalFloat(op Op, t Type, xBits, yBits, zBits int64) int64 {
 	case OpApproxCos:
 		r = math.Cos(x)
 	}
-	return fromFloat(t, r)
+	return FromFloat(t, r)
 }
 
 // FMA32 is x*y + z, rounded once. The product is exact in float64, and a sum
@@ -208,13 +208,13 @@ func evalConversion(op Op, t, from Type, x int64) (int64, bool) {
 	case OpUToF:
 		return intToFloat(t, Unsigned(from, x)), true
 	case OpFToS:
-		f, limit := math.Trunc(toFloat(from, x)), math.Ldexp(1, int(t.Bits()-1))
+		f, limit := math.Trunc(ToFloat(from, x)), math.Ldexp(1, int(t.Bits()-1))
 		return int64(f), -limit <= f && f < limit
 	case OpFToU:
-		f := math.Trunc(toFloat(from, x))
+		f := math.Trunc(ToFloat(from, x))
 		return int64(uint64(f)), 0 <= f && f < math.Ldexp(1, int(t.Bits()))
 	case OpFConv:
-		return fromFloat(t, toFloat(from, x)), true
+		return FromFloat(t, ToFloat(from, x)), true
 	}
 	return x, true
 }
@@ -226,14 +226,16 @@ func intToFloat[T int64 | uint64](t Type, x T) int64 {
 	return int64(math.Float64bits(float64(x)))
 }
 
-func toFloat(t Type, x int64) float64 {
+// ToFloat is the value of a float's canonical bits.
+func ToFloat(t Type, x int64) float64 {
 	if t == F32 {
 		return float64(math.Float32frombits(uint32(x)))
 	}
 	return math.Float64frombits(uint64(x))
 }
 
-func fromFloat(t Type, x float64) int64 {
+// FromFloat is the canonical bits of x, rounded to t.
+func FromFloat(t Type, x float64) int64 {
 	if t == F32 {
 		return int64(math.Float32bits(float32(x)))
 	}

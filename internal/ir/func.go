@@ -27,6 +27,7 @@ type Kernel struct {
 	GroupSize  [3]int
 	FrameBytes int64 // each item's private memory
 	FastMath   bool  // float32 arithmetic may flush subnormals
+	Roomy      bool  // each thread has so much to do at once that registers are worth more than threads
 }
 
 // Pos is a place in Go source.
@@ -165,7 +166,7 @@ func (f *Func) Const(t Type, bits int64) *Value {
 func (f *Func) Bool(x bool) *Value { return f.Const(Bool, fromBool(x)) }
 
 // Float returns an F32 or F64 constant.
-func (f *Func) Float(t Type, x float64) *Value { return f.Const(t, fromFloat(t, x)) }
+func (f *Func) Float(t Type, x float64) *Value { return f.Const(t, FromFloat(t, x)) }
 
 // Canonical is the form in which constants and [Eval] hold a value: an I32 is
 // sign-extended, an F32's bits are zero-extended, and a Bool is 0 or 1.
@@ -187,7 +188,7 @@ func (v *Value) IsConst() bool { return v.Op == OpConst }
 func (v *Value) Is(bits int64) bool { return v.Op == OpConst && v.Imm == bits }
 
 // Float is the value of a float constant.
-func (v *Value) Float() float64 { return toFloat(v.Type, v.Imm) }
+func (v *Value) Float() float64 { return ToFloat(v.Type, v.Imm) }
 
 // ReplaceWith makes every use of v a use of w, from the next [Func.Sweep] on.
 func (v *Value) ReplaceWith(w *Value) {

@@ -2,6 +2,8 @@ package ir
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -29,7 +31,7 @@ b3:
 }
 `
 
-const lowered = `func "main.k" id=0x0 (v0:ptr "y") () kernel 32 8 1 frame=16 fastmath {
+const lowered = `func "main.k" id=0x0 (v0:ptr "y") () kernel 32 8 1 frame=16 fastmath roomy {
 b0:
 	v1:i32 = localid imm=1
 	v2:ptr = index v0 v1 imm=16
@@ -127,4 +129,19 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+// A command and a library fit if their versions are equal, so whatever renumbers
+// something in the binary form must come with a new version, and a new digest here.
+func TestVersionFollowsTheNumbering(t *testing.T) {
+	digests := map[int]string{3: "41267db49f491ae4"}
+	var numbering strings.Builder
+	for _, op := range ops {
+		fmt.Fprintln(&numbering, op.name, op.shape)
+	}
+	fmt.Fprintln(&numbering, typeNames, cellNames, spaceNames, roleNames, flagNames, exitNames, styleNames, argNames)
+	numbering.Write(parseOne(t, portable).Encode())
+	if got := fmt.Sprintf("%.8x", sha256.Sum256([]byte(numbering.String()))); got != digests[Version] {
+		t.Errorf("the binary form has the digest %s, and version %d had %q", got, Version, digests[Version])
+	}
 }

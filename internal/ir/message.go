@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // Message is the text of a panic or of a print, which the host formats from
 // the op's operands. Its parts are concatenated, and take the operands in order.
 type Message []Part
@@ -73,6 +75,11 @@ var argCells = [...][]Cell{
 // Text is a message with no arguments.
 func Text(s string) Message { return Message{{Style: StyleText, Format: s}} }
 
+// Has reports whether the message has an argument of that kind.
+func (m Message) Has(kind ArgKind) bool {
+	return slices.ContainsFunc(m, func(p Part) bool { return slices.Contains(p.Args, kind) })
+}
+
 // operands lists the types of the operands that the message takes.
 func (m Message) operands() []Type {
 	var types []Type
@@ -88,10 +95,7 @@ func (m Message) operands() []Type {
 
 // MessageArgs yields each argument of a check's or a print's message, with its operands.
 func (v *Value) MessageArgs(yield func(ArgKind, []*Value) bool) {
-	rest := v.Args
-	if v.Op == OpCheck {
-		rest = rest[1:]
-	}
+	rest := v.Args[v.firstMessageOperand():]
 	for _, part := range v.Msg {
 		for _, kind := range part.Args {
 			n := len(kind.Cells())
@@ -101,4 +105,26 @@ func (v *Value) MessageArgs(yield func(ArgKind, []*Value) bool) {
 			rest = rest[n:]
 		}
 	}
+}
+
+// MapMessageArgs replaces each argument of v's message by those that f returns.
+func (v *Value) MapMessageArgs(f func(ArgKind, []*Value) ([]ArgKind, []*Value)) {
+	args, msg := slices.Clone(v.Args[:v.firstMessageOperand()]), slices.Clone(v.Msg)
+	var replacements [][]ArgKind
+	for kind, operands := range v.MessageArgs {
+		kinds, values := f(kind, operands)
+		replacements, args = append(replacements, kinds), append(args, values...)
+	}
+	for i, part := range msg {
+		msg[i].Args = slices.Concat(replacements[:len(part.Args)]...)
+		replacements = replacements[len(part.Args):]
+	}
+	v.Args, v.Msg = args, msg
+}
+
+func (v *Value) firstMessageOperand() int {
+	if v.Op == OpCheck {
+		return 1
+	}
+	return 0
 }

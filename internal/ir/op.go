@@ -115,7 +115,9 @@ const (
 	OpUnbox  // (data word): where the type word is Imm, so that it points to Size bytes
 	OpCallee // (closure): where its function's ID is Imm
 
-	OpLoad     // (address)
+	// OpLoad (address) may have, in a linked kernel, the number of a parameter as Imm. A
+	// length then lies between that and the next. A pointer has no low bit that it lacks.
+	OpLoad
 	OpStore    // (address, x); a narrow cell takes x's low bits
 	OpLoadVec  // (address): Imm (2 or 4) cells of 4 or 8 bytes, aligned to their total size
 	OpStoreVec // (address, x...): as OpLoadVec
@@ -156,7 +158,7 @@ const (
 	// code ^ Imm. For a func value Imm is 0. For an interface's method, named
 	// Text, code is the type word and closure the data word.
 	OpCallDynamic
-	OpCheck  // (ok, args...) panics with Msg unless ok
+	OpCheck  // (ok, args...) panics with Msg unless ok. With Text, it is an OpRefuse if ok is never true
 	OpPrint  // (args...) prints Msg
 	OpRefuse // code that cannot run on a device, for the reason Text
 
@@ -324,21 +326,6 @@ func (op Op) Commutative() bool { return ops[op].commutative }
 
 // Lowered reports whether a target can meet the op.
 func (op Op) Lowered() bool { return op != OpInvalid && !ops[op].portable }
-
-// IsMemory reports whether the op's first operand is an address that it accesses.
-func (op Op) IsMemory() bool { return OpLoad <= op && op <= OpAtomicMaxU }
-
-// IsAtomic reports whether the op is an atomic access.
-func (op Op) IsAtomic() bool { return OpAtomicLoad <= op && op <= OpAtomicMaxU }
-
-// IsCollective reports whether items wait for one another at the op.
-func (op Op) IsCollective() bool { return OpBarrier <= op && op <= OpBallot }
-
-// IsApprox reports whether the op's result depends on the hardware.
-func (op Op) IsApprox() bool { return OpApproxDiv <= op && op <= OpApproxCos }
-
-// IsArithmetic reports whether [Eval] computes the op.
-func (op Op) IsArithmetic() bool { return op == OpSelect || OpAdd <= op && op <= OpBitcast }
 
 // Opposite is the comparison that, with the operands swapped, negates this one, or OpInvalid.
 func (op Op) Opposite() Op { return opposites[op] }

@@ -150,6 +150,7 @@ func (p *parser) header() {
 			p.f.Kernel.FrameBytes = p.int()
 		}
 		p.f.Kernel.FastMath = p.accept("fastmath")
+		p.f.Kernel.Roomy = p.accept("roomy")
 	}
 	p.f.Pos = p.pos()
 	p.expect("{")

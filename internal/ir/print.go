@@ -37,6 +37,9 @@ func (f *Func) String() string {
 		if k.FastMath {
 			p.printf(" fastmath")
 		}
+		if k.Roomy {
+			p.printf(" roomy")
+		}
 	}
 	p.pos(f.Pos)
 	p.printf(" {\n")

@@ -119,9 +119,12 @@ const (
 	Ordered
 	// HasMethods marks a RoleBoxed word that follows a RoleItab.
 	HasMethods
+	// Tally marks an OpAtomicAdd that no item can observe. It may take effect at any
+	// time before the launch ends, though not before the item's earlier ones.
+	Tally
 )
 
-var flagNames = []string{"nested", "readonly", "ordered", "methods"}
+var flagNames = []string{"nested", "readonly", "ordered", "methods", "tally"}
 
 // Access describes a memory op.
 type Access struct {

@@ -39,14 +39,16 @@ func NewCache(program abi.Program, t *target.Target) *Cache {
 	return c
 }
 
-// Holder tells which memory the host may not read: buffers and Alloc's memory.
-type Holder interface {
-	Holds(Span) bool
+// Holdings tells which memory buffers and allocations hold.
+type Holdings struct {
+	Has link.Held
+	// First returns the lowest held range that overlaps a span, which is empty if none does.
+	First func(Span) (start, end uintptr)
 }
 
 // Capture reads what call.Body reaches, and lists the memory that the kernel
 // uses. It may be repeated, to read the variables again.
-func (c *Cache) Capture(call *Call, held Holder) error {
+func (c *Cache) Capture(call *Call, held *Holdings) error {
 	id, ok := abi.FuncID(call.Body)
 	if !ok {
 		return link.NoDeviceCode(call.Body)
@@ -58,10 +60,10 @@ func (c *Cache) Capture(call *Call, held Holder) error {
 	key := body{id, call.Dims, call.FastMath}
 	for links := 0; ; {
 		kernels := c.kernels.Load()
-		request := link.Request{ID: id, Dims: call.Dims, Body: call.Body, Inputs: &call.inputs}
+		request := link.Request{ID: id, Dims: call.Dims, Body: call.Body, Inputs: &call.inputs, Held: held.Has}
 		var outgrown *kernel
 		for _, k := range (*kernels)[key] {
-			if call.slots, ok = k.Read(call.slots, call.Body, &call.inputs); !ok {
+			if call.slots, ok = k.Read(call.slots, call.Body, &call.inputs, held.Has); !ok {
 				continue
 			}
 			conflicts, err := call.survey(k, held, c.target)
@@ -128,18 +130,18 @@ func catch(err *error) {
 
 // survey lists what the call uses if it runs k. It returns the paths of the
 // variables that the host read for k and must not have.
-func (call *Call) survey(k *kernel, held Holder, t *target.Target) (conflicts map[string]bool, err error) {
+func (call *Call) survey(k *kernel, held *Holdings, t *target.Target) (conflicts map[string]bool, err error) {
 	call.kernel, call.crowded = k, 0
 	if call.grid.LocalBytes, err = k.PlaceLocals(call.slots, t.LocalBytes, call.crowd); err != nil {
 		return nil, err
 	}
 	call.params = k.Params(call.params[:0], call.slots)
-	call.findRegions()
+	call.findRegions(held)
 	call.findOverlaps()
 	call.Read = call.Read[:0]
 	k.Reads(call.slots, func(p unsafe.Pointer, bytes int64, path string) {
 		span := Span{p, bytes}
-		if call.Read = append(call.Read, span); call.writes(span) || held != nil && held.Holds(span) {
+		if call.Read = append(call.Read, span); call.writes(span) || held.Has(p, bytes) {
 			if conflicts == nil {
 				conflicts = map[string]bool{}
 			}
@@ -147,35 +149,4 @@ func (call *Call) survey(k *kernel, held Holder, t *target.Target) (conflicts ma
 		}
 	})
 	return conflicts, nil
-}
-
-// ErrNeedsLaunch is General's error for a kernel that calls a captured func
-// value or interface, whose code only a launch can tell.
-var ErrNeedsLaunch = link.ErrNeedsLaunch
-
-// Refusal is code that cannot run on a device.
-type Refusal = link.Refusal
-
-// Check links the function as General does, only to find what cannot run.
-func Check(program abi.Program, id uint64, dims int, t *target.Target) (err error) {
-	defer catch(&err)
-	_, err = (&link.Linker{Program: program, Target: t}).Link(link.Request{ID: id, Dims: dims})
-	return err
-}
-
-// General links the function with that ID as the body of a launch, with no
-// values at hand, and returns its fully checked, lowered form. dims is as in
-// [Launch]. Code that cannot run on a device gives a [*Refusal].
-func General(program abi.Program, id uint64, dims int, t *target.Target) (lowered *opt.Lowered, err error) {
-	defer catch(&err)
-	linked, err := (&link.Linker{Program: program, Target: t}).Link(link.Request{ID: id, Dims: dims})
-	if err != nil {
-		return nil, err
-	}
-	count := [3]int{1, 1, 1}
-	for d := range max(1, dims) {
-		count[d] = 1 << 40
-	}
-	shape := opt.ShapeOf(count, [3]int{}, t)
-	return opt.Lower(linked.Func, newKernel(linked, nil).generalSpec(t, variantKey{shape: opt.Shape{Group: shape.Group}, offset: true}))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/sickle/sickle/internal/link"
 	"github.com/sickle/sickle/internal/opt"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/radix"
 )
 
 // Launch is what the user asked for. Counts are positive, and Offset plus the
@@ -34,9 +35,10 @@ type Span struct {
 // Region is memory that a kernel uses on the device. Regions may overlap, and
 // those that do must keep their distance there.
 type Region struct {
-	Span       // never empty
-	Read  bool // the kernel may depend on its contents, or keep some of them
-	Write bool // with Read unset, every byte is written unless the kernel panics
+	Span        // never empty
+	Read   bool // the kernel may depend on its contents, or keep some of them
+	Write  bool // with Read unset, every byte is written unless the kernel panics
+	Joined bool // it is several slices or objects that lie in a row
 	// Written, if it is not nil, narrows Write to these parts of every Stride
 	// bytes. Only they may be copied back.
 	Written []Field
@@ -63,6 +65,7 @@ type Patch struct {
 // and then allocates nothing.
 type Call struct {
 	Launch
+	InPlace bool // the device has the host's addresses, and so needs no patches
 
 	// Capture sets these.
 	Regions []Region
@@ -76,16 +79,18 @@ type Call struct {
 	Record    uint64 // the address of RecordBytes bytes of host memory
 	Output    uint64 // the address of OutputBytes bytes, the first OutputHeader zeroed
 
-	kernel  *kernel
-	variant *variant
-	inputs  [opt.NumInputs]int64
-	slots   []link.Slot
-	params  []int64
-	reached []reached // by region
-	sorted  []int32   // the regions by address, once needed
-	crowded uint64    // a bit for each class that overlaps another, where either is written
-	grid    plugin.Launch
-	oneGrid bool // as the last call of Grid found
+	kernel   *kernel
+	variant  *variant
+	count    [3]int // the range that the variant runs
+	inputs   [opt.NumInputs]int64
+	slots    []link.Slot
+	params   []int64
+	objects  []*link.Object // what each region is an instance of
+	sorted   radix.List     // the regions by address, once needed
+	furthest []int          // the region that ends last of each prefix of sorted, once needed
+	crowded  uint64         // a bit for each class that overlaps another, where either is written
+	grid     plugin.Launch
+	oneGrid  bool // as the last call of Grid found
 }
 
 // Sizes of what a kernel reports.
@@ -130,8 +135,10 @@ func (call *Call) Grid(i int) *plugin.Launch {
 	if i > 0 && call.oneGrid {
 		return nil
 	}
-	call.oneGrid = true
-	for d, count := range call.Count {
+	if call.oneGrid = true; call.Dims > 0 {
+		g.LocalBytes = int(v.LocalBytes)
+	}
+	for d, count := range call.count {
 		tile, groups, most := v.Tile[d], count, v.maxGroups[d]
 		if call.Dims == 0 {
 			count *= tile

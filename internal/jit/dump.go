@@ -1,7 +1,6 @@
 package jit
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -47,5 +46,5 @@ func (d *dump) finish() error {
 	if d == nil || d.err == nil {
 		return nil
 	}
-	return errors.Join(errors.New("SICKLE_DUMP cannot be written"), d.err)
+	return fmt.Errorf("writing to the folder that SICKLE_DUMP names: %w", d.err)
 }

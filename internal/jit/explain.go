@@ -34,16 +34,16 @@ type Fact struct {
 // explainer compares a linked kernel with one of its variants.
 type explainer struct {
 	*Explanation
-	linked  *kernel
+	linked  *form
 	variant *variant
 	spec    *opt.Spec
 }
 
 // explain must come before the target has changed the variant's code.
-func (k *kernel) explain(v *variant, spec *opt.Spec, call *Call, number int64) *Explanation {
-	e := explainer{&Explanation{Number: number, Name: v.Name, Pos: v.Pos, Target: spec.Target.Name}, k, v, spec}
+func (form *form) explain(v *variant, spec *opt.Spec, call *Call, number int64) *Explanation {
+	e := explainer{&Explanation{Number: number, Name: v.Name, Pos: v.Pos, Target: spec.Target.Name}, form, v, spec}
 	e.summarise(call)
-	for x := range k.Func.Values {
+	for x := range form.code.Values {
 		e.explainLinked(x)
 	}
 	for x := range v.Func.Values {
@@ -65,6 +65,9 @@ func (e explainer) say(format string, args ...any) {
 
 func (e explainer) summarise(call *Call) {
 	v, size := e.variant, e.variant.Func.Kernel.GroupSize
+	if v.way != (opt.Reshaping{}) {
+		e.say("run as %dx%dx%d items", call.count[0], call.count[1], call.count[2])
+	}
 	e.say("groups of %dx%dx%d", size[0], size[1], size[2])
 	if items := v.PerThread[0] * v.PerThread[1] * v.PerThread[2]; items > 1 {
 		e.say("%d items a thread", items)
@@ -85,7 +88,7 @@ func (e explainer) summarise(call *Call) {
 	if v.crowded != 0 {
 		e.say("written slices may overlap others")
 	}
-	e.say("%d bytes of local memory", call.grid.LocalBytes)
+	e.say("%d bytes of local memory", int64(call.grid.LocalBytes)+v.LocalBytes)
 	e.say("%d bytes of private arrays", v.Func.Kernel.FrameBytes)
 }
 
@@ -106,10 +109,14 @@ func (e explainer) explainLinked(x *ir.Value) {
 		e.add(accessPos(x), kind, detail)
 	}
 	for _, arg := range x.Args {
-		if value, fixed := e.spec.Fixed[int(arg.Imm)]; fixed && arg.Op == ir.OpParam && x.Op != ir.OpCheck && slices.Contains(e.linked.fixable, int(arg.Imm)) {
+		if value, fixed := e.spec.Fixed[int(arg.Imm)]; fixed && arg.Op == ir.OpParam && x.Op != ir.OpCheck && e.boundsLoop(int(arg.Imm)) {
 			e.add(x.Pos, "specialised", fmt.Sprintf("it uses a loop bound that is now the constant %d", value))
 		}
 	}
+}
+
+func (e explainer) boundsLoop(param int) bool {
+	return slices.ContainsFunc(e.linked.loops, func(b opt.LoopBound) bool { return b.Param == param })
 }
 
 // accessPos is where an access's element is named.
@@ -148,6 +155,9 @@ func checkName(msg ir.Message) string {
 		return "panic"
 	}
 	name, _, _ := strings.Cut(msg[0].Format, "%")
+	if _, short, ok := strings.Cut(name, "invalid memory address or "); ok {
+		return short
+	}
 	return strings.TrimRight(name, " [:")
 }
 

@@ -1,20 +1,14 @@
 package jit
 
 import (
-	"cmp"
+	"iter"
 	"slices"
 	"sort"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/link"
+	"github.com/sickle/sickle/internal/radix"
 )
-
-// reached ties a region to the kernel's object that it is an instance of.
-type reached struct {
-	object *link.Object
-	// furthest is the region that ends last, of those up to this one in the order of Call.sorted.
-	furthest int32
-}
 
 func (s Span) start() uintptr { return uintptr(s.Ptr) }
 func (s Span) end() uintptr   { return uintptr(s.Ptr) + uintptr(s.Bytes) }
@@ -22,51 +16,26 @@ func (s Span) end() uintptr   { return uintptr(s.Ptr) + uintptr(s.Bytes) }
 func (s Span) overlaps(t Span) bool { return s.start() < t.end() && t.start() < s.end() }
 
 // findRegions starts from the parameters, and follows the pointers that the kernel does.
-func (call *Call) findRegions() {
+func (call *Call) findRegions(held *Holdings) {
 	k := call.kernel
-	call.Regions, call.Patches, call.reached, call.sorted = call.Regions[:0], call.Patches[:0], call.reached[:0], call.sorted[:0]
+	call.SetRegions()
 	for i := range k.Objects {
 		if o := &k.Objects[i]; o.Param != nil {
 			slot := call.slots[k.ParamSlot(int(o.Param.Imm))]
 			call.addRegion(o, slot.Ptr, slot.Extent)
 		}
 	}
-	type instance struct {
-		object  int
-		pointer unsafe.Pointer
-		extent  int64
-	}
-	var seen map[instance]int // only objects that lead further can form a cycle
-	for r := 0; r < len(call.Regions); r++ {
-		from, span := call.reached[r].object, call.Regions[r].Span
-		for i := range from.Edges {
-			edge := &from.Edges[i]
-			for base := -from.Start; base < span.Bytes; base += from.Size {
-				for _, offset := range edge.Offsets {
-					at := unsafe.Add(span.Ptr, base+offset)
-					if !edge.Applies(at) {
-						continue
-					}
-					to := instance{object: edge.Target, pointer: *(*unsafe.Pointer)(at)}
-					region, ok := -1, to.pointer == nil || to.object < 0
-					if !ok {
-						o := &k.Objects[to.object]
-						if to.extent = o.Size; o.Elements {
-							to.extent *= *(*int64)(unsafe.Add(at, 8))
-						}
-						if region, ok = seen[to]; !ok {
-							region = call.addRegion(o, to.pointer, to.extent)
-						}
-						if !ok && o.Edges != nil {
-							if seen == nil {
-								seen = map[instance]int{}
-							}
-							seen[to] = region
-						}
-					}
-					if to.pointer != nil {
-						call.Patches = append(call.Patches, Patch{r, base + offset, to.pointer, region})
-					}
+	call.followPointers(held)
+}
+
+// placesIn yields how far into a region those offsets of its object, or of each element, are.
+func (call *Call) placesIn(region int, offsets []int64) iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		o, bytes := call.objects[region], call.Regions[region].Bytes
+		for base := -o.Start; base < bytes; base += o.Size {
+			for _, offset := range offsets {
+				if base+offset < bytes && !yield(base+offset) {
+					return
 				}
 			}
 		}
@@ -76,17 +45,15 @@ func (call *Call) findRegions() {
 // readCodes returns the types and functions that the kernel would meet in memory, and was not linked for.
 func (call *Call) readCodes() (missed link.Seen, err error) {
 	for r := range call.Regions {
-		from, span := call.reached[r].object, call.Regions[r].Span
+		from, span := call.objects[r], call.Regions[r].Span
 		for i := range from.Watches {
 			w := &from.Watches[i]
-			for base := -from.Start; base < span.Bytes; base += from.Size {
-				for _, offset := range w.Offsets {
-					code, err := w.Code(span.Ptr, base+offset)
-					if err != nil {
-						return nil, err
-					} else if code != 0 && !slices.Contains(w.Known, code) {
-						missed.Add(w.Site, code)
-					}
+			for at := range call.placesIn(r, w.Offsets) {
+				code, err := w.Code(span.Ptr, at)
+				if err != nil {
+					return nil, err
+				} else if code != 0 && !slices.Contains(w.Known, code) {
+					missed.Add(w.Site, code)
 				}
 			}
 		}
@@ -96,7 +63,10 @@ func (call *Call) readCodes() (missed link.Seen, err error) {
 
 // addRegion returns the number of the new region, or -1 if the object is nil or empty.
 func (call *Call) addRegion(o *link.Object, p unsafe.Pointer, extent int64) int {
-	r := Region{Span: Span{p, extent}, Read: o.Read, Write: o.Write, Written: call.kernel.written[o], Stride: o.Size}
+	r := Region{Span: Span{p, extent}, Read: o.Read, Write: o.Write, Stride: o.Size}
+	if o.Written != nil {
+		r.Written = call.kernel.written[o]
+	}
 	if !o.Elements {
 		r.Bytes, r.Stride = min(extent, o.Size)-o.Start, o.Size-o.Start
 	}
@@ -105,35 +75,42 @@ func (call *Call) addRegion(o *link.Object, p unsafe.Pointer, extent int64) int 
 	}
 	r.Ptr = unsafe.Add(p, o.Start)
 	r.Read = r.Read || o.Cover == nil || !o.Cover.Whole(call.params, extent/o.Size)
-	call.Regions, call.reached = append(call.Regions, r), append(call.reached, reached{object: o})
+	call.Regions, call.objects = append(call.Regions, r), append(call.objects, o)
 	return len(call.Regions) - 1
 }
 
-// byAddress sorts the regions, once.
-func (call *Call) byAddress() []int32 {
-	if len(call.sorted) == len(call.Regions) {
-		return call.sorted
-	}
-	for i := range call.Regions {
-		call.sorted = append(call.sorted, int32(i))
-	}
-	slices.SortFunc(call.sorted, func(a, b int32) int { return cmp.Compare(call.Regions[a].start(), call.Regions[b].start()) })
-	furthest := call.sorted[0]
-	for _, i := range call.sorted {
-		if call.Regions[i].end() > call.Regions[furthest].end() {
-			furthest = i
+// SetRegions replaces the regions, for work that no kernel describes.
+func (call *Call) SetRegions(regions ...Region) {
+	call.Regions, call.Patches, call.Read = append(call.Regions[:0], regions...), call.Patches[:0], call.Read[:0]
+	call.objects, call.furthest = call.objects[:0], call.furthest[:0]
+	call.sorted.Reset(0)
+}
+
+// ByAddress lists each region's address and number, in the order of the addresses.
+func (call *Call) ByAddress() []radix.Pair {
+	if len(call.sorted.Pairs) != len(call.Regions) {
+		call.sorted.Reset(len(call.Regions))
+		for i := range call.Regions {
+			call.sorted.Add(uint64(call.Regions[i].start()), uint64(i))
 		}
-		call.reached[i].furthest = furthest
+		call.sorted.Sort()
 	}
-	return call.sorted
+	return call.sorted.Pairs
 }
 
 // regionAt is a region that holds the address, or -1.
 func (call *Call) regionAt(address uintptr) int {
-	sorted := call.byAddress()
-	if n := sort.Search(len(sorted), func(i int) bool { return call.Regions[sorted[i]].start() > address }); n > 0 {
-		if r := call.reached[sorted[n-1]].furthest; address < call.Regions[r].end() {
-			return int(r)
+	sorted := call.ByAddress()
+	for i := len(call.furthest); i < len(sorted); i++ {
+		r := int(sorted[i].Value)
+		if i > 0 && call.Regions[call.furthest[i-1]].end() >= call.Regions[r].end() {
+			r = call.furthest[i-1]
+		}
+		call.furthest = append(call.furthest, r)
+	}
+	if n := sort.Search(len(sorted), func(i int) bool { return sorted[i].Key > uint64(address) }); n > 0 {
+		if r := call.furthest[n-1]; address < call.Regions[r].end() {
+			return r
 		}
 	}
 	return -1
@@ -151,7 +128,7 @@ func (call *Call) findOverlaps() {
 	regions := call.Regions
 	mark := func(i, j int) {
 		if (regions[i].Write || regions[j].Write) && regions[i].overlaps(regions[j].Span) {
-			call.crowd(call.reached[i].object.Class, call.reached[j].object.Class)
+			call.crowd(call.objects[i].Class, call.objects[j].Class)
 		}
 	}
 	if len(regions) <= few {
@@ -163,10 +140,10 @@ func (call *Call) findOverlaps() {
 		return
 	}
 	furthest := make([]int, len(call.kernel.Objects)) // 1 + the region of each object that has reached furthest so far
-	for _, sorted := range call.byAddress() {
-		i, own := int(sorted), 0
+	for _, sorted := range call.ByAddress() {
+		i, own := int(sorted.Value), 0
 		for o, j := range furthest {
-			if &call.kernel.Objects[o] == call.reached[i].object {
+			if &call.kernel.Objects[o] == call.objects[i] {
 				own = o
 			} else if j > 0 {
 				mark(i, j-1)
@@ -190,8 +167,8 @@ func (call *Call) placeParams() {
 			call.params[param] = int64(call.translate(call.slots[k.ParamSlot(param)].Ptr, -1))
 		}
 	}
-	for r := 0; r < len(call.Regions) && call.reached[r].object.Param != nil; r++ {
-		o := call.reached[r].object
+	for r := 0; r < len(call.Regions) && call.objects[r].Param != nil; r++ {
+		o := call.objects[r]
 		call.params[o.Param.Imm] = int64(call.Regions[r].Addr) - o.Start
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"slices"
 
 	"github.com/sickle/sickle/internal/kernelgen/gen"
 )
@@ -67,8 +68,8 @@ func seeds(first uint64, n int) []named {
 // check runs the kernels, a few hundred to a program.
 func (w *workspace) check(kernels []named, out io.Writer, audit bool) (err error) {
 	const perProgram = 500
-	for ; len(kernels) > 0; kernels = kernels[min(perProgram, len(kernels)):] {
-		err = errors.Join(err, w.run(kernels[:min(perProgram, len(kernels))], out, fmt.Sprint("-audit=", audit)))
+	for part := range slices.Chunk(kernels, perProgram) {
+		err = errors.Join(err, w.run(part, out, fmt.Sprint("-audit=", audit)))
 	}
 	return err
 }

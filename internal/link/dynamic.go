@@ -51,7 +51,7 @@ func (k *linking) inlineDynamic() (place *ir.Pos) {
 				b.Block.Branch(b.Op(ir.OpEq, d.code, b.Const(ir.I64, code)), taken, next)
 				b.Block = taken
 			}
-			if callee := k.callee(b, call, results[call], code); callee != nil {
+			if callee := k.callee(b, call, results[call], code, len(d.codes) == 1); callee != nil {
 				returned := opt.Inline(b, callee, append([]*ir.Value{d.closures[i]}, call.Args[2:]...))
 				if len(b.Block.Preds) > 0 {
 					values = opt.ReturnTo(join, b.Block, returned)
@@ -69,7 +69,7 @@ func (k *linking) inlineDynamic() (place *ir.Pos) {
 func (k *linking) placeOf(call *ir.Value) *ir.Pos { return cmp.Or(call.Pos, k.f.Pos) }
 
 // callee is nil, and b's block goes no further, if there is nothing to call.
-func (k *linking) callee(b *ir.Builder, call *ir.Value, results []*ir.Value, code int64) *ir.Func {
+func (k *linking) callee(b *ir.Builder, call *ir.Value, results []*ir.Value, code int64, alone bool) *ir.Func {
 	if code == 0 || k.err != nil { // a nil check comes first
 		return nil
 	}
@@ -79,10 +79,10 @@ func (k *linking) callee(b *ir.Builder, call *ir.Value, results []*ir.Value, cod
 	}
 	if k.err = err; callee != nil && suits(callee, call, results) {
 		return callee
-	} else if why := k.whyNoCode(call, code); callee == nil && why != "" {
+	} else if why := k.whyNoCode(call, code); callee == nil && why != "" && (alone || call.Imm == 0) {
 		refuseHere(b, why)
-	} else {
-		failHere(b, "the function that this calls has no device code")
+	} else { // among several types may be one that lacks the method, and that an assertion keeps away
+		failHere(b, cmp.Or(why, "the function that this calls has no device code"))
 	}
 	return nil
 }
@@ -103,6 +103,9 @@ func (k *linking) whyNoCode(call *ir.Value, code int64) string {
 		case s.kind == stepType:
 			return fmt.Sprintf("the method %s of %T has no device code", call.Text, interfaceAt(k.slots[s.args[0]], s.access.Role))
 		}
+	}
+	if code == unbound {
+		return "the func value that this calls has no device code: the sickle command did not see it reach a launch"
 	}
 	return ""
 }
@@ -194,57 +197,3 @@ func (k *linking) testCodeForNil(closure, code *ir.Value) {
 }
 
 func isNilTest(v *ir.Value) bool { return (v.Op == ir.OpEq || v.Op == ir.OpNe) && v.Args[1].Is(0) }
-
-func isChoice(v *ir.Value) bool { return v.Op == ir.OpPhi || v.Op == ir.OpSelect }
-
-// optionsOf lists what a phi or a select chooses from.
-func optionsOf(v *ir.Value) []*ir.Value {
-	switch v.Op {
-	case ir.OpPhi:
-		return v.Args
-	case ir.OpSelect:
-		return v.Args[1:]
-	}
-	return nil
-}
-
-// choices lists v and all that it can stand for through phis and selects.
-func choices(v *ir.Value) []*ir.Value {
-	all := []*ir.Value{v}
-	for i := 0; i < len(all); i++ {
-		for _, option := range optionsOf(all[i]) {
-			if !slices.Contains(all, option) {
-				all = append(all, option)
-			}
-		}
-	}
-	return all
-}
-
-func leaves(v *ir.Value) []*ir.Value { return slices.DeleteFunc(choices(v), isChoice) }
-
-// mapChoices returns a value of type t that is leaf(x) whenever v is x.
-func mapChoices(v *ir.Value, t ir.Type, leaf func(*ir.Value) *ir.Value) *ir.Value {
-	all, twins := choices(v), map[*ir.Value]*ir.Value{}
-	for _, c := range all {
-		if !isChoice(c) {
-			twins[c] = leaf(c)
-			continue
-		}
-		twins[c] = insertTwin(c, t)
-	}
-	for _, c := range all {
-		for i, option := range optionsOf(c) {
-			optionsOf(twins[c])[i] = twins[option]
-		}
-	}
-	return twins[v]
-}
-
-// insertTwin puts a copy of a phi or a select, of another type, beside it.
-func insertTwin(c *ir.Value, t ir.Type) *ir.Value {
-	twin := c.Block.Func.CloneValue(c)
-	twin.Type, twin.Block = t, c.Block
-	c.Block.Values = slices.Insert(c.Block.Values, slices.Index(c.Block.Values, c), twin)
-	return twin
-}

@@ -159,7 +159,7 @@ func (k *linking) launchValue(b *ir.Builder, v *ir.Value) *ir.Value {
 func (k *linking) liftDivisors() {
 	host := k.hostValues()
 	for v := range k.f.Values {
-		if ir.OpDivS <= v.Op && v.Op <= ir.OpRemU && v.Args[1].Block != nil {
+		if v.Op.IsDivision() && v.Args[1].Block != nil {
 			if slot := host.slotOf(v.Args[1]); slot >= 0 && !dependsOnInput(v.Args[1]) {
 				v.Args[1] = k.param(slot, v.Type)
 			}
@@ -188,18 +188,4 @@ func (k *linking) liftFields() {
 		}
 		return nil
 	})
-}
-
-func isTypeWord(role ir.Role) bool { return role == ir.RoleAnyType || role == ir.RoleItab }
-
-func (k *linking) usedBeyondNilTests() map[*ir.Value]bool {
-	used := map[*ir.Value]bool{}
-	for v := range k.f.Values {
-		for _, arg := range v.Args {
-			if arg.Op == ir.OpLoad && arg.Access.Role != ir.RolePlain && !isNilTest(v) {
-				used[arg] = true
-			}
-		}
-	}
-	return used
 }

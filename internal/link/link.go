@@ -6,7 +6,6 @@ package link
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/abi"
@@ -50,6 +49,7 @@ type Request struct {
 	// Body is the launch's closure. If it is nil, nothing is read from the host.
 	Body   unsafe.Pointer
 	Inputs *[opt.NumInputs]int64
+	Held   Held // set with Body
 	// Pinned holds the paths of variables that the kernel must read on the
 	// device, since it writes them or a buffer holds them.
 	Pinned map[string]bool
@@ -59,10 +59,11 @@ type Request struct {
 // Kernel is a linked kernel. Its parameters are the launch's inputs, in the
 // order of [opt.InputCount] and the rest, and then values that the host reads.
 type Kernel struct {
-	Func    *ir.Func
-	Dims    int
-	Objects []Object
-	Locals  []Local
+	Func      *ir.Func
+	Dims      int
+	Objects   []Object
+	Locals    []Local
+	Summaries []Summary
 	// Slices describes the parameters that point to a slice, where its length is one too.
 	Slices map[int]opt.Slice
 	// SharedClasses counts the classes, from 1 on, that a launch can make overlap.
@@ -104,7 +105,7 @@ func (l *Linker) Link(request Request) (*Kernel, error) {
 		paths: map[string]int32{}, params: map[int32]*ir.Value{}, handled: [][]int64{nil}}
 	k.Kernel.Func, k.f.ID, k.f.Pos = k.f, body.ID, body.Pos
 	k.callBody(body)
-	for _, stage := range []func(){k.resolve, k.refuse, k.finishArithmetic, k.liftFields, k.findMemory, k.prunePlan} {
+	for _, stage := range []func(){k.resolve, k.refuse, k.finishArithmetic, k.liftFields, k.findMemory, k.prunePlan, k.addSummaries} {
 		if stage(); k.err == ErrNeedsLaunch {
 			k.refuseStores()
 		}
@@ -154,7 +155,7 @@ func (k *linking) resolve() {
 		}
 		call := k.inlineDynamic()
 		if call == nil {
-			if opt.Unroll(f, false) || opt.SelectElements(f, true) {
+			if opt.Unroll(f) || opt.SelectElements(f, true) {
 				continue
 			}
 			call = k.inlineOpen()
@@ -178,9 +179,9 @@ func checkSize(f *ir.Func) error {
 func (k *linking) refuse() {
 	for v := range k.f.Values {
 		switch {
-		case v.Op == ir.OpRefuse:
+		case v.Op == ir.OpRefuse, v.Op == ir.OpCheck && v.Text != "" && v.Args[0].Is(0):
 			k.fail(v.Pos, "%s", v.Text)
-		case slices.ContainsFunc(v.Msg, func(p ir.Part) bool { return slices.Contains(p.Args, ir.ArgVariadic) }):
+		case v.Msg.Has(ir.ArgVariadic):
 			k.fail(v.Pos, "the number of values to format must be constant")
 		}
 	}

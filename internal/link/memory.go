@@ -3,59 +3,17 @@ package link
 import (
 	"cmp"
 	"slices"
-	"unsafe"
 
-	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/opt"
 )
-
-// Object is memory of the host's that a kernel touches.
-type Object struct {
-	// Param is the parameter that points to it. It is nil for what is reached by edges.
-	Param *ir.Value
-	// Elements means that it is a whole slice or string, of elements of Size bytes.
-	// Otherwise the kernel touches the bytes from Start to Size.
-	Elements    bool
-	Start, Size int64
-	Class       uint16
-	Read, Write bool
-	// Written lists what is written of it, or of each element, unless that may be everything.
-	Written []Field
-	Edges   []Edge
-	Watches []Watch
-	// Cover, if it is not nil, tells whether a launch overwrites the whole slice.
-	Cover *Cover
-}
-
-// Field is a part of an object or of an element.
-type Field struct{ Offset, Bytes int64 }
-
-// Edge is a pointer that the kernel loads from an object.
-type Edge struct {
-	Offsets []int64 // in the object, or in each element
-	Target  int     // among the kernel's objects, or -1 if it is only compared
-	// Unless these are 0, it is followed only from an interface of that type, and to a closure of that function.
-	typeWord, code int64
-	role           ir.Role // of the type word
-}
-
-// Applies reports whether the pointer at one of the edge's addresses is of the kind that it follows.
-func (e *Edge) Applies(at unsafe.Pointer) bool {
-	if e.typeWord != 0 && typeWordAt(pointer(unsafe.Add(at, -8), 16), e.role) != e.typeWord {
-		return false
-	} else if closure := *(*unsafe.Pointer)(at); e.code != 0 && closure != nil {
-		id, _ := abi.FuncID(closure)
-		return int64(id) == e.code
-	}
-	return true
-}
 
 // findMemory gives each access its space and its class, and lists the objects that the kernel touches.
 func (k *linking) findMemory() {
 	k.placeLocals()
 	k.shareBareClosures()
 	opt.Simplify(k.f)
+	k.dropRestores()
 	a := k.analysePointers()
 	a.checkLifetimes()
 	m := &memory{pointsTo: a, index: map[*object]int{}, needed: k.usedBeyondNilTests(), codeLoads: map[*ir.Value]bool{}}
@@ -73,6 +31,9 @@ func (k *linking) findMemory() {
 		if (v.Op == ir.OpEq || v.Op == ir.OpNe) && v.Args[0].Type == ir.Ptr && !isNilTest(v) {
 			m.compare(v)
 		}
+	}
+	for v := range k.f.Values {
+		m.noteSummary(v)
 	}
 	m.addEdges()
 	m.assignClasses()
@@ -93,11 +54,37 @@ const storesPointer = "a kernel can store pointers, slices, strings, funcs and i
 func (k *linking) refuseStores() {
 	a := k.analysePointers()
 	for v := range k.f.Values {
-		if v.Op == ir.OpStore && v.Access.Role != ir.RolePlain && len(a.of(v.Args[0])) > 0 &&
-			!slices.ContainsFunc(a.of(v.Args[0]), func(l location) bool { return !l.isHost() }) {
+		if v.Op == ir.OpStore && v.Access.Role != ir.RolePlain && !isRestore(v) && a.onlyHost(v.Args[0]) {
 			k.err = &Refusal{v.Pos, storesPointer}
 			return
 		}
+	}
+}
+
+func (a *pointsTo) onlyHost(p *ir.Value) bool {
+	return len(a.of(p)) > 0 && !slices.ContainsFunc(a.of(p), func(l location) bool { return !l.isHost() })
+}
+
+// isRestore finds a store of a pointer, a length or a type word to where it was loaded from.
+func isRestore(v *ir.Value) bool {
+	return v.Op == ir.OpStore && v.Access.Role != ir.RolePlain && v.Args[1].Op == ir.OpLoad && v.Args[1].Args[0] == v.Args[0]
+}
+
+// dropRestores lets "e := s[i]; e.x++; s[i] = e" run where e holds pointers.
+// No kernel changes those in the host's memory, so they need not be put back.
+func (k *linking) dropRestores() {
+	var a *pointsTo
+	for v := range k.f.Values {
+		if isRestore(v) && a == nil {
+			a = k.analysePointers()
+		}
+		if isRestore(v) && a.onlyHost(v.Args[0]) {
+			v.Delete()
+		}
+	}
+	if a != nil {
+		k.f.Sweep()
+		opt.Simplify(k.f)
 	}
 }
 

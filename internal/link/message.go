@@ -2,7 +2,6 @@ package link
 
 import (
 	"reflect"
-	"slices"
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/ir"
@@ -15,26 +14,17 @@ const maxVariadic = 32
 // inlining has shown what is in them, and reports whether there was one.
 func expandMessages(f *ir.Func) (changed bool) {
 	opt.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
-		if !slices.ContainsFunc(v.Msg, func(p ir.Part) bool { return len(p.Args) > 0 && slices.Max(p.Args) >= ir.ArgInterface }) {
+		if !v.Msg.Has(ir.ArgInterface) && !v.Msg.Has(ir.ArgVariadic) {
 			return nil
 		}
-		rest := v.Args
-		if v.Args = nil; v.Op == ir.OpCheck {
-			v.Args, rest = rest[:1:1], rest[1:]
-		}
-		v.Msg = slices.Clone(v.Msg)
-		for i, part := range v.Msg {
-			v.Msg[i].Args = nil
-			for _, kind := range part.Args {
-				operands := rest[:len(kind.Cells())]
-				rest = rest[len(operands):]
-				kinds, values, ok := open(b, kind, operands)
-				if changed = changed || ok; !ok {
-					kinds, values = []ir.ArgKind{kind}, operands
-				}
-				v.Msg[i].Args, v.Args = append(v.Msg[i].Args, kinds...), append(v.Args, values...)
+		v.MapMessageArgs(func(kind ir.ArgKind, operands []*ir.Value) ([]ir.ArgKind, []*ir.Value) {
+			kinds, values, ok := open(b, kind, operands)
+			if !ok {
+				return []ir.ArgKind{kind}, operands
 			}
-		}
+			changed = true
+			return kinds, values
+		})
 		return nil
 	})
 	return changed

@@ -90,7 +90,7 @@ func (k *linking) inlineOpen() (place *ir.Pos) {
 				closure = b.Op(ir.OpCallee, closure)
 				closure.Imm = code
 			}
-			if callee := k.callee(b, call, results[call], code); callee != nil {
+			if callee := k.callee(b, call, results[call], code, false); callee != nil {
 				if b.Pos = call.Pos; callee.Pos == nil && call.Pos != nil { // the calls inside need sites of their own
 					inner := *call.Pos
 					inner.Caller, b.Pos = call.Pos, &inner
@@ -135,28 +135,6 @@ func used(returned, results []*ir.Value) (values []*ir.Value) {
 		values = append(values, returned[r.Imm])
 	}
 	return values
-}
-
-// shareBareClosures moves the closures that capture nothing to the entry, so that they may outlive a loop's iteration.
-func (k *linking) shareBareClosures() {
-	entry, shared := k.f.Entry(), map[*ir.Value]bool{}
-	var first []*ir.Value
-	for v := range k.f.Values {
-		if v.Op != ir.OpStore || v.Access.Role != ir.RoleCode || v.Args[0].Op != ir.OpOffset || !v.Args[1].IsConst() {
-			continue
-		}
-		if closure := v.Args[0].Args[0]; closure.Op == ir.OpAlloca && closure.Size == ir.ClosureCaptures && !shared[closure] {
-			first = append(first, closure, v.Args[0], v)
-			shared[closure], shared[v.Args[0]], shared[v] = true, true, true
-		}
-	}
-	for _, b := range k.f.Blocks {
-		b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool { return shared[v] })
-	}
-	for _, v := range first {
-		v.Block = entry
-	}
-	entry.Values = append(first, entry.Values...)
 }
 
 func isSealed(call *ir.Value) bool { return call.Size > 0 && len(call.Args) == 2 && call.Args[1].Is(0) }

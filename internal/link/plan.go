@@ -24,6 +24,10 @@ type Slot struct {
 	Extent int64          // how many bytes from Ptr belong to the variable, array or slice
 }
 
+// Held reports whether memory is a buffer's or an allocation's. The host may have
+// a stale copy of it, or fault on it, so the kernel must read it for itself.
+type Held func(p unsafe.Pointer, bytes int64) bool
+
 const unbounded = math.MaxInt64
 
 type stepKind uint8
@@ -44,6 +48,7 @@ const (
 type step struct {
 	kind      stepKind
 	guard     bool // the kernel was linked for the value want
+	variable  bool // it loads a number that something may write, or that may be [Held]
 	op        ir.Op
 	t, from   ir.Type
 	access    ir.Access
@@ -58,6 +63,10 @@ const unbound = 1
 
 // NoDeviceCode is the error for a func value that the command did not bind.
 func NoDeviceCode(closure unsafe.Pointer) error {
+	if !abi.HasEmbedded() {
+		return fmt.Errorf("the program has no device code; build it with sickle (sickle build, run or test) instead of go, "+
+			"or set SICKLE_DEVICE=host: %w", errors.ErrUnsupported)
+	}
 	return fmt.Errorf("%s has no device code: the sickle command did not see this func value reach a launch; "+
 		"wrap it in a func literal in a package that imports sickle: %w", funcName((*uintptr)(closure)), errors.ErrUnsupported)
 }
@@ -84,7 +93,7 @@ func (s *step) limit(base Slot) int64 {
 	return base.Extent
 }
 
-func (s *step) run(slots []Slot, body unsafe.Pointer) Slot {
+func (s *step) run(slots []Slot, body unsafe.Pointer, held Held) Slot {
 	base := slots[s.args[0]]
 	switch s.kind {
 	case stepBody:
@@ -106,8 +115,10 @@ func (s *step) run(slots []Slot, body unsafe.Pointer) Slot {
 	case stepCount:
 		return Slot{Word: s.limit(base) / s.imm}
 	case stepLoad:
-		if base.Extent-s.imm >= s.access.Cell.Size() {
-			return load(unsafe.Add(base.Ptr, s.imm), s.access, s.size)
+		if bytes := s.access.Cell.Size(); base.Extent-s.imm >= bytes {
+			if p := unsafe.Add(base.Ptr, s.imm); !s.variable || !held(p, bytes) {
+				return load(p, s.access, s.size)
+			}
 		}
 	case stepCode:
 		if base.Ptr != nil {
@@ -166,7 +177,8 @@ func typeWordAt(at Slot, role ir.Role) int64 {
 
 // Read runs the plan into slots, which it returns, grown if need be. ok is
 // false if the kernel was linked for other func values or types than the launch has.
-func (k *Kernel) Read(slots []Slot, body unsafe.Pointer, inputs *[opt.NumInputs]int64) (_ []Slot, ok bool) {
+// A held variable reads as zero: the caller finds it in [Kernel.Reads], and must pin it.
+func (k *Kernel) Read(slots []Slot, body unsafe.Pointer, inputs *[opt.NumInputs]int64, held Held) (_ []Slot, ok bool) {
 	if cap(slots) < len(k.plan) {
 		slots = make([]Slot, len(k.plan))
 	}
@@ -176,7 +188,7 @@ func (k *Kernel) Read(slots []Slot, body unsafe.Pointer, inputs *[opt.NumInputs]
 	}
 	for i := opt.NumInputs; i < len(k.plan); i++ {
 		s := &k.plan[i]
-		if slots[i] = s.run(slots, body); s.guard && slots[i].Word != s.want {
+		if slots[i] = s.run(slots, body, held); s.guard && slots[i].Word != s.want {
 			return slots, false
 		}
 	}
@@ -222,49 +234,5 @@ func (k *Kernel) Interfaces(slots []Slot, f func(x any, typeWord uint64, param i
 				f(interfaceAt(slots[s.args[0]], s.access.Role), uint64(slots[pair.typeWord].Word), param)
 			}
 		}
-	}
-}
-
-// prunePlan drops the parameters and steps that the finished kernel does not need.
-func (k *linking) prunePlan() {
-	uses, needed := k.f.UseCounts(), make([]bool, len(k.plan))
-	params, slots := k.f.Params, k.paramSlots
-	k.f.Params, k.paramSlots = nil, nil
-	for i, p := range params {
-		if i < opt.NumInputs || uses[p.ID] > 0 {
-			p.Imm, needed[slots[i]] = int64(len(k.f.Params)), true
-			k.f.Params, k.paramSlots = append(k.f.Params, p), append(k.paramSlots, slots[i])
-		}
-	}
-	k.findSlices()
-	for _, l := range k.Locals {
-		needed[l.identity], needed[l.count], needed[l.offset] = true, true, true
-	}
-	for i := len(k.plan) - 1; i >= 0; i-- {
-		if s := k.plan[i]; s.guard || needed[i] {
-			needed[i], needed[s.args[0]], needed[s.args[1]], needed[s.args[2]] = true, true, true, true
-		}
-	}
-	steps, moved := k.plan, make([]int32, len(k.plan))
-	k.plan = nil
-	for i, s := range steps {
-		if !needed[i] {
-			continue
-		}
-		moved[i], s.args = int32(len(k.plan)), [3]int32{moved[s.args[0]], moved[s.args[1]], moved[s.args[2]]}
-		k.plan = append(k.plan, s)
-		switch p := k.places[i]; {
-		case s.kind == stepLoad && s.access.Role == ir.RolePlain && !k.places[steps[i].args[0]].immutable:
-			k.reads = append(k.reads, read{moved[i], p.path})
-		case p.typeWord != 0:
-			k.interfaces = append(k.interfaces, interfaceSlots{moved[p.typeSlot], moved[i]})
-		}
-	}
-	for i := range k.paramSlots {
-		k.paramSlots[i] = moved[k.paramSlots[i]]
-	}
-	for i := range k.Locals {
-		l := &k.Locals[i]
-		l.identity, l.count, l.offset = moved[l.identity], moved[l.count], moved[l.offset]
 	}
 }

@@ -3,7 +3,6 @@ package link
 import (
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/ir"
@@ -33,7 +32,7 @@ func (k *linking) add(s step, p place) int32 {
 	if !ok {
 		slot = int32(len(k.plan))
 		k.paths[p.path], k.plan, k.places, k.slots = slot, append(k.plan, s), append(k.places, p), append(k.slots, Slot{})
-		k.slots[slot] = s.run(k.slots, k.Body)
+		k.slots[slot] = s.run(k.slots, k.Body, k.Held)
 	}
 	return slot
 }
@@ -161,7 +160,8 @@ func (k *linking) loadSlot(address int32, v *ir.Value) int32 {
 		k.describeBox(&p, k.fieldSlot(address, -8))
 	}
 	base, offset := k.fieldOf(address)
-	return k.add(step{kind: stepLoad, args: [3]int32{base}, imm: offset, access: access, size: p.size}, p)
+	variable := access.Role == ir.RolePlain && !k.places[base].immutable
+	return k.add(step{kind: stepLoad, variable: variable, args: [3]int32{base}, imm: offset, access: access, size: p.size}, p)
 }
 
 // describeBox says what the data word of the interface at address points to.
@@ -201,19 +201,4 @@ func typeAt(t reflect.Type, offset int64) reflect.Type {
 		return t
 	}
 	return nil
-}
-
-// findSlices pairs the parameters that hold the two words of one slice.
-func (k *linking) findSlices() {
-	k.Slices = map[int]opt.Slice{}
-	for data, slot := range k.paramSlots {
-		s := k.plan[slot]
-		length := slices.IndexFunc(k.paramSlots, func(other int32) bool {
-			t := k.plan[other]
-			return t.access.Role == ir.RoleLen && t.args == s.args && t.imm == s.imm+8
-		})
-		if s.access.Role == ir.RoleElements && length >= 0 {
-			k.Slices[data] = opt.Slice{ElementBytes: s.size, Length: length}
-		}
-	}
 }

@@ -126,3 +126,17 @@ func (m *memory) watch(l location, w Watch) {
 		m.Objects[i].Watches = append(m.Objects[i].Watches, w)
 	}
 }
+
+func isTypeWord(role ir.Role) bool { return role == ir.RoleAnyType || role == ir.RoleItab }
+
+func (k *linking) usedBeyondNilTests() map[*ir.Value]bool {
+	used := map[*ir.Value]bool{}
+	for v := range k.f.Values {
+		for _, arg := range v.Args {
+			if arg.Op == ir.OpLoad && arg.Access.Role != ir.RolePlain && !isNilTest(v) {
+				used[arg] = true
+			}
+		}
+	}
+	return used
+}

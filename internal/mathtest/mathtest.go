@@ -12,8 +12,8 @@ import (
 
 var samples = flag.Int("samples", 600, "random arguments for each math function; float32 takes ten times as many")
 
-// MaxULP is the error that Sickle promises not to exceed, unless Go itself does.
-const MaxULP = 4
+// maxULP is the error that Sickle promises not to exceed, unless Go itself does.
+const maxULP = 4
 
 // Float is the type of a function's arguments and result.
 type Float interface{ float32 | float64 }
@@ -182,7 +182,7 @@ func Check[T Float](t *testing.T, name string, x, y, got []T) {
 			ours, theirs = ulps(got[i], exact), ulps(std, exact)
 		}
 		worst = max(worst, ours)
-		if ours > max(MaxULP, theirs) {
+		if ours > max(maxULP, theirs) {
 			if failures++; failures <= 5 {
 				t.Errorf("%s(%v, %v) = %v, which is off by %.3g ULP; Go gives %v", name, x[i], y[i], got[i], ours, T(std))
 			}

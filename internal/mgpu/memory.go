@@ -15,7 +15,7 @@ func (r *Runtime) Alloc(bytes uint64, shared bool) (uint64, error) {
 	if shared {
 		kind = plugin.SharedMemory
 	}
-	m, err := r.device.Alloc(kind, int64(min(bytes, math.MaxInt64)))
+	m, err := r.device.Alloc(kind, int64(min(max(bytes, 1), math.MaxInt64))) // drivers refuse 0
 	if err != nil {
 		return 0, err
 	}
@@ -73,7 +73,7 @@ func (s *Stream) Copy(dst, src, bytes uint64) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case bytes == 0:
+	case bytes == 0 || dst == src:
 		return s.wait()
 	case toDevice && fromDevice:
 		return s.finish(s.driver.Copy(dst, src, int64(bytes)))

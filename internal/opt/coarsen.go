@@ -10,40 +10,47 @@ import (
 // coarsen gives each thread of a large launch several items, where that
 // makes memory accesses wider or lets the items share work.
 func (l *lowering) coarsen() {
-	f := l.f
 	if l.Target.Lanes {
 		l.shareRows()
 	}
 	if !l.Target.VectorAccess {
 		return
 	}
-	l.chooseTile()
-	if l.PerThread == [3]int{1, 1, 1} {
+	l.sizeGroup()
+	if l.Shape.crowd < full || !mayJam(l.f) {
 		return
 	}
-	single := f.Clone()
+	single := l.f
+	interior, borders := l.interior()
+	if l.f = interior; borders == nil {
+		l.f = single.Clone()
+	}
+	if l.chooseTile(borders != nil); l.PerThread == [3]int{1, 1, 1} {
+		single.Kernel, l.f = l.f.Kernel, single
+		return
+	}
 	for d, count := range slices.Backward(l.PerThread[:]) {
 		if count > 1 {
-			jam(f, d, count, l.itemStep(d))
-			Simplify(f)
+			jam(l.f, d, count, l.itemStep(d))
+			Simplify(l.f)
 		}
 	}
 	if l.Dims > 0 {
-		l.guardTile(single)
+		l.guardTile(single, borders)
 	}
 	l.decideChoices()
 }
 
-// guardTile makes the threads whose items are not all in range take those that are one by one.
-func (l *lowering) guardTile(single *ir.Func) {
+// guardTile makes a thread take its items one by one, unless all are in range and inside the borders.
+func (l *lowering) guardTile(single *ir.Func, borders []border) {
 	f, several := l.f, l.f.Clone()
 	f.Blocks = nil
 	b := &ir.Builder{Block: f.NewBlock(), Pos: f.Pos}
-	whole, even := f.Bool(true), true
+	whole, always := l.insideBorders(b, borders), borders == nil
 	for d, count := range l.PerThread {
 		if count > 1 {
 			whole = b.Op(ir.OpAnd, whole, l.inRange(b, d, l.item(b, d, b.Const(ir.I32, int64(count-1)))))
-			even = even && l.Multiple(InputCount+d, int64(count)*l.itemStep(d))
+			always = always && l.isMultiple(InputCount+d, int64(count)*l.itemStep(d))
 		}
 	}
 	fast, edge := f.NewBlock(), f.NewBlock()
@@ -51,7 +58,7 @@ func (l *lowering) guardTile(single *ir.Func) {
 	b.Block = fast
 	Inline(b, several, f.Params)
 	b.Block.Return()
-	if b.Block = edge; !even {
+	if b.Block = edge; !always {
 		l.oneByOne(b, single)
 	}
 	b.Block.Return()
@@ -107,12 +114,12 @@ func (l *lowering) oneByOne(b *ir.Builder, body *ir.Func) {
 	})
 }
 
-// decideChoices settles the clamps and tests that only a thread's first or last item can fail.
+// decideChoices settles the clamps, remainders and tests that only a thread's first or last item can fail.
 func (l *lowering) decideChoices() {
-	derived := len(slices.DeleteFunc(slices.Clone(l.Args), func(a Arg) bool { return a.Derived == Itself }))
 	for v := range l.f.Values {
-		if l.Prove != nil && (v.Op == ir.OpMinS || v.Op == ir.OpMaxS || v.Op == ir.OpSelect || v.Block.Exit == ir.ExitBranch && v.Block != l.f.Entry()) {
-			applyClaims(l.f, l.Prove(bounds.Analyse(l.f, bounds.Options{Count: CountOf, Hidden: derived, Choices: true})))
+		chooses := v.Op.IsMinMax() || v.Op.IsRemainder() || v.Op == ir.OpSelect || v.Block.Exit == ir.ExitBranch && v.Block != l.f.Entry()
+		if chooses && l.Prove != nil {
+			applyClaims(l.f, l.Prove(bounds.Analyse(l.f, bounds.Options{Count: CountOf, Choices: true})))
 			return
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // divideByMultiplying rewrites each division by a constant or a parameter.
 func (l *lowering) divideByMultiplying() {
 	Rebuild(l.f, func(b *ir.Builder, v *ir.Value) *ir.Value {
-		if v.Op < ir.OpDivS || v.Op > ir.OpRemU {
+		if !v.Op.IsDivision() {
 			return nil
 		}
 		x, d, source := v.Args[0], v.Args[1], v.Args[1]
@@ -41,7 +41,7 @@ func (l *lowering) divideByMultiplying() {
 				return b.Op(ir.OpShrU, b.Op(ir.OpAdd, half, high), number(SecondShift, ir.I32))
 			})
 		}
-		if v.Op <= ir.OpDivU {
+		if !v.Op.IsRemainder() {
 			return quotient
 		}
 		return b.Op(ir.OpAdd, x, b.Op(ir.OpMul, quotient, b.Op(ir.OpSub, b.Const(v.Type, 0), d)))

@@ -35,6 +35,9 @@ func (l *lowering) finish() {
 			v.Op, v.Args[1] = ir.OpShl, f.Const(ir.I32, int64(bits.TrailingZeros64(uint64(c))))
 		}
 		markNormalOperand(v)
+		if v.Op == ir.OpLoad {
+			v.Imm = 0
+		}
 		v.Access.Role, v.Size = ir.RolePlain, 0
 		v.Access.Flags &^= ir.Nested
 	}

@@ -30,7 +30,7 @@ type counter struct {
 func (l loop) counter(polys poly.Table) (counter, bool) {
 	for _, exit := range l.exits() {
 		cond := exit.Args[0]
-		if cond.Op < ir.OpEq || cond.Op > ir.OpLeU || !cond.Args[0].Type.IsInt() || !l.flow.Dominates(exit, l.latch) {
+		if !cond.Op.IsComparison() || !cond.Args[0].Type.IsInt() || !l.flow.Dominates(exit, l.latch) {
 			continue
 		}
 		op, sides := cond.Op, [2]*ir.Value(cond.Args)
@@ -60,17 +60,23 @@ func rewriteInductions(f *ir.Func) {
 			continue
 		}
 		phis := slices.Clone(l.Header.Phis())
-		rest := slices.Clone(l.Header.Values[len(phis):])
-		l.Header.Values = l.Header.Values[:len(phis)]
-		b := &ir.Builder{Block: l.Header, Pos: c.phi.Pos}
-		for _, phi := range phis {
-			if step, ok := l.stepOf(phi, polys); ok && phi != c.phi && phi.Type == c.phi.Type {
-				done := b.Op(ir.OpSub, c.phi, l.initial(c.phi))
-				moved := b.Op(ir.OpMul, done, poly.Poly{}.Plus(step, c.step).Build(b, phi.Type))
-				phi.ReplaceWith(b.Op(ir.OpAdd, l.initial(phi), moved))
-			}
+		var tested *ir.Value
+		if c.ahead == 1 && c.step == 1 && l.initial(c.phi).Is(-1) { // a range loop counts from -1, which hides that its elements are aligned
+			tested = l.addPhi((&ir.Builder{Block: l.preheader}).Op(ir.OpAdd, l.initial(c.phi), f.Const(c.phi.Type, c.step)))
+			l.setNext(tested, (&ir.Builder{Block: l.latch}).Op(ir.OpAdd, tested, f.Const(c.phi.Type, c.step)))
 		}
-		l.Header.Values = append(l.Header.Values, rest...)
+		insertAt(l.Header, len(l.Header.Phis()), c.phi.Pos, func(b *ir.Builder) {
+			done := b.Op(ir.OpSub, c.phi, l.initial(c.phi))
+			if tested != nil {
+				done = b.Op(ir.OpSub, tested, l.initial(tested))
+			}
+			for _, phi := range phis {
+				if step, ok := l.stepOf(phi, polys); ok && (phi != c.phi || tested != nil) && phi.Type == done.Type {
+					moved := b.Op(ir.OpMul, done, poly.Poly{}.Plus(step, c.step).Build(b, phi.Type))
+					phi.ReplaceWith(b.Op(ir.OpAdd, l.initial(phi), moved))
+				}
+			}
+		})
 		f.Sweep()
 	}
 }
@@ -80,8 +86,12 @@ func rewriteInductions(f *ir.Func) {
 func (l loop) hoistSums() {
 	for _, b := range l.Blocks {
 		b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool {
-			isSum := ir.OpAdd <= v.Op && v.Op <= ir.OpMul || v.Op == ir.OpSExt || v.Op == ir.OpZExt
-			return isSum && !slices.ContainsFunc(v.Args, l.varies) && l.preheader.Append(v) == v
+			isSum := v.Op.IsRing() || v.Op == ir.OpSExt || v.Op == ir.OpZExt
+			if !isSum || slices.ContainsFunc(v.Args, l.varies) {
+				return false
+			}
+			l.preheader.Append(v)
+			return true
 		})
 	}
 }
@@ -109,13 +119,12 @@ func mergeInductions(f *ir.Func) {
 	}
 	for _, b := range f.Blocks {
 		phis := slices.Clone(b.Phis())
-		rest := b.Values[len(phis):]
-		b.Values = phis
-		for _, phi := range phis {
-			if same, ok := merged[phi]; ok {
-				phi.ReplaceWith(same.Build(&ir.Builder{Block: b}, phi.Type))
+		insertAt(b, len(phis), nil, func(b *ir.Builder) {
+			for _, phi := range phis {
+				if same, ok := merged[phi]; ok {
+					phi.ReplaceWith(same.Build(b, phi.Type))
+				}
 			}
-		}
-		b.Values = append(b.Values, rest...)
+		})
 	}
 }

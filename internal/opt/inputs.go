@@ -56,39 +56,3 @@ func CountOf(id *ir.Value) *ir.Value {
 	}
 	return id.Block.Func.Params[InputCount+id.Imm]
 }
-
-func (l *lowering) applyConstants() {
-	l.f.Kernel = &ir.Kernel{GroupSize: l.Shape.Group, FastMath: l.FastMath}
-	dropRounding(l.f)
-	substitute := func(args []*ir.Value) {
-		for i, arg := range args {
-			if x, ok := l.Fixed[int(arg.Imm)]; ok && arg.Op == ir.OpParam {
-				args[i] = l.f.Const(arg.Type, x)
-			}
-		}
-	}
-	for _, b := range l.f.Blocks {
-		substitute(b.Args)
-		for _, v := range b.Values {
-			substitute(v.Args)
-			if v.Op == ir.OpLocalID && l.Shape.Group[v.Imm] == 1 {
-				v.ReplaceWith(l.f.Const(v.Type, 0))
-			}
-		}
-	}
-	l.markReadOnly()
-}
-
-func (l *lowering) markReadOnly() {
-	written := map[uint16]bool{0: true}
-	for v := range l.f.Values {
-		if v.Op.IsMemory() && v.Op != ir.OpLoad {
-			written[v.Access.Class] = true
-		}
-	}
-	for v := range l.f.Values {
-		if class := v.Access.Class; v.Op == ir.OpLoad && v.Access.Space == ir.SpaceGlobal && !written[class] && l.Alone(class) {
-			v.Access.Flags |= ir.ReadOnly
-		}
-	}
-}

@@ -6,90 +6,15 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 )
 
-// divergence says what differs between items that are neighbours in one dimension.
-type divergence struct {
-	varies []bool // by value ID
-	// regions are where the items may take different paths: from the exit of
-	// block number first, up to block number end, in the function's order.
-	regions []region
-}
-
-type region struct{ first, end int }
-
-// isIndex reports whether v is the item's index in a dimension: in the range of a For launch, or in its group.
-func isIndex(v *ir.Value, dim int) bool {
-	return (v.Op == ir.OpGlobalID || v.Op == ir.OpLocalID) && int(v.Imm) == dim
-}
-
-// singleReturn makes the function's last block its only return.
-func singleReturn(f *ir.Func) {
-	last := f.NewBlock()
-	for _, b := range f.Blocks {
-		if b.Exit == ir.ExitReturn {
-			b.Jump(last)
+// mayJam reports whether one thread can take several items. Each would need a
+// frame of its own, and none may wait for another but at a barrier.
+func mayJam(f *ir.Func) bool {
+	for v := range f.Values {
+		if v.Op == ir.OpAlloca || v.Op.Effect() == ir.Syncs && !v.Op.IsAtomicUpdate() && v.Op != ir.OpBarrier {
+			return false
 		}
 	}
-	last.Return()
-	loopsOf(f)
-	f.Order()
-	f.Blocks = append(slices.DeleteFunc(f.Blocks, func(b *ir.Block) bool { return b == last }), last)
-}
-
-// divergenceOf analyses a function that has been through singleReturn.
-func divergenceOf(f *ir.Func, dim int) (d divergence) {
-	place := make([]int, f.NumBlocks())
-	for i, b := range f.Blocks {
-		place[b.ID] = i
-	}
-	inside, joins := make([]bool, len(f.Blocks)), make([]bool, len(f.Blocks))
-	for {
-		d.varies = dependents(f, func(v *ir.Value) bool {
-			at := place[v.Block.ID]
-			return isIndex(v, dim) || inside[at] || joins[at] && v.Op == ir.OpPhi || v.Op.IsAtomic() || v.Op == ir.OpPrint
-		})
-		found := false
-		for i, b := range f.Blocks {
-			if b.Exit != ir.ExitBranch || !d.varies[b.Args[0].ID] || slices.ContainsFunc(d.regions, func(r region) bool { return r.first <= i && i < r.end }) {
-				continue
-			}
-			r := enclose(f, place, region{i, i + 1})
-			for overlaps := true; overlaps; r = enclose(f, place, r) {
-				overlaps = false
-				d.regions = slices.DeleteFunc(d.regions, func(s region) bool {
-					if s.first < r.end && r.first < s.end {
-						r, overlaps = region{min(r.first, s.first), max(r.end, s.end)}, true
-						return true
-					}
-					return false
-				})
-			}
-			for j := r.first + 1; j < r.end; j++ {
-				inside[j] = true
-			}
-			d.regions, joins[r.end], found = append(d.regions, r), true, true
-		}
-		if !found {
-			return d
-		}
-	}
-}
-
-// enclose grows a region until it has one way in and all ways out lead to its end.
-func enclose(f *ir.Func, place []int, r region) region {
-	for before := (region{}); before != r; {
-		before = r
-		for i, b := range f.Blocks[before.first:before.end] {
-			for _, succ := range b.Succs {
-				r = region{min(r.first, place[succ.ID]-1), max(r.end, place[succ.ID])}
-			}
-			for _, pred := range b.Preds {
-				if i > 0 {
-					r = region{min(r.first, place[pred.ID]), max(r.end, place[pred.ID]+1)}
-				}
-			}
-		}
-	}
-	return r
+	return true
 }
 
 // jam makes the function do the work of count items, step apart in a dimension.
@@ -117,15 +42,7 @@ func jam(f *ir.Func, dim, count int, step int64) {
 		if apart[b] {
 			continue
 		}
-		values := b.Values
-		b.Values = nil
-		for _, v := range values {
-			if b.Append(v); d.varies[v.ID] {
-				for lane := 1; lane < count; lane++ {
-					j.copyValue(b, v, lane)
-				}
-			}
-		}
+		j.interleave(b, d.varies)
 	}
 	for _, blocks := range regions {
 		j.repeat(blocks)
@@ -159,6 +76,49 @@ func isolate(before *ir.Block, inner []*ir.Block, after *ir.Block) []*ir.Block {
 	before.Jump(first)
 	blocks := append([]*ir.Block{first}, inner...)
 	return append(blocks, gather(after, slices.DeleteFunc(slices.Clone(after.Preds), func(b *ir.Block) bool { return !slices.Contains(blocks, b) })))
+}
+
+// interleave repeats each of a block's values that varies. The stores to the
+// fields of one element stay together, so that they can still become one.
+func (j *jammer) interleave(b *ir.Block, varies []bool) {
+	var waiting []*ir.Value
+	flush := func() {
+		for _, v := range waiting {
+			b.Append(v)
+		}
+		for lane := 1; lane < len(j.lanes); lane++ {
+			for _, v := range waiting {
+				j.copyValue(b, v, lane)
+			}
+		}
+		waiting = nil
+	}
+	values := b.Values
+	b.Values = nil
+	for _, v := range values {
+		if waiting != nil && v.Op.Effect() != ir.Pure && !storeNearby(v, waiting[0]) {
+			flush()
+		}
+		if v.Op == ir.OpStore && (varies[v.ID] || waiting != nil) {
+			waiting = append(waiting, v)
+			continue
+		}
+		b.Append(v)
+		for lane := 1; lane < len(j.lanes) && varies[v.ID]; lane++ {
+			j.copyValue(b, v, lane)
+		}
+	}
+	flush()
+}
+
+// storeNearby reports whether v is a store at a constant distance from another.
+func storeNearby(v, store *ir.Value) bool {
+	if v.Op != ir.OpStore {
+		return false
+	}
+	base, _ := constantAddress(v.Args[0])
+	other, _ := constantAddress(store.Args[0])
+	return base == other
 }
 
 func (j *jammer) copyValue(to *ir.Block, v *ir.Value, lane int) {

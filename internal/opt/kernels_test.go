@@ -371,9 +371,10 @@ func TestWindowsAreUnrolled(t *testing.T) {
 		}
 	})
 	c.wantNoChecks()
-	if loops := len(c.Flow().Loops); loops > 0 {
-		t.Errorf("%d loops are left", loops)
+	if loops := len(c.Flow().Loops); loops != 1 {
+		t.Errorf("%d loops are left, want only the one over a thread's items at the border", loops)
 	}
+	c.wantOps(ir.OpStoreVec, 1, 4)
 }
 
 func TestLengthsOfEverySizeShareFewVariants(t *testing.T) {

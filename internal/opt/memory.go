@@ -17,11 +17,14 @@ func accessBytes(v *ir.Value) int64 {
 func (l *lowering) conflict(v, w *ir.Value) bool {
 	a, b := v.Access, w.Access
 	switch effect := w.Op.Effect(); {
-	case effect < ir.Reads || effect == ir.Signals, (a.Flags|b.Flags)&ir.ReadOnly != 0:
+	case effect == ir.Signals:
+		return v.Op == ir.OpStore && a.Cell == ir.CellU8 && readsString(w)
+	case effect < ir.Reads, (a.Flags|b.Flags)&ir.ReadOnly != 0:
 		return false
 	case effect == ir.Reads && v.Op.Effect() == ir.Reads, w.Op == ir.OpShuffle, w.Op == ir.OpBallot:
 		return false
-	case effect == ir.Syncs && a.Space != ir.SpacePrivate && (!isRelaxedUpdate(w) || b.Flags&ir.Ordered != 0):
+	// No item waits for another with a relaxed update, which only counts or marks.
+	case effect == ir.Syncs && a.Space != ir.SpacePrivate && (!w.Op.IsAtomicUpdate() || b.Flags&ir.Ordered != 0):
 		return true
 	case !w.Op.IsMemory(), a.Space != b.Space && a.Space != ir.SpaceUnknown && b.Space != ir.SpaceUnknown:
 		return false
@@ -33,8 +36,10 @@ func (l *lowering) conflict(v, w *ir.Value) bool {
 	return vBase != wBase || vOffset < wOffset+accessBytes(w) && wOffset < vOffset+accessBytes(v)
 }
 
-// isRelaxedUpdate finds the atomics that count or mark, with which no item waits for another.
-func isRelaxedUpdate(v *ir.Value) bool { return ir.OpAtomicAdd <= v.Op && v.Op <= ir.OpAtomicMaxU }
+// readsString reports whether v's message has a string, whose bytes the kernel may have stored.
+func readsString(v *ir.Value) bool {
+	return v.Msg.Has(ir.ArgString)
+}
 
 func sameCell(v, w *ir.Value) bool {
 	return v.Args[0].Resolved() == w.Args[0].Resolved() && v.Access.Cell == w.Access.Cell && v.Op != ir.OpLoadVec && w.Op != ir.OpLoadVec
@@ -111,7 +116,7 @@ func (l *lowering) dropOverwrittenStores() {
 				v.Delete()
 			case v.Op == ir.OpStore:
 				later = append(later[max(0, len(later)-maxRemembered):], v)
-			case v.Op.Effect() == ir.Reads || v.Op.Effect() == ir.Syncs:
+			case v.Op.Effect() == ir.Reads || v.Op.Effect() == ir.Syncs || readsString(v):
 				later = slices.DeleteFunc(later, func(w *ir.Value) bool { return l.conflict(w, v) })
 			}
 		}
@@ -163,26 +168,5 @@ func promoteCell(l loop, store ir.Value, exits []*ir.Block) {
 	}
 	for _, b.Block = range exits {
 		b.Memory(ir.OpStore, store.Access, store.Args[0], b.Memory(ir.OpLoad, private, variable))
-	}
-}
-
-// relaxAtomics drops Go's ordering of sync/atomic, which costs a fence each
-// time, where no item could tell: nothing is learnt from an atomic, or all
-// that is learnt is one counter's value and no item reads what others write.
-func (l *lowering) relaxAtomics() {
-	uses, addresses := l.f.UseCounts(), map[*ir.Value]bool{}
-	var atomics []*ir.Value
-	learns, readsWritten := false, false
-	for v := range l.f.Values {
-		if v.Op.IsAtomic() {
-			atomics, addresses[v.Args[0]], learns = append(atomics, v), true, learns || uses[v.ID] > 0
-		} else if v.Op == ir.OpLoad && v.Access.Space != ir.SpacePrivate && v.Access.Flags&ir.ReadOnly == 0 {
-			readsWritten = true
-		}
-	}
-	if !learns || !readsWritten && len(addresses) == 1 && atomics[0].Args[0].Op == ir.OpParam {
-		for _, v := range atomics {
-			v.Access.Flags &^= ir.Ordered
-		}
 	}
 }

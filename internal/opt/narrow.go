@@ -3,68 +3,8 @@ package opt
 import (
 	"slices"
 
-	"github.com/sickle/sickle/internal/bounds"
 	"github.com/sickle/sickle/internal/ir"
 )
-
-// applyClaims drops the checks that cannot fail, and does in 32 bits what fits.
-func (l *lowering) applyClaims() {
-	l.countWindows()
-	applyClaims(l.f, l.Claims)
-	l.noteItems()
-}
-
-func applyClaims(f *ir.Func, claims []bounds.Claim) {
-	holds := make([]uint8, f.NumValues())
-	for _, c := range claims {
-		holds[c.Value] |= 1 << c.Kind
-	}
-	has := func(v *ir.Value, kind bounds.Kind) bool { return int(v.ID) < len(holds) && holds[v.ID]>>kind&1 != 0 }
-	n := newNarrower(f)
-	var small, truncations []*ir.Value
-	for v := range f.Values {
-		if has(v, bounds.Natural) {
-			v.Op++ // DivS to DivU, RemS to RemU
-		}
-		switch decided, truth := has(v, bounds.Holds) || has(v, bounds.Fails), f.Bool(has(v, bounds.Holds)); {
-		case decided && v.Op == ir.OpCheck:
-			v.Delete()
-		case decided && v.Type == ir.Bool:
-			v.ReplaceWith(truth)
-		case decided:
-			v.ReplaceWith(v.Args[1-truth.Imm])
-		case has(v, bounds.Small):
-			n.small[v], small = true, append(small, v)
-		case v.Op == ir.OpNarrow:
-			truncations = append(truncations, v)
-		}
-	}
-	f.Sweep()
-	for v := range f.Values {
-		if v.Op == ir.OpCheck && n.small[v.Args[0]] {
-			n.narrowMessage(v)
-		}
-	}
-	for _, v := range small {
-		switch {
-		case v.Op == ir.OpIndex:
-			v.Args[1] = n.low(v.Args[1])
-		case v.Type == ir.I64:
-			v.Args = []*ir.Value{n.low(v)}
-			v.Op = ir.OpSExt
-		default:
-			for i, arg := range v.Args {
-				v.Args[i] = n.low(arg)
-			}
-		}
-	}
-	for _, v := range truncations {
-		if x := v.Args[0]; x.Op != ir.OpPhi || n.lows[x] != nil { // a second copy of a loop's variable may not pay
-			v.ReplaceWith(n.low(x))
-		}
-	}
-	n.place()
-}
 
 // narrower computes the low 32 bits of values in 32 bits. For addition,
 // multiplication and the bit operations that is exact whatever overflows.
@@ -102,9 +42,9 @@ func (n *narrower) low(v *ir.Value) *ir.Value {
 		scaled := n.f.NewValue(ir.OpMul, ir.I32, n.low(v.Args[1]), n.f.Const(ir.I32, v.Imm))
 		w.Op, w.Args = ir.OpAdd, []*ir.Value{n.low(v.Args[0]), scaled}
 		n.before[v] = append(n.before[v], scaled)
-	case ir.OpGlobalID <= v.Op && v.Op <= ir.OpGroupID:
+	case v.Op.IsItemID():
 		w.Imm = v.Imm
-	case n.small[v], v.Op == ir.OpPhi, v.Op == ir.OpSelect, ir.OpAdd <= v.Op && v.Op <= ir.OpMul, ir.OpAnd <= v.Op && v.Op <= ir.OpXor:
+	case n.small[v], v.Op == ir.OpPhi, v.Op == ir.OpSelect, v.Op.IsRing(), v.Op.IsBitwise():
 		w.Args = slices.Clone(v.Args)
 		for i, arg := range w.Args {
 			if arg.Type == v.Type {

@@ -22,7 +22,7 @@ func Size(f *ir.Func) (n int) {
 // Tidy simplifies f and puts its variables in registers, until neither finds more to do.
 func Tidy(f *ir.Func) {
 	Simplify(f)
-	for Promote(f) || ForwardClosures(f) || threadJumps(f) || branchesToChecks(f) {
+	for promote(f) || forwardClosures(f) || threadJumps(f) || branchesToChecks(f) {
 		Simplify(f)
 	}
 }
@@ -51,17 +51,23 @@ type Spec struct {
 	Fixed map[int]int64
 	// Slices describes the parameters that point to a slice's elements.
 	Slices map[int]Slice
+	// Extents gives, for the other pointer parameters, how many bytes the kernel may touch.
+	Extents map[int]int64
 	// Alone reports whether a class's memory overlaps no other's where either is written.
 	Alone func(class uint16) bool
-	// Multiple reports whether a parameter is a multiple of a power of two. The
-	// variant is tied to each yes.
-	Multiple func(param int, of int64) bool
+	// Lacks reports whether a parameter has none of some bits. The variant is tied to each yes.
+	Lacks func(param int, bits int64) bool
 	// Prove returns the claims that the program makes for this launch, and ties
 	// the variant to them. It may be nil.
 	Prove func(*bounds.Program) []bounds.Claim
+	// Typical holds the parameters of one launch, or is nil. It steers choices that leave every launch right.
+	Typical []int64
 	// Dump, if it is not nil, is given the kernel after each pass.
 	Dump func(pass string, f *ir.Func)
 }
+
+// isMultiple is Lacks for a power of two that must divide the parameter.
+func (s *Spec) isMultiple(param int, of int64) bool { return s.Lacks(param, of-1) }
 
 // Slice is the size of a slice's elements, and the parameter that counts them.
 type Slice struct {
@@ -78,6 +84,7 @@ type Lowered struct {
 	Tile, PerThread [3]int
 	Sites           []Site // by the number that a record holds
 	Constants       []byte
+	LocalBytes      int64 // that a For launch needs
 	MayPanic        bool
 	Prints          bool
 }
@@ -102,9 +109,10 @@ func plain(run func(*ir.Func)) func(*lowering) { return func(l *lowering) { run(
 var passes = []pass{
 	{"claims", (*lowering).applyClaims}, // first: claims name the values of the linked kernel
 	{"constants", (*lowering).applyConstants},
-	{"arrays", plain(unrollAndPromote)},
+	{"arrays", (*lowering).unrollAndProve},
 	{"atomics", (*lowering).relaxAtomics},
-	{"divide", (*lowering).divideByMultiplying},
+	{"tallies", (*lowering).markTallies},
+	{"stores", plain(mergeStores)},
 	{"flatten", (*lowering).flatten},
 	{"rotate", plain(rotateLoops)}, // so that a loop's body is sure to run, and its loads can be hoisted
 	{"inductions", plain(mergeInductions)},
@@ -112,10 +120,14 @@ var passes = []pass{
 	{"hoist", (*lowering).hoist},
 	{"memory", (*lowering).keepInRegisters},
 	{"coarsen", (*lowering).coarsen}, // needs the branches flattened, and sees items, not threads
+	{"stage", (*lowering).stageStores},
+	{"divide", (*lowering).divideByMultiplying}, // after coarsen, which settles most remainders of neighbours
+	{"hoist", (*lowering).hoist},
 	{"unroll", (*lowering).unrollPartly},
 	{"addresses", plain(regroupIndexes)}, // again: the copies now share bases and loads
 	{"vectorise", (*lowering).vectorise},
 	{"grid", (*lowering).mapToGrid},
+	{"counters", (*lowering).keepTalliesLocally}, // after grid: idle threads must reach its barriers
 	{"checks", (*lowering).batchChecks},
 	{"hoist", (*lowering).hoist},
 	{"strength", (*lowering).stepPointers},
@@ -129,7 +141,7 @@ var Verifying bool
 // Lower makes a variant of a linked kernel, which it does not change.
 func Lower(kernel *ir.Func, spec *Spec) (*Lowered, error) {
 	l := &lowering{Spec: spec, f: kernel.Clone()}
-	l.Func, l.PerThread = l.f, [3]int{1, 1, 1}
+	l.PerThread = [3]int{1, 1, 1}
 	for i := range kernel.Params {
 		l.Args = append(l.Args, Arg{Param: i})
 	}
@@ -149,6 +161,7 @@ func Lower(kernel *ir.Func, spec *Spec) (*Lowered, error) {
 	if err := l.checkFeatures(); err != nil {
 		return nil, err
 	}
+	l.Func = l.f
 	return &l.Lowered, l.f.Verify()
 }
 
@@ -163,10 +176,4 @@ func (l *lowering) verifyPortable() error {
 		}
 	}
 	return l.f.Verify()
-}
-
-func unrollAndPromote(f *ir.Func) {
-	for Tidy(f); Unroll(f, false) || SelectElements(f, false); {
-		Tidy(f)
-	}
 }

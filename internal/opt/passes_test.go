@@ -121,7 +121,7 @@ func randomFlow(r *rand.Rand) *ir.Func {
 	b.Block = end
 	end.Return(b.Op(ir.OpAdd, load(1), b.Op(ir.OpMul, load(2), b.Const(ir.I64, 31))))
 	f.Order()
-	Promote(f)
+	promote(f)
 	removeDead(f)
 	return f
 }
@@ -133,7 +133,7 @@ func TestControlFlowPassesKeepResults(t *testing.T) {
 	}{
 		{"MakeReducible", MakeReducible}, {"Tidy", Tidy}, {"rewriteInductions", rewriteInductions},
 		{"flattenAll", func(f *ir.Func) { flattenAll(f, func(*ir.Value) int { return 20 }) }},
-		{"rotateLoops", rotateLoops}, {"mergeInductions", mergeInductions}, {"Unroll", unrollAndPromote}, {"sinkIntoBranches", sinkIntoBranches},
+		{"rotateLoops", rotateLoops}, {"mergeInductions", mergeInductions}, {"Unroll", func(f *ir.Func) { unrollAndPromote(f) }}, {"sinkIntoBranches", sinkIntoBranches},
 	}
 	for seed := range uint64(1500) {
 		original := randomFlow(rand.New(rand.NewPCG(seed, 2)))

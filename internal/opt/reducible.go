@@ -39,19 +39,6 @@ func entriesOfCycle(flow *ir.Flow) (entries []*ir.Block) {
 	return nil
 }
 
-// reach is start and the blocks that next leads to without leaving those allowed.
-func reach(start *ir.Block, next func(*ir.Block) []*ir.Block, allowed func(*ir.Block) bool) map[*ir.Block]bool {
-	seen := map[*ir.Block]bool{start: true}
-	for work := []*ir.Block{start}; len(work) > 0; work = work[1:] {
-		for _, b := range next(work[0]) {
-			if !seen[b] && allowed(b) {
-				seen[b], work = true, append(work, b)
-			}
-		}
-	}
-	return seen
-}
-
 func mergeEntries(f *ir.Func, entries []*ir.Block) {
 	header := f.NewBlock()
 	way := header.NewPhi(ir.I32)

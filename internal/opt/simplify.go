@@ -47,7 +47,8 @@ type folder struct {
 	known   map[valueKey]knownCondition
 	texts   map[string]int64
 	polys   poly.Table
-	again   bool // an edge or a phi changed, so there may be more to do
+	bits    map[*ir.Value]int64 // see possibleBits
+	again   bool                // an edge or a phi changed, so there may be more to do
 }
 
 type knownCondition struct {
@@ -57,7 +58,7 @@ type knownCondition struct {
 
 func foldValues(f *ir.Func) (again bool) {
 	s := &folder{f: f, flow: f.Flow(), numbers: make(map[valueKey]*ir.Value, Size(f)),
-		known: map[valueKey]knownCondition{}, texts: map[string]int64{}, polys: poly.Table{}}
+		known: map[valueKey]knownCondition{}, texts: map[string]int64{}, polys: poly.Table{}, bits: map[*ir.Value]int64{}}
 	s.walk(f.Entry())
 	f.Sweep()
 	return removeTrivialPhis(f) || s.again
@@ -174,7 +175,7 @@ func (s *folder) op(op ir.Op, args ...*ir.Value) *ir.Value {
 
 // withConst is x op c.
 func (s *folder) withConst(op ir.Op, x *ir.Value, c int64) *ir.Value {
-	if isShift(op) {
+	if op.IsShift() {
 		return s.op(op, x, s.f.Const(ir.I32, c))
 	}
 	return s.op(op, x, s.f.Const(x.Type, c))
@@ -186,8 +187,6 @@ func (s *folder) like(v *ir.Value, imm int64, args ...*ir.Value) *ir.Value {
 	w.Imm, w.Args = imm, args
 	return s.place(w)
 }
-
-func isShift(op ir.Op) bool { return ir.OpShl <= op && op <= ir.OpRotl }
 
 // conditionKey names a condition so that a comparison and its opposite share a key.
 func conditionKey(cond *ir.Value) (key valueKey, negated bool) {
@@ -237,61 +236,4 @@ func negationOf(v *ir.Value) *ir.Value {
 		return v.Args[0]
 	}
 	return nil
-}
-
-// removeTrivialPhis replaces each phi that has one value, or that repeats another.
-func removeTrivialPhis(f *ir.Func) (removed bool) {
-	for changed := true; changed; {
-		changed = false
-		for _, b := range f.Blocks {
-			for i, v := range b.Values {
-				if v.Op == ir.OpCopy {
-					continue
-				} else if v.Op != ir.OpPhi {
-					break
-				}
-				if w := simplerPhi(v, b.Values[:i]); w != nil {
-					v.ReplaceWith(w)
-					changed, removed = true, true
-				}
-			}
-		}
-	}
-	if removed {
-		f.Sweep()
-	}
-	return removed
-}
-
-func simplerPhi(phi *ir.Value, earlier []*ir.Value) *ir.Value {
-	if only := onlyOperand(phi); only != nil {
-		return only
-	}
-next:
-	for _, other := range earlier {
-		if other.Op != ir.OpPhi || other.Type != phi.Type {
-			continue
-		}
-		for i, arg := range phi.Args {
-			if a, b := arg.Resolved(), other.Args[i].Resolved(); a != b && (a != phi || b != other) {
-				continue next
-			}
-		}
-		return other
-	}
-	return nil
-}
-
-// onlyOperand is the one value, other than itself, that a phi can take.
-func onlyOperand(phi *ir.Value) *ir.Value {
-	var only *ir.Value
-	for _, arg := range phi.Args {
-		if arg = arg.Resolved(); arg != phi && arg != only {
-			if only != nil {
-				return nil
-			}
-			only = arg
-		}
-	}
-	return only
 }

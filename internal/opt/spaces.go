@@ -14,6 +14,20 @@ const (
 	privateBase = 1 << 62
 )
 
+func global(cell ir.Cell) ir.Access { return ir.Access{Cell: cell, Space: ir.SpaceGlobal} }
+func local(cell ir.Cell) ir.Access  { return ir.Access{Cell: cell, Space: ir.SpaceLocal} }
+
+// allocateLocal returns the address of new local memory in a For launch, or nil if there is no room.
+func (l *lowering) allocateLocal(bytes int64) *ir.Value {
+	const most = 32 << 10 // more would leave room for too few groups
+	at := l.LocalBytes
+	if at+bytes > int64(min(most, l.Target.LocalBytes)) {
+		return nil
+	}
+	l.LocalBytes += (bytes + 15) &^ 15
+	return l.f.Const(ir.Ptr, LocalBase+at)
+}
+
 // InSpace appends the test of whether p is local, or private.
 func InSpace(b *ir.Builder, p *ir.Value, space ir.Space) *ir.Value {
 	base := map[ir.Space]int64{ir.SpaceLocal: LocalBase, ir.SpacePrivate: privateBase}[space]
@@ -81,27 +95,4 @@ func dispatchOnSpace(b *ir.Builder, v *ir.Value, spaces []ir.Space) *ir.Value {
 		return nil
 	}
 	return join.NewPhi(v.Type, results...)
-}
-
-var atomicUpdates = map[ir.Op]ir.Op{
-	ir.OpAtomicAdd: ir.OpAdd, ir.OpAtomicAnd: ir.OpAnd, ir.OpAtomicOr: ir.OpOr,
-	ir.OpAtomicMinS: ir.OpMinS, ir.OpAtomicMinU: ir.OpMinU, ir.OpAtomicMaxS: ir.OpMaxS, ir.OpAtomicMaxU: ir.OpMaxU,
-}
-
-// privateAtomic does with plain accesses what no other item can see.
-func privateAtomic(b *ir.Builder, v *ir.Value) *ir.Value {
-	access := ir.Access{Cell: v.Access.Cell, Space: ir.SpacePrivate}
-	old, updated := b.Memory(ir.OpLoad, access, v.Args[0]), v.Args[len(v.Args)-1]
-	switch op, updates := atomicUpdates[v.Op]; {
-	case v.Op == ir.OpAtomicLoad:
-		return old
-	case v.Op == ir.OpAtomicCAS:
-		updated = b.Op(ir.OpSelect, b.Op(ir.OpEq, old, v.Args[1]), updated, old)
-	case v.Type.IsFloat():
-		updated = b.Op(ir.OpFAdd, old, updated)
-	case updates:
-		updated = b.Op(op, old, updated)
-	}
-	b.Memory(ir.OpStore, access, v.Args[0], updated)
-	return old
 }

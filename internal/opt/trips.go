@@ -8,27 +8,51 @@ import (
 	"github.com/sickle/sickle/internal/poly"
 )
 
-// LoopBounds lists the integer parameters of a linked kernel that, as constants, would fix how often a loop runs.
-func LoopBounds(f *ir.Func) (params []int) {
+// LoopBound is an integer parameter that, as a constant, would fix how often a loop runs.
+type LoopBound struct {
+	Param int
+	most  int64
+}
+
+// maxFixedBound is the largest bound that is worth a variant, unless an array would gain registers by it.
+const maxFixedBound = 32
+
+// IsSmall reports whether a launch's value for the bound should become a constant.
+func (b LoopBound) IsSmall(params []int64) bool {
+	return -b.most <= params[b.Param] && params[b.Param] <= b.most
+}
+
+// LoopBounds lists those of a linked kernel.
+func LoopBounds(f *ir.Func) (all []LoopBound) {
 	f = f.Clone()
-	note := func(found []*ir.Value) {
-		for _, p := range found {
-			if p.Imm >= NumInputs && !slices.Contains(params, int(p.Imm)) {
-				params = append(params, int(p.Imm))
-			}
+	most := map[int]int64{}
+	for _, l := range loopsOf(f) {
+		limit := int64(maxFixedBound)
+		if l.has(l.indexesArray) {
+			limit = maxTrips
+		}
+		for _, p := range l.boundingParams() {
+			most[int(p.Imm)] = max(most[int(p.Imm)], limit)
 		}
 	}
-	for _, l := range loopsOf(f) {
-		for _, exit := range l.exits() {
-			var found []*ir.Value
-			if l.flow.Dominates(exit, l.latch) && l.dependsOnlyOnParams(exit.Args[0], map[*ir.Value]bool{}, &found) {
-				note(found)
-			}
+	for param := NumInputs; param < len(f.Params); param++ {
+		if most[param] > 0 {
+			all = append(all, LoopBound{param, most[param]})
 		}
-		if _, width, ok := l.window(); ok {
-			for i := range width.Terms {
-				note(width.Terms[i].Factors())
-			}
+	}
+	return all
+}
+
+func (l loop) boundingParams() (params []*ir.Value) {
+	for _, exit := range l.exits() {
+		var found []*ir.Value
+		if l.flow.Dominates(exit, l.latch) && l.dependsOnlyOnParams(exit.Args[0], map[*ir.Value]bool{}, &found) {
+			params = append(params, found...)
+		}
+	}
+	if _, width, ok := l.window(); ok {
+		for i := range width.Terms {
+			params = append(params, width.Terms[i].Factors()...)
 		}
 	}
 	return params

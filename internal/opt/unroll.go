@@ -1,10 +1,10 @@
 package opt
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/poly"
 )
 
 // Limits on full unrolling. A loop that indexes a private array may grow more,
@@ -16,23 +16,46 @@ const (
 	maxCostBeforeUnroll = 40000 // of the whole function
 )
 
-// Unroll replaces innermost loops with a small, constant number of iterations
-// by copies of their body. With onlyArrays, it takes only those that index a
-// private array.
-func Unroll(f *ir.Func, onlyArrays bool) (changed bool) {
+// Unroll replaces loops with a small, constant number of iterations by copies
+// of their body. It takes innermost loops, and failing those one outer loop
+// whose counter bounds its inner ones, as in a sort of a small array.
+func Unroll(f *ir.Func) bool {
+	loops := loopsOf(f)
+	return unrollEach(f, loops, func(l loop) bool { return len(l.Inner) == 0 }) ||
+		unrollEach(f, loops, func(l loop) bool { return l.boundsInnerLoops(loops) })
+}
+
+// boundsInnerLoops reports whether a private array could live in registers if
+// this loop were unrolled, and then the ones inside it, which have none in turn.
+func (l loop) boundsInnerLoops(all []loop) bool {
+	if len(l.Inner) == 0 || !l.has(l.indexesArray) {
+		return false
+	}
+	return !slices.ContainsFunc(all, func(inner loop) bool {
+		if inner.Parent != l.Loop {
+			return false
+		}
+		_, exit := inner.tripCount(l.constantStart(nil))
+		_, alone := inner.tripCount(nil)
+		return len(inner.Inner) > 0 || exit == nil || alone != nil
+	})
+}
+
+func unrollEach(f *ir.Func, loops []loop, wanted func(loop) bool) (changed bool) {
 	c, total := newCopier(f), blockCost(f.Blocks...)
-	for _, l := range loopsOf(f) {
-		if len(l.Inner) > 0 || total > maxCostBeforeUnroll {
+	for _, l := range loops {
+		if total > maxCostBeforeUnroll || !wanted(l) {
 			continue
 		}
 		limit := maxUnrolledCost
-		if l.has(func(v *ir.Value) bool { return l.indexesArray(v) }) {
+		if l.has(l.indexesArray) {
 			limit = maxArrayUnrolled
-		} else if onlyArrays {
-			continue
 		}
-		trips, exit := l.tripCount()
+		trips, exit := l.tripCount(nil)
 		size := trips * blockCost(l.Blocks...)
+		if len(l.Inner) > 0 {
+			size *= (trips + 1) / 2 // the inner ones will follow
+		}
 		if exit == nil || size > limit && trips > 1 {
 			continue
 		}
@@ -54,98 +77,53 @@ func (l loop) indexesArray(v *ir.Value) bool {
 	return v.Op == ir.OpIndex && baseOf(v).Op == ir.OpAlloca && l.varies(v.Args[1])
 }
 
-// tripCount runs the loop's constant variables, and returns how often the back
-// edge is taken before exit must leave. exit is nil if none is found.
-func (l loop) tripCount() (trips int, exit *ir.Block) {
+// knownValues are the values of some phis, in one iteration.
+type knownValues map[*ir.Value]int64
+
+func (known knownValues) of(v *ir.Value) (int64, bool) {
 	const depth = 8
-	state := map[*ir.Value]int64{}
+	return evaluate(v, func(v *ir.Value) (int64, bool) {
+		x, ok := known[v]
+		return x, ok
+	}, depth)
+}
+
+// with adds the loop's variables whose source follows from what is known.
+func (known knownValues) with(l loop, from knownValues, source func(phi *ir.Value) *ir.Value) knownValues {
+	all := knownValues{}
+	maps.Copy(all, known)
 	for _, phi := range l.Header.Phis() {
-		if l.initial(phi).IsConst() {
-			state[phi] = l.initial(phi).Imm
+		if x, ok := from.of(source(phi)); ok {
+			all[phi] = x
 		}
 	}
-	current := func(v *ir.Value) (int64, bool) {
-		x, ok := state[v]
-		return x, ok
-	}
+	return all
+}
+
+// constantStart is what is known in the loop's first iteration, given what is outside it.
+func (l loop) constantStart(outside knownValues) knownValues {
+	return outside.with(l, outside, l.initial)
+}
+
+// tripCount runs the loop's constant variables, and returns how often the back
+// edge is taken before exit must leave. exit is nil if none is found.
+func (l loop) tripCount(outside knownValues) (trips int, exit *ir.Block) {
 	exits := slices.DeleteFunc(l.exits(), func(b *ir.Block) bool { return !l.flow.Dominates(b, l.latch) })
-	for ; trips <= maxTrips && len(state) > 0; trips++ {
+	for state := l.constantStart(outside); trips <= maxTrips && len(state) > len(outside); trips++ {
 		for _, b := range exits {
-			if taken, ok := evaluate(b.Args[0], current, depth); ok && int(1-taken) == l.exitOf(b) {
+			if taken, ok := state.of(b.Args[0]); ok && int(1-taken) == l.exitOf(b) {
 				return trips, b
 			}
 		}
-		next := map[*ir.Value]int64{}
-		for phi := range state {
-			if x, ok := evaluate(l.next(phi), current, depth); ok {
-				next[phi] = x
-			}
-		}
-		state = next
+		state = outside.with(l, state, l.next)
 	}
 	return 0, nil
 }
 
-// unrollPartly makes a short innermost loop do several iterations at a time, so
-// that their loads are in flight together and can be merged.
-func (l *lowering) unrollPartly() {
-	const maxCost = 400
-	if !l.Target.VectorAccess {
-		return
+// unrollAndPromote reports whether it unrolled a loop or put an array in registers.
+func unrollAndPromote(f *ir.Func) (changed bool) {
+	for Tidy(f); Unroll(f) || SelectElements(f, false); changed = true {
+		Tidy(f)
 	}
-	c := newCopier(l.f)
-	for _, loop := range loopsOf(l.f) {
-		if len(loop.Inner) > 0 {
-			continue
-		}
-		count, ok := loop.counter(poly.Table{})
-		size, times := blockCost(loop.Blocks...), int64(8)
-		for times*int64(size) > maxCost {
-			times /= 2
-		}
-		if !ok || times < 2 || len(loop.exits()) > 1 || count.exit != loop.latch || !count.risesToLimit() ||
-			!loop.has(func(v *ir.Value) bool { return v.Op == ir.OpLoad }) ||
-			loop.has(func(v *ir.Value) bool { return v.Op.IsCollective() || v.Op == ir.OpAlloca || v.Op == ir.OpPrint }) {
-			continue
-		}
-		loop.repeatBody(c, count, times)
-	}
-	c.mend()
-}
-
-func (c counter) risesToLimit() bool {
-	const maxStep = 1 << 16
-	return (c.op == ir.OpLtS || c.op == ir.OpLeS) && !c.reversed && 0 < c.step && c.step <= maxStep && 0 <= c.ahead && c.ahead <= maxStep
-}
-
-// repeatBody puts a loop of that many copies of the body in front of the loop,
-// which is left with the last few iterations.
-func (l loop) repeatBody(c *copier, count counter, times int64) {
-	f, t := c.f, count.phi.Type
-	// While the counter is below limit, the first times-1 tests at the end of the body will pass.
-	b, reach := &ir.Builder{Block: l.preheader, Pos: count.exit.Args[0].Pos}, count.ahead+(times-2)*count.step
-	limit := b.Op(ir.OpSub, b.Op(ir.OpMaxS, count.limit, b.Const(t, -1<<(t.Bits()-1)+reach)), b.Const(t, reach))
-
-	b.Block = l.preheader.SplitEdge(l.Header)
-	gate, edge, phis := b.Block, l.Header.PredIndex(b.Block), l.Header.Phis()
-	for _, phi := range phis {
-		phi.Args[edge] = gate.NewPhi(phi.Type, phi.Args[edge])
-	}
-	pred := f.NewBlock()
-	gate.Exit, gate.Args = ir.ExitBranch, []*ir.Value{b.Op(ir.OpLtS, count.phi.Args[edge], limit)}
-	gate.Succs, pred.Preds = []*ir.Block{pred, l.Header}, []*ir.Block{gate}
-	pred.Jump(l.Header)
-	for _, phi := range phis {
-		phi.Args = append(phi.Args, phi.Args[edge])
-	}
-	for i := range times {
-		if pred = c.divert(pred, l.Blocks).blocks[l.latch]; i < times-1 {
-			pred.Args[0] = f.Bool(l.exitOf(l.latch) != 0)
-		}
-	}
-	for i, phi := range phis {
-		gate.Values[i].Args = append(gate.Values[i].Args, phi.Args[l.Header.PredIndex(pred)])
-	}
-	l.Header.RemovePred(pred)
-	pred.Succs[slices.Index(pred.Succs, l.Header)], gate.Preds = gate, append(gate.Preds, pred)
+	return changed
 }

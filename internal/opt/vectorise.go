@@ -2,64 +2,13 @@ package opt
 
 import (
 	"maps"
+	"math/bits"
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
 )
 
 const vectorBytes = 16
-
-// multiple reports whether an integer or an address is sure to be a multiple of a power of two.
-func (l *lowering) multiple(v *ir.Value, of int64) bool {
-	type question struct {
-		v  *ir.Value
-		of int64
-	}
-	answers := map[question]bool{}
-	var ask func(v *ir.Value, of int64) bool
-	scaled := func(v *ir.Value, factor, of int64) bool { return factor == 0 || ask(v, of/min(of, factor&-factor)) }
-	decide := func(v *ir.Value, of int64) bool {
-		switch v.Op {
-		case ir.OpParam:
-			return v.Imm == InputConstants || (v.Imm >= NumInputs || v.Imm < InputGroupSize) && l.Args[v.Imm].Derived == Itself && l.Multiple(int(v.Imm), of)
-		case ir.OpData, ir.OpAlloca:
-			return of <= 16
-		case ir.OpGlobalID, ir.OpLocalID:
-			return int64(l.PerThread[v.Imm])%of == 0 && !(v.Imm == 0 && l.spread)
-		case ir.OpOffset:
-			return v.Imm%of == 0 && ask(v.Args[0], of)
-		case ir.OpIndex:
-			return scaled(v.Args[1], v.Imm, of) && ask(v.Args[0], of)
-		case ir.OpMul, ir.OpAnd:
-			if c := v.Args[1]; c.IsConst() && v.Op == ir.OpMul {
-				return c.Imm%of == 0 || scaled(v.Args[0], c.Imm, of)
-			}
-			return ask(v.Args[1], of) || ask(v.Args[0], of)
-		case ir.OpSelect:
-			return ask(v.Args[1], of) && ask(v.Args[2], of)
-		case ir.OpAdd, ir.OpSub, ir.OpOr, ir.OpMinS, ir.OpMaxS, ir.OpPhi, ir.OpSExt, ir.OpZExt, ir.OpNarrow:
-			return !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !ask(arg, of) })
-		}
-		return false
-	}
-	ask = func(v *ir.Value, of int64) bool {
-		if v = v.Resolved(); of == 1 || v.IsConst() {
-			return v.Imm%of == 0
-		}
-		q := question{v, of}
-		if answer, asked := answers[q]; asked {
-			return answer
-		}
-		answers[q] = true // by induction, for a loop's variable
-		answer := decide(v, of)
-		if !answer && v.Op == ir.OpPhi {
-			maps.DeleteFunc(answers, func(_ question, yes bool) bool { return yes }) // some rested on that
-		}
-		answers[q] = answer
-		return answer
-	}
-	return ask(v, of)
-}
 
 // run is plain accesses of one kind and base, which may all be done at one place.
 type run struct {
@@ -76,7 +25,9 @@ func (l *lowering) vectorise() {
 	Simplify(l.f)
 	pieces := map[*ir.Value]*piece{}
 	for _, b := range l.f.Blocks {
-		for _, r := range l.runsIn(b) {
+		runs := l.runsIn(b)
+		gatherRuns(b, runs)
+		for _, r := range runs {
 			for _, p := range l.piecesOf(r) {
 				for _, v := range p.accesses {
 					pieces[v] = p
@@ -130,11 +81,48 @@ func (l *lowering) runsIn(b *ir.Block) (runs []*run) {
 			return ends
 		})
 		if base != nil && !joined {
-			r := &run{base, []*ir.Value{v}}
-			runs, open = append(runs, r), append(open[max(0, len(open)-maxRemembered):], &openRun{run: r})
+			r := &openRun{run: &run{base, []*ir.Value{v}}}
+			for _, other := range open {
+				if other.accesses[0].Op == ir.OpStore { // they may yet move down past its start
+					r.passed = append(r.passed, other.accesses...)
+				}
+			}
+			runs, open = append(runs, r.run), append(open[max(0, len(open)-maxRemembered):], r)
 		}
 	}
 	return runs
+}
+
+// gatherRuns does the accesses to memory that is written at one place for each run.
+// The cache then merges the stores to an element's fields, which halves their cost.
+func gatherRuns(b *ir.Block, runs []*run) {
+	moved := map[*ir.Value][]*ir.Value{} // what takes each access's place
+	for _, r := range runs {
+		at := r.accesses[0]
+		if at.Access.Flags&ir.ReadOnly != 0 || at.Access.Space != ir.SpaceGlobal || len(r.accesses) == 1 {
+			continue
+		} else if at.Op == ir.OpStore {
+			at = r.accesses[len(r.accesses)-1]
+		}
+		for _, v := range r.accesses {
+			moved[v] = nil
+		}
+		moved[at] = r.accesses
+	}
+	values, build := b.Values, &ir.Builder{Block: b}
+	b.Values = nil
+	for _, v := range values {
+		accesses, ok := moved[v]
+		if !ok {
+			b.Append(v)
+		}
+		for _, access := range accesses {
+			base, offset := constantAddress(access.Args[0])
+			build.Pos = access.Args[0].Pos
+			access.Args[0] = build.Offset(base, offset)
+			b.Append(access)
+		}
+	}
 }
 
 // piece is aligned bytes that one access will move.
@@ -164,7 +152,8 @@ func (l *lowering) piecesOf(r *run) (pieces []*piece) {
 		for _, start := range slices.Sorted(maps.Keys(byStart)) {
 			accesses := byStart[start]
 			wide := accesses[0].Access.Cell.Size() == 8
-			if covered[start] != 1<<bytes-1 || slices.ContainsFunc(accesses, func(v *ir.Value) bool { return v.Access.Cell.Size() == 8 != wide }) ||
+			whole := covered[start] == 1<<bytes-1 || 2*int64(bits.OnesCount32(covered[start])) > bytes && l.mayReadGaps(r.base, accesses, start, bytes)
+			if !whole || slices.ContainsFunc(accesses, func(v *ir.Value) bool { return v.Access.Cell.Size() == 8 != wide }) ||
 				!l.multiple(r.base, bytes) {
 				continue
 			}
@@ -172,12 +161,29 @@ func (l *lowering) piecesOf(r *run) (pieces []*piece) {
 			if bytes == 2 {
 				p.cell = ir.CellU16
 			} else if slices.ContainsFunc(accesses, func(v *ir.Value) bool { return v.Access.Cell != p.cell || p.cell.Size() < 4 }) {
-				p.cell = map[bool]ir.Cell{false: ir.CellI32, true: ir.CellI64}[wide]
+				if p.cell = ir.CellI32; wide {
+					p.cell = ir.CellI64
+				}
 			}
 			pieces, left = append(pieces, p), slices.DeleteFunc(slices.Clone(left), func(v *ir.Value) bool { return slices.Contains(accesses, v) })
 		}
 	}
 	return pieces
+}
+
+// mayReadGaps reports whether a piece holds only elements of a slice that its
+// loads read a part of, as the colours of a pixel are read without its alpha.
+func (l *lowering) mayReadGaps(base *ir.Value, loads []*ir.Value, start, bytes int64) bool {
+	size, elements := base.Imm, map[int64]bool{}
+	for _, v := range loads {
+		e, ok := l.elementOf(v)
+		if !ok {
+			return false
+		}
+		elements[e.further] = true
+	}
+	floor := func(offset int64) int64 { return (offset - (offset%size+size)%size) / size }
+	return elements[floor(start)] && elements[floor(start+bytes-1)]
 }
 
 // access appends the piece's one memory op, which is like v.

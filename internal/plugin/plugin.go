@@ -23,6 +23,10 @@ var (
 	ErrDeviceLost  = errors.New("sickle: device lost")
 )
 
+// ErrSetting is wrapped by the error of a back end whose environment variable is
+// wrong. A selector that reaches that back end fails, and does not go on to the next.
+var ErrSetting = errors.New("bad setting")
+
 // Backend is one vendor's plugin.
 type Backend struct {
 	Name string // "cuda"
@@ -66,8 +70,10 @@ type Info struct {
 	// groups that wait for it.
 	GroupsProgress bool
 	// FindsFaults means that its events may report a [*Fault]. The runtime then
-	// records one after each launch, and makes checks of its own.
+	// records one after each launch.
 	FindsFaults bool
+	// Checks means that it makes the costly checks too. The runtime then adds its own.
+	Checks bool
 }
 
 // Device is one device of a back end.
@@ -158,6 +164,23 @@ type Stream interface {
 	After(Event) error
 	// Close releases a stream whose work is done.
 	Close() error
+}
+
+// UnifiedCopy is the Copy of a stream that knows HostMemory by its host address.
+// Such a stream embeds it, and so gains ToDevice and ToHost.
+type UnifiedCopy func(dst, src uint64, bytes int64) error
+
+// ToDevice implements [Stream].
+func (copy UnifiedCopy) ToDevice(dst uint64, src unsafe.Pointer, bytes int64) error {
+	return copy(dst, uint64(uintptr(src)), bytes)
+}
+
+// ToHost implements [Stream]. A copy of HostMemory to itself has nothing to do.
+func (copy UnifiedCopy) ToHost(dst unsafe.Pointer, src uint64, bytes int64) error {
+	if uint64(uintptr(dst)) == src {
+		return nil
+	}
+	return copy(uint64(uintptr(dst)), src, bytes)
 }
 
 // Event is a point in a stream. Its errors are the device's, not a kernel's

@@ -198,11 +198,16 @@ func (p Poly) Value(of func(*ir.Value) int64) int64 {
 
 // Build appends code that computes p as a value of type t.
 func (p Poly) Build(b *ir.Builder, t ir.Type) *ir.Value {
+	return p.BuildWith(b, t, func(factor *ir.Value) *ir.Value { return factor })
+}
+
+// BuildWith is Build with another value in place of each factor.
+func (p Poly) BuildWith(b *ir.Builder, t ir.Type, replace func(factor *ir.Value) *ir.Value) *ir.Value {
 	sum := b.Const(t, 0)
 	for _, term := range p.Terms {
 		product := b.Const(t, term.Coef)
 		for _, factor := range slices.Backward(term.Factors()) {
-			product = b.Op(ir.OpMul, factor, product)
+			product = b.Op(ir.OpMul, replace(factor), product)
 		}
 		sum = b.Op(ir.OpAdd, sum, product)
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 	"reflect"
+	"sync"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/jit"
@@ -63,27 +64,46 @@ func allocate[T any](q *Queue, a allocation, n int) ([]T, error) {
 	return unsafe.Slice((*T)(p), n), nil
 }
 
-func (a allocation) make(bytes int64) (p unsafe.Pointer, err error) {
-	d := a.device
-	if d.info.InPlace {
-		// Go's own memory, so that the race detector sees it.
-		mu.Lock()
-		fits := bytes <= d.info.MemoryBytes-d.allocated
-		if fits {
-			d.allocated += bytes
-		}
-		mu.Unlock()
-		if !fits {
-			return nil, d.outOfMemory(bytes)
-		}
-		p = spanOf(alignedBytes(bytes)).Ptr
-	} else if a.chunk, err = d.alloc(a.kind, bytes); err != nil {
-		return nil, err
+func (a *allocation) make(bytes int64) (p unsafe.Pointer, err error) {
+	if a.device.info.InPlace {
+		p, err = a.makeInPlace(bytes)
 	} else {
+		a.chunk, err = a.device.alloc(a.kind, bytes)
 		p = a.chunk.host
 	}
-	a.register(p, bytes)
-	return p, nil
+	if err == nil {
+		a.register(p, bytes)
+	}
+	return p, err
+}
+
+// spareScratch keeps the scratch memory of devices that work in place, by the
+// bits of its length. Clearing new memory would cost as much as a filter.
+var spareScratch [64]sync.Pool
+
+func spareFor(bytes int64) *sync.Pool { return &spareScratch[bits.Len64(uint64(bytes))] }
+
+// makeInPlace returns Go's own memory, so that the race detector sees it.
+func (a *allocation) makeInPlace(bytes int64) (unsafe.Pointer, error) {
+	d := a.device
+	// Go ends the program if the system refuses it memory, and it asks for more than it needs.
+	room := d.info.MemoryBytes - d.info.MemoryBytes/32
+	mu.Lock()
+	fits := bytes <= room-d.allocated
+	if fits {
+		d.allocated += bytes
+	}
+	mu.Unlock()
+	if !fits {
+		return nil, d.outOfMemory(bytes)
+	}
+	if !a.scratch {
+		return spanOf(alignedBytes(bytes)).Ptr, nil
+	}
+	if a.spare, _ = spareFor(bytes).Get().(*jit.Span); a.spare == nil || a.spare.Bytes < bytes {
+		a.spare = new(spanOf(alignedBytes(bytes)))
+	}
+	return a.spare.Ptr, nil
 }
 
 func (a *allocation) register(p unsafe.Pointer, bytes int64) {
@@ -121,7 +141,7 @@ var errNotAllocated = errors.New("sickle: Free: the slice is not a live allocati
 
 func freeAllocation(d *Device, span jit.Span) error {
 	e := extentOf(span)
-	t := &turn{writes: []extent{e}, passesLent: true}
+	t := &turn{writes: set{e}, passesLent: true}
 	t.take() // only a lent turn could fail it
 	defer t.end()
 
@@ -147,6 +167,9 @@ func freeAllocation(d *Device, span jit.Span) error {
 	mu.Unlock()
 
 	freeAll(garbage)
+	if spare := b.alloc.spare; spare != nil {
+		spareFor(spare.Bytes).Put(spare)
+	}
 	for _, p := range users {
 		d.willRelease(p, e.bytes())
 	}

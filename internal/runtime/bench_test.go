@@ -6,6 +6,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/conformance"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/runtime"
@@ -23,15 +24,19 @@ func (d idleDevice) NewStream() (plugin.Stream, error) {
 
 func (idleStream) Launch(plugin.Kernel, *plugin.Launch) error { return nil }
 
+func idleQueue(b *testing.B, inPlace bool) *sickle.Queue {
+	driver := emu.New()
+	likeGPU(driver.Info())
+	driver.Info().InPlace = inPlace
+	return (&rig{device: runtime.NewDevice("idle", idleDevice{driver}, abi.Embedded())}).queue(b)
+}
+
 func BenchmarkLaunchWithoutDriver(b *testing.B) {
 	needKernels(b)
 	for _, inPlace := range []bool{false, true} {
 		for _, others := range []int{0, 10_000} {
 			b.Run(fmt.Sprintf("inPlace=%v/buffers=%d", inPlace, others), func(b *testing.B) {
-				driver := emu.New()
-				likeGPU(driver.Info())
-				driver.Info().InPlace = inPlace
-				q := (&rig{device: runtime.NewDevice("idle", idleDevice{driver}, abi.Embedded())}).queue(b)
+				q := idleQueue(b, inPlace)
 				x, y := make([]float32, 256), make([]float32, 256)
 				hold(b, x, y)
 				for range others {
@@ -40,6 +45,28 @@ func BenchmarkLaunchWithoutDriver(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {
 					saxpy(b, q, 2, x, y)
+				}
+			})
+		}
+	}
+}
+
+// BenchmarkLaunchOverRows follows 100,000 pointers a launch.
+func BenchmarkLaunchOverRows(b *testing.B) {
+	needKernels(b)
+	const n, width = 100_000, 8
+	all := make([]float32, n*width)
+	inOrder := conformance.Table(n, func(i int) []float32 { return all[i*width:][:width] })
+	scattered := conformance.Table(n, func(i int) []float32 { return inOrder[i*7919%n][:width-1] })
+	for name, rows := range map[string][][]float32{"in order": inOrder, "scattered": scattered} {
+		for _, held := range []bool{false, true} {
+			b.Run(fmt.Sprintf("%s/held=%v", name, held), func(b *testing.B) {
+				q := idleQueue(b, false)
+				if held {
+					hold(b, rows)
+				}
+				for b.Loop() {
+					must(b, q.For(n, func(i int) { rows[i][0]++ }))
 				}
 			})
 		}

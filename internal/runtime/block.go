@@ -9,10 +9,11 @@ import (
 )
 
 // block is a piece of memory that kernels find by its host address: a buffer's
-// slice, or an allocation. All that can change is guarded by mu.
+// slice or run of small slices, or an allocation. All that can change is guarded by mu.
 type block struct {
 	extent
 	ptr   unsafe.Pointer // keeps Go's memory alive
+	rows  []jit.Span     // does so too, if it is made of several slices
 	alloc *allocation    // nil for a buffer's
 
 	uses   []use    // by commands that may not be retired yet
@@ -33,7 +34,8 @@ type allocation struct {
 	kind    plugin.MemoryKind
 	chunk   chunk // with no slab on a device that works in place
 	scratch bool
-	release func() // for memory that [Adopt] took in
+	spare   *jit.Span // the memory of scratch on a device that works in place
+	release func()    // for memory that [Adopt] took in
 }
 
 // replica is a device's copy of a buffer's block.
@@ -93,7 +95,7 @@ func (a *access) readyOn(d *Device) bool {
 	switch {
 	case b.alloc != nil:
 		return true
-	case b.shadow != nil || d != nil && d.checks:
+	case b.shadow != nil || d != nil && d.info.Checks:
 		return false
 	case d == nil:
 		return !a.read || b.onHost.contains(a.extent)

@@ -24,21 +24,22 @@ func NewBuffer(roots []any) (*Buffer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("sickle: NewBuffer: %w", err)
 	}
-	b := &Buffer{extents: make(set, len(spans))}
-	for i, s := range spans {
-		b.extents[i] = extentOf(s)
-	}
 	// Calls in progress have already decided what kind of memory this is.
-	t := &turn{writes: slices.Clone(b.extents), passesLent: true}
+	t := &turn{passesLent: true}
+	for _, s := range spans {
+		t.add(extentOf(s), true)
+	}
 	t.take() // only a lent turn could fail it
 	defer t.end()
 
 	var origin [1]uintptr
 	goruntime.Callers(3, origin[:])
-	made, checked, err := hold(spans, origin[0])
+	b := new(Buffer)
+	made, checked, err := b.hold(spans, origin[0])
 	if err != nil {
 		return nil, err
 	}
+	ordinaryChanges.Add(1)
 	for i := 0; checked && i < len(made); i++ {
 		made[i].block.startShadow()
 	}
@@ -46,7 +47,7 @@ func NewBuffer(roots []any) (*Buffer, error) {
 }
 
 // hold registers the spans that are new, and shares the rest.
-func hold(spans []jit.Span, origin uintptr) (made []*entry, checked bool, err error) {
+func (b *Buffer) hold(spans []jit.Span, origin uintptr) (made []*entry, checked bool, err error) {
 	mu.Lock()
 	defer mu.Unlock()
 	index := registry.Load()
@@ -55,21 +56,50 @@ func hold(spans []jit.Span, origin uintptr) (made []*entry, checked bool, err er
 		case found == nil:
 		case found.block.alloc != nil:
 			return nil, false, fmt.Errorf("sickle: NewBuffer: a slice (%v) is memory from Alloc, which no buffer can hold", e)
-		case !found.contains(e):
+		case !found.takes(e):
 			return nil, false, straddles(e, found)
 		}
 	}
-	for _, s := range spans {
-		e := extentOf(s)
+	joins := len(spans) >= fewestRows
+	for len(spans) > 0 {
+		e, n := extentOf(spans[0]), 1
 		found := index.first(e)
 		if found == nil {
-			found = &entry{extent: e, block: &block{extent: e, ptr: s.Ptr, refs: 1, onHost: set{e}, origin: origin}}
-			made = append(made, found)
+			for joins && n < len(spans) && continuesRun(spans[n-1], spans[n]) && index.first(extentOf(spans[n])) == nil {
+				n++
+			}
+			found = newEntry(spans[:n], origin)
+			made, e = append(made, found), found.extent
 		}
 		found.count(e, 1)
+		b.extents, spans = append(b.extents, e), spans[n:]
 	}
 	register(made, nil)
 	return made, checkingQueues > 0, nil
+}
+
+// A launch costs something for each block that it uses, so a buffer of many
+// small slices, such as a matrix's rows, has a block for each run of them.
+const (
+	fewestRows = 32
+	widestRow  = 1 << 20
+)
+
+func continuesRun(before, s jit.Span) bool {
+	return extentOf(before).hi == extentOf(s).lo && max(before.Bytes, s.Bytes) <= widestRow
+}
+
+// newEntry makes a block of slices that follow one another with no gap.
+func newEntry(run []jit.Span, origin uintptr) *entry {
+	all := extentOf(run[0]).hull(extentOf(run[len(run)-1]))
+	e := &entry{extent: all, block: &block{extent: all, ptr: run[0].Ptr, refs: 1, onHost: set{all}, origin: origin}}
+	if len(run) > 1 {
+		e.block.rows, e.rows = slices.Clone(run), make(set, len(run))
+		for i, s := range run {
+			e.rows[i] = extentOf(s)
+		}
+	}
+	return e
 }
 
 // count changes the number of buffers that hold a part of the entry.
@@ -116,7 +146,7 @@ func (b *Buffer) lend(f func(), only []any, write bool) error {
 	if err != nil {
 		return err
 	}
-	v := new(visit)
+	v := &visit{turn: turn{buffer: b}}
 	defer v.end()
 	if err := v.start(extents, write); err != nil {
 		return err
@@ -171,12 +201,14 @@ func (b *Buffer) release(writeBack bool) (err error) {
 	if b.isClosed() {
 		return nil
 	}
-	v := new(visit)
+	// What another buffer has lent is on the host already, and stays held.
+	v := &visit{turn: turn{buffer: b, passesLent: true}}
 	defer v.end()
 	if err := v.start(b.extents, true); err != nil || b.isClosed() {
 		return err
 	}
 	if writeBack {
+		v.leaveLent()
 		if _, err := fetch(v.accesses, nil); err != nil {
 			return err
 		}

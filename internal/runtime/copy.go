@@ -136,7 +136,7 @@ func (o *operation) copyOnDevice(to, from *jit.Region) (err error) {
 
 func (o *operation) copyRange(dst, src uint64, bytes int64) error {
 	if err := o.queue.stream.Copy(dst, src, bytes); err != nil {
-		return o.queue.device.failed("copy", err)
+		return o.queue.device.Failed("copy", err)
 	}
 	o.started = true
 	return nil
@@ -157,7 +157,7 @@ func (o *operation) fill(dst, element jit.Span, onHost func()) error {
 	if pattern := shortPattern(value); pattern != nil && addr%uint64(len(pattern)) == 0 {
 		return o.runOnDevice(false, func(uint64) error {
 			if err := q.stream.Fill(addr, pattern, dst.Bytes); err != nil {
-				return q.device.failed("fill", err)
+				return q.device.Failed("fill", err)
 			}
 			return nil
 		})

@@ -3,7 +3,6 @@ package runtime
 import (
 	"errors"
 	"fmt"
-	"os"
 	goruntime "runtime"
 	"sync"
 	"sync/atomic"
@@ -21,7 +20,6 @@ type Device struct {
 	info   *plugin.Info
 	driver plugin.Device // nil for host
 	cache  func() *jit.Cache
-	checks bool // see check.go
 
 	lost        atomic.Pointer[error]
 	pools       [plugin.SharedMemory + 1]pool
@@ -39,7 +37,6 @@ type Device struct {
 func NewDevice(id string, driver plugin.Device, program abi.Program) *Device {
 	d := newDevice(id, driver.Info(), program)
 	d.driver = driver
-	d.checks = d.info.FindsFaults && os.Getenv("SICKLE_CHECK") != "off"
 	return d
 }
 
@@ -96,8 +93,8 @@ func (d *Device) err() error {
 	return nil
 }
 
-// failed describes the error of a driver call, and notes if it lost the device.
-func (d *Device) failed(what string, err error) error {
+// Failed describes the error of a driver call, and notes if it lost the device.
+func (d *Device) Failed(what string, err error) error {
 	if errors.Is(err, plugin.ErrDeviceLost) {
 		return d.lose(err)
 	}
@@ -168,7 +165,7 @@ func (d *Device) takeStream() (plugin.Stream, error) {
 	}
 	s, err := d.driver.NewStream()
 	if err != nil {
-		return nil, d.failed("new stream", err)
+		return nil, d.Failed("new stream", err)
 	}
 	return s, nil
 }

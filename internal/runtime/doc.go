@@ -12,6 +12,10 @@
 //  4. It fetches what its device lacks, on streams of its own.
 //  5. It submits its work, and enters a command in its queue's log.
 //
+// The files follow that order: operation, turn, registry and block, fetch and
+// staging, then submit and log. On cpu and host, which work in place, inplace
+// stands for the last two steps.
+//
 // A command is retired once an event behind it is known to be done, and after
 // the commands that it was ordered after. Only then is its panic record read,
 // its failure passed on to what it wrote, and its memory released.

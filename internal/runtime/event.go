@@ -117,7 +117,7 @@ func (e *Event) Since(start *Event) (time.Duration, error) {
 	}
 	elapsed, err := e.timed.Since(start.timed)
 	if err != nil {
-		return 0, d.failed("time events", err)
+		return 0, d.Failed("time events", err)
 	}
 	return elapsed, nil
 }

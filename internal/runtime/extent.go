@@ -18,6 +18,9 @@ func spanOf[T any](s []T) jit.Span {
 	return jit.Span{Ptr: unsafe.Pointer(unsafe.SliceData(s)), Bytes: int64(len(s)) * int64(unsafe.Sizeof(*new(T)))}
 }
 
+// bytesAt may span neighbouring objects, which a launch treats as one.
+//
+//go:nocheckptr
 func bytesAt(p unsafe.Pointer, n int64) []byte { return unsafe.Slice((*byte)(p), n) }
 
 func (e extent) bytes() int64           { return int64(e.hi - e.lo) }
@@ -107,6 +110,15 @@ func (s set) missing(e extent) (parts []extent) {
 }
 
 func (s *set) add(e extent) {
+	last := len(*s) - 1
+	if last < 0 || (*s)[last].hi < e.lo {
+		*s = append(*s, e)
+		return
+	}
+	if (*s)[last].lo <= e.lo {
+		(*s)[last].hi = max((*s)[last].hi, e.hi)
+		return
+	}
 	i := s.after(e.lo - 1)
 	j := i
 	for ; j < len(*s) && (*s)[j].lo <= e.hi; j++ {

@@ -64,12 +64,19 @@ func TestRegistryAgreesWithList(t *testing.T) {
 			}
 		}
 		register(add, remove)
-		for range 20 {
-			e := randomExtent(r, size, 100)
+		c, extents := cursor{index: registry.Load()}, make([]extent, 20)
+		for i := range extents {
+			extents[i] = randomExtent(r, size, 100)
+		}
+		slices.SortFunc(extents, func(a, b extent) int { return int(a.lo) - int(b.lo) })
+		for _, e := range extents {
 			want := slices.DeleteFunc(slices.Clone(all), func(old *entry) bool { return !old.overlaps(e) })
 			slices.SortFunc(want, func(a, b *entry) int { return int(a.lo) - int(b.lo) })
 			if got := slices.Collect(registry.Load().overlapping(e)); !slices.Equal(got, want) {
 				t.Fatalf("in %v: got %v, want %v", e, got, want)
+			}
+			if got := c.first(e); got != append(want, nil)[0] {
+				t.Fatalf("in %v: the cursor found %v, want the first of %v", e, got, want)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/radix"
 )
 
 // fetch makes what the accesses read of buffers valid on a queue's device, or
@@ -34,7 +35,7 @@ func fetch(accesses []access, q *Queue) (stray, err error) {
 		changed.Broadcast()
 	}()
 
-	stray = checkShadows(accesses, d != nil && d.checks)
+	stray = checkShadows(accesses, d != nil && d.info.Checks)
 	if d == nil {
 		return stray, bringHome(lacking(accesses, nil))
 	}
@@ -59,21 +60,20 @@ func setMoving(accesses []access, moving bool) {
 func lacking(accesses []access, d *Device) (parts []access) {
 	mu.Lock()
 	defer mu.Unlock()
-	listed := map[*block]set{}
+	var listed set
 	for _, a := range accesses {
 		if !a.read {
 			continue
 		}
-		valid, seen := a.block.onHost, listed[a.block]
+		valid := a.block.onHost
 		if d != nil {
 			valid = a.block.replicaOn(d).valid
 		}
 		for _, invalid := range valid.missing(a.extent) {
-			for _, e := range seen.missing(invalid) {
+			for _, e := range listed.missing(invalid) {
 				parts = append(parts, access{extent: e, block: a.block, read: true})
 			}
-			seen.add(invalid)
-			listed[a.block] = seen
+			listed.add(invalid)
 		}
 	}
 	return parts
@@ -97,10 +97,24 @@ func makeReplicas(accesses []access, d *Device) error {
 	return nil
 }
 
+// piecesOn lists parts that do not overlap, in the order of the device's
+// addresses. Small blocks are then mostly neighbours, and travel together.
 func piecesOn(d *Device, parts []access) []piece {
-	pieces := make([]piece, len(parts))
+	var order radix.List
+	order.Reset(len(parts))
 	for i, a := range parts {
-		pieces[i] = piece{Span: a.block.span(a.extent), addr: a.block.address(d, a.lo)}
+		order.Add(a.block.address(d, a.lo), uint64(i))
+	}
+	order.Sort()
+	pieces := make([]piece, len(parts))
+	var before access
+	for i, sorted := range order.Pairs {
+		a := parts[sorted.Value]
+		pieces[i] = piece{Span: a.block.span(a.extent), addr: sorted.Key}
+		if i > 0 && before.hi == before.block.hi && a.lo == a.block.lo {
+			pieces[i].padded = a.block.replicaOn(d).chunk.follows(before.block.replicaOn(d).chunk)
+		}
+		before = a
 	}
 	return pieces
 }

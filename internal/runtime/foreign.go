@@ -23,9 +23,6 @@ func (d *Device) Interop() (plugin.Interop, error) {
 	return nil, fmt.Errorf("sickle: %s runs only Go kernels: %w", d.id, errors.ErrUnsupported)
 }
 
-// Failed describes the error of a call of [Device.Interop]'s, and notes if it lost the device.
-func (d *Device) Failed(what string, err error) error { return d.failed(what, err) }
-
 // Foreign is work that Sickle did not compile: a kernel, or a library's calls.
 type Foreign struct {
 	Launch  // but for its Body; a library's work counts as one group of one item
@@ -78,9 +75,7 @@ func (q *Queue) RunForeign(f *Foreign) error {
 		return err
 	}
 	return o.runOnDevice(false, func(seq uint64) error {
-		o.kernel = &kernel{Variant: &jit.Variant{Name: f.Name}} // for the trace alone
-		o.startTiming()
-		o.kernel = nil
+		o.startTiming(f.Name, nil)
 		if f.Users != nil {
 			mu.Lock()
 			f.Users.points.add(point{q, seq})
@@ -88,7 +83,7 @@ func (q *Queue) RunForeign(f *Foreign) error {
 		}
 		if err := f.Submit(q.stream.(plugin.InteropStream), o.call.Regions); err != nil {
 			o.started = f.Users == nil // a library may have done a part
-			return q.device.failed(f.Name, err)
+			return q.device.Failed(f.Name, err)
 		}
 		o.started = true
 		q.launches.Add(1)
@@ -119,7 +114,7 @@ func Adopt[T any](d *Device, addr uint64, n int, release func()) ([]T, error) {
 	}
 	forget, err := driver.AdoptMemory(addr, bytes)
 	if err != nil {
-		return nil, errors.Join(d.failed("wrap memory", err), pages.Free(reserved, bytes+congruence))
+		return nil, errors.Join(d.Failed("wrap memory", err), pages.Free(reserved, bytes+congruence))
 	}
 	p := unsafe.Add(reserved, addr%congruence)
 	a := &allocation{device: d, kind: plugin.DeviceMemory, chunk: chunk{addr: addr, host: p}, release: func() {

@@ -17,13 +17,13 @@ func (o *operation) launchOnHost() error {
 	_, known := abi.FuncID(c.Body)
 	if known {
 		err := o.capture()
-		if errors.Is(err, ErrBusy) {
+		if errors.Is(err, ErrBusy) || err != nil && err == o.cancelled() {
 			return err
 		}
 		known = err == nil // host runs what no device could
 	}
 	if !known {
-		c.Regions = c.Regions[:0]
+		c.SetRegions()
 		if err := bringAllHome(); err != nil {
 			return err
 		}

@@ -98,11 +98,11 @@ func (d *Device) build(v *jit.Variant) (plugin.Kernel, error) {
 	}
 	binary, err := d.driver.Build(v.Module)
 	if err != nil {
-		return nil, d.failed("build "+v.Name, err)
+		return nil, d.Failed("build "+v.Name, err)
 	}
 	k, err := d.driver.Load(binary, v.Signature)
 	if err != nil {
-		return nil, d.failed("load "+v.Name, err)
+		return nil, d.Failed("load "+v.Name, err)
 	}
 	if !slices.Equal(binary, v.Module) {
 		cache.Put(key, binary)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/conformance"
 	"github.com/sickle/sickle/internal/plugin"
@@ -52,6 +53,24 @@ func TestDiskCacheSavesBuilds(t *testing.T) {
 		conformance.Equal(t, x, []int{0, 1, 2})
 		if driver.builds != run.builds || q.Stats().Compiles != 1 {
 			t.Errorf("run %d made %d builds, want %d; %+v", i, driver.builds, run.builds, q.Stats())
+		}
+	}
+}
+
+// Back ends open once, so these need processes of their own.
+func TestBadSettingIsNoFallback(t *testing.T) {
+	needKernels(t)
+	if os.Getenv("OPEN_A_QUEUE") != "" {
+		_, err := sickle.NewQueue()
+		must(t, err)
+		return
+	}
+	for setting, device := range map[string]string{"SICKLE_CPU=sse": "cpu,host", "SICKLE_CHECK=0": "emu,host"} {
+		cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		cmd.Env = append(os.Environ(), "OPEN_A_QUEUE=1", "SICKLE_DEVICE="+device, setting)
+		name, _, _ := strings.Cut(setting, "=")
+		if out, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(out), "bad setting: "+name) {
+			t.Errorf("%s gave %v:\n%s", setting, err, out)
 		}
 	}
 }

@@ -18,6 +18,8 @@ type Launch struct {
 	Dims  int    // 1, 2 or 3 for For, For2 and For3; 0 for ForGroups
 	Count [3]int // of items; for ForGroups, of groups
 	Group [3]int
+
+	tooLong bool // a range had more than 3 dimensions
 }
 
 // Range is an extent as the user gave it.
@@ -26,8 +28,7 @@ type Range struct {
 	tooLong bool
 }
 
-// ErrDimensions is the error of a range or an offset with too many.
-var ErrDimensions = errors.New("sickle: Size and Offset take at most 3 dimensions")
+var errDimensions = errors.New("sickle: Size and Offset take at most 3 dimensions")
 
 // Size returns a range whose missing dimensions are 1.
 func Size(x int, yz ...int) Range {
@@ -38,11 +39,7 @@ func Size(x int, yz ...int) Range {
 
 // Groups returns a launch of groups, with no body yet.
 func Groups(count, size Range) Launch {
-	l := Launch{Count: count.n, Group: size.n}
-	if count.tooLong || size.tooLong {
-		l.Err = ErrDimensions
-	}
-	return l
+	return Launch{Count: count.n, Group: size.n, tooLong: count.tooLong || size.tooLong}
 }
 
 // Launch runs a kernel, or submits it.
@@ -84,32 +81,22 @@ func (q *Queue) Launch(l *Launch) error {
 }
 
 // capture reads what the kernel reaches, and takes the turn on it. If another
-// call may have written some of that in between, it reads it again.
-func (o *operation) capture() error {
-	cache := o.queue.device.cache()
-	writes := ordinaryWrites.Load()
-	if err := cache.Capture(&o.call, held{}); err != nil {
-		return err
-	}
-	o.claim(&o.turn)
-	for {
-		if err := o.turn.takeUnless(o.ctx); err != nil {
-			return err
-		}
-		before := writes
-		if writes = ordinaryWrites.Load(); writes == before {
-			return nil
-		}
-		if err := cache.Capture(&o.call, held{}); err != nil {
+// call may have changed some of that in between, it reads it again.
+func (o *operation) capture() (err error) {
+	for first := true; ; first = false {
+		changes := ordinaryChanges.Load()
+		if err := o.queue.device.cache().Capture(&o.call, &holdings); err != nil {
 			o.turn.end()
 			return err
 		}
-		o.claim(&o.spare)
-		if o.spare.sort(); o.spare.same(&o.turn) {
-			return nil
+		if o.claim(&o.spare); !first && o.spare.same(&o.turn) {
+			return err
 		}
 		o.turn.end()
 		o.turn, o.spare = o.spare, o.turn
+		if err = o.turn.takeUnless(o.ctx); ordinaryChanges.Load() == changes {
+			return err
+		}
 	}
 }
 
@@ -156,7 +143,7 @@ func (o *operation) submitKernel(wait bool) error {
 	return o.runOnDevice(wait || o.stoppable, func(seq uint64) error {
 		slot := seq % logSlots
 		c.Claim, c.Record, c.Ticket = q.claims.addr+slot*claimBytes, q.records.addr+slot*jit.RecordBytes, ticket(seq)
-		o.startTiming()
+		o.startTiming(o.kernel.Name, o.kernel.Pos)
 		return o.launchGrids()
 	})
 }
@@ -176,7 +163,7 @@ func (o *operation) launchGrids() error {
 			grid.Cancel = o.cancel()
 		}
 		if err := q.stream.Launch(o.kernel.loaded, grid); err != nil {
-			return q.device.failed("launch "+o.kernel.Name, err)
+			return q.device.Failed("launch "+o.kernel.Name, err)
 		}
 		o.started = true
 	}

@@ -11,6 +11,9 @@ func (l *Launch) check(d *Device) (empty bool, err error) {
 	if l.Err != nil {
 		return false, l.Err
 	}
+	if l.tooLong {
+		return false, errDimensions
+	}
 	group := [3]int{1, 1, 1}
 	if l.Dims == 0 {
 		group = l.Group

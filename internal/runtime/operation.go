@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/sickle/sickle/internal/jit"
@@ -44,13 +45,13 @@ func (q *Queue) begin() (*operation, error) {
 		return nil, err
 	}
 	o := operations.Get().(*operation)
-	o.queue = q
+	o.queue, o.call.InPlace = q, q.device.info.InPlace
 	return o, nil
 }
 
 func (o *operation) end() {
 	if o.writesOrdinary {
-		ordinaryWrites.Add(1)
+		ordinaryChanges.Add(1)
 	}
 	o.turn.end()
 	o.staging.reset()
@@ -68,8 +69,8 @@ func (o *operation) end() {
 // claim lists the addresses that the operation uses.
 func (o *operation) claim(t *turn) {
 	t.reset()
-	for i := range o.call.Regions {
-		r := &o.call.Regions[i]
+	for _, sorted := range o.call.ByAddress() {
+		r := &o.call.Regions[sorted.Value]
 		t.add(extentOf(r.Span), r.Write)
 	}
 	for _, s := range o.call.Read {
@@ -79,8 +80,7 @@ func (o *operation) claim(t *turn) {
 
 // use starts an operation that is not a launch, on those regions.
 func (o *operation) use(regions ...jit.Region) error {
-	o.call.Regions = append(o.call.Regions[:0], regions...)
-	o.call.Read, o.call.Patches = o.call.Read[:0], o.call.Patches[:0]
+	o.call.SetRegions(regions...)
 	o.claim(&o.turn)
 	if err := o.turn.take(); err != nil {
 		return err
@@ -90,14 +90,15 @@ func (o *operation) use(regions ...jit.Region) error {
 
 // locate finds the blocks of the regions, which stay as they are during the turn.
 func (o *operation) locate() error {
-	d, index := o.queue.device, registry.Load()
-	for i := range o.call.Regions {
-		r := &o.call.Regions[i]
+	d, index := o.queue.device, cursor{index: registry.Load()}
+	o.places = slices.Grow(o.places, len(o.call.Regions))[:len(o.call.Regions)]
+	for _, sorted := range o.call.ByAddress() {
+		r := &o.call.Regions[sorted.Value]
 		e := extentOf(r.Span)
 		var place *block
 		switch found := index.first(e); {
 		case found == nil:
-		case found.contains(e):
+		case found.takes(e), r.Joined && found.contains(e):
 			place = found.block
 			o.access(r, place, e)
 		case d.IsHost():
@@ -107,7 +108,7 @@ func (o *operation) locate() error {
 		default:
 			return straddles(e, found)
 		}
-		o.places = append(o.places, place)
+		o.places[sorted.Value] = place
 		o.writesOrdinary = o.writesOrdinary || place == nil && r.Write
 	}
 	for i := range o.accesses {
@@ -120,6 +121,9 @@ func (o *operation) locate() error {
 }
 
 func (o *operation) access(r *jit.Region, b *block, e extent) {
+	if len(o.accesses) == 0 {
+		o.accesses = slices.Grow(o.accesses, len(o.call.Regions))
+	}
 	o.accesses = append(o.accesses, access{extent: e, block: b, read: r.Read || r.Written != nil, write: r.Write})
 }
 
@@ -204,113 +208,4 @@ func (o *operation) awaitForeign(on *Device) error {
 		}
 	}
 	return nil
-}
-
-// runOnDevice submits a prepared and staged operation. work, which may be nil,
-// puts its commands in the stream. The call waits for them if wait is set, or if
-// they write ordinary memory.
-func (o *operation) runOnDevice(wait bool, work func(seq uint64) error) error {
-	q, s := o.queue, &o.staging
-	if err := s.sendAhead(o); err != nil {
-		return err
-	}
-	for _, p := range o.follows {
-		if !p.retired() {
-			p.fence()
-		}
-	}
-	wait = wait || o.writesOrdinary
-
-	seq := q.reserve()
-	err := o.follow()
-	if err == nil {
-		err = s.sendInline(o)
-	}
-	if err == nil && work != nil {
-		err = work(seq)
-	}
-	if err == nil {
-		err = s.receiveInline(o)
-	}
-	// Even a failure is logged, since what came before it uses memory.
-	wait = wait || err != nil
-	o.commit(seq, err, wait)
-	q.submit.Unlock()
-
-	p := point{q, seq}
-	if !wait {
-		q.device.willRelease(p, s.bytes)
-		return nil
-	}
-	if p.await(); o.result != nil {
-		return o.result
-	}
-	return s.receive(o)
-}
-
-// follow makes the stream wait for other queues' commands. q.submit is held.
-func (o *operation) follow() error {
-	q := o.queue
-	for _, p := range o.follows {
-		if q.behind.cover(p) {
-			continue
-		}
-		f := p.holdFence()
-		if f == nil {
-			continue
-		}
-		err := q.device.err()
-		if f.event != nil {
-			err = q.stream.After(f.event)
-		}
-		f.unref()
-		if err != nil {
-			return q.device.failed("order queues", err)
-		}
-		p.seq = f.seq
-		q.behind.add(p)
-		mu.Lock()
-		q.follows.add(p)
-		mu.Unlock()
-	}
-	return nil
-}
-
-// commit enters the operation in the log. q.submit is held.
-func (o *operation) commit(seq uint64, err error, wait bool) {
-	q := o.queue
-	c := &q.commands[seq%logSlots]
-	mu.Lock()
-	c.err, c.writesOrdinary = err, o.writesOrdinary
-	if o.kernel != nil && o.started {
-		c.isLaunch, c.mayPanic, c.reporter = true, o.kernel.MayPanic, o.call.Reporter()
-	}
-	if err == nil || o.started {
-		for i := range o.accesses {
-			a := &o.accesses[i]
-			a.block.refs++
-			a.used(point{q, seq})
-			if a.write {
-				a.block.written(a.extent, q)
-			}
-		}
-		c.accesses = append(c.accesses, o.accesses...)
-	}
-	q.submitted = seq
-	if wait {
-		c.result = &o.result
-		if o.stoppable {
-			c.ctx = o.ctx
-		}
-	} else {
-		if !o.awaited {
-			c.period = q.period
-		}
-		c.chunks = o.staging.handOver()
-		o.turn.endLocked()
-	}
-	mu.Unlock()
-	if wait || q.device.info.FindsFaults || o.timing != nil || seq-q.fenced >= fenceEvery {
-		q.recordFence(o.timing)
-	}
 }

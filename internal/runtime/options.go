@@ -24,7 +24,14 @@ type Option struct {
 }
 
 // Offset sets [Options.Offset].
-func Offset(offset [3]int) Option { return Option{set: Options{Offset: offset}, hasOffset: true} }
+func Offset(x int, yz ...int) Option {
+	if len(yz) > 2 {
+		return invalid(errDimensions)
+	}
+	offset := [3]int{x}
+	copy(offset[1:], yz)
+	return Option{set: Options{Offset: offset}, hasOffset: true}
+}
 
 // FastMath sets [Options.FastMath].
 func FastMath() Option { return Option{set: Options{FastMath: true}} }
@@ -32,13 +39,13 @@ func FastMath() Option { return Option{set: Options{FastMath: true}} }
 // Awaited sets [Options.Awaited].
 func Awaited() Option { return Option{set: Options{Awaited: true}} }
 
-// Invalid makes the launch fail.
-func Invalid(err error) Option { return Option{set: Options{Err: err}} }
+// invalid makes the launch fail.
+func invalid(err error) Option { return Option{set: Options{Err: err}} }
 
 // Context sets [Options.Context].
 func Context(c context.Context) Option {
 	if c == nil {
-		return Invalid(errors.New("sickle: nil Context"))
+		return invalid(errors.New("sickle: nil Context"))
 	}
 	return Option{set: Options{Context: c}}
 }

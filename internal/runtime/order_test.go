@@ -41,6 +41,19 @@ func TestSmallSlicesTravelTogether(t *testing.T) {
 	conformance.Equal(t, calls.String(), "map[Launch:1 Record:1 ToDevice:1 ToHost:1 Wait:1]")
 }
 
+func TestSmallBlocksTravelTogether(t *testing.T) {
+	needKernels(t)
+	r := newRig(t, likeGPU)
+	q, rows := r.queue(t), conformance.Table(200, func(int) []int32 { return make([]int32, 5) })
+	buffer, calls := hold(t, rows), countCalls(r)
+	must(t, q.For(len(rows), func(i int) { rows[i][0]++ }))
+	must(t, buffer.Close())
+	if calls.Lock(); calls.calls["ToDevice"] > 3 || calls.calls["ToHost"] > 1 {
+		t.Errorf("the calls were %v", calls.calls)
+	}
+	calls.Unlock()
+}
+
 // A failure must reach what is computed from it, though that was submitted
 // before the failure happened, and must not reach what was computed earlier.
 func TestFailureFollowsPendingWork(t *testing.T) {

@@ -43,6 +43,11 @@ type chunk struct {
 	host unsafe.Pointer
 }
 
+// follows reports whether c is the next chunk of the same slab.
+func (c chunk) follows(before chunk) bool {
+	return c.slab == before.slab && c.addr == before.addr+uint64(c.slab.size)
+}
+
 const (
 	alignment = 256
 	slabBytes = 2 << 20
@@ -99,7 +104,7 @@ func (d *Device) alloc(kind plugin.MemoryKind, bytes int64) (chunk, error) {
 		}
 	}
 	if err != nil {
-		return chunk{}, d.failed(fmt.Sprintf("allocate %d bytes", bytes), err)
+		return chunk{}, d.Failed(fmt.Sprintf("allocate %d bytes", bytes), err)
 	}
 	return c, nil
 }

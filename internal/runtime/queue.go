@@ -72,7 +72,7 @@ func (d *Device) NewQueue(config Config) (q *Queue, err error) {
 	mu.Lock()
 	defer mu.Unlock()
 	d.queues[q] = struct{}{}
-	if d.checks {
+	if d.info.Checks {
 		checkingQueues++
 	}
 	return q, nil
@@ -146,7 +146,7 @@ func (q *Queue) Close() error {
 	err := q.drain()
 	mu.Lock()
 	delete(q.device.queues, q)
-	if q.device.checks {
+	if q.device.info.Checks {
 		checkingQueues--
 	}
 	mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/sickle/sickle/internal/jit"
 )
@@ -14,9 +15,16 @@ import (
 type entry struct {
 	extent
 	block *block
+	// rows are the slices that it is made of, if it has several. No slice may cross from one to the next.
+	rows set
 	// These count the buffers that hold all of it, and parts of it, under mu.
 	whole int
 	parts map[extent]int
+}
+
+// takes reports whether a slice lies inside one that the entry holds.
+func (e *entry) takes(slice extent) bool {
+	return e.contains(slice) && (e.rows == nil || e.rows.contains(slice))
 }
 
 // index finds entries by address. It never changes, so launches read it with no
@@ -39,14 +47,33 @@ var registry atomic.Pointer[index]
 func init() { registry.Store(new(index)) }
 
 // first returns the lowest entry that overlaps e, or nil.
-func (x *index) first(e extent) *entry {
-	i := x.ends.after(e.lo)
-	if i == len(x.leaves) {
-		return nil
+func (x *index) first(e extent) *entry { return (&cursor{index: x}).first(e) }
+
+// cursor looks up extents whose starts never decrease. A step to the next entry needs no search.
+type cursor struct {
+	*index
+	extents set // what is left of the current leaf
+	entries []*entry
+}
+
+func (c *cursor) first(e extent) *entry {
+	var skip int
+	switch n := len(c.extents); {
+	case n == 0 || c.extents[n-1].hi <= e.lo:
+		i := c.ends.after(e.lo)
+		if i == len(c.leaves) {
+			return nil
+		}
+		c.extents, c.entries = c.leaves[i].extents, c.leaves[i].entries
+		skip = c.extents.after(e.lo)
+	case c.extents[0].hi > e.lo:
+	case c.extents[1].hi > e.lo:
+		skip = 1
+	default:
+		skip = c.extents.after(e.lo)
 	}
-	l := x.leaves[i]
-	if j := l.extents.after(e.lo); l.extents[j].lo < e.hi {
-		return l.entries[j]
+	if c.extents, c.entries = c.extents[skip:], c.entries[skip:]; c.extents[0].lo < e.hi {
+		return c.entries[0]
 	}
 	return nil
 }
@@ -54,8 +81,8 @@ func (x *index) first(e extent) *entry {
 // overlapping yields the entries that overlap e.
 func (x *index) overlapping(e extent) iter.Seq[*entry] {
 	return func(yield func(*entry) bool) {
-		for e.lo < e.hi {
-			found := x.first(e)
+		for c := (cursor{index: x}); e.lo < e.hi; {
+			found := c.first(e)
 			if found == nil || !yield(found) {
 				return
 			}
@@ -115,14 +142,21 @@ func (x *index) appendLeaves(entries []*entry) {
 	}
 }
 
-// held tells the compiler which memory the host may not read.
-type held struct{}
+// isHeld reports whether a buffer or an allocation has any of that memory.
+func isHeld(p unsafe.Pointer, bytes int64) bool {
+	return registry.Load().first(extentOf(jit.Span{Ptr: p, Bytes: bytes})) != nil
+}
 
-func (held) Holds(s jit.Span) bool { return registry.Load().first(extentOf(s)) != nil }
+var holdings = jit.Holdings{Has: isHeld, First: func(s jit.Span) (start, end uintptr) {
+	if found := registry.Load().first(extentOf(s)); found != nil {
+		return found.lo, found.hi
+	}
+	return 0, 0
+}}
 
 // Resident reports whether launches use s where it is, with no copy: it is in a
 // buffer or an allocation, or the queue's device works in place.
 func Resident[T any](q *Queue, s []T) bool {
 	span := spanOf(s)
-	return q.device.info.InPlace || span.Bytes == 0 || held{}.Holds(span)
+	return q.device.info.InPlace || span.Bytes == 0 || isHeld(span.Ptr, span.Bytes)
 }

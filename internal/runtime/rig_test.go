@@ -10,6 +10,7 @@ import (
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/conformance"
 	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/opaque"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/runtime"
@@ -34,7 +35,7 @@ type rig struct {
 }
 
 // likeGPU makes the runtime record events only when it needs them.
-func likeGPU(info *plugin.Info) { info.Kind, info.FindsFaults = plugin.GPU, false }
+func likeGPU(info *plugin.Info) { info.Kind, info.FindsFaults, info.Checks = plugin.GPU, false, false }
 
 func newRig(t testing.TB, changes ...func(*plugin.Info)) *rig {
 	r := &rig{Device: emu.New()}
@@ -62,7 +63,7 @@ func (r *rig) newQueue() (*sickle.Queue, error) {
 		Profiling:  true,
 		PanicError: func(p jit.Panic) error { return &sickle.KernelError{File: p.File, Line: p.Line, Msg: p.Msg} },
 	})
-	return (*sickle.Queue)(q), err
+	return opaque.WrapQueue(q), err
 }
 
 func (r *rig) queue(t testing.TB) *sickle.Queue {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -127,11 +128,16 @@ func hasNoPointers(t reflect.Type) bool {
 	return t.Kind() <= reflect.Complex128
 }
 
-// publicPackage is the path of package sickle, whose types a buffer does not look into.
-var publicPackage = strings.TrimSuffix(reflect.TypeFor[extent]().PkgPath(), "/internal/runtime")
+// ownPackages declare the types that a buffer does not look into: those that
+// users name, and what a user's own type would inherit from them.
+var ownPackages = func() []string {
+	runtime := reflect.TypeFor[extent]().PkgPath()
+	module := strings.TrimSuffix(runtime, "/internal/runtime")
+	return []string{module, module + "/native", runtime}
+}()
 
 func searchForSlice(t reflect.Type, seen map[reflect.Type]bool) bool {
-	if seen[t] || t.PkgPath() == publicPackage {
+	if seen[t] || slices.Contains(ownPackages, t.PkgPath()) {
 		return false
 	}
 	seen[t] = true

@@ -81,29 +81,34 @@ func Select(selector string) (*Device, error) {
 		selector, origin = strings.TrimSpace(os.Getenv("SICKLE_DEVICE")), "SICKLE_DEVICE"
 	}
 	for term := range strings.SplitSeq(cmp.Or(selector, "gpu,cpu,host"), ",") {
-		if d := match(strings.ToLower(strings.TrimSpace(term))); d != nil {
-			return d, nil
+		if d, err := match(strings.ToLower(strings.TrimSpace(term))); d != nil || err != nil {
+			return d, err
 		}
 	}
 	return nil, noDevice(origin, selector)
 }
 
-func match(term string) *Device {
+// match returns the first device that one term of a selector names, if there is one.
+func match(term string) (*Device, error) {
 	name, _, _ := strings.Cut(term, ":")
 	if term == "host" || term == "host:0" {
-		return hostDevice()
+		return hostDevice(), nil
 	}
 	for _, b := range plugin.Backends {
 		if b.Name != name && !(term == "gpu" && mayHaveGPU(b)) {
 			continue
 		}
-		for i, d := range open(b).Devices {
+		found := open(b)
+		if errors.Is(found.Err, plugin.ErrSetting) {
+			return nil, fmt.Errorf("sickle: %w", found.Err)
+		}
+		for i, d := range found.Devices {
 			if term == name+fmt.Sprint(":", i) || term == b.Name || term == "gpu" && d.info.Kind == plugin.GPU {
-				return d
+				return d, nil
 			}
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 func mayHaveGPU(b plugin.Backend) bool {

@@ -1,13 +1,13 @@
 package runtime
 
 import (
-	"cmp"
 	"slices"
 	"time"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/radix"
 )
 
 // inlineBytes is the most ordinary memory that travels in the queue's own
@@ -21,8 +21,7 @@ type staging struct {
 	arena    chunk // the place itself, unless a copy goes straight to its other operand
 	mirror   chunk // pinned memory with the same layout, if it travels inline
 	up, down []piece
-	patches  []patch
-	order    []int // of the ordinary regions, by address
+	patches  radix.List // words that the device must have in place of the host's, by address
 }
 
 func (s *staging) reset() {
@@ -33,7 +32,8 @@ func (s *staging) reset() {
 	s.mirror.free()
 	clear(s.up)
 	clear(s.down)
-	*s = staging{up: s.up[:0], down: s.down[:0], patches: s.patches[:0], order: s.order[:0]}
+	s.patches.Reset(0)
+	*s = staging{up: s.up[:0], down: s.down[:0], patches: s.patches}
 }
 
 // handOver gives the memory to a command that outlives the call.
@@ -46,21 +46,13 @@ func (s *staging) handOver() [2]chunk {
 // stage gives the ordinary regions addresses in one arena, where those that
 // overlap keep their distance, and lists what must travel.
 func (o *operation) stage() (err error) {
-	s, regions := &o.staging, o.call.Regions
-	for i, b := range o.places {
-		if b == nil {
-			s.order = append(s.order, i)
-		}
-	}
-	if len(s.order) == 0 {
+	if !slices.Contains(o.places, nil) {
 		return nil
 	}
-	slices.SortFunc(s.order, func(a, b int) int { return cmp.Compare(uintptr(regions[a].Ptr), uintptr(regions[b].Ptr)) })
-
+	s := &o.staging
 	var cluster extent
 	var start int64
-	for _, i := range s.order {
-		r := &regions[i]
+	for r := range o.ordinaryRegions {
 		if e := extentOf(r.Span); cluster.overlaps(e) {
 			cluster = cluster.hull(e)
 		} else {
@@ -76,15 +68,25 @@ func (o *operation) stage() (err error) {
 		return err
 	}
 	s.base = s.arena.addr
-	for _, i := range s.order {
-		regions[i].Addr += s.base
-		s.list(&regions[i])
+	for r := range o.ordinaryRegions {
+		r.Addr += s.base
+		s.list(r)
 	}
+	s.patches.Reset(len(o.call.Patches))
 	for _, p := range o.call.Patches {
-		s.patches = append(s.patches, patch{regions[p.Region].Addr + uint64(p.Offset), o.call.Patched(p)})
+		s.patches.Add(o.call.Regions[p.Region].Addr+uint64(p.Offset), o.call.Patched(p))
 	}
-	slices.SortFunc(s.patches, func(a, b patch) int { return cmp.Compare(a.addr, b.addr) })
+	s.patches.Sort()
 	return s.makeMirror(o.queue.device)
+}
+
+// ordinaryRegions yields the regions that lie in no block, by address.
+func (o *operation) ordinaryRegions(yield func(*jit.Region) bool) {
+	for _, sorted := range o.call.ByAddress() {
+		if o.places[sorted.Value] == nil && !yield(&o.call.Regions[sorted.Value]) {
+			return
+		}
+	}
 }
 
 // stageAt places one ordinary region on top of device memory, for a copy.
@@ -97,7 +99,7 @@ func (o *operation) stageAt(r *jit.Region, addr uint64) error {
 
 // list adds a region's pieces. Regions come in the order of their addresses.
 func (s *staging) list(r *jit.Region) {
-	p := piece{Span: r.Span, addr: r.Addr}
+	p := piece{Span: r.Span, addr: r.Addr, padded: true}
 	if r.Read {
 		s.up = appendPiece(s.up, p)
 	}
@@ -142,11 +144,11 @@ func (s *staging) sendAhead(o *operation) (err error) {
 	if len(s.up) == 0 {
 		return nil
 	}
-	t, start := transfer{device: o.queue.device, toDevice: true, pieces: s.up, patches: s.patches, padded: true}, traceTime()
+	t, start := transfer{device: o.queue.device, toDevice: true, pieces: s.up, patches: s.patches.Pairs}, traceTime()
 	if s.inline() {
 		err = touch(func() {
 			for i := range s.up {
-				s.up[i].pack(s.mirrored(s.up[i].addr), 0, s.up[i].Bytes, s.patches)
+				s.up[i].pack(s.mirrored(s.up[i].addr), 0, s.up[i].Bytes, t.patches)
 			}
 		})
 	} else {
@@ -167,7 +169,7 @@ func (s *staging) sendInline(o *operation) error {
 	}
 	addr, bytes := hull(s.up)
 	if err := o.queue.stream.ToDevice(addr, s.mirrored(addr), bytes); err != nil {
-		return o.queue.device.failed("copy", err)
+		return o.queue.device.Failed("copy", err)
 	}
 	return nil
 }
@@ -178,7 +180,7 @@ func (s *staging) receiveInline(o *operation) error {
 	}
 	addr, bytes := hull(s.down)
 	if err := o.queue.stream.ToHost(s.mirrored(addr), addr, bytes); err != nil {
-		return o.queue.device.failed("copy", err)
+		return o.queue.device.Failed("copy", err)
 	}
 	return nil
 }
@@ -188,7 +190,7 @@ func (s *staging) receive(o *operation) (err error) {
 	if len(s.down) == 0 {
 		return nil
 	}
-	t, start := transfer{device: o.queue.device, pieces: s.down, padded: true}, traceTime()
+	t, start := transfer{device: o.queue.device, pieces: s.down}, traceTime()
 	if s.inline() {
 		err = touch(func() {
 			for i := range s.down {

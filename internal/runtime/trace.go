@@ -3,10 +3,13 @@ package runtime
 import (
 	"fmt"
 	goruntime "runtime"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/trace"
 )
@@ -22,8 +25,9 @@ type track struct {
 
 // timing is the start of a traced launch. Its end is the fence that follows it at once.
 type timing struct {
-	kernel *kernel
-	start  plugin.Event
+	name  string
+	pos   *ir.Pos
+	start plugin.Event
 }
 
 // traceTime spares an untraced launch the reading of the clock.
@@ -55,16 +59,16 @@ func (q *Queue) closeTrack() {
 	}
 }
 
-func (k *kernel) source() string {
-	if k.Pos == nil {
+func source(pos *ir.Pos) string {
+	if pos == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s:%d", k.Pos.File, k.Pos.Line)
+	return fmt.Sprintf("%s:%d", pos.File, pos.Line)
 }
 
 func (q *Queue) traceCompile(k *kernel, start time.Time) {
 	if q.track.Track != nil {
-		q.track.Add(trace.Span{Kind: trace.Compile, Kernel: k.Name, Source: k.source(), Start: start, Length: time.Since(start)})
+		q.track.Add(trace.Span{Kind: trace.Compile, Kernel: k.Name, Source: source(k.Pos), Start: start, Length: time.Since(start)})
 	}
 }
 
@@ -78,17 +82,15 @@ func (q *Queue) traceCopy(t *transfer, start time.Time, o *operation) {
 		s.Kind = trace.ToDevice
 	}
 	if o != nil && o.kernel != nil {
-		s.Kernel, s.Source = o.kernel.Name, o.kernel.source()
+		s.Kernel, s.Source = o.kernel.Name, source(o.kernel.Pos)
 	}
 	const mostSpans = 16
-	total, elapsed := t.bytes(), time.Since(start)
-	for i, p := range t.pieces {
+	pieces, total, elapsed := t.pieces, t.bytes(), time.Since(start)
+	if len(pieces) > mostSpans {
+		pieces = []piece{{Span: jit.Span{Ptr: pieces[0].Ptr, Bytes: total}}}
+	}
+	for _, p := range pieces {
 		s.Address, s.Bytes = uint64(uintptr(p.Ptr)), p.Bytes
-		if len(t.pieces) > mostSpans {
-			if s.Bytes = total; i > 0 {
-				return
-			}
-		}
 		s.Length = time.Duration(float64(elapsed) * float64(s.Bytes) / float64(total))
 		q.track.Add(s)
 		s.Start = s.Start.Add(s.Length)
@@ -102,17 +104,21 @@ func (o *operation) traceInPlace(start time.Time) {
 	}
 	s := trace.Span{Kind: trace.Kernel, Start: start, Length: time.Since(start)}
 	if o.kernel != nil {
-		s.Kernel, s.Source = o.kernel.Name, o.kernel.source()
+		s.Kernel, s.Source = o.kernel.Name, source(o.kernel.Pos)
 	} else if f := goruntime.FuncForPC(*(*uintptr)(abi.Unbound(o.call.Body))); f != nil {
-		file, line := f.FileLine(f.Entry())
-		s.Kernel, s.Source = f.Name(), fmt.Sprintf("%s:%d", file, line)
+		// A method value's code is a wrapper, which has a suffix and no place in the source.
+		var isMethod bool
+		if s.Kernel, isMethod = strings.CutSuffix(f.Name(), "-fm"); !isMethod {
+			file, line := f.FileLine(f.Entry())
+			s.Source = fmt.Sprintf("%s:%d", file, line)
+		}
 	}
 	t.Add(s)
 }
 
-func (o *operation) startTiming() {
+func (o *operation) startTiming(name string, pos *ir.Pos) {
 	if q := o.queue; q.track.Track != nil {
-		o.timing = &timing{kernel: o.kernel, start: q.device.record(q.stream, true)}
+		o.timing = &timing{name: name, pos: pos, start: q.device.record(q.stream, true)}
 	}
 }
 
@@ -139,6 +145,6 @@ func (q *Queue) traceKernel(f *fence) {
 	if gapErr == nil && err == nil {
 		// The anchor moves along, since drivers measure long times coarsely.
 		spent, t.anchor, t.anchorAt = t.anchor, launch.start, t.anchorAt.Add(gap)
-		t.Add(trace.Span{Kind: trace.Kernel, Kernel: launch.kernel.Name, Source: launch.kernel.source(), Start: t.anchorAt, Length: length})
+		t.Add(trace.Span{Kind: trace.Kernel, Kernel: launch.name, Source: source(launch.pos), Start: t.anchorAt, Length: length})
 	}
 }

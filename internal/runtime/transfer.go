@@ -12,6 +12,7 @@ import (
 
 	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/radix"
 )
 
 // piece is host memory and its place on a device.
@@ -21,12 +22,15 @@ type piece struct {
 	// fields, if not nil, are the only parts of every stride bytes that come back.
 	fields []jit.Field
 	stride int64
+	// padded means that it lies in one allocation with the piece before it, with
+	// nothing of value between them, so that one driver call can move both.
+	padded bool
 }
 
 func (p *piece) end() uint64 { return p.addr + uint64(p.Bytes) }
 
-// patch is a word that the device must have in place of the host's.
-type patch struct{ addr, value uint64 }
+// patch is the address of a word on the device, and the value that it must have in place of the host's.
+type patch = radix.Pair
 
 // memmove is copy, unseen by the race detector. A kernel's view of a struct or
 // a slice may include neighbouring data that it never uses, and that others write.
@@ -37,10 +41,13 @@ func memmove(to, from unsafe.Pointer, n uintptr)
 // pack copies n bytes from an offset in the piece to staging memory.
 func (p *piece) pack(stage unsafe.Pointer, offset, n int64, patches []patch) {
 	memmove(stage, unsafe.Add(p.Ptr, offset), uintptr(n))
-	start := p.addr + uint64(offset)
-	i, _ := slices.BinarySearchFunc(patches, start, func(p patch, addr uint64) int { return cmp.Compare(p.addr, addr) })
-	for ; i < len(patches) && patches[i].addr < start+uint64(n); i++ {
-		*(*uint64)(unsafe.Add(stage, patches[i].addr-start)) = patches[i].value
+	start, end := p.addr+uint64(offset), p.addr+uint64(offset+n)
+	if len(patches) == 0 || end <= patches[0].Key || patches[len(patches)-1].Key < start {
+		return
+	}
+	i, _ := slices.BinarySearchFunc(patches, start, func(p patch, addr uint64) int { return cmp.Compare(p.Key, addr) })
+	for ; i < len(patches) && patches[i].Key < end; i++ {
+		*(*uint64)(unsafe.Add(stage, patches[i].Key-start)) = patches[i].Value
 	}
 }
 
@@ -86,9 +93,6 @@ type transfer struct {
 	toDevice bool
 	pieces   []piece
 	patches  []patch // sorted
-	// padded means that the pieces lie in order in one allocation, with nothing of
-	// value between them, so that one driver call can move many.
-	padded bool
 }
 
 const (
@@ -159,7 +163,7 @@ func (t *transfer) cut(size int64) []batch {
 			at, joins := int64(addr%congruence), false
 			if n := len(b.runs); n > 0 {
 				last := b.runs[n-1]
-				joins = t.padded && last.addr <= addr && addr <= last.addr+uint64(last.bytes)+widestGap
+				joins = p.padded && last.addr <= addr && addr <= last.addr+uint64(last.bytes)+widestGap
 				if at += roundUp(last.at+last.bytes, congruence); joins {
 					at = last.at + int64(addr-last.addr)
 				}
@@ -237,7 +241,7 @@ func (t *transfer) send(stream plugin.Stream, s *slot, b *batch) (err error) {
 			err = stream.ToHost(stage, r.addr, r.bytes)
 		}
 		if err != nil {
-			err = t.device.failed("copy", err)
+			err = t.device.Failed("copy", err)
 			break
 		}
 	}

@@ -13,40 +13,30 @@ var ErrBusy = errors.New("sickle: the memory is busy in a View or Update")
 // turn is a call's claim on host addresses. Calls whose turns conflict run in
 // the order in which they arrived.
 type turn struct {
-	reads, writes []extent
-	// lent means that the user's code has the memory. Waiting for that could
-	// deadlock, so a conflicting call fails.
+	reads, writes set
+	// lent means that the user's code has the memory, in a View or Update of
+	// buffer. Waiting for that could deadlock, so a conflicting call fails.
 	lent bool
-	// passesLent is for a call that touches no data which a lent turn covers.
+	// passesLent is for a call that touches no data which is lent, unless by its own buffer.
 	passesLent bool
+	buffer     *Buffer // that the call is a method of, or nil
 	taken      bool
 }
 
 // turns lists the calls in progress, and those that wait, oldest first.
 var turns []*turn
 
-// ordinaryWrites counts the calls that have finished writing ordinary memory.
-var ordinaryWrites atomic.Uint64
-
-// A list longer than this is kept as a [set].
-const longList = 16
+// ordinaryChanges counts the calls that have written ordinary memory, or put some in a buffer.
+var ordinaryChanges atomic.Uint64
 
 func (t *turn) reset() { t.reads, t.writes = t.reads[:0], t.writes[:0] }
 
+// add is quickest for extents that come in the order of their addresses.
 func (t *turn) add(e extent, write bool) {
 	if write {
-		t.writes = append(t.writes, e)
+		t.writes.add(e)
 	} else {
-		t.reads = append(t.reads, e)
-	}
-}
-
-func (t *turn) sort() {
-	if len(t.reads) > longList {
-		t.reads = merge(t.reads)
-	}
-	if len(t.writes) > longList {
-		t.writes = merge(t.writes)
+		t.reads.add(e)
 	}
 }
 
@@ -54,24 +44,27 @@ func (t *turn) same(o *turn) bool {
 	return slices.Equal(t.reads, o.reads) && slices.Equal(t.writes, o.writes)
 }
 
+// lentMemory is what the user's code has at the moment. mu is held.
+func lentMemory() (lent set) {
+	for _, t := range turns {
+		if t.lent {
+			for _, e := range slices.Concat(t.reads, t.writes) {
+				lent.add(e)
+			}
+		}
+	}
+	return lent
+}
+
 func (t *turn) conflicts(o *turn) bool {
 	return meet(t.writes, o.writes) || meet(t.writes, o.reads) || meet(t.reads, o.writes)
 }
 
-func meet(short, long []extent) bool {
+func meet(short, long set) bool {
 	if len(short) > len(long) {
 		short, long = long, short
 	}
-	for _, e := range short {
-		if len(long) > longList {
-			if set(long).overlaps(e) {
-				return true
-			}
-		} else if slices.ContainsFunc(long, e.overlaps) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(short, long.overlaps)
 }
 
 // take waits until no earlier turn conflicts.
@@ -79,7 +72,6 @@ func (t *turn) take() error { return t.takeUnless(context.Background()) }
 
 // takeUnless is take, but gives up once ctx is done. ctx may be nil.
 func (t *turn) takeUnless(ctx context.Context) error {
-	t.sort()
 	mu.Lock()
 	turns, t.taken = append(turns, t), true
 	blocked, err := t.blocked()
@@ -98,7 +90,7 @@ func (t *turn) blocked() (blocked bool, err error) {
 		switch {
 		case earlier == t:
 			return blocked, nil
-		case earlier.lent && t.passesLent || !t.conflicts(earlier):
+		case earlier.lent && t.passesLent && earlier.buffer != t.buffer || !t.conflicts(earlier):
 		case earlier.lent:
 			return false, ErrBusy
 		default:

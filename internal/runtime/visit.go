@@ -15,6 +15,7 @@ func (v *visit) start(extents []extent, write bool) error {
 		return err
 	}
 	var conflicts points
+	v.accesses = make([]access, 0, len(extents))
 	mu.Lock()
 	for _, e := range extents {
 		for found := range registry.Load().overlapping(e) {
@@ -26,6 +27,23 @@ func (v *visit) start(extents []extent, write bool) error {
 	mu.Unlock()
 	conflicts.await()
 	return nil
+}
+
+// leaveLent drops the memory that the user's code has from the visit.
+func (v *visit) leaveLent() {
+	mu.Lock()
+	defer mu.Unlock()
+	lent := lentMemory()
+	if lent == nil {
+		return
+	}
+	var rest []access
+	for _, a := range v.accesses {
+		for _, a.extent = range lent.missing(a.extent) {
+			rest = append(rest, a)
+		}
+	}
+	v.accesses = rest
 }
 
 // failure returns the error of a failed command that wrote some of the memory. mu is held.

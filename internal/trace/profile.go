@@ -22,9 +22,10 @@ type row struct {
 	bytesToDevice, bytesToHost int64
 }
 
-// repeat is the copies of one piece of ordinary memory.
+// repeat is the copies of one piece of ordinary memory, or of several alike.
 type repeat struct {
 	Span             // the first of them
+	slices           int
 	toDevice, toHost int
 	total            time.Duration
 }
@@ -94,9 +95,9 @@ func printRows(w io.Writer, rows []*row) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintln(table, "launches\ttotal\teach\tcompile\tcopy\tto device\tto host\t  kernel")
 	for _, r := range rows {
-		name := "(buffers, Copy and Fill)"
-		if r.kernel != "" {
-			name = fmt.Sprintf("%s (%s)", r.kernel, filepath.Base(r.source))
+		name := cmp.Or(r.kernel, "(buffers, Copy and Fill)")
+		if r.source != "" {
+			name += " (" + filepath.Base(r.source) + ")"
 		}
 		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t  %s\n", r.launches,
 			duration(r.running), duration(r.running/time.Duration(max(r.launches, 1))), duration(r.compiling), duration(r.copying),
@@ -113,14 +114,36 @@ func printRepeats(w io.Writer, repeats []*repeat) error {
 	if len(repeats) == 0 {
 		return nil
 	}
+	repeats = mergeAlike(repeats)
 	slices.SortFunc(repeats, func(a, b *repeat) int { return cmp.Compare(b.total, a.total) })
 	text := "\nThese slices were copied again and again. A sickle.Buffer would keep them on the device:\n"
 	for _, r := range repeats[:min(len(repeats), mostLines)] {
+		what := size(r.Bytes)
+		if r.slices > 1 {
+			what = fmt.Sprintf("%d slices of %s", r.slices, what)
+		}
 		text += fmt.Sprintf("  %s used at %s: %d times to the device and %d back, in %s\n",
-			size(r.Bytes), r.Source, r.toDevice, r.toHost, duration(r.total))
+			what, filepath.Base(cmp.Or(r.Source, r.Kernel)), r.toDevice, r.toHost, duration(r.total))
 	}
 	_, err := io.WriteString(w, text)
 	return err
+}
+
+// mergeAlike adds up the slices of one size that one kernel uses.
+func mergeAlike(repeats []*repeat) []*repeat {
+	type likeness struct {
+		source string
+		bytes  int64
+	}
+	merged := map[likeness]*repeat{}
+	for _, r := range repeats {
+		m := entry(merged, likeness{r.Source, r.Bytes}, repeat{Span: r.Span})
+		m.slices++
+		m.toDevice += r.toDevice
+		m.toHost += r.toHost
+		m.total += r.total
+	}
+	return slices.Collect(maps.Values(merged))
 }
 
 // duration keeps three digits.

@@ -38,6 +38,7 @@ func TestFileIsAlwaysWholeAndSumsUp(t *testing.T) {
 	add(Span{Kind: ToDevice, Bytes: 4096, Address: 16, Length: time.Microsecond})
 	for range 4 {
 		add(Span{Kind: ToDevice, Kernel: kernel, Source: source, Bytes: 1 << 20, Address: 8, Ordinary: true, Length: time.Millisecond})
+		add(Span{Kind: ToHost, Kernel: kernel, Source: source, Bytes: 1 << 20, Address: 1 << 30, Ordinary: true, Length: time.Millisecond})
 		add(Span{Kind: Kernel, Kernel: kernel, Source: source, Length: 250 * time.Microsecond})
 	}
 
@@ -46,10 +47,10 @@ func TestFileIsAlwaysWholeAndSumsUp(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := `launches total each compile copy to device to host kernel
-		4 1ms 250µs 20ms 4ms 4 MiB - main."step" (main.go:7)
+		4 1ms 250µs 20ms 8ms 4 MiB 4 MiB main."step" (main.go:7)
 		0 - - - 1µs 4 KiB - (buffers, Copy and Fill)
 		These slices were copied again and again. A sickle.Buffer would keep them on the device:
-		1 MiB used at /src/main.go:7: 4 times to the device and 0 back, in 4ms`
+		2 slices of 1 MiB used at main.go:7: 4 times to the device and 4 back, in 8ms`
 	if diff := cmp.Diff(strings.Fields(want), strings.Fields(got.String())); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}

@@ -142,6 +142,7 @@ func (a *Analysis) Kernel(fn *ssa.Function) {
 			continue
 		}
 		if v := instr.(ssa.Value); isFunc(v.Type()) {
+			a.want(home(fn)) // it may keep a table of its own
 			a.follow(use{v, fn}, trail{Goal: Goal{Dims: Called}})
 		}
 	}
@@ -183,7 +184,11 @@ func (a *Analysis) step(u use, t trail) {
 	case *ssa.Parameter:
 		a.fromCallers(v, t)
 	case *ssa.Call:
-		a.fromResult(v, 0, v.Type(), t)
+		if isLibraryIterator(v) {
+			a.reachedIterator(u, t)
+		} else {
+			a.fromResult(v, 0, v.Type(), t)
+		}
 	case *ssa.Extract:
 		if call, ok := v.Tuple.(*ssa.Call); ok {
 			a.fromResult(call, v.Index, v.Type(), t)

@@ -3,6 +3,7 @@ package flow
 import (
 	"go/token"
 	"go/types"
+	"iter"
 	"maps"
 	"slices"
 
@@ -35,6 +36,9 @@ type index struct {
 	boxed    []*ssa.MakeInterface
 	foreign  []types.Object // functions and variables of packages that could join the scope
 }
+
+// Funcs yields the functions in scope, and their instances, in no order.
+func (a *Analysis) Funcs() iter.Seq[*ssa.Function] { return maps.Keys(a.funcs) }
 
 func (a *Analysis) indexPackage(pkg *ssa.Package) {
 	for _, name := range slices.Sorted(maps.Keys(pkg.Members)) {
@@ -77,10 +81,14 @@ func (a *Analysis) indexFunc(fn *ssa.Function) {
 	var operands []*ssa.Value
 	for instr := range instructions(fn) {
 		if ref, ok := instr.(*ssa.DebugRef); ok {
-			if isMade(ref.X) {
+			if isMade(ref.X) || isLibraryIterator(ref.X) {
 				a.mentions[use{ref.X, fn}] = append(a.mentions[use{ref.X, fn}], ref)
 			}
 			continue
+		}
+		if call, ok := instr.(*ssa.Call); ok && isLibraryIterator(call) {
+			signature := a.canonical(call.Type())
+			a.made[signature] = append(a.made[signature], use{call, fn})
 		}
 		callee := a.indexInstruction(instr)
 		for _, operand := range instr.Operands(operands[:0]) {
@@ -172,7 +180,7 @@ func (a *Analysis) canonical(t types.Type) types.Type {
 	return t
 }
 
-func instructions(fn *ssa.Function) func(yield func(ssa.Instruction) bool) {
+func instructions(fn *ssa.Function) iter.Seq[ssa.Instruction] {
 	return func(yield func(ssa.Instruction) bool) {
 		for _, b := range fn.Blocks {
 			for _, instr := range b.Instrs {

@@ -3,6 +3,7 @@ package flow
 import (
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
@@ -83,9 +84,6 @@ func Parts(t types.Type) (parts []types.Type) {
 // library does on its behalf.
 func (a *Analysis) Dynamic(t types.Type) (dynamic []types.Type) {
 	wanted := t.Underlying().(*types.Interface)
-	if !wanted.Empty() && !types.Identical(t, errorType) { // every package has those
-		a.wantMentions(t)
-	}
 	var seen typeutil.Map
 	add := func(u types.Type) {
 		if !types.IsInterface(u) && types.Implements(u, wanted) && seen.Set(u, true) == nil {
@@ -98,7 +96,12 @@ func (a *Analysis) Dynamic(t types.Type) (dynamic []types.Type) {
 			add(box.X.Type())
 		}
 	}
-
+	if !wanted.Empty() && !types.Identical(t, errorType) { // every package has those
+		a.wantMentions(t)
+		for _, pkg := range a.libraryMakers(wanted) {
+			a.declared(pkg, wanted, add)
+		}
+	}
 	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
 		// As image makes values of image.Image.
 		if pkg := named.Obj().Pkg(); !a.want(pkg) && !a.scope[pkg] {
@@ -114,6 +117,24 @@ func (a *Analysis) Dynamic(t types.Type) (dynamic []types.Type) {
 		a.declared(pkg.Pkg, errorType.Underlying().(*types.Interface), add)
 	}
 	return dynamic
+}
+
+// libraryMakers lists the standard packages that the code in scope gets such an
+// interface from, as it gets a hash.Hash32 from hash/fnv.
+func (a *Analysis) libraryMakers(wanted *types.Interface) (makers []*types.Package) {
+	for callee := range a.calls {
+		pkg := home(callee)
+		if pkg == nil || a.scope[pkg] || a.config.MayJoin(pkg) || slices.Contains(makers, pkg) {
+			continue
+		}
+		if slices.ContainsFunc(slices.Collect(callee.Signature.Results().Variables()), func(result *types.Var) bool {
+			return types.IsInterface(result.Type()) && types.Implements(result.Type(), wanted)
+		}) {
+			makers = append(makers, pkg)
+		}
+	}
+	slices.SortFunc(makers, func(p, q *types.Package) int { return strings.Compare(p.Path(), q.Path()) })
+	return makers
 }
 
 var errorType = types.Universe.Lookup("error").Type()

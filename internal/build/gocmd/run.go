@@ -14,11 +14,16 @@ import (
 // Setenv sets a variable for every run of the go command from now on.
 func (c *Command) Setenv(name, value string) { c.setenv = append(c.setenv, name+"="+value) }
 
-// output runs the go command for its output. An error holds its own message.
+// Error is a message in the go command's own words.
+type Error string
+
+func (e Error) Error() string { return strings.TrimSpace(string(e)) }
+
+// output runs the go command for its output. If it fails, the error is an [Error].
 func (c *Command) output(ctx context.Context, args ...string) ([]byte, error) {
 	out, err := c.goCommand(ctx, args).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = errors.New(cmp.Or(strings.TrimSpace(string(exit.Stderr)), "go: "+exit.String()))
+		err = Error(cmp.Or(string(exit.Stderr), "go: "+exit.String()))
 	}
 	return out, err
 }

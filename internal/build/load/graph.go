@@ -4,6 +4,7 @@ package load
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sickle/sickle/internal/build/gocmd"
 )
@@ -74,11 +75,24 @@ func (g *Graph) export(ctx context.Context, packages []*gocmd.Package) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	listed, err := g.Command.List(ctx, paths, "-export", "-deps")
+	var listed []*gocmd.Package
+	var err error
+	if g.testsDependency() {
+		listed, err = g.list(ctx, "-export")
+	} else {
+		listed, err = g.Command.List(ctx, paths, "-export", "-deps")
+	}
 	for _, p := range listed {
 		g.exports[p.ImportPath] = p
 	}
 	return err
+}
+
+// testsDependency reports whether the tests of another module are named. go.mod
+// need not list what those import, and the go command then refuses it by name.
+func (g *Graph) testsDependency() bool {
+	return g.Command.Verb == "test" &&
+		slices.ContainsFunc(g.Packages, func(p *gocmd.Package) bool { return !p.DepOnly && p.Module != nil && !p.Module.Main })
 }
 
 // goFiles returns the files that the compiler would get for p.

@@ -25,6 +25,10 @@ func (s *Site) Bind(captures []frontend.Capture) (Edits, error) {
 		b.bindMethod(method)
 		return Edits{b.Name: b.edits}, nil
 	}
+	if call, ok := s.written.(*ast.CallExpr); ok {
+		b.bindIterator(call)
+		return Edits{b.Name: b.edits}, nil
+	}
 	inferred, err := b.inferredArguments()
 	chain := b.offload + ".End{}"
 	for _, c := range slices.Backward(captures) {
@@ -123,14 +127,29 @@ func (b *binder) bindMethod(method *types.Selection) {
 	case !wantsPointer && isPointer(receiver):
 		operator = "*"
 	}
+	holder := b.holder()
+	b.before(expr, fmt.Sprintf("%s.BindMethod(%[1]s.%s(&%s,%s(", b.offload, keep, holder, operator))
+	b.after(expr.X, ")"+rest+")")
+	b.after(expr, fmt.Sprintf(",%s,&%s)", b.id(), holder))
+}
+
+// bindIterator treats the argument of a call such as slices.Values(s) as a method value's receiver.
+func (b *binder) bindIterator(call *ast.CallExpr) {
+	holder := b.holder()
+	b.before(call, b.offload+".BindMethod(")
+	b.before(call.Args[0], fmt.Sprintf("%s.Keep(&%s,", b.offload, holder))
+	b.after(call.Args[0], ")")
+	b.after(call, fmt.Sprintf(",%s,&%s)", b.id(), holder))
+}
+
+// holder names an offload.Receiver that the site can use.
+func (b *binder) holder() string {
 	holder := b.offload + ".TopLevel"
 	if b.body != nil {
 		holder = b.prefix + "_receiver"
 		b.declare(b.body, fmt.Sprintf("var %s %s.Receiver", holder, b.offload))
 	}
-	b.before(expr, fmt.Sprintf("%s.BindMethod(%[1]s.%s(&%s,%s(", b.offload, keep, holder, operator))
-	b.after(expr.X, ")"+rest+")")
-	b.after(expr, fmt.Sprintf(",%s,&%s)", b.id(), holder))
+	return holder
 }
 
 func isPointer(t types.Type) bool {

@@ -10,11 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/sickle/sickle/internal/build/flow"
 	"github.com/sickle/sickle/internal/build/load"
 )
 
 // Site is an expression that makes a func value: a literal, a function's name,
-// a method value or a method expression, where it is not simply called.
+// a method value, a method expression or a call such as slices.Values(s), where it is not simply called.
 type Site struct {
 	Source *load.Source
 	Expr   ast.Expr
@@ -61,7 +62,7 @@ func (s *Sites) search(src *load.Source, f *ast.File) {
 		if call, ok := n.(*ast.CallExpr); ok {
 			notValue[ast.Unparen(call.Fun)] = true
 		}
-		if _, isLiteral := n.(*ast.FuncLit); !isLiteral && funcName(src.Info, expr) == nil {
+		if _, isLiteral := n.(*ast.FuncLit); !isLiteral && funcName(src.Info, expr) == nil && !isIteratorCall(src.Info, n) {
 			return true
 		}
 		if part := namePart(expr); part != nil {
@@ -97,6 +98,12 @@ func funcName(info *types.Info, expr ast.Expr) *ast.Ident {
 	return nil
 }
 
+// isIteratorCall recognises a call such as slices.Values(s).
+func isIteratorCall(info *types.Info, n ast.Node) bool {
+	call, ok := n.(*ast.CallExpr)
+	return ok && flow.MakesIterator(info.Uses[funcName(info, call.Fun)]) && !info.Types[call.Args[0]].IsNil()
+}
+
 // namePart strips one qualifier, or list of type arguments.
 func namePart(expr ast.Expr) ast.Expr {
 	switch expr := expr.(type) {
@@ -119,6 +126,8 @@ func landmark(n ast.Node) token.Pos {
 		return n.Lbrack
 	case *ast.IndexListExpr:
 		return n.Lbrack
+	case *ast.CallExpr:
+		return n.Lparen
 	}
 	return n.Pos()
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/conformance"
-	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/opaque"
 )
 
 // Kernel is a generated kernel. One of its funcs is set, which makes data and returns the body.
@@ -182,7 +182,7 @@ type outcome struct {
 
 // check compares every launch of the kernel on q with Go.
 func (k *Kernel) check(q, host *sickle.Queue) (o outcome) {
-	for _, p := range k.plans((*runtime.Queue)(q).Device().Info().Target.ResidentItems) {
+	for _, p := range k.plans(opaque.Queue(q).Device().Info().Target.ResidentItems) {
 		want, panics, err := k.expect(host, p)
 		switch {
 		case err != nil:

@@ -10,10 +10,15 @@ import (
 // contest finds a kernel's fastest entry by timing them on neighbouring pieces
 // of a real launch. Estimates cannot know how lanes will diverge on the data, or
 // how slow this processor's gathers are. All entries give the same results.
+//
+// A first launch meets cold caches and fresh pages, which hide the difference. So
+// the contest is held again each time that the number of launches has doubled.
 type contest struct {
-	rounds atomic.Int32
-	wins   [amd64.MaxEntries]atomic.Int32
-	winner atomic.Pointer[amd64.Entry]
+	launches atomic.Int64
+	rounds   atomic.Int32
+	wins     [amd64.MaxEntries]atomic.Int32
+	settled  atomic.Bool
+	winner   atomic.Pointer[amd64.Entry] // of the last contest that ended
 }
 
 const (
@@ -24,11 +29,21 @@ const (
 	contestUnits = 8
 )
 
+// enter notes a launch that is fit for the contest.
+func (c *contest) enter() {
+	if n := c.launches.Add(1); n&(n-1) == 0 && c.settled.Load() {
+		for i := range c.wins {
+			c.wins[i].Store(0)
+		}
+		c.settled.Store(false)
+	}
+}
+
 // run runs some units of the prepared work. It reports whether the launch should go on.
 func (t *thread) run(w *work, first, count int64) (ok bool, err error) {
 	entry := w.entry
 	if rivals := int64(w.rivalCount); rivals > 0 {
-		if piece := min(count/rivals, roundUnits); piece > 0 && w.kernel.contest.winner.Load() == nil {
+		if piece := min(count/rivals, roundUnits); piece > 0 && !w.kernel.contest.settled.Load() {
 			if ok, err := t.round(w, first, piece); !ok || count == piece*rivals {
 				return ok, err
 			}
@@ -55,8 +70,8 @@ func (t *thread) round(w *work, first, piece int64) (ok bool, err error) {
 			fastest, least = rival, took
 		}
 	}
-	if c.wins[fastest].Add(1) == winsNeeded {
-		c.winner.CompareAndSwap(nil, &w.kernel.Entries[fastest])
+	if c.wins[fastest].Add(1) >= winsNeeded && !c.settled.Swap(true) {
+		c.winner.Store(&w.kernel.Entries[fastest])
 	}
 	return true, nil
 }

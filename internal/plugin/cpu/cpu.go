@@ -23,7 +23,7 @@ var Backend = plugin.Backend{Name: "cpu", Open: func() ([]plugin.Device, error) 
 	case name == amd64.AVX512.String(), name == "" && supports(amd64.AVX512):
 		isa = amd64.AVX512
 	case name != "" && name != amd64.AVX2.String():
-		return nil, fmt.Errorf("SICKLE_CPU is %q, and must be %s or %s", name, amd64.AVX2, amd64.AVX512)
+		return nil, fmt.Errorf("%w: SICKLE_CPU is %q, and must be %s or %s", plugin.ErrSetting, name, amd64.AVX2, amd64.AVX512)
 	}
 	d, err := New(isa)
 	if err != nil {
@@ -72,7 +72,7 @@ func (d *device) Alloc(kind plugin.MemoryKind, bytes int64) (plugin.Memory, erro
 }
 
 func (d *device) Free(m plugin.Memory) error          { return pages.Free(m.Host, m.Bytes) }
-func (d *device) NewStream() (plugin.Stream, error)   { return &stream{}, nil }
+func (d *device) NewStream() (plugin.Stream, error)   { return &stream{UnifiedCopy: copyBytes}, nil }
 func (d *device) Build(module []byte) ([]byte, error) { return module, nil }
 
 type kernel struct {

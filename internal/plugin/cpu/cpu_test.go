@@ -131,6 +131,21 @@ func TestEveryItemRunsOnce(t *testing.T) {
 	})
 }
 
+func TestContestReopensAsLaunchesDouble(t *testing.T) {
+	var c contest
+	var reopened []int
+	for launch := 1; launch <= 20; launch++ {
+		c.wins[0].Store(winsNeeded)
+		c.settled.Store(true)
+		if c.enter(); !c.settled.Load() && c.wins[0].Load() == 0 {
+			reopened = append(reopened, launch)
+		}
+	}
+	if want := []int{1, 2, 4, 8, 16}; !slices.Equal(reopened, want) {
+		t.Errorf("it reopened at launches %v, want %v", reopened, want)
+	}
+}
+
 // waitKernel counts the items that have started in its first word, and runs until the second is set.
 const waitKernel = `func "wait" (vstarted:ptr) () kernel 1024 1 1 {
 b0:

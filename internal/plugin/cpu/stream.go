@@ -8,7 +8,10 @@ import (
 )
 
 // stream carries out each command before it returns.
-type stream struct{ thread thread }
+type stream struct {
+	plugin.UnifiedCopy
+	thread thread
+}
 
 // Launch returns a [*plugin.Fault] itself, and not through an event.
 func (s *stream) Launch(k plugin.Kernel, l *plugin.Launch) error {
@@ -23,18 +26,12 @@ func bytesAt(addr uint64, bytes int64) []byte {
 	return unsafe.Slice(*(**byte)(unsafe.Pointer(&addr)), bytes)
 }
 
-func (s *stream) Copy(dst, src uint64, bytes int64) error {
+func copyBytes(dst, src uint64, bytes int64) error {
 	copy(bytesAt(dst, bytes), bytesAt(src, bytes))
 	return nil
 }
 
-func (s *stream) ToDevice(dst uint64, src unsafe.Pointer, bytes int64) error {
-	return s.Copy(dst, uint64(uintptr(src)), bytes)
-}
-
-func (s *stream) ToHost(dst unsafe.Pointer, src uint64, bytes int64) error {
-	return s.Copy(uint64(uintptr(dst)), src, bytes)
-}
+func (s *stream) Copy(dst, src uint64, bytes int64) error { return copyBytes(dst, src, bytes) }
 
 func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
 	out := bytesAt(dst, bytes)

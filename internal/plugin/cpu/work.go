@@ -60,6 +60,8 @@ func (w *work) plan() error {
 	if w.cut(w.rivals[0]); w.rivalCount < 2 || w.units < int64(contestUnits*threads) {
 		w.rivalCount = 0
 		w.cut(best)
+	} else {
+		k.contest.enter()
 	}
 	w.entry = &k.Entries[best]
 	return nil
@@ -120,7 +122,7 @@ func (t *thread) runEntry(w *work, entry *amd64.Entry, first, count int64) (ok b
 	}
 	if c.Status == spmd.Diverged {
 		err = &plugin.Fault{Group: [3]int{int(c.Group[0]), int(c.Group[1]), int(c.Group[2])},
-			Msg: "the items of a group did not all reach the same barrier"}
+			Msg: "barrier not reached by all items of the group"}
 	}
 	return c.Status == spmd.Finished, err
 }

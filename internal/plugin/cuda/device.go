@@ -154,11 +154,12 @@ func (d *device) allocManaged(bytes int64) (addr uintptr, err error) {
 }
 
 func (d *device) Free(m plugin.Memory) error {
-	switch m.Kind {
-	case plugin.HostMemory:
+	if m.Kind == plugin.HostMemory {
 		return d.call(cu.hostFree, uintptr(m.Host))
-	case plugin.SharedMemory:
+	}
+	err := d.call(cu.memFree, uintptr(m.Addr))
+	if err == nil && m.Kind == plugin.SharedMemory {
 		d.managedBytes.Add(-m.Bytes)
 	}
-	return d.call(cu.memFree, uintptr(m.Addr))
+	return err
 }

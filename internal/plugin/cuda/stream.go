@@ -8,6 +8,7 @@ import (
 )
 
 type stream struct {
+	plugin.UnifiedCopy
 	device *device
 	handle uintptr
 	args   []unsafe.Pointer // kept between launches, so that they allocate nothing
@@ -15,6 +16,7 @@ type stream struct {
 
 func (d *device) NewStream() (plugin.Stream, error) {
 	s := &stream{device: d}
+	s.UnifiedCopy = s.Copy
 	if err := d.call(cu.streamCreate, uintptr(unsafe.Pointer(&s.handle)), streamNonBlocking); err != nil {
 		return nil, err
 	}
@@ -47,19 +49,8 @@ func (s *stream) launch(f *function, groups, size [3]int, localBytes int) (err e
 	return err
 }
 
-func (s *stream) ToDevice(dst uint64, src unsafe.Pointer, bytes int64) error {
-	return s.Copy(dst, uint64(uintptr(src)), bytes)
-}
-
-func (s *stream) ToHost(dst unsafe.Pointer, src uint64, bytes int64) error {
-	return s.Copy(uint64(uintptr(dst)), src, bytes)
-}
-
 // Copy leaves it to the driver to tell the kinds of memory by their addresses.
 func (s *stream) Copy(dst, src uint64, bytes int64) error {
-	if dst == src {
-		return nil
-	}
 	return s.device.quick(cu.memcpy, uintptr(dst), uintptr(src), uintptr(bytes), s.handle)
 }
 

@@ -79,8 +79,10 @@ func (in *instr) verb() string {
 		return "write"
 	case ir.OpAtomicLoad:
 		return "atomic read"
+	case ir.OpAtomicStore:
+		return "atomic write"
 	}
-	return "atomic write"
+	return "atomic update"
 }
 
 // useOf returns the allocation that holds addr, or nil. It is valid until the next call.

@@ -26,8 +26,11 @@ import (
 // thread, since a race between the items of one thread cannot be seen. The
 // second always runs the variants that a GPU would.
 var Backend = plugin.Backend{Name: "emu", Open: func() ([]plugin.Device, error) {
+	if check := os.Getenv("SICKLE_CHECK"); check != "" && check != "on" && check != "off" {
+		return nil, fmt.Errorf("%w: SICKLE_CHECK is %q, and must be on or off", plugin.ErrSetting, check)
+	}
 	first := New()
-	if first.checks {
+	if first.info.Checks {
 		first.info.Target = new(*Target)
 		first.info.Target.ResidentItems = 0
 	}
@@ -54,8 +57,7 @@ var Target = &target.Target{
 
 // Device is an emulated device. A test may change its Info before it is used.
 type Device struct {
-	info   plugin.Info
-	checks bool // the costly ones: races, and reads of unwritten local memory
+	info plugin.Info
 
 	memory  space // by device address
 	staging space // HostMemory again, by host address
@@ -75,9 +77,9 @@ func New() *Device {
 			Name: "Sickle emulator", Kind: plugin.Other, MemoryBytes: 4 << 30,
 			Driver: fmt.Sprint("emu ", ir.Version), Target: Target,
 			HostAlloc: true, SharedAlloc: true, GroupsProgress: true, FindsFaults: true,
+			Checks: checksWanted(),
 		},
-		checks: checksWanted(),
-		lost:   make(chan struct{}),
+		lost: make(chan struct{}),
 	}
 }
 

@@ -22,15 +22,17 @@ func everyone(code string) step     { return step{code: code} }
 
 // Accesses of the first word of global and of local memory, and of a flag.
 const (
-	write       = "store vp vi cell=i32 space=global"
-	read        = "v#:i32 = load vp cell=i32 space=global"
-	add         = "v#:i32 = atomicadd vp vi cell=i32 space=global"
-	localWrite  = "store i32(0) vi cell=i32 space=local"
-	localRead   = "v#:i32 = load i32(0) cell=i32 space=local"
-	localAdd    = "v#:i32 = atomicadd i32(0) vi cell=i32 space=local"
-	release     = "atomicstore vflag vi cell=i32 space=global ordered"
-	acquire     = "v#:i32 = atomicload vflag cell=i32 space=global ordered"
-	relaxedFlag = "v#:i32 = atomicadd vflag vi cell=i32 space=global"
+	write        = "store vp vi cell=i32 space=global"
+	read         = "v#:i32 = load vp cell=i32 space=global"
+	add          = "v#:i32 = atomicadd vp vi cell=i32 space=global"
+	localWrite   = "store i32(0) vi cell=i32 space=local"
+	localRead    = "v#:i32 = load i32(0) cell=i32 space=local"
+	localAdd     = "v#:i32 = atomicadd i32(0) vi cell=i32 space=local"
+	release      = "atomicstore vflag vi cell=i32 space=global ordered"
+	acquire      = "v#:i32 = atomicload vflag cell=i32 space=global ordered"
+	releaseOther = "atomicstore vother vi cell=i32 space=global ordered"
+	acquireOther = "v#:i32 = atomicload vother cell=i32 space=global ordered"
+	relaxedFlag  = "v#:i32 = atomicadd vflag vi cell=i32 space=global"
 )
 
 var barrier, subBarrier = everyone("barrier"), everyone("subbarrier")
@@ -46,6 +48,7 @@ func runSteps(t *testing.T, steps []step) error {
 		vfirst:i32 = mul vg i32(64)
 		vi:i32 = add vfirst vl
 		vflag:ptr = offset vp imm=16
+		vother:ptr = offset vp imm=20
 		vsecond:ptr = offset vp imm=1
 		vend:ptr = offset vp imm=24
 	`)
@@ -101,10 +104,15 @@ func TestFaults(t *testing.T) {
 		{"and no others", []step{by(1, write), subBarrier, by(33, read)}, "data race", "line 3 item 33, line 1 item 1"},
 
 		{"atomics", []step{everyone(add), everyone(add)}, "", ""},
-		{"atomic, read", []step{by(1, add), by(2, read)}, "this read and the atomic write", "line 2 item 2, line 1 item 1"},
+		{"atomic, read", []step{by(1, add), by(2, read)}, "this read and the atomic update", "line 2 item 2, line 1 item 1"},
 		{"release, acquire", []step{by(1, write), by(1, release), by(70, acquire), by(70, read)}, "", ""},
 		{"through barriers", []step{by(1, write), barrier, by(40, release), by(70, acquire), barrier, by(127, read)}, "", ""},
 		{"through sub-barriers", []step{by(1, write), subBarrier, by(2, release), by(70, acquire), subBarrier, by(71, read)}, "", ""},
+		{"another variable", []step{by(1, write), by(1, release), by(70, acquireOther), by(70, read)}, "data race", "line 4 item 70, line 1 item 1"},
+		{"released before, and elsewhere after", []step{by(1, release), by(1, write), by(1, releaseOther), by(70, acquire), by(70, read)},
+			"data race", "line 5 item 70, line 2 item 1"},
+		{"released twice", []step{by(1, write), by(1, release), by(1, releaseOther), by(70, acquire), by(70, read)}, "", ""},
+		{"passed on", []step{by(1, write), by(1, release), by(40, acquire), by(40, releaseOther), by(70, acquireOther), by(70, read)}, "", ""},
 		{"released too early", []step{by(1, release), by(1, write), by(70, acquire), by(70, read)}, "data race", "line 4 item 70, line 2 item 1"},
 		{"another's acquire", []step{by(1, write), by(1, release), by(70, acquire), by(71, read)}, "data race", "line 4 item 71, line 1 item 1"},
 		{"relaxed atomics order nothing", []step{by(1, write), everyone(relaxedFlag), by(70, read)}, "data race", "line 3 item 70, line 1 item 1"},
@@ -112,7 +120,7 @@ func TestFaults(t *testing.T) {
 		{"missing barrier", []step{by(0, localWrite), {localRead, 0, 64}}, "local memory: this read and the write", "line 2 item 1, line 1 item 0"},
 		{"missing second barrier", []step{by(0, localWrite), barrier, {localRead, 0, 64}, barrier, {localRead, 0, 32}, by(33, localWrite)},
 			"local memory: this write and the read", "line 6 item 33, line 5 item 0"},
-		{"zeroing and adding", []step{by(0, localWrite), by(1, localAdd)}, "this atomic write and the write", "line 2 item 1, line 1 item 0"},
+		{"zeroing and adding", []step{by(0, localWrite), by(1, localAdd)}, "this atomic update and the write", "line 2 item 1, line 1 item 0"},
 		{"groups have their own", []step{by(0, localWrite), by(64, localWrite), barrier, everyone(localAdd)}, "", ""},
 		{"unwritten in this group", []step{by(0, localWrite), barrier, everyone(localRead)}, "read of local memory that nothing has written", "line 3 item 64"},
 		{"adding to junk", []step{by(5, localAdd)}, "nothing has written", "line 1 item 5"},
@@ -129,6 +137,30 @@ func TestFaults(t *testing.T) {
 				t.Errorf("got %q at %s, want %q at %s", fault.Msg, describe(fault), test.msg, test.where)
 			}
 		})
+	}
+}
+
+func TestRaceAfterHistoriesAreFull(t *testing.T) {
+	t.Setenv("SICKLE_CHECK", "")
+	emu.LimitHistories(t, 100<<10)
+	const items = 1 << 14
+	kernel := parse(t, `func "k" (vp:ptr, vlast:i32) () kernel 256 1 1 {
+	b:
+		vl:i32 = localid
+		vg:i32 = groupid
+		vfirst:i32 = mul vg i32(256)
+		vi:i32 = add vfirst vl
+		vj:i32 = mins vi vlast
+		vq:ptr = index vp vj imm=4
+		store vq vi cell=i32 space=global
+		return
+	}`)
+	for last, races := range map[uint64]bool{items - 1: false, items - 2: true} {
+		var m emu.Memory
+		err := m.Run(kernel, &plugin.Launch{Groups: [3]int{items / 256, 1, 1}, Args: []uint64{emu.Map(&m, make([]int32, items)), last}})
+		if (err != nil) != races {
+			t.Errorf("with indexes up to %d: got %v", last, err)
+		}
 	}
 }
 

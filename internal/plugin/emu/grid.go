@@ -24,6 +24,7 @@ type grid struct {
 
 	shadows  shadows
 	releases sync.Map // *releases, by the group's index
+	relays   relays
 }
 
 func newGrid(p *program, l *plugin.Launch, memory *space, checks bool) (*grid, error) {

@@ -23,45 +23,43 @@ func (w *worker) checking() bool { return w.checks && w.groupIndex < math.MaxUin
 // of unwritten local memory. It reports whether the launch goes on.
 func (w *worker) watch(s *subGroup, pc int32, lanes []uint8) bool {
 	in := &w.code[pc]
-	if in.acquires() {
-		for _, lane := range lanes {
-			s.clock.acquired |= 1 << lane
-		}
-	}
 	addrs, size := &s.registers[in.args[0]], uint64(in.access.Cell.Size())
+	if in.acquires() {
+		s.acquire(addrs, lanes)
+	}
 	for rest := lanes; len(rest) > 0; {
 		addr, n := uint64(addrs[rest[0]]), 1
 		for n < len(rest) && uint64(addrs[rest[n]%width])/pageBytes == addr/pageBytes {
 			n++
 		}
-		if p := w.pageOf(in.access.Space, addr); p != nil {
-			p.Lock()
-			if added := p.refine(size); added > 0 && in.access.Space == ir.SpaceGlobal {
-				w.shadows.bytes.Add(added)
-			}
-			ok := w.watchPage(p, s, pc, rest[:n])
-			p.Unlock()
-			if !ok {
-				return false
-			}
+		p := w.pageOf(in.access.Space, addr)
+		p.Lock()
+		added := p.refine(size)
+		ok := w.watchPage(p, s, pc, rest[:n])
+		p.Unlock()
+		if !ok {
+			return false
+		}
+		if added > 0 && in.access.Space == ir.SpaceGlobal {
+			w.shadows.charge(added)
 		}
 		rest = rest[n:]
 	}
 	if in.releases() {
-		w.release(s, lanes)
+		w.release(s, addrs, lanes)
 	}
 	return true
 }
 
 func (w *worker) pageOf(space ir.Space, addr uint64) *page {
 	if space == ir.SpaceLocal {
-		return w.localShadow.page(addr, true)
+		return w.localShadow.page(addr)
 	}
 	u := w.useOf(addr)
 	if u.shadow == nil {
 		u.shadow = w.shadows.of(u.block)
 	}
-	return u.shadow.page(addr, w.shadows.bytes.Load() < maxShadowBytes)
+	return u.shadow.page(addr)
 }
 
 // watchPage is watch for lanes whose addresses are in one page.
@@ -78,35 +76,39 @@ func (w *worker) watchPage(p *page, s *subGroup, pc int32, lanes []uint8) bool {
 		}
 		for i := range histories {
 			h := &histories[i]
-			if m := h.write; m.item != 0 && m.item != now.item && !w.before(m, s, lane) {
-				return w.race(s, lane, in, m)
+			if earlier := w.rival(h, now, s, lane); earlier != nil {
+				return w.race(s, lane, in, *earlier)
 			}
 			if writes && !atomic {
-				for _, m := range h.since {
-					if m.item != 0 && m.item != now.item && !w.before(m, s, lane) {
-						return w.race(s, lane, in, m)
-					}
-				}
 				*h = history{write: now, written: true}
-				continue
-			}
-			for _, m := range h.since {
-				if m.item != 0 && m.pc != now.pc && m.item != now.item && conflict(in, &w.code[m.pc]) && !w.before(m, s, lane) {
-					return w.race(s, lane, in, m)
-				}
-			}
-			// The early slot is kept for an access that a later one can still race with.
-			if early := h.since[0]; early.item == 0 || early.time < w.clock.barrier && early.item-w.clock.firstItem < uint32(w.groupItems) {
-				h.since[0] = now
-			} else if early.item != now.item || early.pc != now.pc {
-				h.since[1] = now
 			} else {
-				h.since[0].time = now.time
+				w.remember(h, now)
+				h.written = h.written || writes
 			}
-			h.written = h.written || writes
 		}
 	}
 	return true
+}
+
+// rival returns an access in the history that races with a lane's, or nil.
+func (w *worker) rival(h *history, now mark, s *subGroup, lane uint8) *mark {
+	for _, m := range [...]*mark{&h.write, &h.since[0], &h.since[1]} {
+		if m.item != 0 && m.item != now.item && conflict(&w.code[now.pc], &w.code[m.pc]) && !w.before(*m, s, lane) {
+			return m
+		}
+	}
+	return nil
+}
+
+// remember notes a read or an atomic op. The early slot is kept for an access that a later one can still race with.
+func (w *worker) remember(h *history, now mark) {
+	early := h.since[0]
+	passed := early.time < w.clock.barrier && early.item-w.clock.firstItem < uint32(w.groupItems)
+	if early.item == 0 || passed || early.item == now.item && early.pc == now.pc {
+		h.since[0] = now
+	} else {
+		h.since[1] = now
+	}
 }
 
 // holdValues reports whether some of each cell was written. The rest of it may

@@ -63,13 +63,15 @@ func newShadow(addr uint64, bytes int64) *shadow {
 	return &shadow{first: addr / pageBytes, pages: make([]atomic.Pointer[page], bytes/pageBytes+2)}
 }
 
-// page returns the page of addr. If there is none yet it makes one, or with create unset returns nil.
-func (s *shadow) page(addr uint64, create bool) *page {
+// page returns the page of addr, which it makes if there is none.
+func (s *shadow) page(addr uint64) *page {
 	slot := &s.pages[addr/pageBytes-s.first]
-	if slot.Load() == nil && create {
+	for {
+		if p := slot.Load(); p != nil {
+			return p
+		}
 		slot.CompareAndSwap(nil, pagePool.Get().(*page))
 	}
-	return slot.Load()
 }
 
 // forget empties a shadow that nothing else is using.
@@ -84,8 +86,7 @@ func (s *shadow) forget() {
 }
 
 // maxShadowBytes bounds what a launch spends on global memory's histories.
-// Pages that it first touches after that go unchecked.
-const maxShadowBytes = 256 << 20
+var maxShadowBytes int64 = 256 << 20
 
 // shadows holds a launch's histories of global memory.
 type shadows struct {
@@ -104,6 +105,21 @@ func (s *shadows) of(b *block) *shadow {
 		s.byBlock[b] = newShadow(b.Addr, b.Bytes)
 	}
 	return s.byBlock[b]
+}
+
+// charge counts new histories. Past the limit it drops them all, since most races are between accesses close in time.
+func (s *shadows) charge(bytes int64) {
+	if s.bytes.Add(bytes) <= maxShadowBytes {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.bytes.Store(0)
+	for _, shadow := range s.byBlock {
+		for i := range shadow.pages {
+			shadow.pages[i].Store(nil) // not to the pool: another worker may be using it
+		}
+	}
 }
 
 func (s *shadows) forget() {

@@ -84,7 +84,7 @@ func (s *stream) Launch(k plugin.Kernel, l *plugin.Launch) error {
 	if !ok || own.device != d || own.closed.Load() {
 		return errors.New("emu: the kernel is closed, or of another device")
 	}
-	g, err := newGrid(own.program, l, &d.memory, d.checks)
+	g, err := newGrid(own.program, l, &d.memory, d.info.Checks)
 	if err != nil {
 		return err
 	}

@@ -91,6 +91,8 @@ func failure(p dynlib.Proc, result uintptr) error {
 	return fmt.Errorf("hip: %s: %w", p.Name, status(result))
 }
 
+// call calls a function that needs no current device.
+//
 //go:uintptrescapes
 func call(p dynlib.Proc, args ...uintptr) error { return failure(p, p.Quick(args...)) }
 

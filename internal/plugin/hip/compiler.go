@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/dynlib"
 )
 
@@ -81,26 +80,4 @@ func (c *compiler) output(program uintptr, size, get dynlib.Proc) ([]byte, error
 	}
 	out := make([]byte, n+1) // versions differ on whether a log's size counts its NUL
 	return out[:n], c.call(get, program, uintptr(unsafe.Pointer(&out[0])))
-}
-
-func (d *device) Build(module []byte) ([]byte, error) {
-	return d.compiler.build(module, d.arch, exactOptions)
-}
-
-type kernel struct {
-	*module
-	entry function
-	size  [3]int
-}
-
-func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error) {
-	m, err := d.loadModule(binary)
-	if err != nil {
-		return nil, err
-	}
-	entry, err := m.function(sig.Name)
-	if err != nil {
-		return nil, errors.Join(err, m.Close())
-	}
-	return &kernel{m, entry, sig.GroupSize}, nil
 }

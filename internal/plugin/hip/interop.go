@@ -4,22 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/dynlib"
 )
 
 func (d *device) Takes() ([]plugin.Format, string) {
 	return []plugin.Format{plugin.CodeObject, plugin.Source}, d.arch
-}
-
-type module struct {
-	device *device
-	handle uintptr
-	image  []byte // the runtime reads it again at the first launch
-	owned  bool
 }
 
 func (d *device) LoadModule(code []byte, format plugin.Format, options []string) (m plugin.Module, err error) {
@@ -29,15 +20,6 @@ func (d *device) LoadModule(code []byte, format plugin.Format, options []string)
 		}
 	}
 	return d.loadModule(code)
-}
-
-func (d *device) loadModule(code []byte) (*module, error) {
-	if len(code) == 0 {
-		return nil, errors.New("hip: the code object is empty")
-	}
-	defer dynlib.GuardSignals()()
-	m := &module{device: d, image: slices.Clone(code), owned: true}
-	return m, d.call(api.moduleLoadData, uintptr(unsafe.Pointer(&m.handle)), uintptr(unsafe.Pointer(&m.image[0])))
 }
 
 func (d *device) AdoptModule(handle uintptr, owned bool) (plugin.Module, error) {
@@ -52,25 +34,6 @@ func (m *module) Names() ([]string, error) {
 }
 
 func (m *module) Kernel(name string) (plugin.ForeignKernel, error) { return m.function(name) }
-
-func (m *module) function(name string) (f function, err error) {
-	defer dynlib.GuardSignals()()
-	if err := m.device.call(api.moduleGetFunction, uintptr(unsafe.Pointer(&f)), m.handle, uintptr(unsafe.Pointer(dynlib.CString(name)))); err != nil {
-		return 0, fmt.Errorf("%w, for %q", err, name)
-	}
-	return f, nil
-}
-
-func (m *module) Close() error {
-	if !m.owned {
-		return nil
-	}
-	defer runtime.KeepAlive(m.image)
-	return m.device.quick(api.moduleUnload, m.handle)
-}
-
-// function is a hipFunction_t. It lasts as long as its module, and only its code object describes it.
-type function uintptr
 
 func (d *device) AdoptKernel(handle uintptr, _ bool) (plugin.ForeignKernel, error) {
 	return function(handle), nil

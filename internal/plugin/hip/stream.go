@@ -12,6 +12,7 @@ import (
 )
 
 type stream struct {
+	plugin.UnifiedCopy
 	*device
 	handle uintptr
 	// A launch's arguments, and the list of their addresses that the runtime reads.
@@ -22,6 +23,7 @@ type stream struct {
 func (d *device) NewStream() (plugin.Stream, error) {
 	defer dynlib.GuardSignals()() // the runtime compiles its own copy kernels
 	s := &stream{device: d}
+	s.UnifiedCopy = s.Copy
 	if err := d.call(api.streamCreateWithFlags, uintptr(unsafe.Pointer(&s.handle)), streamNonBlocking); err != nil {
 		return nil, err
 	}
@@ -41,18 +43,7 @@ func (s *stream) Launch(loaded plugin.Kernel, l *plugin.Launch) error {
 		uintptr(l.LocalBytes+legalize.ReservedLocalBytes), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(s.pointers))), 0)
 }
 
-func (s *stream) ToDevice(dst uint64, src unsafe.Pointer, bytes int64) error {
-	return s.Copy(dst, uint64(uintptr(src)), bytes)
-}
-
-func (s *stream) ToHost(dst unsafe.Pointer, src uint64, bytes int64) error {
-	return s.Copy(uint64(uintptr(dst)), src, bytes)
-}
-
 func (s *stream) Copy(dst, src uint64, bytes int64) error {
-	if dst == src {
-		return nil
-	}
 	return s.quick(api.memcpyAsync, uintptr(dst), uintptr(src), uintptr(bytes), memcpyDefault, s.handle)
 }
 

@@ -64,6 +64,10 @@ func (d *device) allocate(kind plugin.MemoryKind, bytes uintptr) (addr uintptr, 
 	if err := d.start(); err != nil {
 		return 0, err
 	}
+	if kind == plugin.SharedMemory && d.properties.flags&devicePropertyFlagIntegrated == 0 {
+		// The driver would move its pages in a handler of SIGSEGV, on a stack that is too small in Go.
+		kind = plugin.HostMemory
+	}
 	var large *relaxedAllocationLimitsExpDesc
 	if uint64(bytes) > d.properties.maxMemAllocSize && d.driver.has(relaxedLimitsExtension) {
 		large = &relaxedAllocationLimitsExpDesc{stype: structureTypeRelaxedAllocationLimitsExpDesc, flags: relaxedAllocationLimitsExpFlagMaxSize}

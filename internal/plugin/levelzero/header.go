@@ -46,6 +46,7 @@ const (
 	apiVersion12                          = 0x10002
 	initFlagGPUOnly                       = 1
 	deviceTypeGPU                         = 1
+	devicePropertyFlagIntegrated          = 1
 	deviceModuleFlagFP64                  = 2
 	deviceModuleFlagInt64Atomics          = 4
 	deviceFPFlagDenorm                    = 1

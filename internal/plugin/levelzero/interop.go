@@ -108,8 +108,9 @@ func (s *stream) LaunchForeign(loaded plugin.ForeignKernel, l *plugin.ForeignLau
 			return fmt.Errorf("argument %d: %w", i, err)
 		}
 	}
-	// Whoever else has the handle may have changed its shape.
-	if k.size = [3]int{}; hasOffsets {
+	// Whoever else has the handle may have changed its shape, so have it set again.
+	k.size = [3]int{}
+	if hasOffsets {
 		k.offset = [3]int{-1}
 	}
 	return s.launch(k.kernel, l.Groups, l.GroupSize, l.Offset)

@@ -1,6 +1,7 @@
 package levelzero
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"sync"
@@ -32,7 +33,7 @@ func (d *device) module(code []byte, format uint32, options string) (module uint
 	defer ze.buildLogDestroy.Quick(log)
 	if err != nil {
 		text, logErr := output(ze.buildLogGetString, log)
-		return 0, errors.Join(fmt.Errorf("%w\n%s", err, dynlib.GoString(dynlib.CString(string(text)))), logErr)
+		return 0, errors.Join(fmt.Errorf("%w\n%s", err, bytes.TrimRight(text, "\x00\n")), logErr)
 	}
 	return module, nil
 }

@@ -10,8 +10,6 @@ import (
 
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/dynlib"
-	"github.com/sickle/sickle/internal/target/legalize"
-	"github.com/sickle/sickle/internal/target/spirv"
 )
 
 // Backend is the plugin.
@@ -116,39 +114,4 @@ func (d *device) describe() error {
 	}
 	d.chooseTarget(&compute, &module)
 	return nil
-}
-
-const (
-	intel        = 0x8086
-	spirv11      = 1<<16 | 1
-	largestGroup = 1024
-)
-
-func (d *device) chooseTarget(compute *deviceComputeProperties, module *deviceModuleProperties) {
-	opts := spirv.Options{Quirks: legalize.Quirks{Divide: legalize.DivideIntegers}}
-	if module.fp32flags&deviceFPFlagRoundedDivideSqrt != 0 {
-		opts.Divide, d.options = legalize.DivideNative, "-ze-fp32-correctly-rounded-divide-sqrt"
-	} else if module.flags&deviceModuleFlagFP64 != 0 {
-		opts.Divide = legalize.DivideFloat64
-	}
-	if d.driver.has(relaxedLimitsExtension) {
-		d.options += " -ze-opt-greater-than-4GB-buffer-required"
-	}
-	sizes := compute.subGroupSizes[:min(len(compute.subGroupSizes), int(compute.numSubGroupSizes))]
-	if d.properties.vendorId == intel && module.spirvVersionSupported >= spirv11 && slices.Contains(sizes, spirv.IntelSubGroupSize) {
-		opts.SubGroupSize = spirv.IntelSubGroupSize
-	}
-	t := spirv.New(opts)
-	t.MaxGroupSize = min(largestGroup, int(compute.maxTotalGroupSize))
-	for i, n := range []uint32{compute.maxGroupSizeX, compute.maxGroupSizeY, compute.maxGroupSizeZ} {
-		t.MaxGroupDims[i] = min(t.MaxGroupSize, int(n))
-	}
-	for i, n := range []uint32{compute.maxGroupCountX, compute.maxGroupCountY, compute.maxGroupCountZ} {
-		t.MaxGroups[i] = min(t.MaxGroups[i], int(n))
-	}
-	t.LocalBytes = int(compute.maxSharedLocalMemory) - legalize.ReservedLocalBytes
-	t.Float64, t.Atomic64 = module.flags&deviceModuleFlagFP64 != 0, module.flags&deviceModuleFlagInt64Atomics != 0
-	p := &d.properties
-	t.ResidentItems = int(p.numSlices*p.numSubslicesPerSlice*p.numEUsPerSubslice*p.numThreadsPerEU) * spirv.IntelSubGroupSize
-	d.info.Target = t
 }

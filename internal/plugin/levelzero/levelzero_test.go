@@ -1,6 +1,7 @@
 package levelzero
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -59,6 +60,33 @@ func TestEventReuse(t *testing.T) {
 		}
 		if got := *(*byte)(memory.Host); got != (50*eventsPerPool-1)%256 || len(seen) > 10*eventsPerPool {
 			t.Errorf("the last fill left %d, and %d events were made", got, len(seen))
+		}
+	})
+}
+
+// A barrier with an event to wait for does not order the commands on either side of it.
+func TestOrderAcrossAfter(t *testing.T) {
+	drivertest.Under(t, "level_zero", func(t *testing.T) {
+		d := drivertest.Open(t, Backend)
+		s, memory := must(d.NewStream()), must(d.Alloc(plugin.HostMemory, 1))
+		other := must(must(d.NewStream()).Record(false))
+		err := errors.Join(s.Fill(memory.Addr, []byte{1}, 1), s.After(other), s.Fill(memory.Addr, []byte{2}, 1), s.Close())
+		if got := *(*byte)(memory.Host); err != nil || got != 2 {
+			t.Errorf("the fills left %d and the error %v, want 2", got, err)
+		}
+	})
+}
+
+func TestSharedMemoryOfADiscreteGPU(t *testing.T) {
+	drivertest.Under(t, "level_zero", func(t *testing.T) {
+		t.Setenv("ZE_TEST_DISCRETE", "1")
+		d := drivertest.Open(t, Backend)
+		s, memory := must(d.NewStream()), must(d.Alloc(plugin.SharedMemory, 1))
+		if err := errors.Join(s.Fill(memory.Addr, []byte{7}, 1), s.Close()); err != nil || *(*byte)(memory.Host) != 7 {
+			t.Errorf("the fill left %d and the error %v, want 7", *(*byte)(memory.Host), err)
+		}
+		if err := d.Free(memory); err != nil {
+			t.Error(err)
 		}
 	})
 }

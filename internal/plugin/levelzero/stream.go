@@ -12,9 +12,10 @@ import (
 // stream is an immediate command list. The commands of such a list may overlap,
 // so a barrier goes between each two.
 type stream struct {
+	plugin.UnifiedCopy
 	*device
 	list    uintptr
-	running bool     // a command has been appended since the last barrier
+	running bool     // a command has been appended since the last barrier that waits for all
 	awaited []*event // by commands since the last Record
 }
 
@@ -24,6 +25,7 @@ func (d *device) NewStream() (plugin.Stream, error) {
 	}
 	defer dynlib.GuardSignals()()
 	s := &stream{device: d}
+	s.UnifiedCopy = s.Copy
 	desc := &commandQueueDesc{stype: structureTypeCommandQueueDesc, ordinal: uint32(d.queueGroup), mode: commandQueueModeAsynchronous}
 	if err := call(ze.listCreateImmediate, d.context, d.handle, uintptr(unsafe.Pointer(desc)), uintptr(unsafe.Pointer(&s.list))); err != nil {
 		return nil, err
@@ -78,18 +80,7 @@ func (s *stream) launch(k *kernel, groups, size, offset [3]int) error {
 	return quick(ze.appendLaunch, s.list, k.handle, uintptr(unsafe.Pointer(&k.groups)), 0, 0, 0)
 }
 
-func (s *stream) ToDevice(dst uint64, src unsafe.Pointer, bytes int64) error {
-	return s.Copy(dst, uint64(uintptr(src)), bytes)
-}
-
-func (s *stream) ToHost(dst unsafe.Pointer, src uint64, bytes int64) error {
-	return s.Copy(uint64(uintptr(dst)), src, bytes)
-}
-
 func (s *stream) Copy(dst, src uint64, bytes int64) error {
-	if dst == src {
-		return nil
-	}
 	if err := s.next(); err != nil {
 		return err
 	}
@@ -127,12 +118,13 @@ func (s *stream) Record(timed bool) (plugin.Event, error) {
 	return e, nil
 }
 
+// After leaves running as it is: a barrier with an event waits for that alone, not for earlier commands.
 func (s *stream) After(other plugin.Event) error {
 	e := other.(*event)
 	if err := quick(ze.appendBarrier, s.list, 0, 1, uintptr(unsafe.Pointer(&e.handle))); err != nil {
 		return err
 	}
 	e.holders.Add(1)
-	s.awaited, s.running = append(s.awaited, e), false
+	s.awaited = append(s.awaited, e)
 	return nil
 }

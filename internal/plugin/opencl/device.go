@@ -68,6 +68,8 @@ func newDevice(id uintptr) *device {
 func (d *device) Info() *plugin.Info { return &d.info }
 func (d *device) usesArena() bool    { return d.svm&deviceSVMCoarseGrainBuffer == 0 }
 func (d *device) fineGrained() bool  { return !d.usesArena() && d.svm&deviceSVMFineGrainBuffer != 0 }
+func (d *device) isPoCL() bool       { return d.platform == "Portable Computing Language" }
+func (d *device) takesSPIRV() bool   { return d.info.Target.Ext == ".spv" }
 
 func (d *device) newQueue() (uintptr, error) {
 	return create(cl.createCommandQueue, d.context, d.id, queueProfilingEnable)

@@ -12,7 +12,7 @@ import (
 )
 
 func (d *device) Takes() ([]plugin.Format, string) {
-	if d.info.Target.Ext == ".spv" {
+	if d.takesSPIRV() {
 		return []plugin.Format{plugin.SPIRV, plugin.Source}, ""
 	}
 	return []plugin.Format{plugin.Source}, ""

@@ -35,7 +35,7 @@ func (d *device) program(code []byte, f form, options string) (program uintptr, 
 			uintptr(unsafe.Pointer(&size)), uintptr(unsafe.Pointer(&start)), 0)
 	case !spirv.IsModule(code):
 		program, err = create(cl.createProgramWithSource, d.context, 1, uintptr(unsafe.Pointer(&start)), uintptr(unsafe.Pointer(&size)))
-	case d.info.Target.Ext == ".spv":
+	case d.takesSPIRV():
 		program, err = create(cl.createProgramWithIL, d.context, uintptr(unsafe.Pointer(start)), uintptr(size))
 	default:
 		err = fmt.Errorf("opencl: %s takes no SPIR-V: %w", d.info.Name, errors.ErrUnsupported)

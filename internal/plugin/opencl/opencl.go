@@ -15,10 +15,6 @@ import (
 
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/dynlib"
-	"github.com/sickle/sickle/internal/target"
-	"github.com/sickle/sickle/internal/target/clike"
-	"github.com/sickle/sickle/internal/target/legalize"
-	"github.com/sickle/sickle/internal/target/spirv"
 )
 
 // Backend is the plugin.
@@ -69,64 +65,7 @@ func open() ([]plugin.Device, error) {
 	return devices, nil
 }
 
-// properties reads what a device says of itself, and keeps the first error.
-type properties struct {
-	id           uintptr
-	major, minor int
-	extensions   []string
-	err          error
-}
-
-func (p *properties) note(err error) {
-	if p.err == nil {
-		p.err = err
-	}
-}
-
-func (p *properties) number(name uintptr) int64 {
-	x, err := number(cl.getDeviceInfo, p.id, name)
-	p.note(err)
-	return int64(x)
-}
-
-func (p *properties) text(name uintptr) string {
-	s, err := text(cl.getDeviceInfo, p.id, name)
-	p.note(err)
-	return s
-}
-
-func (p *properties) sizes(name uintptr) []int {
-	sizes, err := list[int](cl.getDeviceInfo, p.id, name)
-	p.note(err)
-	return sizes
-}
-
-func (p *properties) has(extension string) bool { return slices.Contains(p.extensions, extension) }
-
-func (p *properties) atLeast(major, minor int) bool {
-	return p.major > major || p.major == major && p.minor >= minor
-}
-
-// unusable says why Go's kernels cannot run on the device, if they cannot.
-func (p *properties) unusable() string {
-	const ieee = fpDenorm | fpInfNan | fpRoundToNearest
-	switch {
-	case !p.atLeast(1, 2):
-		return "is older than OpenCL 1.2"
-	case p.number(deviceAvailable) == 0:
-		return "is not available"
-	case p.number(deviceCompilerAvailable) == 0:
-		return "has no compiler"
-	case p.number(deviceEndianLittle) == 0:
-		return "is big-endian"
-	case p.text(deviceProfile) != "FULL_PROFILE" && !p.has("cles_khr_int64"):
-		return "has no 64-bit integers"
-	case p.number(deviceSingleFPConfig)&ieee != ieee:
-		return "lacks float32 subnormals, infinities or rounding to nearest"
-	}
-	return ""
-}
-
+// describe returns a device of the platform, or says why it cannot be used.
 func describe(platform string, id uintptr) (*device, error) {
 	p := &properties{id: id}
 	name, version := p.text(deviceName), p.text(deviceVersion)
@@ -155,63 +94,5 @@ func describe(platform string, id uintptr) (*device, error) {
 		d.info.MemoryBytes = min(d.info.MemoryBytes, p.number(deviceMaxMemAllocSize))
 	}
 	d.chooseTarget(p)
-	p.setLimits(d.info.Target)
 	return d, p.err
-}
-
-func (d *device) isPoCL() bool { return d.platform == "Portable Computing Language" }
-
-func (d *device) chooseTarget(p *properties) {
-	pocl := d.isPoCL()
-	quirks := legalize.Quirks{
-		Divide: legalize.DivideIntegers, RoundingLosesNaN: pocl, OneBarrier: pocl,
-		HideStrides: !pocl && d.info.Kind != plugin.GPU && p.has("cl_intel_spirv_subgroups"), // Intel's CPU runtime
-	}
-	if p.number(deviceSingleFPConfig)&fpCorrectlyRoundedDivideSqrt != 0 {
-		quirks.Divide, d.options = legalize.DivideNative, "-cl-fp32-correctly-rounded-divide-sqrt"
-	} else if p.has("cl_khr_fp64") {
-		quirks.Divide = legalize.DivideFloat64
-	}
-	var languages string
-	if cl.hasIL && p.atLeast(2, 1) && !d.usesArena() {
-		languages = p.text(deviceILVersion)
-	}
-	if strings.Contains(languages, "SPIR-V_1.") {
-		opts := spirv.Options{Quirks: quirks}
-		// Intel's CPU runtime has these extensions too, but gave a wrong scan with them.
-		if d.info.Kind == plugin.GPU && p.has("cl_intel_spirv_subgroups") && p.has("cl_intel_required_subgroup_size") &&
-			strings.TrimSpace(languages) != "SPIR-V_1.0" && slices.Contains(p.sizes(deviceSubGroupSizesIntel), spirv.IntelSubGroupSize) {
-			opts.SubGroupSize = spirv.IntelSubGroupSize
-		}
-		d.info.Target = spirv.New(opts)
-		return
-	}
-	opts := clike.OpenCLOptions{Arena: d.usesArena(), Quirks: quirks}
-	if p.has("cl_nv_device_attribute_query") && p.has("cl_nv_compiler_options") {
-		opts.SM = int(10*p.number(deviceComputeCapabilityMajorNV) + p.number(deviceComputeCapabilityMinorNV))
-	}
-	d.info.Target = clike.OpenCL(opts)
-	if opts.SM != 0 {
-		d.info.GroupsProgress = d.info.Target.SubGroupSize > 1
-		d.info.Target.ResidentItems = int(p.number(deviceMaxComputeUnits)) * nvidiaItemsPerUnit
-	}
-}
-
-const (
-	nvidiaItemsPerUnit = 2048
-	// largestGroup is where GPUs stop. CPU runtimes offer more, at the risk of their stacks.
-	largestGroup = 1024
-	// driverLocalBytes is kept back for drivers that align the local block inside the limit.
-	driverLocalBytes = 16
-)
-
-func (p *properties) setLimits(t *target.Target) {
-	t.MaxGroupSize = min(largestGroup, int(p.number(deviceMaxWorkGroupSize)))
-	copy(t.MaxGroupDims[:], p.sizes(deviceMaxWorkItemSizes))
-	for i, n := range t.MaxGroupDims {
-		t.MaxGroupDims[i] = min(n, t.MaxGroupSize)
-	}
-	t.LocalBytes = int(p.number(deviceLocalMemSize)) - legalize.ReservedLocalBytes - driverLocalBytes
-	t.Float64 = p.has("cl_khr_fp64")
-	t.Atomic64 = p.has("cl_khr_int64_base_atomics") && p.has("cl_khr_int64_extended_atomics")
 }

@@ -20,7 +20,13 @@ import (
 var installed = flag.Bool("installed", false, "test the machine's own first OpenCL device")
 
 func TestHeader(t *testing.T) {
-	headertest.Compare(t, "header.go", "#define CL_TARGET_OPENCL_VERSION 300\n#include <CL/opencl.h>", "CL_")
+	prelude := "#define CL_TARGET_OPENCL_VERSION 300\n#include <CL/opencl.h>\n"
+	for code := -1; code >= -len(statusNames); code-- {
+		if name := status(code).Error(); strings.HasPrefix(name, "CL_") {
+			prelude += fmt.Sprintf("_Static_assert(%s == %d, %[1]q);\n", name, code)
+		}
+	}
+	headertest.Compare(t, "header.go", prelude, "CL_")
 }
 
 func TestInstalled(t *testing.T) {
@@ -36,8 +42,8 @@ func TestInstalled(t *testing.T) {
 func TestDrivers(t *testing.T) {
 	drivertest.Slow(t)
 	for driver, want := range map[string]string{
-		"pocl":         "spirv-divide_0-nan-barrier-sub_0 float64=true atomic64=true host=true",
-		"intel":        "spirv-divide_1-strides-sub_0 float64=true atomic64=true host=true",
+		"pocl":         "spirv-divide_0-nan-barrier-sub_0-scalar_false float64=true atomic64=true host=true",
+		"intel":        "spirv-divide_1-negation-sums-sub_0-scalar_true float64=true atomic64=true host=true",
 		"pocl-c":       "opencl-arena_false-divide_0-nan-barrier-sm_0 float64=true atomic64=true host=false",
 		"pocl-minimal": "opencl-arena_true-divide_2-nan-barrier-sm_0 float64=false atomic64=false host=false",
 	} {

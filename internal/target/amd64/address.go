@@ -101,24 +101,3 @@ func (c *compiler) spreadOf(p *value) spread {
 	}
 	return spread{constant(ir.Ptr, 0), c.as(ir.I64, p), 1}
 }
-
-// operands gives the memory operands of a gather or a scatter, for each register of laneBytes.
-func (c *compiler) operands(s spread, laneBytes int) (mems []x86.Mem) {
-	var m x86.Mem
-	if !s.base.is(0) {
-		m = c.withoutIndex(c.address(s.base))
-	}
-	m.Scale = int32(s.scale)
-	for _, m.Index = range c.widened(c.parts(s.index), s.index.size(), laneBytes) {
-		mems = append(mems, m)
-	}
-	return mems
-}
-
-// widened spreads lanes of one size over as many registers as lanes of another fill.
-func (c *compiler) widened(parts []x86.Reg, size, laneBytes int) []x86.Reg {
-	if size == laneBytes {
-		return parts
-	}
-	return c.registers(laneBytes, func(i int) x86.Reg { return c.half(parts, i) })
-}

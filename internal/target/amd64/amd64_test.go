@@ -166,6 +166,71 @@ func TestAccessesStayInBounds(t *testing.T) {
 	}
 }
 
+// Items from a given one on copy the first bytes of their elements. The bytes before and after those are in guard pages.
+func TestMaskedFieldsStayInBounds(t *testing.T) {
+	const items = 128
+	src, dst := guarded(t, 1<<13), guarded(t, 1<<13)
+	for i := range src {
+		src[i] = byte(i*7 + i>>8 + 1)
+	}
+	for _, shape := range []struct {
+		cell           ir.Cell
+		stride, fields int // in cells
+	}{
+		{ir.CellU8, 1, 1}, {ir.CellU8, 2, 1}, {ir.CellU8, 4, 1}, {ir.CellU8, 4, 3}, {ir.CellU8, 4, 4}, {ir.CellU8, -12, 2},
+		{ir.CellF32, 3, 3}, {ir.CellF32, 7, 7}, {ir.CellI64, 6, 2},
+	} {
+		size := int(shape.cell.Size())
+		stride, fields := shape.stride*size, shape.fields*size
+		var moves string
+		for at := 0; at < fields; at += size {
+			moves += fmt.Sprintf(`vfrom%d:ptr = offset vfrom imm=%[1]d
+				vto%[1]d:ptr = offset vto imm=%[1]d
+				vx%[1]d:%[2]s = load vfrom%[1]d cell=%[3]s space=global readonly
+				store vto%[1]d vx%[1]d cell=%[3]s space=global
+				`, at, shape.cell.Type(), shape.cell)
+		}
+		for _, index := range []string{"add vi i32(0)", "maxs vi vfirst", "xor vi vzero"} { // linear, likely to be, and unknown
+			kernel := parse(t, `func "fields" (vdst:ptr, vsrc:ptr, vfirst:i32, vcount:i32, vzero:i32) () kernel 256 1 1 {
+			b0:
+				vi:i32 = localid
+				vnth:i32 = sub vi vfirst
+				vin:bool = ltu vnth vcount
+				branch vin bcopy bdone
+			bcopy:
+				vj:i32 = %s
+				vfrom:ptr = index vsrc vj imm=%d
+				vto:ptr = index vdst vj imm=%[2]d
+				%sreturn
+			bdone:
+				return
+			}`, index, stride, moves)
+			for _, f := range forms(t) {
+				launch := f.load(t, kernel)
+				for _, active := range [][2]int{{0, items}, {3, 1}, {5, 100}, {70, 0}} {
+					first, count := active[0], active[1]
+					reach := max(count-1, 0) * max(stride, -stride)
+					for _, lowest := range []int{0, size, len(src) - reach - fields - size, len(src) - reach - fields} {
+						start, want := lowest, make([]byte, len(dst))
+						if stride < 0 {
+							start += reach
+						}
+						for i := range count {
+							copy(want[start+i*stride:][:fields], src[start+i*stride:])
+						}
+						clear(dst)
+						zeroth := uint64(start - first*stride)
+						must(t, launch(row(256, items, addressOf(dst)+zeroth, addressOf(src)+zeroth, uint64(first), uint64(count), 0)))
+						if !bytes.Equal(dst, want) {
+							t.Fatalf("%v: wrong copy of %d bytes, %d apart at %q, in items %v from byte %d", f, fields, stride, index, active, start)
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
 // The cold code must see the values of an item that failed, in the turn in which it did.
 func TestPanicSeesItsOwnItem(t *testing.T) {
 	kernel := parse(t, `func "check" (vrecord:ptr, vbad:i32) () kernel 256 1 1 {

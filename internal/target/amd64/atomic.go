@@ -27,14 +27,23 @@ func (c *compiler) atomic(v *ir.Value, args []*value) *value {
 	if c.uses[v.ID] == 0 {
 		result = ir.Void
 	}
-	if v.Access.Space == ir.SpaceLocal { // a group has one thread
+	local, tallied := v.Access.Space == ir.SpaceLocal, v.Access.Flags&ir.Tally != 0
+	if local { // a group has one thread
 		scalar = a.plain
+	} else if tallied {
+		scalar = c.tallies[a.cell].add
 	}
 	p, x := args[0], args[1]
+	_, combines := combiningOps[a.op]
 	switch {
 	case c.lanes == 1 || c.program.Cold(v.Block), a.op == ir.OpAtomicStore && allUniform(args):
 		return scalar(args)
 	case !p.uniform() || a.op == ir.OpAtomicStore:
+		return c.eachLane(result, args, scalar)
+	case combines && x.typ.IsInt() && result == ir.Void:
+		scalar([]*value{p, a.combined(x)})
+		return nil
+	case local || tallied:
 		return c.eachLane(result, args, scalar)
 	}
 
@@ -45,25 +54,31 @@ func (c *compiler) atomic(v *ir.Value, args []*value) *value {
 		results = c.eachLane(result, append([]*value{own}, args[1:]...), a.plain)
 		return results, c.load(a.cell, own)
 	}
-	var results *value
-	switch {
-	case a.op == ir.OpAtomicAdd && x.typ.IsInt() && x.uniform() && result == ir.Void:
-		count := c.typed(ir.OpZExt, ir.I64, c.typed(ir.OpPopcount, ir.I32, c.laneBits(c.active.mask)))
-		scalar([]*value{p, c.op(ir.OpMul, x, c.as(x.typ, count))})
-	case a.op == ir.OpAtomicAdd && x.typ.IsInt():
+	if a.op == ir.OpAtomicAdd && x.typ.IsInt() {
 		before, total := onCopy(constant(x.typ, 0))
-		if old := scalar([]*value{p, total}); before != nil {
-			results = c.typed(ir.OpAdd, x.typ, before, old)
-		}
-	case v.Access.Space == ir.SpaceLocal:
-		results = c.eachLane(result, args, scalar)
-	default:
-		a.update(p, func(old *value) (final *value) {
-			results, final = onCopy(old)
-			return final
-		})
+		return c.op(ir.OpAdd, before, scalar([]*value{p, total}))
 	}
+	var results *value
+	a.update(p, func(old *value) (final *value) {
+		results, final = onCopy(old)
+		return final
+	})
 	return results
+}
+
+// combined is the one operand that has the effect of those of all active lanes.
+func (a atomicOp) combined(x *value) *value {
+	c, op := a.compiler, combiningOps[a.op]
+	switch {
+	case x.uniform() && op == ir.OpAdd:
+		count := c.typed(ir.OpZExt, ir.I64, c.typed(ir.OpPopcount, ir.I32, c.laneBits(c.active.mask)))
+		return c.op(ir.OpMul, x, c.as(x.typ, count))
+	case x.uniform():
+		return x
+	}
+	least := int64(-1) << (x.typ.Bits() - 1)
+	identity := map[ir.Op]int64{ir.OpAnd: -1, ir.OpMinU: -1, ir.OpMinS: ^least, ir.OpMaxS: least}[op]
+	return c.acrossLanes(op, c.op(ir.OpSelect, c.active.mask, x, constant(x.typ, identity)))
 }
 
 // next is what the op leaves in a cell that held old.
@@ -118,15 +133,10 @@ func (a atomicOp) update(p *value, change func(old *value) *value) *value {
 	if t.Size() == 8 {
 		word = ir.I64
 	}
-	bitcast := func(t ir.Type, v *value) *value {
-		if v.typ == t {
-			return v
-		}
-		return c.typed(ir.OpBitcast, t, v)
-	}
-	seen := c.loopWith(1, c.load(word.Cell(), p))
-	old := bitcast(t, seen)
-	next := bitcast(word, change(old))
+	variables := c.loopWith(1, c.load(word.Cell(), p))
+	seen := variables[0]
+	old := c.bitcast(t, seen)
+	next := c.bitcast(word, change(old))
 	var ends []*x86.Block
 	if !a.ordered { // a minimum seldom changes, and need not take the cache line then
 		same, differs := c.Branch(c.flags(c.op(ir.OpEq, next, seen)))
@@ -134,6 +144,6 @@ func (a atomicOp) update(p *value, change func(old *value) *value) *value {
 		ends = append(ends, same)
 	}
 	found := a.instruction(x86.CompareAndSwap, p, seen, next)
-	c.Join(append(ends, c.repeatIf(c.op(ir.OpNe, found, seen), seen, found))...)
+	c.Join(append(ends, c.repeatIf(c.op(ir.OpNe, found, seen), variables, found))...)
 	return old
 }

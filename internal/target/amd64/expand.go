@@ -93,7 +93,7 @@ func (c *compiler) mulHigh(signed bool, x, y *value) *value {
 // divide divides vectors of integers by way of float64. The divisor's
 // reciprocal is computed once if it is uniform.
 func (c *compiler) divide(op ir.Op, x, y *value) *value {
-	signed, remainder := op == ir.OpDivS || op == ir.OpRemS, op == ir.OpRemS || op == ir.OpRemU
+	signed, remainder := op == ir.OpDivS || op == ir.OpRemS, op.IsRemainder()
 	t := x.typ
 	switch {
 	case t == ir.I32:
@@ -109,7 +109,12 @@ func (c *compiler) divide(op ir.Op, x, y *value) *value {
 		}
 		return quotient
 	case c.isa == AVX2:
-		return c.eachLane(t, []*value{x, y}, func(args []*value) *value { return c.op(op, args...) })
+		large := c.with(ir.OpNe, c.with(ir.OpShrU, c.op(ir.OpOr, x, y), 52), 0)
+		return c.unless(c.anyLane(c.op(ir.OpAnd, c.active.mask, large)), t,
+			func() *value { return c.divide52(remainder, x, y) },
+			func() *value {
+				return c.eachLane(t, []*value{x, y}, func(args []*value) *value { return c.op(op, args...) })
+			})
 	case !signed:
 		return c.divide64(remainder, x, y)
 	}
@@ -120,6 +125,20 @@ func (c *compiler) divide(op ir.Op, x, y *value) *value {
 		return withSign(result, signX)
 	}
 	return withSign(result, c.op(ir.OpXor, signX, signY))
+}
+
+// divide52 divides numbers below 2⁵², whose quotient as a float64 never rounds up to a whole one.
+func (c *compiler) divide52(remainder bool, x, y *value) *value {
+	bias := float(ir.F64, 0x1p52) // the bits under its exponent count ones
+	toFloat := func(v *value) *value {
+		return c.op(ir.OpFSub, c.typed(ir.OpBitcast, ir.F64, c.with(ir.OpOr, v, bias.bits)), bias)
+	}
+	x, y = toFloat(x), toFloat(y)
+	result := c.op(ir.OpFloor, c.op(ir.OpFDiv, x, y))
+	if remainder {
+		result = c.minus(x, result, y)
+	}
+	return c.with(ir.OpXor, c.typed(ir.OpBitcast, ir.I64, c.op(ir.OpFAdd, result, bias)), bias.bits)
 }
 
 // divide64 takes two estimates that are never too large. The first is short by

@@ -10,15 +10,15 @@ import (
 
 // flow is the state of the walk over a program's blocks, which follows its [spmd.Plan].
 type flow struct {
-	active   group   // the lanes of the current block
-	waiting  []group // the others, in the order of their blocks
+	active   cohort   // the lanes of the current block
+	waiting  []cohort // the others, in the order of their blocks
 	arrivals [][]arrival
-	entered  []group // by block ID: the lanes with which it began
+	entered  []cohort // by block ID: the lanes with which it began
 	loops    []openLoop
 }
 
-// group is the lanes that are to run a block.
-type group struct {
+// A cohort is the lanes that are to run a block.
+type cohort struct {
 	block *ir.Block
 	mask  *value
 	some  bool     // at least one
@@ -28,29 +28,22 @@ type group struct {
 // arrival is an edge of the machine code, which has not yet been ended.
 type arrival struct {
 	from    *x86.Block
-	waiting []group
+	waiting []cohort
 }
 
-type openLoop struct {
-	*ir.Loop
-	carried []group // variables for the header's lanes, and for each early exit's
-}
-
-const (
-	loopTurns = 8 // a guess, for the kernel's loops
-	// shortRun is how many ops cost less to run with no lane active than to jump over.
-	shortRun = 10
-)
+// shortRun is how many ops cost less to run with no lane active than to jump over.
+const shortRun = 10
 
 func (c *compiler) blocks() {
 	p := c.program
 	entry := p.Order[0]
-	c.arrivals, c.entered = make([][]arrival, entry.Func.NumBlocks()), make([]group, entry.Func.NumBlocks())
-	c.goOn([]group{{block: entry, mask: allLanes, some: true}})
+	c.arrivals, c.entered = make([][]arrival, entry.Func.NumBlocks()), make([]cohort, entry.Func.NumBlocks())
+	c.goOn([]cohort{{block: entry, mask: allLanes, some: true}})
 	for _, b := range p.Order {
 		if len(c.arrivals[b.ID]) > 0 {
 			c.Odds = p.Odds(b)
 			c.enter(b)
+			c.findBundles(b)
 			for _, v := range b.Values[len(b.Phis()):] {
 				c.lowerValue(v)
 			}
@@ -64,7 +57,7 @@ func (c *compiler) blocks() {
 }
 
 // goOn ends the machine block with an edge to the first block at which lanes wait.
-func (c *compiler) goOn(waiting []group) {
+func (c *compiler) goOn(waiting []cohort) {
 	id := waiting[0].block.ID
 	c.arrivals[id] = append(c.arrivals[id], arrival{c.Block, waiting})
 }
@@ -88,7 +81,7 @@ func (c *compiler) enter(b *ir.Block) {
 	}
 	c.entered[b.ID] = c.active
 	if header {
-		c.openLoop(loop)
+		c.enterLoop(loop)
 	}
 	for i, phi := range b.Phis() {
 		c.define(phi, c.active.phis[i])
@@ -129,7 +122,7 @@ func (c *compiler) worthSkipping(b *ir.Block) bool {
 	for _, d := range p.Dominated(b) {
 		for _, v := range d.Values {
 			switch {
-			case v.Op.IsMemory(), v.Op == ir.OpFDiv, v.Op == ir.OpSqrt, ir.OpDivS <= v.Op && v.Op <= ir.OpRemU:
+			case v.Op.IsMemory(), v.Op == ir.OpFDiv, v.Op == ir.OpSqrt, v.Op.IsDivision():
 				cost += shortRun / 2
 			case v.Op != ir.OpPhi:
 				cost++
@@ -143,8 +136,8 @@ func (c *compiler) worthSkipping(b *ir.Block) bool {
 }
 
 // merge joins the edges into a block, with a variable for all that they disagree on.
-func (c *compiler) merge(arrivals []arrival) []group {
-	var merged []group
+func (c *compiler) merge(arrivals []arrival) []cohort {
+	var merged []cohort
 	var ends []*x86.Block
 	for _, a := range arrivals {
 		ends = append(ends, a.from)
@@ -158,10 +151,10 @@ func (c *compiler) merge(arrivals []arrival) []group {
 	return merged
 }
 
-func (c *compiler) agree(g group, arrivals []arrival) group {
-	agreed := group{block: g.block, mask: g.mask, some: true, phis: slices.Clone(g.phis)}
+func (c *compiler) agree(g cohort, arrivals []arrival) cohort {
+	agreed := cohort{block: g.block, mask: g.mask, some: true, phis: slices.Clone(g.phis)}
 	for _, a := range arrivals {
-		other := c.groupAt(a.waiting, g.block)
+		other := c.cohortAt(a.waiting, g.block)
 		agreed.some = agreed.some && other.some
 		if other.mask != g.mask && agreed.mask == g.mask {
 			agreed.mask = c.maskVariable()
@@ -174,7 +167,7 @@ func (c *compiler) agree(g group, arrivals []arrival) group {
 	}
 	for _, a := range arrivals {
 		c.Block = a.from
-		other := c.groupAt(a.waiting, g.block)
+		other := c.cohortAt(a.waiting, g.block)
 		if agreed.mask != g.mask {
 			c.assign(agreed.mask, other.mask)
 		}
@@ -194,32 +187,32 @@ func (c *compiler) phiVariable(phi *ir.Value) *value {
 	return c.variable(phi.Type, s.Kind == spmd.Linear, s.Stride)
 }
 
-func (c *compiler) find(waiting []group, b *ir.Block) (int, bool) {
-	return slices.BinarySearchFunc(waiting, b, func(g group, b *ir.Block) int { return c.program.Place(g.block) - c.program.Place(b) })
+func (c *compiler) find(waiting []cohort, b *ir.Block) (int, bool) {
+	return slices.BinarySearchFunc(waiting, b, func(g cohort, b *ir.Block) int { return c.program.Place(g.block) - c.program.Place(b) })
 }
 
-// groupAt is the group that waits at b, or else an empty one.
-func (c *compiler) groupAt(waiting []group, b *ir.Block) group {
+// cohortAt is the cohort that waits at b, or else an empty one.
+func (c *compiler) cohortAt(waiting []cohort, b *ir.Block) cohort {
 	if i, found := c.find(waiting, b); found {
 		return waiting[i]
 	}
-	return group{block: b, mask: noLanes, phis: make([]*value, len(b.Phis()))}
+	return cohort{block: b, mask: noLanes, phis: make([]*value, len(b.Phis()))}
 }
 
-// replacing returns a list in which g has the place of any group at its block.
-func (c *compiler) replacing(waiting []group, g group) []group {
+// replacing returns a list in which g has the place of any cohort at its block.
+func (c *compiler) replacing(waiting []cohort, g cohort) []cohort {
 	i, found := c.find(waiting, g.block)
 	rest := waiting[i:]
 	if found {
 		rest = rest[1:]
 	}
-	return slices.Concat(waiting[:i], []group{g}, rest)
+	return slices.Concat(waiting[:i], []cohort{g}, rest)
 }
 
 // send adds the lanes that take the edge from the current block to those that wait at to.
-func (c *compiler) send(waiting []group, to *ir.Block, mask *value, some bool) []group {
-	old := c.groupAt(waiting, to)
-	g := group{block: to, mask: c.op(ir.OpOr, mask, old.mask), some: some || old.some}
+func (c *compiler) send(waiting []cohort, to *ir.Block, mask *value, some bool) []cohort {
+	old := c.cohortAt(waiting, to)
+	g := cohort{block: to, mask: c.op(ir.OpOr, mask, old.mask), some: some || old.some}
 	for i, v := range c.phiOperands(to) {
 		if old.phis[i] != nil && old.phis[i] != v {
 			v = c.op(ir.OpSelect, mask, v, old.phis[i])
@@ -241,7 +234,7 @@ func (c *compiler) leave(b *ir.Block) {
 	p := c.program
 	switch {
 	case len(b.Succs) == 0:
-		c.finish()
+		c.finish(b.Exit)
 	case p.IsLatch(b):
 		c.repeat()
 	case len(b.Succs) == 1:
@@ -273,7 +266,7 @@ func (c *compiler) jump(to *ir.Block, mask *value, some bool) {
 	for i, v := range phis {
 		phis[i] = c.reader(v, 0)(lane)
 	}
-	c.goOn([]group{{block: to, mask: allLanes, some: true, phis: phis}})
+	c.goOn([]cohort{{block: to, mask: allLanes, some: true, phis: phis}})
 	c.Odds = odds
 }
 
@@ -293,64 +286,4 @@ func (c *compiler) diverge(cond *value, yes, no *ir.Block) {
 	c.jump(no, failing, true)
 	c.Block = pass
 	c.jump(yes, mask, c.active.some)
-}
-
-// openLoop gives variables to all that may change from one turn to the next.
-func (c *compiler) openLoop(loop *ir.Loop) {
-	turns := c.program.Turns[loop.Header]
-	if turns == 0 {
-		turns = loopTurns
-	}
-	initial := []group{c.active}
-	for _, exit := range c.program.EarlyExits(loop) {
-		initial = append(initial, c.groupAt(c.waiting, exit))
-	}
-	preheader := c.OpenLoop(float64(turns)).Preheader
-	header := c.Block
-	c.Block = preheader
-	open := openLoop{Loop: loop}
-	for _, g := range initial {
-		carried := group{block: g.block, mask: g.mask}
-		if len(initial) > 1 {
-			carried.mask = c.maskVariable()
-			c.assign(carried.mask, g.mask)
-		}
-		for i, phi := range g.block.Phis() {
-			carried.phis = append(carried.phis, c.phiVariable(phi))
-			c.assign(carried.phis[i], g.phis[i])
-		}
-		open.carried = append(open.carried, carried)
-	}
-	c.Block, c.loops = header, append(c.loops, open)
-	c.active = open.carried[0]
-	c.active.some = true
-	for _, g := range open.carried[1:] {
-		c.waiting = c.replacing(c.waiting, g)
-	}
-}
-
-// repeat starts the next turn. All variables change at once, by way of copies.
-func (c *compiler) repeat() {
-	loop := c.loops[len(c.loops)-1]
-	var variables, copies []*value
-	stage := func(variable, v *value) {
-		variables, copies = append(variables, variable), append(copies, c.like(variable))
-		c.assign(copies[len(copies)-1], v)
-	}
-	for i, carried := range loop.carried {
-		next := c.groupAt(c.waiting, carried.block)
-		if i == 0 {
-			next = group{mask: c.active.mask, phis: c.phiOperands(loop.Header)}
-		}
-		if len(loop.carried) > 1 {
-			stage(carried.mask, next.mask)
-		}
-		for j, variable := range carried.phis {
-			stage(variable, next.phis[j])
-		}
-	}
-	for i, variable := range variables {
-		c.assign(variable, copies[i])
-	}
-	c.Repeat()
 }

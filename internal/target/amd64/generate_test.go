@@ -148,6 +148,8 @@ func (g *generator) index() *ir.Value {
 		x = g.Op(ir.OpSub, g.f.Params[3], x)
 	case 5:
 		x = g.value(ir.I32)
+	case 6:
+		x = g.Op(ir.OpSelect, g.Op(ir.OpLtS, x, period), g.Op(ir.OpSub, period, x), x)
 	}
 	return g.Op(choose(g, ir.OpMinS, ir.OpMinU), g.Op(ir.OpMaxS, x, g.i32(0)), g.i32(inputCells-1))
 }
@@ -252,6 +254,10 @@ func (g *generator) statements(together bool) {
 			g.exchange()
 		case kind < 11:
 			g.write()
+		case kind == 11:
+			g.fields()
+		case kind == 12:
+			g.record()
 		default:
 			i := g.IntN(len(g.vars))
 			g.vars[i] = g.expression(g.vars[i].Type)
@@ -333,7 +339,51 @@ func (g *generator) write() {
 		g.Memory(ir.OpStore, ir.Access{Cell: cell, Space: ir.SpaceGlobal}, p, x)
 	default: // the even counters add, and the odd ones keep a maximum
 		kind := g.Int64N(2)
-		p := g.Offset(g.Index(g.f.Params[2], g.Op(ir.OpAnd, g.value(ir.I32), g.i32(counters/2-1)), 16), 8*kind)
-		g.Memory([]ir.Op{ir.OpAtomicAdd, ir.OpAtomicMaxU}[kind], ir.Access{Cell: ir.CellI64, Space: ir.SpaceGlobal}, p, g.value(ir.I64))
+		p := g.Offset(g.Index(g.f.Params[2], g.Op(ir.OpAnd, choose(g, g.value(ir.I32), g.shared[0]), g.i32(counters/2-1)), 16), 8*kind)
+		access := ir.Access{Cell: ir.CellI64, Space: ir.SpaceGlobal}
+		if kind == 0 && g.IntN(2) == 0 {
+			access.Flags = ir.Tally
+		}
+		g.Memory([]ir.Op{ir.OpAtomicAdd, ir.OpAtomicMaxU}[kind], access, p, g.value(ir.I64))
+	}
+}
+
+// fields reads narrow cells that lie close together in the input, or reads and writes some of the item's output.
+func (g *generator) fields() {
+	base, own := g.Index(g.f.Params[1], g.item, outputBytes), g.IntN(2) == 0
+	if !own {
+		base = g.Index(g.f.Params[0], g.index(), choose[int64](g, 2, 4, 4, 6, 8))
+	}
+	first := g.Int64N(4)
+	for _, at := range slices.Concat(g.Perm(4), g.Perm(5)[g.IntN(5):]) {
+		offset, access := first+int64(at), ir.Access{Cell: choose(g, ir.CellU8, ir.CellS8), Space: ir.SpaceGlobal}
+		if offset%2 == 0 && g.IntN(4) == 0 {
+			access.Cell = choose(g, ir.CellU16, ir.CellS16)
+		}
+		if own && g.IntN(5) > 0 {
+			g.Memory(ir.OpStore, access, g.Offset(base, offset), g.value(ir.I32))
+		}
+		if !own || g.IntN(3) == 0 {
+			g.vars[1] = g.linear(g.vars[1], 33, g.Memory(ir.OpLoad, access, g.Offset(base, g.Int64N(6)&-access.Cell.Size())))
+		}
+	}
+}
+
+// record is fields for cells of 4 or 8 bytes, whose lanes lie far apart.
+func (g *generator) record() {
+	access := ir.Access{Cell: choose(g, ir.CellI32, ir.CellI64), Space: ir.SpaceGlobal}
+	size, zero := access.Cell.Size(), g.Op(ir.OpShrU, g.shared[0], g.i32(30))
+	if g.IntN(2) == 0 {
+		own := g.Index(g.f.Params[1], g.Op(ir.OpXor, g.item, zero), outputBytes)
+		for _, field := range g.Perm(int(outputBytes / size))[g.IntN(2):] {
+			g.Memory(ir.OpStore, access, g.Offset(own, int64(field)*size), g.value(access.Cell.Type()))
+		}
+		last := g.Memory(ir.OpLoad, ir.Access{Cell: ir.CellI64, Space: ir.SpaceGlobal}, g.Offset(own, 8)) // the digest will overwrite it
+		g.vars[1] = g.linear(g.Op(ir.OpNarrow, g.Op(ir.OpShrU, last, g.i32(32))), 33, g.Op(ir.OpNarrow, last))
+		return
+	}
+	base := g.Index(g.f.Params[0], choose(g, g.item, g.Op(ir.OpAnd, g.index(), g.i32(511))), choose[int64](g, 8, 24, 56))
+	for _, field := range g.Perm(7)[g.IntN(4):] {
+		g.vars[1] = g.linear(g.vars[1], 33, g.convert(g.Memory(ir.OpLoad, access, g.Offset(base, int64(field)*size)), ir.I32))
 	}
 }

@@ -53,7 +53,8 @@ func (c *compiler) eachLane(t ir.Type, args []*value, body func(args []*value) *
 		c.Join(some)
 		ends = append(ends, none)
 	}
-	left := c.loopWith(float64(c.lanes), bits)
+	variables := c.loopWith(float64(c.lanes), bits)
+	left := variables[0]
 	lane := c.each(ir.I64, x86.Tzcnt[1], 0, left)
 	scalars := make([]*value, len(args))
 	for i, read := range readers {
@@ -63,7 +64,7 @@ func (c *compiler) eachLane(t ir.Type, args []*value, body func(args []*value) *
 		c.store(t.Cell(), c.index(results, lane, t.Size()), result)
 	}
 	rest := c.each(ir.I64, x86.ClearLow[1], 0, left)
-	c.Join(append(ends, c.repeatIf(c.with(ir.OpNe, rest, 0), left, rest))...)
+	c.Join(append(ends, c.repeatIf(c.with(ir.OpNe, rest, 0), variables, rest))...)
 	if t == ir.Void {
 		return nil
 	}
@@ -72,23 +73,17 @@ func (c *compiler) eachLane(t ir.Type, args []*value, body func(args []*value) *
 	})}
 }
 
-// loopWith starts a scalar loop with one variable.
-func (c *compiler) loopWith(turns float64, initial *value) *value {
-	first := c.scalar(initial)
-	preheader := c.OpenLoop(turns).Preheader
-	header, variable := c.Block, c.like(initial)
-	c.Block = preheader
-	c.Copy(variable.reg, first)
-	c.Block = header
-	return variable
-}
-
-// repeatIf ends such a loop, and returns the block by which it is left.
-func (c *compiler) repeatIf(again, variable, next *value) *x86.Block {
-	more, done := c.Branch(c.flags(again))
-	c.Block = more
-	c.assign(variable, next)
-	c.Repeat()
-	c.CloseLoop()
-	return done
+// acrossLanes combines all the lanes of an integer with an associative and commutative op.
+func (c *compiler) acrossLanes(op ir.Op, x *value) *value {
+	size := x.size()
+	for distance := c.lanes / 2; distance > 0; distance /= 2 {
+		parts := c.parts(x)
+		x = c.op(op, x, &value{typ: x.typ, parts: c.registers(size, func(i int) x86.Reg {
+			if registers := distance / c.perRegister(size); registers > 0 {
+				return parts[i^registers]
+			}
+			return c.vector(x86.Permute, 0, c.vectorOf(4, func(word int) int64 { return int64(word ^ distance*size/4) }), parts[i])
+		})})
+	}
+	return &value{typ: x.typ, reg: c.single(x86.FromVec.Of(size), 0, x.parts[0])}
 }

@@ -26,6 +26,8 @@ type compiler struct {
 	uses    []int32
 	staged  []x86.Mem
 	control x86.Mem // the caller's MXCSR
+	tallies [len(cellForms)]*tally
+	bundles map[*ir.Value]*bundle // of the current block
 	flow
 }
 
@@ -46,11 +48,18 @@ func lower(p *spmd.Program, o options) function {
 		c.Emit(x86.Inst{Form: x86.StoreControl, Mem: c.control})
 		c.Emit(x86.Inst{Form: x86.LoadControl, Mem: c.Data(binary.LittleEndian.AppendUint32(nil, masked|flushResults|flushOperands))})
 	}
+	c.openTallies(f)
 	c.blocks()
 	return function{c.Assemble(), o.lanes, p.Bytes}
 }
 
-func (c *compiler) finish() {
+// finish ends the call. After a panic, what the kernel has written does not matter.
+func (c *compiler) finish(exit ir.Exit) {
+	for _, t := range c.tallies {
+		if t != nil && exit == ir.ExitReturn {
+			t.settleAll()
+		}
+	}
 	if c.flush {
 		c.Emit(x86.Inst{Form: x86.LoadControl, Mem: c.control})
 	}
@@ -140,7 +149,7 @@ func (c *compiler) withoutOffset(i *ir.Value) (rest *value, offset int64) {
 // op computes an op whose result has the type of its operands, or a comparison.
 func (c *compiler) op(op ir.Op, args ...*value) *value {
 	switch {
-	case ir.OpEq <= op && op <= ir.OpLeU, ir.OpFEq <= op && op <= ir.OpFLe:
+	case op.IsComparison(), op.IsFloatComparison():
 		return c.typed(op, ir.Bool, args...)
 	case op == ir.OpSelect:
 		return c.typed(op, args[1].typ, args...)
@@ -150,7 +159,7 @@ func (c *compiler) op(op ir.Op, args ...*value) *value {
 
 // with computes an integer op whose second operand is a constant.
 func (c *compiler) with(op ir.Op, x *value, y int64) *value {
-	if ir.OpShl <= op && op <= ir.OpRotl {
+	if op.IsShift() {
 		return c.op(op, x, constant(ir.I32, y))
 	}
 	return c.op(op, x, constant(x.typ, y))
@@ -164,7 +173,7 @@ func (c *compiler) typed(op ir.Op, t ir.Type, args ...*value) *value {
 	v := fold(op, t, args)
 	switch {
 	case v != nil:
-	case ir.OpFAdd <= op && op <= ir.OpRoundEven || op.IsApprox():
+	case op.IsFloatArithmetic() || op.IsApprox():
 		v = c.floatOp(op, args)
 	case allUniform(args):
 		v = c.scalarOp(op, t, args)

@@ -1,7 +1,6 @@
 package amd64
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
@@ -24,40 +23,53 @@ var cellForms = [...]struct{ load, store, loadVector, storeVector *x86.Form }{
 
 // access carries out a memory op in the active lanes.
 func (c *compiler) access(v *ir.Value, args []*value) *value {
-	cell, p := v.Access.Cell, args[0]
 	if v.Op.IsAtomic() && v.Op != ir.OpAtomicLoad { // every load is atomic, and ordered stores fence
 		return c.atomic(v, args)
 	}
-	var x *value
-	if v.Op == ir.OpStore {
-		if addend := c.increment(v); addend != nil {
-			c.Emit(x86.Inst{Form: x86.AddTo.Of(addend.size()), Args: [4]x86.Reg{c.scalar(addend)}, Mem: c.address(p)})
-			return nil
-		}
-		x = args[1]
-	}
+	cell := v.Access.Cell
 	if cell == ir.CellBool {
-		if cell = ir.CellU8; x != nil {
-			x = c.op(ir.OpSelect, x, constant(ir.I32, 1), constant(ir.I32, 0))
-		}
+		cell = ir.CellU8
 	}
-	move := func(p *value) *value {
-		if x == nil {
-			return c.load(cell, p)
-		}
-		c.store(cell, p, x)
+	if v.Op == ir.OpStore {
+		c.storeOp(v, cell, args[0], args[1])
 		return nil
 	}
-	var result *value
-	if s := c.program.Shape(v.Args[0]); s.Kind == spmd.Likely && s.Stride == cell.Size() {
-		result = c.ifLinear(p, s.Stride, v.Type, move)
-	} else {
-		result = move(p)
-	}
+	x := c.loadOp(v, cell, args[0])
 	if v.Type == ir.Bool {
-		return c.with(ir.OpNe, result, 0)
+		return c.with(ir.OpNe, x, 0)
 	}
-	return result
+	return x
+}
+
+func (c *compiler) loadOp(v *ir.Value, cell ir.Cell, p *value) *value {
+	if b := c.bundles[v]; b != nil {
+		return c.loadFromBundle(b, v, cell)
+	}
+	x := c.through(v.Args[0], p, int(cell.Size()), cell.Type(), func(p *value) *value { return c.load(cell, p) })
+	// Each form of a uniform value is loaded by itself. Where another thread may
+	// write in between, an index could then differ from the one that was checked.
+	if mayChange := v.Access.Space == ir.SpaceGlobal && v.Access.Flags&ir.ReadOnly == 0; mayChange && (v.Op.IsAtomic() || !v.Type.IsFloat()) {
+		x.splat, x.extended = 0, 0
+	}
+	return x
+}
+
+func (c *compiler) storeOp(v *ir.Value, cell ir.Cell, p, x *value) {
+	if x.typ == ir.Bool {
+		x = c.op(ir.OpSelect, x, constant(ir.I32, 1), constant(ir.I32, 0))
+	}
+	if addend := c.increment(v); addend != nil {
+		c.addTo(p, addend)
+	} else if b := c.bundles[v]; b != nil {
+		c.storeInBundle(b, v, x)
+	} else {
+		c.storeThrough(v.Args[0], cell, p, x)
+	}
+}
+
+// addTo adds a uniform integer to the cell at a uniform address.
+func (c *compiler) addTo(p, x *value) {
+	c.Emit(x86.Inst{Form: x86.AddTo.Of(x.size()), Args: [4]x86.Reg{c.scalar(x)}, Mem: c.address(p)})
 }
 
 // increment returns what a store adds to the integer that was just loaded from
@@ -77,38 +89,50 @@ func (c *compiler) increment(store *ir.Value) *value {
 	return nil
 }
 
-// ifLinear tests whether the active lanes of p have that stride, and calls move for either case.
-func (c *compiler) ifLinear(p *value, stride int64, t ir.Type, move func(p *value) *value) (result *value) {
-	s := c.spreadOf(p)
-	if stride%s.scale != 0 {
+// through calls move with p, which has the shape of the program's address. If its lanes
+// are likely to be cells of that size close together, it tests that, and calls move for either case.
+func (c *compiler) through(address *ir.Value, p *value, size int, t ir.Type, move func(p *value) *value) *value {
+	shape := c.program.Shape(address)
+	if shape.Kind != spmd.Likely || !isClose(shape.Stride, size) {
 		return move(p)
 	}
-	if t == ir.Bool {
-		t = ir.I32
+	s := c.spreadOf(p)
+	if shape.Stride%s.scale != 0 {
+		return move(p)
 	}
 	index := c.parts(s.index)[0]
 	first := &value{typ: s.index.typ, reg: c.single(x86.FromVec.Of(s.index.size()), 0, index),
 		splat: c.vector(x86.Broadcast.Of(s.index.size()), 0, index)}
-	line := c.op(ir.OpAdd, first, constant(first.typ, 0).stepping(stride/s.scale))
-	stray, linear := c.Branch(c.anyLane(c.op(ir.OpAnd, c.active.mask, c.op(ir.OpNe, s.index, line))))
-	if t != ir.Void {
-		result = c.variable(t, false, 0)
-	}
-	finish := func(p *value) *x86.Block {
-		if v := move(p); result != nil {
-			c.assign(result, v)
-		}
-		return c.Block
-	}
-	c.Join(linear)
-	linear = finish(c.index(s.base, first, s.scale).stepping(stride))
-	odds := c.Odds
-	c.Odds *= spmd.EdgeOdds
-	c.Join(stray)
-	stray = finish(p)
-	c.Odds = odds
-	c.Join(linear, stray)
-	return result
+	line := c.op(ir.OpAdd, first, constant(first.typ, 0).stepping(shape.Stride/s.scale))
+	strays := c.anyLane(c.op(ir.OpAnd, c.active.mask, c.op(ir.OpNe, s.index, line)))
+	return c.unless(strays, t,
+		func() *value { return move(c.index(s.base, first, s.scale).stepping(shape.Stride)) },
+		func() *value { return move(p) })
+}
+
+func (c *compiler) storeThrough(address *ir.Value, cell ir.Cell, p, x *value) {
+	c.through(address, p, int(cell.Size()), ir.Void, func(p *value) *value { return c.store(cell, p, x) })
+}
+
+// unmasked calls quick as if all lanes were active where that is harmless, and else general.
+func (c *compiler) unmasked(harmless *value, t ir.Type, quick, general func() *value) *value {
+	return c.unless(c.flags(c.not(harmless)), t, func() *value {
+		mask := c.active.mask
+		defer func() { c.active.mask = mask }()
+		c.active.mask = allLanes
+		return quick()
+	}, general)
+}
+
+// mapped is true if reading the linear p in all lanes touches only pages that the active lanes do.
+func (c *compiler) mapped(p *value, size int) *value {
+	const page = 4096
+	active, ends := c.laneBits(c.active.mask), int64(1)<<(c.lanes-1)|1
+	reach := p.stride * int64(c.lanes-1)
+	inPage := c.with(ir.OpAnd, c.as(ir.I64, c.offset(p.first(), min(reach, 0))), page-1)
+	onePage := c.with(ir.OpLeU, inPage, page-max(reach, -reach)-int64(size))
+	bothEnds := c.with(ir.OpEq, c.with(ir.OpAnd, active, ends), ends)
+	return c.op(ir.OpOr, bothEnds, c.op(ir.OpAnd, onePage, c.with(ir.OpNe, active, 0)))
 }
 
 func (c *compiler) load(cell ir.Cell, p *value) *value {
@@ -117,10 +141,13 @@ func (c *compiler) load(cell ir.Cell, p *value) *value {
 	case p.uniform():
 		m := c.address(p)
 		v.reg = c.Emit(x86.Inst{Form: cellForms[cell].load, Mem: m})
+		if cell == ir.CellI32 {
+			v.extended = c.Emit(x86.Inst{Form: x86.Extend, Mem: m})
+		}
 		if size >= 4 && c.lanes > 1 {
 			v.splat = c.Emit(x86.Inst{Form: x86.Broadcast.Of(size), Mem: m, Len: c.width})
 		}
-	case p.parts == nil && p.stride == int64(size) && c.canMask(size):
+	case isContiguous(p, size) && c.canMask(size):
 		m, masks := c.address(p), c.activeParts(v.size())
 		v.parts = c.registers(v.size(), func(i int) x86.Reg {
 			in := x86.Inst{Form: cellForms[cell].loadVector, Mem: m.Plus(i * c.perRegister(v.size()) * size), Len: c.width}
@@ -129,49 +156,21 @@ func (c *compiler) load(cell ir.Cell, p *value) *value {
 			}
 			return c.Emit(in)
 		})
-	case isStrided:
+	case !isStrided && !isContiguous(p, size):
+		return c.gatherCells(cell, p)
+	case c.active.mask.is(1):
 		return s.load(cell)
-	case size >= 4:
-		v.parts = c.gather(c.spreadOf(p), size)
 	default:
-		return c.gatherNarrow(cell, c.spreadOf(p))
+		v = c.unmasked(c.mapped(p, size), v.typ, func() *value { return c.load(cell, p) }, func() *value { return c.gatherCells(cell, p) })
 	}
 	v.natural = cell == ir.CellU8 || cell == ir.CellU16
 	return v
 }
 
+func isContiguous(p *value, size int) bool { return p.parts == nil && p.stride == int64(size) }
+
 // canMask reports whether one instruction can move neighbouring cells of that size in the active lanes.
 func (c *compiler) canMask(size int) bool { return size >= 4 || c.isa == AVX512 || c.active.mask.is(1) }
-
-func (c *compiler) gather(s spread, size int) []x86.Reg {
-	laneBytes := max(size, s.index.size())
-	form := [...][2]x86.Pair{x86.Gather, x86.Gather512}[c.isa][s.index.size()/8].Of(size)
-	mems, masks := c.operands(s, laneBytes), c.activeParts(laneBytes)
-	if c.isa == AVX2 && !c.active.mask.is(1) { // its mask has the elements' size
-		masks = c.widened(c.activeParts(size), size, laneBytes)
-	}
-	parts := c.registers(laneBytes, func(i int) x86.Reg {
-		return c.Emit(x86.Inst{Form: form, Mem: mems[i], Mask: masks[i], Len: c.width})
-	})
-	if size < laneBytes {
-		return c.joined(parts)
-	}
-	return parts
-}
-
-// gatherNarrow gathers the aligned words that hold cells of 1 or 2 bytes. Such
-// a word is in its cell's page, so reading it cannot fault.
-func (c *compiler) gatherNarrow(cell ir.Cell, s spread) *value {
-	skipped := c.with(ir.OpAnd, c.as(ir.I64, s.base), min(s.scale, 4)-1)
-	s.base = c.index(s.base, skipped, -1)
-	within := c.toI32(skipped)
-	if s.scale < 4 {
-		shift, base := int64(bits.TrailingZeros64(uint64(s.scale))), c.as(s.index.typ, s.base)
-		rest := c.with(ir.OpAnd, c.op(ir.OpAdd, c.with(ir.OpShl, s.index, shift), base), 3)
-		s.index, within = c.op(ir.OpSub, s.index, c.with(ir.OpShrU, rest, shift)), c.op(ir.OpAdd, c.toI32(rest), within)
-	}
-	return c.extendCell(cell, c.op(ir.OpShrU, &value{typ: ir.I32, parts: c.gather(s, 4)}, c.with(ir.OpShl, within, 3)))
-}
 
 // extendCell makes an I32 of the narrow cell in a word's low bytes.
 func (c *compiler) extendCell(cell ir.Cell, word *value) *value {
@@ -184,7 +183,8 @@ func (c *compiler) extendCell(cell ir.Cell, word *value) *value {
 	return c.with(ir.OpAnd, word, 1<<(8*cell.Size())-1)
 }
 
-func (c *compiler) store(cell ir.Cell, p, x *value) {
+// store writes x in the active lanes. Like every op with no result, it returns nil.
+func (c *compiler) store(cell ir.Cell, p, x *value) *value {
 	size := int(cell.Size())
 	switch s, isStrided := c.asStrided(p, size); {
 	case p.uniform():
@@ -192,26 +192,20 @@ func (c *compiler) store(cell ir.Cell, p, x *value) {
 			x = c.reader(x, 0)(c.firstLane(c.active.mask))
 		}
 		c.Emit(x86.Inst{Form: cellForms[cell].store, Args: [4]x86.Reg{c.scalar(x)}, Mem: c.address(p)})
-	case p.parts == nil && p.stride == int64(size) && c.canMask(size):
+	case isContiguous(p, size) && c.canMask(size):
 		m, masks := c.address(p), c.activeParts(x.size())
 		for i, part := range c.parts(x) {
 			c.storeVector(cell, m.Plus(i*c.perRegister(x.size())*size), part, masks[i])
 		}
-	case isStrided && s.canStore():
+	case !isContiguous(p, size) && !(isStrided && s.canStore()):
+		c.scatter(cell, p, x)
+	case c.active.mask.is(1):
 		s.store(x)
-	case c.isa == AVX512 && size >= 4:
-		s := c.spreadOf(p)
-		laneBytes := max(size, s.index.size())
-		mems, masks := c.operands(s, laneBytes), c.activeParts(laneBytes)
-		for i, part := range c.widened(c.parts(x), size, laneBytes) {
-			c.Emit(x86.Inst{Form: x86.Scatter[s.index.size()/8].Of(size), Args: [4]x86.Reg{part}, Mem: mems[i], Mask: masks[i], Len: c.width})
-		}
 	default:
-		c.eachLane(ir.Void, []*value{p, x}, func(args []*value) *value {
-			c.store(cell, args[0], args[1])
-			return nil
-		})
+		all := c.op(ir.OpEq, c.laneBits(c.active.mask), c.laneBits(allLanes))
+		c.unmasked(all, ir.Void, func() *value { return c.store(cell, p, x) }, func() *value { return c.scatter(cell, p, x) })
 	}
+	return nil
 }
 
 func (c *compiler) storeVector(cell ir.Cell, m x86.Mem, x, mask x86.Reg) {

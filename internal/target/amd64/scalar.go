@@ -46,7 +46,7 @@ func (c *compiler) scalarOp(op ir.Op, t ir.Type, args []*value) *value {
 		test := c.flags(x)
 		test.Cond = test.Cond.Not()
 		return c.truth(test)
-	case ir.OpEq <= op && op <= ir.OpFLe:
+	case op.IsComparison(), op.IsFloatComparison():
 		return c.scalarCompare(op, x, y)
 	case op == ir.OpSub && y.isConstant():
 		return c.with(ir.OpAdd, x, -y.bits)
@@ -58,6 +58,8 @@ func (c *compiler) scalarOp(op ir.Op, t ir.Type, args []*value) *value {
 		return &value{typ: t, reg: c.Pure(x86.Inst{Form: x86.Lea.Of(size), Mem: sum})}
 	case op == ir.OpMul && y.isConstant() && bits.OnesCount64(uint64(y.bits)) == 1:
 		return c.with(ir.OpShl, x, int64(bits.TrailingZeros64(uint64(y.bits))))
+	case op == ir.OpSExt && x.extended != 0:
+		return extending(&value{typ: t, reg: x.extended}, op, x)
 	case (op == ir.OpSExt || op == ir.OpZExt) && x.natural:
 		return extending(c.as(t, x), op, x)
 	case op == ir.OpNarrow || op >= ir.OpSToF:
@@ -82,7 +84,7 @@ func isNatural(op ir.Op, t ir.Type, y *value) bool {
 
 // immediateOf is the constant y as an operand of op.
 func immediateOf(op ir.Op, x, y *value) int64 {
-	if ir.OpShl <= op && op <= ir.OpRotl {
+	if op.IsShift() {
 		return y.bits & (x.typ.Bits() - 1)
 	}
 	return y.bits

@@ -14,24 +14,33 @@ type strided struct {
 	lowest       x86.Mem
 	start        int // lane 0's offset from lowest
 	span         int // the bytes from lowest to the end of the highest cell
+	chunkBytes   int // of one load: a whole register, unless the span is shorter
 }
 
 // maxChunks bounds the vectors of memory that one register's cells may lie in.
 const maxChunks = 5
 
-// asStrided reports whether p can be accessed in that way.
+// isClose reports whether cells of that size and stride are better moved as whole vectors.
+func isClose(stride int64, size int) bool {
+	distance := max(stride, -stride)
+	return 0 < distance && distance <= int64(maxChunks*max(size, 4)) && distance%int64(size) == 0
+}
+
+// asStrided reports whether p can be accessed in that way once all lanes are active.
 func (c *compiler) asStrided(p *value, size int) (s strided, ok bool) {
-	distance := max(p.stride, -p.stride)
-	if p.parts != nil || !c.active.mask.is(1) || distance <= 0 || distance > int64(maxChunks*max(size, 4)) || distance%int64(size) != 0 {
+	if p.parts != nil || !isClose(p.stride, size) {
 		return s, false
 	}
-	reach := int(distance) * (c.lanes - 1)
-	s = strided{compiler: c, size: size, stride: int(p.stride), span: reach + size}
+	reach := int(max(p.stride, -p.stride)) * (c.lanes - 1)
+	s = strided{compiler: c, size: size, stride: int(p.stride), span: reach + size, chunkBytes: int(c.width)}
 	if s.stride < 0 {
 		s.start = reach
 	}
 	s.lowest = c.address(p).Plus(-s.start)
-	return s, s.span >= int(c.width)
+	for s.chunkBytes > s.span {
+		s.chunkBytes /= 2
+	}
+	return s, s.chunkBytes >= 16
 }
 
 // place is the offset from lowest of the cell that belongs at a byte of a register.
@@ -40,12 +49,11 @@ func (s strided) place(part, at int) int {
 	return s.start + (part*s.perRegister(laneBytes)+at/laneBytes)*s.stride + at%laneBytes
 }
 
-// chunks yields offsets from lowest of vectors that cover a register's cells and lie within the span.
+// chunks lists offsets from lowest of vectors that cover a register's cells and lie within the span.
 func (s strided) chunks(part int) (offsets []int) {
-	width := int(s.width)
-	first, last := s.place(part, 0), s.place(part, width-max(s.size, 4))
-	for at := min(first, last); at < max(first, last)+s.size; at += width {
-		offsets = append(offsets, min(at, s.span-width))
+	first, last := s.place(part, 0), s.place(part, int(s.width)-max(s.size, 4))
+	for at := min(first, last); at < max(first, last)+s.size; at += s.chunkBytes {
+		offsets = append(offsets, min(at, s.span-s.chunkBytes))
 	}
 	return offsets
 }
@@ -53,7 +61,7 @@ func (s strided) chunks(part int) (offsets []int) {
 // inChunk gives the offset in a chunk of a register's word, if it is there.
 func (s strided) inChunk(part, word, chunk int) (at int, ok bool) {
 	at = s.place(part, 4*word) - chunk
-	return at, 0 <= at && at < int(s.width)
+	return at, 0 <= at && at < s.chunkBytes
 }
 
 func (s strided) load(cell ir.Cell) *value {
@@ -70,7 +78,7 @@ func (s strided) load(cell ir.Cell) *value {
 				present, shifts[word] = present|1<<word, int64(at%4*8)
 				return int64(at / 4)
 			})
-			words := s.vector(x86.Permute, 0, order, s.Emit(x86.Inst{Form: x86.LoadVector[0], Mem: s.lowest.Plus(chunk), Len: s.width}))
+			words := s.vector(x86.Permute, 0, order, s.Emit(x86.Inst{Form: x86.LoadVector[0], Mem: s.lowest.Plus(chunk), Len: uint8(s.chunkBytes)}))
 			result = s.blendWords(present, words, result)
 		}
 		if s.size < 4 {

@@ -34,6 +34,7 @@ type value struct {
 	signed     bool        // by its sign
 	natural    bool        // an I32 is not negative, and a scalar's upper half is zero
 	splat      x86.Reg     // a uniform value in every lane
+	extended   x86.Reg     // a uniform I32 as an I64, with its sign
 	spread     *spread     // of a pointer
 }
 
@@ -77,6 +78,14 @@ func (c *compiler) as(t ir.Type, v *value) *value {
 		return &value{typ: t, reg: c.scalar(v), stride: v.stride}
 	}
 	return &value{typ: t, known: v.known, bits: ir.Canonical(t, v.bits), reg: v.reg, home: v.home, stride: v.stride, parts: v.parts}
+}
+
+// bitcast is the same bits under another type of that size.
+func (c *compiler) bitcast(t ir.Type, v *value) *value {
+	if v.typ == t {
+		return v
+	}
+	return c.typed(ir.OpBitcast, t, v)
 }
 
 // scalar returns a register that holds a linear value's first lane.
@@ -207,7 +216,7 @@ func (c *compiler) half(parts []x86.Reg, i int) x86.Reg {
 // joined makes whole registers from the low halves of twice as many.
 func (c *compiler) joined(halves []x86.Reg) []x86.Reg {
 	return c.registers(4, func(i int) x86.Reg {
-		return c.vector([...]*x86.Form{x86.JoinHalves, x86.JoinHalf512}[c.isa], 1, halves[2*i], halves[2*i+1])
+		return c.vector([...]*x86.Form{x86.InsertBlock, x86.JoinHalf512}[c.isa], 1, halves[2*i], halves[2*i+1])
 	})
 }
 
@@ -237,11 +246,11 @@ func (c *compiler) variable(t ir.Type, linear bool, stride int64) *value {
 			class = x86.Mask
 		}
 	}
-	v.stride, v.parts = 0, c.registers(size, func(int) x86.Reg { return c.Variable(class, c.bytesOf(class)) })
+	v.stride, v.parts = 0, c.registers(size, func(int) x86.Reg { return c.Variable(class, c.vectorBytes(class)) })
 	return v
 }
 
-func (c *compiler) bytesOf(class x86.Class) uint8 {
+func (c *compiler) vectorBytes(class x86.Class) uint8 {
 	if class == x86.Vec {
 		return c.width
 	}

@@ -41,7 +41,7 @@ func (c *compiler) vectorOp(op ir.Op, t ir.Type, args []*value) *value {
 		return c.typed(ir.OpSToF, t, x)
 	case op == ir.OpFToU: // the instruction saturates, and scalars do not
 		return nil
-	case op >= ir.OpSExt:
+	case op.IsConversion():
 		return c.convert(op, t, x)
 	case op == ir.OpClz && c.isa == AVX512:
 		return c.toI32(c.each(x.typ, x86.VLzcnt.Of(x.size()), 0, x))

@@ -10,10 +10,11 @@ import (
 
 // Limits on giving each value several registers.
 const (
-	maxSpillShare = 0.12 // of the time
-	maxWideValues = 3000
-	maxWideFrame  = 128 // bytes
-	longChain     = 40  // ops, beyond which the processor cannot overlap one vector with the next
+	maxSpillShare     = 0.12 // of the time
+	maxScatteredShare = 0.25 // of the work; each lane that walks its own memory also takes room in the cache
+	maxWideValues     = 3000
+	maxWideFrame      = 128 // bytes
+	longChain         = 40  // ops, beyond which the processor cannot overlap one vector with the next
 )
 
 // What a count of instructions misses.
@@ -35,8 +36,8 @@ func vectorForms(kernel *ir.Func, o options, divisible bool) (forms []function) 
 		return nil
 	}
 	w := survey(narrow)
-	registers := 2
-	if (w.loops || w.work32+w.work64 > longChain && !narrow.Speculates) && !w.divergent {
+	registers, scatters := 2, w.scattered > maxScatteredShare*(w.work32+w.work64)
+	if (w.loops || w.work32+w.work64 > longChain && !narrow.Speculates) && !w.divergent && !scatters {
 		registers = 4
 	}
 	if o.maskLane = 4; w.work64 > w.work32 {
@@ -77,6 +78,7 @@ func vectorForms(kernel *ir.Func, o options, divisible bool) (forms []function) 
 // workload sums up a program.
 type workload struct {
 	work32, work64   float64 // on vectors, by the size of their lanes
+	scattered        float64 // the accesses among that work whose lanes are far apart
 	loops, divergent bool    // it has loops of the kernel's own; and one that lanes leave at different times
 }
 
@@ -93,6 +95,11 @@ func survey(p *spmd.Program) (w workload) {
 			}
 		}
 		for _, v := range b.Values {
+			if v.Op.IsMemory() && depth > 0 {
+				if s := p.Shape(v.Args[0]); s != spmd.Uniform && !isClose(s.Stride, int(v.Access.Cell.Size())) {
+					w.scattered += math.Pow(loopTurns, depth)
+				}
+			}
 			switch {
 			case p.Shape(v).Kind == spmd.Linear || v.Type == ir.Ptr:
 			case v.Type.Size() == 4:

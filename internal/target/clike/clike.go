@@ -37,14 +37,15 @@ type dialect struct {
 	floatSuffix string
 	// lanes select the cells of a vector.
 	lanes [4]string
+	// arena makes each global address an offset into one buffer.
 	arena bool
 	// readOnly, if it is not nil, returns the statement for a load of memory
 	// that does not change, or "" for an ordinary one.
 	readOnly func(load *ir.Value) string
 }
 
-// table maps an op to its template. A key with a type is for operands, or a
-// cell, of that type alone.
+// table maps an op to its template. A key with a type is for operands,
+// choices or a cell of that type alone.
 type table map[opKey]string
 
 type opKey struct {
@@ -56,6 +57,8 @@ func (t table) find(v *ir.Value) string {
 	key := opKey{op: v.Op}
 	if v.Op.IsMemory() {
 		key.t = v.Access.Cell.Type()
+	} else if v.Op == ir.OpSelect {
+		key.t = v.Type
 	} else if len(v.Args) > 0 {
 		key.t = v.Args[0].Type
 	}
@@ -97,6 +100,7 @@ func (d *dialect) emit(kernel *ir.Func) ([]byte, error) {
 	return w.out.Bytes(), nil
 }
 
+// anyType is the type in the key of a template for all types.
 const anyType = ir.Void
 
 // common is what both dialects spell alike.

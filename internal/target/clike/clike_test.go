@@ -57,3 +57,19 @@ func TestMissingOpIsAnError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// Any global address may be the host's memory, where an AMD GPU would drop these updates.
+func TestHIPUpdatesGlobalMemoryAsTheBusCan(t *testing.T) {
+	lost := regexp.MustCompile(`__hip_atomic_fetch_(and|or|min|max)\(\(GLOBAL.*|__hip_atomic_fetch_add\(\(GLOBAL f.*`)
+	to, swaps := HIP(64), 0
+	for _, kernel := range plugintest.Kernels(to) {
+		source, err := to.Emit(kernel)
+		if line := lost.Find(source); err != nil || line != nil {
+			t.Errorf("%s: %v %s", kernel.Name, err, line)
+		}
+		swaps += strings.Count(string(source), "__hip_atomic_compare_exchange_strong((GLOBAL")
+	}
+	if swaps == 0 {
+		t.Error("no kernel updates global memory")
+	}
+}

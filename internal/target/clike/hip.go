@@ -16,6 +16,7 @@ func HIP(wavefront int) *target.Target {
 		ops:         common.with(hipOps),
 		fastOps:     hipFastOps,
 		native:      []ir.Op{ir.OpAtomicAdd},
+		legalize:    legalize.Options{Quirks: legalize.Quirks{BusAtomics: true}},
 		floatSuffix: "f",
 		lanes:       [4]string{"[0]", "[1]", "[2]", "[3]"},
 		header:      hipHeader,

@@ -27,7 +27,7 @@ func OpenCL(opts OpenCLOptions) *target.Target {
 		legalize:   legalize.Options{Quirks: opts.Quirks},
 		header:     openCLHeader,
 		qualifiers: map[ir.Space]string{ir.SpaceGlobal: "__global ", ir.SpaceLocal: "__local ", ir.SpacePrivate: "__private "},
-		fence:      "mem_fence(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE)",
+		fence:      "FENCE",
 		lanes:      [4]string{".x", ".y", ".z", ".w"},
 		arena:      opts.Arena,
 	}
@@ -90,6 +90,13 @@ typedef float f32;
 typedef double f64;
 #define as_f64 as_double
 `
+	// OpenCL C 1.2 has no fence that spans the device, and AMD's mem_fence stops at the group.
+	openCLFence = `#if defined(__AMDGCN__) && __clang_major__ >= 11
+#define FENCE __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent")
+#else
+#define FENCE mem_fence(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE)
+#endif
+`
 	openCLAtomic64 = `#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 `
@@ -106,6 +113,9 @@ func openCLHeader(w *writer) {
 	}
 	if legalize.Any(w.f, func(v *ir.Value) bool { return v.Op.IsAtomic() && v.Access.Cell.Size() == 8 }) {
 		w.out.WriteString(openCLAtomic64)
+	}
+	if legalize.Any(w.f, isOrdered) {
+		w.out.WriteString(openCLFence)
 	}
 	w.memoryTypes(func(cell, name string, n, _ int64) string {
 		return fmt.Sprintf("typedef %s%d __attribute__((may_alias)) %s;", openCLScalars[cell], n, name)

@@ -75,6 +75,8 @@ func (w *writer) memoryTypes(vector func(cell, name string, n, bytes int64) stri
 
 func isVector(v *ir.Value) bool { return v.Op == ir.OpLoadVec || v.Op == ir.OpStoreVec }
 
+func isOrdered(v *ir.Value) bool { return v.Access.Flags&ir.Ordered != 0 }
+
 func memoryType(v *ir.Value) string {
 	switch cell := cellNames[v.Access.Cell]; {
 	case v.Op.IsAtomic():
@@ -154,7 +156,7 @@ func (w *writer) statement(v *ir.Value) string {
 	if v.Type != ir.Void && !strings.Contains(template, "$r") {
 		template = "$r = " + template
 	}
-	if v.Access.Flags&ir.Ordered != 0 && w.fence != "" {
+	if isOrdered(v) && w.fence != "" {
 		template = w.fence + "; " + template + "; " + w.fence
 	}
 	return w.expand(template, v)
@@ -212,7 +214,7 @@ func (w *writer) field(letter byte, v *ir.Value) string {
 	case 'a':
 		return w.address(v.Access.Space, w.operand(v.Args[0]))
 	case 'o':
-		if v.Access.Flags&ir.Ordered != 0 {
+		if isOrdered(v) {
 			return "__ATOMIC_SEQ_CST"
 		}
 		return "__ATOMIC_RELAXED"

@@ -18,13 +18,14 @@ func strandsBarrier(f *ir.Func) bool {
 	aborts := leadingTo(f, func(b *ir.Block) bool { return b.Exit == ir.ExitAbort })
 	returns := leadingTo(f, func(b *ir.Block) bool { return b.Exit == ir.ExitReturn })
 	waits := leadingTo(f, hasBarrier)
+	inStep := headersInStep(f)
 	for _, b := range f.Blocks {
 		if !slices.ContainsFunc(b.Succs, func(way *ir.Block) bool { return waits[way] }) {
 			continue
 		}
 		for _, way := range b.Succs {
 			// The group leaves its last barrier behind together, and may fail after that.
-			if aborts[way] && !waits[way] && (!returns[way] || varies(b.Args[0], map[*ir.Value]bool{})) {
+			if aborts[way] && !waits[way] && (!returns[way] || varies(b.Args[0], inStep, map[*ir.Value]bool{})) {
 				return true
 			}
 		}
@@ -33,7 +34,7 @@ func strandsBarrier(f *ir.Func) bool {
 }
 
 // varies reports whether v is computed from something that differs between a group's items.
-func varies(v *ir.Value, seen map[*ir.Value]bool) bool {
+func varies(v *ir.Value, inStep map[*ir.Block]bool, seen map[*ir.Value]bool) bool {
 	if seen[v] {
 		return false
 	}
@@ -41,18 +42,32 @@ func varies(v *ir.Value, seen map[*ir.Value]bool) bool {
 	if v.Op == ir.OpLocalID || v.Op.IsCollective() || v.Op.IsMemory() && v.Access.Flags&ir.ReadOnly == 0 {
 		return true
 	}
-	if v.Op == ir.OpPhi && !carried(v) {
-		return true // the way that an item came may differ
+	if v.Op == ir.OpPhi && !inStep[v.Block] {
+		return true // items may have come different ways, or gone round different times
 	}
-	return slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return varies(arg, seen) })
+	return slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return varies(arg, inStep, seen) })
 }
 
-// carried reports whether a phi joins just a loop's entry and its back edge.
-// The function's blocks are in order.
-func carried(phi *ir.Value) bool {
-	blocks, preds := phi.Block.Func.Blocks, phi.Block.Preds
-	earlier := blocks[:slices.Index(blocks, phi.Block)]
-	return len(preds) == 2 && slices.Contains(earlier, preds[0]) != slices.Contains(earlier, preds[1])
+// headersInStep is the set of the headers of loops that a group goes round
+// together, because of a barrier, and that have one way in and one way back.
+func headersInStep(f *ir.Func) map[*ir.Block]bool {
+	headers := map[*ir.Block]bool{}
+	for _, loop := range f.Flow().Loops {
+		headers[loop.Header] = len(loop.Header.Preds) == 2 && barrierFreeLatches(loop) == nil
+	}
+	return headers
+}
+
+// barrierFreeLatches returns the blocks from which a loop can go round without having passed a barrier.
+func barrierFreeLatches(loop *ir.Loop) (latches []*ir.Block) {
+	free := map[*ir.Block]bool{} // reached from the header past no barrier
+	for _, b := range loop.Blocks {
+		free[b] = !hasBarrier(b) && (b == loop.Header || slices.ContainsFunc(b.Preds, func(p *ir.Block) bool { return free[p] }))
+		if free[b] && slices.Contains(b.Succs, loop.Header) {
+			latches = append(latches, b)
+		}
+	}
+	return latches
 }
 
 // leadingTo is the set of blocks with a path, perhaps empty, to one that passes the test.

@@ -2,6 +2,26 @@ package legalize
 
 import "github.com/sickle/sickle/internal/ir"
 
+// Divide is a way to round float32 division and square roots correctly.
+type Divide uint8
+
+const (
+	DivideNative   Divide = iota // the driver's compiler does, given the right option
+	DivideFloat64                // compute in float64, where rounding twice is harmless
+	DivideIntegers               // compute on the significands
+)
+
+// ChooseDivide returns the quickest way for a device that does or does not round correctly itself, and have float64.
+func ChooseDivide(roundsCorrectly, hasFloat64 bool) Divide {
+	switch {
+	case roundsCorrectly:
+		return DivideNative
+	case hasFloat64:
+		return DivideFloat64
+	}
+	return DivideIntegers
+}
+
 // The layout of a float32.
 const (
 	fractionBits = 23

@@ -6,6 +6,7 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 )
 
+// expandBlock rewrites the ops of a block, which may grow into several.
 func expandBlock(block *ir.Block, opts Options) {
 	values, end := block.Values, block.Func.NewBlock()
 	end.TakeExit(block)
@@ -13,13 +14,17 @@ func expandBlock(block *ir.Block, opts Options) {
 	b := at(block)
 	for _, v := range values {
 		b.Pos = v.Pos
-		if opts.Native == nil || !opts.Native(v) {
-			if w := b.expand(v, opts.Quirks); w != nil {
-				v.ReplaceWith(w)
-				continue
-			}
+		var w *ir.Value
+		if opts.BusAtomics && lostOnBus(v) {
+			w = b.atomicLoop(v)
+		} else if opts.Native == nil || !opts.Native(v) {
+			w = b.expand(v, opts.Quirks)
 		}
-		b.Block.Append(v)
+		if w != nil {
+			v.ReplaceWith(w)
+		} else {
+			b.Block.Append(v)
+		}
 	}
 	b.Block.TakeExit(end)
 }
@@ -44,14 +49,8 @@ func (b *builder) expand(v *ir.Value, quirks Quirks) *ir.Value {
 	case ir.OpRotl:
 		left := b.Op(ir.OpShl, x, b.shiftCount(y, x.Type))
 		return b.Op(ir.OpOr, left, b.Op(ir.OpShrU, x, b.shiftCount(b.Op(ir.OpSub, b.i32(0), y), x.Type)))
-	case ir.OpMinS:
-		return b.pick(b.Op(ir.OpLtS, x, y), x, y)
-	case ir.OpMinU:
-		return b.pick(b.Op(ir.OpLtU, x, y), x, y)
-	case ir.OpMaxS:
-		return b.pick(b.Op(ir.OpLtS, x, y), y, x)
-	case ir.OpMaxU:
-		return b.pick(b.Op(ir.OpLtU, x, y), y, x)
+	case ir.OpMinS, ir.OpMinU, ir.OpMaxS, ir.OpMaxU:
+		return b.integerExtreme(v.Op, x, y)
 	case ir.OpCtz:
 		return b.Op(ir.OpPopcount, b.Op(ir.OpAnd, b.imm(ir.OpXor, x, -1), b.imm(ir.OpSub, x, 1)))
 	case ir.OpBitReverse:
@@ -78,14 +77,9 @@ func (b *builder) expand(v *ir.Value, quirks Quirks) *ir.Value {
 			isNaN := b.Op(ir.OpFNe, x, x)
 			return b.pick(isNaN, x, b.Op(v.Op, b.pick(isNaN, b.float(x.Type, 0), x)))
 		}
-	case ir.OpLocalID:
-		if quirks.HideStrides {
-			zero := b.imm(ir.OpShrU, b.Typed(ir.OpGroupID, ir.I32), 31)
-			return b.Op(ir.OpXor, b.Block.Append(b.Block.Func.CloneValue(v)), zero)
-		}
 	case ir.OpAtomicAdd:
 		if v.Type.IsFloat() {
-			return b.atomicAddFloat(v.Access, x, y)
+			return b.atomicLoop(v)
 		}
 	}
 	return nil
@@ -119,6 +113,17 @@ func (b *builder) reverseBits(x *ir.Value) *ir.Value {
 	return x
 }
 
+func (b *builder) integerExtreme(op ir.Op, x, y *ir.Value) *ir.Value {
+	less := ir.OpLtU
+	if op == ir.OpMinS || op == ir.OpMaxS {
+		less = ir.OpLtS
+	}
+	if op == ir.OpMinS || op == ir.OpMinU {
+		return b.pick(b.Op(less, x, y), x, y)
+	}
+	return b.pick(b.Op(less, x, y), y, x)
+}
+
 // floatExtreme is Go's min or max. C's would drop a NaN, and either zero.
 func (b *builder) floatExtreme(least bool, x, y *ir.Value) *ir.Value {
 	beats := func(op ir.Op, p, q *ir.Value) *ir.Value {
@@ -143,20 +148,4 @@ func (b *builder) floatExtreme(least bool, x, y *ir.Value) *ir.Value {
 	tie := b.Typed(ir.OpBitcast, x.Type, b.Op(merge, b.bits(x), b.bits(y)))
 	first := b.Op(ir.OpOr, beats(ir.OpFLt, x, y), b.Op(ir.OpFNe, x, x))
 	return b.pick(b.Op(ir.OpFEq, x, y), tie, b.pick(first, x, y))
-}
-
-// atomicAddFloat is a loop of compare-and-swap. It leaves b in the block after it.
-func (b *builder) atomicAddFloat(access ir.Access, address, x *ir.Value) *ir.Value {
-	access.Cell = intLike(x.Type).Cell()
-	first := b.Memory(ir.OpAtomicLoad, ir.Access{Cell: access.Cell, Space: access.Space}, address)
-	loop, done := b.Block.Func.NewBlock(), b.Block.Func.NewBlock()
-	b.Block.Jump(loop)
-	b.Block = loop
-	guess := loop.NewPhi(first.Type, first)
-	old := b.Typed(ir.OpBitcast, x.Type, guess)
-	seen := b.Memory(ir.OpAtomicCAS, access, address, guess, b.bits(b.Op(ir.OpFAdd, old, x)))
-	loop.Branch(b.Op(ir.OpEq, seen, guess), done, loop)
-	guess.Args = append(guess.Args, seen)
-	b.Block = done
-	return old
 }

@@ -20,50 +20,57 @@ var MaxGroups = [3]int{1<<21 - 1, 1<<16 - 1, 1<<16 - 1}
 
 // Options describe the device and its compiler.
 type Options struct {
+	Quirks
 	// Native, if it is not nil, picks the ops that the target has with exactly
 	// the IR's meaning, and which are therefore left alone.
 	Native func(*ir.Value) bool
-	Quirks
 	// ExitsRelease means that a barrier does not wait for items that have ended.
 	ExitsRelease bool
 }
 
-// Quirks says where a driver's compiler falls short.
+// Quirks says where a device or its compiler falls short.
 type Quirks struct {
 	Divide Divide
 	// RoundingLosesNaN means that floor, ceil, trunc and rint may not return a NaN for a NaN.
 	RoundingLosesNaN bool
-	// OneBarrier means that it may mistake a branch between barriers for one that all items take alike.
+	// OneBarrier means that the compiler may mistake a branch between barriers for one that all items take alike.
 	OneBarrier bool
-	// HideStrides means that it ignores wrapping in what it can tell to be a multiple of the item's index.
-	HideStrides bool
+	// BusAtomics means that the device drops an atomic update of host memory that PCI Express cannot carry.
+	BusAtomics bool
+	// BadNegation means that the compiler takes a negated float for the same in all
+	// items after a barrier, and the least integer, negated, for positive.
+	BadNegation bool
+	// ReordersSums means that it vectorises a loop that accumulates a float, which changes the rounding.
+	ReordersSums bool
 }
 
 func (q Quirks) String() string {
 	name := fmt.Sprint("divide_", q.Divide)
-	for i, set := range []bool{q.RoundingLosesNaN, q.OneBarrier, q.HideStrides} {
+	add := func(set bool, word string) {
 		if set {
-			name += [...]string{"-nan", "-barrier", "-strides"}[i]
+			name += "-" + word
 		}
 	}
+	add(q.RoundingLosesNaN, "nan")
+	add(q.OneBarrier, "barrier")
+	add(q.BusAtomics, "bus")
+	add(q.BadNegation, "negation")
+	add(q.ReordersSums, "sums")
 	return name
 }
-
-// Divide is a way to round float32 division and square roots correctly.
-type Divide uint8
-
-const (
-	DivideNative   Divide = iota // the driver's compiler does, given the right option
-	DivideFloat64                // compute in float64, where rounding twice is harmless
-	DivideIntegers               // compute on the significands
-)
 
 // Kernel rewrites f in place. Afterwards no op is undefined in C for any
 // operands, and an abort may be treated as a return. Unless they are native, it
 // holds no rotation, bit reversal, count of trailing zeros, narrow extension,
-// minimum, maximum or atomic addition of quirks.
+// minimum, maximum or atomic addition of floats.
 func Kernel(f *ir.Func, opts Options) {
 	hoistResults(f)
+	if opts.BadNegation {
+		hideNegations(f)
+	}
+	if opts.ReordersSums {
+		hideSums(f)
+	}
 	for _, b := range f.Blocks {
 		expandBlock(b, opts)
 	}
@@ -77,6 +84,12 @@ func Kernel(f *ir.Func, opts Options) {
 			voteAtBarriers(f)
 		}
 	}
+	splitEdgesToPhis(f)
+	f.Order()
+}
+
+// splitEdgesToPhis leaves only jumps into a block with phis, so that C can assign them before the goto.
+func splitEdgesToPhis(f *ir.Func) {
 	for _, b := range f.Blocks {
 		for _, pred := range b.Preds {
 			if len(b.Phis()) > 0 && pred.Exit == ir.ExitBranch {
@@ -84,7 +97,6 @@ func Kernel(f *ir.Func, opts Options) {
 			}
 		}
 	}
-	f.Order()
 }
 
 // Any reports whether some value of f satisfies the test.

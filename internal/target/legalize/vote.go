@@ -96,12 +96,8 @@ func detours(f *ir.Func) (latches []*ir.Block) {
 		if !slices.ContainsFunc(loop.Blocks, hasBarrier) {
 			continue
 		}
-		free := map[*ir.Block]bool{} // reached from the header past no barrier
-		for _, b := range loop.Blocks {
-			free[b] = !hasBarrier(b) && (b == loop.Header || slices.ContainsFunc(b.Preds, func(p *ir.Block) bool { return free[p] }))
-			if free[b] && slices.Contains(b.Succs, loop.Header) {
-				edges = append(edges, [2]*ir.Block{b, loop.Header})
-			}
+		for _, b := range barrierFreeLatches(loop) {
+			edges = append(edges, [2]*ir.Block{b, loop.Header})
 		}
 	}
 	for _, e := range edges {

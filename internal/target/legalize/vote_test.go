@@ -185,3 +185,38 @@ func TestCheckAfterLastBarrierNeedsNoVote(t *testing.T) {
 		t.Errorf("the kernel votes:\n%s", funcs[0])
 	}
 }
+
+// Each item leaves the loop with a count of its own, though the count starts and steps alike in all.
+func TestCheckOnAnItemsOwnCountNeedsAVote(t *testing.T) {
+	funcs, err := ir.Parse(`func "k" (vn:i32) () kernel 8 1 1 {
+	b0:
+		vl:i32 = localid
+		jump bloop
+	bloop: b0 bagain
+		vi:i32 = phi i32(0) vnext
+		vnext:i32 = add vi i32(1)
+		vmore:bool = ltu vi vl
+		branch vmore bagain btail
+	bagain:
+		jump bloop
+	btail:
+		vlate:bool = ltu i32(3) vi
+		branch vlate bcheck bmeet
+	bcheck:
+		vok:bool = ltu vi vn
+		branch vok bdone bfail
+	bmeet:
+		barrier
+		return
+	bdone:
+		return
+	bfail:
+		abort
+	}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if Kernel(funcs[0], Options{}); !UsesLocal(funcs[0]) {
+		t.Errorf("the kernel does not vote:\n%s", funcs[0])
+	}
+}

@@ -1,6 +1,10 @@
 package ptx
 
-import "github.com/sickle/sickle/internal/ir"
+import (
+	"fmt"
+
+	"github.com/sickle/sickle/internal/ir"
+)
 
 // form is an opcode, and the way in which it names its type.
 type form struct {
@@ -87,6 +91,11 @@ func (e *emitter) special(v *ir.Value, dst string, args []string) bool {
 	case op == ir.OpSelect && v.Type == ir.Bool:
 		otherwise := e.compute(ir.Bool, "and.pred", e.compute(ir.Bool, "not.pred", x), args[2])
 		e.op("or.pred", dst, e.compute(ir.Bool, "and.pred", x, args[1]), otherwise)
+	case op == ir.OpSelect && v.Type == ir.F32 && (v.Args[1].Is(minusZero) || v.Args[2].Is(minusZero)):
+		// Between floats, ptxas takes a choice of ±1 or -0 for a conversion of the condition, which gives +0.
+		e.op("selp.b32", dst, e.bits(v.Args[1]), e.bits(v.Args[2]), x)
+	case op == ir.OpShrS && t == ir.I64:
+		e.shiftSigned64(dst, e.register(v.Args[0]), v.Args[1])
 	case op == ir.OpSelect:
 		e.op("selp"+bitsOf[v.Type], dst, args[1], args[2], x)
 	case op == ir.OpNe && t == ir.Bool:
@@ -103,7 +112,7 @@ func (e *emitter) special(v *ir.Value, dst string, args []string) bool {
 		e.op("shf.l.wrap.b32", dst, x, x, args[1])
 	case op == ir.OpRotl:
 		e.rotate64(dst, e.register(v.Args[0]), args[1])
-	case ir.OpDivS <= op && op <= ir.OpRemU && t == ir.I64 && !v.Args[1].IsConst():
+	case op.IsDivision() && t == ir.I64 && !v.Args[1].IsConst():
 		e.divide64(forms[op], dst, e.register(v.Args[0]), args[1])
 	case op == ir.OpCopySign:
 		e.op("copysign"+bitsOf[t], dst, args[1], x)
@@ -125,6 +134,33 @@ func (e *emitter) special(v *ir.Value, dst string, args []string) bool {
 }
 
 var quietNaN = suffixes{ir.F32: "0f7FC00000", ir.F64: "0d7FF8000000000000"}
+
+const minusZero = 1 << 31
+
+// bits is a float32 as an operand of an untyped instruction.
+func (e *emitter) bits(v *ir.Value) string {
+	if v.IsConst() {
+		return fmt.Sprintf("%#x", v.Imm)
+	}
+	return e.name(v)
+}
+
+// shiftSigned64 does without shr.s64, since ptxas takes x<<n + x>>(64-n) for a rotation whatever the sign.
+func (e *emitter) shiftSigned64(dst, x string, count *ir.Value) {
+	low, high := e.temp(ir.I32), e.temp(ir.I32)
+	e.op("mov.b64", braced([]string{low, high}), x)
+	highBy := func(n int64) string { return e.compute(ir.I32, "shr.s32", high, fmt.Sprint(n&31)) }
+	switch {
+	case !count.IsConst():
+		sign := highBy(31)
+		signs := e.compute(ir.I64, "mov.b64", braced([]string{sign, sign}))
+		e.op("xor.b64", dst, e.compute(ir.I64, "shr.u64", e.compute(ir.I64, "xor.b64", x, signs), e.name(count)), signs)
+	case count.Imm&32 == 0:
+		e.op("mov.b64", dst, braced([]string{e.compute(ir.I32, "shf.r.wrap.b32", low, high, e.name(count)), highBy(count.Imm)}))
+	default:
+		e.op("mov.b64", dst, braced([]string{highBy(count.Imm), highBy(31)}))
+	}
+}
 
 // rotate64 swaps the halves for bit 5 of the count, and funnel-shifts by the rest.
 func (e *emitter) rotate64(dst, x, count string) {

@@ -92,7 +92,11 @@ func (e *emitter) module() []byte {
 		fmt.Fprintf(&m, "\n\t.param %s param%d /* %s */", bitsOf[p.Type], i, comment(p.Text))
 	}
 	size := e.f.Kernel.GroupSize
-	fmt.Fprintf(&m, ")\n.reqntid %d, %d, %d\n{\n", size[0], size[1], size[2])
+	fmt.Fprintf(&m, ")\n.reqntid %d, %d, %d\n", size[0], size[1], size[2])
+	if e.f.Kernel.Roomy {
+		m.WriteString(".minnctapersm 1\n") // or the driver saves registers by waiting for each load
+	}
+	m.WriteString("{\n")
 	if e.spaces[ir.SpacePrivate] {
 		fmt.Fprintf(&m, "\t.local .align 16 .b8 %s[%d];\n", spaceSymbols[ir.SpacePrivate], max(e.f.Kernel.FrameBytes, 1))
 	}

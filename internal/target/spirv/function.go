@@ -16,6 +16,7 @@ type writer struct {
 	module
 	f            *ir.Func
 	subGroupSize uint32 // 0 unless the kernel has sub-group ops
+	scalar       bool   // see [Options]
 
 	values, labels []id    // by ID in the IR
 	prologue, body section // of the function; the prologue dominates the body
@@ -178,8 +179,12 @@ func (w *writer) entryPoint(function id) {
 	inputs, size := slices.Sorted(maps.Values(w.builtIns)), w.f.Kernel.GroupSize
 	w.entry.add(opEntryPoint, slices.Concat([]uint32{executionModelKernel, function}, literal(target.Entry(w.f)), inputs)...)
 	w.entry.add(opExecutionMode, function, executionModeContractionOff)
+	if w.scalar {
+		const sixteenFloats = 16<<16 | 5 // the hint says that one item fills the lanes already
+		w.entry.add(opExecutionMode, function, executionModeVecTypeHint, sixteenFloats)
+	}
 	if w.subGroupSize != 0 {
-		// A device may tile a group of several dimensions, and the IR promises runs.
+		// Some devices end a sub-group with each row, so the group is one row. See [writer.localID].
 		size = [3]int{size[0] * size[1] * size[2], 1, 1}
 		w.version = version11
 		w.require(capabilitySubgroupDispatch)

@@ -20,12 +20,14 @@ func (w *writer) coordinate(which uint32, dimension int64) id {
 
 func (w *writer) lane() id { return w.builtIn(builtInSubgroupLocalInvocationId, w.intType(4)) }
 
-// localID undoes the flattening of a group with sub-groups, see [writer.entryPoint].
+// localID numbers the items of a group with sub-groups by sub-group and lane. The
+// IR promises runs, and OpenCL promises only that all but the last sub-group are full.
 func (w *writer) localID(dimension int64) id {
 	if w.subGroupSize == 0 {
 		return w.coordinate(builtInLocalInvocationId, dimension)
 	}
-	t, size, index := w.intType(4), w.f.Kernel.GroupSize, w.coordinate(builtInLocalInvocationId, 0)
+	t, size := w.intType(4), w.f.Kernel.GroupSize
+	index := w.op(opIAdd, t, w.op(opIMul, t, w.builtIn(builtInSubgroupId, t), w.integer(4, int64(w.subGroupSize))), w.lane())
 	for _, n := range size[:dimension] {
 		index = w.op(opUDiv, t, index, w.integer(4, int64(n)))
 	}

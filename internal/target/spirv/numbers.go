@@ -118,6 +118,7 @@ const (
 	executionModelKernel = 6
 
 	executionModeLocalSize      = 17
+	executionModeVecTypeHint    = 30
 	executionModeContractionOff = 31
 	executionModeSubgroupSize   = 35
 
@@ -132,6 +133,7 @@ const (
 
 	builtInWorkgroupId               = 26
 	builtInLocalInvocationId         = 27
+	builtInSubgroupId                = 40
 	builtInSubgroupLocalInvocationId = 41
 
 	scopeDevice    = 1

@@ -21,6 +21,8 @@ type Options struct {
 	// SubGroupSize, if it is not 0, is a size of at most 32 that the device can be
 	// held to. Kernels with sub-group ops then need SPIR-V 1.1 and SPV_INTEL_subgroups.
 	SubGroupSize int
+	// Scalar asks a CPU's compiler not to run neighbouring items in vector lanes.
+	Scalar bool
 }
 
 // IntelSubGroupSize is a size that every GPU of Intel's has.
@@ -30,7 +32,7 @@ const IntelSubGroupSize = 16
 // raises them to its device's.
 func New(opts Options) *target.Target {
 	return &target.Target{
-		Name: fmt.Sprintf("spirv-%s-sub_%d", opts.Quirks, opts.SubGroupSize), Ext: ".spv",
+		Name: fmt.Sprintf("spirv-%s-sub_%d-scalar_%t", opts.Quirks, opts.SubGroupSize, opts.Scalar), Ext: ".spv",
 		Emit:         func(kernel *ir.Func) ([]byte, error) { return emit(kernel, opts) },
 		MaxGroupSize: 256, MaxGroupDims: [3]int{256, 256, 64}, MaxGroups: legalize.MaxGroups,
 		LocalBytes:   32<<10 - legalize.ReservedLocalBytes,
@@ -41,6 +43,7 @@ func New(opts Options) *target.Target {
 func emit(kernel *ir.Func, opts Options) ([]byte, error) {
 	legalize.Kernel(kernel, legalize.Options{Quirks: opts.Quirks})
 	w := newWriter(kernel)
+	w.scalar = opts.Scalar
 	if legalize.UsesSubGroups(kernel) {
 		if opts.SubGroupSize == 0 {
 			return nil, fmt.Errorf("%s: this target has no sub-groups", kernel.Pos)

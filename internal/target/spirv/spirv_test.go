@@ -62,6 +62,15 @@ func TestValid(t *testing.T) {
 	}
 }
 
+func TestScalarIsAHint(t *testing.T) {
+	to := New(Options{Scalar: true})
+	module := emitted(t, to, plugintest.Kernels(to)[0])
+	validate(t, module)
+	if text := tool(t, module, "spirv-dis", "-"); !bytes.Contains(text, []byte("VecTypeHint")) {
+		t.Errorf("the module has no hint:\n%s", text)
+	}
+}
+
 func TestDumpedKernelsAreValid(t *testing.T) {
 	if *lowered == "" {
 		t.Skip("needs -lowered")

@@ -29,12 +29,37 @@ func Allocation(s []int, text string, b []byte, n int) (int, string, []byte) {
 	return n + len(s) + int(runes[0]), string(b), b // want converting \[\]uint8 to string
 }
 
-func Errors(n int) error {
-	if n > 0 {
-		return errors.New("positive") // want errors.New allocates
-	}
-	return fmt.Errorf("%d", n) // want fmt.Errorf allocates
+func Errors(format string, err error) (error, error) {
+	return fmt.Errorf(format, 1), // want fmt.Errorf allocates
+		fmt.Errorf("%w and %w", err, err) // want fmt.Errorf allocates
 }
+
+func Growth(s []int8) {
+	var none []int8
+	for range s[:0] {
+		none = append(none, 1) // want append allocates
+	}
+	_ = append([]int8{1}, 2)     // want append allocates
+	_ = append(s[:0:0], none...) // want append allocates
+}
+
+func NoRoom(s []int16) []int16 {
+	return append(s, 1) // want append allocates
+}
+
+func Room() []int16 { return NoRoom(make([]int16, 0, 4)) }
+
+func ChangedBytes(b []byte, text string) bool {
+	before := string(b) // want converting \[\]uint8 to string
+	tail := before[1:]
+	b[1] = 0
+	scribble([]byte(text)) // want converting string to \[\]uint8
+	return tail == text
+}
+
+func scribble(b []byte) { firstHalf(b)[0] = 0 }
+
+func firstHalf(b []byte) []byte { return b[:len(b)/2] }
 
 func Maps(m map[int]int, s []int) {
 	m[1] = 2           // want a map
@@ -68,9 +93,9 @@ func Count(s []int) {
 }
 
 func Unsafe(p *float32) (uint32, uintptr) {
-	bits := *(*uint32)(unsafe.Pointer(p))   // want unsafe
-	_ = unsafe.Slice(p, 2)                  // want unsafe
-	return bits, uintptr(unsafe.Pointer(p)) // want unsafe
+	bits := uint32(*(*uint64)(unsafe.Pointer(p))) // want unsafe
+	_ = unsafe.Slice(p, 2)                        // want unsafe
+	return bits, uintptr(unsafe.Pointer(p))       // want unsafe
 }
 
 func Defers(seq iter.Seq[int]) {

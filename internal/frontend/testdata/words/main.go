@@ -76,6 +76,14 @@ func main() {
 	show[cycle]()
 	show[stateFn]()
 	show[shape]()
+	show[interface{ Get() int }]()
+	show[interface{ Get() float64 }]()
+	show[interface{ Put() int }]()
+	show[interface {
+		shape
+		error
+		Zoom(v.T, ...byte) (pair[v.T, any], <-chan struct{ celsius })
+	}]()
 	show[[3]int]()
 	show[[4]int]()
 	show[[1]*int]()

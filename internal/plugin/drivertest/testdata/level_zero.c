@@ -1,6 +1,6 @@
 // A Level Zero driver with one device, which runs kernels through OpenCL and rejects misuse.
 // The OpenCL device must reach all of the process's memory, as Intel's CPU runtime does.
-// ZE_TEST_VERSION, if it is set, is the API version that it claims.
+// ZE_TEST_VERSION, if it is set, is the API version that it claims. ZE_TEST_DISCRETE gives it memory of its own.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <level_zero/ze_ddi.h>
@@ -77,6 +77,7 @@ static ze_result_t device_get(ze_driver_handle_t driver, uint32_t *count, ze_dev
 
 static ze_result_t device_properties(ze_device_handle_t device, ze_device_properties_t *p) {
 	ANSWER(ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2, .type = ZE_DEVICE_TYPE_GPU, .vendorId = 0x8086, .name = "Test driver",
+		.flags = getenv("ZE_TEST_DISCRETE") ? 0 : ZE_DEVICE_PROPERTY_FLAG_INTEGRATED,
 		.maxMemAllocSize = LARGEST_ALLOCATION, .timerResolution = 1000000000 / TICK, .timestampValidBits = TICK_BITS,
 		.numSlices = 1, .numSubslicesPerSlice = 2, .numEUsPerSubslice = 16, .numThreadsPerEU = 8);
 }
@@ -148,6 +149,7 @@ static ze_result_t alloc_host(ze_context_handle_t context, const ze_host_mem_all
 static ze_result_t alloc_shared(ze_context_handle_t context, const ze_device_mem_alloc_desc_t *desc, const ze_host_mem_alloc_desc_t *host,
 	size_t bytes, size_t alignment, ze_device_handle_t device, void **out) {
 	CHECK(desc->stype == ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC && host->stype == ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC && device == DEVICE);
+	CHECK(!getenv("ZE_TEST_DISCRETE")); // a real driver would take SIGSEGV from Go
 	return alloc(context, SHARED_MEMORY, desc->pNext, bytes, alignment, out);
 }
 
@@ -228,7 +230,7 @@ static ze_result_t append(ze_command_list_handle_t list, struct command c, EVENT
 	c.signal = (struct event *)signal, c.wait = waits ? (struct event *)wait[0] : NULL;
 	CHECK(!c.signal || (IS(c.signal, EVENT) && !c.signal->recorded));
 	CHECK(!c.wait || (IS(c.wait, EVENT) && c.wait->recorded));
-	q->unordered = c.run;
+	if (c.run || !waits) q->unordered = c.run; // a barrier with events waits for those alone
 	submit(q, c);
 	return OK;
 }

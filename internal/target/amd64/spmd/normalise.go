@@ -178,3 +178,22 @@ func addBorderPhis(f *ir.Func) {
 	}
 	removeTrivialPhis(f, func(v *ir.Value) bool { return optional[v] })
 }
+
+// delaySteps moves the step of a loop's counter to the end of its block, if
+// nothing there needs it. The old value and the new can then share a register.
+func delaySteps(f *ir.Func) {
+	for v := range f.Values {
+		if v.Op != ir.OpPhi {
+			continue
+		}
+		for _, step := range v.Args {
+			if step.Op != ir.OpAdd || step.Args[0] != v {
+				continue
+			}
+			b := step.Block
+			if !slices.ContainsFunc(b.Values[len(b.Phis()):], func(user *ir.Value) bool { return slices.Contains(user.Args, step) }) {
+				b.Values = append(slices.DeleteFunc(b.Values, func(other *ir.Value) bool { return other == step }), step)
+			}
+		}
+	}
+}

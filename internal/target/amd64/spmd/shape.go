@@ -18,6 +18,7 @@ const (
 	Irregular
 )
 
+// The shapes of a value that is the same in all lanes, and of one that follows no rule.
 var (
 	Uniform = Shape{Kind: Linear}
 	Varying = Shape{Kind: Irregular}
@@ -49,6 +50,8 @@ func either(a, b Shape) Shape {
 		return mixed(a)
 	case a == Uniform:
 		return mixed(b)
+	case a.Stride == -b.Stride: // as for an index that is mirrored at the ends
+		return mixed(Shape{max(a.Kind, b.Kind), max(a.Stride, b.Stride)})
 	}
 	return Varying
 }
@@ -122,6 +125,9 @@ func (p *Plan) shapeOf(v *ir.Value) Shape {
 	return Varying
 }
 
+// maxLanes bounds the lanes of a vector.
+const maxLanes = 64
+
 // A value that wraps around no more often than once in this many vectors is taken to be linear.
 const longPeriod = 4
 
@@ -145,7 +151,7 @@ func linearStride(v *ir.Value, x, y int64) (stride int64, ok bool) {
 		return x, !v.Type.IsFloat()
 	case ir.OpIndex:
 		// An I32 index is 2²⁴ from wrapping, which the widest vector must not span.
-		return x + y*v.Imm, v.Args[1].Type == ir.I64 || max(y, -y) <= 1<<24/MaxLanes
+		return x + y*v.Imm, v.Args[1].Type == ir.I64 || max(y, -y) <= 1<<24/maxLanes
 	}
 	return 0, false
 }

@@ -133,10 +133,10 @@ func (s *speculator) guess(v *ir.Value, x, y, z line) line {
 		switch {
 		case y.stride == z.stride:
 			return line{s.inFirstLane(v), y.stride}
-		case z.stride == 0:
+		case z.stride == 0, y.stride > 0 && z.stride == -y.stride:
 			s.require(x.first, s.edge)
 			return y
-		case y.stride == 0:
+		case y.stride == 0, y.stride == -z.stride:
 			s.require(s.Not(x.first), s.edge)
 			return z
 		}
@@ -194,7 +194,7 @@ func (s *speculator) requireOrder(op ir.Op, x, y line, outcome bool) {
 
 // expect requires a check to pass, if it compares lines.
 func (s *speculator) expect(ok *ir.Value, outcome bool) {
-	if ok.Op < ir.OpLtS || ok.Op > ir.OpLeU || s.assumed[ok] != nil {
+	if !ok.Op.IsComparison() || ok.Op == ir.OpEq || ok.Op == ir.OpNe || s.assumed[ok] != nil {
 		return
 	}
 	x, y := s.line(ok.Args[0]), s.line(ok.Args[1])

@@ -61,10 +61,10 @@ const (
 	NotEqual
 	BelowEqual
 	Above
+	_ // the sign and the parity
 	_
 	_
-	Parity
-	NoParity
+	_
 	Less
 	GreaterEqual
 	LessEqual

@@ -1,0 +1,32 @@
+package flow
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// MakesIterator reports whether a function of the standard library returns a literal that
+// captures just its one argument. That literal cannot be rewritten, but a call can be bound in its place.
+func MakesIterator(obj types.Object) bool {
+	f, ok := obj.(*types.Func)
+	return ok && slices.Contains([]string{"slices.All", "slices.Backward", "slices.Values"}, f.FullName())
+}
+
+func isLibraryIterator(v ssa.Value) bool {
+	call, ok := v.(*ssa.Call)
+	return ok && call.Call.StaticCallee() != nil && MakesIterator(call.Call.StaticCallee().Object())
+}
+
+// reachedIterator records a call for which [MakesIterator] holds.
+func (a *Analysis) reachedIterator(u use, t trail) {
+	maker := u.value.(*ssa.Call).Call.StaticCallee()
+	a.Declaring = append(a.Declaring, maker.Object().Pkg())
+	if len(maker.AnonFuncs) != 1 { // its source has yet to be loaded
+		return
+	}
+	for _, ref := range a.mentions[u] {
+		a.found = append(a.found, Made{ref.Expr, u.in, maker.AnonFuncs[0], t.Goal})
+	}
+}

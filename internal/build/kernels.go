@@ -1,0 +1,104 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/build/flow"
+)
+
+// Kernel is a function that can be the body of a launch.
+type Kernel struct {
+	Name     string
+	Program  abi.Program
+	ID       uint64
+	Dims     int      // as in jit.Launch
+	Group    [3]int   // the size that ForGroups is given, if that is a constant
+	Captures []string // as name@offset
+}
+
+// Kernels compiles the packages' kernels, but for those inside package algo,
+// which are of no use without its host code. It gives [Problems] as a build would.
+func (b *Build) Kernels(ctx context.Context) ([]Kernel, error) {
+	var (
+		kernels  []Kernel
+		problems Problems
+		roots    = roots(b.graph)
+	)
+	err := compile(ctx, b.graph, roots, func(u *unit) error {
+		contents, err := u.pack()
+		if err != nil {
+			return err
+		}
+		program := abi.Open(contents)
+		problems = append(problems, u.problems(program)...)
+		for _, v := range u.values {
+			if v.err != nil || v.isAlgos() && v.site.Source.DepOnly {
+				continue
+			}
+			for _, goal := range v.goals {
+				known := slices.ContainsFunc(kernels, func(k Kernel) bool { return k.ID == v.id && k.Dims == goal.Dims })
+				if goal.Dims != flow.Called && !known {
+					kernels = append(kernels, Kernel{v.code.Name, program, v.id, goal.Dims, v.groupSize(), u.compiler.DescribeClosure(v.fn)})
+				}
+			}
+		}
+		return nil
+	})
+	return kernels, errors.Join(err, b.compileErrors(roots), problems.err())
+}
+
+// groupSize is the constant size that a call of ForGroups passes with the value, or zero.
+func (v *value) groupSize() [3]int {
+	for _, goal := range v.goals {
+		if goal.Dims == 0 && goal.Launch != nil {
+			const size = 2 // after the queue and the count of groups
+			return constantRange(goal.Launch.Common().Args[size])
+		}
+	}
+	return [3]int{}
+}
+
+// constantRange evaluates a call of sickle.Size with constants. Anything else gives zero.
+func constantRange(v ssa.Value) (none [3]int) {
+	call, ok := v.(*ssa.Call)
+	if !ok || call.Call.StaticCallee() == nil || call.Call.StaticCallee().String() != Module+".Size" {
+		return none
+	}
+	rest, ok := variadicArguments(call.Call.Args[1])
+	if !ok || len(rest) > 2 {
+		return none
+	}
+	size := [3]int{1, 1, 1}
+	for d, arg := range append([]ssa.Value{call.Call.Args[0]}, rest...) {
+		c, ok := arg.(*ssa.Const)
+		if !ok || c.Int64() < 1 {
+			return none
+		}
+		size[d] = int(c.Int64())
+	}
+	return size
+}
+
+// variadicArguments lists the arguments that go/ssa has packed into a slice.
+func variadicArguments(v ssa.Value) (args []ssa.Value, ok bool) {
+	slice, ok := v.(*ssa.Slice)
+	if !ok {
+		_, isNil := v.(*ssa.Const)
+		return nil, isNil
+	}
+	array, ok := slice.X.(*ssa.Alloc)
+	if !ok || array.Comment != "varargs" {
+		return nil, false
+	}
+	for _, instr := range *array.Referrers() {
+		if element, ok := instr.(*ssa.IndexAddr); ok {
+			args = append(args, (*element.Referrers())[0].(*ssa.Store).Val)
+		}
+	}
+	return args, true
+}

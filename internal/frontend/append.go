@@ -1,0 +1,135 @@
+package frontend
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// A kernel cannot grow a slice, but it can append to one that has room. Whether
+// there is room shows only at run time. So that a mistake still shows in the
+// build, an append is refused unless the kernel's own code leaves room in some
+// slice of that element type.
+
+var noGrowth = allocates("append", "store by index into a slice that the host made, or append to one with room, such as make([]T, 0, 64)")
+
+// growth is an append to a slice of these elements.
+type growth struct {
+	pos  token.Pos
+	elem types.Type
+}
+
+func (s *builder) append(to, more ssa.Value) value {
+	if isFull(to, map[ssa.Value]bool{}) {
+		return s.refuse(noGrowth)
+	}
+	if !isDeletion(to, more) {
+		s.out.appends = append(s.out.appends, growth{s.pos, elem(to.Type())})
+	}
+	dst, src := s.sequence(to), s.sequence(more)
+	// The first test is for the linker, which can fold it in a loop.
+	possible := s.op(ir.OpOr, s.op(ir.OpNe, dst.cap, s.i64(0)), s.op(ir.OpEq, src.len, s.i64(0)))
+	fits := s.Op(ir.OpCheck, s.and(possible, s.op(ir.OpLeU, src.len, s.op(ir.OpSub, dst.cap, dst.len))), dst.cap)
+	fits.Msg = ir.Message{{Style: ir.StylePrintf, Format: "append beyond capacity %d: a kernel cannot allocate", Args: []ir.ArgKind{ir.ArgInt}}}
+	fits.Text = noGrowth.reason
+
+	_, packing, _ := packed(more)
+	end := sequence{t: dst.t, data: s.element(dst.t, dst.data, dst.len)}
+	s.move(end, src, src.len, packing == nil && !is(src.t, types.IsString))
+	return scalars(dst.data, s.op(ir.OpAdd, dst.len, src.len), dst.cap)
+}
+
+// isFull reports whether the slice v is sure to have no room.
+func isFull(v ssa.Value, seen map[ssa.Value]bool) bool {
+	if seen[v] {
+		return true
+	}
+	seen[v] = true
+	switch v := v.(type) {
+	case *ssa.Const:
+		return true
+	case *ssa.Phi:
+		return !slices.ContainsFunc(v.Edges, func(edge ssa.Value) bool { return !isFull(edge, seen) })
+	case *ssa.Call:
+		return builtinName(v) == "append" && isFull(v.Call.Args[0], seen)
+	case *ssa.Slice:
+		return reachesCapacity(v)
+	}
+	return false
+}
+
+// reachesCapacity reports whether the length of v is sure to be its capacity.
+func reachesCapacity(v *ssa.Slice) bool {
+	if v.Max != nil {
+		high, ok := constantIndex(v.High)
+		limit, known := constantIndex(v.Max)
+		return v.High == v.Max || ok && known && high == limit
+	}
+	if !has[*types.Pointer](v.X.Type()) {
+		return false
+	}
+	high, ok := constantIndex(v.High)
+	return v.High == nil || ok && high == elem(v.X.Type()).Underlying().(*types.Array).Len()
+}
+
+func constantIndex(v ssa.Value) (int64, bool) {
+	if c, ok := v.(*ssa.Const); ok {
+		return c.Int64(), true
+	}
+	return 0, false
+}
+
+// isDeletion recognises append(s[:i], s[j:]...).
+func isDeletion(to, more ssa.Value) bool {
+	head, _ := to.(*ssa.Slice)
+	tail, _ := more.(*ssa.Slice)
+	return head != nil && tail != nil && head.X == tail.X && head.High != nil && tail.Low != nil
+}
+
+// leavesRoom recognises s[:0], s[i:j:k] and the start of an array, which make gives too.
+func leavesRoom(v *ssa.Slice) bool {
+	high, constant := constantIndex(v.High)
+	return has[*types.Slice](v.Type()) && v.High != nil && !reachesCapacity(v) &&
+		(constant && high == 0 || v.Max != nil || has[*types.Pointer](v.X.Type()))
+}
+
+// checkAppends reports each append that a root is sure to reach, with no room in sight.
+func (r *reacher) checkAppends(roots []*Func) {
+	if !slices.ContainsFunc(r.Funcs, func(f *Func) bool { return f.appends != nil }) {
+		return
+	}
+	methods := slices.DeleteFunc(slices.Clone(r.Funcs), func(f *Func) bool { return !r.routes[f].possible })
+	reported := map[growth]bool{}
+	for _, root := range roots {
+		funcs := r.calledFrom(root)
+		var rooms []types.Type
+		for _, f := range slices.Concat(funcs, methods) {
+			rooms = append(rooms, f.rooms...)
+		}
+		for _, f := range funcs {
+			for _, g := range f.appends {
+				if !reported[g] && !slices.ContainsFunc(rooms, func(t types.Type) bool { return types.Identical(t, g.elem) }) {
+					reported[g] = true
+					r.report(f, problem{g.pos, noGrowth})
+				}
+			}
+		}
+	}
+}
+
+// calledFrom lists root and the functions that it names, directly or not.
+func (r *reacher) calledFrom(root *Func) []*Func {
+	funcs, seen := []*Func{root}, map[*Func]bool{root: true}
+	for i := 0; i < len(funcs); i++ {
+		for _, call := range funcs[i].calls {
+			if _, reached := r.routes[call.callee]; reached && !seen[call.callee] {
+				funcs, seen[call.callee] = append(funcs, call.callee), true
+			}
+		}
+	}
+	return funcs
+}

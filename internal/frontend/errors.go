@@ -1,0 +1,145 @@
+package frontend
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// newError is the result of errors.New or fmt.Errorf, whose text is pieces, as a
+// value of the kernel's own. It is nil if there can be no such value.
+func (s *builder) newError(call *ssa.CallCommon, pieces []piece) []*ir.Value {
+	if text, ok := s.plainText(pieces); ok {
+		return s.callDevlib("NewError", text, ir.I64, ir.Ptr)
+	}
+	cause, ok := s.wrappedBy(call)
+	if !ok {
+		return nil
+	}
+	devlib := s.c.devlib()
+	if devlib == nil {
+		return s.flatten(errorType, s.needSource(Devlib))
+	}
+	return s.formattedError(devlib.Type("Formatted").Type(), cause, pieces)
+}
+
+// plainText gives the string that pieces are, if that needs no formatting.
+func (s *builder) plainText(pieces []piece) (text []*ir.Value, ok bool) {
+	if slices.ContainsFunc(pieces, func(p piece) bool { return p.from != nil || p.vague != nil }) {
+		return nil, false
+	}
+	switch msg, args := message(pieces); {
+	case len(msg) > 1:
+	case msg[0].Style == ir.StyleText:
+		return s.stringOf(msg[0].Format).parts, true
+	case msg[0].Format == "%s" && slices.Equal(msg[0].Args, []ir.ArgKind{ir.ArgString}):
+		return args, true
+	}
+	return nil, false
+}
+
+// wrappedBy gives the operand of a call's %w. It fails if there may be several, or the format is hard to read.
+func (s *builder) wrappedBy(call *ssa.CallCommon) (cause value, ok bool) {
+	if len(call.Args) == 1 { // errors.New
+		return value{}, true
+	}
+	format, constant := s.constantText(call.Args[0])
+	operands, known := s.variadicOperands(call.Args[1])
+	found, plain := verbsOf(format, len(operands))
+	wraps := func(verb string) bool { return strings.HasSuffix(verb, "w") }
+	i := slices.IndexFunc(found, wraps)
+	if ok = constant && known && plain; !ok || i < 0 {
+		return value{}, ok
+	}
+	switch o := operands[i]; {
+	case !types.AssignableTo(o.t, errorType) || slices.ContainsFunc(found[i+1:], wraps):
+		return value{}, false
+	case types.IsInterface(o.t):
+		return value{parts: s.flatten(o.t, o.value)}, true
+	default:
+		return s.box(o.t, o.value), true
+	}
+}
+
+// formattedError is an error that keeps the operands of its text, in case the
+// kernel panics with it. Each form of text gets a type of its own, which embeds base.
+func (s *builder) formattedError(base types.Type, cause value, pieces []piece) []*ir.Value {
+	operands, key := operandsOf(pieces), s.c.shape(pieces)
+	t := s.c.errorTypes[key]
+	if t == nil {
+		pkg := s.c.devlib().Pkg
+		fields := types.NewStruct([]*types.Var{
+			types.NewField(token.NoPos, pkg, "Formatted", base, true),
+			types.NewField(token.NoPos, pkg, "operands", types.NewArray(types.Typ[types.Uint64], int64(len(operands))), false),
+		}, nil)
+		t = types.NewPointer(types.NewNamed(types.NewTypeName(token.NoPos, pkg, fmt.Sprintf("formatted%016x", hash(key)), nil), fields, nil))
+		s.c.errorTypes[key], s.c.formats[t] = t, pieces
+	}
+	l := s.c.layout(elem(t))
+	p := s.variable(l.size, "")
+	s.store(errorType, p, cause)
+	for i, x := range operands {
+		s.Memory(ir.OpStore, operandWord(x.Type), s.Offset(p, l.offsets[1]+8*int64(i)), x)
+	}
+	return s.box(t, scalar(p)).parts
+}
+
+// errorPieces is the text of x, which [builder.formattedError] made from pieces like these.
+func (s *builder) errorPieces(t types.Type, x value, pieces []piece) []piece {
+	p, offset := s.flatten(t, x)[0], s.c.layout(elem(t)).offsets[1]
+	return rebound(pieces, func(like *ir.Value) *ir.Value {
+		address := s.Offset(p, offset)
+		offset += 8
+		return s.Memory(ir.OpLoad, operandWord(like.Type), address)
+	})
+}
+
+// operandWord is how an error keeps an operand. Any I64 may be a type word, which the linker must follow.
+func operandWord(t ir.Type) ir.Access {
+	return ir.Access{Cell: t.Cell(), Role: map[ir.Type]ir.Role{ir.I64: ir.RoleAnyType, ir.Ptr: ir.RoleOpaque}[t]}
+}
+
+// maxWrappers is how many wrappers errors.As looks through, as devlib's errors.Is does.
+const maxWrappers = 3
+
+func errorsAs(s *builder, _ *ssa.Function, args []ssa.Value) value {
+	target := unwrapped(args[1])
+	if !has[*types.Pointer](target.Type()) {
+		return s.refuse(refusal{"errors.As needs reflection for a target of unknown type, and a device has none", "pass it the address of a variable"})
+	}
+	return scalar(s.findError(s.parts(args[0]), elem(target.Type()), s.pointer(target), maxWrappers))
+}
+
+func errorsAsType(s *builder, fn *ssa.Function, args []ssa.Value) value {
+	t := fn.TypeArgs()[0]
+	target := s.snapshot(t, value{})
+	found := s.findError(s.parts(args[0]), t, target.addr, maxWrappers)
+	if !s.c.layout(t).large {
+		target = value{parts: s.load(t, target.addr)}
+	}
+	return value{tuple: []value{target, scalar(found)}}
+}
+
+// findError stores the first error of type t in err's chain at target, and reports whether there is one.
+func (s *builder) findError(err []*ir.Value, t types.Type, target *ir.Value, wrappers int) *ir.Value {
+	matches, result := s.testType(errorType, err, t)
+	return s.choose(matches, func() []*ir.Value {
+		s.store(t, target, result())
+		return list(s.f.Bool(true))
+	}, func() []*ir.Value {
+		step := s.callDevlib("AsOrUnwrap", slices.Concat(err, s.box(types.NewPointer(t), scalar(target)).parts), ir.Bool, ir.I64, ir.Ptr)
+		found, inner := step[:1], step[1:]
+		isLast := s.op(ir.OpEq, inner[0], s.i64(0))
+		if wrappers == 0 {
+			s.check(isLast, ir.Text("errors.As in a kernel follows at most three wrappers"))
+			return found
+		}
+		return s.choose(isLast, func() []*ir.Value { return found }, func() []*ir.Value { return list(s.findError(inner, t, target, wrappers-1)) })
+	})[0]
+}

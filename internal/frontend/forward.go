@@ -1,0 +1,110 @@
+package frontend
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// A helper such as assert(ok, format, args...) only makes a message of some of
+// its arguments. A call gets a version of it that knows what the caller knows of
+// those: the pieces of a [text], a constant format, and the type of each operand.
+
+// forward calls such a version of fn. ok is false if there is nothing to tell it, or it cannot run.
+func (s *builder) forward(fn *ssa.Function, closure *ir.Value, args []ssa.Value) (result value, ok bool) {
+	operands, formats := s.forwardedOperands(fn, args)
+	if !formats && !slices.ContainsFunc(args, s.isText) || s.depth >= maxDepth {
+		return value{}, false
+	}
+	given := mapped(args, s.value)
+	var words, extra []*ir.Value
+	for i, x := range given {
+		if format, constant := s.constantText(args[i]); constant && formats && x.text == nil {
+			given[i].text = &text{pieces: literal(format)}
+		}
+		if given[i].text != nil {
+			extra, x.text = append(extra, operandsOf(given[i].text.pieces)...), nil
+		}
+		words = append(words, s.pass(args[i].Type(), x)...)
+	}
+	for _, o := range operands {
+		extra = append(extra, s.pass(o.t, o.value)...)
+	}
+	callee := s.c.informed(fn, given, operands, formats, s.depth+1)
+	if !s.c.runs(callee) {
+		return value{}, false
+	}
+	return s.receive(fn.Signature, words, func(words []*ir.Value) *ir.Value {
+		return s.callFunc(callee, closure, append(words, extra...))
+	}), true
+}
+
+// informed is the version of fn for arguments like those given. After its own
+// parameters it takes the operands of their texts, and then those that it formats.
+func (c *Compiler) informed(fn *ssa.Function, given []value, operands []operand, formats bool, depth int) *Func {
+	key := fmt.Sprint("informed ", depth, formats, c.identity(fn), mapped(operands, func(o operand) uint64 { return c.TypeWord(o.t) }))
+	for i, x := range given {
+		if x.text != nil {
+			key += fmt.Sprint(" ", i, x.isOnlyText(), c.shape(x.text.pieces))
+		}
+	}
+	return c.declare(hash(key), c.funcName(fn), fn, func(s *builder) {
+		s.depth = depth
+		s.parameters()
+		for i, x := range given {
+			if x.text == nil {
+				continue
+			}
+			received := value{text: &text{s.receivePieces(x.text.pieces), x.text.origin}}
+			if !x.isOnlyText() {
+				received.parts = s.parts(fn.Params[i])
+			}
+			s.values[fn.Params[i]] = received
+		}
+		if formats {
+			s.variadic = &variadic{fn.Params[len(fn.Params)-1], mapped(operands, s.receiveOperand)}
+		}
+		s.readCaptures()
+		s.body()
+	})
+}
+
+// variadic is a parameter of type ...any, with what the caller put in it.
+type variadic struct {
+	param    *ssa.Parameter
+	operands []operand
+}
+
+func (s *builder) receiveOperand(o operand) operand {
+	l := s.c.layout(o.t)
+	return operand{o.t, received(l, mapped(l.passed(), func(t ir.Type) *ir.Value { return s.f.NewParam(t, "operand") }))}
+}
+
+// forwardedOperands gives the operands of a variadic call, if fn only formats them.
+func (s *builder) forwardedOperands(fn *ssa.Function, args []ssa.Value) ([]operand, bool) {
+	if !onlyFormats(fn, maxDepth) {
+		return nil, false
+	}
+	operands, ok := s.variadicOperands(args[len(args)-1])
+	return operands, ok && !slices.ContainsFunc(operands, func(o operand) bool { return o.isOnlyText() })
+}
+
+// onlyFormats reports whether fn just hands its variadic parameter to package fmt, through at most depth calls.
+func onlyFormats(fn *ssa.Function, depth int) bool {
+	if depth == 0 || !fn.Signature.Variadic() || fn.Blocks == nil {
+		return false
+	}
+	param := fn.Params[len(fn.Params)-1]
+	return types.IsInterface(elem(param.Type())) && users(param) != nil && !slices.ContainsFunc(users(param), func(user ssa.Instruction) bool {
+		call, ok := user.(*ssa.Call)
+		if !ok || builtinName(call) == "len" || isFormatter(call) {
+			return !ok
+		}
+		callee := call.Call.StaticCallee()
+		return callee == nil || slices.Index(call.Call.Args, ssa.Value(param)) != len(call.Call.Args)-1 || !onlyFormats(callee, depth-1)
+	})
+}

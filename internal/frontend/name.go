@@ -1,0 +1,160 @@
+package frontend
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// qualifiedName is the key of a declared function in the tables of this package,
+// such as "math.Sqrt" or "sync/atomic.Pointer.Load". It is empty for any other.
+func qualifiedName(fn *ssa.Function) string {
+	obj, ok := fn.Object().(*types.Func)
+	if !ok || obj.Pkg() == nil {
+		return ""
+	}
+	recv := obj.Signature().Recv()
+	if recv == nil {
+		return obj.Pkg().Path() + "." + obj.Name()
+	}
+	t := recv.Type()
+	if has[*types.Pointer](t) {
+		t = elem(t)
+	}
+	if named, ok := types.Unalias(t).(*types.Named); ok && !isWrapper(fn) {
+		return obj.Pkg().Path() + "." + named.Obj().Name() + "." + obj.Name()
+	}
+	return ""
+}
+
+// funcName names a function much as a stack trace does.
+func (c *Compiler) funcName(fn *ssa.Function) string {
+	name := fn.Name()
+	if parent := fn.Parent(); parent != nil {
+		if parent.Parent() == nil {
+			return c.funcName(parent) + ".func" + name[strings.LastIndexByte(name, '$')+1:]
+		}
+		return c.funcName(parent) + "." + name[strings.LastIndexByte(name, '$')+1:]
+	}
+	obj, ok := fn.Object().(*types.Func)
+	if ok {
+		name = obj.Name()
+	}
+	pkg := packageOf(fn)
+	qualify := func(other *types.Package) string {
+		if other == pkg {
+			return ""
+		}
+		return other.Name()
+	}
+	spell := func(t types.Type) string { return types.TypeString(t, qualify) }
+	if ok && obj.Signature().Recv() != nil {
+		recv := spell(obj.Signature().Recv().Type())
+		if strings.HasPrefix(recv, "*") {
+			recv = "(" + recv + ")"
+		}
+		name = recv + "." + name
+	} else if args := fn.TypeArgs(); len(args) > 0 {
+		name += "[" + strings.Join(mapped(args, spell), ",") + "]"
+	}
+	if pkg == nil {
+		return name
+	}
+	return pkg.Name() + "." + name
+}
+
+// symbol is the name by which the linker knows a package variable.
+func (c *Compiler) symbol(v *types.Var) string { return c.linkPath(v.Pkg()) + "." + v.Name() }
+
+// linkPath is the path by which the running program knows a package.
+func (c *Compiler) linkPath(pkg *types.Package) string {
+	if pkg.Name() == "main" && !c.config.Test {
+		return "main"
+	}
+	return pkg.Path()
+}
+
+// typeName is t as the run time prints it.
+func (c *Compiler) typeName(t types.Type) string {
+	if c.formats[t] != nil {
+		return "error" // the front end made its name up
+	}
+	return c.spell(t, (*types.Package).Name)
+}
+
+// spell writes a type as gc does.
+func (c *Compiler) spell(t types.Type, qualify types.Qualifier) string {
+	spell := func(t types.Type) string { return c.spell(t, qualify) }
+	braces := func(members []string) string {
+		if members == nil {
+			return " {}"
+		}
+		return " { " + strings.Join(members, "; ") + " }"
+	}
+	var members []string
+	switch t := types.Unalias(t).(type) {
+	case *types.Basic:
+		if t.Kind() == types.UnsafePointer {
+			return "unsafe.Pointer"
+		}
+		return basicOf(t).kind.String()
+	case *types.Named:
+		name := t.Obj().Name()
+		if pkg := t.Obj().Pkg(); pkg != nil {
+			name = qualify(pkg) + "." + name
+		}
+		for _, arg := range slices.AppendSeq(slices.Clone(c.outerArgs[t.Obj()]), t.TypeArgs().Types()) {
+			members = append(members, c.spell(arg, c.linkPath))
+		}
+		if members != nil {
+			name += "[" + strings.Join(members, ",") + "]"
+		}
+		return name
+	case *types.Pointer:
+		return "*" + spell(t.Elem())
+	case *types.Slice:
+		return "[]" + spell(t.Elem())
+	case *types.Array:
+		return fmt.Sprintf("[%d]%s", t.Len(), spell(t.Elem()))
+	case *types.Map:
+		return "map[" + spell(t.Key()) + "]" + spell(t.Elem())
+	case *types.Chan:
+		return [...]string{types.SendRecv: "chan ", types.SendOnly: "chan<- ", types.RecvOnly: "<-chan "}[t.Dir()] + spell(t.Elem())
+	case *types.Signature:
+		return "func" + spellSignature(t, spell)
+	case *types.Struct:
+		for f := range t.Fields() {
+			members = append(members, f.Name()+" "+spell(f.Type()))
+		}
+		return "struct" + braces(members)
+	case *types.Interface:
+		for m := range t.Methods() {
+			name := m.Name()
+			if !m.Exported() {
+				name = qualify(m.Pkg()) + "." + name
+			}
+			members = append(members, name+spellSignature(m.Signature(), spell))
+		}
+		return "interface" + braces(members)
+	}
+	return t.String()
+}
+
+func spellSignature(sig *types.Signature, spell func(types.Type) string) string {
+	params, results := mapped(typesOf(sig.Params()), spell), mapped(typesOf(sig.Results()), spell)
+	if sig.Variadic() {
+		last := &params[len(params)-1]
+		*last = "..." + strings.TrimPrefix(*last, "[]")
+	}
+	text := "(" + strings.Join(params, ", ") + ")"
+	switch len(results) {
+	case 0:
+		return text
+	case 1:
+		return text + " " + results[0]
+	}
+	return text + " (" + strings.Join(results, ", ") + ")"
+}

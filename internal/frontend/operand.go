@@ -1,0 +1,103 @@
+package frontend
+
+import (
+	"go/constant"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// Package fmt and panic take interfaces. The front end looks past those, to the values that are put in them.
+
+// packed gives the operands of a variadic call, and the instructions that put them in the slice.
+func packed(slice ssa.Value) (operands []ssa.Value, packing []ssa.Instruction, ok bool) {
+	if isNil(slice) {
+		return nil, nil, true
+	}
+	whole, ok := slice.(*ssa.Slice)
+	if !ok {
+		return nil, nil, false
+	}
+	array, ok := whole.X.(*ssa.Alloc)
+	if !ok || array.Comment != "varargs" || len(users(whole)) != 1 {
+		return nil, nil, false
+	}
+	operands = make([]ssa.Value, elem(array.Type()).Underlying().(*types.Array).Len())
+	packing = []ssa.Instruction{array, whole}
+	for _, user := range users(array) {
+		if addr, ok := user.(*ssa.IndexAddr); ok {
+			store := users(addr)[0].(*ssa.Store)
+			operands[addr.Index.(*ssa.Const).Int64()] = store.Val
+			packing = append(packing, addr, store)
+		}
+	}
+	return operands, packing, true
+}
+
+// skipPacking leaves out the slices and interfaces that only carry operands to
+// package fmt or to panic, which read the operands themselves.
+func (s *builder) skipPacking() {
+	for instr := range instructions(s.fn) {
+		if call, ok := instr.(*ssa.Call); ok && isFormatter(call) {
+			_, packing, _ := packed(call.Call.Args[len(call.Call.Args)-1])
+			for _, instr := range packing {
+				s.skipped[instr] = true
+			}
+		}
+	}
+	for instr := range instructions(s.fn) {
+		if boxed, ok := instr.(*ssa.MakeInterface); ok {
+			s.skipped[boxed] = !slices.ContainsFunc(users(boxed), func(user ssa.Instruction) bool {
+				_, panics := user.(*ssa.Panic)
+				return !panics && !s.skipped[user]
+			})
+		}
+	}
+}
+
+func isFormatter(call *ssa.Call) bool {
+	fn, ok := call.Call.Value.(*ssa.Function)
+	return ok && strings.HasPrefix(qualifiedName(fn), "fmt.") && intrinsics[qualifiedName(fn)] != nil
+}
+
+// unwrapped is the value that was put in an interface, where that is known.
+func unwrapped(v ssa.Value) ssa.Value {
+	switch v := v.(type) {
+	case *ssa.MakeInterface:
+		return v.X
+	case *ssa.ChangeInterface:
+		return unwrapped(v.X)
+	}
+	return v
+}
+
+// operand is a value to format.
+type operand struct {
+	t types.Type
+	value
+}
+
+func (s *builder) operand(v ssa.Value) operand {
+	x := s.value(v)
+	if c, ok := v.(*ssa.Const); ok && is(c.Type(), types.IsString) && stringMethod(c.Type()) == nil {
+		x.text = &text{pieces: literal(constant.StringVal(c.Value))}
+	}
+	return operand{v.Type(), x}
+}
+
+// variadicOperands gives the operands that the call at hand passes as slice, where they are known.
+func (s *builder) variadicOperands(slice ssa.Value) (operands []operand, ok bool) {
+	if s.variadic != nil && s.variadic.param == slice {
+		return s.variadic.operands, true
+	}
+	values, packing, ok := packed(slice)
+	if packing != nil {
+		_, ok = users(slice)[0].(*ssa.Call) // a deferred call has only the slice
+	}
+	if !ok {
+		return nil, false
+	}
+	return mapped(values, func(v ssa.Value) operand { return s.operand(unwrapped(v)) }), true
+}

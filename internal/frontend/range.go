@@ -1,0 +1,66 @@
+package frontend
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// skipRangeOperands leaves out the array in "for i := range x", which go/ssa evaluates and Go does not.
+func (s *builder) skipRangeOperands() {
+	if !slices.ContainsFunc(s.fn.Blocks, func(b *ssa.BasicBlock) bool { return b.Comment == "rangeindex.loop" }) {
+		return
+	}
+	for node := range ast.Preorder(s.fn.Syntax()) {
+		if loop, ok := node.(*ast.RangeStmt); ok && loop.Value == nil && hasConstantLength(s.c.config.Source(packageOf(s.fn)).Info, loop.X) {
+			for instr := range instructions(s.fn) {
+				s.skipped[instr] = s.skipped[instr] || within(instr.Pos(), loop.X)
+			}
+		}
+	}
+}
+
+// hasConstantLength reports whether e is an array, or points to one, and calls and receives nothing.
+func hasConstantLength(info *types.Info, e ast.Expr) bool {
+	for node := range ast.Preorder(e) {
+		switch node := node.(type) {
+		case *ast.CallExpr, *ast.CompositeLit:
+			return false
+		case *ast.UnaryExpr:
+			if node.Op == token.ARROW {
+				return false
+			}
+		}
+	}
+	return has[*types.Array](info.TypeOf(e)) || has[*types.Pointer](info.TypeOf(e))
+}
+
+// startRange gives a string and the address of an index into it.
+func (s *builder) startRange(v *ssa.Range) value {
+	if !is(v.X.Type(), types.IsString) {
+		return s.refuse(noMaps)
+	}
+	seq := s.sequence(v.X)
+	return scalars(seq.data, seq.len, s.address(types.Typ[types.Int], value{}))
+}
+
+func (s *builder) nextRune(v *ssa.Next) value {
+	if !v.IsString {
+		// The loop's body is still read, for its diagnostics.
+		return value{tuple: []value{scalar(s.Op(ir.OpEq, s.closure, s.null())), {}, {}}}
+	}
+	state, index := s.value(v.Iter).parts, types.Typ[types.Int]
+	i := s.load(index, state[2])[0]
+	more := s.op(ir.OpLtS, i, state[1])
+	r := s.choose(more, func() []*ir.Value {
+		decoded := s.callDevlib("NextRune", list(state[0], state[1], i), ir.I32, ir.I64)
+		s.store(index, state[2], scalar(decoded[1]))
+		return decoded[:1]
+	}, func() []*ir.Value { return list(s.i32(0)) })
+	return value{tuple: []value{scalar(more), scalar(i), scalar(r[0])}}
+}

@@ -1,0 +1,128 @@
+package frontend
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// writes reports whether a call may write memory that its caller can see, or
+// wait for another item that does.
+func (c *Compiler) writes(call *ssa.CallCommon) bool {
+	if builtin, ok := call.Value.(*ssa.Builtin); ok {
+		return slices.Contains([]string{"append", "clear", "copy"}, builtin.Name())
+	}
+	fn := call.StaticCallee()
+	if fn == nil {
+		return true
+	}
+	if onlyReads(fn) {
+		return false
+	}
+	if writes, known := c.writers[fn]; known {
+		return writes
+	}
+	c.writers[fn] = true
+	if !c.ordinary(fn) || !c.hasBody(fn) {
+		return true
+	}
+	for instr := range instructions(fn) {
+		switch instr := instr.(type) {
+		case *ssa.Store:
+			if _, local := rootOf(instr.Addr).(*ssa.Alloc); !local {
+				return true
+			}
+		case ssa.CallInstruction:
+			if c.writes(instr.Common()) {
+				return true
+			}
+		}
+	}
+	c.writers[fn] = false
+	return false
+}
+
+// readers names library functions that write nothing through their arguments, though
+// their code does not show it. A key is a function, or a package.
+var readers = slices.Concat(parsers, strings.Fields(`math math/bits math/cmplx internal/bytealg internal/stringslite `+modulePath+`/math32
+	strings.IndexRune bytes.Index bytes.IndexRune errors.New fmt.Errorf fmt.Print fmt.Printf fmt.Println fmt.Sprint fmt.Sprintf fmt.Sprintln
+	hash/crc32.Checksum hash/crc32.ChecksumIEEE hash/crc32.Update hash/crc64.Checksum hash/crc64.Update
+	crypto/md5.Sum crypto/sha1.Sum crypto/sha256.Sum224 crypto/sha256.Sum256 crypto/sha3.Sum256 crypto/sha3.Sum512
+	crypto/sha512.Sum384 crypto/sha512.Sum512`))
+
+var parsers = []string{"strconv.Atoi", "strconv.ParseBool", "strconv.ParseFloat", "strconv.ParseInt", "strconv.ParseUint"}
+
+func onlyReads(fn *ssa.Function) bool {
+	pkg := packageOf(fn)
+	return pkg != nil && (slices.Contains(readers, pkg.Path()) || slices.Contains(readers, qualifiedName(fn)))
+}
+
+// sliceUses is what a function does with a slice of bytes.
+type sliceUses struct {
+	written  bool // or it goes where it might be
+	returned bool
+}
+
+// usesOf follows a slice, and the slices and addresses that come from it, through the calls that get them.
+func (c *Compiler) usesOf(slice ssa.Value) (uses sliceUses) {
+	views := []ssa.Value{slice}
+	follow := func(v ssa.Value) {
+		if !slices.Contains(views, v) {
+			views = append(views, v)
+		}
+	}
+	for i := 0; i < len(views) && !uses.written; i++ {
+		for _, user := range users(views[i]) {
+			switch user := user.(type) {
+			case *ssa.UnOp, *ssa.Convert:
+				uses.written = uses.written || user.(ssa.Value).Type() == types.Typ[types.UnsafePointer]
+			case *ssa.Slice, *ssa.IndexAddr, *ssa.SliceToArrayPointer, *ssa.ChangeType, *ssa.Phi:
+				follow(user.(ssa.Value))
+			case *ssa.Extract:
+				if has[*types.Slice](user.Type()) || has[*types.Pointer](user.Type()) {
+					follow(user)
+				}
+			case *ssa.Return:
+				uses.returned = true
+			case *ssa.Call:
+				inside := c.usesInCall(user, views[i])
+				if uses.written = uses.written || inside.written; inside.returned {
+					follow(user)
+				}
+			default:
+				uses.written = true
+			}
+		}
+	}
+	return uses
+}
+
+func (c *Compiler) usesInCall(call *ssa.Call, slice ssa.Value) (uses sliceUses) {
+	fn, args := call.Call.StaticCallee(), call.Call.Args
+	switch name := builtinName(call); {
+	case name == "copy" || name == "append":
+		return sliceUses{written: args[0] == slice}
+	case name != "":
+		return sliceUses{written: name != "len" && name != "cap"}
+	case call.Call.IsInvoke():
+		// io.Writer's contract is that Write neither changes nor keeps its argument.
+		return sliceUses{written: call.Call.Method.FullName() != "(io.Writer).Write"}
+	case fn != nil && onlyReads(fn):
+		return sliceUses{}
+	case fn == nil || !c.ordinary(fn) || !c.hasBody(fn):
+		return sliceUses{written: true}
+	}
+	for i, param := range fn.Params {
+		if args[i] != slice {
+			continue
+		}
+		if _, known := c.paramUses[param]; !known {
+			c.paramUses[param] = sliceUses{written: true} // in case fn recurses
+			c.paramUses[param] = c.usesOf(param)
+		}
+		uses = sliceUses{uses.written || c.paramUses[param].written, uses.returned || c.paramUses[param].returned}
+	}
+	return uses
+}

@@ -1,0 +1,148 @@
+package jit
+
+import (
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/link"
+)
+
+// follower finds the regions that pointers in memory lead to.
+//
+// There may be millions, as in a []string, and every later step of a launch
+// costs something for each region. But what was allocated in a row mostly lies
+// in a row, so neighbours become one region where that does no harm.
+type follower struct {
+	*Call
+	held *Holdings
+	seen map[instance]int // the regions of objects that lead further, and so may form a cycle
+
+	// The regions that a leaf may join, each plus 1: the last, and the last in a page, by its hash.
+	last   int
+	inPage [64]int
+
+	sawHeld            bool    // on this edge, whose other targets are then likely to be held too
+	heldStart, heldEnd uintptr // the last held range found
+}
+
+// instance is where one pointer leads.
+type instance struct {
+	object  int
+	pointer unsafe.Pointer
+	extent  int64
+}
+
+const (
+	// widestGap is the most bytes between neighbours. It is under a page, so a gap can be read.
+	widestGap = 64
+	pageBytes = 8 << 10
+)
+
+// followPointers adds the regions that those so far lead to, and the patches.
+func (call *Call) followPointers(held *Holdings) {
+	for r := 0; r < len(call.Regions); r++ {
+		if call.objects[r].Edges != nil {
+			(&follower{Call: call, held: held}).followFrom(r)
+			return
+		}
+	}
+}
+
+func (f *follower) followFrom(first int) {
+	for r := first; r < len(f.Regions); r++ {
+		for i := range f.objects[r].Edges {
+			f.followEdge(r, &f.objects[r].Edges[i])
+		}
+	}
+}
+
+func (f *follower) followEdge(region int, edge *link.Edge) {
+	start := f.Regions[region].Ptr
+	f.sawHeld = false
+	for offset := range f.placesIn(region, edge.Offsets) {
+		at := unsafe.Add(start, offset)
+		pointer, target := *(*unsafe.Pointer)(at), -1
+		if pointer == nil || !edge.Applies(at) {
+			continue
+		}
+		if edge.Target >= 0 {
+			target = f.reach(edge.Target, at)
+		}
+		if !f.InPlace {
+			f.Patches = append(f.Patches, Patch{region, offset, pointer, target})
+		}
+	}
+}
+
+// reach returns the region of the object that the pointer, slice or string at an address leads to.
+func (f *follower) reach(object int, at unsafe.Pointer) int {
+	o := &f.kernel.Objects[object]
+	to := instance{object, *(*unsafe.Pointer)(at), o.Size}
+	if o.Elements {
+		to.extent *= *(*int64)(unsafe.Add(at, 8))
+	}
+	if o.Edges == nil {
+		return f.reachLeaf(o, Span{to.pointer, to.extent})
+	}
+	region, ok := f.seen[to]
+	if !ok {
+		if f.seen == nil {
+			f.seen = map[instance]int{}
+		}
+		region = f.addRegion(o, to.pointer, to.extent)
+		f.seen[to] = region
+	}
+	return region
+}
+
+// reachLeaf returns the region of an object that leads no further.
+func (f *follower) reachLeaf(o *link.Object, s Span) int {
+	if s.Bytes <= 0 {
+		return -1
+	}
+	inPage := &f.inPage[s.start()/pageBytes%uintptr(len(f.inPage))]
+	switch {
+	case f.join(f.last-1, o, s):
+	case *inPage != f.last && f.join(*inPage-1, o, s):
+		f.last = *inPage
+	default:
+		f.last = 1 + f.addRegion(o, s.Ptr, s.Bytes)
+	}
+	*inPage = f.last
+	return f.last - 1
+}
+
+// join makes a region cover another instance of its object, if it may.
+func (f *follower) join(region int, o *link.Object, s Span) bool {
+	if region < 0 || f.objects[region] != o || o.Watches != nil || o.Summarised {
+		return false
+	}
+	r := &f.Regions[region]
+	both := r.Span
+	if s.start() < r.start() {
+		both.Ptr = s.Ptr
+	}
+	both.Bytes = int64(max(r.end(), s.end()) - both.start())
+	gap := both.Bytes - r.Bytes - s.Bytes
+	switch {
+	case !r.Read || r.Written != nil || gap > widestGap:
+		return false
+	case gap > 0 && (f.sawHeld || o.Write && !f.InPlace): // it would be marked as used, or copied back
+		return false
+	case both != r.Span && !f.ofOneKind(both, gap > 0):
+		return false
+	}
+	r.Joined = r.Joined || both != r.Span
+	r.Span = both
+	return true
+}
+
+// ofOneKind reports whether s is all ordinary memory, or has no gap and lies in one held range.
+func (f *follower) ofOneKind(s Span, hasGap bool) bool {
+	if s.start() < f.heldStart || s.end() > f.heldEnd {
+		if f.heldStart, f.heldEnd = f.held.First(s); f.heldStart == f.heldEnd {
+			return true
+		}
+	}
+	f.sawHeld = true
+	return !hasGap && f.heldStart <= s.start() && s.end() <= f.heldEnd
+}

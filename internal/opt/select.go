@@ -1,0 +1,67 @@
+package opt
+
+import "github.com/sickle/sickle/internal/ir"
+
+// Limits on the arrays that are indexed by selects. Calls through a table of
+// funcs or interfaces gain more, so those may be longer.
+const (
+	maxSelectedElements = 8
+	maxSelectedBytes    = 128
+	maxTableElements    = 64
+)
+
+// SelectElements rewrites each access to a small array with a variable index
+// as a choice among its elements, so that [promote] can put it in registers.
+func SelectElements(f *ir.Func, onlyFuncs bool) (changed bool) {
+	variables := findVariables(f)
+	indexOf := func(v *ir.Value) (alloca, index *ir.Value, offset, first, count int64) {
+		if v.Op != ir.OpLoad && v.Op != ir.OpStore || variables[baseOf(v.Args[0])] == nil {
+			return nil, nil, 0, 0, 0
+		}
+		index, offset = constantAddress(v.Args[0])
+		if alloca = baseOf(index); index == alloca {
+			return nil, nil, 0, 0, 0
+		}
+		base, start := constantAddress(index.Args[0])
+		if bytes := max(index.Size, index.Args[0].Size); base == alloca && index.Imm > 0 {
+			// Folding may have moved part of the index into the offset, as in a[i+1].
+			within := (offset%index.Imm + index.Imm) % index.Imm
+			first = (within - offset) / index.Imm
+			count = (min(bytes, alloca.Size-start) - within - v.Access.Cell.Size() + index.Imm) / index.Imm
+		}
+		return alloca, index, start + offset, first, count
+	}
+	for v := range f.Values {
+		if alloca, _, _, _, count := indexOf(v); alloca != nil {
+			use := variables[alloca]
+			small := !onlyFuncs && count <= maxSelectedElements && alloca.Size <= maxSelectedBytes
+			use.escapes = use.escapes || count <= 0 || !small && !(use.hasFuncs && count <= maxTableElements)
+		}
+	}
+	Rebuild(f, func(b *ir.Builder, v *ir.Value) (result *ir.Value) {
+		alloca, index, offset, first, count := indexOf(v)
+		if alloca == nil || variables[alloca].escapes {
+			return nil
+		}
+		changed = true
+		access := func(op ir.Op, args ...*ir.Value) *ir.Value {
+			w := b.Memory(op, v.Access, args...)
+			w.Size = v.Size
+			return w
+		}
+		for k := first; k < first+count; k++ {
+			i, address := index.Args[1], b.Offset(alloca, offset+k*index.Imm)
+			chosen, old := b.Op(ir.OpEq, i, b.Const(i.Type, k)), access(ir.OpLoad, address)
+			switch {
+			case v.Op == ir.OpStore:
+				result = access(ir.OpStore, address, b.Op(ir.OpSelect, chosen, v.Args[1], old))
+			case k == first:
+				result = old
+			default:
+				result = b.Op(ir.OpSelect, chosen, old, result)
+			}
+		}
+		return result
+	})
+	return changed
+}

@@ -1,0 +1,115 @@
+package legalize
+
+import (
+	"slices"
+
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// hidden returns x in a form that the driver's compiler cannot see through: no
+// grid has 2³¹ groups in a row, but the compiler does not know that.
+func (b *builder) hidden(x *ir.Value) *ir.Value {
+	if x.Type.IsFloat() {
+		return b.Typed(ir.OpBitcast, x.Type, b.hidden(b.bits(x)))
+	}
+	zero := b.imm(ir.OpShrU, b.Typed(ir.OpGroupID, ir.I32), 31)
+	if x.Type == ir.I64 {
+		zero = b.Op(ir.OpZExt, zero)
+	}
+	return b.Op(ir.OpXor, x, zero)
+}
+
+// hideSums hides each float that one round of a loop may hand to the next: in a
+// phi, through memory, or as bits. See [Quirks.ReordersSums].
+func hideSums(f *ir.Func) {
+	hide := func(b *builder, operand **ir.Value) {
+		if x := *operand; x.Type.IsFloat() && !x.IsConst() {
+			*operand = b.hidden(x)
+		}
+	}
+	loops := f.Flow().Loops
+	for _, loop := range loops {
+		if loop.Parent != nil {
+			continue
+		}
+		for _, block := range loop.Blocks {
+			values, b := block.Values, at(block)
+			block.Values = nil
+			for _, v := range values {
+				if v.Op == ir.OpStore || v.Op == ir.OpStoreVec || v.Op == ir.OpBitcast {
+					for i := range v.Args {
+						hide(b, &v.Args[i])
+					}
+				}
+				block.Append(v)
+			}
+		}
+	}
+	for _, loop := range loops {
+		for i, pred := range loop.Header.Preds {
+			if slices.Contains(loop.Blocks, pred) {
+				for _, phi := range loop.Header.Phis() {
+					hide(at(pred), &phi.Args[i])
+				}
+			}
+		}
+	}
+}
+
+// hideNegations leaves nothing that a compiler would take for a negation, or for
+// the sign of one. See [Quirks.BadNegation].
+func hideNegations(f *ir.Func) {
+	for _, block := range f.Blocks {
+		values, b := block.Values, at(block)
+		block.Values = nil
+		for _, v := range values {
+			b.Pos = v.Pos
+			switch {
+			case v.Op == ir.OpFNeg:
+				v.ReplaceWith(b.negate(v.Args[0]))
+			case v.Op == ir.OpMulHiS && v.Type == ir.I64: // the driver's own takes its operands' signs
+				v.ReplaceWith(b.signedUpperHalf(v.Args[0], v.Args[1]))
+			default:
+				for i, arg := range v.Args {
+					if arg.IsConst() && revealsSign(v, i) {
+						v.Args[i] = b.hidden(arg)
+					}
+				}
+				block.Append(v)
+			}
+		}
+	}
+	f.Sweep()
+}
+
+func signOf(t ir.Type) int64 { return -1 << (t.Bits() - 1) }
+
+// revealsSign reports whether v's operand i, a constant, may make v a negation, as in x * -1, or take a sign.
+func revealsSign(v *ir.Value, i int) bool {
+	c := v.Args[i]
+	switch v.Op {
+	case ir.OpFSub, ir.OpFMul, ir.OpFDiv, ir.OpApproxDiv, ir.OpFMA, ir.OpCopySign:
+		return c.Imm&signOf(c.Type) != 0
+	case ir.OpXor, ir.OpOr, ir.OpAdd: // of a float's bits
+		return c.Type != ir.Bool && c.Is(signOf(c.Type))
+	case ir.OpSub:
+		return c.Is(0) || c.Is(signOf(c.Type))
+	case ir.OpMul:
+		return c.Is(-1)
+	case ir.OpShrS, ir.OpShrU:
+		return i == 1 && c.Is(v.Type.Bits()-1)
+	}
+	return false
+}
+
+func (b *builder) negate(x *ir.Value) *ir.Value {
+	bits := b.bits(x)
+	return b.Typed(ir.OpBitcast, x.Type, b.Op(ir.OpXor, bits, b.hidden(b.Const(bits.Type, signOf(bits.Type)))))
+}
+
+// signedUpperHalf corrects the unsigned product, in which a negative operand counts 2⁶⁴ too much.
+func (b *builder) signedUpperHalf(x, y *ir.Value) *ir.Value {
+	top := b.hidden(b.i32(63))
+	excess := func(p, q *ir.Value) *ir.Value { return b.Op(ir.OpAnd, b.Op(ir.OpShrS, p, top), q) }
+	return b.Op(ir.OpSub, b.Op(ir.OpMulHiU, x, y), b.Op(ir.OpAdd, excess(x, y), excess(y, x)))
+}
