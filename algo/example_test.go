@@ -58,6 +58,27 @@ func ExampleReduce() {
 	// Output: {-1 5} <nil>
 }
 
+// The largest magnitude scales the rest, with no wait in between.
+func ExampleReduceInto() {
+	q := newQueue()
+	defer q.Close()
+
+	x, peak := []float32{1, -4, 2}, make([]float32, 1)
+	buffer, err := sickle.NewBuffer(x, peak)
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = cmp.Or(
+		algo.ReduceInto(q, peak, len(x), 0,
+			func(i int) float32 { return max(x[i], -x[i]) },
+			func(a, b float32) float32 { return max(a, b) }),
+		q.For(len(x), func(i int) { x[i] /= peak[0] }),
+		buffer.Close(),
+	)
+	fmt.Println(x, err)
+	// Output: [0.25 -1 0.5] <nil>
+}
+
 func ExampleInclusiveScan() {
 	q := newQueue()
 	defer q.Close()
