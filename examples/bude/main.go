@@ -9,7 +9,6 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"slices"
@@ -50,22 +49,20 @@ func dock(q *sickle.Queue, deck *docking.Deck, want []float32, opts ...sickle.La
 
 func main() {
 	fast := flag.Bool("fastmath", false, "launch with sickle.FastMath")
+	folder := demo.Operand("[FOLDER]")
 	demo.Main(func(q *sickle.Queue) error {
 		var opts []sickle.LaunchOption
 		if *fast {
 			opts = append(opts, sickle.FastMath())
 		}
-		switch flag.NArg() {
-		case 0:
+		if *folder == "" {
 			deck := docking.Invent(300, 16, 4096)
 			return dock(q, deck, plainEnergies(deck), opts...)
-		case 1:
-			deck, want, err := docking.Read(flag.Arg(0))
-			if err != nil {
-				return err
-			}
-			return dock(q, deck, want, opts...)
 		}
-		return errors.New("usage: bude [-fastmath] [FOLDER]")
+		deck, want, err := docking.Read(*folder)
+		if err != nil {
+			return err
+		}
+		return dock(q, deck, want, opts...)
 	})
 }

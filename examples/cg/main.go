@@ -6,7 +6,6 @@ package main
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"math"
 	"time"
@@ -142,11 +141,8 @@ func largestError(got, want []float64) (worst float64) {
 }
 
 func main() {
-	n := flag.Int("n", 300, "the side of the grid, which has n*n unknowns")
+	n := demo.Int("n", 300, 1, 1<<13, "the side of the grid, which has n*n unknowns")
 	demo.Main(func(q *sickle.Queue) error {
-		if err := demo.InRange("n", *n, 1, 1<<13); err != nil {
-			return err
-		}
 		a, b, want := problem(*n)
 		start := time.Now()
 		x, iterations, err := solve(q, a, b, 1e-10)

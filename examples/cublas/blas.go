@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"unsafe"
 
 	"github.com/sickle/sickle"
@@ -26,11 +27,11 @@ func call(p dynlib.Proc, args ...uintptr) error {
 }
 
 func openBLAS(q *sickle.Queue) (*blas, error) {
+	if id := q.Device().ID(); !strings.HasPrefix(id, "cuda:") {
+		return nil, fmt.Errorf("cuBLAS needs an NVIDIA GPU, and the device is %s", id)
+	}
 	b := &blas{queue: q}
-	return b, native.Do(q, func(h native.Handles) error {
-		if h.Backend != "cuda" {
-			return fmt.Errorf("cuBLAS needs a cuda device, not %s", h.Backend)
-		}
+	return b, native.Do(q, func(native.Handles) error {
 		lib, err := dynlib.Open("libcublas.so.13", "libcublas.so.12", "cublas64_13.dll", "cublas64_12.dll")
 		if err != nil {
 			return err

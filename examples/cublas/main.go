@@ -7,7 +7,6 @@ package main
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"time"
 
@@ -15,15 +14,12 @@ import (
 	"github.com/sickle/sickle/examples/internal/demo"
 )
 
-var size = flag.Int("n", 2048, "the side of the matrices")
+var size = demo.Int("n", 2048, 1, 1<<15, "the side of the matrices")
 
 func main() { demo.Main(run) }
 
 func run(q *sickle.Queue) (err error) {
 	n := *size
-	if err := demo.InRange("n", n, 1, 1<<15); err != nil {
-		return err
-	}
 	blas, err := openBLAS(q)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"image"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/examples/internal/demo"
 	"github.com/sickle/sickle/math32"
 )
 
@@ -19,6 +20,13 @@ func (p pixel) plus(other pixel, weight float32) pixel {
 }
 
 func (p pixel) brightness() float32 { return 0.299*p[0] + 0.587*p[1] + 0.114*p[2] }
+
+// bytes is the pixel as image.NRGBA holds it.
+func (p pixel) bytes() [4]uint8 {
+	level := func(v float32) uint8 { return uint8(255*min(max(v, 0), 1) + 0.5) }
+	alpha := min(max(p[3], 1e-9), 1)
+	return [4]uint8{level(p[0] / alpha), level(p[1] / alpha), level(p[2] / alpha), level(alpha)}
+}
 
 type canvas struct {
 	width, height int
@@ -83,6 +91,9 @@ func paint(c canvas, x, y, radius int) (calmest pixel) {
 	return calmest
 }
 
+// bandRows is the height of a launch. Several launches let us show progress.
+const bandRows = 256
+
 // apply returns a picture with the effect, turned upright.
 func apply(q *sickle.Queue, in *image.RGBA64, turn orientation, e effect, radius int) (*image.NRGBA, error) {
 	width, height := turn.size(in.Rect.Dx(), in.Rect.Dy())
@@ -100,11 +111,16 @@ func apply(q *sickle.Queue, in *image.RGBA64, turn orientation, e effect, radius
 	}); err != nil {
 		return nil, err
 	}
-	out := image.NewNRGBA(image.Rect(0, 0, width, height))
-	return out, q.For2(width, height, func(x, y int) {
-		p, bytes := e(c, x, y, radius), out.Pix[out.PixOffset(x, y):][:4]
-		level := func(v float32) uint8 { return uint8(255*min(max(v, 0), 1) + 0.5) }
-		alpha := min(max(p[3], 1e-9), 1)
-		bytes[0], bytes[1], bytes[2], bytes[3] = level(p[0]/alpha), level(p[1]/alpha), level(p[2]/alpha), level(alpha)
-	})
+	out, progress := image.NewNRGBA(image.Rect(0, 0, width, height)), demo.Progress(height)
+	for top := 0; top < height; top += bandRows {
+		rows := min(bandRows, height-top)
+		band := out.Pix[top*out.Stride:][:rows*out.Stride] // only this much comes back from the launch
+		if err := q.For2(width, rows, func(x, y int) {
+			*(*[4]uint8)(band[4*(y*width+x):]) = e(c, x, top+y, radius).bytes()
+		}); err != nil {
+			return nil, err
+		}
+		progress(top + rows)
+	}
+	return out, nil
 }

@@ -1,5 +1,5 @@
 // Filter blurs or sharpens a PNG or JPEG file, finds its edges, or makes it look
-// painted. It writes a PNG file.
+// painted.
 //
 //	sickle run ./examples/filter -effect paint -o painted.png photo.jpg
 package main
@@ -49,9 +49,6 @@ func run(q *sickle.Queue, in, out, name string, radius int) error {
 	if effects[name] == nil {
 		return fmt.Errorf("there is no effect %q, only %s", name, effectNames())
 	}
-	if err := demo.InRange("radius", radius, 1, 32); err != nil {
-		return err
-	}
 	picture, turn, err := load(in)
 	if err != nil {
 		return err
@@ -66,17 +63,17 @@ func run(q *sickle.Queue, in, out, name string, radius int) error {
 		return err
 	}
 	fmt.Printf("made %s, %d by %d, in %v\n", out, result.Rect.Dx(), result.Rect.Dy(), demo.Since(start))
-	return demo.SavePNG(out, result)
+	return demo.Save(out, result)
 }
 
 func main() {
-	out := flag.String("o", "filtered.png", "the `file` to write")
+	in, out := demo.Operand("PICTURE"), demo.Output("filtered.png", demo.Pictures...)
 	name := flag.String("effect", "paint", "one of "+effectNames())
-	radius := flag.Int("radius", 5, "how far the effect reaches, in pixels")
+	radius := demo.Int("radius", 5, 1, 32, "how far the effect reaches, in pixels")
 	demo.Main(func(q *sickle.Queue) error {
-		if flag.NArg() != 1 {
-			return errors.New("usage: filter [-effect NAME] [-radius N] [-o FILE] PICTURE")
+		if *in == "" {
+			return errors.New("name a PNG or JPEG file to filter")
 		}
-		return run(q, flag.Arg(0), *out, *name, *radius)
+		return run(q, *in, *out, *name, *radius)
 	})
 }

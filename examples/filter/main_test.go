@@ -35,7 +35,7 @@ func filtered(t *testing.T, q *sickle.Queue, in, name string) *image.RGBA64 {
 
 func TestEffectsOnAStep(t *testing.T) {
 	in := filepath.Join(t.TempDir(), "step.png")
-	conformance.Must(t, demo.SavePNG(in, step(6, 3)))
+	conformance.Must(t, demo.Save(in, step(6, 3)))
 	conformance.Each(t, func(t *testing.T, q *sickle.Queue) {
 		// A neighbouring column weighs 1/(e*e + 2) in the blur, which is 4.26 of the step's 40.
 		for name, want := range map[string][]uint8{
@@ -50,11 +50,26 @@ func TestEffectsOnAStep(t *testing.T) {
 	})
 }
 
+func TestBandsJoin(t *testing.T) {
+	in := image.NewRGBA64(image.Rect(0, 0, 3, 2*bandRows+5))
+	for i := range in.Pix {
+		in.Pix[i] = uint8(i/in.Stride) | uint8(255*(i%8/6)) // opaque, and as grey as its row's number
+	}
+	own := func(c canvas, x, y, _ int) pixel { return c.at(x, y) }
+	conformance.Each(t, func(t *testing.T, q *sickle.Queue) {
+		got, err := apply(q, in, upright, own, 1)
+		conformance.Must(t, err)
+		for y := range in.Rect.Dy() {
+			conformance.Equal(t, got.NRGBAAt(2, y), color.NRGBA{uint8(y), uint8(y), uint8(y), 255})
+		}
+	})
+}
+
 func TestTransparentColourDoesNotBleed(t *testing.T) {
 	in, picture := filepath.Join(t.TempDir(), "half.png"), image.NewNRGBA(image.Rect(0, 0, 2, 1))
 	picture.SetNRGBA(0, 0, color.NRGBA{255, 0, 0, 0})
 	picture.SetNRGBA(1, 0, color.NRGBA{0, 255, 0, 255})
-	conformance.Must(t, demo.SavePNG(in, picture))
+	conformance.Must(t, demo.Save(in, picture))
 	conformance.Each(t, func(t *testing.T, q *sickle.Queue) {
 		if got := filtered(t, q, in, "blur").RGBA64At(0, 0); got.R != 0 || got.A == 0 || got.G != got.A {
 			t.Errorf("got %v, want faint green", got)
@@ -83,14 +98,13 @@ func TestPhotographOnItsSide(t *testing.T) {
 func TestBadInput(t *testing.T) {
 	dir := t.TempDir()
 	good, text := filepath.Join(dir, "good.png"), filepath.Join(dir, "notes.txt")
-	conformance.Must(t, demo.SavePNG(good, step(2, 2)))
+	conformance.Must(t, demo.Save(good, step(2, 2)))
 	conformance.Must(t, os.WriteFile(text, []byte("no picture"), 0o666))
 	for says, err := range map[string]error{
 		"notes.txt":         run(nil, text, good, "blur", 1),
 		"absent.png":        run(nil, filepath.Join(dir, "absent.png"), good, "blur", 1),
 		"destroy the input": run(nil, good, good, "blur", 1),
 		"blur, edges":       run(nil, good, text, "emboss", 1),
-		"-radius":           run(nil, good, text, "blur", 0),
 	} {
 		if err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got error %v, want one that says %q", err, says)

@@ -6,8 +6,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
-	"flag"
 	"fmt"
 	"image"
 	"image/color"
@@ -88,13 +86,10 @@ func film(q *sickle.Queue, l *lattice, frames int) (*gif.GIF, error) {
 }
 
 func main() {
-	out := flag.String("o", "fluid.gif", "the `file` to write")
-	width := flag.Int("width", 400, "in cells")
-	frames := flag.Int("frames", 120, "the length of the film")
+	out := demo.Output("fluid.gif", ".gif")
+	width := demo.Int("width", 400, 32, 2048, "the width in cells")
+	frames := demo.Int("frames", 120, 1, 2000, "the length of the film")
 	demo.Main(func(q *sickle.Queue) error {
-		if err := cmp.Or(demo.InRange("width", *width, 32, 2048), demo.InRange("frames", *frames, 1, 2000)); err != nil {
-			return err
-		}
 		start := time.Now()
 		movie, err := film(q, postTunnel(*width), *frames)
 		if err != nil {

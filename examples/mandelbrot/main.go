@@ -1,12 +1,10 @@
-// Mandelbrot draws the Mandelbrot set into a PNG file. The kernel uses complex
+// Mandelbrot draws the Mandelbrot set into a picture. The kernel uses complex
 // numbers, and writes straight into an image.RGBA.
 //
 //	sickle run ./examples/mandelbrot -o mandelbrot.png
 package main
 
 import (
-	"cmp"
-	"flag"
 	"fmt"
 	"image"
 	"image/color"
@@ -43,24 +41,17 @@ func draw(q *sickle.Queue, width, height, limit int) (*image.RGBA, error) {
 }
 
 func main() {
-	out := flag.String("o", "mandelbrot.png", "the `file` to write")
-	width := flag.Int("width", 1920, "in pixels")
-	height := flag.Int("height", 1280, "in pixels")
-	limit := flag.Int("steps", 500, "the most steps for a pixel")
+	out := demo.Output("mandelbrot.png", demo.Pictures...)
+	width := demo.Int("width", 1920, 1, 1<<14, "the width in pixels")
+	height := demo.Int("height", 1280, 1, 1<<14, "the height in pixels")
+	limit := demo.Int("steps", 500, 1, 1<<20, "the most steps for a pixel")
 	demo.Main(func(q *sickle.Queue) error {
-		if err := cmp.Or(
-			demo.InRange("width", *width, 1, 1<<14),
-			demo.InRange("height", *height, 1, 1<<14),
-			demo.InRange("steps", *limit, 1, 1<<20),
-		); err != nil {
-			return err
-		}
 		start := time.Now()
 		picture, err := draw(q, *width, *height, *limit)
 		if err != nil {
 			return err
 		}
 		fmt.Printf("drew %s in %v\n", *out, demo.Since(start))
-		return demo.SavePNG(*out, picture)
+		return demo.Save(*out, picture)
 	})
 }

@@ -5,7 +5,6 @@
 package main
 
 import (
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -66,9 +65,6 @@ func multiply(q *sickle.Queue, c, a, b matrix) error {
 }
 
 func run(q *sickle.Queue, n int) error {
-	if err := demo.InRange("n", n, 1, 1<<14); err != nil {
-		return err
-	}
 	a, b, c := randomMatrix(n, n), randomMatrix(n, n), newMatrix(n, n)
 	buffer, err := sickle.NewBuffer(&a, &b, &c)
 	if err != nil {
@@ -91,6 +87,6 @@ func run(q *sickle.Queue, n int) error {
 }
 
 func main() {
-	n := flag.Int("n", 512, "the rows and columns of each matrix")
+	n := demo.Int("n", 512, 1, 1<<14, "the rows and columns of each matrix")
 	demo.Main(func(q *sickle.Queue) error { return run(q, *n) })
 }

@@ -1,4 +1,4 @@
-// Pathtrace renders glass, metal and matt spheres into a PNG file. Its kernel is
+// Pathtrace renders glass, metal and matt spheres into a picture. Its kernel is
 // ordinary Go: structs, methods, closures and a switch.
 //
 //	sickle run ./examples/pathtrace -samples 1000
@@ -6,7 +6,6 @@ package main
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"image"
 	"image/color"
@@ -59,18 +58,11 @@ func render(q *sickle.Queue, s *scene, width, height, samples int) (*image.RGBA,
 }
 
 func main() {
-	out := flag.String("o", "pathtrace.png", "the `file` to write")
-	width := flag.Int("width", 960, "in pixels")
-	height := flag.Int("height", 480, "in pixels")
-	samples := flag.Int("samples", 64, "paths for each pixel")
+	out := demo.Output("pathtrace.png", demo.Pictures...)
+	width := demo.Int("width", 960, 1, 1<<13, "the width in pixels")
+	height := demo.Int("height", 480, 1, 1<<13, "the height in pixels")
+	samples := demo.Int("samples", 64, 1, 1<<20, "the paths for each pixel")
 	demo.Main(func(q *sickle.Queue) error {
-		if err := cmp.Or(
-			demo.InRange("width", *width, 1, 1<<13),
-			demo.InRange("height", *height, 1, 1<<13),
-			demo.InRange("samples", *samples, 1, 1<<20),
-		); err != nil {
-			return err
-		}
 		start := time.Now()
 		picture, err := render(q, marbles(), *width, *height, *samples)
 		if err != nil {
@@ -78,6 +70,6 @@ func main() {
 		}
 		paths := float64(*width) * float64(*height) * float64(*samples)
 		fmt.Printf("rendered %s in %v, %.1f million paths a second\n", *out, demo.Since(start), paths/1e6/time.Since(start).Seconds())
-		return demo.SavePNG(*out, picture)
+		return demo.Save(*out, picture)
 	})
 }

@@ -5,8 +5,6 @@
 package main
 
 import (
-	"cmp"
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -85,16 +83,13 @@ func invent(n, dimensions int) (query []float32, embedding func(i int) []float32
 }
 
 func main() {
-	n := flag.Int("n", 200_000, "the number of embeddings")
-	dimensions := flag.Int("dim", 128, "the length of each")
-	k := flag.Int("k", 5, "the number of matches")
+	const mostCoordinates = 1 << 30
+	n := demo.Int("n", 200_000, 1, mostCoordinates, "how many embeddings")
+	dimensions := demo.Int("dim", 128, 1, 1<<14, "the length of each")
+	k := demo.Int("k", 5, 1, mostCoordinates, "the most matches to show")
 	demo.Main(func(q *sickle.Queue) error {
-		if err := cmp.Or(
-			demo.InRange("dim", *dimensions, 1, 1<<14),
-			demo.InRange("n", *n, 1, 1<<30/max(*dimensions, 1)),
-			demo.InRange("k", *k, 1, *n),
-		); err != nil {
-			return err
+		if *n > mostCoordinates / *dimensions {
+			return fmt.Errorf("-n times -dim must be at most %d", mostCoordinates)
 		}
 		query, embedding := invent(*n, *dimensions)
 		x, err := newIndex(*n, *dimensions, embedding)
@@ -106,7 +101,7 @@ func main() {
 		var matches []match
 		for _, round := range []string{"with compiling and copying", "again"} {
 			start := time.Now()
-			if matches, err = x.nearest(q, query, *k); err != nil {
+			if matches, err = x.nearest(q, query, min(*k, *n)); err != nil {
 				return err
 			}
 			fmt.Printf("%s: %v\n", round, demo.Since(start))

@@ -1,14 +1,11 @@
-// Package demo holds what the example programs share: opening a queue,
+// Package demo holds what the example programs share: flags, opening a queue,
 // reporting progress and saving a picture.
 package demo
 
 import (
-	"bytes"
-	"errors"
+	"cmp"
 	"flag"
 	"fmt"
-	"image"
-	"image/png"
 	"log"
 	"os"
 	"time"
@@ -20,37 +17,25 @@ import (
 // name it prints. An error ends the program.
 func Main(run func(q *sickle.Queue) error) {
 	log.SetFlags(0)
-	flag.Parse()
+	flag.Usage = usage
+	if err := parse(flag.CommandLine, os.Args[1:]); err != nil {
+		log.Print(err)
+		usage()
+		os.Exit(2)
+	}
 	q, err := sickle.NewQueue()
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Printf("device: %s (%s)\n", q.Device().ID(), q.Device().Info().Name)
-	if err := errors.Join(run(q), q.Close()); err != nil {
+	if err := cmp.Or(run(q), q.Close()); err != nil {
 		log.Fatal(err)
 	}
-}
-
-// InRange returns an error unless a flag's value is from least to most.
-func InRange(flag string, value, least, most int) error {
-	if value < least || value > most {
-		return fmt.Errorf("-%s is %d, but must be from %d to %d", flag, value, least, most)
-	}
-	return nil
 }
 
 // Since is the time since start, rounded for printing.
 func Since(start time.Time) time.Duration {
 	return time.Since(start).Round(10 * time.Microsecond)
-}
-
-// SavePNG writes a picture to a file.
-func SavePNG(path string, picture image.Image) error {
-	var file bytes.Buffer
-	if err := png.Encode(&file, picture); err != nil {
-		return err
-	}
-	return os.WriteFile(path, file.Bytes(), 0o666)
 }
 
 // Progress returns a func that shows how much of some work is done. Work that
