@@ -10,10 +10,10 @@ import (
 	"strings"
 )
 
-// writeChart draws the speed-ups of the suites that have a mean, as an SVG bar chart.
+// writeChart draws the speed-ups of the first suite, as an SVG bar chart.
 func writeChart(path, device string, rows []*row) error {
 	const left, top, pitch, width = 130.0, 48.0, 20.0, 560.0
-	rows = slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return !r.suite.mean || r.err != nil || r.peer.time == 0 })
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.suite != suites[0] || r.err != nil || r.peer.time == 0 })
 	if len(rows) == 0 {
 		return fmt.Errorf("-chart needs a kernel that ran beside its twin")
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"unsafe"
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/algo"
@@ -73,6 +74,11 @@ func randomFloats[T float32 | float64](w *workspace, n, stream int) []T {
 
 func randomInts[T uint8 | uint32 | uint64](w *workspace, n, stream int) []T {
 	return generate(w, n, func(i int) T { return T(random(stream, i)) })
+}
+
+// view sees numbers as the structs that they make up.
+func view[To, From any](s []From) []To {
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(*new(From))/unsafe.Sizeof(*new(To)))
 }
 
 const (

@@ -1,6 +1,9 @@
 package main
 
-import "github.com/sickle/sickle"
+import (
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/algo"
+)
 
 // A suite is one table of the report.
 type suite struct {
@@ -33,6 +36,16 @@ type job struct {
 	bytes, flops32, flops64 int
 }
 
+// lineJob runs body for each of n items, and samples out.
+func lineJob[T algo.Number](w *workspace, n int, out []T, bytes int, body func(i int)) job {
+	return job{run: func() error { return w.q.For(n, body) }, result: sampler(w, out), params: []int{n}, bytes: bytes}
+}
+
+// gridJob runs body for each cell of a square, and samples out.
+func gridJob[T algo.Number](w *workspace, n int, out []T, bytes int, body func(x, y int)) job {
+	return job{run: func() error { return w.q.For2(n, n, body) }, result: sampler(w, out), params: []int{n}, bytes: bytes}
+}
+
 const deviceCopyName = "device-copy"
 
 var suites = []*suite{
@@ -56,6 +69,60 @@ var suites = []*suite{
 		{"histogram", histogram, plainTwins, 0, 0},
 		{"hash", hashModulo, plainTwins, 0, 0},
 		{"bude", bude, fastMathTwins, 5e-4, 0},
+	}},
+	{name: "workloads", peer: "CUDA C++", mean: true, benchmarks: []benchmark{
+		{"sepia", sepia, workloadTwins, 0, 0},
+		{"grey", grey, workloadTwins, 0, 0.01},
+		{"sobel", sobel, workloadTwins, 0, 0},
+		{"median", median, workloadTwins, 0, 0},
+		{"blur", blur, workloadTwins, 1e-5, 0},
+		{"enlarge", enlarge, workloadTwins, 1e-5, 0},
+		{"soften", soften, workloadTwins, 0, 0},
+		{"rotate", rotate, workloadTwins, 0, 0},
+		{"gamma", gamma, workloadTwins, 0, 0},
+		{"life", life, workloadTwins, 0, 0},
+		{"heat", heat, workloadTwins, 1e-5, 0},
+		{"lattice", lattice, workloadTwins, 1e-4, 0},
+		{"wave", wave, workloadTwins, 1e-14, 0},
+		{"relax", relax, workloadTwins, 1e-14, 0},
+		{"matvec", matvec, workloadTwins, 1e-4, 0},
+		{"matmul64", matmul64, workloadTwins, 1e-12, 0},
+		{"matmul-rows", matmulRows, workloadTwins, 1e-5, 0},
+		{"column-sums", columnSums, workloadTwins, 0, 0},
+		{"distances", distances, workloadTwins, 1e-14, 0},
+		{"transpose", transpose, workloadTwins, 0, 0},
+		{"transpose-tiled", transposeTiled, workloadTwins, 0, 0},
+		{"shortest-paths", shortestPaths, workloadTwins, 0, 0},
+		{"gelu", gelu, workloadTwins, 1e-5, 0},
+		{"layer", layer, workloadTwins, 1e-5, 0},
+		{"kmeans", kmeans, workloadTwins, 0, 0.001},
+		{"embedding", embedding, workloadTwins, 0, 0},
+		{"butterflies", butterflies, workloadTwins, 1e-5, 0},
+		{"fir", fir, workloadTwins, 1e-5, 0},
+		{"normalise", normalise, workloadTwins, 1e-4, 0},
+		{"pool", pool, workloadTwins, 0, 0},
+		{"tree-sum", treeSum, workloadTwins, 0, 0},
+		{"softmax", softmax, workloadTwins, 1e-7, 0},
+		{"group-scan", groupScan, workloadTwins, 0, 0},
+		{"particles", particles, workloadTwins, 1e-5, 0},
+		{"lennard-jones", lennardJones, workloadTwins, 1e-4, 0.001},
+		{"spheres", spheres, workloadTwins, 0.001, 0.01},
+		{"monte-carlo", monteCarlo, workloadTwins, 1e-9, 0},
+		{"transform", transform, workloadTwins, 1e-5, 0},
+		{"julia", julia, workloadTwins, 0, 0.01},
+		{"pendulums", pendulums, workloadTwins, 1e-4, 0},
+		{"binary-search", binarySearch, workloadTwins, 0, 0},
+		{"bitonic", bitonic, workloadTwins, 0, 0},
+		{"scatter", scatter, workloadTwins, 0, 0},
+		{"page-rank", pageRank, workloadTwins, 1e-5, 0},
+		{"match", match, workloadTwins, 0, 0},
+		{"edit-distance", editDistance, workloadTwins, 0, 0},
+		{"collatz", collatz, workloadTwins, 0, 0},
+		{"sha256", sha256Rounds, workloadTwins, 0, 0},
+		{"tally", tally, workloadTwins, 0, 0},
+		{"darts", darts, workloadTwins, 0, 0},
+		{"checksums", checksums, workloadTwins, 0, 0},
+		{"probe", probe, workloadTwins, 0, 0},
 	}},
 	{name: "algo", peer: "CUB", benchmarks: []benchmark{
 		{"sum", sum, cubScanTwins, 1e-4, 0},

@@ -24,6 +24,7 @@ type twinProgram struct{ name, source, flag string }
 
 var (
 	plainTwins    = twinProgram{"plain", "kernels.cu", ""}
+	workloadTwins = twinProgram{"workloads", "workloads.cu", "--extended-lambda"}
 	fastMathTwins = twinProgram{"fastmath", "bude.cu", "-use_fast_math"}
 	cublasTwins   = twinProgram{"cublas", "cublas.cu", "-lcublas"}
 	// CUB is split in two because it is slow to compile.
