@@ -334,3 +334,11 @@ var opposites = [NumOps]Op{
 	OpEq: OpNe, OpNe: OpEq, OpFEq: OpFNe, OpFNe: OpFEq,
 	OpLtS: OpLeS, OpLeS: OpLtS, OpLtU: OpLeU, OpLeU: OpLtU,
 }
+
+// Update is the integer op by which an atomic update changes its cell, or OpInvalid.
+func (op Op) Update() Op { return updates[op] }
+
+var updates = [NumOps]Op{
+	OpAtomicAdd: OpAdd, OpAtomicAnd: OpAnd, OpAtomicOr: OpOr,
+	OpAtomicMinS: OpMinS, OpAtomicMinU: OpMinU, OpAtomicMaxS: OpMaxS, OpAtomicMaxU: OpMaxU,
+}

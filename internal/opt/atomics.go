@@ -23,24 +23,19 @@ func (l *lowering) relaxAtomics() {
 	}
 }
 
-var atomicUpdates = map[ir.Op]ir.Op{
-	ir.OpAtomicAdd: ir.OpAdd, ir.OpAtomicAnd: ir.OpAnd, ir.OpAtomicOr: ir.OpOr,
-	ir.OpAtomicMinS: ir.OpMinS, ir.OpAtomicMinU: ir.OpMinU, ir.OpAtomicMaxS: ir.OpMaxS, ir.OpAtomicMaxU: ir.OpMaxU,
-}
-
 // privateAtomic does with plain accesses what no other item can see.
 func privateAtomic(b *ir.Builder, v *ir.Value) *ir.Value {
 	access := ir.Access{Cell: v.Access.Cell, Space: ir.SpacePrivate}
 	old, updated := b.Memory(ir.OpLoad, access, v.Args[0]), v.Args[len(v.Args)-1]
-	switch op, updates := atomicUpdates[v.Op]; {
+	switch {
 	case v.Op == ir.OpAtomicLoad:
 		return old
 	case v.Op == ir.OpAtomicCAS:
 		updated = b.Op(ir.OpSelect, b.Op(ir.OpEq, old, v.Args[1]), updated, old)
 	case v.Type.IsFloat():
 		updated = b.Op(ir.OpFAdd, old, updated)
-	case updates:
-		updated = b.Op(op, old, updated)
+	case v.Op.IsAtomicUpdate():
+		updated = b.Op(v.Op.Update(), old, updated)
 	}
 	b.Memory(ir.OpStore, access, v.Args[0], updated)
 	return old

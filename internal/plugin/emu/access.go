@@ -176,14 +176,9 @@ func (s *subGroup) atomics(in *instr, p *pointers, lanes []uint8) {
 	}
 }
 
-var atomicArithmetic = [ir.NumOps]ir.Op{
-	ir.OpAtomicAdd: ir.OpAdd, ir.OpAtomicAnd: ir.OpAnd, ir.OpAtomicOr: ir.OpOr,
-	ir.OpAtomicMinS: ir.OpMinS, ir.OpAtomicMinU: ir.OpMinU, ir.OpAtomicMaxS: ir.OpMaxS, ir.OpAtomicMaxU: ir.OpMaxU,
-}
-
 // updated is what an atomic op leaves in a cell that held old.
 func updated(op ir.Op, t ir.Type, old, x, y int64) int64 {
-	arithmetic := atomicArithmetic[op]
+	arithmetic := op.Update()
 	switch {
 	case op == ir.OpAtomicLoad:
 		return old

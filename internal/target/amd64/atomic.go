@@ -5,11 +5,6 @@ import (
 	"github.com/sickle/sickle/internal/target/amd64/x86"
 )
 
-var combiningOps = map[ir.Op]ir.Op{
-	ir.OpAtomicAdd: ir.OpAdd, ir.OpAtomicAnd: ir.OpAnd, ir.OpAtomicOr: ir.OpOr,
-	ir.OpAtomicMinS: ir.OpMinS, ir.OpAtomicMinU: ir.OpMinU, ir.OpAtomicMaxS: ir.OpMaxS, ir.OpAtomicMaxU: ir.OpMaxU,
-}
-
 // atomicOp is an atomic op that writes.
 type atomicOp struct {
 	*compiler
@@ -34,13 +29,12 @@ func (c *compiler) atomic(v *ir.Value, args []*value) *value {
 		scalar = c.tallies[a.cell].add
 	}
 	p, x := args[0], args[1]
-	_, combines := combiningOps[a.op]
 	switch {
 	case c.lanes == 1 || c.program.Cold(v.Block), a.op == ir.OpAtomicStore && allUniform(args):
 		return scalar(args)
 	case !p.uniform() || a.op == ir.OpAtomicStore:
 		return c.eachLane(result, args, scalar)
-	case combines && x.typ.IsInt() && result == ir.Void:
+	case a.op.IsAtomicUpdate() && x.typ.IsInt() && result == ir.Void:
 		scalar([]*value{p, a.combined(x)})
 		return nil
 	case local || tallied:
@@ -68,7 +62,7 @@ func (c *compiler) atomic(v *ir.Value, args []*value) *value {
 
 // combined is the one operand that has the effect of those of all active lanes.
 func (a atomicOp) combined(x *value) *value {
-	c, op := a.compiler, combiningOps[a.op]
+	c, op := a.compiler, a.op.Update()
 	switch {
 	case x.uniform() && op == ir.OpAdd:
 		count := c.typed(ir.OpZExt, ir.I64, c.typed(ir.OpPopcount, ir.I32, c.laneBits(c.active.mask)))
@@ -92,7 +86,7 @@ func (a atomicOp) next(old *value, args []*value) *value {
 	case old.typ.IsFloat():
 		return c.op(ir.OpFAdd, old, args[1])
 	}
-	return c.op(combiningOps[a.op], old, args[1])
+	return c.op(a.op.Update(), old, args[1])
 }
 
 // plain carries the op out on memory that no other thread uses.

@@ -5,13 +5,7 @@ import "github.com/sickle/sickle/internal/ir"
 // lostOnBus reports whether v is an update of global memory that PCI Express
 // cannot carry. The bus can add integers, swap, and compare and swap.
 func lostOnBus(v *ir.Value) bool {
-	switch v.Op {
-	case ir.OpAtomicAnd, ir.OpAtomicOr, ir.OpAtomicMinS, ir.OpAtomicMinU, ir.OpAtomicMaxS, ir.OpAtomicMaxU:
-		return v.Access.Space == ir.SpaceGlobal
-	case ir.OpAtomicAdd:
-		return v.Access.Space == ir.SpaceGlobal && v.Type.IsFloat()
-	}
-	return false
+	return v.Op.IsAtomicUpdate() && v.Access.Space == ir.SpaceGlobal && (v.Op != ir.OpAtomicAdd || v.Type.IsFloat())
 }
 
 // atomicLoop replaces one of those updates with a loop of compare-and-swap. It
@@ -37,20 +31,14 @@ func (b *builder) atomicLoop(v *ir.Value) *ir.Value {
 	return old
 }
 
-var extremes = map[ir.Op]ir.Op{
-	ir.OpAtomicMinS: ir.OpMinS, ir.OpAtomicMinU: ir.OpMinU, ir.OpAtomicMaxS: ir.OpMaxS, ir.OpAtomicMaxU: ir.OpMaxU,
-}
-
 // update returns the result of an atomic op on a cell that holds these bits, and the bits that it leaves there.
 func (b *builder) update(op ir.Op, cell, x *ir.Value) (old, next *ir.Value) {
 	switch op {
 	case ir.OpAtomicAdd:
 		old = b.Typed(ir.OpBitcast, x.Type, cell)
 		return old, b.bits(b.Op(ir.OpFAdd, old, x))
-	case ir.OpAtomicAnd:
-		return cell, b.Op(ir.OpAnd, cell, x)
-	case ir.OpAtomicOr:
-		return cell, b.Op(ir.OpOr, cell, x)
+	case ir.OpAtomicAnd, ir.OpAtomicOr:
+		return cell, b.Op(op.Update(), cell, x)
 	}
-	return cell, b.integerExtreme(extremes[op], cell, x)
+	return cell, b.integerExtreme(op.Update(), cell, x)
 }
