@@ -9,6 +9,7 @@ import (
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/build/flow"
+	"github.com/sickle/sickle/internal/frontend"
 )
 
 // Kernel is a function that can be the body of a launch.
@@ -69,7 +70,7 @@ func constantRange(v ssa.Value) (none [3]int) {
 	if !ok || call.Call.StaticCallee() == nil || call.Call.StaticCallee().String() != Module+".Size" {
 		return none
 	}
-	rest, ok := variadicArguments(call.Call.Args[1])
+	rest, _, ok := frontend.Packed(call.Call.Args[1])
 	if !ok || len(rest) > 2 {
 		return none
 	}
@@ -82,23 +83,4 @@ func constantRange(v ssa.Value) (none [3]int) {
 		size[d] = int(c.Int64())
 	}
 	return size
-}
-
-// variadicArguments lists the arguments that go/ssa has packed into a slice.
-func variadicArguments(v ssa.Value) (args []ssa.Value, ok bool) {
-	slice, ok := v.(*ssa.Slice)
-	if !ok {
-		_, isNil := v.(*ssa.Const)
-		return nil, isNil
-	}
-	array, ok := slice.X.(*ssa.Alloc)
-	if !ok || array.Comment != "varargs" {
-		return nil, false
-	}
-	for _, instr := range *array.Referrers() {
-		if element, ok := instr.(*ssa.IndexAddr); ok {
-			args = append(args, (*element.Referrers())[0].(*ssa.Store).Val)
-		}
-	}
-	return args, true
 }

@@ -37,7 +37,7 @@ func (s *builder) append(to, more ssa.Value) value {
 	fits.Msg = ir.Message{{Style: ir.StylePrintf, Format: "append beyond capacity %d: a kernel cannot allocate", Args: []ir.ArgKind{ir.ArgInt}}}
 	fits.Text = noGrowth.reason
 
-	_, packing, _ := packed(more)
+	_, packing, _ := Packed(more)
 	end := sequence{t: dst.t, data: s.element(dst.t, dst.data, dst.len)}
 	s.move(end, src, src.len, packing == nil && !is(src.t, types.IsString))
 	return scalars(dst.data, s.op(ir.OpAdd, dst.len, src.len), dst.cap)

@@ -11,8 +11,8 @@ import (
 
 // Package fmt and panic take interfaces. The front end looks past those, to the values that are put in them.
 
-// packed gives the operands of a variadic call, and the instructions that put them in the slice.
-func packed(slice ssa.Value) (operands []ssa.Value, packing []ssa.Instruction, ok bool) {
+// Packed gives the operands of a variadic call, and the instructions that put them in the slice.
+func Packed(slice ssa.Value) (operands []ssa.Value, packing []ssa.Instruction, ok bool) {
 	if isNil(slice) {
 		return nil, nil, true
 	}
@@ -41,7 +41,7 @@ func packed(slice ssa.Value) (operands []ssa.Value, packing []ssa.Instruction, o
 func (s *builder) skipPacking() {
 	for instr := range instructions(s.fn) {
 		if call, ok := instr.(*ssa.Call); ok && isFormatter(call) {
-			_, packing, _ := packed(call.Call.Args[len(call.Call.Args)-1])
+			_, packing, _ := Packed(call.Call.Args[len(call.Call.Args)-1])
 			for _, instr := range packing {
 				s.skipped[instr] = true
 			}
@@ -92,7 +92,7 @@ func (s *builder) variadicOperands(slice ssa.Value) (operands []operand, ok bool
 	if s.variadic != nil && s.variadic.param == slice {
 		return s.variadic.operands, true
 	}
-	values, packing, ok := packed(slice)
+	values, packing, ok := Packed(slice)
 	if packing != nil {
 		_, ok = users(slice)[0].(*ssa.Call) // a deferred call has only the slice
 	}

@@ -2,7 +2,6 @@ package jit
 
 import (
 	"fmt"
-	"math"
 	"reflect"
 	"runtime"
 	"strconv"
@@ -16,12 +15,7 @@ import (
 // value is the Go value that the first operands make up.
 func (r Reporter) value(kind ir.ArgKind, operands []opt.Operand) any {
 	x := operands[0].Word
-	float := func(i int) float64 {
-		if kind.Cells()[i] == ir.CellF32 {
-			return float64(math.Float32frombits(uint32(operands[i].Word)))
-		}
-		return math.Float64frombits(uint64(operands[i].Word))
-	}
+	float := func(i int) float64 { return ir.ToFloat(kind.Cells()[i].Type(), operands[i].Word) }
 	switch kind {
 	case ir.ArgBool:
 		return x != 0

@@ -1,10 +1,6 @@
 package legalize
 
-import (
-	"slices"
-
-	"github.com/sickle/sickle/internal/ir"
-)
+import "github.com/sickle/sickle/internal/ir"
 
 // hidden returns x in a form that the driver's compiler cannot see through: no
 // grid has 2³¹ groups in a row, but the compiler does not know that.
@@ -47,7 +43,7 @@ func hideSums(f *ir.Func) {
 	}
 	for _, loop := range loops {
 		for i, pred := range loop.Header.Preds {
-			if slices.Contains(loop.Blocks, pred) {
+			if loop.Contains(pred) {
 				for _, phi := range loop.Header.Phis() {
 					hide(at(pred), &phi.Args[i])
 				}
