@@ -76,6 +76,10 @@ func randomInts[T uint8 | uint32 | uint64](w *workspace, n, stream int) []T {
 	return generate(w, n, func(i int) T { return T(random(stream, i)) })
 }
 
+func randomBelow[T uint8 | int32](w *workspace, n, stream, limit int) []T {
+	return generate(w, n, func(i int) T { return T(random(stream, i) % uint32(limit)) })
+}
+
 // view sees numbers as the structs that they make up.
 func view[To, From any](s []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(*new(From))/unsafe.Sizeof(*new(To)))

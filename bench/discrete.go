@@ -51,7 +51,7 @@ func pageRank(w *workspace) job {
 	const perNode = 8
 	n := w.size(1<<22, 1<<20, 101)
 	starts := generate(w, n+1, func(i int) int { return i*perNode + int(random(1, i)%perNode) })
-	sources := generate(w, perNode*(n+1), func(j int) int32 { return int32(random(2, j) % uint32(n)) })
+	sources := randomBelow[int32](w, perNode*(n+1), 2, n)
 	ranks, next := randomFloats[float32](w, n, 3), zeros[float32](w, n)
 	return lineJob(w, n, next, (4*perNode+16)*n, func(i int) {
 		var sum float32
@@ -62,9 +62,7 @@ func pageRank(w *workspace) job {
 	})
 }
 
-func letters(w *workspace, n, stream int) []uint8 {
-	return generate(w, n, func(i int) uint8 { return uint8(random(stream, i) % 4) })
-}
+func letters(w *workspace, n, stream int) []uint8 { return randomBelow[uint8](w, n, stream, 4) }
 
 // match finds how much of a pattern stands at each place of a text.
 func match(w *workspace) job {

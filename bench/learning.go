@@ -65,7 +65,7 @@ func kmeans(w *workspace) job {
 func embedding(w *workspace) job {
 	n, width := w.size(1<<18, 1<<15, 19), w.size(256, 256, 8)
 	table, out := randomFloats[float32](w, n*width, 1), zeros[float32](w, n*width)
-	tokens := generate(w, n, func(i int) int32 { return int32(random(2, i) % uint32(n)) })
+	tokens := randomBelow[int32](w, n, 2, n)
 	run := func() error {
 		return w.q.For2(width, n, func(x, i int) { out[i*width+x] = table[int(tokens[i])*width+x] })
 	}

@@ -117,7 +117,7 @@ func transposeTiled(w *workspace) job {
 func shortestPaths(w *workspace) job {
 	n := w.size(8192, 4096, 21)
 	via := n / 2
-	d := generate(w, n*n, func(i int) int32 { return int32(random(1, i) % 1000) })
+	d := randomBelow[int32](w, n*n, 1, 1000)
 	return gridJob(w, n, d, 4*n*n, func(x, y int) {
 		if through := d[y*n+via] + d[via*n+x]; through < d[y*n+x] {
 			d[y*n+x] = through

@@ -7,7 +7,7 @@ import "github.com/sickle/sickle"
 // life is Conway's game on a torus.
 func life(w *workspace) job {
 	n := w.size(8192, 4096, 21)
-	cells, next := generate(w, n*n, func(i int) uint8 { return uint8(random(1, i) & 1) }), zeros[uint8](w, n*n)
+	cells, next := randomBelow[uint8](w, n*n, 1, 2), zeros[uint8](w, n*n)
 	return gridJob(w, n, next, 2*n*n, func(x, y int) {
 		alive := 0
 		for dy := -1; dy <= 1; dy++ {
