@@ -3,8 +3,8 @@ package sickle
 import (
 	"math"
 
-	"github.com/sickle/sickle/internal/host"
-	"github.com/sickle/sickle/internal/intrinsic"
+	"github.com/sickle/sickle/internal/devlib/intrinsic"
+	"github.com/sickle/sickle/internal/plugin/host"
 )
 
 // AtomicNumber is a type that the atomic functions take. They are relaxed: they

@@ -14,10 +14,10 @@ func TestImportRules(t *testing.T) {
 		driver = `purego|^sickle/offload|^sickle/internal/plugin/(cuda|hip|levelzero|opencl|cpu|emu)`
 	)
 	for _, rule := range []struct{ tags, packages, banned, why string }{
-		{"sickle", public, `^sickle/internal/(build|frontend)|golang.org/x/tools`, "users' programs do not link the compiler's front half"},
+		{"sickle", public, `^sickle/internal/build|golang.org/x/tools`, "users' programs do not link the compiler's front half"},
 		{"", `^sickle(/(algo|group|math32))?$`, driver + `|^runtime/cgo`, "a plain go build stays static"},
-		{"sickle", `^sickle/internal/(ir|poly|bounds|opt|link|target)`, `^sickle/internal/(plugin|runtime|jit)`, "the compiler knows no plugin"},
-		{"sickle", `^sickle/internal/plugin`, `^sickle/internal/(runtime|jit|link|opt|abi|frontend)`, "plugins know nothing of Go source, and move no data of their own accord"},
+		{"sickle", `^sickle/internal/(ir|compile|target)`, `^sickle/internal/(plugin|runtime|jit)`, "the compiler knows no plugin"},
+		{"sickle", `^sickle/internal/plugin`, `^sickle/internal/(runtime|jit|compile|abi|build)`, "plugins know nothing of Go source, and move no data of their own accord"},
 		{"", `^sickle/internal/(runtime|jit)$`, driver, "the runtime is written once, above the plugins"},
 	} {
 		out, err := exec.Command("go", "list", "-tags="+rule.tags, "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...").Output()

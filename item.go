@@ -3,8 +3,8 @@ package sickle
 import (
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/host"
-	"github.com/sickle/sickle/internal/intrinsic"
+	"github.com/sickle/sickle/internal/devlib/intrinsic"
+	"github.com/sickle/sickle/internal/plugin/host"
 )
 
 // Dim is a position or an extent.

@@ -3,7 +3,7 @@ package sickle
 import (
 	"context"
 
-	"github.com/sickle/sickle/internal/host"
+	"github.com/sickle/sickle/internal/plugin/host"
 	"github.com/sickle/sickle/internal/runtime"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/conformance"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 // These compare the devices that run on the CPU with plain Go. Package bench compares GPUs with CUB.

@@ -9,8 +9,8 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/opaque"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/runtime/opaque"
 )
 
 // A call is one use of an algorithm: its launches and its scratch memory. After

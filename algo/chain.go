@@ -4,8 +4,8 @@ import (
 	"math/bits"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/collective"
-	"github.com/sickle/sickle/internal/intrinsic"
+	"github.com/sickle/sickle/internal/devlib/collective"
+	"github.com/sickle/sickle/internal/devlib/intrinsic"
 )
 
 // claimTile gives each group a tile in the order in which groups start, so that

@@ -6,7 +6,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/group"
-	"github.com/sickle/sickle/internal/collective"
+	"github.com/sickle/sickle/internal/devlib/collective"
 )
 
 // Filter copies the elements of src that keep accepts to the start of dst, in

@@ -5,7 +5,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/group"
-	"github.com/sickle/sickle/internal/intrinsic"
+	"github.com/sickle/sickle/internal/devlib/intrinsic"
 )
 
 // onesweep returns a pass that reads and writes each element once, after Adinets

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/conformance"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 func TestSumVisitsEachIndexOnce(t *testing.T) {

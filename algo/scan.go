@@ -2,7 +2,7 @@ package algo
 
 import (
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/collective"
+	"github.com/sickle/sickle/internal/devlib/collective"
 )
 
 // InclusiveScan sets dst[i] to the combination of src[0] to src[i].

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/conformance"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 // checkScans runs an inclusive scan into another slice, and an exclusive one in place.

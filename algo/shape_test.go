@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/conformance"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 var large = flag.Bool("large", false, "also test millions of elements, which only real devices do quickly")

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/conformance"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 // On host a kernel is the Go function itself, so this compares with plain Go.

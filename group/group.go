@@ -11,7 +11,7 @@ package group
 
 import (
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/collective"
+	"github.com/sickle/sickle/internal/devlib/collective"
 )
 
 // Index is the item's place in its group, from 0, with X varying fastest.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/group"
-	"github.com/sickle/sickle/internal/conformance"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 // A stretch stands for the items [lo, hi). Joining two panics unless they are

@@ -2,7 +2,7 @@ package group
 
 import (
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/collective"
+	"github.com/sickle/sickle/internal/devlib/collective"
 )
 
 // MaxSubSize is the number of items in a full sub-group: a run of neighbouring

@@ -12,7 +12,7 @@ import (
 	"math"
 
 	"github.com/sickle/sickle/internal/devlib"
-	"github.com/sickle/sickle/internal/intrinsic"
+	"github.com/sickle/sickle/internal/devlib/intrinsic"
 )
 
 // Abs returns the absolute value of x.

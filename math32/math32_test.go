@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/sickle/sickle/internal/mathtest"
+	"github.com/sickle/sickle/internal/test/mathtest"
 )
 
 // Package conformance checks the functions that round, on the host and on every device.

@@ -9,12 +9,12 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/conformance"
-	"github.com/sickle/sickle/internal/image"
-	"github.com/sickle/sickle/internal/opaque"
+	"github.com/sickle/sickle/internal/abi/image"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/runtime/opaque"
+	"github.com/sickle/sickle/internal/test/conformance"
 	"github.com/sickle/sickle/native"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/conformance"
+	"github.com/sickle/sickle/internal/test/conformance"
 	"github.com/sickle/sickle/native"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/jit"
-	"github.com/sickle/sickle/internal/opaque"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/runtime/opaque"
 )
 
 // Kernel is an entry point of a [Module]. It is valid until the module's Close.

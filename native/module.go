@@ -11,10 +11,10 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/devcode"
-	"github.com/sickle/sickle/internal/opaque"
+	"github.com/sickle/sickle/internal/interop/devcode"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/runtime/opaque"
 )
 
 // Module is foreign code on one device. It is safe for concurrent use.

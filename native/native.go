@@ -24,9 +24,9 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/jit"
-	"github.com/sickle/sickle/internal/opaque"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/runtime/opaque"
 )
 
 // Handles are a driver's own objects.

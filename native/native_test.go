@@ -11,10 +11,10 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/conformance"
-	"github.com/sickle/sickle/internal/plugin/drivertest"
-	"github.com/sickle/sickle/internal/plugin/dynlib"
-	"github.com/sickle/sickle/internal/testenv"
+	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
+	"github.com/sickle/sickle/internal/test/conformance"
+	"github.com/sickle/sickle/internal/test/drivertest"
+	"github.com/sickle/sickle/internal/test/testenv"
 	"github.com/sickle/sickle/native"
 	_ "github.com/sickle/sickle/offload"
 )
@@ -148,7 +148,7 @@ func TestLLVMContainerAndSYCLDescriptor(t *testing.T) {
 			"--image=file=kernels.spv,triple=spirv64-unknown-unknown,arch=generic,kind=sycl,symbols=saxpy")
 		testSaxpy(t, q, load(t, q, w.read("all.bin")))
 
-		w.run("gcc", "-shared", "-fPIC", `-DEMBED="kernels.spv"`, "-o", "libwrapped.so", must(filepath.Abs("../internal/devcode/testdata/descriptor.c")))
+		w.run("gcc", "-shared", "-fPIC", `-DEMBED="kernels.spv"`, "-o", "libwrapped.so", must(filepath.Abs("../internal/interop/devcode/testdata/descriptor.c")))
 		descriptor := must(dynlib.Open(filepath.Join(w.dir, "libwrapped.so"))).Proc("descriptor").Addr
 		m := must(native.LoadSYCL(q.Device(), dynlib.Pointer(descriptor)))
 		testSaxpy(t, q, m)

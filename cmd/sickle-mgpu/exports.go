@@ -16,7 +16,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/mgpu"
+	"github.com/sickle/sickle/internal/interop/mgpu"
 )
 
 func check(call string, err error) {

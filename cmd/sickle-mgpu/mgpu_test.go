@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sickle/sickle/internal/plugin/drivertest"
-	"github.com/sickle/sickle/internal/testenv"
+	"github.com/sickle/sickle/internal/test/drivertest"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func run(t *testing.T, tool string, args ...string) {

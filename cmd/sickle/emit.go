@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sickle/sickle/internal/abi/image"
 	"github.com/sickle/sickle/internal/build"
 	"github.com/sickle/sickle/internal/build/gocmd"
-	"github.com/sickle/sickle/internal/image"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/target"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/sickle/sickle/internal/image"
+	"github.com/sickle/sickle/internal/abi/image"
 )
 
 const imagesDetails = `

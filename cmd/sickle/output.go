@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/image"
+	"github.com/sickle/sickle/internal/abi/image"
+	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/opt"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/target"
 	"github.com/sickle/sickle/internal/target/clike"

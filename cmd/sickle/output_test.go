@@ -15,9 +15,9 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/conformance"
-	"github.com/sickle/sickle/internal/image"
-	"github.com/sickle/sickle/internal/plugin/drivertest"
+	"github.com/sickle/sickle/internal/abi/image"
+	"github.com/sickle/sickle/internal/test/conformance"
+	"github.com/sickle/sickle/internal/test/drivertest"
 	"github.com/sickle/sickle/native"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/sickle/sickle/internal/build"
-	"github.com/sickle/sickle/internal/trace"
+	"github.com/sickle/sickle/internal/runtime/trace"
 )
 
 // profile calls run with tracing on, and then prints the trace as a table.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/examples/bude/docking"
-	"github.com/sickle/sickle/internal/conformance"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 func TestDockAgreesWithPlainGo(t *testing.T) {

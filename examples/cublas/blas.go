@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/plugin/dynlib"
+	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
 	"github.com/sickle/sickle/native"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/examples/internal/demo"
-	"github.com/sickle/sickle/internal/conformance"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 // step is dark on the left and light on the right.

@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/conformance"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 func TestMultiply(t *testing.T) {

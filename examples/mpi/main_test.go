@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sickle/sickle/internal/testenv"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func TestMain(m *testing.M) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/conformance"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 func TestSaxpy(t *testing.T) {

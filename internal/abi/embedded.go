@@ -9,7 +9,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/image"
+	"github.com/sickle/sickle/internal/abi/image"
 	"github.com/sickle/sickle/internal/ir"
 )
 

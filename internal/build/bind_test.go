@@ -5,10 +5,10 @@ import (
 	"os"
 	"testing"
 
+	"github.com/sickle/sickle/internal/build/frontend"
 	"github.com/sickle/sickle/internal/build/gocmd"
 	"github.com/sickle/sickle/internal/build/load"
 	"github.com/sickle/sickle/internal/build/rewrite"
-	"github.com/sickle/sickle/internal/frontend"
 )
 
 // The flow errs on the side of binding, so any host code must survive it.
@@ -16,7 +16,7 @@ func TestPackagesPassTheirTestsWithEveryFuncValueBound(t *testing.T) {
 	if os.Getenv("CI") == "" {
 		t.Skip("recompiles the front end; set CI to run it")
 	}
-	c, err := gocmd.Parse("test", []string{"-short", Module + "/internal/frontend"})
+	c, err := gocmd.Parse("test", []string{"-short", Module + "/internal/build/frontend"})
 	must(t, err)
 	b, err := New(t.Context(), c)
 	must(t, err)

@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/build/frontend"
 	"github.com/sickle/sickle/internal/build/gocmd"
 	"github.com/sickle/sickle/internal/build/load"
 	"github.com/sickle/sickle/internal/build/rewrite"
-	"github.com/sickle/sickle/internal/frontend"
 )
 
 // compile finds and compiles the device code of each root, and calls done with

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/sickle/sickle/internal/build/frontend"
 	"github.com/sickle/sickle/internal/build/gocmd"
-	"github.com/sickle/sickle/internal/frontend"
 )
 
 // Check returns the [Problems] of the packages' kernels, as a build would find

@@ -9,7 +9,7 @@ import (
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/build/flow"
-	"github.com/sickle/sickle/internal/frontend"
+	"github.com/sickle/sickle/internal/build/frontend"
 )
 
 // Kernel is a function that can be the body of a launch.

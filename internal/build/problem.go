@@ -13,8 +13,8 @@ import (
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/build/flow"
+	"github.com/sickle/sickle/internal/build/frontend"
 	"github.com/sickle/sickle/internal/build/gocmd"
-	"github.com/sickle/sickle/internal/frontend"
 	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin/emu"
 )

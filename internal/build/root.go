@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sickle/sickle/internal/build/frontend"
 	"github.com/sickle/sickle/internal/build/gocmd"
 	"github.com/sickle/sickle/internal/build/load"
 	"github.com/sickle/sickle/internal/build/rewrite"
-	"github.com/sickle/sickle/internal/frontend"
 )
 
 // Module is the path of Sickle's module, and of its main package.

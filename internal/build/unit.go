@@ -11,10 +11,10 @@ import (
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/build/flow"
+	"github.com/sickle/sickle/internal/build/frontend"
 	"github.com/sickle/sickle/internal/build/gocmd"
 	"github.com/sickle/sickle/internal/build/load"
 	"github.com/sickle/sickle/internal/build/rewrite"
-	"github.com/sickle/sickle/internal/frontend"
 	"github.com/sickle/sickle/internal/ir"
 )
 

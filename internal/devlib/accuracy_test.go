@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle/internal/devlib"
-	"github.com/sickle/sickle/internal/mathtest"
+	"github.com/sickle/sickle/internal/test/mathtest"
 )
 
 func unary[T mathtest.Float](f func(T) T) func(x, y T) T { return func(x, _ T) T { return f(x) } }

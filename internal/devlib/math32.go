@@ -3,7 +3,7 @@ package devlib
 import (
 	"math"
 
-	"github.com/sickle/sickle/internal/intrinsic"
+	"github.com/sickle/sickle/internal/devlib/intrinsic"
 )
 
 // These are the device's side of package math32. As with nvcc, FastMath changes

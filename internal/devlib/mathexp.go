@@ -3,7 +3,7 @@ package devlib
 import (
 	"math"
 
-	"github.com/sickle/sickle/internal/intrinsic"
+	"github.com/sickle/sickle/internal/devlib/intrinsic"
 )
 
 // expm1Reduced is exp(r) - 1, for |r| ≤ log(2)/2.

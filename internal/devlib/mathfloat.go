@@ -4,7 +4,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/intrinsic"
+	"github.com/sickle/sickle/internal/devlib/intrinsic"
 )
 
 //go:generate sh -c "python3 mathfit.py | gofmt > mathpoly.go"

@@ -3,7 +3,7 @@ package devlib
 import (
 	"math"
 
-	"github.com/sickle/sickle/internal/intrinsic"
+	"github.com/sickle/sickle/internal/devlib/intrinsic"
 )
 
 // log1pReduced is log(1+f), for √½ ≤ 1+f ≤ √2.

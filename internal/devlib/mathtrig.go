@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/sickle/sickle/internal/intrinsic"
+	"github.com/sickle/sickle/internal/devlib/intrinsic"
 )
 
 // π/2 in pieces that each fit a float. Package math's Pi has enough digits for all three.

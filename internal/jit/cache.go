@@ -10,8 +10,8 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/link"
-	"github.com/sickle/sickle/internal/opt"
+	"github.com/sickle/sickle/internal/compile/link"
+	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/target"
 )
 

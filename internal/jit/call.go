@@ -9,10 +9,10 @@ package jit
 import (
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/link"
-	"github.com/sickle/sickle/internal/opt"
+	"github.com/sickle/sickle/internal/compile/link"
+	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/radix"
+	"github.com/sickle/sickle/internal/runtime/radix"
 )
 
 // Launch is what the user asked for. Counts are positive, and Offset plus the

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sickle/sickle/internal/bounds"
+	"github.com/sickle/sickle/internal/compile/bounds"
+	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/opt"
 	"github.com/sickle/sickle/internal/plugin"
 )
 

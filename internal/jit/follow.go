@@ -3,7 +3,7 @@ package jit
 import (
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/link"
+	"github.com/sickle/sickle/internal/compile/link"
 )
 
 // follower finds the regions that pointers in memory lead to.

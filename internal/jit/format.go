@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/opt"
 )
 
 // value is the Go value that the first operands make up.

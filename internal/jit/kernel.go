@@ -3,10 +3,10 @@ package jit
 import (
 	"sync"
 
-	"github.com/sickle/sickle/internal/bounds"
+	"github.com/sickle/sickle/internal/compile/bounds"
+	"github.com/sickle/sickle/internal/compile/link"
+	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/link"
-	"github.com/sickle/sickle/internal/opt"
 	"github.com/sickle/sickle/internal/target"
 )
 

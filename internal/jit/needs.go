@@ -3,8 +3,8 @@ package jit
 import (
 	"slices"
 
-	"github.com/sickle/sickle/internal/bounds"
-	"github.com/sickle/sickle/internal/opt"
+	"github.com/sickle/sickle/internal/compile/bounds"
+	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/target"
 )
 

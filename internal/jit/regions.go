@@ -6,8 +6,8 @@ import (
 	"sort"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/link"
-	"github.com/sickle/sickle/internal/radix"
+	"github.com/sickle/sickle/internal/compile/link"
+	"github.com/sickle/sickle/internal/runtime/radix"
 )
 
 func (s Span) start() uintptr { return uintptr(s.Ptr) }

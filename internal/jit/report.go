@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/opt"
 )
 
 // Reporter reads what a launch reported.

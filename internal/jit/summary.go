@@ -4,7 +4,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/link"
+	"github.com/sickle/sickle/internal/compile/link"
 )
 
 // summarise sets the parameters of the kernel's summaries, once the regions have their addresses.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/sickle/sickle/internal/bounds"
+	"github.com/sickle/sickle/internal/compile/bounds"
+	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/opt"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/target"
 )

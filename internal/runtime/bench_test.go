@@ -6,10 +6,10 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/conformance"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 // idleDevice drops its launches, which leaves what the host spends on them.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/conformance"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 // Goroutines add 1 to all of one buffer, on several queues and devices and on

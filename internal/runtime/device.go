@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/host"
 	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/host"
 	"github.com/sickle/sickle/internal/target"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/radix"
+	"github.com/sickle/sickle/internal/runtime/radix"
 )
 
 // fetch makes what the accesses read of buffers valid on a queue's device, or

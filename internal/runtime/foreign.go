@@ -9,7 +9,7 @@ import (
 
 	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/pages"
+	"github.com/sickle/sickle/internal/plugin/sys/pages"
 )
 
 // Interop returns the device's means of running foreign code.

@@ -7,9 +7,9 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/host"
 	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/host"
 )
 
 func (o *operation) launchOnHost() error {

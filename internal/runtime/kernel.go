@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sickle/sickle/internal/diskcache"
 	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/runtime/diskcache"
 )
 
 // kernel is a variant on a device. The compiler bounds their number, so they

@@ -12,10 +12,10 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/conformance"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 // buildingDevice has binaries that differ from its modules, and that only the same format can load.

@@ -6,9 +6,9 @@ import (
 	"os"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/host"
 	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/host"
 )
 
 // Launch is what the user asked for, not yet checked.

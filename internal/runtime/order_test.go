@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/conformance"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 func TestWarmLaunchIsOneDriverCall(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/radix"
+	"github.com/sickle/sickle/internal/runtime/radix"
 )
 
 // inlineBytes is the most ordinary memory that travels in the queue's own

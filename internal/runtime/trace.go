@@ -11,7 +11,7 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/trace"
+	"github.com/sickle/sickle/internal/runtime/trace"
 )
 
 // track is a queue's part of the trace, if there is one.

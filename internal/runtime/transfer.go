@@ -12,7 +12,7 @@ import (
 
 	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/radix"
+	"github.com/sickle/sickle/internal/runtime/radix"
 )
 
 // piece is host memory and its place on a device.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sickle/sickle/internal/conformance"
+	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 func TestPairEnergy(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/sickle/sickle/internal/build/flow"
-	"github.com/sickle/sickle/internal/frontend"
+	"github.com/sickle/sickle/internal/build/frontend"
 )
 
 // Bind returns the edits that make the site give bound func values. captures are a literal's.

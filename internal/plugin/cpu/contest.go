@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sickle/sickle/internal/target/amd64"
+	"github.com/sickle/sickle/internal/target/simd/amd64"
 )
 
 // contest finds a kernel's fastest entry by timing them on neighbouring pieces

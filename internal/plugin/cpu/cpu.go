@@ -10,10 +10,10 @@ import (
 
 	features "golang.org/x/sys/cpu"
 
-	"github.com/sickle/sickle/internal/host"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/pages"
-	"github.com/sickle/sickle/internal/target/amd64"
+	"github.com/sickle/sickle/internal/plugin/host"
+	"github.com/sickle/sickle/internal/plugin/sys/pages"
+	"github.com/sickle/sickle/internal/target/simd/amd64"
 )
 
 // Backend has one device, with the widest vectors that the processor has or that SICKLE_CPU names.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/plugintest"
-	"github.com/sickle/sickle/internal/target/amd64"
+	"github.com/sickle/sickle/internal/target/simd/amd64"
+	"github.com/sickle/sickle/internal/test/plugintest"
 )
 
 // eachISA runs a subtest for each instruction set that the processor has.

@@ -7,8 +7,8 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/target/amd64"
-	"github.com/sickle/sickle/internal/target/amd64/spmd"
+	"github.com/sickle/sickle/internal/target/simd/amd64"
+	"github.com/sickle/sickle/internal/target/simd/spmd"
 )
 
 // work is a launch, cut into numbered units. A unit is a vector of items if the

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/plugintest"
+	"github.com/sickle/sickle/internal/test/plugintest"
 )
 
 var (

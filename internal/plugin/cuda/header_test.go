@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sickle/sickle/internal/testenv"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // header returns cuda.h, without its comments, from the toolkit that ptxas belongs to.

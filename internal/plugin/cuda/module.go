@@ -10,7 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/dynlib"
+	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
 )
 
 // Build leaves PTX as it is, for Load to compile and the driver's own disk cache

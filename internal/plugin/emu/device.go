@@ -18,7 +18,7 @@ import (
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/pages"
+	"github.com/sickle/sickle/internal/plugin/sys/pages"
 	"github.com/sickle/sickle/internal/target"
 )
 

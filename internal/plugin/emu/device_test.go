@@ -7,8 +7,8 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
-	"github.com/sickle/sickle/internal/plugin/plugintest"
 	"github.com/sickle/sickle/internal/target"
+	"github.com/sickle/sickle/internal/test/plugintest"
 )
 
 func TestPlugin(t *testing.T) {

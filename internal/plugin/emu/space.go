@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/pages"
+	"github.com/sickle/sickle/internal/plugin/sys/pages"
 )
 
 // block is an allocation. Its pages outlive a Free for as long as work uses

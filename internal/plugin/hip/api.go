@@ -6,7 +6,7 @@ import (
 	"runtime"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/dynlib"
+	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
 )
 
 func libraryNames() []string {

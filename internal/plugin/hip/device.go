@@ -7,8 +7,8 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/dynlib"
-	"github.com/sickle/sickle/internal/plugin/pages"
+	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
+	"github.com/sickle/sickle/internal/plugin/sys/pages"
 	"github.com/sickle/sickle/internal/target/clike"
 	"github.com/sickle/sickle/internal/target/legalize"
 )

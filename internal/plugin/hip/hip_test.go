@@ -8,12 +8,12 @@ import (
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/drivertest"
-	"github.com/sickle/sickle/internal/plugin/headertest"
 	"github.com/sickle/sickle/internal/plugin/opencl"
-	"github.com/sickle/sickle/internal/plugin/plugintest"
 	"github.com/sickle/sickle/internal/target"
 	"github.com/sickle/sickle/internal/target/clike"
+	"github.com/sickle/sickle/internal/test/drivertest"
+	"github.com/sickle/sickle/internal/test/headertest"
+	"github.com/sickle/sickle/internal/test/plugintest"
 )
 
 func TestHeader(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/dynlib"
+	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
 	"github.com/sickle/sickle/internal/target/legalize"
 )
 

@@ -9,7 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/dynlib"
+	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
 )
 
 // Backend is the plugin.

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/drivertest"
-	"github.com/sickle/sickle/internal/plugin/headertest"
-	"github.com/sickle/sickle/internal/plugin/plugintest"
+	"github.com/sickle/sickle/internal/test/drivertest"
+	"github.com/sickle/sickle/internal/test/headertest"
+	"github.com/sickle/sickle/internal/test/plugintest"
 )
 
 func TestHeader(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/dynlib"
+	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
 )
 
 // Backend is the plugin.

@@ -10,11 +10,11 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/drivertest"
-	"github.com/sickle/sickle/internal/plugin/headertest"
-	"github.com/sickle/sickle/internal/plugin/plugintest"
 	"github.com/sickle/sickle/internal/target/legalize"
 	"github.com/sickle/sickle/internal/target/spirv"
+	"github.com/sickle/sickle/internal/test/drivertest"
+	"github.com/sickle/sickle/internal/test/headertest"
+	"github.com/sickle/sickle/internal/test/plugintest"
 )
 
 var installed = flag.Bool("installed", false, "test the machine's own first OpenCL device")

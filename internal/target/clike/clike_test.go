@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/plugin/plugintest"
 	"github.com/sickle/sickle/internal/target"
+	"github.com/sickle/sickle/internal/test/plugintest"
 )
 
 // The plugins' tests compile and run this package's output.

@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/plugin/plugintest"
 	"github.com/sickle/sickle/internal/target/ptx"
-	"github.com/sickle/sickle/internal/testenv"
+	"github.com/sickle/sickle/internal/test/plugintest"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 var (

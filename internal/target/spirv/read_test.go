@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sickle/sickle/internal/plugin/plugintest"
-	"github.com/sickle/sickle/internal/testenv"
+	"github.com/sickle/sickle/internal/test/plugintest"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func TestReadAssembled(t *testing.T) {

@@ -11,11 +11,11 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/plugin/drivertest"
-	"github.com/sickle/sickle/internal/plugin/headertest"
-	"github.com/sickle/sickle/internal/plugin/plugintest"
 	"github.com/sickle/sickle/internal/target"
-	"github.com/sickle/sickle/internal/testenv"
+	"github.com/sickle/sickle/internal/test/drivertest"
+	"github.com/sickle/sickle/internal/test/headertest"
+	"github.com/sickle/sickle/internal/test/plugintest"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 var lowered = flag.String("lowered", "", "also validate each *.lowered.ir in this `folder`, as SICKLE_DUMP writes them")

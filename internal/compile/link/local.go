@@ -1,0 +1,94 @@
+package link
+
+import (
+	"slices"
+
+	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// Local is an array in the group's local memory.
+type Local struct {
+	Class                   uint16
+	size                    int64 // of an element
+	identity, count, offset int32 // slots
+}
+
+// placeLocals replaces each OpLocal by an offset into the local block, which the host works out.
+func (k *linking) placeLocals() {
+	var arrays []*ir.Value
+	for v := range k.f.Values {
+		if v.Op == ir.OpLocal {
+			arrays = append(arrays, v)
+		}
+	}
+	host, offsets := k.hostValues(), map[*ir.Value]*ir.Value{}
+	for _, v := range arrays {
+		offsets[v] = k.localOffset(host, v, v.Args[0], v.Args[1], map[[2]*ir.Value]*ir.Value{})
+	}
+	opt.Rebuild(k.f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if offsets[v] == nil {
+			return nil
+		}
+		return b.Index(b.Const(ir.Ptr, opt.LocalBase), offsets[v], 1)
+	})
+}
+
+// localOffset follows an identity and its count together through the choices that a kernel makes among Locals.
+func (k *linking) localOffset(host hostValues, array, identity, count *ir.Value, made map[[2]*ir.Value]*ir.Value) *ir.Value {
+	if v := made[[2]*ir.Value{identity, count}]; v != nil {
+		return v
+	}
+	if isChoice(identity) {
+		twin := insertTwin(identity, ir.I64)
+		made[[2]*ir.Value{identity, count}] = twin
+		together := count.Op == identity.Op && (count.Op == ir.OpPhi && count.Block == identity.Block || count.Op == ir.OpSelect && count.Args[0] == identity.Args[0])
+		for i, option := range optionsOf(identity) {
+			n := count
+			if together {
+				n = optionsOf(count)[i]
+			}
+			optionsOf(twin)[i] = k.localOffset(host, array, option, n, made)
+		}
+		return twin
+	}
+	l := Local{size: array.Size, identity: host.slotOf(identity), count: host.slotOf(count)}
+	if l.identity >= 0 && l.count >= 0 {
+		return k.offsetOf(l)
+	} else if identity.Op == ir.OpLoad {
+		if addresses, ok := host.candidates(identity.Args[0]); ok {
+			return k.offsetAmong(addresses, identity, array.Size)
+		}
+	}
+	k.fail(array.Pos, "cannot tell which local array this is, or its length; keep each Local in a variable, a field, or a slice of at most %d", maxCandidates)
+	return k.f.Const(ir.I64, 0)
+}
+
+// offsetAmong places the Local at each of the addresses, and picks the one whose identity the kernel loads.
+func (k *linking) offsetAmong(addresses []int32, identity *ir.Value, size int64) *ir.Value {
+	block := identity.Block
+	after := slices.Index(block.Values, identity) + 1
+	rest := slices.Clone(block.Values[after:])
+	block.Values = block.Values[:after]
+	b, offset := &ir.Builder{Block: block, Pos: identity.Pos}, k.f.Const(ir.I64, 0)
+	for _, address := range addresses {
+		count := k.loadSlot(k.fieldSlot(address, 8), &ir.Value{Access: ir.Access{Cell: ir.CellI64}})
+		l := Local{size: size, identity: k.loadSlot(address, identity), count: count}
+		offset = b.Op(ir.OpSelect, b.Op(ir.OpEq, identity, k.param(l.identity, ir.Ptr)), k.offsetOf(l), offset)
+	}
+	block.Values = append(block.Values, rest...)
+	return offset
+}
+
+// offsetOf is the parameter that says where a local array starts.
+func (k *linking) offsetOf(l Local) *ir.Value {
+	l.offset = k.add(step{kind: stepSet}, place{path: "local:" + k.places[l.identity].path})
+	if !slices.Contains(k.Locals, l) {
+		k.Locals = append(k.Locals, l)
+	}
+	return k.param(l.offset, ir.I64)
+}
+
+func (k *linking) isLocalOffset(param *ir.Value) bool {
+	return param.Imm >= opt.NumInputs && k.plan[k.paramSlots[param.Imm]].kind == stepSet
+}

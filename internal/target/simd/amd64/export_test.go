@@ -1,0 +1,14 @@
+package amd64
+
+import (
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/target/simd/spmd"
+)
+
+// EmitForm compiles one form of a kernel, whatever it costs. With 0 registers it is scalar.
+func EmitForm(kernel *ir.Func, isa ISA, registers, maskLane int) []byte {
+	m := &Module{Header: Header{Divisible: spmd.Divisible(kernel), Loops: true}}
+	lanes := max(1, registers*isa.vectorBytes()/4)
+	m.add(lower(spmd.Vectorise(kernel, lanes), options{isa: isa, lanes: lanes, maskLane: maskLane}), kernel)
+	return m.encode()
+}

@@ -1,0 +1,113 @@
+package amd64
+
+import (
+	"math"
+
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/target/simd/amd64/x86"
+	"github.com/sickle/sickle/internal/target/simd/spmd"
+)
+
+// Limits on giving each value several registers.
+const (
+	maxSpillShare     = 0.12 // of the time
+	maxScatteredShare = 0.25 // of the work; each lane that walks its own memory also takes room in the cache
+	maxWideValues     = 3000
+	maxWideFrame      = 128 // bytes
+	longChain         = 40  // ops, beyond which the processor cannot overlap one vector with the next
+)
+
+// What a count of instructions misses.
+const (
+	divergenceCost = 1.5 // lanes idle while others finish a loop
+	latencyCost    = 1.5 // one register a value leaves the processor waiting
+)
+
+// vectorForms compiles the kernel for as many lanes as pay. More lanes than a
+// register has give the processor independent work, which hides latency, until
+// registers run short. Where items may be long and few, a narrow form follows.
+func vectorForms(kernel *ir.Func, o options, divisible bool) (forms []function) {
+	native, size := o.isa.vectorBytes()/4, kernel.Kernel.GroupSize
+	if size == [3]int{1, 1, 1} {
+		return nil
+	}
+	narrow := spmd.Vectorise(kernel, native)
+	if narrow.Bytes > maxMemory {
+		return nil
+	}
+	w := survey(narrow)
+	registers, scatters := 2, w.scattered > maxScatteredShare*(w.work32+w.work64)
+	if (w.loops || w.work32+w.work64 > longChain && !narrow.Speculates) && !w.divergent && !scatters {
+		registers = 4
+	}
+	if o.maskLane = 4; w.work64 > w.work32 {
+		o.maskLane, registers = 8, registers/2
+	}
+	if kernel.NumValues() > maxWideValues || kernel.Kernel.FrameBytes > maxWideFrame {
+		registers = 1
+	}
+	compile := func(lanes int) function {
+		if o.lanes = lanes; lanes == native {
+			return lower(narrow, o)
+		}
+		return lower(spmd.Vectorise(kernel, lanes), o)
+	}
+	lanes := registers * native
+	for lanes > native && size[0]%lanes != 0 {
+		lanes /= 2
+	}
+	best := compile(lanes)
+	for best.lanes > native && best.SpillCycles > maxSpillShare*best.Cycles {
+		narrower := compile(best.lanes / 2)
+		if narrower.Cycles > best.Cycles {
+			break // the spills cost less than repeating the uniform work
+		}
+		best = narrower
+	}
+	if forms = []function{best}; best.lanes > native && divisible && w.loops {
+		f := compile(native)
+		f.Cycles = latencyCost * max(f.Cycles, best.Cycles)
+		forms = append(forms, f)
+	}
+	for i := 0; i < len(forms) && w.divergent; i++ {
+		forms[i].Cycles *= divergenceCost
+	}
+	return forms
+}
+
+// workload sums up a program.
+type workload struct {
+	work32, work64   float64 // on vectors, by the size of their lanes
+	scattered        float64 // the accesses among that work whose lanes are far apart
+	loops, divergent bool    // it has loops of the kernel's own; and one that lanes leave at different times
+}
+
+func survey(p *spmd.Program) (w workload) {
+	for _, b := range p.Order {
+		if p.Odds(b) < x86.Rare {
+			continue
+		}
+		depth := 0.0
+		for loop := p.Flow.LoopOf(b); loop != nil; loop = loop.Parent {
+			if p.Turns[loop.Header] == 0 {
+				depth++
+				w.loops, w.divergent = true, w.divergent || len(p.EarlyExits(loop)) > 0
+			}
+		}
+		for _, v := range b.Values {
+			if v.Op.IsMemory() && depth > 0 {
+				if s := p.Shape(v.Args[0]); s != spmd.Uniform && !isClose(s.Stride, int(v.Access.Cell.Size())) {
+					w.scattered += math.Pow(loopTurns, depth)
+				}
+			}
+			switch {
+			case p.Shape(v).Kind == spmd.Linear || v.Type == ir.Ptr:
+			case v.Type.Size() == 4:
+				w.work32 += math.Pow(loopTurns, depth)
+			case v.Type.Size() == 8:
+				w.work64 += math.Pow(loopTurns, depth)
+			}
+		}
+	}
+	return w
+}

@@ -1,0 +1,87 @@
+// Package drivertest runs a test in a process of its own, under one of the
+// drivers that testdata/with-driver sets up. Drivers are chosen by environment
+// variables that are read once, and some cannot share a process.
+package drivertest
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/test/testenv"
+)
+
+var slow = flag.Bool("slow", false, "also run the tests that give many kernels to a vendor's compiler")
+
+// Slow skips the test unless the flag -slow is given.
+func Slow(t *testing.T) {
+	if !*slow {
+		t.Skip("needs -slow")
+	}
+}
+
+// notInstalled is with-driver's exit status for a driver that it cannot set up.
+const notInstalled = 77
+
+// Command returns a command that runs args under the driver.
+func Command(t *testing.T, driver string, args ...string) *exec.Cmd {
+	if runtime.GOOS != "linux" {
+		t.Skip("the test drivers need Linux")
+	}
+	_, here, _, _ := runtime.Caller(0)
+	script := filepath.Join(filepath.Dir(here), "testdata", "with-driver")
+	return exec.Command(testenv.Tool(t, "bash"), append([]string{script, driver}, args...)...)
+}
+
+// Output runs a [Command], and fails the test if it fails.
+func Output(t *testing.T, cmd *exec.Cmd) string {
+	t.Helper()
+	out, err := cmd.CombinedOutput()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == notInstalled {
+		testenv.Missing(t, strings.TrimSpace(string(out)))
+	}
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return string(out)
+}
+
+// Under runs test in a copy of this process that has the driver. Only one call may be made for each t.
+func Under(t *testing.T, driver string, test func(*testing.T)) {
+	if os.Getenv("SICKLE_TEST_DRIVER") == driver {
+		test(t)
+		return
+	}
+	pattern := "^" + strings.ReplaceAll(t.Name(), "/", "$/^") + "$"
+	cmd := Command(t, driver, os.Args[0], "-test.v", "-test.run="+pattern, "-slow")
+	if out := Output(t, cmd); !strings.Contains(out, "--- PASS: "+t.Name()) || strings.Contains(out, "test driver: misuse") {
+		t.Fatalf("the test did not run, or misused the driver:\n%s", out)
+	}
+}
+
+// Open returns the back end's first device.
+func Open(t *testing.T, b plugin.Backend) plugin.Device {
+	t.Helper()
+	devices, err := b.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return devices[0]
+}
+
+// NilDereferencePanics checks that Go still handles its own faults. If it does not, the process dies.
+func NilDereferencePanics(t *testing.T) {
+	defer func() {
+		if _, ok := recover().(runtime.Error); !ok {
+			t.Error("a nil dereference did not panic")
+		}
+	}()
+	var p *testing.T
+	t.Log(p.Failed())
+}

@@ -1,0 +1,102 @@
+// Package batch is the rest of a program of generated kernels: it makes their
+// data, launches each several times, and compares devices with the Go compiler.
+package batch
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/test/conformance"
+)
+
+var patience = flag.Duration("timeout", 3*time.Minute, "how long one kernel may take on one device")
+
+// Main checks the kernels on each device, or on SICKLE_DEVICE's. It prints
+// "FAIL name on device" for each that disagrees, and then exits with status 1.
+func Main(lists ...[]Kernel) {
+	only := flag.String("only", "", "check only the kernel with this `name`")
+	audit := flag.Bool("audit", false, "also check that the kernels reach every IR op, and catch planted miscompiles")
+	flag.Parse()
+	log.SetFlags(0)
+	kernels := slices.DeleteFunc(slices.Concat(lists...), func(k Kernel) bool { return *only != "" && k.Name != *only })
+
+	var auditor *auditor
+	selectors := slices.DeleteFunc(conformance.Selectors(), func(s string) bool { return s == "host" })
+	if *audit {
+		auditor = newAuditor()
+		selectors = append(slices.DeleteFunc(selectors, func(s string) bool { return strings.HasPrefix(s, "emu") }), observedEmu)
+	}
+	ok := true
+	for _, selector := range selectors {
+		ok = checkAll(selector, kernels) && ok
+	}
+	if *audit {
+		ok = auditor.report(kernels) && ok
+	}
+	if !ok {
+		os.Exit(1)
+	}
+}
+
+func open(selector string) *sickle.Queue {
+	q, err := sickle.NewQueue(sickle.On(selector))
+	if err != nil {
+		log.Fatal(err)
+	}
+	return q
+}
+
+// checkAll reports whether all the kernels agree with Go on a device.
+func checkAll(selector string, kernels []Kernel) bool {
+	var next, launches, compiles, panicked, unsupported, failed atomic.Int64
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			q, host := open(selector), open("host")
+			defer q.Close()
+			defer host.Close()
+			limited := !q.Device().Has(sickle.Float64) || !q.Device().Has(sickle.Atomic64)
+			for i := next.Add(1) - 1; i < int64(len(kernels)); i = next.Add(1) - 1 {
+				o := kernels[i].checkSafely(q, host)
+				launches.Add(int64(o.launches))
+				panicked.Add(If[int64](o.panicked, 1, 0))
+				if limited && errors.Is(o.err, errors.ErrUnsupported) {
+					unsupported.Add(1)
+				} else if o.err != nil {
+					failed.Add(1)
+					fmt.Printf("FAIL %s on %s: %v\n", kernels[i].Name, selector, o.err)
+				}
+			}
+			compiles.Add(q.Stats().Compiles)
+		})
+	}
+	workers.Wait()
+	fmt.Printf("%s: %d kernels, %d variants, %d launches; %d panic, %d need what the device lacks, %d disagree\n",
+		selector, len(kernels), compiles.Load(), launches.Load(), panicked.Load(), unsupported.Load(), failed.Load())
+	return failed.Load() == 0
+}
+
+// checkSafely lets a batch go on after the compiler has panicked, and ends one that hangs.
+func (k *Kernel) checkSafely(q, host *sickle.Queue) (o outcome) {
+	defer time.AfterFunc(*patience, func() {
+		fmt.Printf("FAIL %s on %s: no result after %v\n", k.Name, q.Device().ID(), *patience)
+		os.Exit(1)
+	}).Stop()
+	defer func() {
+		if value := recover(); value != nil {
+			o.err = fmt.Errorf("%v\n%s", value, debug.Stack())
+		}
+	}()
+	return k.check(q, host)
+}
