@@ -40,7 +40,7 @@ func (l *lowering) lowerMessages() {
 		l.jumpToTail(failed, words, tails)
 		return nil
 	})
-	if l.MayPanic {
+	if l.MayPanic && !l.Stoppable {
 		Simplify(f)
 		l.pollInSpinLoops()
 	}
@@ -94,10 +94,7 @@ func (l *lowering) pollInSpinLoops() {
 		}) {
 			continue
 		}
-		b, stop := &ir.Builder{Block: loop.latch.SplitEdge(loop.Header)}, l.f.NewBlock()
-		again := b.Block.Split(0)
-		claimed := b.Memory(ir.OpAtomicLoad, global(ir.CellI32), l.f.Params[InputClaim])
-		b.Block.Branch(b.Op(ir.OpEq, claimed, l.f.Params[InputTicket]), stop, again)
-		stop.Exit = ir.ExitAbort
+		b := &ir.Builder{Block: loop.latch.SplitEdge(loop.Header)}
+		l.poll(b, b.Block.Split(0))
 	}
 }

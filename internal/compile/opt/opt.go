@@ -45,8 +45,11 @@ type Spec struct {
 	Target   *target.Target
 	Dims     int // 1 to 3 for the For launches, 0 for ForGroups
 	FastMath bool
-	Shape    Shape
-	Claims   []bounds.Claim
+	// Stoppable makes items end soon once the claim word holds the ticket. Such a
+	// variant reads those two inputs even if it cannot panic.
+	Stoppable bool
+	Shape     Shape
+	Claims    []bounds.Claim
 	// Fixed gives the values of some parameters.
 	Fixed map[int]int64
 	// Slices describes the parameters that point to a slice's elements.
@@ -131,6 +134,7 @@ var passes = []pass{
 	{"checks", (*lowering).batchChecks},
 	{"hoist", (*lowering).hoist},
 	{"strength", (*lowering).stepPointers},
+	{"polls", (*lowering).pollForStop},
 	{"messages", (*lowering).lowerMessages}, // passes before this see checks, not their cold blocks
 	{"spaces", (*lowering).lowerSpaces},
 }
