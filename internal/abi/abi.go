@@ -16,3 +16,7 @@ type Program interface {
 	// Global returns the address of the package variable that an [ir.OpGlobal] names, or nil.
 	Global(symbol string) unsafe.Pointer
 }
+
+// Instrumented is set in a program that was built with -race or -cover. Those
+// tools see a kernel only where it runs as plain Go, so the default device is host.
+var Instrumented bool

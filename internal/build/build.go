@@ -24,6 +24,9 @@ import (
 // buildTag is the tag under which package sickle links the device plugins.
 const buildTag = "sickle"
 
+// coverTag tells package offload of -cover, for which the go command sets no tag.
+const coverTag = "sickle_cover"
+
 // Version is the version of this command.
 func Version() string {
 	info, ok := debug.ReadBuildInfo()
@@ -51,6 +54,9 @@ func New(ctx context.Context, c *gocmd.Command) (*Build, error) {
 	}
 	if c.Env.GOARCH == "amd64" || c.Env.GOARCH == "arm64" { // others have no trampoline, and get plain Go
 		c.Tags = append(c.Tags, buildTag)
+	}
+	if c.Covers() {
+		c.Tags = append(c.Tags, coverTag)
 	}
 	temp, err := makeTemp(c.Abs(cmp.Or(c.Env.GOTMPDIR, os.TempDir())))
 	if err != nil {
