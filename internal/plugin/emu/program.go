@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 )
 
 // maxFrameBytes is a CUDA thread's limit.
@@ -52,6 +53,7 @@ type instr struct {
 	dst     int32 // a vector load fills a run of registers
 	args    [5]int32
 	next    [2]int32 // where a jump or a branch goes
+	yields  [2]bool  // which of those is the back edge of a wait loop
 	imm     int64
 	compute func(*operands)
 	pos     *ir.Pos
@@ -64,6 +66,7 @@ type compiler struct {
 	// register is free again after its last use.
 	usesLeft []int32
 	free     []int32
+	waits    map[*ir.Block]*ir.Loop // by header
 }
 
 // compile decodes a verified function.
@@ -79,6 +82,10 @@ func compile(f *ir.Func) (*program, error) {
 		return nil, fmt.Errorf("emu: %d bytes of variables for each item are past the limit of %d", frame, maxFrameBytes)
 	}
 	c := &compiler{program: &program{Kernel: *f.Kernel, groupItems: product(size)}, register: make([]int32, f.NumValues()), usesLeft: usesInOwnBlock(f)}
+	c.waits = map[*ir.Block]*ir.Loop{}
+	for _, loop := range analysis.WaitLoops(f, f.Flow()) {
+		c.waits[loop.Header] = loop
+	}
 	for i := range c.register {
 		c.register[i] = -1
 	}
@@ -197,6 +204,7 @@ func (c *compiler) exit(b *ir.Block) {
 	in := instr{kind: exitKinds[b.Exit]}
 	for i, succ := range b.Succs {
 		in.next[i] = succ.ID
+		in.yields[i] = c.waits[succ] != nil && c.waits[succ].Contains(b)
 	}
 	switch b.Exit {
 	case ir.ExitJump:

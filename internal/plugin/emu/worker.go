@@ -3,6 +3,7 @@ package emu
 import (
 	"fmt"
 	"math/bits"
+	"runtime"
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
@@ -40,6 +41,7 @@ type subGroup struct {
 	registers []register
 	frames    []byte
 	ready     []path // sorted, the earliest last
+	yielded   []path // about to take another turn of a wait loop, once no path is ready
 	waiting   []path // at a collective op
 	clock     subClock
 }
@@ -124,14 +126,8 @@ func (w *worker) runGroup(index int) {
 	defer w.localShadow.forget()
 	w.startClock()
 	for start := int32(0); ; {
-		for i := range w.subGroups {
-			s := &w.subGroups[i]
-			if start == 0 {
-				fillJunk(s.frames)
-			}
-			if !w.runSubGroup(s, start) {
-				return
-			}
+		if !w.runPhase(start) {
+			return
 		}
 		barrier, ok := w.meet(w.subGroups, "group")
 		if !ok {
@@ -141,11 +137,47 @@ func (w *worker) runGroup(index int) {
 	}
 }
 
-// runSubGroup runs all lanes from pc until each has returned or waits at a
-// barrier. It reports whether the launch goes on.
-func (w *worker) runSubGroup(s *subGroup, pc int32) bool {
+// runPhase runs all items from start until each has returned or waits at a barrier. Items
+// in a wait loop take turns with all that have started. It reports whether the launch goes on.
+func (w *worker) runPhase(start int32) bool {
+	first := 0 // of the sub-groups that have not finished the phase
+	for i := range w.subGroups {
+		s := &w.subGroups[i]
+		if start == 0 {
+			fillJunk(s.frames)
+		}
+		s.resume(start)
+		if w.barriers && i+1 < len(w.subGroups) {
+			continue
+		}
+		for busy := true; busy; {
+			busy = false
+			for j := first; j <= i; j++ {
+				other := &w.subGroups[j]
+				if !w.runSubGroup(other) {
+					return false
+				}
+				other.ready, other.yielded = other.yielded, other.ready
+				busy = busy || len(other.ready) > 0
+			}
+			if busy {
+				runtime.Gosched() // another worker may hold the lock
+			}
+		}
+		first = i + 1
+	}
+	return true
+}
+
+// resume makes all lanes ready at pc.
+func (s *subGroup) resume(pc int32) {
+	s.ready, s.yielded, s.waiting = append(s.ready[:0], path{pc, s.all}), s.yielded[:0], s.waiting[:0]
+}
+
+// runSubGroup runs until each lane has returned or yielded, or waits at a
+// barrier or for a lane that has yielded. It reports whether the launch goes on.
+func (w *worker) runSubGroup(s *subGroup) bool {
 	for {
-		s.ready, s.waiting = append(s.ready[:0], path{pc, s.all}), s.waiting[:0]
 		for len(s.ready) > 0 {
 			p := s.ready[len(s.ready)-1]
 			s.ready = s.ready[:len(s.ready)-1]
@@ -153,7 +185,7 @@ func (w *worker) runSubGroup(s *subGroup, pc int32) bool {
 				return false
 			}
 		}
-		if len(s.waiting) == 0 || w.code[s.waiting[len(s.waiting)-1].pc].op == ir.OpBarrier {
+		if len(s.yielded) > 0 || len(s.waiting) == 0 || w.code[s.waiting[len(s.waiting)-1].pc].op == ir.OpBarrier {
 			return true
 		}
 		own := w.subGroups[s.first/width:][:1]
@@ -166,7 +198,7 @@ func (w *worker) runSubGroup(s *subGroup, pc int32) bool {
 		} else {
 			w.exchange(s, in)
 		}
-		pc = at + 1
+		s.resume(at + 1)
 	}
 }
 
@@ -266,21 +298,18 @@ func (w *worker) runPath(s *subGroup, p path) bool {
 			s.waiting = addPath(s.waiting, path{pc, p.mask})
 			return true
 		case kindJump, kindBranch:
-			next, taken := in.next[0], p.mask
+			taken := p.mask
 			if in.kind == kindBranch {
 				taken = trueLanes(&regs[in.args[0]], o.lanes)
-			}
-			if taken == 0 {
-				next, taken = in.next[1], p.mask
 			}
 			if w.jumps++; w.jumps%1024 == 0 && w.over() {
 				return false
 			}
-			if taken != p.mask {
-				s.ready = addPath(s.ready, path{in.next[1], p.mask &^ taken})
-			}
-			if taken != p.mask || len(s.ready) > 0 && s.ready[len(s.ready)-1].pc <= next {
-				s.ready = addPath(s.ready, path{next, taken})
+			way := bit(taken == 0)
+			next, parts := in.next[way], taken != 0 && taken != p.mask
+			if parts || in.yields[way] || len(s.ready) > 0 && s.ready[len(s.ready)-1].pc <= next {
+				s.send(in, 0, taken)
+				s.send(in, 1, p.mask&^taken)
 				return true
 			}
 			pc = next - 1
@@ -292,6 +321,17 @@ func (w *worker) runPath(s *subGroup, p path) bool {
 		case kindUnreachable:
 			return w.fail(s, int(o.lanes[0]), in, "reached code that the compiler took for unreachable")
 		}
+	}
+}
+
+// send lets lanes leave a jump or a branch by one of its ways.
+func (s *subGroup) send(in *instr, way int, mask uint32) {
+	switch p := (path{in.next[way], mask}); {
+	case mask == 0:
+	case in.yields[way]:
+		s.yielded = addPath(s.yielded, p)
+	default:
+		s.ready = addPath(s.ready, p)
 	}
 }
 

@@ -26,7 +26,7 @@ func (d *dialect) useInlinePTX(sm int) {
 	d.native = []ir.Op{ir.OpAtomicAdd, ir.OpFMin, ir.OpFMax}
 	d.fence = `asm volatile("fence.sc.gpu;" ::: "memory")`
 	d.readOnly = nonCoherentLoad
-	d.legalize.ExitsRelease = true
+	d.legalize.IndependentThreads = true
 }
 
 var ptxOps = table{

@@ -6,10 +6,13 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 )
 
-// A failed item raises a flag at the start of the group's local block.
+// The group's local block starts with two flags for items that have failed, and two for those that wait.
 var flagCell = ir.Access{Cell: ir.CellI32, Space: ir.SpaceLocal}
 
-const flagBytes = 4
+const (
+	flagBytes              = 4
+	abortFlags, yieldFlags = 0, 2 * flagBytes
+)
 
 func hasBarrier(b *ir.Block) bool { return slices.ContainsFunc(b.Values, isBarrier) }
 
@@ -104,8 +107,8 @@ func reserveFlags(f *ir.Func) {
 	}
 }
 
-// clearFlags makes the kernel begin by lowering both flags.
-func clearFlags(f *ir.Func) {
+// clearFlags makes the kernel begin by lowering the pair of flags at that offset.
+func clearFlags(f *ir.Func, flags int64) {
 	rest, lower, meet := f.Entry().Split(0), f.NewBlock(), f.NewBlock()
 	b := at(f.Entry())
 	place := b.i32(0)
@@ -114,7 +117,7 @@ func clearFlags(f *ir.Func) {
 		id.Imm, place = dimension, b.Op(ir.OpOr, place, id)
 	}
 	b.Block.Branch(b.imm(ir.OpEq, place, 0), lower, meet)
-	at(lower).Memory(ir.OpStore, ir.Access{Cell: ir.CellI64, Space: ir.SpaceLocal}, b.i32(0), b.Const(ir.I64, 0))
+	at(lower).Memory(ir.OpStore, ir.Access{Cell: ir.CellI64, Space: ir.SpaceLocal}, b.i32(flags), b.Const(ir.I64, 0))
 	lower.Jump(meet)
 	at(meet).Op(ir.OpBarrier)
 	meet.Jump(rest)
@@ -140,7 +143,7 @@ func splitAtBarriers(f *ir.Func) (resumes []*ir.Block) {
 func exitAfterFailure(f *ir.Func) {
 	for _, block := range f.Blocks {
 		if b := at(block); block.Exit == ir.ExitAbort {
-			b.Memory(ir.OpAtomicStore, flagCell, b.i32(0), b.i32(1))
+			b.Memory(ir.OpAtomicStore, flagCell, b.i32(abortFlags), b.i32(1))
 		}
 	}
 	stop := f.NewBlock()
@@ -149,7 +152,7 @@ func exitAfterFailure(f *ir.Func) {
 		b := at(resume.Preds[0])
 		b.Op(ir.OpBarrier)
 		resume.RemovePred(b.Block)
-		b.Block.Branch(b.imm(ir.OpEq, b.Memory(ir.OpAtomicLoad, flagCell, b.i32(0)), 0), resume, stop)
+		b.Block.Branch(b.imm(ir.OpEq, b.Memory(ir.OpAtomicLoad, flagCell, b.i32(abortFlags)), 0), resume, stop)
 	}
-	clearFlags(f)
+	clearFlags(f, abortFlags)
 }

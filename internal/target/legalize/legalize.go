@@ -1,6 +1,7 @@
 // Package legalize rewrites a lowered kernel for targets whose code goes on to
 // a compiler with C's rules. There a zero divisor, a long shift or a conversion
-// out of range is undefined, and every item of a group must reach each barrier.
+// out of range is undefined, every item of a group must reach each barrier, and
+// one that spins may keep the others from running.
 package legalize
 
 import (
@@ -24,8 +25,9 @@ type Options struct {
 	// Native, if it is not nil, picks the ops that the target has with exactly
 	// the IR's meaning, and which are therefore left alone.
 	Native func(*ir.Value) bool
-	// ExitsRelease means that a barrier does not wait for items that have ended.
-	ExitsRelease bool
+	// IndependentThreads means that each item makes progress whatever the
+	// others do, and that a barrier does not wait for those that have ended.
+	IndependentThreads bool
 }
 
 // Quirks says where a device or its compiler falls short.
@@ -76,9 +78,15 @@ func Kernel(f *ir.Func, opts Options) {
 	}
 	f.Sweep()
 	f.Order()
-	if strandsBarrier(f) || opts.OneBarrier && Any(f, isBarrier) {
-		reserveFlags(f)
-		if opts.ExitsRelease {
+	interleaved := !opts.IndependentThreads && waits(f)
+	if interleaved {
+		Interleave(f)
+	}
+	if strandsBarrier(f) || opts.OneBarrier && UsesBarriers(f) {
+		if !interleaved {
+			reserveFlags(f)
+		}
+		if opts.IndependentThreads {
 			exitAfterFailure(f)
 		} else {
 			voteAtBarriers(f)
@@ -106,6 +114,9 @@ func Any(f *ir.Func, test func(*ir.Value) bool) bool {
 
 // UsesLocal reports whether the kernel touches its group's local block.
 func UsesLocal(f *ir.Func) bool { return Any(f, isLocal) }
+
+// UsesBarriers reports whether the kernel holds a group's barrier.
+func UsesBarriers(f *ir.Func) bool { return Any(f, isBarrier) }
 
 // UsesSubGroups reports whether the kernel holds a sub-group op.
 func UsesSubGroups(f *ir.Func) bool {

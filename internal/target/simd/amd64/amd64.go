@@ -11,7 +11,9 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/target"
+	"github.com/sickle/sickle/internal/target/legalize"
 	"github.com/sickle/sickle/internal/target/simd/spmd"
 )
 
@@ -60,12 +62,26 @@ const hopeless = 3
 // compile makes scalar and vector forms of the kernel, and keeps those that a launch could want.
 func compile(kernel *ir.Func, isa ISA) (*Module, error) {
 	m := &Module{Header: Header{Divisible: spmd.Divisible(kernel), Loops: len(kernel.Flow().Loops) > 0}}
+	// An item that waits for another must not share a vector with it. Items that
+	// meet at barriers have all started, so each of those must also give way to the rest.
+	waits := len(analysis.WaitLoops(kernel, kernel.Flow())) > 0
+	interleaved := waits && legalize.UsesBarriers(kernel)
+	if interleaved {
+		legalize.Interleave(kernel)
+	}
 	one := spmd.Vectorise(kernel, 1)
 	if one.Bytes > maxMemory {
 		return nil, fmt.Errorf("%s: a group's variables take %d bytes, and the limit is %d: %w", kernel.Name, one.Bytes, maxMemory, errors.ErrUnsupported)
 	}
 	flush := kernel.Kernel.FastMath && !usesFloat64(kernel)
 	scalar := lower(one, options{isa: isa, lanes: 1, flush: flush})
+	if interleaved {
+		scalar.above += legalize.ReservedLocalBytes
+	}
+	if waits {
+		m.add(scalar, kernel)
+		return m, nil
+	}
 	for _, vector := range vectorForms(kernel, options{isa: isa, flush: flush}, m.Divisible) {
 		// Of a divisible kernel, the plugin can time the forms and see.
 		if vector.Cycles < scalar.Cycles || m.Divisible && vector.Cycles < hopeless*scalar.Cycles {
