@@ -4,24 +4,25 @@ import "encoding/binary"
 
 // Version numbers the binary form and the meaning of the ops. A program's
 // images and its library must agree on it.
-const Version = 3
+const Version = 4
 
 // Encode returns the function's binary form: a stream of varints. A string or
 // a position is written in full where it first occurs, and by number after that.
 func (f *Func) Encode() []byte {
-	e := &encoder{numbering: f.numbering(), strings: map[string]int{}, places: map[Pos]int{}}
+	e := &encoder{numbering: f.numbering(), strings: map[string]int{}, chains: map[*Pos]int{}, frames: map[frame]int{}}
 	e.int(Version)
 	e.string(f.Name)
 	e.int64(int64(f.ID))
 	e.pos(f.Pos)
-	e.int(int(fromBool(f.Kernel != nil)))
+	e.int(int(f.stage()), int(f.Launch))
 	if k := f.Kernel; k != nil {
-		e.int(k.GroupSize[0], k.GroupSize[1], k.GroupSize[2], int(k.FrameBytes), int(fromBool(k.FastMath)), int(fromBool(k.Roomy)))
+		e.int(k.GroupSize[0], k.GroupSize[1], k.GroupSize[2], int(k.FrameBytes), int(fromBool(k.FastMath)), k.MinGroups)
 	}
 	e.int(len(f.Params))
 	for _, v := range f.Params {
 		e.int(int(v.Type))
 		e.string(v.Text)
+		e.access(v.Access)
 	}
 	e.int(len(f.Results))
 	for _, t := range f.Results {
@@ -47,7 +48,14 @@ type encoder struct {
 	numbering
 	out     []byte
 	strings map[string]int
-	places  map[Pos]int
+	chains  map[*Pos]int
+	frames  map[frame]int
+}
+
+// frame is a position with the number of its caller, so that equal chains encode alike.
+type frame struct {
+	Pos
+	caller int
 }
 
 func (e *encoder) int64(x int64) { e.out = binary.AppendVarint(e.out, x) }
@@ -58,34 +66,36 @@ func (e *encoder) int(xs ...int) {
 	}
 }
 
-// isNew writes the number of key in table, and reports whether it had none before.
-func isNew[K comparable](e *encoder, table map[K]int, key K) bool {
-	n, known := table[key]
-	if !known {
-		n = len(table)
-		table[key] = n
-	}
-	e.int(n)
-	return !known
-}
-
 func (e *encoder) string(s string) {
-	if isNew(e, e.strings, s) {
-		e.int(len(s))
-		e.out = append(e.out, s...)
+	if n, known := e.strings[s]; known {
+		e.int(n)
+		return
 	}
+	e.int(len(e.strings), len(s))
+	e.strings[s] = len(e.strings)
+	e.out = append(e.out, s...)
 }
 
-// pos writes the chain of callers frame by frame, so that equal chains encode alike.
-func (e *encoder) pos(p *Pos) {
-	for ; p != nil; p = p.Caller {
-		if isNew(e, e.places, Pos{File: p.File, Line: p.Line, Col: p.Col, Func: p.Func}) {
-			e.string(p.File)
-			e.int(p.Line, p.Col)
-			e.string(p.Func)
-		}
+// pos writes the frames of p that are new, each after newFrame, and then p's number. That of nil is 0.
+func (e *encoder) pos(p *Pos) { e.int(e.chain(p)) }
+
+const newFrame = -1
+
+func (e *encoder) chain(p *Pos) int {
+	if p == nil || e.chains[p] != 0 {
+		return e.chains[p]
 	}
-	e.int(-1)
+	key := frame{*p, e.chain(p.Caller)}
+	key.Caller = nil
+	if e.frames[key] == 0 {
+		e.frames[key] = len(e.frames) + 1
+		e.int(newFrame, key.caller, p.Line, p.Col)
+		e.string(p.File)
+		e.string(p.Func)
+		e.string(p.Pkg)
+	}
+	e.chains[p] = e.frames[key]
+	return e.chains[p]
 }
 
 func (e *encoder) blockList(blocks []*Block) {
@@ -107,6 +117,10 @@ func (e *encoder) operands(args []*Value) {
 	}
 }
 
+func (e *encoder) access(a Access) {
+	e.int(int(a.Cell), int(a.Space), int(a.Role), int(a.Flags), int(a.Class))
+}
+
 func (e *encoder) value(v *Value) {
 	e.int(int(v.Op), int(v.Type))
 	e.operands(v.Args)
@@ -114,8 +128,11 @@ func (e *encoder) value(v *Value) {
 	e.int64(v.Size)
 	e.string(v.Text)
 	e.pos(v.Pos)
-	if v.Op.IsMemory() {
-		e.int(int(v.Access.Cell), int(v.Access.Space), int(v.Access.Role), int(v.Access.Flags), int(v.Access.Class))
+	if ops[v.Op].uses&hasAccess != 0 {
+		e.access(v.Access)
+	}
+	if ops[v.Op].uses&hasSite != 0 {
+		e.int(int(v.Site))
 	}
 	e.int(len(v.Msg))
 	for _, part := range v.Msg {

@@ -7,7 +7,7 @@ import (
 
 // Decode reads and verifies a function in the form of [Func.Encode].
 func Decode(data []byte) (*Func, error) {
-	d := &decoder{data: data, f: &Func{}, chains: map[Pos]*Pos{}}
+	d := &decoder{data: data, f: &Func{}, chains: []*Pos{nil}}
 	if version := d.int64(); d.err == nil && version != Version {
 		return nil, fmt.Errorf("IR has version %d, and this library reads version %d", version, Version)
 	}
@@ -32,8 +32,7 @@ type decoder struct {
 	f       *Func
 	values  []*Value
 	strings []string
-	places  []Pos
-	chains  map[Pos]*Pos
+	chains  []*Pos
 }
 
 func (d *decoder) fail(problem string) {
@@ -52,6 +51,8 @@ func (d *decoder) int64() int64 {
 	d.at += n
 	return x
 }
+
+func (d *decoder) int() int { return int(d.int64()) }
 
 // within reads a number from lo up to, but not including, hi.
 func (d *decoder) within(lo, hi int) int {
@@ -79,37 +80,35 @@ func (d *decoder) string() string {
 }
 
 func (d *decoder) pos() *Pos {
-	var frames []int
-	for d.err == nil {
-		i := d.within(-1, len(d.places)+1)
-		if i < 0 {
-			break
+	for {
+		if i := d.within(newFrame, len(d.chains)); i != newFrame {
+			return d.chains[i]
+		} else if d.err != nil {
+			return nil
 		}
-		if i == len(d.places) {
-			d.places = append(d.places, Pos{File: d.string(), Line: int(d.int64()), Col: int(d.int64()), Func: d.string()})
-		}
-		frames = append(frames, i)
+		d.chains = append(d.chains, &Pos{Caller: d.chains[d.below(len(d.chains))], Line: d.int(), Col: d.int(),
+			File: d.string(), Func: d.string(), Pkg: d.string()})
 	}
-	var chain *Pos
-	for i := len(frames) - 1; i >= 0; i-- {
-		p := d.places[frames[i]]
-		p.Caller = chain
-		if d.chains[p] == nil {
-			d.chains[p] = new(p)
-		}
-		chain = d.chains[p]
-	}
-	return chain
+}
+
+func (d *decoder) access() Access {
+	return Access{Cell(d.below(len(cellNames))), Space(d.below(len(spaceNames))),
+		Role(d.below(len(roleNames))), Flags(d.below(1 << len(flagNames))), uint16(d.below(1 << 16))}
 }
 
 func (d *decoder) header() {
 	f := d.f
 	f.Name, f.ID, f.Pos = d.string(), uint64(d.int64()), d.pos()
-	if d.below(2) == 1 {
-		f.Kernel = &Kernel{[3]int{int(d.int64()), int(d.int64()), int(d.int64())}, d.int64(), d.below(2) == 1, d.below(2) == 1}
+	f.Stage, f.Launch = Stage(d.below(len(stageNames))), LaunchKind(d.below(len(launchNames)))
+	if f.Stage >= Specialised {
+		f.Kernel = &Kernel{GroupSize: [3]int{d.int(), d.int(), d.int()}, FrameBytes: d.int64(),
+			FastMath: d.below(2) == 1, MinGroups: d.int()}
+		f.Kernel.Roomy = f.Kernel.MinGroups != 0
 	}
 	for n := d.count(); n > 0 && d.err == nil; n-- {
-		d.values = append(d.values, f.NewParam(Type(d.within(1, len(typeNames))), d.string()))
+		p := f.NewParam(Type(d.within(1, len(typeNames))), d.string())
+		p.Access = d.access()
+		d.values = append(d.values, p)
 	}
 	for n := d.count(); n > 0 && d.err == nil; n-- {
 		f.Results = append(f.Results, Type(d.within(1, len(typeNames))))
@@ -156,9 +155,11 @@ func (d *decoder) operands() (args []*Value) {
 func (d *decoder) value(v *Value) {
 	v.Op, v.Type = Op(d.within(int(OpPhi), int(NumOps))), Type(d.below(len(typeNames)))
 	v.Args, v.Imm, v.Size, v.Text, v.Pos = d.operands(), d.int64(), d.int64(), d.string(), d.pos()
-	if v.Op.IsMemory() {
-		v.Access = Access{Cell(d.below(len(cellNames))), Space(d.below(len(spaceNames))),
-			Role(d.below(len(roleNames))), Flags(d.below(1 << len(flagNames))), uint16(d.below(1 << 16))}
+	if ops[v.Op].uses&hasAccess != 0 {
+		v.Access = d.access()
+	}
+	if ops[v.Op].uses&hasSite != 0 {
+		v.Site = int32(d.int64())
 	}
 	for n := d.count(); n > 0 && d.err == nil; n-- {
 		part := Part{Style: Style(d.below(len(styleNames))), Format: d.string()}

@@ -15,7 +15,9 @@ type Func struct {
 	Params  []*Value
 	Results []Type
 	Blocks  []*Block // the first is the entry, and has no predecessors
-	Kernel  *Kernel  // set once lowered
+	Stage   Stage
+	Launch  LaunchKind // set for a kernel by the linker
+	Kernel  *Kernel    // set from Specialised on
 
 	numValues, numBlocks int32
 	consts               map[constKey]*Value
@@ -27,7 +29,10 @@ type Kernel struct {
 	GroupSize  [3]int
 	FrameBytes int64 // each item's private memory
 	FastMath   bool  // float32 arithmetic may flush subnormals
-	Roomy      bool  // each thread has so much to do at once that registers are worth more than threads
+	// MinGroups asks the target to leave registers for this many groups on a
+	// compute unit, and lets it use all the rest. 0 leaves that to the driver.
+	MinGroups int
+	Roomy     bool // MinGroups is not 0
 }
 
 // Pos is a place in Go source.
@@ -35,6 +40,7 @@ type Pos struct {
 	File      string
 	Line, Col int
 	Func      string // the function that holds it
+	Pkg       string // that function's import path
 	Caller    *Pos   // the call that was inlined, if any
 }
 
@@ -60,13 +66,16 @@ type Value struct {
 	Op     Op
 	Type   Type
 	Access Access
-	Args   []*Value
-	Imm    int64
-	Size   int64
-	Text   string
-	Msg    Message
-	Block  *Block // nil for constants and parameters
-	Pos    *Pos   // may be nil
+	// Site tells a call from every other in its kernel, the other copies that inlining
+	// has made of it among them. It is the same in each link of the kernel.
+	Site  int32
+	Args  []*Value
+	Imm   int64
+	Size  int64
+	Text  string
+	Msg   Message
+	Block *Block // nil for constants and parameters
+	Pos   *Pos   // may be nil
 }
 
 // Exit is the way control leaves a block.
@@ -252,8 +261,8 @@ func (f *Func) UseCounts() []int32 {
 
 // Clone returns a deep copy in which values and blocks keep their IDs.
 func (f *Func) Clone() *Func {
-	g := &Func{Name: f.Name, ID: f.ID, Pos: f.Pos, Results: f.Results, numValues: f.numValues, numBlocks: f.numBlocks,
-		consts: make(map[constKey]*Value, len(f.consts))}
+	g := &Func{Name: f.Name, ID: f.ID, Pos: f.Pos, Results: f.Results, Stage: f.Stage, Launch: f.Launch,
+		numValues: f.numValues, numBlocks: f.numBlocks, consts: make(map[constKey]*Value, len(f.consts))}
 	if f.Kernel != nil {
 		g.Kernel = new(*f.Kernel)
 	}

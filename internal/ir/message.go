@@ -26,12 +26,17 @@ const (
 	// newline between: one of all the arguments, and one of the first alone,
 	// which is used when that is negative.
 	StyleBounds
+	// StyleSpare (n, usable, spare) comes first in the message of a check that n elements of a
+	// slice may be used. If only the spare ones are lacking, it says so in place of the rest.
+	// Otherwise it says nothing.
+	StyleSpare
 	StylePanic          // the text of panic's one argument
 	StyleBuiltinPrint   // print, which writes to standard error
 	StyleBuiltinPrintln // println
 )
 
-var styleNames = []string{"text", "printf", "format", "print", "println", "bounds", "panic", "builtinprint", "builtinprintln"}
+var styleNames = []string{"text", "printf", "format", "print", "println", "bounds", "spare", "panic",
+	"builtinprint", "builtinprintln"}
 
 // ArgKind is the Go type of a formatted argument.
 type ArgKind uint8

@@ -1,14 +1,14 @@
 package ir
 
 // Op is an operation. Its comment gives the operands in order; Imm, Size, Text,
-// Access and Msg are fields of [Value].
+// Access, Site and Msg are fields of [Value].
 type Op uint8
 
 const (
 	OpInvalid Op = iota
 
 	OpConst  // Imm, in the form of [Canonical]; in no block
-	OpParam  // parameter number Imm, named Text; in no block
+	OpParam  // parameter number Imm, named Text; in no block. Access is that of the host's load of it, if any
 	OpPhi    // one operand for each of the block's predecessors
 	OpResult // (call or loadvec): its result number Imm
 	OpSelect // (c, x, y): x if c, else y
@@ -48,7 +48,7 @@ const (
 	OpLeU
 
 	// Float arithmetic is IEEE 754, rounded to nearest, with subnormals. A
-	// target never fuses: the optimiser has already made each OpFMA.
+	// target never fuses: hasThe Optimiser Has Already Made EachOpFMA.
 	OpFAdd
 	OpFSub
 	OpFMul
@@ -115,8 +115,16 @@ const (
 	OpUnbox  // (data word): where the type word is Imm, so that it points to Size bytes
 	OpCallee // (closure): where its function's ID is Imm
 
-	// OpLoad (address) may have, in a linked kernel, the number of a parameter as Imm. A
-	// length then lies between that and the next. A pointer has no low bit that it lacks.
+	// The third word of a slice holds two counts: the elements that a kernel may use, and
+	// the spare ones beyond them, which only the host has. Go's capacity is their sum.
+	// Any other I64 that is not negative is such a word too, with none spare.
+	OpCapacity // (usable, spare): the word
+	OpUsable   // (word)
+	OpSpare    // (word)
+
+	// OpLoad (address) has a Size for some roles, as OpStore does: see [Role]. Imm, unless
+	// it is 0, is the number of a parameter that bounds the result. A length lies between
+	// that and the next, and a pointer has no low bit that it lacks.
 	OpLoad
 	OpStore    // (address, x); a narrow cell takes x's low bits
 	OpLoadVec  // (address): Imm (2 or 4) cells of 4 or 8 bytes, aligned to their total size
@@ -158,6 +166,12 @@ const (
 	// code ^ Imm. For a func value Imm is 0. For an interface's method, named
 	// Text, code is the type word and closure the data word.
 	OpCallDynamic
+	// OpExcept (code, constants...) is code, where it equals none of the constants. It
+	// feeds the dynamic call that is left once the calls for those codes are inlined.
+	OpExcept
+	// OpGuard (code, constants...) stands for such a call, which no launch may reach:
+	// the host checks that memory holds no code for it but the constants.
+	OpGuard
 	OpCheck  // (ok, args...) panics with Msg unless ok. With Text, it is an OpRefuse if ok is never true
 	OpPrint  // (args...) prints Msg
 	OpRefuse // code that cannot run on a device, for the reason Text
@@ -187,18 +201,32 @@ type opInfo struct {
 	// before it, zero or more times.
 	shape       string
 	effect      Effect
-	portable    bool // never in a lowered kernel
 	commutative bool
+	uses        fields
+	// It exists in the stages from first on, and before gone unless that is 0.
+	first, gone Stage
 }
+
+// fields is a set of the fields of [Value] that only some ops use.
+type fields uint8
+
+const (
+	hasImm fields = 1 << iota
+	hasSize
+	hasText
+	hasAccess
+	hasSite
+	hasMsg
+)
 
 var ops = [NumOps]opInfo{
 	OpInvalid: {name: "invalid", shape: "v"},
-	OpConst:   {name: "const", shape: "T"},
-	OpParam:   {name: "param", shape: "T"},
+	OpConst:   {name: "const", shape: "T", uses: hasImm},
+	OpParam:   {name: "param", shape: "T", uses: hasImm | hasText | hasAccess},
 	OpPhi:     {name: "phi", shape: "TT*", effect: Pinned},
-	OpResult:  {name: "result", shape: "Tv", effect: Pinned},
+	OpResult:  {name: "result", shape: "Tv", effect: Pinned, uses: hasImm},
 	OpSelect:  {name: "select", shape: "TbTT"},
-	OpCopy:    {name: "copy", shape: "TT", portable: true},
+	OpCopy:    {name: "copy", shape: "TT"},
 
 	OpAdd:        {name: "add", shape: "III", commutative: true},
 	OpSub:        {name: "sub", shape: "III"},
@@ -247,20 +275,20 @@ var ops = [NumOps]opInfo{
 	OpCeil:      {name: "ceil", shape: "FF"},
 	OpTrunc:     {name: "trunc", shape: "FF"},
 	OpRoundEven: {name: "roundeven", shape: "FF"},
-	OpRounded:   {name: "rounded", shape: "FF", portable: true},
+	OpRounded:   {name: "rounded", shape: "FF", gone: Linked},
 
 	OpFEq: {name: "feq", shape: "bFF", commutative: true},
 	OpFNe: {name: "fne", shape: "bFF", commutative: true},
 	OpFLt: {name: "flt", shape: "bFF"},
 	OpFLe: {name: "fle", shape: "bFF"},
 
-	OpApproxDiv:   {name: "approxdiv", shape: "sss"},
-	OpApproxSqrt:  {name: "approxsqrt", shape: "ss"},
-	OpApproxRsqrt: {name: "approxrsqrt", shape: "ss"},
-	OpApproxExp2:  {name: "approxexp2", shape: "ss"},
-	OpApproxLog2:  {name: "approxlog2", shape: "ss"},
-	OpApproxSin:   {name: "approxsin", shape: "ss"},
-	OpApproxCos:   {name: "approxcos", shape: "ss"},
+	OpApproxDiv:   {name: "approxdiv", shape: "sss", uses: hasImm},
+	OpApproxSqrt:  {name: "approxsqrt", shape: "ss", uses: hasImm},
+	OpApproxRsqrt: {name: "approxrsqrt", shape: "ss", uses: hasImm},
+	OpApproxExp2:  {name: "approxexp2", shape: "ss", uses: hasImm},
+	OpApproxLog2:  {name: "approxlog2", shape: "ss", uses: hasImm},
+	OpApproxSin:   {name: "approxsin", shape: "ss", uses: hasImm},
+	OpApproxCos:   {name: "approxcos", shape: "ss", uses: hasImm},
 
 	OpSExt:    {name: "sext", shape: "lw"},
 	OpZExt:    {name: "zext", shape: "lw"},
@@ -274,58 +302,70 @@ var ops = [NumOps]opInfo{
 	OpFConv:   {name: "fconv", shape: "ff"},
 	OpBitcast: {name: "bitcast", shape: "??"},
 
-	OpAlloca: {name: "alloca", shape: "p", effect: Pinned, portable: true},
-	OpGlobal: {name: "global", shape: "p", portable: true},
-	OpData:   {name: "data", shape: "p", portable: true},
-	OpLocal:  {name: "local", shape: "ppl", portable: true},
-	OpOffset: {name: "offset", shape: "pp"},
-	OpIndex:  {name: "index", shape: "ppi"},
-	OpBox:    {name: "box", shape: "pp", portable: true},
-	OpUnbox:  {name: "unbox", shape: "pp", portable: true},
-	OpCallee: {name: "callee", shape: "pp", portable: true},
+	OpAlloca: {name: "alloca", shape: "p", effect: Pinned, uses: hasSize | hasText, gone: Addressed},
+	OpGlobal: {name: "global", shape: "p", uses: hasText, gone: Linked},
+	OpData:   {name: "data", shape: "p", uses: hasText, gone: Addressed},
+	OpLocal:  {name: "local", shape: "ppl", uses: hasSize, gone: Linked},
+	OpOffset: {name: "offset", shape: "pp", uses: hasImm},
+	OpIndex:  {name: "index", shape: "ppi", uses: hasImm | hasSize},
+	OpBox:    {name: "box", shape: "pp", uses: hasImm, gone: Linked},
+	OpUnbox:  {name: "unbox", shape: "pp", uses: hasImm | hasSize, gone: Linked},
+	OpCallee: {name: "callee", shape: "pp", uses: hasImm, gone: Linked},
 
-	OpLoad:     {name: "load", shape: "ca", effect: Reads},
-	OpStore:    {name: "store", shape: "vac", effect: Writes},
-	OpLoadVec:  {name: "loadvec", shape: "va", effect: Reads},
-	OpStoreVec: {name: "storevec", shape: "vac*", effect: Writes},
+	OpCapacity: {name: "capacity", shape: "lll", gone: Linked},
+	OpUsable:   {name: "usable", shape: "ll", gone: Linked},
+	OpSpare:    {name: "spare", shape: "ll", gone: Linked},
 
-	OpAtomicLoad:  {name: "atomicload", shape: "ca", effect: Syncs},
-	OpAtomicStore: {name: "atomicstore", shape: "vac", effect: Syncs},
-	OpAtomicSwap:  {name: "atomicswap", shape: "cac", effect: Syncs},
-	OpAtomicCAS:   {name: "atomiccas", shape: "cacc", effect: Syncs},
-	OpAtomicAdd:   {name: "atomicadd", shape: "cac", effect: Syncs},
-	OpAtomicAnd:   {name: "atomicand", shape: "cac", effect: Syncs},
-	OpAtomicOr:    {name: "atomicor", shape: "cac", effect: Syncs},
-	OpAtomicMinS:  {name: "atomicmins", shape: "cac", effect: Syncs},
-	OpAtomicMinU:  {name: "atomicminu", shape: "cac", effect: Syncs},
-	OpAtomicMaxS:  {name: "atomicmaxs", shape: "cac", effect: Syncs},
-	OpAtomicMaxU:  {name: "atomicmaxu", shape: "cac", effect: Syncs},
+	OpLoad:     {name: "load", shape: "ca", effect: Reads, uses: hasImm | hasSize | hasAccess},
+	OpStore:    {name: "store", shape: "vac", effect: Writes, uses: hasSize | hasAccess},
+	OpLoadVec:  {name: "loadvec", shape: "va", effect: Reads, uses: hasImm | hasAccess, first: Specialised},
+	OpStoreVec: {name: "storevec", shape: "vac*", effect: Writes, uses: hasImm | hasAccess, first: Specialised},
 
-	OpGlobalID:  {name: "globalid", shape: "i", portable: true},
-	OpLocalID:   {name: "localid", shape: "i"},
-	OpGroupID:   {name: "groupid", shape: "i"},
-	OpGroupSize: {name: "groupsize", shape: "l", portable: true},
-	OpNumGroups: {name: "numgroups", shape: "l", portable: true},
-	OpTrait:     {name: "trait", shape: "l", portable: true},
+	OpAtomicLoad:  {name: "atomicload", shape: "ca", effect: Syncs, uses: hasAccess},
+	OpAtomicStore: {name: "atomicstore", shape: "vac", effect: Syncs, uses: hasAccess},
+	OpAtomicSwap:  {name: "atomicswap", shape: "cac", effect: Syncs, uses: hasAccess},
+	OpAtomicCAS:   {name: "atomiccas", shape: "cacc", effect: Syncs, uses: hasAccess},
+	OpAtomicAdd:   {name: "atomicadd", shape: "cac", effect: Syncs, uses: hasAccess},
+	OpAtomicAnd:   {name: "atomicand", shape: "cac", effect: Syncs, uses: hasAccess},
+	OpAtomicOr:    {name: "atomicor", shape: "cac", effect: Syncs, uses: hasAccess},
+	OpAtomicMinS:  {name: "atomicmins", shape: "cac", effect: Syncs, uses: hasAccess},
+	OpAtomicMinU:  {name: "atomicminu", shape: "cac", effect: Syncs, uses: hasAccess},
+	OpAtomicMaxS:  {name: "atomicmaxs", shape: "cac", effect: Syncs, uses: hasAccess},
+	OpAtomicMaxU:  {name: "atomicmaxu", shape: "cac", effect: Syncs, uses: hasAccess},
+
+	OpGlobalID:  {name: "globalid", shape: "i", uses: hasImm, gone: Addressed},
+	OpLocalID:   {name: "localid", shape: "i", uses: hasImm},
+	OpGroupID:   {name: "groupid", shape: "i", uses: hasImm},
+	OpGroupSize: {name: "groupsize", shape: "l", uses: hasImm, gone: Linked},
+	OpNumGroups: {name: "numgroups", shape: "l", uses: hasImm, gone: Linked},
+	OpTrait:     {name: "trait", shape: "l", uses: hasImm, gone: Linking},
 
 	OpBarrier:    {name: "barrier", shape: "v", effect: Syncs},
 	OpSubBarrier: {name: "subbarrier", shape: "v", effect: Syncs},
 	OpShuffle:    {name: "shuffle", shape: "www", effect: Syncs},
 	OpBallot:     {name: "ballot", shape: "lb", effect: Syncs},
 
-	OpCall:        {name: "call", shape: "vp?*", effect: Signals, portable: true},
-	OpCallDynamic: {name: "calldynamic", shape: "vlp?*", effect: Signals, portable: true},
-	OpCheck:       {name: "check", shape: "vb?*", effect: Signals, portable: true},
-	OpPrint:       {name: "print", shape: "v?*", effect: Signals, portable: true},
-	OpRefuse:      {name: "refuse", shape: "v", effect: Signals, portable: true},
+	OpCall:        {name: "call", shape: "vp?*", effect: Signals, uses: hasImm | hasText | hasSite, gone: Linked},
+	OpCallDynamic: {name: "calldynamic", shape: "vlp?*", effect: Signals, uses: hasImm | hasText | hasSite, gone: Linked},
+	OpExcept:      {name: "except", shape: "lll*", effect: Pinned, first: Linking, gone: Linked},
+	OpGuard:       {name: "guard", shape: "vll*", effect: Signals, uses: hasSite, first: Linking, gone: Linked},
+	OpCheck:       {name: "check", shape: "vb?*", effect: Signals, uses: hasText | hasMsg, gone: Addressed},
+	OpPrint:       {name: "print", shape: "v?*", effect: Signals, uses: hasMsg, gone: Addressed},
+	OpRefuse:      {name: "refuse", shape: "v", effect: Signals, uses: hasText, gone: Linked},
 }
 
 func (op Op) String() string    { return ops[op].name }
 func (op Op) Effect() Effect    { return ops[op].effect }
 func (op Op) Commutative() bool { return ops[op].commutative }
 
+// In reports whether a function in that stage may hold the op.
+func (op Op) In(stage Stage) bool {
+	info := &ops[op]
+	return op != OpInvalid && op != OpCopy && info.first <= stage && (info.gone == 0 || stage < info.gone)
+}
+
 // Lowered reports whether a target can meet the op.
-func (op Op) Lowered() bool { return op != OpInvalid && !ops[op].portable }
+func (op Op) Lowered() bool { return op.In(Lowered) }
 
 // Opposite is the comparison that, with the operands swapped, negates this one, or OpInvalid.
 func (op Op) Opposite() Op { return opposites[op] }

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -126,6 +127,14 @@ func (p *parser) name(names []string) int {
 	return max(i, 0)
 }
 
+// optional is name, or 0 if the next word is none of the names.
+func (p *parser) optional(names []string) int {
+	if p.peek(0) == "" || !slices.Contains(names, p.peek(0)) {
+		return 0
+	}
+	return p.name(names)
+}
+
 func (p *parser) header() {
 	p.expect("func")
 	p.f, p.block, p.defined = &Func{Name: p.string()}, nil, nil
@@ -140,17 +149,25 @@ func (p *parser) header() {
 		if strings.HasPrefix(p.peek(0), `"`) {
 			p.values[name].Text = p.string()
 		}
+		for p.err == nil && p.peek(0) != "," && p.peek(0) != ")" {
+			p.access(&p.values[name].Access)
+		}
 	}
 	for p.expect("("); p.until(")"); {
 		p.f.Results = append(p.f.Results, Type(p.name(typeNames)))
 	}
+	p.f.Stage, p.f.Launch = Stage(p.optional(stageNames)), LaunchKind(p.optional(launchNames))
 	if p.accept("kernel") {
+		p.f.Stage = cmp.Or(p.f.Stage, Lowered)
 		p.f.Kernel = &Kernel{GroupSize: [3]int{int(p.int()), int(p.int()), int(p.int())}}
 		if p.key("frame") {
 			p.f.Kernel.FrameBytes = p.int()
 		}
 		p.f.Kernel.FastMath = p.accept("fastmath")
-		p.f.Kernel.Roomy = p.accept("roomy")
+		if p.key("mingroups") {
+			p.f.Kernel.MinGroups = int(p.int())
+			p.f.Kernel.Roomy = true
+		}
 	}
 	p.f.Pos = p.pos()
 	p.expect("{")
@@ -160,7 +177,12 @@ func (p *parser) pos() *Pos {
 	if !p.accept("@") {
 		return nil
 	}
-	return &Pos{File: p.string(), Line: int(p.int()), Col: int(p.int()), Func: p.string(), Caller: p.pos()}
+	pos := &Pos{File: p.string(), Line: int(p.int()), Col: int(p.int()), Func: p.string()}
+	if p.key("pkg") {
+		pos.Pkg = p.string()
+	}
+	pos.Caller = p.pos()
+	return pos
 }
 
 func (p *parser) statement() {
@@ -269,14 +291,8 @@ func (p *parser) attribute(v *Value) {
 		v.Size = p.int()
 	case p.key("text"):
 		v.Text = p.string()
-	case p.key("cell"):
-		v.Access.Cell = Cell(p.name(cellNames))
-	case p.key("space"):
-		v.Access.Space = Space(p.name(spaceNames))
-	case p.key("role"):
-		v.Access.Role = Role(p.name(roleNames))
-	case p.key("class"):
-		v.Access.Class = uint16(p.int())
+	case p.key("site"):
+		v.Site = int32(p.int())
 	case p.peek(0) == "@":
 		v.Pos = p.pos()
 	case p.accept("["):
@@ -286,7 +302,22 @@ func (p *parser) attribute(v *Value) {
 		}
 		v.Msg = append(v.Msg, part)
 	default:
-		v.Access.Flags |= 1 << p.name(flagNames)
+		p.access(&v.Access)
+	}
+}
+
+func (p *parser) access(a *Access) {
+	switch {
+	case p.key("cell"):
+		a.Cell = Cell(p.name(cellNames))
+	case p.key("space"):
+		a.Space = Space(p.name(spaceNames))
+	case p.key("role"):
+		a.Role = Role(p.name(roleNames))
+	case p.key("class"):
+		a.Class = uint16(p.int())
+	default:
+		a.Flags |= 1 << p.name(flagNames)
 	}
 }
 

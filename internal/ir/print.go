@@ -20,26 +20,30 @@ import (
 //		return
 //	}
 //
-// A block with phis lists its predecessors, as in "b3: b1 b2".
+// The stage and the kind of launch, as in "linked for2", come before the word kernel. Portable
+// and lowered go without saying. A block with phis lists its predecessors, as in "b3: b1 b2".
 func (f *Func) String() string {
 	p := &printer{numbering: f.numbering()}
 	p.printf("func %q id=%#x (", f.Name, f.ID)
 	for i, v := range f.Params {
 		p.printf("%sv%d:%s %q", separator(i), p.values[v.ID], v.Type, v.Text)
+		p.access(v.Access)
 	}
 	p.printf(") (")
 	for i, t := range f.Results {
 		p.printf("%s%s", separator(i), t)
 	}
 	p.printf(")")
+	if stage := f.stage(); stage != Portable && stage != Lowered {
+		p.printf(" %s", stage)
+	}
+	attribute(p, "%s", f.Launch)
 	if k := f.Kernel; k != nil {
 		p.printf(" kernel %d %d %d frame=%d", k.GroupSize[0], k.GroupSize[1], k.GroupSize[2], k.FrameBytes)
 		if k.FastMath {
 			p.printf(" fastmath")
 		}
-		if k.Roomy {
-			p.printf(" roomy")
-		}
+		attribute(p, "mingroups=%d", k.MinGroups)
 	}
 	p.pos(f.Pos)
 	p.printf(" {\n")
@@ -114,15 +118,8 @@ func (p *printer) value(v *Value) {
 	attribute(p, "imm=%d", v.Imm)
 	attribute(p, "size=%d", v.Size)
 	attribute(p, "text=%q", v.Text)
-	attribute(p, "cell=%s", v.Access.Cell)
-	attribute(p, "space=%s", v.Access.Space)
-	attribute(p, "role=%s", v.Access.Role)
-	attribute(p, "class=%d", v.Access.Class)
-	for i, name := range flagNames {
-		if v.Access.Flags&(1<<i) != 0 {
-			p.printf(" %s", name)
-		}
-	}
+	attribute(p, "site=%d", v.Site)
+	p.access(v.Access)
 	for _, part := range v.Msg {
 		p.printf(" [%s %q", styleNames[part.Style], part.Format)
 		for _, kind := range part.Args {
@@ -132,6 +129,18 @@ func (p *printer) value(v *Value) {
 	}
 	p.pos(v.Pos)
 	p.printf("\n")
+}
+
+func (p *printer) access(a Access) {
+	attribute(p, "cell=%s", a.Cell)
+	attribute(p, "space=%s", a.Space)
+	attribute(p, "role=%s", a.Role)
+	attribute(p, "class=%d", a.Class)
+	for i, name := range flagNames {
+		if a.Flags&(1<<i) != 0 {
+			p.printf(" %s", name)
+		}
+	}
 }
 
 func attribute[T comparable](p *printer, format string, x T) {
@@ -164,5 +173,6 @@ func constText(v *Value) string {
 func (p *printer) pos(pos *Pos) {
 	for ; pos != nil; pos = pos.Caller {
 		p.printf(" @ %q %d %d %q", pos.File, pos.Line, pos.Col, pos.Func)
+		attribute(p, "pkg=%q", pos.Pkg)
 	}
 }

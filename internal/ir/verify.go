@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// Verify reports every way in which f breaks the rules of its level.
+// Verify reports every way in which f breaks the rules of its stage.
 func (f *Func) Verify() error {
 	if len(f.Blocks) == 0 {
 		return fmt.Errorf("%s: no blocks", f.Name)
 	}
-	c := &verifier{f: f, place: make([]int, f.numValues)}
+	c := &verifier{f: f, stage: f.stage(), place: make([]int, f.numValues)}
 	for _, b := range f.Blocks {
 		c.edges(b)
 		for i, v := range b.Values {
@@ -26,14 +26,13 @@ func (f *Func) Verify() error {
 	for _, b := range f.Blocks {
 		c.block(b)
 	}
-	if f.Kernel != nil {
-		c.kernel()
-	}
+	c.header()
 	return errors.Join(c.errs...)
 }
 
 type verifier struct {
 	f     *Func
+	stage Stage
 	flow  *Flow
 	place []int // by value ID: 1 + its index in its block
 	errs  []error
@@ -83,6 +82,7 @@ func (c *verifier) block(b *Block) {
 		c.require(v.Op != OpInvalid && v.Op != OpConst && v.Op != OpParam, b, v, "belongs in no block")
 		if c.require(c.fitsShape(v), b, v, "operands and result do not fit "+ops[v.Op].shape) {
 			c.details(v)
+			c.valueInStage(v)
 		}
 		if v.Op != OpPhi {
 			c.operands(b, v, v.Args, i)
@@ -155,7 +155,7 @@ func (c *verifier) fitsLetter(v *Value, letter byte, t Type) bool {
 	case 'c':
 		return t != Void && t == v.Access.Cell.Type()
 	case 'a':
-		if c.f.Kernel != nil && v.Access.Space != SpaceGlobal {
+		if c.stage >= Addressed && v.Access.Space != SpaceGlobal {
 			return t == I32
 		}
 		return t == Ptr
@@ -180,6 +180,8 @@ func (c *verifier) details(v *Value) {
 			(v.Op == OpLoadVec || len(v.Args) == int(v.Imm)+1)
 	case OpGlobalID, OpLocalID, OpGroupID, OpGroupSize, OpNumGroups:
 		ok = 0 <= v.Imm && v.Imm < 3
+	case OpExcept, OpGuard:
+		ok = !slices.ContainsFunc(v.Args[1:], func(code *Value) bool { return !code.IsConst() })
 	case OpCheck:
 		ok = hasTypes(v.Args[1:], v.Msg.operands())
 	case OpPrint:
@@ -190,24 +192,4 @@ func (c *verifier) details(v *Value) {
 		}
 	}
 	c.require(ok, v.Block, v, "its immediate, cell or message does not fit")
-}
-
-func (c *verifier) kernel() {
-	f, entry := c.f, c.f.Entry()
-	c.require(c.flow.Reducible, entry, nil, "irreducible control flow")
-	c.require(len(f.Results) == 0, entry, nil, "a kernel has results")
-	c.require(!slices.ContainsFunc(f.Params, func(p *Value) bool { return p.Type == Bool }), entry, nil, "a Bool parameter")
-	c.require(min(f.Kernel.GroupSize[0], f.Kernel.GroupSize[1], f.Kernel.GroupSize[2]) > 0, entry, nil, "an empty group")
-	for _, b := range f.Blocks {
-		c.require(c.flow.Rank(b) >= 0, b, nil, "unreachable")
-		for _, pred := range b.Preds {
-			c.require(len(b.Phis()) == 0 || pred.Exit == ExitJump, b, nil, "has phis and follows a branch")
-		}
-		for _, v := range b.Values {
-			c.require(v.Op.Lowered(), b, v, "not lowered")
-			c.require(!v.Op.IsMemory() || v.Access.Space != SpaceUnknown, b, v, "no address space")
-			c.require(!v.Op.IsAtomic() || v.Access.Space != SpacePrivate, b, v, "a private atomic")
-			c.require(v.Op != OpLocalID && v.Op != OpGroupID || v.Type == I32, b, v, "not an I32")
-		}
-	}
 }

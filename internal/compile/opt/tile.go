@@ -40,7 +40,7 @@ func (l *lowering) sizeGroup() {
 	singleReturn(f)
 	switch group := &l.f.Kernel.GroupSize; {
 	case l.Shape.crowd <= several: // few, long threads must spread evenly over the device
-		group[0], l.f.Kernel.Roomy = min(group[0], 64<<l.Shape.crowd), true
+		group[0], l.f.Kernel.MinGroups, l.f.Kernel.Roomy = min(group[0], 64<<l.Shape.crowd), 1, true
 	case profileOf(f, 0).gathers: // neighbours tend to gather from the same place, so let more of them share a cache
 		group[0] = min(512, l.Target.MaxGroupSize, l.Target.MaxGroupDims[0])
 	}
@@ -71,7 +71,7 @@ func (l *lowering) chooseTile(bordered bool) {
 		t.tileRange()
 	}
 	if x.looped && l.PerThread[0]*l.PerThread[1]*l.PerThread[2] >= 4 && x.apart < x.total/2 {
-		l.f.Kernel.Roomy = true
+		l.f.Kernel.MinGroups, l.f.Kernel.Roomy = 1, true
 	}
 }
 
