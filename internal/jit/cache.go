@@ -44,6 +44,9 @@ type Holdings struct {
 	Has link.Held
 	// First returns the lowest held range that overlaps a span, which is empty if none does.
 	First func(Span) (start, end uintptr)
+	// Bridges reports whether before ends one row of a buffer, after starts its next, and nothing
+	// else is held between them. A region may then cover both. It may be nil.
+	Bridges func(before, after Span) bool
 }
 
 // Capture reads what call.Body reaches, and lists the memory that the kernel

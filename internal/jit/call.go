@@ -7,6 +7,7 @@
 package jit
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/compile/link"
@@ -18,12 +19,15 @@ import (
 // Launch is what the user asked for. Counts are positive, and Offset plus the
 // number of items does not overflow.
 type Launch struct {
-	Body     unsafe.Pointer // the func value's closure; not nil
-	Dims     int            // 1, 2 or 3 for For, For2 and For3; 0 for ForGroups
-	Count    [3]int         // of items; for ForGroups, of groups
-	Group    [3]int         // the group's size, for ForGroups; within the target's limits
-	Offset   [3]int
-	FastMath bool
+	Body        unsafe.Pointer // the func value's closure; not nil
+	Dims        int            // 1, 2 or 3 for For, For2 and For3; 0 for ForGroups
+	Count       [3]int         // of items; for ForGroups, of groups
+	Group       [3]int         // the group's size, for ForGroups; within the target's limits
+	Offset      [3]int
+	FastMath    bool
+	Reassociate bool
+	Stoppable   bool   // the kernel polls its claim word, and ends once that holds its ticket
+	Name        string // the Name option, or empty
 }
 
 // Span is a range of host addresses.
@@ -128,6 +132,9 @@ func (call *Call) translate(p unsafe.Pointer, region int) uint64 {
 	return r.Addr + uint64(uintptr(p)-uintptr(r.Ptr))
 }
 
+// maxStoppableGroups bounds a grid that may be stopped, since a GPU takes about 1 ns to start and drop each group.
+const maxStoppableGroups = 1 << 23
+
 // Grid returns grid number i of the launch, or nil after the last. It is valid
 // until the next use of call.
 func (call *Call) Grid(i int) *plugin.Launch {
@@ -138,8 +145,12 @@ func (call *Call) Grid(i int) *plugin.Launch {
 	if call.oneGrid = true; call.Dims > 0 {
 		g.LocalBytes = int(v.LocalBytes)
 	}
+	room := math.MaxInt
+	if call.Stoppable && !call.InPlace {
+		room = maxStoppableGroups
+	}
 	for d, count := range call.count {
-		tile, groups, most := v.Tile[d], count, v.maxGroups[d]
+		tile, groups, most := v.Tile[d], count, max(1, min(room, v.maxGroups[d]))
 		if call.Dims == 0 {
 			count *= tile
 		} else if count > tile {
@@ -152,6 +163,7 @@ func (call *Call) Grid(i int) *plugin.Launch {
 			grids := (groups-1)/most + 1
 			first, i, call.oneGrid = i%grids*most, i/grids, false
 		}
+		room /= min(most, groups)
 		g.Groups[d] = min(most, groups-first)
 		g.Items[d] = min(g.Groups[d]*tile, count-first*tile) / v.PerThread[d]
 		call.params[opt.InputFirstGroup+d] = int64(first)

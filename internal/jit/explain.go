@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -41,7 +42,7 @@ type explainer struct {
 
 // explain must come before the target has changed the variant's code.
 func (form *form) explain(v *variant, spec *opt.Spec, call *Call, number int64) *Explanation {
-	e := explainer{&Explanation{Number: number, Name: v.Name, Pos: v.Pos, Target: spec.Target.Name}, form, v, spec}
+	e := explainer{&Explanation{Number: number, Name: cmp.Or(call.Name, v.Name), Pos: v.Pos, Target: spec.Target.Name}, form, v, spec}
 	e.summarise(call)
 	for x := range form.code.Values {
 		e.explainLinked(x)

@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,42 +10,59 @@ import (
 	"github.com/sickle/sickle/internal/plugin"
 )
 
-// Fault places a fault that the device found in this launch. There is no stack
-// to print, so the calls that led to each access follow the message.
-func (r Reporter) Fault(f *plugin.Fault) Panic {
-	p, calls := r.placeFault(f, "this one")
+// Stacks leave out the frames of these packages, whose paths follow [plugin.RootPackage].
+var (
+	// To the user these are as the Go runtime's own frames.
+	intrinsicPackages = []string{"", "/internal/devlib"}
+	// A fault, such as a race or a missed barrier, is in the code that calls these.
+	libraryPackages = append([]string{"/group", "/internal/devlib/collective", "/algo"}, intrinsicPackages...)
+)
+
+// stackOf lists a position and its callers, without those in the hidden packages unless there is no other.
+func stackOf(pos *ir.Pos, hidden []string) (stack []plugin.Frame) {
+	for ; pos != nil; pos = pos.Caller {
+		path, inModule := strings.CutPrefix(pos.Pkg, plugin.RootPackage)
+		if name, _, _ := strings.Cut(pos.Func, "."); pos.Pkg == "" {
+			path, inModule = map[string]string{"devlib": "/internal/devlib", "collective": "/internal/devlib/collective", "group": "/group", "algo": "/algo"}[name], slices.Contains([]string{"sickle", "devlib", "group", "collective", "algo"}, name)
+		}
+		isLastResort := pos.Caller == nil && stack == nil
+		if isHidden := inModule && slices.Contains(hidden, path); !isHidden || isLastResort {
+			stack = append(stack, plugin.Frame{Func: pos.Func, File: pos.File, Line: pos.Line})
+		}
+	}
+	return stack
+}
+
+// Place describes a fault that the device found in this launch. Where two accesses
+// are at fault, the message has the other's place and the calls that led to it.
+func (r Reporter) Place(f *plugin.Fault) plugin.Panic {
+	p := r.placeAccess(f)
+	calls := describeCalls("this one", p.Stack)
 	if f.Other != nil {
-		other, otherCalls := r.placeFault(f.Other, "the other")
-		p.Msg += fmt.Sprintf(" by item (%d, %d, %d) at %s:%d", other.Item[0], other.Item[1], other.Item[2], other.File, other.Line)
-		calls += otherCalls
+		other := r.placeAccess(f.Other)
+		p.Msg += fmt.Sprintf(" by item (%d, %d, %d)", other.Item[0], other.Item[1], other.Item[2])
+		if len(other.Stack) > 0 {
+			p.Msg += fmt.Sprintf(" at %s:%d", other.Stack[0].File, other.Stack[0].Line)
+		}
+		calls += describeCalls("the other", other.Stack)
 	}
 	p.Msg += calls
 	return p
 }
 
-func (r Reporter) placeFault(f *plugin.Fault, name string) (p Panic, calls string) {
+func (r Reporter) placeAccess(f *plugin.Fault) plugin.Panic {
 	var item [3]int
 	for d := range item {
 		item[d] = f.Group[d]*r.variant.Tile[d] + f.Local[d]*r.variant.PerThread[d]
 	}
-	frames := userFrames(f.Pos)
-	if len(frames) == 0 {
-		return r.panicAt(f.Pos, item, f.Msg), ""
-	}
-	for i, caller := range frames[1:] {
-		calls += fmt.Sprintf("\n\t%s is in %s, called at %s:%d", name, frames[i].Func, caller.File, caller.Line)
-	}
-	return r.panicAt(frames[0], item, f.Msg), calls
+	p := r.panicAt(nil, item, f.Msg)
+	p.Stack = stackOf(cmp.Or(f.Pos, r.variant.Pos), libraryPackages)
+	return p
 }
 
-// userFrames lists a position and its callers, without those in Sickle's own packages.
-func userFrames(pos *ir.Pos) (frames []*ir.Pos) {
-	for ; pos != nil; pos = pos.Caller {
-		if pkg, _, _ := strings.Cut(pos.Func, "."); !slices.Contains(ownPackages, pkg) {
-			frames = append(frames, pos)
-		}
+func describeCalls(access string, stack []plugin.Frame) (calls string) {
+	for i := 1; i < len(stack); i++ {
+		calls += fmt.Sprintf("\n\t%s is in %s, called at %s:%d", access, stack[i-1].Func, stack[i].File, stack[i].Line)
 	}
-	return frames
+	return calls
 }
-
-var ownPackages = []string{"sickle", "devlib", "group", "collective", "algo"}

@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/compile/link"
@@ -34,7 +35,9 @@ type instance struct {
 const (
 	// widestGap is the most bytes between neighbours. It is under a page, so a gap can be read.
 	widestGap = 64
-	pageBytes = 8 << 10
+	// widestHeldGap is the same for the rows of one buffer, whose gaps are never read.
+	widestHeldGap = 256
+	pageBytes     = 8 << 10
 )
 
 // followPointers adds the regions that those so far lead to, and the patches.
@@ -58,6 +61,9 @@ func (f *follower) followFrom(first int) {
 func (f *follower) followEdge(region int, edge *link.Edge) {
 	start := f.Regions[region].Ptr
 	f.sawHeld = false
+	if o := f.objects[region]; o.Elements && !f.InPlace {
+		f.Patches = slices.Grow(f.Patches, int(f.Regions[region].Bytes/o.Size)*len(edge.Offsets))
+	}
 	for offset := range f.placesIn(region, edge.Offsets) {
 		at := unsafe.Add(start, offset)
 		pointer, target := *(*unsafe.Pointer)(at), -1
@@ -124,7 +130,10 @@ func (f *follower) join(region int, o *link.Object, s Span) bool {
 	both.Bytes = int64(max(r.end(), s.end()) - both.start())
 	gap := both.Bytes - r.Bytes - s.Bytes
 	switch {
-	case !r.Read || r.Written != nil || gap > widestGap:
+	case !r.Read || r.Written != nil || gap > widestHeldGap:
+		return false
+	case gap > 0 && f.bridges(r.Span, s):
+	case gap > widestGap:
 		return false
 	case gap > 0 && (f.sawHeld || o.Write && !f.InPlace): // it would be marked as used, or copied back
 		return false
@@ -134,6 +143,14 @@ func (f *follower) join(region int, o *link.Object, s Span) bool {
 	r.Joined = r.Joined || both != r.Span
 	r.Span = both
 	return true
+}
+
+// bridges reports whether two spans, in either order, end and start neighbouring rows of a buffer.
+func (f *follower) bridges(a, b Span) bool {
+	if b.start() < a.start() {
+		a, b = b, a
+	}
+	return f.held.Bridges != nil && !f.kernel.ComparesPointers && f.held.Bridges(a, b)
 }
 
 // ofOneKind reports whether s is all ordinary memory, or has no gap and lies in one held range.

@@ -66,7 +66,7 @@ func (c *Cache) Specialise(call *Call) (_ *Variant, err error) {
 	if call.variant = form.recent.find(call); call.variant != nil {
 		return call.variant.Variant, nil
 	}
-	key := variantKey{offset: call.Offset != [3]int{}, fastMath: call.FastMath}
+	key := variantKey{offset: call.Offset != [3]int{}, fastMath: call.FastMath, stoppable: call.Stoppable}
 	if call.Dims == 0 {
 		key.shape = opt.ShapeOf(call.count, call.Group, c.target)
 	} else {

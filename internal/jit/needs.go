@@ -57,7 +57,7 @@ func (n *needs) best(call *Call, proved bounds.Set) bool {
 // generalSpec assumes only what the key says.
 func (form *form) generalSpec(t *target.Target, key variantKey) *opt.Spec {
 	spec := &opt.Spec{
-		Target: t, Dims: form.dims, FastMath: key.fastMath, Shape: key.shape, Slices: form.kernel.Slices,
+		Target: t, Dims: form.dims, FastMath: key.fastMath, Stoppable: key.stoppable, Shape: key.shape, Slices: form.kernel.Slices,
 		Claims: slices.Clip(form.prover.Always), Fixed: map[int]int64{}, Extents: map[int]int64{},
 		Alone: func(class uint16) bool { return int(class) > form.kernel.SharedClasses },
 		Lacks: func(int, int64) bool { return false },

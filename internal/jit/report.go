@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/plugin"
 )
 
 // Reporter reads what a launch reported.
@@ -39,25 +41,29 @@ type Panic struct {
 	Msg  string
 }
 
-func (r Reporter) panicAt(pos *ir.Pos, item [3]int, msg string) Panic {
-	for pos != nil && pos.Caller != nil && (strings.HasPrefix(pos.Func, "sickle.") || strings.HasPrefix(pos.Func, "devlib.")) {
-		pos = pos.Caller // to the user, these are as the runtime's own frames
+func old(p plugin.Panic) Panic {
+	if len(p.Stack) == 0 {
+		return Panic{Item: p.Item, Msg: p.Msg}
 	}
-	if pos == nil {
-		pos = r.variant.Pos
-	}
-	p := Panic{Msg: msg}
-	if pos != nil {
-		p.File, p.Line = pos.File, pos.Line
-	}
+	return Panic{p.Stack[0].File, p.Stack[0].Line, p.Item, p.Msg}
+}
+
+// Panic is Decode without the stack.
+func (r Reporter) Panic(record []byte) Panic { return old(r.Decode(record)) }
+
+// Fault is Place without the stack.
+func (r Reporter) Fault(f *plugin.Fault) Panic { return old(r.Place(f)) }
+
+func (r Reporter) panicAt(pos *ir.Pos, item [3]int, msg string) plugin.Panic {
+	p := plugin.Panic{Kernel: r.variant.Name, Msg: msg, Stack: stackOf(cmp.Or(pos, r.variant.Pos), intrinsicPackages)}
 	for d, index := range r.variant.way.Original(item, r.count) {
 		p.Item[d] = index + r.offset[d]
 	}
 	return p
 }
 
-// Panic decodes a record that holds the launch's Ticket.
-func (r Reporter) Panic(record []byte) Panic {
+// Decode reads a record that holds the launch's Ticket.
+func (r Reporter) Decode(record []byte) plugin.Panic {
 	in := &entryReader{Reporter: r, rest: record[opt.RecordItem:]}
 	item := [3]int{int(in.word()), int(in.word()), int(in.word())}
 	site, text := in.entry()

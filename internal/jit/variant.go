@@ -37,9 +37,10 @@ const (
 
 // variantKey is what launches must have in common to share a variant.
 type variantKey struct {
-	shape    opt.Shape
-	offset   bool
-	fastMath bool
+	shape     opt.Shape
+	offset    bool
+	fastMath  bool
+	stoppable bool
 }
 
 // family is the variants with one key, and what was true of all the launches that made them.
