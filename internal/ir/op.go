@@ -275,7 +275,7 @@ var ops = [NumOps]opInfo{
 	OpCeil:      {name: "ceil", shape: "FF"},
 	OpTrunc:     {name: "trunc", shape: "FF"},
 	OpRoundEven: {name: "roundeven", shape: "FF"},
-	OpRounded:   {name: "rounded", shape: "FF", gone: Linked},
+	OpRounded:   {name: "rounded", shape: "FF", gone: Addressed},
 
 	OpFEq: {name: "feq", shape: "bFF", commutative: true},
 	OpFNe: {name: "fne", shape: "bFF", commutative: true},

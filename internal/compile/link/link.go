@@ -117,6 +117,7 @@ func (l *Linker) Link(request Request) (*Kernel, error) {
 		request.Seen = request.Seen.With(k.late)
 		return l.Link(request)
 	}
+	k.f.Stage = ir.Linked
 	return k.Kernel, nil
 }
 

@@ -4,6 +4,7 @@ import "github.com/sickle/sickle/internal/ir"
 
 // applyConstants puts the fixed parameters in place, and marks the loads of memory that nothing writes.
 func (l *lowering) applyConstants() {
+	l.f.Stage = ir.Specialised
 	l.f.Kernel = &ir.Kernel{GroupSize: l.Shape.Group, FastMath: l.FastMath}
 	dropRounding(l.f)
 	fixParams(l.f, l.Fixed)

@@ -10,6 +10,7 @@ import (
 // finish puts the kernel in the form that targets expect. Simplify would undo some of it.
 func (l *lowering) finish() {
 	f := l.f
+	f.Stage = ir.Lowered
 	sinkIntoBranches(f)
 	uses, params, args := f.UseCounts(), f.Params, l.Args
 	f.Params, l.Args = nil, nil

@@ -156,7 +156,7 @@ func Lower(kernel *ir.Func, spec *Spec) (*Lowered, error) {
 			spec.Dump(p.name, l.f)
 		}
 		if Verifying {
-			if err := l.verifyPortable(); err != nil {
+			if err := l.f.Verify(); err != nil {
 				return nil, fmt.Errorf("after the pass %s: %w", p.name, err)
 			}
 		}
@@ -167,17 +167,4 @@ func Lower(kernel *ir.Func, spec *Spec) (*Lowered, error) {
 	}
 	l.Func = l.f
 	return &l.Lowered, l.f.Verify()
-}
-
-// verifyPortable verifies a kernel that is part of the way to being lowered.
-func (l *lowering) verifyPortable() error {
-	kernel := l.f.Kernel
-	defer func() { l.f.Kernel = kernel }()
-	l.f.Kernel = nil
-	for v := range l.f.Values {
-		if v.Op.IsMemory() && v.Args[0].Type != ir.Ptr {
-			return nil
-		}
-	}
-	return l.f.Verify()
 }

@@ -36,6 +36,7 @@ func InSpace(b *ir.Builder, p *ir.Value, space ir.Space) *ir.Value {
 
 // lowerSpaces lays out the frame and the constants, and gives each access the form of its space.
 func (l *lowering) lowerSpaces() {
+	l.f.Stage = ir.Addressed
 	f := l.f
 	spaces, data := []ir.Space{ir.SpacePrivate}, map[string]int64{}
 	Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
