@@ -1,10 +1,10 @@
-// Package jit finishes compiling a kernel at its launch. It links the func
+// Package variant finishes compiling a kernel at its launch. It links the func
 // values that the launch really captured, works out what memory the kernel
 // touches, and picks or compiles the variant that the launch's values allow.
 //
 // The runtime drives a launch in three steps: [Cache.Capture], then placing
 // each region on the device, then [Cache.Specialise] and [Call.Grid].
-package jit
+package variant
 
 import (
 	"math"
