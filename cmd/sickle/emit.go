@@ -13,8 +13,9 @@ import (
 	"github.com/sickle/sickle/internal/abi/image"
 	"github.com/sickle/sickle/internal/build"
 	"github.com/sickle/sickle/internal/build/gocmd"
+	"github.com/sickle/sickle/internal/compile/link"
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/runtime/variant"
 	"github.com/sickle/sickle/internal/target"
 )
 
@@ -67,15 +68,19 @@ func (out output) write(ctx context.Context, kernels []build.Kernel, dir string,
 	var container []byte
 	entries := map[string]bool{}
 	for _, k := range kernels {
-		lowered, err := jit.General(k.Program, k.ID, k.Dims, k.Group, out.Target)
-		if errors.Is(err, jit.ErrNeedsLaunch) || errors.Is(err, errors.ErrUnsupported) {
+		kind := ir.ForGroups
+		if k.Dims > 0 {
+			kind = ir.For(k.Dims)
+		}
+		lowered, err := variant.General(k.Program, k.ID, kind, k.Group, out.Target)
+		if errors.Is(err, link.ErrNeedsLaunch) || errors.Is(err, errors.ErrUnsupported) {
 			fmt.Fprintf(os.Stderr, "sickle: skipped %s: %v\n", k.Name, err)
 			continue
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return fmt.Errorf("%s: %w", k.Name, err)
 		}
-		if size := lowered.Func.Kernel.GroupSize; k.Dims == 0 && size != k.Group {
+		if size := lowered.Func.Kernel.GroupSize; kind == ir.ForGroups && size != k.Group {
 			fmt.Fprintf(os.Stderr, "sickle: %s is written for groups of %dx%dx%d, since its launch gives no constant size\n", k.Name, size[0], size[1], size[2])
 		}
 		entry := uniqueEntry(lowered.Func, entries)

@@ -16,7 +16,7 @@ import (
 	"github.com/sickle/sickle/internal/build"
 	"github.com/sickle/sickle/internal/build/gocmd"
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/runtime/variant"
 )
 
 const explainDetails = `
@@ -42,11 +42,11 @@ func explain(ctx context.Context, args []string) error {
 	})
 }
 
-func readExplanations(dir string) (all []jit.Explanation, err error) {
+func readExplanations(dir string) (all []variant.Explanation, err error) {
 	entries, _ := os.ReadDir(dir) // it is made for the first kernel
 	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), jit.ExplanationExt) {
-			var e jit.Explanation
+		if strings.HasSuffix(entry.Name(), variant.ExplanationExt) {
+			var e variant.Explanation
 			data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
 			if err = cmp.Or(err, json.Unmarshal(data, &e)); err != nil {
 				return nil, err
@@ -54,7 +54,7 @@ func readExplanations(dir string) (all []jit.Explanation, err error) {
 			all = append(all, e)
 		}
 	}
-	slices.SortFunc(all, func(a, b jit.Explanation) int { return cmp.Compare(a.Number, b.Number) })
+	slices.SortFunc(all, func(a, b variant.Explanation) int { return cmp.Compare(a.Number, b.Number) })
 	return all, nil
 }
 
@@ -70,7 +70,7 @@ type line struct {
 	number int
 }
 
-func (p explanationPrinter) print(e jit.Explanation) {
+func (p explanationPrinter) print(e variant.Explanation) {
 	fmt.Fprintf(p, "\n%s: %s, for %s\n  %s\n", p.where(p.lineOf(e.Pos)), e.Name, e.Target, strings.Join(e.Summary, ", "))
 	said := map[line][]string{}
 	for _, f := range e.Facts {

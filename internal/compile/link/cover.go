@@ -32,7 +32,7 @@ func (c *Cover) Whole(params []int64, n int64) bool {
 
 // findCovers looks for slices that the kernel only stores to, and that each item stores an element of.
 func (m *memory) findCovers() {
-	if m.Kernel.Dims == 0 {
+	if m.Kind == ir.ForGroups {
 		return
 	}
 	flow, polys, written := m.f.Flow(), poly.Table{}, map[*ir.Value][]Field{}

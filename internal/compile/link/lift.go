@@ -148,7 +148,7 @@ func (k *linking) launchValue(b *ir.Builder, v *ir.Value) *ir.Value {
 		return input(opt.InputGroupSize)
 	case v.Op == ir.OpNumGroups:
 		return input(opt.InputCount)
-	case v.Op == ir.OpGlobalID && k.Kernel.Dims == 0:
+	case v.Op == ir.OpGlobalID && k.Kind == ir.ForGroups:
 		return b.Op(ir.OpAdd, opt.ItemOfGroup(b, ir.I64, int(v.Imm)), input(opt.InputOffset))
 	}
 	return nil

@@ -45,7 +45,7 @@ type Linker struct {
 // Request names a kernel to link.
 type Request struct {
 	ID   uint64
-	Dims int // 1 to 3 for the For launches, 0 for ForGroups
+	Kind ir.LaunchKind
 	// Body is the launch's closure. If it is nil, nothing is read from the host.
 	Body   unsafe.Pointer
 	Inputs *[opt.NumInputs]int64
@@ -60,7 +60,6 @@ type Request struct {
 // order of [opt.InputCount] and the rest, and then values that the host reads.
 type Kernel struct {
 	Func      *ir.Func
-	Dims      int
 	Objects   []Object
 	Locals    []Local
 	Summaries []Summary
@@ -94,16 +93,18 @@ type linking struct {
 }
 
 // Link returns the kernel, or a [*Refusal] or ErrNeedsLaunch.
-func (l *Linker) Link(request Request) (*Kernel, error) {
+func (l *Linker) Link(request Request) (_ *Kernel, err error) {
+	defer ir.CatchBug(&err)
 	body, err := l.prepare(request.ID)
 	if err != nil {
 		return nil, err
 	} else if body == nil {
 		return nil, fmt.Errorf("the program has no image for function %#x: %w", request.ID, errors.ErrUnsupported)
 	}
-	k := &linking{Linker: l, Request: request, Kernel: &Kernel{Dims: request.Dims}, f: ir.NewFunc(body.Name),
+	k := &linking{Linker: l, Request: request, Kernel: &Kernel{}, f: ir.NewFunc(body.Name),
 		paths: map[string]int32{}, params: map[int32]*ir.Value{}, handled: [][]int64{nil}}
 	k.Kernel.Func, k.f.ID, k.f.Pos = k.f, body.ID, body.Pos
+	k.f.Stage, k.f.Launch = ir.Linking, request.Kind
 	k.callBody(body)
 	for _, stage := range []func(){k.resolve, k.refuse, k.finishArithmetic, k.liftFields, k.findMemory, k.prunePlan, k.addSummaries} {
 		if stage(); k.err == ErrNeedsLaunch {
@@ -121,6 +122,12 @@ func (l *Linker) Link(request Request) (*Kernel, error) {
 	return k.Kernel, nil
 }
 
+// Check links a function with no values at hand, only to find what cannot run.
+func Check(program abi.Program, id uint64, kind ir.LaunchKind, t *target.Target) error {
+	_, err := (&Linker{Program: program, Target: t}).Link(Request{ID: id, Kind: kind})
+	return err
+}
+
 func (k *linking) fail(pos *ir.Pos, format string, args ...any) {
 	if k.err == nil {
 		k.err = &Refusal{pos, fmt.Sprintf(format, args...)}
@@ -133,7 +140,7 @@ func (k *linking) callBody(body *ir.Func) {
 	args := []*ir.Value{k.param(k.bodySlot(), ir.Ptr)}
 	for d, p := range body.Params[1:] {
 		arg := b.Const(p.Type, 0)
-		if d < k.Kernel.Dims {
+		if k.Kind != ir.ForGroups {
 			arg = b.Op(ir.OpAdd, opt.ID(b, ir.OpGlobalID, ir.I64, d), k.f.Params[opt.InputOffset+d])
 		}
 		args = append(args, arg)

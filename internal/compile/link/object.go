@@ -1,6 +1,7 @@
 package link
 
 import (
+	"iter"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/abi"
@@ -29,6 +30,15 @@ type Object struct {
 
 // Field is a part of an object or of an element.
 type Field struct{ Offset, Bytes int64 }
+
+// Runs yields the start and the end of each run of the field's bytes, cut to those between from and to.
+func (f *Field) Runs(from, to int64) iter.Seq2[int64, int64] {
+	return func(yield func(start, end int64) bool) {
+		if start, end := max(f.Offset, from), min(f.Offset+f.Bytes, to); start < end {
+			yield(start, end)
+		}
+	}
+}
 
 // Edge is a pointer that the kernel loads from an object.
 type Edge struct {

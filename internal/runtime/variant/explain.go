@@ -41,9 +41,9 @@ type explainer struct {
 }
 
 // explain must come before the target has changed the variant's code.
-func (form *form) explain(v *variant, spec *opt.Spec, call *Call, number int64) *Explanation {
-	e := explainer{&Explanation{Number: number, Name: cmp.Or(call.Name, v.Name), Pos: v.Pos, Target: spec.Target.Name}, form, v, spec}
-	e.summarise(call)
+func (form *form) explain(v *variant, spec *opt.Spec, p *Prepared, name string, number int64) *Explanation {
+	e := explainer{&Explanation{Number: number, Name: cmp.Or(name, v.Name), Pos: v.Pos, Target: spec.Target.Name}, form, v, spec}
+	e.summarise(p)
 	for x := range form.code.Values {
 		e.explainLinked(x)
 	}
@@ -64,10 +64,10 @@ func (e explainer) say(format string, args ...any) {
 	e.Summary = append(e.Summary, fmt.Sprintf(format, args...))
 }
 
-func (e explainer) summarise(call *Call) {
+func (e explainer) summarise(p *Prepared) {
 	v, size := e.variant, e.variant.Func.Kernel.GroupSize
 	if v.way != (opt.Reshaping{}) {
-		e.say("run as %dx%dx%d items", call.count[0], call.count[1], call.count[2])
+		e.say("run as %dx%dx%d items", p.report.count[0], p.report.count[1], p.report.count[2])
 	}
 	e.say("groups of %dx%dx%d", size[0], size[1], size[2])
 	if items := v.PerThread[0] * v.PerThread[1] * v.PerThread[2]; items > 1 {
@@ -86,10 +86,10 @@ func (e explainer) summarise(call *Call) {
 	if !wide {
 		e.say("32-bit indexes")
 	}
-	if v.crowded != 0 {
+	if v.mayAlias != 0 {
 		e.say("written slices may overlap others")
 	}
-	e.say("%d bytes of local memory", int64(call.grid.LocalBytes)+v.LocalBytes)
+	e.say("%d bytes of local memory", int64(p.localBytes)+v.LocalBytes)
 	e.say("%d bytes of private arrays", v.Func.Kernel.FrameBytes)
 }
 
@@ -179,7 +179,7 @@ func (d *dump) explain(e *Explanation) {
 }
 
 // Loaded adds what the driver tells of a variant to its dump, if it has one.
-func (v *Variant) Loaded(k plugin.Kernel) {
+func (v *Code) Loaded(k plugin.Kernel) {
 	measured, ok := k.(plugin.Measured)
 	if v.dump == nil || !ok {
 		return

@@ -12,24 +12,23 @@ type recent struct {
 
 // choice holds all that picking a variant depends on.
 type choice struct {
-	params    []int64
-	crowded   uint64
-	stoppable bool
-	variant   *variant
+	options
+	params   []int64
+	mayAlias uint64
+	variant  *variant
 }
 
-func (r *recent) find(call *Call) *variant {
+func (r *recent) find(p *Prepared) *variant {
 	for i := range r.choices {
-		if c := &r.choices[i]; c.crowded == call.crowded && c.stoppable == call.Stoppable && slices.Equal(c.params, call.params) {
+		if c := &r.choices[i]; c.options == p.options && c.mayAlias == p.mayAlias && slices.Equal(c.params, p.params) {
 			return c.variant
 		}
 	}
 	return nil
 }
 
-func (r *recent) add(call *Call) {
+func (r *recent) add(p *Prepared, v *variant) {
 	c := &r.choices[r.oldest]
-	c.params, c.crowded, c.variant = append(c.params[:0], call.params...), call.crowded, call.variant
-	c.stoppable = call.Stoppable
+	*c = choice{p.options, append(c.params[:0], p.params...), p.mayAlias, v}
 	r.oldest = (r.oldest + 1) % len(r.choices)
 }

@@ -14,50 +14,16 @@ import (
 
 // Reporter reads what a launch reported.
 type Reporter struct {
-	variant       *variant
-	count, offset [3]int
-	interfaces    map[[2]int64]any // the captured ones, by the two words that the kernel has
+	variant    *variant
+	count      [3]int           // the range that the variant runs
+	first      [3]int           // the Offset option
+	interfaces map[[2]int64]any // the captured ones, by the two words that the kernel has
 }
-
-// Reporter returns what is needed to read the launch's record and output,
-// however long after call has been used again.
-func (call *Call) Reporter() Reporter {
-	r := Reporter{variant: call.variant, count: call.count, offset: call.Offset}
-	if call.variant.formats {
-		interfaces := map[[2]int64]any{}
-		call.kernel.Interfaces(call.slots, func(x any, typeWord uint64, param int) {
-			interfaces[[2]int64{int64(typeWord), call.params[param]}] = x
-		})
-		r.interfaces = interfaces
-	}
-	return r
-}
-
-// Panic is a kernel's panic.
-type Panic struct {
-	File string
-	Line int
-	Item [3]int
-	Msg  string
-}
-
-func old(p plugin.Panic) Panic {
-	if len(p.Stack) == 0 {
-		return Panic{Item: p.Item, Msg: p.Msg}
-	}
-	return Panic{p.Stack[0].File, p.Stack[0].Line, p.Item, p.Msg}
-}
-
-// Panic is Decode without the stack.
-func (r Reporter) Panic(record []byte) Panic { return old(r.Decode(record)) }
-
-// Fault is Place without the stack.
-func (r Reporter) Fault(f *plugin.Fault) Panic { return old(r.Place(f)) }
 
 func (r Reporter) panicAt(pos *ir.Pos, item [3]int, msg string) plugin.Panic {
 	p := plugin.Panic{Kernel: r.variant.Name, Msg: msg, Stack: stackOf(cmp.Or(pos, r.variant.Pos), intrinsicPackages)}
 	for d, index := range r.variant.way.Original(item, r.count) {
-		p.Item[d] = index + r.offset[d]
+		p.Item[d] = index + r.first[d]
 	}
 	return p
 }

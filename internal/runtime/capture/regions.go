@@ -1,4 +1,4 @@
-package variant
+package capture
 
 import (
 	"iter"
@@ -10,14 +10,9 @@ import (
 	"github.com/sickle/sickle/internal/runtime/radix"
 )
 
-func (s Span) start() uintptr { return uintptr(s.Ptr) }
-func (s Span) end() uintptr   { return uintptr(s.Ptr) + uintptr(s.Bytes) }
-
-func (s Span) overlaps(t Span) bool { return s.start() < t.end() && t.start() < s.end() }
-
 // findRegions starts from the parameters, and follows the pointers that the kernel does.
 func (call *Call) findRegions(held *Holdings) {
-	k := call.kernel
+	k := call.Kernel
 	call.SetRegions()
 	for i := range k.Objects {
 		if o := &k.Objects[i]; o.Param != nil {
@@ -65,7 +60,7 @@ func (call *Call) readCodes() (missed link.Seen, err error) {
 func (call *Call) addRegion(o *link.Object, p unsafe.Pointer, extent int64) int {
 	r := Region{Span: Span{p, extent}, Read: o.Read, Write: o.Write, Stride: o.Size}
 	if o.Written != nil {
-		r.Written = call.kernel.written[o]
+		r.Written = call.entry.written[o]
 	}
 	if !o.Elements {
 		r.Bytes, r.Stride = min(extent, o.Size)-o.Start, o.Size-o.Start
@@ -114,61 +109,4 @@ func (call *Call) regionAt(address uintptr) int {
 		}
 	}
 	return -1
-}
-
-func (call *Call) crowd(a, b uint16) {
-	if a != b {
-		call.crowded |= 1<<a | 1<<b
-	}
-}
-
-// findOverlaps marks the classes whose memory overlaps that of another, where either is written.
-func (call *Call) findOverlaps() {
-	const few = 16
-	regions := call.Regions
-	mark := func(i, j int) {
-		if (regions[i].Write || regions[j].Write) && regions[i].overlaps(regions[j].Span) {
-			call.crowd(call.objects[i].Class, call.objects[j].Class)
-		}
-	}
-	if len(regions) <= few {
-		for i := range regions {
-			for j := range i {
-				mark(i, j)
-			}
-		}
-		return
-	}
-	furthest := make([]int, len(call.kernel.Objects)) // 1 + the region of each object that has reached furthest so far
-	for _, sorted := range call.ByAddress() {
-		i, own := int(sorted.Value), 0
-		for o, j := range furthest {
-			if &call.kernel.Objects[o] == call.objects[i] {
-				own = o
-			} else if j > 0 {
-				mark(i, j-1)
-			}
-		}
-		if furthest[own] == 0 || regions[i].end() > regions[furthest[own]-1].end() {
-			furthest[own] = i + 1
-		}
-	}
-}
-
-func (call *Call) writes(s Span) bool {
-	return slices.ContainsFunc(call.Regions, func(r Region) bool { return r.Write && r.overlaps(s) })
-}
-
-// placeParams replaces the host's pointers among the parameters by the device's.
-func (call *Call) placeParams() {
-	k := call.kernel
-	if k.ComparesPointers {
-		for _, param := range k.pointers {
-			call.params[param] = int64(call.translate(call.slots[k.ParamSlot(param)].Ptr, -1))
-		}
-	}
-	for r := 0; r < len(call.Regions) && call.objects[r].Param != nil; r++ {
-		o := call.objects[r]
-		call.params[o.Param.Imm] = int64(call.Regions[r].Addr) - o.Start
-	}
 }

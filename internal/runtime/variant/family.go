@@ -12,8 +12,8 @@ import (
 	"github.com/sickle/sickle/internal/target"
 )
 
-// Variant is a compiled form of a kernel.
-type Variant struct {
+// Code is a compiled variant, as a device needs it.
+type Code struct {
 	Name      string // the Go function's
 	Pos       *ir.Pos
 	Module    []byte // the target's code
@@ -35,49 +35,48 @@ const (
 	maxVariants = 6
 )
 
-// variantKey is what launches must have in common to share a variant.
-type variantKey struct {
-	shape     opt.Shape
-	offset    bool
-	fastMath  bool
-	stoppable bool
+// key is what launches must have in common to share a variant.
+type key struct {
+	options
+	shape opt.Shape
 }
 
 // family is the variants with one key, and what was true of all the launches that made them.
 type family struct {
-	variantKey
+	key
 	variants []*variant
 	proved   bounds.Set
-	crowded  uint64
+	mayAlias uint64
 	bits     []int64 // each parameter's, ORed
 }
 
 type variant struct {
-	*Variant
+	*Code
 	*opt.Lowered
-	way       opt.Reshaping
-	maxGroups [3]int
+	way          opt.Reshaping
+	maxGroups    [3]int
+	countsGroups bool // its range does
 	needs
 	formats bool // it may format one of the launch's interfaces
 }
 
-func (form *form) familyOf(key variantKey) *family {
+func (form *form) familyOf(key key) *family {
 	for _, f := range form.families {
-		if f.variantKey == key {
+		if f.key == key {
 			return f
 		}
 	}
-	form.families = append(form.families, &family{variantKey: key})
+	form.families = append(form.families, &family{key: key})
 	return form.families[len(form.families)-1]
 }
 
 // pick returns nil if the call should have a new variant.
-func (f *family) pick(call *Call, proved bounds.Set) *variant {
+func (f *family) pick(p *Prepared, proved bounds.Set) *variant {
 	var usable *variant
 	for _, v := range f.variants {
-		if !v.met(call, proved) {
+		if !v.met(p, proved) {
 			continue
-		} else if v.best(call, proved) {
+		} else if v.best(p, proved) {
 			return v
 		} else if usable == nil || v.proved.Len() > usable.proved.Len() {
 			usable = v
@@ -89,9 +88,10 @@ func (f *family) pick(call *Call, proved bounds.Set) *variant {
 	return usable
 }
 
-func (form *form) compile(t *target.Target, f *family, call *Call, proved bounds.Set) (*variant, error) {
-	spec, dump := form.generalSpec(t, f.variantKey), newDump(form.code)
-	assumed := form.tailor(spec, f, call, proved)
+func (form *form) compile(f *family, p *Prepared, proved bounds.Set, name string) (*variant, error) {
+	t := form.kernel.target
+	spec, dump := form.generalSpec(f.key), newDump(form.code)
+	assumed := form.tailor(spec, f, p, proved)
 	if dump != nil {
 		spec.Dump = dump.stage
 	}
@@ -100,7 +100,7 @@ func (form *form) compile(t *target.Target, f *family, call *Call, proved bounds
 		return nil, err
 	}
 	code := lowered.Func
-	v := &variant{Lowered: lowered, way: form.way, maxGroups: t.MaxGroups, needs: *assumed, Variant: &Variant{
+	v := &variant{Lowered: lowered, way: form.way, maxGroups: t.MaxGroups, countsGroups: code.Launch == ir.ForGroups, needs: *assumed, Code: &Code{
 		Name: code.Name, Pos: code.Pos, Constants: lowered.Constants, MayPanic: lowered.MayPanic, Prints: lowered.Prints,
 		Signature: plugin.Signature{Name: target.Entry(code), GroupSize: code.Kernel.GroupSize},
 	}}
@@ -111,7 +111,7 @@ func (form *form) compile(t *target.Target, f *family, call *Call, proved bounds
 		v.formats = v.formats || site.Msg.Has(ir.ArgInterface)
 	}
 	if dump != nil {
-		v.dump, v.explanation = dump, form.explain(v, spec, call, dump.number)
+		v.dump, v.explanation = dump, form.explain(v, spec, p, name, dump.number)
 		dump.explain(v.explanation)
 	}
 	dump.write(".lowered.ir", func() []byte { return []byte(code.String()) })
@@ -120,17 +120,17 @@ func (form *form) compile(t *target.Target, f *family, call *Call, proved bounds
 	}
 	lowered.Func = nil
 	dump.write(t.Ext, func() []byte { return v.Module })
-	v.Variant = form.existing(v.Variant)
+	v.Code = form.existing(v.Code)
 	return v, dump.finish()
 }
 
 // existing returns an earlier variant with the same code as v, or else v.
 // Different assumptions often lead to one, which the device need not build again.
-func (form *form) existing(v *Variant) *Variant {
+func (form *form) existing(v *Code) *Code {
 	for _, f := range form.families {
 		for _, old := range f.variants {
-			if bytes.Equal(old.Module, v.Module) && bytes.Equal(old.Variant.Constants, v.Constants) && old.Signature.GroupSize == v.Signature.GroupSize {
-				return old.Variant
+			if bytes.Equal(old.Module, v.Module) && bytes.Equal(old.Code.Constants, v.Constants) && old.Signature.GroupSize == v.Signature.GroupSize {
+				return old.Code
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package variant
+package capture
 
 import (
 	"slices"
@@ -81,7 +81,7 @@ func (f *follower) followEdge(region int, edge *link.Edge) {
 
 // reach returns the region of the object that the pointer, slice or string at an address leads to.
 func (f *follower) reach(object int, at unsafe.Pointer) int {
-	o := &f.kernel.Objects[object]
+	o := &f.Kernel.Objects[object]
 	to := instance{object, *(*unsafe.Pointer)(at), o.Size}
 	if o.Elements {
 		to.extent *= *(*int64)(unsafe.Add(at, 8))
@@ -150,7 +150,7 @@ func (f *follower) bridges(a, b Span) bool {
 	if b.start() < a.start() {
 		a, b = b, a
 	}
-	return f.held.Bridges != nil && !f.kernel.ComparesPointers && f.held.Bridges(a, b)
+	return f.held.Bridges != nil && !f.Kernel.ComparesPointers && f.held.Bridges(a, b)
 }
 
 // ofOneKind reports whether s is all ordinary memory, or has no gap and lies in one held range.

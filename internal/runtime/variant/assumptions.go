@@ -5,17 +5,16 @@ import (
 
 	"github.com/sickle/sickle/internal/compile/bounds"
 	"github.com/sickle/sickle/internal/compile/opt"
-	"github.com/sickle/sickle/internal/target"
 )
 
 // needs is what a variant assumes, and what it would have liked to.
 type needs struct {
-	proved  bounds.Set
-	crowded uint64
-	fixed   []paramTest
-	missed  []paramTest
-	proofs  []proof
-	loose   []opt.LoopBound // those that it left variable
+	proved   bounds.Set
+	mayAlias uint64
+	fixed    []paramTest
+	missed   []paramTest
+	proofs   []proof
+	loose    []opt.LoopBound // those that it left variable
 }
 
 type paramTest struct {
@@ -30,17 +29,17 @@ type proof struct {
 
 func (t paramTest) passes(params []int64) bool { return params[t.param]&t.mask == t.bits }
 
-func (n *needs) met(call *Call, proved bounds.Set) bool {
-	if !n.proved.Within(proved) || call.crowded&^n.crowded != 0 {
+func (n *needs) met(p *Prepared, proved bounds.Set) bool {
+	if !n.proved.Within(proved) || p.mayAlias&^n.mayAlias != 0 {
 		return false
 	}
 	for _, t := range n.fixed {
-		if !t.passes(call.params) {
+		if !t.passes(p.params) {
 			return false
 		}
 	}
-	for _, p := range n.proofs {
-		if !p.proved.Within(p.program.Run(call.params)) {
+	for _, proof := range n.proofs {
+		if !proof.proved.Within(proof.program.Run(p.params)) {
 			return false
 		}
 	}
@@ -48,16 +47,16 @@ func (n *needs) met(call *Call, proved bounds.Set) bool {
 }
 
 // best reports whether a variant made for the call would know no more.
-func (n *needs) best(call *Call, proved bounds.Set) bool {
-	return proved.Within(n.proved) && n.crowded == call.crowded &&
-		!slices.ContainsFunc(n.missed, func(t paramTest) bool { return t.passes(call.params) }) &&
-		!slices.ContainsFunc(n.loose, func(b opt.LoopBound) bool { return b.IsSmall(call.params) })
+func (n *needs) best(p *Prepared, proved bounds.Set) bool {
+	return proved.Within(n.proved) && n.mayAlias == p.mayAlias &&
+		!slices.ContainsFunc(n.missed, func(t paramTest) bool { return t.passes(p.params) }) &&
+		!slices.ContainsFunc(n.loose, func(b opt.LoopBound) bool { return b.IsSmall(p.params) })
 }
 
 // generalSpec assumes only what the key says.
-func (form *form) generalSpec(t *target.Target, key variantKey) *opt.Spec {
+func (form *form) generalSpec(key key) *opt.Spec {
 	spec := &opt.Spec{
-		Target: t, Dims: form.dims, FastMath: key.fastMath, Stoppable: key.stoppable, Shape: key.shape, Slices: form.kernel.Slices,
+		Target: form.kernel.target, Dims: dimsOf(form.code), FastMath: key.fastMath, Stoppable: key.stoppable, Shape: key.shape, Slices: form.kernel.Slices,
 		Claims: slices.Clip(form.prover.Always), Fixed: map[int]int64{}, Extents: map[int]int64{},
 		Alone: func(class uint16) bool { return int(class) > form.kernel.SharedClasses },
 		Lacks: func(int, int64) bool { return false },
@@ -78,33 +77,33 @@ func (form *form) generalSpec(t *target.Target, key variantKey) *opt.Spec {
 
 // tailor adds to spec what the variant may assume, and returns that as tests.
 // The optimiser adds more of them as it asks.
-func (form *form) tailor(spec *opt.Spec, f *family, call *Call, proved bounds.Set) *needs {
+func (form *form) tailor(spec *opt.Spec, f *family, p *Prepared, proved bounds.Set) *needs {
 	if f.variants == nil {
-		f.proved, f.bits = slices.Clone(proved), make([]int64, len(call.params))
+		f.proved, f.bits = slices.Clone(proved), make([]int64, len(p.params))
 	}
 	f.proved.Keep(proved)
-	f.crowded |= call.crowded
-	for i, x := range call.params {
+	f.mayAlias |= p.mayAlias
+	for i, x := range p.params {
 		f.bits[i] |= x
 	}
-	spec.Typical = call.params
-	n, bits := &needs{proved: slices.Clone(proved), crowded: call.crowded}, call.params
+	spec.Typical = p.params
+	n, bits := &needs{proved: slices.Clone(proved), mayAlias: p.mayAlias}, p.params
 	switch count := len(f.variants); {
 	case count >= maxVariants-1:
-		return &needs{proved: make(bounds.Set, len(proved)), crowded: ^uint64(0)}
+		return &needs{proved: make(bounds.Set, len(proved)), mayAlias: ^uint64(0)}
 	case count >= maxTailored:
-		n, bits = &needs{proved: slices.Clone(f.proved), crowded: f.crowded}, f.bits
+		n, bits = &needs{proved: slices.Clone(f.proved), mayAlias: f.mayAlias}, f.bits
 	default:
-		form.fixParams(spec, n, call.params)
-		spec.Prove = func(p *bounds.Program) []bounds.Claim {
-			proved := slices.Clone(p.Run(call.params))
-			n.proofs = append(n.proofs, proof{p, proved})
-			return p.ClaimsIn(proved)
+		form.fixParams(spec, n, p.params)
+		spec.Prove = func(program *bounds.Program) []bounds.Claim {
+			proved := slices.Clone(program.Run(p.params))
+			n.proofs = append(n.proofs, proof{program, proved})
+			return program.ClaimsIn(proved)
 		}
 	}
 	spec.Claims = form.prover.ClaimsIn(n.proved)
 	spec.Alone = func(class uint16) bool {
-		return int(class) > form.kernel.SharedClasses || class < 64 && n.crowded>>class&1 == 0
+		return int(class) > form.kernel.SharedClasses || class < 64 && n.mayAlias>>class&1 == 0
 	}
 	spec.Lacks = func(param int, mask int64) bool {
 		t, tests := paramTest{param, mask, 0}, &n.missed

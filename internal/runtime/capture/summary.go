@@ -1,4 +1,4 @@
-package variant
+package capture
 
 import (
 	"math"
@@ -8,9 +8,9 @@ import (
 )
 
 // summarise sets the parameters of the kernel's summaries, once the regions have their addresses.
-func (call *Call) summarise() {
+func (call *Call) summarise(params []int64) {
 	const lowBits = 15
-	summaries := call.kernel.Summaries
+	summaries := call.Kernel.Summaries
 	if len(summaries) == 0 {
 		return
 	}
@@ -25,9 +25,9 @@ func (call *Call) summarise() {
 	for i := range summaries {
 		s := &summaries[i]
 		if least, greatest, bits := call.sumUp(s, tables); s.Addresses {
-			call.params[s.Param] = (bits | moved) & lowBits
+			params[s.Param] = (bits | moved) & lowBits
 		} else {
-			call.params[s.Param], call.params[s.Param+1] = min(least, greatest), greatest
+			params[s.Param], params[s.Param+1] = min(least, greatest), greatest
 		}
 	}
 }
@@ -37,7 +37,7 @@ func (call *Call) sumUp(s *link.Summary, regions []int) (least, greatest, bits i
 	least = math.MaxInt64
 	for _, words := range s.Words {
 		for _, r := range regions {
-			if call.objects[r] != &call.kernel.Objects[words.Object] {
+			if call.objects[r] != &call.Kernel.Objects[words.Object] {
 				continue
 			}
 			for at := range call.placesIn(r, words.Offsets) {

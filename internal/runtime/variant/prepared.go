@@ -1,0 +1,124 @@
+package variant
+
+import (
+	"math"
+
+	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/runtime/capture"
+)
+
+// Prepared is a launch that is ready to be submitted. It no longer refers to the call that
+// it was made from. It may be used again for another, and then allocates nothing.
+type Prepared struct {
+	// Variant is the same pointer whenever it is the same code.
+	Variant *Code
+	// MustWait means that the launch has to wait for its result, as if it wrote ordinary memory.
+	MustWait bool
+
+	report Reporter
+	options
+	params     []int64
+	mayAlias   uint64
+	localBytes int
+	maxGroups  int // in one grid
+	grid       plugin.Launch
+	oneGrid    bool // as the last call of Grid found
+}
+
+// options is the part of a family's key that the request gives.
+type options struct{ offset, fastMath, reassociate, stoppable bool }
+
+// maxStoppableGroups bounds a grid that may be stopped, since a GPU takes about 1 ns to start and drop each group.
+const maxStoppableGroups = 1 << 23
+
+func (p *Prepared) start(call *capture.Call) {
+	r := &call.Request
+	p.options = options{r.Offset != [3]int{}, r.FastMath, r.Reassociate, r.Stoppable}
+	p.report = Reporter{count: r.Count, first: r.Offset}
+	p.params, p.mayAlias, p.localBytes = call.Params(p.params[:0]), call.MayAlias, call.LocalBytes
+	p.maxGroups = math.MaxInt
+	if r.Stoppable && !call.InPlace {
+		p.maxGroups = maxStoppableGroups
+	}
+}
+
+func (p *Prepared) finish(call *capture.Call, v *variant) {
+	p.report.variant, p.Variant = v, v.Code
+	if !v.countsGroups {
+		p.localBytes = int(v.LocalBytes)
+	}
+	if v.formats {
+		p.report.interfaces = map[[2]int64]any{}
+		call.Interfaces(func(x any, typeWord uint64, param int) {
+			p.report.interfaces[[2]int64{int64(typeWord), p.params[param]}] = x
+		})
+	}
+}
+
+// Reporter returns what is needed to read the launch's record and output, however long after p has been used again.
+func (p *Prepared) Reporter() Reporter { return p.report }
+
+// Buffers are the device's addresses of what a kernel needs beside its data, as far as its [Code] says so.
+type Buffers struct {
+	Constants uint64 // a copy of Code.Constants
+	Claim     uint64 // 4 bytes of device memory that do not hold Ticket
+	Ticket    uint32 // not 0
+	Record    uint64 // RecordBytes bytes of host memory
+	Output    uint64 // OutputBytes bytes, the first OutputHeader zeroed
+}
+
+// Sizes of what a kernel reports.
+const (
+	// RecordBytes is the size of a panic record. Its first 4 bytes hold the
+	// launch's Ticket if an item has panicked.
+	RecordBytes = opt.RecordBytes
+	// OutputBytes caps what one launch may print, before formatting.
+	OutputBytes  = opt.OutputBytes
+	OutputHeader = opt.OutputHeader
+)
+
+// Grid returns grid number i of the launch, or nil after the last. It is valid until the next use of p.
+func (p *Prepared) Grid(i int, b Buffers) *plugin.Launch {
+	if i > 0 && p.oneGrid || !p.placeGrid(i) {
+		return nil
+	}
+	p.params[opt.InputConstants], p.params[opt.InputClaim] = int64(b.Constants), int64(b.Claim)
+	p.params[opt.InputTicket], p.params[opt.InputRecord] = int64(b.Ticket), int64(b.Record)
+	p.params[opt.InputOutput] = int64(b.Output)
+	g := &p.grid
+	g.LocalBytes, g.Args = p.localBytes, g.Args[:0]
+	for _, arg := range p.report.variant.Args {
+		g.Args = append(g.Args, uint64(arg.Value(p.params)))
+	}
+	return g
+}
+
+// placeGrid sets the extent and the first group of grid number i, and reports whether there is one.
+func (p *Prepared) placeGrid(i int) bool {
+	v, g, room := p.report.variant, &p.grid, p.maxGroups
+	p.oneGrid = true
+	for d, count := range p.report.count {
+		tile, groups, most := v.Tile[d], count, max(1, min(room, v.maxGroups[d]))
+		switch {
+		case v.countsGroups:
+			count *= tile
+		case count > tile:
+			groups = (count-1)/tile + 1
+		default:
+			groups = 1
+		}
+		first := 0
+		if groups > most {
+			grids := (groups-1)/most + 1
+			first, i, p.oneGrid = i%grids*most, i/grids, false
+		}
+		if room < math.MaxInt {
+			room /= min(most, groups)
+		}
+		g.Groups[d] = min(most, groups-first)
+		g.Items[d] = min(g.Groups[d]*tile, count-first*tile) / v.PerThread[d]
+		p.params[opt.InputFirstGroup+d] = int64(first)
+	}
+	return i == 0
+}
