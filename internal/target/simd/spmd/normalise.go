@@ -137,11 +137,24 @@ func addBorderPhis(f *ir.Func) {
 		}
 		return cold[b.ID] && !cold[from.ID] || loop != nil && !loop.Contains(b)
 	}
+	frontiers := loopFrontiers(f, flow)
+	// afterLoops is the first of b's dominators that is outside all the loops around v which b is outside of.
+	afterLoops := func(v *ir.Value, b *ir.Block) *ir.Block {
+		loop := flow.LoopOf(v.Block)
+		for loop.Parent != nil && !loop.Parent.Contains(b) {
+			loop = loop.Parent
+		}
+		frontier := frontiers[loop]
+		return frontier[slices.IndexFunc(frontier, func(top *ir.Block) bool { return flow.Dominates(top, b) })]
+	}
 	seen, optional := map[valueIn]*ir.Value{}, map[*ir.Value]bool{}
 	var find func(v *ir.Value, b *ir.Block) *ir.Value
 	find = func(v *ir.Value, b *ir.Block) *ir.Value {
 		if v.Block == nil || v.Block == b || !parted(v, v.Block, b) {
 			return v
+		}
+		if !cold[b.ID] {
+			b = afterLoops(v, b)
 		}
 		key := valueIn{v, b}
 		if seen[key] != nil {
@@ -177,6 +190,17 @@ func addBorderPhis(f *ir.Func) {
 		}
 	}
 	removeTrivialPhis(f, func(v *ir.Value) bool { return optional[v] })
+}
+
+// loopFrontiers lists, for each loop, the blocks outside it whose immediate dominators are inside.
+func loopFrontiers(f *ir.Func, flow *ir.Flow) map[*ir.Loop][]*ir.Block {
+	frontiers := map[*ir.Loop][]*ir.Block{}
+	for _, b := range f.Blocks {
+		for loop := flow.LoopOf(flow.Idom(b)); loop != nil && !loop.Contains(b); loop = loop.Parent {
+			frontiers[loop] = append(frontiers[loop], b)
+		}
+	}
+	return frontiers
 }
 
 // delaySteps moves the step of a loop's counter to the end of its block, if

@@ -49,9 +49,24 @@ func newPlan(f *ir.Func, lanes int) *Plan {
 		p.nodes[id].cold = cold
 	}
 	p.order()
-	for p.findShapes() || p.findWaiting() {
-	}
+	p.analyse()
 	return p
+}
+
+// analyse finds the shapes and where lanes wait, each of which depends on the other.
+// It settles each loop before it goes on, so that a chain of loops takes one pass.
+func (p *Plan) analyse() {
+	lastChange := -1 // the place of the latest block at which something was learnt
+	for at := 0; at < len(p.Order); at++ {
+		b := p.Order[at]
+		if reshaped, moved := p.findShapes(b), p.findWaiting(b); reshaped || moved {
+			lastChange = at
+		}
+		if p.IsLatch(b) && lastChange >= p.Place(b.Succs[0]) {
+			at = p.Place(b.Succs[0]) - 1
+			lastChange = at
+		}
+	}
 }
 
 // order walks the dominator tree, in which a loop's exits hang from its header.
@@ -87,15 +102,15 @@ func (p *Plan) order() {
 	}
 }
 
-// findWaiting follows the lanes through the blocks, and reports whether it learnt anything.
-func (p *Plan) findWaiting() (changed bool) {
+// findWaiting follows the lanes out of a block, and reports whether it learnt anything.
+func (p *Plan) findWaiting(b *ir.Block) (changed bool) {
 	add := func(set *[]*ir.Block, b *ir.Block) {
 		if !slices.Contains(*set, b) {
 			*set, changed = append(*set, b), true
 		}
 	}
 	// leave moves on from b, when lanes have just gone to the targets.
-	leave := func(b *ir.Block, targets ...*ir.Block) {
+	leave := func(targets ...*ir.Block) {
 		waiting := p.nodes[b.ID].waiting
 		all := slices.Concat(waiting, targets)
 		next := slices.MinFunc(all, func(a, b *ir.Block) int { return p.Place(a) - p.Place(b) })
@@ -117,19 +132,17 @@ func (p *Plan) findWaiting() (changed bool) {
 			}
 		}
 	}
-	for _, b := range p.Order {
-		succs := slices.DeleteFunc(slices.Clone(b.Succs), p.Cold)
-		if len(succs) == 2 && p.Shape(b.Args[0]) != Uniform {
-			leave(b, succs...)
-			continue
-		}
-		for _, succ := range succs {
-			leave(b, succ)
-		}
-		// A latch whose lanes have all left is skipped.
-		if waiting := p.nodes[b.ID].waiting; p.IsLatch(b) && len(waiting) > 0 {
-			leave(b)
-		}
+	succs := slices.DeleteFunc(slices.Clone(b.Succs), p.Cold)
+	if len(succs) == 2 && p.Shape(b.Args[0]) != Uniform {
+		leave(succs...)
+		return changed
+	}
+	for _, succ := range succs {
+		leave(succ)
+	}
+	// A latch whose lanes have all left is skipped.
+	if p.IsLatch(b) && len(p.nodes[b.ID].waiting) > 0 {
+		leave()
 	}
 	return changed
 }

@@ -59,17 +59,15 @@ func either(a, b Shape) Shape {
 // mixed is the shape of a value whose lanes come from different values of shape s.
 func mixed(s Shape) Shape { return shaped(max(s.Kind, Likely), ir.I64, s.Stride) }
 
-// findShapes takes one step towards the fixed point, and reports whether it moved.
-func (p *Plan) findShapes() (changed bool) {
-	for _, b := range p.Order {
-		for _, v := range b.Values {
-			s := Uniform
-			if p.lanes > 1 && !p.Cold(b) {
-				s = either(p.shapes[v.ID], p.shapeOf(v))
-			}
-			if s != p.shapes[v.ID] {
-				p.shapes[v.ID], changed = s, true
-			}
+// findShapes takes a block's values one step towards the fixed point, and reports whether any moved.
+func (p *Plan) findShapes(b *ir.Block) (changed bool) {
+	for _, v := range b.Values {
+		s := Uniform
+		if p.lanes > 1 && !p.Cold(b) {
+			s = either(p.shapes[v.ID], p.shapeOf(v))
+		}
+		if s != p.shapes[v.ID] {
+			p.shapes[v.ID], changed = s, true
 		}
 	}
 	return changed

@@ -56,20 +56,26 @@ func (f *Func) coalesce() {
 			continue
 		}
 		for _, src := range slices.Backward(sources) {
-			if src = find(src); !src.virtual() || f.reg(src).home.present() || f.reg(src).bytes != f.reg(dst).bytes {
+			long, short := dst, find(src)
+			if !short.virtual() || !f.reg(dst).mayTakeOver(f.reg(short)) {
 				continue
 			}
-			if into, from := &lives[dst-firstVirtual], &lives[src-firstVirtual]; !into.overlaps(from) {
-				if len(into.spans) < len(from.spans) {
-					into, from, dst, src = from, into, src, dst
-				}
+			if len(lives[long-firstVirtual].spans) < len(lives[short-firstVirtual].spans) {
+				long, short = short, long
+			}
+			if into, from := &lives[long-firstVirtual], &lives[short-firstVirtual]; !into.overlaps(from) {
 				into.absorb(from)
-				merged[src-firstVirtual] = dst
+				merged[short-firstVirtual] = long
 				break
 			}
 		}
 	}
 	f.rename(find)
+}
+
+// mayTakeOver reports whether v can be one register with a source of an instruction that writes it.
+func (v *virtualReg) mayTakeOver(src *virtualReg) bool {
+	return !src.home.present() && src.bytes == v.bytes && !src.brief && !v.brief
 }
 
 // rename replaces every register, and drops the copies that then do nothing.
@@ -183,6 +189,11 @@ func (f *Func) byPriority(lives []lifetime) (order []int) {
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(priority[b], priority[a]), a-b) })
 	return order
 }
+
+type bitset []uint64
+
+func newBitset(n int) bitset { return make(bitset, (n+63)/64) }
+func (s bitset) add(i int32) { s[i/64] |= 1 << (i % 64) }
 
 // within is the part of a bitset's word number w that the span covers.
 func (s span) within(w int32) uint64 {

@@ -19,6 +19,7 @@ func (f *Func) Assemble() Code {
 	if f.wide {
 		f.foldBlends()
 	}
+	f.limitPressure()
 	f.blocks = slices.Concat(f.blocksWhere(false), f.blocksWhere(true))
 	f.coalesce()
 	unspilled := f.cycles()

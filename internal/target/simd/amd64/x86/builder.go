@@ -49,11 +49,7 @@ func NewBuilder(wide bool) *Builder {
 }
 
 func (b *Builder) newBlock(idom *Block) *Block {
-	block := &Block{idom: idom, weight: b.loop.weight * b.Odds, rare: b.Odds < Rare}
-	if idom != nil {
-		block.depth = idom.depth + 1
-	}
-	return block
+	return &Block{domNode: under(idom), weight: b.loop.weight * b.Odds, rare: b.Odds < Rare}
 }
 
 func (b *Builder) place(block *Block) {
@@ -77,13 +73,7 @@ func (b *Builder) Branch(comparison Inst) (yes, no *Block) {
 func (b *Builder) Join(ends ...*Block) {
 	idom := ends[0]
 	for _, end := range ends[1:] {
-		for end != idom {
-			if end.depth > idom.depth {
-				end = end.idom
-			} else {
-				idom = idom.idom
-			}
-		}
+		idom = commonDominator(idom, end)
 	}
 	b.Block = b.newBlock(idom)
 	for _, end := range ends {
@@ -188,13 +178,6 @@ func (b *Builder) depthOf(r Reg) int {
 
 // Invariant reports whether r keeps its value throughout the innermost open loop.
 func (b *Builder) Invariant(r Reg) bool { return b.depthOf(r) < b.loop.depth }
-
-func (block *Block) dominates(other *Block) bool {
-	for other.depth > block.depth {
-		other = other.idom
-	}
-	return other == block
-}
 
 // Fixed returns a register that holds memory which never changes. It is read
 // from there again whenever registers are short.

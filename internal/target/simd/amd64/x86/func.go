@@ -114,8 +114,8 @@ type Block struct {
 	header bool
 
 	placed bool
-	idom   *Block
-	depth  int // in the dominator tree
+	index  int32 // in its function's list, as of [Func.number]
+	domNode
 }
 
 // Func is a function over virtual registers, which may be assigned more than once.
@@ -125,6 +125,8 @@ type Func struct {
 	wide      bool // AVX-512
 	constants []byte
 	below     int // bytes in use below Scratch
+
+	spareLinks []link // for liveOut
 }
 
 type virtualReg struct {
@@ -133,6 +135,12 @@ type virtualReg struct {
 	home  Mem   // where its one value can always be read, if anywhere
 	brief bool  // it serves a spilled register for one instruction
 	loop  *Loop // where it is assigned
+}
+
+func (f *Func) number() {
+	for i, b := range f.blocks {
+		b.index = int32(i)
+	}
 }
 
 func (f *Func) reg(r Reg) *virtualReg { return &f.regs[r-firstVirtual] }

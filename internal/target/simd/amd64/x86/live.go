@@ -2,7 +2,7 @@ package x86
 
 import (
 	"cmp"
-	"math/bits"
+	"iter"
 	"slices"
 )
 
@@ -16,107 +16,117 @@ type lifetime struct {
 	uses  float64 // weighted by their blocks
 }
 
+// find is the index of the first span that ends at a position or after it.
+func (l *lifetime) find(position int32) int {
+	i, _ := slices.BinarySearchFunc(l.spans, position, func(s span, at int32) int { return cmp.Compare(s.last, at) })
+	return i
+}
+
+// overlaps and absorb take time by the size of m, which should be the shorter.
 func (l *lifetime) overlaps(m *lifetime) bool {
-	for a, b := l.spans, m.spans; len(a) > 0 && len(b) > 0; {
-		switch {
-		case a[0].last < b[0].first:
-			a = a[1:]
-		case b[0].last < a[0].first:
-			b = b[1:]
-		default:
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(m.spans, func(s span) bool {
+		i := l.find(s.first)
+		return i < len(l.spans) && l.spans[i].first <= s.last
+	})
 }
 
 func (l *lifetime) absorb(m *lifetime) {
-	l.spans = append(l.spans, m.spans...)
-	slices.SortFunc(l.spans, func(a, b span) int { return cmp.Compare(a.first, b.first) })
+	for _, s := range m.spans {
+		l.spans = slices.Insert(l.spans, l.find(s.first), s)
+	}
 }
 
-type bitset []uint64
+// multimap holds a list of numbers for each key from 0 up, in two allocations.
+type multimap struct {
+	heads []int32 // by key: 1 + the index of its last entry
+	links []link
+}
 
-func newBitset(n int) bitset    { return make(bitset, (n+63)/64) }
-func (s bitset) add(i int32)    { s[i/64] |= 1 << (i % 64) }
-func (s bitset) remove(i int32) { s[i/64] &^= 1 << (i % 64) }
+type link struct{ value, next int32 }
 
-func (s bitset) all(yield func(int) bool) {
-	for i, word := range s {
-		for ; word != 0; word &= word - 1 {
-			if !yield(64*i + bits.TrailingZeros64(word)) {
-				return
-			}
+func newMultimap(keys int) multimap { return multimap{heads: make([]int32, keys)} }
+
+func (m *multimap) add(key, value int32) {
+	if len(m.links) == cap(m.links) {
+		m.links = slices.Grow(m.links, max(len(m.heads), len(m.links))) // append alone grows a long slice by only a quarter
+	}
+	m.links = append(m.links, link{value, m.heads[key]})
+	m.heads[key] = int32(len(m.links))
+}
+
+func (m *multimap) of(key int32) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for at := m.heads[key]; at > 0 && yield(m.links[at-1].value); at = m.links[at-1].next {
 		}
 	}
 }
 
-// crossing numbers the registers that some block reads before it writes them.
-// Only they can be live between blocks. number is 1 more than their place in regs.
-func (f *Func) crossing() (regs []Reg, number []int32) {
-	number = make([]int32, len(f.regs))
-	writer := make([]*Block, len(f.regs))
+// mentions lists, for each virtual register, the blocks that read it before they write it, and those that write it.
+func (f *Func) mentions() (readers, writers multimap) {
+	readers, writers = newMultimap(len(f.regs)), newMultimap(len(f.regs))
+	lastReader, lastWriter := make([]*Block, len(f.regs)), make([]*Block, len(f.regs))
 	for _, b := range f.blocks {
 		for i := range b.insts {
 			in := &b.insts[i]
 			for _, r := range in.sources() {
-				if v := *r - firstVirtual; v >= 0 && writer[v] != b && number[v] == 0 {
-					regs = append(regs, *r)
-					number[v] = int32(len(regs))
+				if v := int32(*r - firstVirtual); v >= 0 && lastWriter[v] != b && lastReader[v] != b {
+					lastReader[v] = b
+					readers.add(v, b.index)
 				}
 			}
-			if in.Dst != 0 {
-				writer[in.Dst-firstVirtual] = b
+			if v := int32(in.Dst - firstVirtual); v >= 0 && lastWriter[v] != b {
+				lastWriter[v] = b
+				writers.add(v, b.index)
 			}
 		}
 	}
-	return regs, number
+	return readers, writers
 }
 
-// liveOut gives, for each block, the members of regs that are live at its end.
-func (f *Func) liveOut() (regs []Reg, out []bitset) {
-	regs, number := f.crossing()
-	liveIn := make(map[*Block]bitset, len(f.blocks))
-	written := make([]bitset, len(f.blocks))
-	out = make([]bitset, len(f.blocks))
-	for i, b := range f.blocks {
-		read := newBitset(len(regs) + 1)
-		written[i], out[i], liveIn[b] = newBitset(len(regs)+1), newBitset(len(regs)+1), read
-		for j := len(b.insts) - 1; j >= 0; j-- {
-			in := &b.insts[j]
-			if in.Dst != 0 {
-				written[i].add(number[in.Dst-firstVirtual])
-				read.remove(number[in.Dst-firstVirtual])
-			}
-			for _, r := range in.sources() {
-				if r.virtual() {
-					read.add(number[*r-firstVirtual])
+// liveOut lists, for each block, the virtual registers that are live at its end. It follows
+// each register back from its reads, so it takes time by the size of the answer, which lasts until the next call.
+func (f *Func) liveOut() multimap {
+	f.number()
+	readers, writers := f.mentions()
+	preds, out := newMultimap(len(f.blocks)), newMultimap(len(f.blocks))
+	out.links = f.spareLinks[:0]
+	for _, b := range f.blocks {
+		for _, succ := range b.succs {
+			preds.add(succ.index, b.index)
+		}
+	}
+	// By block: 1 + the last register for which each of these was found to hold.
+	marks := make([]struct{ written, liveIn, liveOut int32 }, len(f.blocks))
+	var work []int32
+	for v := range int32(len(f.regs)) {
+		for b := range writers.of(v) {
+			marks[b].written = v + 1
+		}
+		for b := range readers.of(v) {
+			marks[b].liveIn, work = v+1, append(work, b)
+		}
+		for len(work) > 0 {
+			b := work[len(work)-1]
+			work = work[:len(work)-1]
+			for pred := range preds.of(b) {
+				m := &marks[pred]
+				if m.liveOut != v+1 {
+					m.liveOut = v + 1
+					out.add(pred, v)
+				}
+				if m.written != v+1 && m.liveIn != v+1 {
+					m.liveIn, work = v+1, append(work, pred)
 				}
 			}
 		}
-		read.remove(0)
 	}
-	for changed := true; changed; {
-		changed = false
-		for i, b := range slices.Backward(f.blocks) {
-			in := liveIn[b]
-			for _, succ := range b.succs {
-				for w, word := range liveIn[succ] {
-					out[i][w] |= word
-					if gained := word &^ written[i][w] &^ in[w]; gained != 0 {
-						in[w] |= gained
-						changed = true
-					}
-				}
-			}
-		}
-	}
-	return regs, out
+	f.spareLinks = out.links
+	return out
 }
 
 // lifetimes gives each virtual register's lifetime, and the number of positions.
 func (f *Func) lifetimes() (lives []lifetime, positions int32) {
-	regs, out := f.liveOut()
+	out := f.liveOut()
 	lives = make([]lifetime, len(f.regs))
 	for _, b := range f.blocks {
 		positions += 2 * int32(len(b.insts))
@@ -132,13 +142,13 @@ func (f *Func) lifetimes() (lives []lifetime, positions int32) {
 		return l
 	}
 	at := positions
-	for i, b := range slices.Backward(f.blocks) {
+	for _, b := range slices.Backward(f.blocks) {
 		if len(b.insts) == 0 {
 			continue
 		}
 		start := at - 2*int32(len(b.insts))
-		for n := range out[i].all {
-			extend(regs[n-1], span{start, at - 1})
+		for v := range out.of(b.index) {
+			extend(firstVirtual+Reg(v), span{start, at - 1})
 		}
 		for j := len(b.insts) - 1; j >= 0; j-- {
 			in := &b.insts[j]
