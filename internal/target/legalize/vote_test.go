@@ -23,7 +23,7 @@ type generator struct {
 
 func randomKernel(seed uint64) *ir.Func {
 	f := ir.NewFunc("random")
-	f.Kernel = &ir.Kernel{GroupSize: [3]int{items, 1, 1}}
+	f.Stage, f.Kernel = ir.Lowered, &ir.Kernel{GroupSize: [3]int{items, 1, 1}}
 	out := f.NewParam(ir.Ptr, "out")
 	f.NewParam(ir.I32, "victim")
 	f.NewParam(ir.I32, "step")

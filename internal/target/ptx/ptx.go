@@ -93,8 +93,8 @@ func (e *emitter) module() []byte {
 	}
 	size := e.f.Kernel.GroupSize
 	fmt.Fprintf(&m, ")\n.reqntid %d, %d, %d\n", size[0], size[1], size[2])
-	if e.f.Kernel.Roomy {
-		m.WriteString(".minnctapersm 1\n") // or the driver saves registers by waiting for each load
+	if groups := e.f.Kernel.MinGroups; groups > 0 {
+		fmt.Fprintf(&m, ".minnctapersm %d\n", groups) // or the driver saves registers by waiting for each load
 	}
 	m.WriteString("{\n")
 	if e.spaces[ir.SpacePrivate] {

@@ -59,7 +59,7 @@ func (g *generator) linear(x *ir.Value, scale int, y *ir.Value) *ir.Value {
 
 func generate(r *rand.Rand, size [3]int, grouped bool) *ir.Func {
 	f := ir.NewFunc("random")
-	f.Kernel = &ir.Kernel{GroupSize: size, FrameBytes: frameBytes}
+	f.Stage, f.Kernel = ir.Lowered, &ir.Kernel{GroupSize: size, FrameBytes: frameBytes}
 	g := &generator{Builder: ir.Builder{Block: f.Entry()}, Rand: r, f: f, grouped: grouped, budget: 10 + r.IntN(50)}
 	for _, t := range []ir.Type{ir.Ptr, ir.Ptr, ir.Ptr, ir.I32} {
 		f.NewParam(t, "")
