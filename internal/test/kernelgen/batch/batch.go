@@ -29,6 +29,7 @@ func Main(lists ...[]Kernel) {
 	audit := flag.Bool("audit", false, "also check that the kernels reach every IR op, and catch planted miscompiles")
 	flag.Parse()
 	log.SetFlags(0)
+	debug.SetGCPercent(800) // the heap is small and nearly all garbage, so this saves a third of the time
 	kernels := slices.DeleteFunc(slices.Concat(lists...), func(k Kernel) bool { return *only != "" && k.Name != *only })
 
 	var auditor *auditor
