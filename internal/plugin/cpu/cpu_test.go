@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -214,6 +215,13 @@ func TestCancelDropsWork(t *testing.T) {
 			t.Errorf("%d of %d items started", started, items)
 		}
 	})
+}
+
+// A thread's memory is not Go's, which could not be refused.
+func TestFrameBeyondMemoryIsAnError(t *testing.T) {
+	if _, err := newMapping(1 << 60); !errors.Is(err, plugin.ErrOutOfMemory) {
+		t.Errorf("got error %v", err)
+	}
 }
 
 func TestCodeIsNotWritable(t *testing.T) {

@@ -56,7 +56,9 @@ func (w *work) notePace(units int64, elapsed time.Duration) (unitTime float64) {
 
 // launch runs all the work, alone as long as it seems small.
 func (t *thread) launch(w *work) error {
-	t.prepare(w)
+	if err := t.prepare(w); err != nil {
+		return err
+	}
 	unitTime, first := w.unitTime(), int64(0)
 	small := func() bool { return unitTime*float64(w.units-first) < float64(aloneTime) }
 	if w.units == 1 || !w.kernel.Loops && unitTime > 0 && small() {
@@ -154,13 +156,17 @@ func (j *job) take(t *thread, owner bool) (units int64, elapsed time.Duration) {
 		if count <= 0 {
 			return units, elapsed
 		}
+		var ok bool
+		var err error
 		if owner {
 			j.recruit()
 		} else if units == 0 {
-			t.prepare(&j.work)
+			err = t.prepare(&j.work)
 		}
 		start := now()
-		ok, err := t.run(&j.work, first, count)
+		if err == nil {
+			ok, err = t.run(&j.work, first, count)
+		}
 		took := now() - start
 		if units, elapsed = units+count, elapsed+took; took < longest {
 			most = max(most, 4*count)

@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"math/bits"
 	"runtime"
-	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/target/simd/amd64"
-	"github.com/sickle/sickle/internal/target/simd/spmd"
 )
 
 // work is a launch, cut into numbered units. A unit is a vector of items if the
@@ -84,47 +82,6 @@ func (w *work) cut(entry uint8) {
 func (w *work) place(unit int64) (row int64, group, item int) {
 	inRow := int(unit % int64(w.rowUnits))
 	return unit / int64(w.rowUnits), inRow / w.groupUnits, inRow % w.groupUnits * w.unitItems
-}
-
-// thread is the memory that one goroutine gives to kernels.
-type thread struct {
-	memory  []byte
-	control *spmd.Control // in memory, for the current work
-}
-
-func (t *thread) prepare(w *work) {
-	const align = 64
-	var below, above int
-	for _, e := range w.kernel.Entries {
-		below, above = max(below, int(e.Below)), max(above, int(e.Above))
-	}
-	if need := align + below + above + w.LocalBytes; len(t.memory) < need {
-		t.memory = make([]byte, need)
-	}
-	at := below + int(-uintptr(unsafe.Pointer(&t.memory[0]))%align)
-	t.control = (*spmd.Control)(unsafe.Pointer(&t.memory[at]))
-	*t.control = spmd.Control{Groups: [2]int32{int32(w.Groups[0]), int32(w.Groups[1])}, Items: int32(w.Items[0])}
-	copy(unsafe.Slice((*uint64)(unsafe.Add(unsafe.Pointer(t.control), spmd.ControlBytes)), len(w.Args)), w.Args)
-}
-
-func (t *thread) runEntry(w *work, entry *amd64.Entry, first, count int64) (ok bool, err error) {
-	c := t.control
-	row, group, item := w.place(first)
-	lastRow, lastGroup, lastItem := w.place(first + count - 1)
-	c.Group = [3]int32{int32(group), int32(row % int64(w.Groups[1])), int32(row / int64(w.Groups[1]))}
-	c.Count = (lastRow-row)*int64(w.Groups[0]) + int64(lastGroup-group) + 1
-	c.Begin, c.End = int32(item), int32(min(lastItem+w.unitItems, w.kernel.GroupSize[0]))
-
-	if code := unsafe.Add(w.kernel.code, entry.Offset); w.kernel.Loops {
-		callLong(code, unsafe.Pointer(c))
-	} else {
-		call(code, unsafe.Pointer(c)) // the size of a chunk bounds its time
-	}
-	if c.Status == spmd.Diverged {
-		err = &plugin.Fault{Group: [3]int{int(c.Group[0]), int(c.Group[1]), int(c.Group[2])},
-			Msg: "barrier not reached by all items of the group"}
-	}
-	return c.Status == spmd.Finished, err
 }
 
 func (w *work) cancelled() bool {

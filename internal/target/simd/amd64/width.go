@@ -17,6 +17,10 @@ const (
 	longChain         = 40  // ops, beyond which the processor cannot overlap one vector with the next
 )
 
+// maxVectorFrame is the most private memory for which items run in lanes. Each lane has a frame,
+// and beyond this they would not fit the caches that one does.
+const maxVectorFrame = 512 << 10
+
 // What a count of instructions misses.
 const (
 	divergenceCost = 1.5 // lanes idle while others finish a loop
@@ -29,6 +33,9 @@ const (
 func vectorForms(kernel *ir.Func, o options, divisible bool) (forms []function) {
 	native, size := o.isa.vectorBytes()/4, kernel.Kernel.GroupSize
 	if size == [3]int{1, 1, 1} {
+		return nil
+	}
+	if kernel.Kernel.FrameBytes > maxVectorFrame {
 		return nil
 	}
 	narrow := spmd.Vectorise(kernel, native)
