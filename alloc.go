@@ -1,6 +1,7 @@
 package sickle
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/sickle/sickle/internal/plugin"
@@ -30,7 +31,11 @@ type AllocOption struct{ _ struct{} }
 // Alloc returns n zeroed elements of a pointer-free type, which any queue of q's
 // device uses in place. The host may touch [HostMemory] and [SharedMemory] after
 // [Queue.Wait]. The garbage collector does not release the memory: call [Free].
-// More than the device has room for is [ErrOutOfMemory].
+// More than the device, or the process's own limits, can give is [ErrOutOfMemory].
+//
+// What a failed kernel wrote there, and whatever is computed from that, never passes for a
+// result: the next call that brings it to the host returns the kernel's error, unless a [Fill]
+// or a [Copy] has covered it. The host's own reads have only Wait's error to go by.
 func Alloc[T any](q *Queue, kind MemoryKind, n int, opts ...AllocOption) ([]T, error) {
 	known, ok := memoryKinds[kind]
 	if !ok {
@@ -46,7 +51,11 @@ func Free[T any](q *Queue, s []T) error { return runtime.Free(q.impl(), s) }
 
 // Copy copies src to dst, in q's order. They may be any kinds of memory and may
 // overlap. Their lengths must be equal.
-func Copy[T any](q *Queue, dst, src []T) error { return runtime.Copy(q.impl(), dst, src) }
+func Copy[T any](q *Queue, dst, src []T) error {
+	return runtime.Copy(context.Background(), q.impl(), dst, src)
+}
 
 // Fill sets every element of dst, which may be any kind of memory, to v, in q's order.
-func Fill[T any](q *Queue, dst []T, v T) error { return runtime.Fill(q.impl(), dst, v) }
+func Fill[T any](q *Queue, dst []T, v T) error {
+	return runtime.Fill(context.Background(), q.impl(), dst, v)
+}

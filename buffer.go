@@ -10,6 +10,9 @@ import (
 // device to another as needed. Kernels go on using the plain slices. The host
 // touches them only in [Buffer.View] and [Buffer.Update], until [Buffer.Close].
 //
+// A host write at another time either takes effect or makes the next View, Update or
+// Close fail. A host read at another time may find nonsense where kernels write.
+//
 // A buffer holds memory, not variables: swapping two held slices is safe. The
 // garbage collector does not release it: call Close or [Buffer.Discard].
 //
@@ -50,5 +53,6 @@ func (b *Buffer) Update(f func(), only ...any) error { return b.impl().Update(f,
 // and returns that kernel's error. It is safe to repeat.
 func (b *Buffer) Close() error { return b.impl().Close() }
 
-// Discard is as [Buffer.Close], but copies nothing back: what kernels wrote is unspecified.
+// Discard is as [Buffer.Close], but copies nothing back: what kernels wrote is
+// unspecified, and the rest is as it was.
 func (b *Buffer) Discard() error { return b.impl().Discard() }

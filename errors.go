@@ -2,8 +2,8 @@ package sickle
 
 import (
 	"fmt"
+	"strings"
 
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
 )
@@ -25,17 +25,27 @@ var errOutOfMemory, errDeviceLost, errBusy = plugin.ErrOutOfMemory, plugin.ErrDe
 // Otherwise the queue's next [Queue.Wait] or [Queue.Close] does, as does an
 // [Event] marked between the two. It may gain fields.
 type KernelError struct {
-	File string // of the innermost frame
-	Line int
-	Item Dim    // the global index of one item that panicked
-	Msg  string // Go's words with no prefix: "index out of range [7] with length 7"
+	File   string // of the innermost frame
+	Line   int
+	Item   Dim    // the global index of one item that panicked
+	Msg    string // Go's words with no prefix: "index out of range [7] with length 7"
+	Kernel string // the launch's [Name], or else the func's
+	Stack  string // the calls from the panic out to the kernel's own func, each with its file and line
 }
 
-func newKernelError(p jit.Panic) error {
-	return &KernelError{File: p.File, Line: p.Line, Item: dim(p.Item), Msg: p.Msg}
+func newKernelError(p plugin.Panic) error {
+	e := &KernelError{Item: dim(p.Item), Msg: p.Msg, Kernel: p.Kernel, Stack: p.Stack.String()}
+	if len(p.Stack) > 0 {
+		e.File, e.Line = p.Stack[0].File, p.Stack[0].Line
+	}
+	return e
 }
 
-// Error gives the position, the item and the message.
+// Error gives the position, the item and the message, and on further lines the kernel and the stack.
 func (e *KernelError) Error() string {
-	return fmt.Sprintf("%s:%d: kernel panic in item (%d, %d, %d): %s", e.File, e.Line, e.Item.X, e.Item.Y, e.Item.Z, e.Msg)
+	text := fmt.Sprintf("%s:%d: kernel panic in item (%d, %d, %d): %s", e.File, e.Line, e.Item.X, e.Item.Y, e.Item.Z, e.Msg)
+	if e.Kernel != "" {
+		text += "\nin kernel " + e.Kernel + ":"
+	}
+	return strings.TrimSuffix(text+"\n"+e.Stack, "\n")
 }

@@ -60,8 +60,16 @@ func Offset(x int, yz ...int) LaunchOption { return LaunchOption{runtime.Offset(
 // does. Bounds checks stay.
 func FastMath() LaunchOption { return LaunchOption{runtime.FastMath()} }
 
-// Context makes a launch fail with c.Err() if c is done before it starts. The
-// launch therefore waits for the work ahead of it before it returns. A device
-// that runs on the host's cores also stops part-way, and what the launch wrote
-// then counts as failed, as after a panic.
+// Reassociate lets the compiler regroup the float sums and products that a kernel's loops
+// carry, so as to spread them over threads or lanes. Only their rounding changes, and it may
+// differ between launches. Operands keep their precision, and a sum whose partial results the
+// loop uses, such as a compensated one, stays as written. [FastMath] does not imply it.
+func Reassociate() LaunchOption { return LaunchOption{runtime.Reassociate()} }
+
+// Name stands for the func's name in errors, profiles, traces and sickle explain.
+func Name(name string) LaunchOption { return LaunchOption{runtime.Name(name)} }
+
+// Context makes a launch stop and fail with c.Err() once c is done, even inside an
+// item's loop ("host" stops between items). If it had started, what it wrote counts as
+// failed, as after a panic. Unless c can never be done, the launch waits for its kernel.
 func Context(c context.Context) LaunchOption { return LaunchOption{runtime.Context(c)} }

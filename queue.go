@@ -27,7 +27,7 @@ func Profiling() QueueOption { return QueueOption{profiling: true} }
 
 // NewQueue returns a queue on the device that [On] selects, or else the
 // environment variable SICKLE_DEVICE. With neither it takes a GPU, then "cpu",
-// then "host".
+// then "host". In a program built with -race or -cover it takes "host", where those see kernels.
 func NewQueue(opts ...QueueOption) (*Queue, error) {
 	config := runtime.Config{PanicError: newKernelError}
 	var selector string

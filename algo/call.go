@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -20,21 +21,24 @@ type call struct {
 	q    *sickle.Queue
 	shape
 	opts     []sickle.LaunchOption
-	offset   int // of the user's indexes
+	ctx      context.Context // may be nil
+	offset   int             // of the user's indexes
 	err      error
 	releases []func() error
+	started  bool          // it may have written a part of an output
+	outputs  []func(error) // each marks one as failed
 }
 
 func begin(name string, q *sickle.Queue, opts []sickle.LaunchOption) *call {
 	asked := opaque.Options(opts)
-	c := &call{name: name, q: q, offset: asked.Offset[0], opts: slices.Concat(opts, []sickle.LaunchOption{sickle.Offset(0)})}
+	c := &call{name: name, q: q, ctx: asked.Context, offset: asked.Offset[0], opts: slices.Concat(opts, []sickle.LaunchOption{sickle.Offset(0)})}
 	// A closed queue or a bad option is an error even with no work.
-	if c.each(0, func(int) {}); c.err != nil {
+	if c.err = q.For(0, func(int) {}, opts...); c.err != nil {
 		return c
 	}
 	c.shape = shapeOf(c.queue().Device())
-	if asked.Context != nil {
-		c.note(asked.Context.Err()) // before any copy or fill, which take no context
+	if c.ctx != nil {
+		c.note(c.ctx.Err())
 	}
 	return c
 }
@@ -43,6 +47,14 @@ func (c *call) queue() *runtime.Queue { return opaque.Queue(c.q) }
 
 // end releases the scratch memory, which need not wait for the launches.
 func (c *call) end() error {
+	// The steps that were left out would have passed the failure on to the outputs.
+	_, panicked := errors.AsType[*sickle.KernelError](c.err)
+	stopped := c.started && c.ctx != nil && c.err != nil && errors.Is(c.err, c.ctx.Err())
+	if panicked || stopped {
+		for _, markFailed := range c.outputs {
+			markFailed(c.err)
+		}
+	}
 	for _, release := range c.releases {
 		c.note(release())
 	}
@@ -55,6 +67,9 @@ func (c *call) note(err error) {
 	}
 }
 
+// step notes the outcome of a launch, a copy or a fill.
+func (c *call) step(err error) { c.err, c.started = err, c.started || err == nil }
+
 func (c *call) refuse(format string, args ...any) {
 	c.note(fmt.Errorf("algo.%s: %w", c.name, fmt.Errorf(format, args...)))
 }
@@ -63,8 +78,9 @@ func (c *call) refuse(format string, args ...any) {
 // with it, and the queue's Wait should not report that again.
 func (c *call) await() { c.opts = append(c.opts, opaque.WrapOption(runtime.Awaited())) }
 
-// writes awaits the call if its output is ordinary memory.
+// writes names an output, and awaits the call if that is ordinary memory.
 func writes[T any](c *call, output []T) {
+	c.outputs = append(c.outputs, func(err error) { runtime.MarkFailed(c.queue(), output, err) })
 	if c.err == nil && !runtime.Resident(c.queue(), output) {
 		c.await()
 	}
@@ -72,26 +88,26 @@ func writes[T any](c *call, output []T) {
 
 func (c *call) each(n int, body func(i int)) {
 	if c.err == nil {
-		c.err = c.q.For(n, body, c.opts...)
+		c.step(c.q.For(n, body, c.opts...))
 	}
 }
 
 // groups launches n groups of groupSize items.
 func (c *call) groups(n int, body func(it sickle.Item)) {
 	if c.err == nil {
-		c.err = c.q.ForGroups(sickle.Size(n), sickle.Size(groupSize), body, c.opts...)
+		c.step(c.q.ForGroups(sickle.Size(n), sickle.Size(groupSize), body, c.opts...))
 	}
 }
 
 func copyTo[T any](c *call, dst, src []T) {
 	if c.err == nil {
-		c.err = sickle.Copy(c.q, dst, src)
+		c.step(runtime.Copy(c.ctx, c.queue(), dst, src))
 	}
 }
 
 func fill[T any](c *call, dst []T, v T) {
 	if c.err == nil {
-		c.err = sickle.Fill(c.q, dst, v)
+		c.step(runtime.Fill(c.ctx, c.queue(), dst, v))
 	}
 }
 
@@ -103,7 +119,7 @@ func scratch[T any](c *call, n int) []T {
 	if hasPointers[T]() {
 		return make([]T, n) // only on host: see checkStorable
 	}
-	s, err := runtime.Scratch[T](c.queue(), n)
+	s, err := runtime.Scratch[T](c.ctx, c.queue(), n)
 	if c.note(err); err == nil {
 		c.releases = append(c.releases, func() error { return runtime.Free(c.queue(), s) })
 	}
@@ -112,7 +128,9 @@ func scratch[T any](c *call, n int) []T {
 
 func zeroed[T Number](c *call, n int) []T {
 	s := scratch[T](c, n)
-	fill(c, s, 0)
+	if c.err == nil {
+		c.err = runtime.Fill(c.ctx, c.queue(), s, 0)
+	}
 	return s
 }
 

@@ -16,6 +16,7 @@ func Filter[T any](q *sickle.Queue, dst, src []T, keep func(T) bool, opts ...sic
 	c := begin("Filter", q, opts)
 	c.checkFuncs(keep == nil)
 	checkPair(c, dst, src)
+	writes(c, dst)
 	c.await()
 	switch {
 	case c.err != nil || len(src) == 0:

@@ -150,7 +150,7 @@ func sumColumns[T Number](c *call, n int, f func(i int) T) []T {
 	if c.err != nil {
 		return nil
 	}
-	c.err = c.q.For2(columns, parts, func(column, part int) {
+	c.step(c.q.For2(columns, parts, func(column, part int) {
 		var total T
 		for row, end := rows.bounds(part); row < end; row++ {
 			total += f(row*columns + column)
@@ -159,7 +159,7 @@ func sumColumns[T Number](c *call, n int, f func(i int) T) []T {
 			total += f(i)
 		}
 		totals[part*columns+column] = total
-	}, c.opts...)
+	}, c.opts...))
 	return totals
 }
 

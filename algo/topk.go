@@ -13,6 +13,7 @@ func TopK[T Number](q *sickle.Queue, indexes []int, src []T, opts ...sickle.Laun
 	} else if overlap(indexes, src) {
 		c.refuse("indexes and src overlap")
 	}
+	writes(c, indexes)
 	c.await()
 	if c.err != nil || k == 0 {
 		return c.end()

@@ -151,7 +151,8 @@ type Launch struct {
 // memory that a command names stays valid and untouched until it is done.
 type Stream interface {
 	Launch(Kernel, *Launch) error
-	// ToDevice and ToHost name a part of this device's HostMemory.
+	// ToDevice and ToHost name a part of this device's HostMemory. The runtime stops
+	// a kernel by a ToDevice on another stream, which should not wait for that kernel.
 	ToDevice(dst uint64, src unsafe.Pointer, bytes int64) error
 	ToHost(dst unsafe.Pointer, src uint64, bytes int64) error
 	// Copy copies between two ranges of this device that do not overlap.

@@ -32,6 +32,8 @@ type Panic struct {
 	Stack  Stack
 }
 
+func (p *Panic) Error() string { return p.Msg + "\n" + p.Stack.String() }
+
 // Stack goes from the place of a panic out to the kernel's own func.
 type Stack []Frame
 

@@ -1,12 +1,12 @@
 package runtime
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
 	"math/bits"
 	"reflect"
-	"sync"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/jit"
@@ -15,26 +15,26 @@ import (
 
 // Alloc returns zeroed memory that the queue's device uses in place.
 func Alloc[T any](q *Queue, kind plugin.MemoryKind, n int) ([]T, error) {
-	s, err := allocate[T](q, allocation{kind: kind}, n)
+	s, err := allocate[T](nil, q, allocation{kind: kind}, n)
 	span := spanOf(s)
 	if span.Bytes == 0 || q.device.info.InPlace {
 		return s, err
 	}
 	if kind != plugin.DeviceMemory {
 		clear(s)
-	} else if err := Fill(q, bytesAt(span.Ptr, span.Bytes), 0); err != nil {
+	} else if err := Fill(context.Background(), q, bytesAt(span.Ptr, span.Bytes), 0); err != nil {
 		return nil, errors.Join(err, freeAllocation(q.device, span))
 	}
 	return s, nil
 }
 
 // Scratch returns device memory with unspecified contents, for [Free] to release.
-// Like a buffer, it passes a failure on to whatever is computed from it.
-func Scratch[T any](q *Queue, n int) ([]T, error) {
-	return allocate[T](q, allocation{kind: plugin.DeviceMemory, scratch: true}, n)
+// ctx ends its wait for room.
+func Scratch[T any](ctx context.Context, q *Queue, n int) ([]T, error) {
+	return allocate[T](endable(ctx), q, allocation{kind: plugin.DeviceMemory, scratch: true}, n)
 }
 
-func allocate[T any](q *Queue, a allocation, n int) ([]T, error) {
+func allocate[T any](ctx context.Context, q *Queue, a allocation, n int) ([]T, error) {
 	if err := q.enter(); err != nil {
 		return nil, err
 	}
@@ -57,18 +57,18 @@ func allocate[T any](q *Queue, a allocation, n int) ([]T, error) {
 		return make([]T, n), nil
 	}
 	a.device = d
-	p, err := a.make(int64(bytes))
+	p, err := a.make(ctx, int64(bytes))
 	if err != nil {
 		return nil, err
 	}
 	return unsafe.Slice((*T)(p), n), nil
 }
 
-func (a *allocation) make(bytes int64) (p unsafe.Pointer, err error) {
+func (a *allocation) make(ctx context.Context, bytes int64) (p unsafe.Pointer, err error) {
 	if a.device.info.InPlace {
 		p, err = a.makeInPlace(bytes)
 	} else {
-		a.chunk, err = a.device.alloc(a.kind, bytes)
+		a.chunk, err = a.device.allocUnless(ctx, a.kind, bytes)
 		p = a.chunk.host
 	}
 	if err == nil {
@@ -77,47 +77,11 @@ func (a *allocation) make(bytes int64) (p unsafe.Pointer, err error) {
 	return p, err
 }
 
-// spareScratch keeps the scratch memory of devices that work in place, by the
-// bits of its length. Clearing new memory would cost as much as a filter.
-var spareScratch [64]sync.Pool
-
-func spareFor(bytes int64) *sync.Pool { return &spareScratch[bits.Len64(uint64(bytes))] }
-
-// makeInPlace returns Go's own memory, so that the race detector sees it.
-func (a *allocation) makeInPlace(bytes int64) (unsafe.Pointer, error) {
-	d := a.device
-	// Go ends the program if the system refuses it memory, and it asks for more than it needs.
-	room := d.info.MemoryBytes - d.info.MemoryBytes/32
-	mu.Lock()
-	fits := bytes <= room-d.allocated
-	if fits {
-		d.allocated += bytes
-	}
-	mu.Unlock()
-	if !fits {
-		return nil, d.outOfMemory(bytes)
-	}
-	if !a.scratch {
-		return spanOf(alignedBytes(bytes)).Ptr, nil
-	}
-	if a.spare, _ = spareFor(bytes).Get().(*jit.Span); a.spare == nil || a.spare.Bytes < bytes {
-		a.spare = new(spanOf(alignedBytes(bytes)))
-	}
-	return a.spare.Ptr, nil
-}
-
 func (a *allocation) register(p unsafe.Pointer, bytes int64) {
 	e := extentOf(jit.Span{Ptr: p, Bytes: bytes})
 	mu.Lock()
 	defer mu.Unlock()
 	register([]*entry{{extent: e, block: &block{extent: e, ptr: p, alloc: a, refs: 1}}}, nil)
-}
-
-// alignedBytes returns Go memory that starts on a cache line.
-func alignedBytes(n int64) []byte {
-	const line = 64
-	b := make([]byte, n+line)
-	return b[-addressOf(&b[0])%line:][:n]
 }
 
 // Free releases an allocation once submitted work is done with it. It also
@@ -156,9 +120,6 @@ func freeAllocation(d *Device, span jit.Span) error {
 		mu.Unlock()
 		return fmt.Errorf("sickle: Free: the memory was allocated on %s, not %s", b.alloc.device.id, d.id)
 	}
-	if d.info.InPlace {
-		d.allocated -= e.bytes()
-	}
 	var users points
 	(&access{extent: e, block: b, write: true}).conflicts(&users, nil)
 	register(nil, []*entry{found})
@@ -167,8 +128,8 @@ func freeAllocation(d *Device, span jit.Span) error {
 	mu.Unlock()
 
 	freeAll(garbage)
-	if spare := b.alloc.spare; spare != nil {
-		spareFor(spare.Bytes).Put(spare)
+	if d.info.InPlace {
+		b.alloc.freeInPlace(e.bytes())
 	}
 	for _, p := range users {
 		d.willRelease(p, e.bytes())

@@ -1,7 +1,9 @@
 package runtime
 
 import (
+	"iter"
 	"slices"
+	"sort"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/jit"
@@ -13,19 +15,23 @@ import (
 type block struct {
 	extent
 	ptr   unsafe.Pointer // keeps Go's memory alive
-	rows  []jit.Span     // does so too, if it is made of several slices
 	alloc *allocation    // nil for a buffer's
+	// rows are the slices that it is made of, if it has several, and keep them alive.
+	// Gaps between them are not the block's, though its extent and its accesses span them.
+	rows    []jit.Span
+	hasGaps bool
 
-	uses   []use    // by commands that may not be retired yet
-	poison []poison // what failed commands wrote
-	refs   int      // its entries in the registry, and the accesses of logged commands
+	uses  []use // by commands that may not be retired yet
+	marks []mark
+	refs  int // its entries in the registry, and the accesses of logged commands
 
 	// The rest is for a buffer's block. Each byte is valid in at least one place.
-	onHost   set
-	replicas []*replica
-	moving   bool    // a fetch has it
-	shadow   []byte  // see check.go
-	origin   uintptr // the call of NewBuffer
+	onHost     set
+	replicas   []*replica
+	guard      *guard  // once it has a replica
+	deviceUses uint32  // counts commands, and may wrap
+	locked     bool    // see lockBlocks
+	origin     uintptr // the call of NewBuffer
 }
 
 // allocation is the memory behind Alloc or Scratch.
@@ -34,8 +40,9 @@ type allocation struct {
 	kind    plugin.MemoryKind
 	chunk   chunk // with no slab on a device that works in place
 	scratch bool
-	spare   *jit.Span // the memory of scratch on a device that works in place
-	release func()    // for memory that [Adopt] took in
+	spare   *jit.Span      // the memory of scratch on a device that works in place
+	mapped  unsafe.Pointer // the memory on such a device, if it is not Go's
+	release func()         // for memory that [Adopt] took in
 }
 
 // replica is a device's copy of a buffer's block.
@@ -56,6 +63,19 @@ type access struct {
 	read, write bool
 }
 
+// appendAccess adds an access to a part of an entry. It extends the last access, if that ends with the row before.
+func appendAccess(all []access, found *entry, e extent, read, write bool) []access {
+	if len(all) > 0 {
+		last := &all[len(all)-1]
+		isAlike := last.block == found.block && last.read == read && last.write == write
+		if isAlike && e.lo == found.lo && last.hi+uintptr(found.gap) == e.lo {
+			last.hi = e.hi
+			return all
+		}
+	}
+	return append(all, access{extent: e, block: found.block, read: read, write: write})
+}
+
 // use is the latest access of one kind by one queue.
 type use struct {
 	point
@@ -63,13 +83,34 @@ type use struct {
 	write bool
 }
 
-type poison struct {
-	extent
-	err error
+// rowsFrom returns the rows that end after an address.
+func (b *block) rowsFrom(addr uintptr) []jit.Span {
+	return b.rows[sort.Search(len(b.rows), func(i int) bool { return extentOf(b.rows[i]).hi > addr }):]
 }
 
-func (b *block) span(e extent) jit.Span {
-	return jit.Span{Ptr: unsafe.Add(b.ptr, e.lo-b.lo), Bytes: e.bytes()}
+// runs yields the parts of e that lie in no gap.
+func (b *block) runs(e extent) iter.Seq[extent] {
+	return func(yield func(extent) bool) {
+		if !b.hasGaps {
+			yield(e)
+			return
+		}
+		for _, row := range b.rowsFrom(e.lo) {
+			if !extentOf(row).overlaps(e) || !yield(extentOf(row).clip(e)) {
+				return
+			}
+		}
+	}
+}
+
+// onDevices returns the parts of e that some device has.
+func (b *block) onDevices(e extent) (parts set) {
+	for _, r := range b.replicas {
+		for _, valid := range r.valid.within(e) {
+			parts.add(valid)
+		}
+	}
+	return parts
 }
 
 func (b *block) replicaOn(d *Device) *replica {
@@ -95,10 +136,11 @@ func (a *access) readyOn(d *Device) bool {
 	switch {
 	case b.alloc != nil:
 		return true
-	case b.shadow != nil || d != nil && d.info.Checks:
-		return false
 	case d == nil:
-		return !a.read || b.onHost.contains(a.extent)
+		isGuarded := slices.ContainsFunc(b.replicas, func(r *replica) bool { return r.valid.overlaps(a.extent) })
+		return !(a.read && !b.onHost.contains(a.extent)) && !(a.write && isGuarded)
+	case d.info.Checks:
+		return false
 	}
 	r := b.replicaOn(d)
 	return r != nil && (!a.read || r.valid.contains(a.extent))
@@ -161,65 +203,6 @@ func (a *access) used(p point) {
 	}
 }
 
-// failure returns the error of a failed command that wrote some of e.
-func (b *block) failure(e extent) error {
-	for _, p := range b.poison {
-		if p.overlaps(e) {
-			return p.err
-		}
-	}
-	return nil
-}
-
-// fail marks e as no result, until [block.forgive].
-func (b *block) fail(e extent, err error) {
-	if !slices.ContainsFunc(b.poison, func(p poison) bool { return p.contains(e) }) {
-		b.poison = append(b.poison, poison{e, err})
-	}
-}
-
-func (b *block) forgive(e extent) {
-	var kept []poison
-	for _, p := range b.poison {
-		for _, rest := range (set{e}).missing(p.extent) {
-			kept = append(kept, poison{rest, p.err})
-		}
-	}
-	b.poison = kept
-}
-
-// propagate passes a command's own failure, or that of its inputs, on to what it
-// wrote. It returns the inputs' failure if that went where no mark can be kept:
-// to ordinary memory, which the caller tells of, or to the user's allocations.
-func propagate(accesses []access, own error, writesOrdinary bool) (escaped error) {
-	var inherited error
-	for i := range accesses {
-		if a := &accesses[i]; a.read && inherited == nil {
-			inherited = a.block.failure(a.extent)
-		}
-	}
-	err := inherited
-	if err == nil {
-		if err = own; err == nil {
-			return nil
-		}
-	}
-	escapes := writesOrdinary
-	for _, a := range accesses {
-		switch {
-		case !a.write:
-		case a.block.alloc == nil || a.block.alloc.scratch:
-			a.block.fail(a.extent, err)
-		default:
-			escapes = true
-		}
-	}
-	if escapes {
-		return inherited
-	}
-	return nil
-}
-
 // unref drops a reference. With the last, the block's memory joins the garbage.
 func (b *block) unref(garbage *[]chunk) {
 	if b.refs--; b.refs > 0 {
@@ -237,5 +220,5 @@ func (b *block) unref(garbage *[]chunk) {
 	delete(awayFromHost, b)
 }
 
-// awayFromHost holds the buffers' blocks that have a replica or a shadow.
+// awayFromHost holds the buffers' blocks that have a replica.
 var awayFromHost = map[*block]struct{}{}

@@ -25,7 +25,7 @@ func NewBuffer(roots []any) (*Buffer, error) {
 		return nil, fmt.Errorf("sickle: NewBuffer: %w", err)
 	}
 	// Calls in progress have already decided what kind of memory this is.
-	t := &turn{passesLent: true}
+	t := &turn{writes: make(set, 0, len(spans)), passesLent: true}
 	for _, s := range spans {
 		t.add(extentOf(s), true)
 	}
@@ -35,47 +35,49 @@ func NewBuffer(roots []any) (*Buffer, error) {
 	var origin [1]uintptr
 	goruntime.Callers(3, origin[:])
 	b := new(Buffer)
-	made, checked, err := b.hold(spans, origin[0])
-	if err != nil {
+	if err := b.hold(spans, origin[0]); err != nil {
 		return nil, err
 	}
 	ordinaryChanges.Add(1)
-	for i := 0; checked && i < len(made); i++ {
-		made[i].block.startShadow()
-	}
 	return b, nil
 }
 
 // hold registers the spans that are new, and shares the rest.
-func (b *Buffer) hold(spans []jit.Span, origin uintptr) (made []*entry, checked bool, err error) {
+func (b *Buffer) hold(spans []jit.Span, origin uintptr) error {
 	mu.Lock()
 	defer mu.Unlock()
-	index := registry.Load()
+	held := cursor{index: registry.Load()}
 	for _, s := range spans {
-		switch e, found := extentOf(s), index.first(extentOf(s)); {
+		switch e, found := extentOf(s), held.first(extentOf(s)); {
 		case found == nil:
 		case found.block.alloc != nil:
-			return nil, false, fmt.Errorf("sickle: NewBuffer: a slice (%v) is memory from Alloc, which no buffer can hold", e)
+			return fmt.Errorf("sickle: NewBuffer: a slice (%v) is memory from Alloc, which no buffer can hold", e)
 		case !found.takes(e):
-			return nil, false, straddles(e, found)
+			return straddles(e, found)
 		}
 	}
+	held = cursor{index: held.index}
 	joins := len(spans) >= fewestRows
+	var made []*entry
 	for len(spans) > 0 {
-		e, n := extentOf(spans[0]), 1
-		found := index.first(e)
-		if found == nil {
-			for joins && n < len(spans) && continuesRun(spans[n-1], spans[n]) && index.first(extentOf(spans[n])) == nil {
-				n++
-			}
-			found = newEntry(spans[:n], origin)
-			made, e = append(made, found), found.extent
+		if found := held.first(extentOf(spans[0])); found != nil {
+			found.count(extentOf(spans[0]), 1)
+			b.extents, spans = append(b.extents, extentOf(spans[0])), spans[1:]
+			continue
 		}
-		found.count(e, 1)
-		b.extents, spans = append(b.extents, e), spans[n:]
+		n := 1
+		for joins && n < len(spans) && continuesRun(spans[n-1], spans[n]) && held.first(extentOf(spans[n])) == nil {
+			n++
+		}
+		entries := newBlock(spans[:n], origin)
+		made, b.extents = slices.Grow(made, len(entries)), slices.Grow(b.extents, len(entries))
+		for i := range entries {
+			made, b.extents = append(made, &entries[i]), append(b.extents, entries[i].extent)
+		}
+		spans = spans[n:]
 	}
 	register(made, nil)
-	return made, checkingQueues > 0, nil
+	return nil
 }
 
 // A launch costs something for each block that it uses, so a buffer of many
@@ -83,29 +85,45 @@ func (b *Buffer) hold(spans []jit.Span, origin uintptr) (made []*entry, checked 
 const (
 	fewestRows = 32
 	widestRow  = 1 << 20
+	// widestRowGap takes no more of a device's memory than a block of its own would.
+	// It is under a page, so a gap can be read.
+	widestRowGap = alignment
 )
 
+func gapBetween(before, s jit.Span) uintptr { return extentOf(s).lo - extentOf(before).hi }
+
 func continuesRun(before, s jit.Span) bool {
-	return extentOf(before).hi == extentOf(s).lo && max(before.Bytes, s.Bytes) <= widestRow
+	return gapBetween(before, s) <= widestRowGap && max(before.Bytes, s.Bytes) <= widestRow
 }
 
-// newEntry makes a block of slices that follow one another with no gap.
-func newEntry(run []jit.Span, origin uintptr) *entry {
-	all := extentOf(run[0]).hull(extentOf(run[len(run)-1]))
-	e := &entry{extent: all, block: &block{extent: all, ptr: run[0].Ptr, refs: 1, onHost: set{all}, origin: origin}}
-	if len(run) > 1 {
-		e.block.rows, e.rows = slices.Clone(run), make(set, len(run))
-		for i, s := range run {
-			e.rows[i] = extentOf(s)
+// newBlock returns the entries of a block of slices, which one buffer holds.
+func newBlock(rows []jit.Span, origin uintptr) []entry {
+	all := extentOf(rows[0]).hull(extentOf(rows[len(rows)-1]))
+	b := &block{extent: all, ptr: rows[0].Ptr, refs: 1, onHost: set{all}, origin: origin}
+	for i := 1; i < len(rows); i++ {
+		if gapBetween(rows[i-1], rows[i]) > 0 {
+			b.refs++
 		}
 	}
-	return e
+	if len(rows) > 1 {
+		b.rows, b.hasGaps = slices.Clone(rows), b.refs > 1
+	}
+	entries := append(make([]entry, 0, b.refs), entry{extent: extentOf(rows[0]), block: b, whole: 1})
+	for i := 1; i < len(rows); i++ {
+		if gap := gapBetween(rows[i-1], rows[i]); gap > 0 {
+			entries = append(entries, entry{extent: extentOf(rows[i]), block: b, whole: 1, gap: uint16(gap)})
+			continue
+		}
+		last := &entries[len(entries)-1]
+		last.hi, last.severalRows = extentOf(rows[i]).hi, true
+	}
+	return entries
 }
 
 // count changes the number of buffers that hold a part of the entry.
 func (e *entry) count(part extent, change int) {
 	if part == e.extent {
-		e.whole += change
+		e.whole += int32(change)
 		return
 	}
 	if e.parts == nil {
@@ -116,9 +134,17 @@ func (e *entry) count(part extent, change int) {
 	}
 }
 
+// heldParts returns the parts that buffers hold.
+func (e *entry) heldParts() set {
+	if len(e.parts) == 0 {
+		return nil
+	}
+	return merge(slices.Collect(maps.Keys(e.parts)))
+}
+
 // remains returns entries for the parts that are still held.
 func (e *entry) remains() []*entry {
-	extents := set(merge(slices.Collect(maps.Keys(e.parts))))
+	extents := e.heldParts()
 	remains := make([]*entry, len(extents))
 	for i := range remains {
 		remains[i] = &entry{extent: extents[i], block: e.block}
@@ -148,20 +174,17 @@ func (b *Buffer) lend(f func(), only []any, write bool) error {
 	}
 	v := &visit{turn: turn{buffer: b}}
 	defer v.end()
-	if err := v.start(extents, write); err != nil {
+	if err := v.start(nil, extents, write); err != nil {
 		return err
 	}
 	if b.isClosed() {
 		return errBufferClosed
 	}
-	if _, err := fetch(v.accesses, nil); err != nil {
+	if err := v.bringHome(); err != nil {
 		return err
 	}
 	if err := v.lend(write); err != nil {
 		return err
-	}
-	if write {
-		defer refreshShadows(v.accesses)
 	}
 	f()
 	return nil
@@ -204,38 +227,69 @@ func (b *Buffer) release(writeBack bool) (err error) {
 	// What another buffer has lent is on the host already, and stays held.
 	v := &visit{turn: turn{buffer: b, passesLent: true}}
 	defer v.end()
-	if err := v.start(b.extents, true); err != nil || b.isClosed() {
+	if err := v.start(nil, b.extents, true); err != nil || b.isClosed() {
 		return err
 	}
 	if writeBack {
-		v.leaveLent()
-		if _, err := fetch(v.accesses, nil); err != nil {
+		v.narrow(b.heldAlone())
+		if err := v.bringHome(); err != nil {
 			return err
 		}
+	} else {
+		withBlocks(b.heldAlone(), restore)
 	}
 	var garbage []chunk
 	mu.Lock()
 	if writeBack {
-		err = v.failure()
+		err = firstMark(v.accesses)
 	}
 	if !b.closed {
 		b.closed = true
 		b.unhold(&garbage)
 	}
 	mu.Unlock()
+	ordinaryChanges.Add(1)
 	freeAll(garbage)
 	return err
 }
 
-func (b *Buffer) unhold(garbage *[]chunk) {
-	var removed, added []*entry
-	index := registry.Load()
+// recount changes the buffer's share of its entries, and returns those that no buffer then holds whole. mu is held.
+func (b *Buffer) recount(change int) (loose []*entry) {
+	held := cursor{index: registry.Load()}
 	for _, e := range b.extents {
-		found := index.first(e)
-		if found.count(e, -1); found.whole == 0 && (len(removed) == 0 || removed[len(removed)-1] != found) {
-			removed = append(removed, found)
+		found := held.first(e)
+		found.count(e, change)
+		if found.whole > 0 || len(loose) > 0 && loose[len(loose)-1] == found {
+			continue
+		}
+		if loose == nil {
+			loose = make([]*entry, 0, len(b.extents))
+		}
+		loose = append(loose, found)
+	}
+	return loose
+}
+
+// heldAlone returns what becomes ordinary memory when the buffer is released, as writes.
+func (b *Buffer) heldAlone() (alone []access) {
+	mu.Lock()
+	defer mu.Unlock()
+	for _, found := range b.recount(-1) {
+		if len(found.parts) == 0 {
+			alone = appendAccess(alone, found, found.extent, true, true)
+			continue
+		}
+		for _, e := range found.heldParts().missing(found.extent) {
+			alone = appendAccess(alone, found, e, true, true)
 		}
 	}
+	b.recount(1)
+	return alone
+}
+
+func (b *Buffer) unhold(garbage *[]chunk) {
+	var added []*entry
+	removed := b.recount(-1)
 	for _, e := range removed {
 		remains := e.remains()
 		added = append(added, remains...)

@@ -2,19 +2,23 @@ package runtime
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 
 	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
 )
 
-// Copy copies between any kinds of memory.
-func Copy[T any](q *Queue, dst, src []T) error {
+// Copy copies between any kinds of memory. ctx ends its waits.
+func Copy[T any](ctx context.Context, q *Queue, dst, src []T) error {
 	o, err := q.begin()
 	if err != nil {
 		return err
 	}
 	defer o.end()
+	if err := o.watch(ctx); err != nil {
+		return err
+	}
 	if len(dst) != len(src) {
 		return fmt.Errorf("sickle: Copy: dst has length %d and src has length %d", len(dst), len(src))
 	}
@@ -24,13 +28,16 @@ func Copy[T any](q *Queue, dst, src []T) error {
 	return o.copy(spanOf(dst), spanOf(src), func() { copy(dst, src) })
 }
 
-// Fill sets every element of any kind of memory.
-func Fill[T any](q *Queue, dst []T, v T) error {
+// Fill sets every element of any kind of memory. ctx ends its waits.
+func Fill[T any](ctx context.Context, q *Queue, dst []T, v T) error {
 	o, err := q.begin()
 	if err != nil {
 		return err
 	}
 	defer o.end()
+	if err := o.watch(ctx); err != nil {
+		return err
+	}
 	if spanOf(dst).Bytes == 0 {
 		return nil
 	}
@@ -52,6 +59,7 @@ func (o *operation) doOnHost(work func()) error {
 }
 
 func (o *operation) copy(dst, src jit.Span, onHost func()) error {
+	o.overwrites = true
 	if err := o.use(jit.Region{Span: dst, Write: true}, jit.Region{Span: src, Read: true}); err != nil {
 		return err
 	}
@@ -111,7 +119,9 @@ func (o *operation) copyIn() error {
 	mu.Lock()
 	o.accesses[0].conflicts(&o.follows, nil)
 	mu.Unlock()
-	o.follows.await()
+	if err := o.follows.awaitUnless(o.ctx); err != nil {
+		return err
+	}
 	err := s.sendAhead(o)
 	s.up, s.bytes, o.started = nil, 0, true
 	return o.runOnDevice(false, func(uint64) error { return err })
@@ -143,6 +153,7 @@ func (o *operation) copyRange(dst, src uint64, bytes int64) error {
 }
 
 func (o *operation) fill(dst, element jit.Span, onHost func()) error {
+	o.overwrites = true
 	if err := o.use(jit.Region{Span: dst, Write: true}); err != nil {
 		return err
 	}

@@ -27,10 +27,9 @@ type Device struct {
 	streams     chan plugin.Stream // idle ones
 
 	// These are guarded by mu.
-	queues    map[*Queue]struct{} // open ones
-	kernels   []*kernel           // loaded ones
-	releases  []release
-	allocated int64 // by Alloc, if the device works in place
+	queues   map[*Queue]struct{} // open ones
+	kernels  []*kernel           // loaded ones
+	releases []release
 }
 
 // NewDevice returns a device that runs a program's kernels. It makes no driver call but Info.

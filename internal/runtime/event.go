@@ -42,7 +42,7 @@ func (q *Queue) Mark() *Event {
 		e.stamp()
 	}
 	if q.fenced < q.submitted {
-		q.recordFence(nil)
+		q.recordFence(nil, nil)
 	}
 	mu.Lock()
 	defer mu.Unlock()

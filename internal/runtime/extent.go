@@ -23,6 +23,9 @@ func spanOf[T any](s []T) jit.Span {
 //go:nocheckptr
 func bytesAt(p unsafe.Pointer, n int64) []byte { return unsafe.Slice((*byte)(p), n) }
 
+// hostBytes returns memory that the caller keeps alive, and that starts inside an object.
+func hostBytes(e extent) []byte { return bytesAt(*(*unsafe.Pointer)(unsafe.Pointer(&e.lo)), e.bytes()) }
+
 func (e extent) bytes() int64           { return int64(e.hi - e.lo) }
 func (e extent) overlaps(o extent) bool { return e.lo < o.hi && o.lo < e.hi }
 func (e extent) contains(o extent) bool { return e.lo <= o.lo && o.hi <= e.hi }

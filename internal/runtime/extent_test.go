@@ -72,7 +72,7 @@ func TestRegistryAgreesWithList(t *testing.T) {
 		for _, e := range extents {
 			want := slices.DeleteFunc(slices.Clone(all), func(old *entry) bool { return !old.overlaps(e) })
 			slices.SortFunc(want, func(a, b *entry) int { return int(a.lo) - int(b.lo) })
-			if got := slices.Collect(registry.Load().overlapping(e)); !slices.Equal(got, want) {
+			if got := slices.Collect((&cursor{index: registry.Load()}).overlapping(e)); !slices.Equal(got, want) {
 				t.Fatalf("in %v: got %v, want %v", e, got, want)
 			}
 			if got := c.first(e); got != append(want, nil)[0] {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -64,7 +65,10 @@ func workload(t *testing.T, r *rig) (failed error) {
 		try(sickle.Fill(p, scratch, 7))
 		try(sickle.Free(p, scratch))
 	}
-	try(buffer.Close())
+	err = buffer.Close()
+	if try(err); err != nil && strings.Contains(err.Error(), "outside Update") {
+		t.Errorf("a failed call upset the buffer's guard: %v", err)
+	}
 	check("the closed buffer", a, 5)
 	return failed
 }
@@ -129,6 +133,21 @@ func TestLostDeviceFailsEveryWaiter(t *testing.T) {
 	wantIs(t, buffer.Close(), sickle.ErrDeviceLost)
 	_, err := r.newQueue()
 	wantIs(t, err, sickle.ErrDeviceLost)
+}
+
+func TestLostDeviceLeavesWhatNoKernelWrote(t *testing.T) {
+	needKernels(t)
+	r := newRig(t, likeGPU)
+	q, in, x := r.queue(t), []int32{1, 2, 3}, []int32{4, 5, 6}
+	buffer := hold(t, in, x)
+	must(t, q.For(1, func(i int) { x[i] += in[i] }))
+	must(t, q.Wait())
+	r.Lose()
+	must(t, buffer.View(func() {}, in))
+	wantIs(t, buffer.Close(), sickle.ErrDeviceLost)
+	if !slices.Equal(in, []int32{1, 2, 3}) || !slices.Equal(x[1:], []int32{5, 6}) {
+		t.Errorf("the host has %v and %v", in, x)
+	}
 }
 
 func TestPoolGivesMemoryBack(t *testing.T) {

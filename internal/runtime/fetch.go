@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -9,50 +10,99 @@ import (
 	"github.com/sickle/sickle/internal/runtime/radix"
 )
 
+// lockBlocks gives the caller the sole right to move the data of the accesses' blocks,
+// and to use their guards. Readers share a turn, and must not both move the same data.
+func lockBlocks(ctx context.Context, accesses []access) (unlock func(), err error) {
+	setLocked := func(locked bool) {
+		for _, a := range accesses {
+			a.block.locked = locked
+			if g := a.block.guard; g != nil {
+				g.deviceUses = a.block.deviceUses
+			}
+		}
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	err = waitUntil(ctx, func() bool {
+		return !slices.ContainsFunc(accesses, func(a access) bool { return a.block.locked })
+	})
+	if err != nil {
+		return nil, err
+	}
+	setLocked(true)
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		setLocked(false)
+		changed.Broadcast()
+	}, nil
+}
+
+// withBlocks calls f with the accesses' blocks locked.
+func withBlocks(accesses []access, f func([]access)) {
+	unlock, _ := lockBlocks(nil, accesses) // only a context could fail it
+	defer unlock()
+	f(accesses)
+}
+
 // fetch makes what the accesses read of buffers valid on a queue's device, or
 // with nil on the host. The caller has its turn, and the commands of other
-// devices that conflict with it are retired.
-//
-// Data that cannot be had, or that the host wrote against the rules, is marked
-// as failed. stray describes the latter.
-func fetch(accesses []access, q *Queue) (stray, err error) {
+// devices that conflict with it are retired. It must [settle] the accesses once
+// it has written them, or has given up. Data that cannot be had is marked.
+func fetch(ctx context.Context, accesses []access, q *Queue) error {
 	var d *Device
 	if q != nil {
 		d = q.device
 	}
 	mu.Lock()
 	accesses = slices.DeleteFunc(slices.Clone(accesses), func(a access) bool { return a.readyOn(d) })
-	// Readers share a turn, and must not move the same data at once.
-	for slices.ContainsFunc(accesses, func(a access) bool { return a.block.moving }) {
-		changed.Wait()
-	}
-	setMoving(accesses, true)
 	mu.Unlock()
-	defer func() {
-		mu.Lock()
-		defer mu.Unlock()
-		setMoving(accesses, false)
-		changed.Broadcast()
-	}()
-
-	stray = checkShadows(accesses, d != nil && d.info.Checks)
+	unlock, err := lockBlocks(ctx, accesses)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	if d == nil {
-		return stray, bringHome(lacking(accesses, nil))
+		err = fetchToHost(ctx, accesses)
+	} else {
+		err = q.fetchToDevice(ctx, accesses)
 	}
-	if err := makeReplicas(accesses, d); err != nil {
-		return stray, err
+	if err != nil {
+		settle(accesses)
 	}
-	needed := lacking(accesses, d)
-	if err := bringHome(lacking(needed, nil)); err != nil {
-		return stray, err
-	}
-	return stray, q.upload(needed)
+	return err
 }
 
-func setMoving(accesses []access, moving bool) {
-	for _, a := range accesses {
-		a.block.moving = moving
+// fetchToHost also lets the host write what the accesses write. Their blocks are locked.
+func fetchToHost(ctx context.Context, accesses []access) error {
+	if err := download(ctx, lacking(accesses, nil)); err != nil {
+		return err
 	}
+	unguard(accesses)
+	return nil
+}
+
+func (q *Queue) fetchToDevice(ctx context.Context, accesses []access) error {
+	d := q.device
+	if d.info.Checks { // then a stray write fails the first launch that would miss it
+		if strays := append(inspect(accesses, sealed), inspect(accesses, poisoned)...); strays != nil {
+			mu.Lock()
+			defer mu.Unlock()
+			return firstMark(strays)
+		}
+	}
+	if err := makeReplicas(ctx, accesses, d); err != nil {
+		return err
+	}
+	needed := lacking(accesses, d)
+	elsewhere := lacking(needed, nil)
+	for i := range elsewhere {
+		elsewhere[i].write = false // as far as the host is concerned
+	}
+	if err := download(ctx, elsewhere); err != nil {
+		return err
+	}
+	return q.upload(ctx, needed)
 }
 
 // lacking returns the parts that are read but not valid on a device, or with
@@ -60,7 +110,7 @@ func setMoving(accesses []access, moving bool) {
 func lacking(accesses []access, d *Device) (parts []access) {
 	mu.Lock()
 	defer mu.Unlock()
-	var listed set
+	listed := map[*block]set{}
 	for _, a := range accesses {
 		if !a.read {
 			continue
@@ -70,27 +120,32 @@ func lacking(accesses []access, d *Device) (parts []access) {
 			valid = a.block.replicaOn(d).valid
 		}
 		for _, invalid := range valid.missing(a.extent) {
-			for _, e := range listed.missing(invalid) {
-				parts = append(parts, access{extent: e, block: a.block, read: true})
+			known := listed[a.block]
+			for _, a.extent = range known.missing(invalid) {
+				parts = append(parts, a)
 			}
-			listed.add(invalid)
+			known.add(invalid)
+			listed[a.block] = known
 		}
 	}
 	return parts
 }
 
-func makeReplicas(accesses []access, d *Device) error {
+func makeReplicas(ctx context.Context, accesses []access, d *Device) error {
 	for _, a := range accesses {
 		b := a.block
 		if b.replicaOn(d) != nil { // only a fetch changes the list
 			continue
 		}
-		c, err := d.alloc(plugin.DeviceMemory, int64(b.lo%congruence)+b.bytes())
+		c, err := d.allocUnless(ctx, plugin.DeviceMemory, int64(b.lo%congruence)+b.bytes())
 		if err != nil {
 			return err
 		}
 		mu.Lock()
 		b.replicas = append(b.replicas, &replica{device: d, chunk: c})
+		if b.guard == nil {
+			b.guard = newGuard(b)
+		}
 		awayFromHost[b] = struct{}{}
 		mu.Unlock()
 	}
@@ -99,67 +154,102 @@ func makeReplicas(accesses []access, d *Device) error {
 
 // piecesOn lists parts that do not overlap, in the order of the device's
 // addresses. Small blocks are then mostly neighbours, and travel together.
-func piecesOn(d *Device, parts []access) []piece {
+func piecesOn(d *Device, parts []transition) []piece {
 	var order radix.List
 	order.Reset(len(parts))
-	for i, a := range parts {
-		order.Add(a.block.address(d, a.lo), uint64(i))
+	for i, t := range parts {
+		order.Add(t.block.address(d, t.lo), uint64(i))
 	}
 	order.Sort()
 	pieces := make([]piece, len(parts))
-	var before access
+	var before transition
 	for i, sorted := range order.Pairs {
-		a := parts[sorted.Value]
-		pieces[i] = piece{Span: a.block.span(a.extent), addr: sorted.Key}
-		if i > 0 && before.hi == before.block.hi && a.lo == a.block.lo {
-			pieces[i].padded = a.block.replicaOn(d).chunk.follows(before.block.replicaOn(d).chunk)
+		t := parts[sorted.Value]
+		pieces[i] = piece{transition: t, addr: sorted.Key}
+		if i > 0 && before.hi == before.block.hi && t.lo == t.block.lo {
+			pieces[i].padded = t.block.replicaOn(d).chunk.follows(before.block.replicaOn(d).chunk)
 		}
-		before = a
+		before = t
 	}
 	return pieces
 }
 
-// bringHome copies parts that the host lacks. Data only spreads through the
+// download copies parts that the host lacks. Data only spreads through the
 // host, so each byte is valid on just the device that wrote it.
-func bringHome(parts []access) error {
-	byWriter := map[*Queue][]access{}
+func download(ctx context.Context, parts []access) error {
+	byWriter := map[*Queue][]transition{}
 	mu.Lock()
 	for _, a := range parts {
+		to := sealed
+		if a.write {
+			to = unguarded
+		}
 		for _, r := range a.block.replicas {
 			for _, e := range r.valid.within(a.extent) {
-				byWriter[r.writer] = append(byWriter[r.writer], access{extent: e, block: a.block})
+				byWriter[r.writer] = append(byWriter[r.writer], transition{e, a.block, poisoned, to})
 			}
 		}
 	}
 	mu.Unlock()
 
 	for q, parts := range byWriter {
-		t, start := transfer{device: q.device, pieces: piecesOn(q.device, parts)}, time.Now()
+		t, start := transfer{device: q.device, ctx: ctx, pieces: piecesOn(q.device, parts)}, time.Now()
 		err := q.device.err()
 		if err == nil {
 			err = t.run()
 		}
-		refreshShadows(parts) // also after a failure, which may have left half a copy
-		if err == nil {
-			q.copied(&t, start, nil)
-		} else if !errors.Is(err, plugin.ErrDeviceLost) {
-			return err
-		}
 		mu.Lock()
-		for _, a := range parts {
-			a.block.onHost.add(a.extent)
-			if err != nil {
-				a.block.fail(a.extent, err)
-			}
+		for arrived := range t.handled {
+			arrived.note()
+			arrived.block.onHost.add(arrived.extent)
 		}
 		mu.Unlock()
+		switch {
+		case err == nil:
+			q.copied(&t, start, nil)
+		case errors.Is(err, plugin.ErrDeviceLost):
+			giveUp(parts, err)
+		default:
+			return err
+		}
 	}
 	return nil
 }
 
-func (q *Queue) upload(parts []access) error {
-	t, start := transfer{device: q.device, toDevice: true, pieces: piecesOn(q.device, parts)}, time.Now()
-	if err := t.run(); err != nil {
+// giveUp leaves the host what it had before the parts went stale, and marks that.
+func giveUp(parts []transition, cause error) {
+	accesses := make([]access, len(parts))
+	mu.Lock()
+	for i, t := range parts {
+		t.block.onHost.add(t.extent)
+		t.block.mark(mark{extent: t.extent, err: cause})
+		accesses[i] = access{extent: t.extent, block: t.block}
+	}
+	mu.Unlock()
+	settle(accesses)
+}
+
+// upload seals the parts on its way, or poisons those that the device is about to write.
+func (q *Queue) upload(ctx context.Context, parts []access) error {
+	var plan []transition
+	for _, a := range parts {
+		to, guarded := sealed, a.block.guard.extents[sealed]
+		if a.write {
+			to = poisoned
+		}
+		for _, e := range guarded.missing(a.extent) {
+			plan = append(plan, transition{e, a.block, unguarded, to})
+		}
+		for _, e := range guarded.within(a.extent) {
+			plan = append(plan, transition{e, a.block, sealed, to})
+		}
+	}
+	t, start := transfer{device: q.device, ctx: ctx, toDevice: true, pieces: piecesOn(q.device, plan)}, time.Now()
+	err := t.run()
+	for sent := range t.handled {
+		sent.note()
+	}
+	if err != nil {
 		return err
 	}
 	q.copied(&t, start, nil)

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -75,7 +76,7 @@ func (q *Queue) RunForeign(f *Foreign) error {
 		return err
 	}
 	return o.runOnDevice(false, func(seq uint64) error {
-		o.startTiming(f.Name, nil)
+		o.startTiming(cmp.Or(f.Options.Name, f.Name), nil)
 		if f.Users != nil {
 			mu.Lock()
 			f.Users.points.add(point{q, seq})

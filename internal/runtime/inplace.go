@@ -1,9 +1,11 @@
 package runtime
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"os"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/abi"
@@ -17,14 +19,14 @@ func (o *operation) launchOnHost() error {
 	_, known := abi.FuncID(c.Body)
 	if known {
 		err := o.capture()
-		if errors.Is(err, ErrBusy) || err != nil && err == o.cancelled() {
+		if errors.Is(err, ErrBusy) || err != nil && err == ended(o.ctx) {
 			return err
 		}
 		known = err == nil // host runs what no device could
 	}
 	if !known {
 		c.SetRegions()
-		if err := bringAllHome(); err != nil {
+		if err := bringAllHome(o.ctx); err != nil {
 			return err
 		}
 	}
@@ -38,14 +40,12 @@ func (o *operation) launchOnHost() error {
 	defer o.traceInPlace(traceTime())
 	return o.runOnHost(func() error {
 		err := host.Run(&host.Launch{
-			Body: host.Body(c.Body), Dims: c.Dims, Count: c.Count, Group: c.Group, Offset: c.Offset, Cancel: o.cancel(),
+			Body: host.Body(c.Body), Dims: c.Dims, Count: c.Count, Group: c.Group, Offset: c.Offset, Context: o.ctx,
 		})
-		if p, ok := err.(*host.Panic); ok {
-			return q.config.PanicError(jit.Panic(*p))
-		} else if err != nil {
-			return err
+		if p, ok := err.(*plugin.Panic); ok {
+			return q.panicError(*p, o.name)
 		}
-		return o.cancelled()
+		return err
 	})
 }
 
@@ -73,22 +73,27 @@ func (o *operation) launchInPlace() error {
 			r.output = nil
 		}()
 	}
-	q.submit.Lock()
+	if err := lockUnless(o.ctx, &q.submit); err != nil {
+		return err
+	}
 	defer q.submit.Unlock()
-	if err := o.cancelled(); err != nil {
+	if err := ended(o.ctx); err != nil {
 		return err
 	}
 	defer o.traceInPlace(traceTime())
 	return o.runOnHost(func() error {
-		err := o.launchGrids()
-		if record := bytesAt(unsafe.Pointer(&r.record), jit.RecordBytes); binary.NativeEndian.Uint32(record) == c.Ticket {
-			return q.config.PanicError(c.Reporter().Panic(record))
+		if o.ctx != nil {
+			o.disarm = onEnd(o.ctx, func() { atomic.StoreUint32(&r.claim, c.Ticket) })
 		}
-		if err == nil {
-			return o.cancelled()
+		err := o.launchGrids()
+		if o.disarm != nil {
+			err = cmp.Or(o.disarm(), err)
+		}
+		if record := bytesAt(unsafe.Pointer(&r.record), jit.RecordBytes); binary.NativeEndian.Uint32(record) == c.Ticket {
+			return q.panicError(c.Reporter().Decode(record), o.name)
 		}
 		if fault, ok := errors.AsType[*plugin.Fault](err); ok {
-			return q.config.PanicError(c.Reporter().Fault(fault))
+			return q.panicError(c.Reporter().Place(fault), o.name)
 		}
 		return err
 	})
@@ -100,22 +105,12 @@ func (o *operation) runOnHost(work func() error) error {
 	if len(o.accesses) == 0 {
 		return err
 	}
-	shadowed := false
 	mu.Lock()
+	defer mu.Unlock()
 	for i := range o.accesses {
 		if a := &o.accesses[i]; a.write {
 			a.block.written(a.extent, nil)
-			shadowed = shadowed || a.block.shadow != nil
 		}
 	}
-	if inherited := propagate(o.accesses, err, o.writesOrdinary); inherited != nil {
-		err = inherited
-	}
-	mu.Unlock()
-	for i := 0; shadowed && i < len(o.accesses); i++ {
-		if o.accesses[i].write {
-			refreshShadows(o.accesses[i : i+1])
-		}
-	}
-	return err
+	return propagate(o.accesses, err, o.effects)
 }

@@ -35,7 +35,8 @@ func (o *operation) specialise() error {
 	}
 	k := v.Handle.Load().(*kernel)
 	if !k.ready.Load() {
-		if err := k.load(q, start); err != nil {
+		name := o.name // since o may be used again before the driver is done
+		if err := runUnless(o.ctx, func() error { return k.load(q, name, start) }); err != nil {
 			return err
 		}
 	}
@@ -44,7 +45,7 @@ func (o *operation) specialise() error {
 }
 
 // load may be tried again after a failure.
-func (k *kernel) load(q *Queue, start time.Time) (err error) {
+func (k *kernel) load(q *Queue, name string, start time.Time) (err error) {
 	k.loading.Lock()
 	defer k.loading.Unlock()
 	if k.ready.Load() {
@@ -67,7 +68,7 @@ func (k *kernel) load(q *Queue, start time.Time) (err error) {
 	mu.Unlock()
 	k.ready.Store(true)
 	q.compiles.Add(1)
-	q.traceCompile(k, start)
+	q.traceCompile(k, name, start)
 	return nil
 }
 
@@ -84,7 +85,7 @@ func (k *kernel) placeConstants(d *Device) (err error) {
 	if k.constants, err = d.alloc(plugin.DeviceMemory, int64(len(k.Constants))); err != nil {
 		return err
 	}
-	return runTransfer(transfer{device: d, toDevice: true, pieces: []piece{{Span: spanOf(k.Constants), addr: k.constants.addr}}})
+	return runTransfer(transfer{device: d, toDevice: true, pieces: []piece{ordinaryPiece(spanOf(k.Constants), k.constants.addr)}})
 }
 
 // build loads a variant, through the disk cache if the driver has work to save.

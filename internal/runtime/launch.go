@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -58,9 +59,10 @@ func (q *Queue) Launch(l *Launch) error {
 	if err := o.watch(l.Context); err != nil {
 		return err
 	}
-	o.awaited = l.Awaited
+	o.awaited, o.name = l.Awaited, l.Name
 	o.call.Launch = jit.Launch{
-		Body: unsafe.Pointer(l.Body), Dims: l.Dims, Count: l.Count, Group: l.Group, Offset: l.Offset, FastMath: l.FastMath,
+		Body: unsafe.Pointer(l.Body), Dims: l.Dims, Count: l.Count, Group: l.Group, Offset: l.Offset,
+		Name: l.Name, FastMath: l.FastMath, Reassociate: l.Reassociate, Stoppable: o.ctx != nil,
 	}
 	if q.device.IsHost() {
 		return o.launchOnHost()
@@ -100,30 +102,21 @@ func (o *operation) capture() (err error) {
 	}
 }
 
-// watch lets a context, which may be nil, cancel the operation.
+// watch lets a context, which may be nil, end the operation.
 func (o *operation) watch(c context.Context) error {
-	if c != nil && c.Done() != nil {
-		o.ctx = c
-	}
-	return o.cancelled()
+	o.ctx = endable(c)
+	return ended(o.ctx)
 }
 
-func (o *operation) cancel() <-chan struct{} {
-	if o.ctx == nil {
-		return nil
-	}
-	return o.ctx.Done()
-}
-
-// cancelled is the error of work that may have stopped part-way.
-func (o *operation) cancelled() error {
-	if o.ctx == nil {
-		return nil
-	}
-	return o.ctx.Err()
-}
+// kernelName is what the user knows the operation's kernel by.
+func (o *operation) kernelName() string { return cmp.Or(o.name, o.kernel.Name) }
 
 func (o *operation) launchOnDevice() error {
+	if o.ctx != nil {
+		if err := o.queue.openStopper(o.ctx); err != nil {
+			return err
+		}
+	}
 	if err := o.stage(); err != nil {
 		return err
 	}
@@ -133,46 +126,55 @@ func (o *operation) launchOnDevice() error {
 	if o.kernel.Prints {
 		return o.launchPrinting()
 	}
-	return o.submitKernel(false)
+	// Only a call that waits can tell whether its context stopped the kernel.
+	return o.submitKernel(o.ctx != nil)
 }
 
 func (o *operation) submitKernel(wait bool) error {
 	q, c := o.queue, &o.call
-	// A device on the host's cores may stop part-way, which only a call that waits can tell.
-	o.stoppable = o.ctx != nil && q.device.info.Kind != plugin.GPU
-	return o.runOnDevice(wait || o.stoppable, func(seq uint64) error {
+	return o.runOnDevice(wait, func(seq uint64) error {
 		slot := seq % logSlots
 		c.Claim, c.Record, c.Ticket = q.claims.addr+slot*claimBytes, q.records.addr+slot*jit.RecordBytes, ticket(seq)
-		o.startTiming(o.kernel.Name, o.kernel.Pos)
+		if o.ctx != nil {
+			o.disarm = onEnd(o.ctx, func() { q.stop(seq) })
+		}
+		o.startTiming(o.kernelName(), o.kernel.Pos)
 		return o.launchGrids()
 	})
 }
 
-func (o *operation) launchGrids() error {
+func (o *operation) launchGrids() (err error) {
 	q := o.queue
-	for i := 0; ; i++ {
+	// Even a stopped grid takes time to drain, so no more than two are submitted at once.
+	var before plugin.Event
+	for i := 0; err == nil; i++ {
 		grid := o.call.Grid(i)
 		if grid == nil {
 			q.launches.Add(1)
-			return nil
+			break
 		}
-		if err := o.cancelled(); err != nil {
-			return err
+		if err = ended(o.ctx); err != nil {
+			break
 		}
-		if grid.Cancel = nil; q.device.info.Kind != plugin.GPU {
-			grid.Cancel = o.cancel()
+		if i > 0 && o.ctx != nil && !q.device.info.InPlace {
+			before = q.device.record(q.stream, false)
 		}
-		if err := q.stream.Launch(o.kernel.loaded, grid); err != nil {
-			return q.device.Failed("launch "+o.kernel.Name, err)
+		if err = q.stream.Launch(o.kernel.loaded, grid); err != nil {
+			err = q.device.Failed("launch "+o.kernelName(), err)
 		}
-		o.started = true
+		o.started = o.started || err == nil
+		if before != nil {
+			err = cmp.Or(q.device.wait(before), err)
+			before.Release()
+		}
 	}
+	return err
 }
 
 // launchPrinting waits for the kernel, so that its output appears in order with the host's.
 func (o *operation) launchPrinting() error {
 	d := o.queue.device
-	place, err := d.alloc(plugin.DeviceMemory, jit.OutputBytes)
+	place, err := d.allocUnless(o.ctx, plugin.DeviceMemory, jit.OutputBytes)
 	if err != nil {
 		return err
 	}
@@ -180,7 +182,7 @@ func (o *operation) launchPrinting() error {
 	o.call.Output = place.addr
 	output := make([]byte, jit.OutputBytes)
 	move := func(part []byte, toDevice bool) error {
-		return runTransfer(transfer{device: d, toDevice: toDevice, pieces: []piece{{Span: spanOf(part), addr: place.addr}}})
+		return runTransfer(transfer{device: d, toDevice: toDevice, pieces: []piece{ordinaryPiece(spanOf(part), place.addr)}})
 	}
 	if err := move(output[:jit.OutputHeader], true); err != nil {
 		return err

@@ -46,15 +46,15 @@ type period struct {
 // command is submitted work.
 type command struct {
 	accesses []access
-	chunks   [2]chunk        // to free
-	period   *period         // to tell of a failure, unless a call reports it
-	result   *error          // of the call that waits
-	err      error           // of its submission
-	ctx      context.Context // that may have stopped it part-way
+	chunks   [2]chunk // to free
+	period   *period  // to tell of a failure, unless a call reports it
+	result   *error   // of the call that waits
+	err      error    // of its submission
 
 	isLaunch, mayPanic bool
-	writesOrdinary     bool
-	reporter           jit.Reporter
+	effects
+	reporter jit.Reporter
+	name     string // see Options.Name
 }
 
 // fence is an event behind a queue's commands up to seq.
@@ -62,8 +62,10 @@ type fence struct {
 	seq     uint64
 	event   plugin.Event // nil on a lost device
 	follows points
-	timing  *timing // guarded by the track's clock
-	refs    atomic.Int32
+	// disarm, if it is not nil, is that of the command at seq. See onEnd.
+	disarm func() error
+	timing *timing // guarded by the track's clock
+	refs   atomic.Int32
 }
 
 func (f *fence) unref() {
@@ -77,7 +79,7 @@ func (q *Queue) openLog() (err error) {
 	if q.records, err = d.alloc(plugin.HostMemory, logSlots*jit.RecordBytes); err != nil {
 		return err
 	}
-	if q.claims, err = d.alloc(plugin.DeviceMemory, logSlots*claimBytes); err != nil {
+	if q.claims, err = d.alloc(d.claimKind(), logSlots*claimBytes); err != nil {
 		return err
 	}
 	for seq := range uint64(logSlots) {
@@ -115,20 +117,24 @@ func (l *log) record(seq uint64) []byte {
 func (q *Queue) tail() point { return point{q, q.submitted} }
 
 // reserve locks q.submit when the log has room, and returns the next command's number.
-func (q *Queue) reserve() uint64 {
+func (q *Queue) reserve(ctx context.Context) (uint64, error) {
 	for {
-		q.submit.Lock()
+		if err := lockUnless(ctx, &q.submit); err != nil {
+			return 0, err
+		}
 		oldest := q.done.Load() + 1
 		if next := q.submitted + 1; next-oldest < logSlots {
-			return next
+			return next, nil
 		}
 		q.submit.Unlock()
-		point{q, oldest}.await()
+		if err := (points{{q, oldest}}).awaitUnless(ctx); err != nil {
+			return 0, err
+		}
 	}
 }
 
 // recordFence puts a fence behind the submitted commands. q.submit is held.
-func (q *Queue) recordFence(t *timing) {
+func (q *Queue) recordFence(t *timing, disarm func() error) {
 	d := q.device
 	for seq := q.fenced + 1; seq <= q.submitted && !d.info.HostAlloc; {
 		slot := seq % logSlots
@@ -138,7 +144,7 @@ func (q *Queue) recordFence(t *timing) {
 		})
 		seq += n
 	}
-	f := &fence{seq: q.submitted, event: d.record(q.stream, t != nil), timing: t}
+	f := &fence{seq: q.submitted, event: d.record(q.stream, t != nil), timing: t, disarm: disarm}
 	f.refs.Store(1)
 	mu.Lock()
 	defer mu.Unlock()
@@ -150,6 +156,10 @@ func (q *Queue) recordFence(t *timing) {
 // err is what waiting for it gave.
 func (q *Queue) retire(f *fence, err error) {
 	var garbage []chunk
+	var stopped error
+	if f.disarm != nil {
+		stopped = f.disarm() // after which nothing writes the claim word, and its slot may be used again
+	}
 	q.traceKernel(f)
 	mu.Lock()
 	if len(q.fences) == 0 || q.fences[0] != f {
@@ -158,8 +168,11 @@ func (q *Queue) retire(f *fence, err error) {
 	}
 	for seq := q.done.Load() + 1; seq <= f.seq; seq++ {
 		c := &q.commands[seq%logSlots]
+		if seq == f.seq {
+			c.err = cmp.Or(stopped, c.err)
+		}
 		own := q.failure(c, seq, err)
-		reported := cmp.Or(propagate(c.accesses, own, c.writesOrdinary), own)
+		reported := propagate(c.accesses, own, c.effects)
 		if c.result != nil {
 			*c.result = reported
 		} else if reported != nil && c.period != nil && c.period.err == nil {
@@ -188,13 +201,13 @@ func (q *Queue) failure(c *command, seq uint64, err error) error {
 		return err
 	}
 	if record := q.record(seq); c.mayPanic && binary.NativeEndian.Uint32(record) == ticket(seq) {
-		return q.config.PanicError(c.reporter.Panic(record))
+		return q.panicError(c.reporter.Decode(record), c.name)
+	}
+	if !isFault && c.isLaunch {
+		fault, isFault = errors.AsType[*plugin.Fault](c.err) // found between two grids
 	}
 	if isFault {
-		return q.config.PanicError(c.reporter.Fault(fault))
-	}
-	if c.err == nil && c.ctx != nil {
-		return c.ctx.Err()
+		return q.panicError(c.reporter.Place(fault), c.name)
 	}
 	return c.err
 }

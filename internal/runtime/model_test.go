@@ -62,7 +62,7 @@ type modelQueue struct {
 // array is some memory, and what the model says of it.
 type array struct {
 	data, want []int32
-	poisoned   []bool
+	marked     []bool
 	buffer     *sickle.Buffer
 	owner      *modelQueue // of an allocation
 }
@@ -73,15 +73,24 @@ type slice struct {
 	lo, hi int
 }
 
-func (s slice) real() []int32    { return s.data[s.lo:s.hi] }
-func (s slice) wanted() []int32  { return s.want[s.lo:s.hi] }
-func (s slice) isPoisoned() bool { return slices.Contains(s.poisoned[s.lo:s.hi], true) }
+func (s slice) real() []int32   { return s.data[s.lo:s.hi] }
+func (s slice) wanted() []int32 { return s.want[s.lo:s.hi] }
+func (s slice) isMarked() bool  { return slices.Contains(s.marked[s.lo:s.hi], true) }
 
-func (s slice) setPoisoned(is bool) {
+func (s slice) setMarked(is bool) {
 	for i := s.lo; i < s.hi; i++ {
-		s.poisoned[i] = is
+		s.marked[i] = is
 	}
 }
+
+// overwritten follows a Fill or a Copy, which clears the marks of an allocation.
+func (s slice) overwritten() {
+	if s.owner != nil {
+		s.setMarked(false)
+	}
+}
+
+func (a *array) isOrdinary() bool { return a.buffer == nil && a.owner == nil }
 
 func (a *array) all() slice { return slice{a, 0, len(a.want)} }
 
@@ -98,7 +107,7 @@ func newModel(t *testing.T, seed uint64, length int) *model {
 		m.queues = append(m.queues, &modelQueue{Queue: q})
 	}
 	for i := range 5 {
-		a := &array{data: make([]int32, length), want: make([]int32, length), poisoned: make([]bool, length)}
+		a := &array{data: make([]int32, length), want: make([]int32, length), marked: make([]bool, length)}
 		if m.arrays = append(m.arrays, a); i >= 3 {
 			a.owner = m.queues[i-2]
 			m.allocate(a)
@@ -112,6 +121,7 @@ func (m *model) allocate(a *array) {
 	a.data, err = sickle.Alloc[int32](a.owner.Queue, sickle.DeviceMemory, len(a.want))
 	must(m, err)
 	clear(a.want)
+	clear(a.marked)
 }
 
 // pick returns n elements that the queue can use.
@@ -134,7 +144,12 @@ func (m *model) step() {
 		}
 	case choice < 10:
 		copy(dst.wanted(), src.wanted())
-		m.wrote(q, dst, sickle.Copy(q.Queue, dst.real(), src.real()), src.isPoisoned(), false)
+		inherits := src.isMarked()
+		dst.overwritten()
+		m.wrote(q, dst, sickle.Copy(q.Queue, dst.real(), src.real()), inherits, false)
+		if inherits && dst.isOrdinary() {
+			m.reported(q, src)
+		}
 	case choice < 12:
 		m.fill(q, dst)
 	case choice < 15:
@@ -168,23 +183,34 @@ func (m *model) launch(q *modelQueue, dst, src slice, panics bool) {
 		}
 		y[i] += k*x[i] + int32(i)
 	})
-	m.wrote(q, dst, err, src.isPoisoned() || dst.isPoisoned(), panics)
+	inherits := src.isMarked()
+	m.wrote(q, dst, err, inherits || dst.isMarked(), panics)
+	if inherits && dst.isOrdinary() {
+		m.reported(q, src)
+	}
 }
 
 // wrote checks the error of a command, which may have read a failure or had its own.
 func (m *model) wrote(q *modelQueue, dst slice, err error, inherits, panics bool) {
-	reports := panics || inherits && dst.buffer == nil
-	if ordinary := dst.buffer == nil && dst.owner == nil; err != nil || ordinary {
+	reports := panics || inherits && dst.isOrdinary()
+	if err != nil || dst.isOrdinary() {
 		m.expect(err, reports)
 	} else if reports {
 		q.failed = true
 	}
 	switch {
 	case !inherits && !panics:
-	case dst.buffer != nil:
-		dst.setPoisoned(true)
+	case !dst.isOrdinary():
+		dst.setMarked(true)
 	default:
 		m.fill(q, dst) // its contents are unspecified
+	}
+}
+
+// reported follows the report of a failure in s. An allocation loses its marks, and what was marked is unspecified.
+func (m *model) reported(q *modelQueue, s slice) {
+	if s.owner != nil {
+		m.fill(q, s.all())
 	}
 }
 
@@ -201,6 +227,7 @@ func (m *model) fill(q *modelQueue, dst slice) {
 		dst.wanted()[i] = v
 	}
 	must(m, sickle.Fill(q.Queue, dst.real(), v))
+	dst.overwritten()
 }
 
 func (m *model) compare(got []int32, s slice) {
@@ -214,12 +241,16 @@ func (m *model) compare(got []int32, s slice) {
 
 func (m *model) view(q *modelQueue, s slice) {
 	if s.buffer != nil {
-		m.expect(s.buffer.View(func() { m.compare(s.real(), s) }, s.real()), s.isPoisoned())
+		m.expect(s.buffer.View(func() { m.compare(s.real(), s) }, s.real()), s.isMarked())
 		return
 	}
 	got := make([]int32, s.hi-s.lo)
-	must(m, sickle.Copy(q.Queue, got, s.real()))
-	m.compare(got, s)
+	m.expect(sickle.Copy(q.Queue, got, s.real()), s.isMarked())
+	if s.isMarked() {
+		m.reported(q, s)
+	} else {
+		m.compare(got, s)
+	}
 }
 
 func (m *model) scribble(s slice) {
@@ -227,14 +258,14 @@ func (m *model) scribble(s slice) {
 		s.real()[i] = m.Int32()
 	}
 	copy(s.wanted(), s.real())
-	s.setPoisoned(false)
+	s.setMarked(false)
 }
 
 func (m *model) update(s slice) {
 	if s.buffer == nil {
 		return
 	}
-	known := !s.isPoisoned()
+	known := !s.isMarked()
 	if !known {
 		m.expect(s.buffer.Update(func() { m.Error("Update called f on a failure") }, s.real()), true)
 	}
@@ -259,10 +290,10 @@ func (m *model) renew(a *array) {
 		a.buffer = nil
 		m.scribble(a.all())
 	default:
-		m.expect(a.buffer.Close(), a.all().isPoisoned())
+		m.expect(a.buffer.Close(), a.all().isMarked())
 		a.buffer = nil
 		for i := range a.data {
-			if !a.poisoned[i] {
+			if !a.marked[i] {
 				m.compare(a.data[i:], slice{a, i, i + 1})
 			}
 		}

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,20 +20,23 @@ type operation struct {
 	call        jit.Call
 	turn, spare turn
 
-	accesses       []access
-	places         []*block // for each region, or nil for ordinary memory
-	writesOrdinary bool
-	staging        staging
+	accesses []access
+	places   []*block // for each region, or nil for ordinary memory
+	effects
+	// unsettled means that the protection of its buffers may not follow from where they are valid.
+	unsettled bool
+	staging   staging
 
 	follows points // commands of this device that the stream must wait for
 
 	kernel  *kernel
-	awaited bool // see Options.Awaited
-	started bool // some of its work has been submitted
-	// stoppable means that the device watches ctx.
-	stoppable bool
-	timing    *timing
-	result    error
+	awaited bool   // see Options.Awaited
+	started bool   // some of its work has been submitted
+	name    string // see Options.Name
+	// disarm is set once ctx can stop its kernel. See onEnd.
+	disarm func() error
+	timing *timing
+	result error
 
 	reports reports
 }
@@ -53,6 +57,7 @@ func (o *operation) end() {
 	if o.writesOrdinary {
 		ordinaryChanges.Add(1)
 	}
+	o.settle()
 	o.turn.end()
 	o.staging.reset()
 	o.queue.leave()
@@ -62,8 +67,16 @@ func (o *operation) end() {
 	clear(o.follows)
 	o.accesses, o.places, o.follows = o.accesses[:0], o.places[:0], o.follows[:0]
 	o.queue, o.ctx, o.kernel, o.timing, o.result = nil, nil, nil, nil, nil
-	o.writesOrdinary, o.awaited, o.started, o.stoppable = false, false, false, false
+	o.effects, o.awaited, o.started, o.name, o.disarm = effects{}, false, false, "", nil
 	operations.Put(o)
+}
+
+// settle brings the guards up to date with what the operation has done. It has its turn.
+func (o *operation) settle() {
+	if o.unsettled {
+		o.unsettled = false
+		withBlocks(slices.DeleteFunc(slices.Clone(o.accesses), func(a access) bool { return !a.write }), settle)
+	}
 }
 
 // claim lists the addresses that the operation uses.
@@ -82,7 +95,7 @@ func (o *operation) claim(t *turn) {
 func (o *operation) use(regions ...jit.Region) error {
 	o.call.SetRegions(regions...)
 	o.claim(&o.turn)
-	if err := o.turn.take(); err != nil {
+	if err := o.turn.takeUnless(o.ctx); err != nil {
 		return err
 	}
 	return o.locate()
@@ -98,12 +111,12 @@ func (o *operation) locate() error {
 		var place *block
 		switch found := index.first(e); {
 		case found == nil:
-		case found.takes(e), r.Joined && found.contains(e):
+		case found.takes(e), r.Joined && found.lo <= e.lo && found.block.contains(e):
 			place = found.block
-			o.access(r, place, e)
+			o.access(r, found, e)
 		case d.IsHost():
-			for found := range index.overlapping(e) {
-				o.access(r, found.block, found.clip(e))
+			for found := range (&cursor{index: index.index}).overlapping(e) {
+				o.access(r, found, found.clip(e))
 			}
 		default:
 			return straddles(e, found)
@@ -120,11 +133,8 @@ func (o *operation) locate() error {
 	return nil
 }
 
-func (o *operation) access(r *jit.Region, b *block, e extent) {
-	if len(o.accesses) == 0 {
-		o.accesses = slices.Grow(o.accesses, len(o.call.Regions))
-	}
-	o.accesses = append(o.accesses, access{extent: e, block: b, read: r.Read || r.Written != nil, write: r.Write})
+func (o *operation) access(r *jit.Region, found *entry, e extent) {
+	o.accesses = appendAccess(o.accesses, found, e, r.Read || r.Written != nil, r.Write)
 }
 
 func straddles(e extent, held *entry) error {
@@ -169,10 +179,9 @@ func (o *operation) prepare(onHost bool) error {
 	if err := o.awaitForeign(on); err != nil || ready {
 		return err
 	}
-	if stray, err := fetch(o.accesses, where); err != nil {
+	o.unsettled = true
+	if err := fetch(o.ctx, o.accesses, where); err != nil {
 		return err
-	} else if stray != nil {
-		return stray
 	}
 	mu.Lock()
 	defer mu.Unlock()
@@ -194,13 +203,7 @@ func (o *operation) address(on *Device) {
 // for. Submitted work cannot be dropped, so with a context that is all of them.
 func (o *operation) awaitForeign(on *Device) error {
 	if o.ctx != nil {
-		if len(o.follows) > 0 {
-			select {
-			case <-o.follows.done():
-			case <-o.ctx.Done():
-			}
-		}
-		return o.ctx.Err()
+		return cmp.Or(o.follows.awaitUnless(o.ctx), o.ctx.Err())
 	}
 	for _, p := range o.follows {
 		if p.queue.device != on {

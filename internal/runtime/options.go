@@ -8,9 +8,10 @@ import (
 
 // Options are the settings of a launch.
 type Options struct {
-	Offset   [3]int
-	FastMath bool
-	Context  context.Context // may be nil
+	Offset                [3]int
+	Name                  string
+	FastMath, Reassociate bool
+	Context               context.Context // may be nil
 	// Awaited keeps a failure from the queue's Wait. The caller learns of it by
 	// bringing what the launch wrote, in a buffer or [Scratch], to the host.
 	Awaited bool
@@ -19,8 +20,8 @@ type Options struct {
 
 // Option changes one setting. The zero Option changes none.
 type Option struct {
-	set       Options
-	hasOffset bool
+	set                Options
+	hasOffset, hasName bool
 }
 
 // Offset sets [Options.Offset].
@@ -35,6 +36,12 @@ func Offset(x int, yz ...int) Option {
 
 // FastMath sets [Options.FastMath].
 func FastMath() Option { return Option{set: Options{FastMath: true}} }
+
+// Reassociate sets [Options.Reassociate].
+func Reassociate() Option { return Option{set: Options{Reassociate: true}} }
+
+// Name sets [Options.Name].
+func Name(name string) Option { return Option{set: Options{Name: name}, hasName: true} }
 
 // Awaited sets [Options.Awaited].
 func Awaited() Option { return Option{set: Options{Awaited: true}} }
@@ -55,10 +62,14 @@ func (o *Options) Apply(opt Option) {
 	if opt.hasOffset {
 		o.Offset = opt.set.Offset
 	}
+	if opt.hasName {
+		o.Name = opt.set.Name
+	}
 	if opt.set.Context != nil {
 		o.Context = opt.set.Context
 	}
 	o.FastMath = o.FastMath || opt.set.FastMath
+	o.Reassociate = o.Reassociate || opt.set.Reassociate
 	o.Awaited = o.Awaited || opt.set.Awaited
 	o.Err = cmp.Or(o.Err, opt.set.Err)
 }

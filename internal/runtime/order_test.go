@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/runtime"
 	"github.com/sickle/sickle/internal/test/conformance"
 )
@@ -44,7 +46,8 @@ func TestSmallSlicesTravelTogether(t *testing.T) {
 func TestSmallBlocksTravelTogether(t *testing.T) {
 	needKernels(t)
 	r := newRig(t, likeGPU)
-	q, rows := r.queue(t), conformance.Table(200, func(int) []int32 { return make([]int32, 5) })
+	all := make([]int32, 200*100)
+	q, rows := r.queue(t), conformance.Table(200, func(i int) []int32 { return all[i*100:][:5] }) // too far apart for one block
 	buffer, calls := hold(t, rows), countCalls(r)
 	must(t, q.For(len(rows), func(i int) { rows[i][0]++ }))
 	must(t, buffer.Close())
@@ -134,24 +137,71 @@ func TestContextDropsWorkThatHasNotStarted(t *testing.T) {
 	conformance.Equal(t, x, []int32{1, 1})
 }
 
+// A device that checks reports a host write outside Update at the next launch already.
 func TestHostWriteOutsideUpdate(t *testing.T) {
-	for _, check := range []string{"", "off"} {
-		t.Run("SICKLE_CHECK="+check, func(t *testing.T) {
-			t.Setenv("SICKLE_CHECK", check)
-			q, x, y := newRig(t).queue(t), make([]int32, 8), make([]int32, 8)
-			buffer := hold(t, x, y)
-			must(t, sickle.Copy(q, y, x))
-			must(t, buffer.Update(func() { x[1] = 1 }))
-			must(t, sickle.Copy(q, y, x))
-			x[2] = 1
-			for _, err := range []error{sickle.Copy(q, y, x), buffer.View(func() {}), buffer.Update(func() {})} {
-				if check == "off" {
-					must(t, err)
-				} else if err == nil || !strings.Contains(err.Error(), "outside Update, at byte 8") || !strings.Contains(err.Error(), "rig_test.go:") {
-					t.Errorf("got the error %v", err)
-				}
+	for _, checks := range []bool{true, false} {
+		q := newRig(t, func(info *plugin.Info) { info.Checks = checks }).queue(t)
+		x, y := make([]int32, 8), make([]int32, 8)
+		buffer := hold(t, x, y)
+		must(t, sickle.Copy(q, y, x))
+		must(t, buffer.Update(func() { x[1] = 1 }))
+		must(t, sickle.Copy(q, y, x))
+		x[2] = 1
+		errs := []error{sickle.Copy(q, y, x), buffer.View(func() {}), buffer.Update(func() {})}
+		if !checks {
+			must(t, errs[0])
+			errs = errs[1:]
+		}
+		for _, err := range errs {
+			if err == nil || !strings.Contains(err.Error(), "outside Update") || !strings.Contains(err.Error(), "rig_test.go:") {
+				t.Errorf("got the error %v", err)
 			}
-			must(t, buffer.Close())
-		})
+		}
+		must(t, buffer.Close())
 	}
+}
+
+// A GPU's claim words are reached by a copy on another stream.
+func TestContextStopsAKernelByACopy(t *testing.T) {
+	needKernels(t)
+	r := newRig(t, likeGPU)
+	q, x := r.queue(t), make([]uint32, 1)
+	buffer := hold(t, x)
+	ctx, cancel := context.WithCancel(t.Context())
+	r.SetHook(func(call string) error {
+		if call == "Launch" {
+			cancel()
+		}
+		return nil
+	})
+	wantIs(t, q.For(1, func(int) {
+		for x[0] != 1 {
+			x[0] += 2
+		}
+	}, sickle.Context(ctx)), context.Canceled)
+	must(t, q.Wait())
+	wantIs(t, buffer.Close(), context.Canceled)
+}
+
+// The call returns even where the driver lets nothing overtake the kernel.
+func TestContextLeavesAKernelThatCannotBeStopped(t *testing.T) {
+	needKernels(t)
+	r := newRig(t, likeGPU)
+	q, held, ordinary := r.queue(t), make([]int32, 2), make([]int32, 2)
+	buffer := hold(t, held)
+	ctx, cancel := context.WithCancel(t.Context())
+	gate := make(chan struct{})
+	r.SetHook(func(call string) error {
+		if call == "Launch" {
+			cancel()
+		} else if call == emu.Execute && ctx.Err() != nil {
+			<-gate
+		}
+		return nil
+	})
+	wantIs(t, q.For(2, func(i int) { held[i], ordinary[i] = 1, 1 }, sickle.Context(ctx)), context.Canceled)
+	close(gate)
+	must(t, q.Wait())
+	wantIs(t, buffer.Close(), context.Canceled)
+	conformance.Equal(t, ordinary, []int32{0, 0})
 }

@@ -1,6 +1,9 @@
 package runtime
 
-import "slices"
+import (
+	"context"
+	"slices"
+)
 
 // point is a command of a queue, and so all before it.
 type point struct {
@@ -22,7 +25,7 @@ func (p point) fence() {
 	q.submit.Lock()
 	defer q.submit.Unlock()
 	if q.fenced < p.seq {
-		q.recordFence(nil)
+		q.recordFence(nil, nil)
 	}
 }
 
@@ -99,6 +102,23 @@ func (s points) cover(p point) bool {
 func (s points) await() {
 	for _, p := range s {
 		p.await()
+	}
+}
+
+// awaitUnless is await, but gives up once ctx ends.
+func (s points) awaitUnless(ctx context.Context) error {
+	if ctx == nil {
+		s.await()
+		return nil
+	}
+	if !slices.ContainsFunc(s, func(p point) bool { return !p.retired() }) {
+		return nil
+	}
+	select {
+	case <-s.done():
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 

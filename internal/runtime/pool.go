@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -78,6 +79,11 @@ func (p *pool) init(d *Device, kind plugin.MemoryKind) {
 // alloc returns memory with unspecified contents. It may wait for submitted
 // work to release some, so the caller holds no lock.
 func (d *Device) alloc(kind plugin.MemoryKind, bytes int64) (chunk, error) {
+	return d.allocUnless(nil, kind, bytes)
+}
+
+// allocUnless is alloc, but stops waiting once ctx ends.
+func (d *Device) allocUnless(ctx context.Context, kind plugin.MemoryKind, bytes int64) (chunk, error) {
 	if err := d.err(); err != nil {
 		return chunk{}, err
 	}
@@ -88,13 +94,17 @@ func (d *Device) alloc(kind plugin.MemoryKind, bytes int64) (chunk, error) {
 	if c, ok := p.take(size); ok {
 		return c, nil
 	}
-	d.collectReleases()
+	if err := d.collectReleases(ctx); err != nil {
+		return chunk{}, err
+	}
 	if c, ok := p.take(size); ok {
 		return c, nil
 	}
 	c, err := p.grow(size, max(size, min(256*size, slabBytes)))
 	if errors.Is(err, plugin.ErrOutOfMemory) {
-		d.reclaim()
+		if err := runUnless(ctx, func() error { d.reclaim(); return nil }); err != nil {
+			return chunk{}, err
+		}
 		if c, ok := p.take(size); ok {
 			return c, nil
 		}
@@ -259,7 +269,7 @@ func (d *Device) willRelease(p point, bytes int64) {
 
 // collectReleases retires the commands that are done with their memory. It waits
 // for some if the host has run so far ahead that they hold too much.
-func (d *Device) collectReleases() {
+func (d *Device) collectReleases(ctx context.Context) error {
 	const mostPending = 256 << 20
 	mu.Lock()
 	releases := slices.Clone(d.releases)
@@ -268,9 +278,12 @@ func (d *Device) collectReleases() {
 	for _, r := range slices.Backward(releases) {
 		// The newest is never waited for, so that one upload can overlap one kernel.
 		if pending >= mostPending {
-			r.await()
+			if err := (points{r.point}).awaitUnless(ctx); err != nil {
+				return err
+			}
 		} else if r.poll(); !r.retired() {
 			pending += r.bytes
 		}
 	}
+	return nil
 }

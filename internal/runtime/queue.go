@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
 )
 
@@ -14,7 +13,7 @@ import (
 type Config struct {
 	Profiling bool
 	// PanicError makes the error that users see for a kernel's panic.
-	PanicError func(jit.Panic) error
+	PanicError func(plugin.Panic) error
 }
 
 // Queue is an in-order queue. On a device that works in place each call does
@@ -32,6 +31,7 @@ type Queue struct {
 	stream plugin.Stream
 	behind points // other queues' commands that the stream already waits for
 	log
+	stopper stopper
 
 	after    points      // what Queue.After named; guarded by mu
 	hasAfter atomic.Bool // after has ever held anything
@@ -72,10 +72,13 @@ func (d *Device) NewQueue(config Config) (q *Queue, err error) {
 	mu.Lock()
 	defer mu.Unlock()
 	d.queues[q] = struct{}{}
-	if d.info.Checks {
-		checkingQueues++
-	}
 	return q, nil
+}
+
+// panicError is the error for a panic in a launch with that Name option.
+func (q *Queue) panicError(p plugin.Panic, name string) error {
+	p.Kernel = cmp.Or(name, p.Kernel)
+	return q.config.PanicError(p)
 }
 
 // Device is the device that the queue runs on.
@@ -146,9 +149,6 @@ func (q *Queue) Close() error {
 	err := q.drain()
 	mu.Lock()
 	delete(q.device.queues, q)
-	if q.device.info.Checks {
-		checkingQueues--
-	}
 	mu.Unlock()
 	q.release()
 	return err
@@ -159,6 +159,7 @@ func (q *Queue) release() {
 	defer q.submit.Unlock()
 	q.closeTrack()
 	q.closeLog()
+	q.closeStopper()
 	if q.stream != nil {
 		q.device.putStream(q.stream)
 	}

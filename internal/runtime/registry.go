@@ -10,21 +10,23 @@ import (
 	"github.com/sickle/sickle/internal/jit"
 )
 
-// entry is a range of addresses that a buffer or an allocation holds. It is a
-// whole block, or what inner buffers still hold of one.
+// entry is a range of addresses that a buffer or an allocation holds. It is a whole
+// block, or its rows from one gap to the next, or what inner buffers still hold of those.
 type entry struct {
 	extent
 	block *block
-	// rows are the slices that it is made of, if it has several. No slice may cross from one to the next.
-	rows set
-	// These count the buffers that hold all of it, and parts of it, under mu.
-	whole int
+	// These count the buffers that hold parts of it, and all of it, under mu.
 	parts map[extent]int
+	whole int32
+	// gap is the distance from the block's row before it, if it starts a row.
+	gap uint16
+	// severalRows means that it is made of slices that touch. No slice may cross from one to the next.
+	severalRows bool
 }
 
 // takes reports whether a slice lies inside one that the entry holds.
 func (e *entry) takes(slice extent) bool {
-	return e.contains(slice) && (e.rows == nil || e.rows.contains(slice))
+	return e.contains(slice) && (!e.severalRows || extentOf(e.block.rowsFrom(slice.lo)[0]).contains(slice))
 }
 
 // index finds entries by address. It never changes, so launches read it with no
@@ -79,9 +81,9 @@ func (c *cursor) first(e extent) *entry {
 }
 
 // overlapping yields the entries that overlap e.
-func (x *index) overlapping(e extent) iter.Seq[*entry] {
+func (c *cursor) overlapping(e extent) iter.Seq[*entry] {
 	return func(yield func(*entry) bool) {
-		for c := (cursor{index: x}); e.lo < e.hi; {
+		for e.lo < e.hi {
 			found := c.first(e)
 			if found == nil || !yield(found) {
 				return
@@ -147,7 +149,19 @@ func isHeld(p unsafe.Pointer, bytes int64) bool {
 	return registry.Load().first(extentOf(jit.Span{Ptr: p, Bytes: bytes})) != nil
 }
 
-var holdings = jit.Holdings{Has: isHeld, First: func(s jit.Span) (start, end uintptr) {
+// bridges reports whether nothing but a gap between two rows of a block lies between two spans.
+func bridges(before, after jit.Span) bool {
+	end, start := extentOf(before).hi, extentOf(after).lo
+	c := cursor{index: registry.Load()}
+	first := c.first(extent{end - 1, end})
+	if first == nil || first.hi != end {
+		return false
+	}
+	next := c.first(extent{end, start + 1})
+	return next != nil && next.block == first.block && next.lo == start && end+uintptr(next.gap) == start
+}
+
+var holdings = jit.Holdings{Has: isHeld, Bridges: bridges, First: func(s jit.Span) (start, end uintptr) {
 	if found := registry.Load().first(extentOf(s)); found != nil {
 		return found.lo, found.hi
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/runtime"
@@ -61,7 +60,7 @@ func newRig(t testing.TB, changes ...func(*plugin.Info)) *rig {
 func (r *rig) newQueue() (*sickle.Queue, error) {
 	q, err := r.device.NewQueue(runtime.Config{
 		Profiling:  true,
-		PanicError: func(p jit.Panic) error { return &sickle.KernelError{File: p.File, Line: p.Line, Msg: p.Msg} },
+		PanicError: func(p plugin.Panic) error { return &sickle.KernelError{Kernel: p.Kernel, Msg: p.Msg} },
 	})
 	return opaque.WrapQueue(q), err
 }

@@ -36,6 +36,9 @@ func slicesOf(roots []any) ([]jit.Span, error) {
 			w.visit(v.Elem())
 			continue
 		}
+		if v.Type().Elem().Kind() == reflect.Slice {
+			w.spans = slices.Grow(w.spans, v.Len())
+		}
 		for i := range v.Len() {
 			w.visit(v.Index(i))
 		}

@@ -80,6 +80,9 @@ func Select(selector string) (*Device, error) {
 	if selector == "" {
 		selector, origin = strings.TrimSpace(os.Getenv("SICKLE_DEVICE")), "SICKLE_DEVICE"
 	}
+	if selector == "" && abi.Instrumented {
+		return hostDevice(), nil // where the race detector and coverage see kernels
+	}
 	for term := range strings.SplitSeq(cmp.Or(selector, "gpu,cpu,host"), ",") {
 		if d, err := match(strings.ToLower(strings.TrimSpace(term))); d != nil || err != nil {
 			return d, err

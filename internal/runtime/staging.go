@@ -64,7 +64,7 @@ func (o *operation) stage() (err error) {
 		r.Addr = uint64(start) + uint64(uintptr(r.Ptr)-cluster.lo)
 		s.bytes = start + cluster.bytes()
 	}
-	if s.arena, err = o.queue.device.alloc(plugin.DeviceMemory, s.bytes); err != nil {
+	if s.arena, err = o.queue.device.allocUnless(o.ctx, plugin.DeviceMemory, s.bytes); err != nil {
 		return err
 	}
 	s.base = s.arena.addr
@@ -99,7 +99,8 @@ func (o *operation) stageAt(r *jit.Region, addr uint64) error {
 
 // list adds a region's pieces. Regions come in the order of their addresses.
 func (s *staging) list(r *jit.Region) {
-	p := piece{Span: r.Span, addr: r.Addr, padded: true}
+	p := ordinaryPiece(r.Span, r.Addr)
+	p.padded = true
 	if r.Read {
 		s.up = appendPiece(s.up, p)
 	}
@@ -112,7 +113,7 @@ func (s *staging) list(r *jit.Region) {
 func appendPiece(pieces []piece, p piece) []piece {
 	if n := len(pieces); n > 0 && p.fields == nil {
 		if last := &pieces[n-1]; last.fields == nil && p.addr < last.end() {
-			last.Bytes = int64(max(last.end(), p.end()) - last.addr)
+			last.hi = max(last.hi, p.hi)
 			return pieces
 		}
 	}
@@ -144,11 +145,11 @@ func (s *staging) sendAhead(o *operation) (err error) {
 	if len(s.up) == 0 {
 		return nil
 	}
-	t, start := transfer{device: o.queue.device, toDevice: true, pieces: s.up, patches: s.patches.Pairs}, traceTime()
+	t, start := transfer{device: o.queue.device, ctx: o.ctx, toDevice: true, pieces: s.up, patches: s.patches.Pairs}, traceTime()
 	if s.inline() {
 		err = touch(func() {
 			for i := range s.up {
-				s.up[i].pack(s.mirrored(s.up[i].addr), 0, s.up[i].Bytes, t.patches)
+				s.up[i].pack(s.mirrored(s.up[i].addr), s.up[i].extent, t.patches)
 			}
 		})
 	} else {
@@ -194,7 +195,7 @@ func (s *staging) receive(o *operation) (err error) {
 	if s.inline() {
 		err = touch(func() {
 			for i := range s.down {
-				s.down[i].unpack(s.mirrored(s.down[i].addr), 0, s.down[i].Bytes)
+				s.down[i].unpack(s.mirrored(s.down[i].addr), s.down[i].extent)
 			}
 		})
 	} else {

@@ -15,8 +15,11 @@ func (o *operation) runOnDevice(wait bool, work func(seq uint64) error) error {
 	}
 	wait = wait || o.writesOrdinary
 
-	seq := q.reserve()
-	err := o.follow()
+	seq, err := q.reserve(o.ctx)
+	if err != nil {
+		return err
+	}
+	err = o.follow()
 	if err == nil {
 		err = s.sendInline(o)
 	}
@@ -30,16 +33,36 @@ func (o *operation) runOnDevice(wait bool, work func(seq uint64) error) error {
 	wait = wait || err != nil
 	o.commit(seq, err, wait)
 	q.submit.Unlock()
+	o.settle() // while the device works
 
 	p := point{q, seq}
 	if !wait {
 		q.device.willRelease(p, s.bytes)
 		return nil
 	}
-	if p.await(); o.result != nil {
-		return o.result
+	if err := o.await(p); err != nil {
+		return err
 	}
 	return s.receive(o)
+}
+
+// await returns the result of the operation's command. If its context ends first, the command
+// fails with that error and is left to end by itself, which a kernel does once it has been stopped.
+func (o *operation) await(p point) error {
+	prints := o.kernel != nil && o.kernel.Prints // what it has printed is worth the wait
+	if o.ctx == nil || prints {
+		p.await()
+		return o.result
+	}
+	err := points{p}.awaitUnless(o.ctx)
+	mu.Lock()
+	defer mu.Unlock()
+	if p.retired() {
+		return o.result
+	}
+	c := &p.queue.commands[p.seq%logSlots]
+	c.result, c.err, c.unheard, c.chunks = nil, err, true, o.staging.handOver()
+	return err
 }
 
 // follow makes the stream wait for other queues' commands. q.submit is held.
@@ -75,16 +98,18 @@ func (o *operation) commit(seq uint64, err error, wait bool) {
 	q := o.queue
 	c := &q.commands[seq%logSlots]
 	mu.Lock()
-	c.err, c.writesOrdinary = err, o.writesOrdinary
+	c.err, c.effects = err, o.effects
 	if o.kernel != nil && o.started {
-		c.isLaunch, c.mayPanic, c.reporter = true, o.kernel.MayPanic, o.call.Reporter()
+		c.isLaunch, c.mayPanic, c.reporter, c.name = true, o.kernel.MayPanic, o.call.Reporter(), o.name
 	}
 	if err == nil || o.started {
 		for i := range o.accesses {
 			a := &o.accesses[i]
 			a.block.refs++
+			a.block.deviceUses++
 			a.used(point{q, seq})
 			if a.write {
+				o.unsettled = o.unsettled || a.block.onHost.overlaps(a.extent)
 				a.block.written(a.extent, q)
 			}
 		}
@@ -93,18 +118,17 @@ func (o *operation) commit(seq uint64, err error, wait bool) {
 	q.submitted = seq
 	if wait {
 		c.result = &o.result
-		if o.stoppable {
-			c.ctx = o.ctx
-		}
 	} else {
 		if !o.awaited {
 			c.period = q.period
 		}
 		c.chunks = o.staging.handOver()
-		o.turn.endLocked()
+		if !o.unsettled {
+			o.turn.endLocked()
+		}
 	}
 	mu.Unlock()
 	if wait || q.device.info.FindsFaults || o.timing != nil || seq-q.fenced >= fenceEvery {
-		q.recordFence(o.timing)
+		q.recordFence(o.timing, o.disarm)
 	}
 }

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"fmt"
 	goruntime "runtime"
 	"strings"
@@ -66,9 +67,9 @@ func source(pos *ir.Pos) string {
 	return fmt.Sprintf("%s:%d", pos.File, pos.Line)
 }
 
-func (q *Queue) traceCompile(k *kernel, start time.Time) {
+func (q *Queue) traceCompile(k *kernel, name string, start time.Time) {
 	if q.track.Track != nil {
-		q.track.Add(trace.Span{Kind: trace.Compile, Kernel: k.Name, Source: source(k.Pos), Start: start, Length: time.Since(start)})
+		q.track.Add(trace.Span{Kind: trace.Compile, Kernel: cmp.Or(name, k.Name), Source: source(k.Pos), Start: start, Length: time.Since(start)})
 	}
 }
 
@@ -82,15 +83,15 @@ func (q *Queue) traceCopy(t *transfer, start time.Time, o *operation) {
 		s.Kind = trace.ToDevice
 	}
 	if o != nil && o.kernel != nil {
-		s.Kernel, s.Source = o.kernel.Name, source(o.kernel.Pos)
+		s.Kernel, s.Source = o.kernelName(), source(o.kernel.Pos)
 	}
 	const mostSpans = 16
 	pieces, total, elapsed := t.pieces, t.bytes(), time.Since(start)
 	if len(pieces) > mostSpans {
-		pieces = []piece{{Span: jit.Span{Ptr: pieces[0].Ptr, Bytes: total}}}
+		pieces = []piece{ordinaryPiece(jit.Span{Ptr: pieces[0].start, Bytes: total}, 0)}
 	}
 	for _, p := range pieces {
-		s.Address, s.Bytes = uint64(uintptr(p.Ptr)), p.Bytes
+		s.Address, s.Bytes = uint64(p.lo), p.bytes()
 		s.Length = time.Duration(float64(elapsed) * float64(s.Bytes) / float64(total))
 		q.track.Add(s)
 		s.Start = s.Start.Add(s.Length)
@@ -113,6 +114,7 @@ func (o *operation) traceInPlace(start time.Time) {
 			s.Source = fmt.Sprintf("%s:%d", file, line)
 		}
 	}
+	s.Kernel = cmp.Or(o.name, s.Kernel)
 	t.Add(s)
 }
 

@@ -2,87 +2,15 @@ package runtime
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	goruntime "runtime"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/runtime/radix"
 )
-
-// piece is host memory and its place on a device.
-type piece struct {
-	jit.Span
-	addr uint64
-	// fields, if not nil, are the only parts of every stride bytes that come back.
-	fields []jit.Field
-	stride int64
-	// padded means that it lies in one allocation with the piece before it, with
-	// nothing of value between them, so that one driver call can move both.
-	padded bool
-}
-
-func (p *piece) end() uint64 { return p.addr + uint64(p.Bytes) }
-
-// patch is the address of a word on the device, and the value that it must have in place of the host's.
-type patch = radix.Pair
-
-// memmove is copy, unseen by the race detector. A kernel's view of a struct or
-// a slice may include neighbouring data that it never uses, and that others write.
-//
-//go:linkname memmove runtime.memmove
-func memmove(to, from unsafe.Pointer, n uintptr)
-
-// pack copies n bytes from an offset in the piece to staging memory.
-func (p *piece) pack(stage unsafe.Pointer, offset, n int64, patches []patch) {
-	memmove(stage, unsafe.Add(p.Ptr, offset), uintptr(n))
-	start, end := p.addr+uint64(offset), p.addr+uint64(offset+n)
-	if len(patches) == 0 || end <= patches[0].Key || patches[len(patches)-1].Key < start {
-		return
-	}
-	i, _ := slices.BinarySearchFunc(patches, start, func(p patch, addr uint64) int { return cmp.Compare(p.Key, addr) })
-	for ; i < len(patches) && patches[i].Key < end; i++ {
-		*(*uint64)(unsafe.Add(stage, patches[i].Key-start)) = patches[i].Value
-	}
-}
-
-// unpack is the reverse of pack.
-func (p *piece) unpack(stage unsafe.Pointer, offset, n int64) {
-	staged := bytesAt(stage, n)
-	if p.fields == nil {
-		copy(bytesAt(unsafe.Add(p.Ptr, offset), n), staged)
-		return
-	}
-	for element := offset - offset%p.stride; element < offset+n; element += p.stride {
-		for _, f := range p.fields {
-			if lo, hi := max(element+f.Offset, offset), min(element+f.Offset+f.Bytes, offset+n); lo < hi {
-				copy(bytesAt(unsafe.Add(p.Ptr, lo), hi-lo), staged[lo-offset:])
-			}
-		}
-	}
-}
-
-var errUnmapped = errors.New("sickle: a slice points to memory that was freed")
-
-// touch runs a copy of memory that the user named, and may have freed.
-func touch(copy func()) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if r := recover(); r != nil {
-			if _, fault := r.(interface{ Addr() uintptr }); !fault {
-				panic(r)
-			}
-			err = errUnmapped
-		}
-	}()
-	copy()
-	return nil
-}
 
 // transfer moves pieces through pinned staging memory, and returns when they
 // have arrived. It uses streams of its own, so it overlaps the queues' kernels.
@@ -90,9 +18,11 @@ func touch(copy func()) (err error) {
 // one staging chunk while the device drains another.
 type transfer struct {
 	device   *Device
+	ctx      context.Context // stops it between batches
 	toDevice bool
 	pieces   []piece
 	patches  []patch // sorted
+	batches  []batch
 }
 
 const (
@@ -104,12 +34,15 @@ const (
 type batch struct {
 	parts []part
 	runs  []run
+	// handled means that the host has packed or unpacked it.
+	handled bool
 }
 
 // part is a copy between a piece and the staging chunk.
 type part struct {
-	piece             *piece
-	offset, at, bytes int64
+	piece *piece
+	extent
+	at int64 // in the chunk
 }
 
 // run is a copy between the staging chunk and the device.
@@ -120,9 +53,22 @@ type run struct {
 
 func (t *transfer) bytes() (n int64) {
 	for i := range t.pieces {
-		n += t.pieces[i].Bytes
+		n += t.pieces[i].bytes()
 	}
 	return n
+}
+
+// handled yields the transitions of buffers that the transfer has applied, even if it failed.
+func (t *transfer) handled(yield func(transition) bool) {
+	for _, b := range t.batches {
+		for i := 0; b.handled && i < len(b.parts); i++ {
+			done := b.parts[i].piece.transition
+			done.extent = b.parts[i].extent
+			if !yield(done) {
+				return
+			}
+		}
+	}
 }
 
 func (t *transfer) run() error {
@@ -131,6 +77,7 @@ func (t *transfer) run() error {
 	}
 	size := min(max(sizeClass(t.bytes()/(2*mostLanes)), 256<<10), largestBatch)
 	batches := t.cut(size)
+	t.batches = batches
 	var taken atomic.Int64
 	next := func() *batch {
 		if i := int(taken.Add(1)) - 1; i < len(batches) {
@@ -158,7 +105,7 @@ func (t *transfer) cut(size int64) []batch {
 	batches := make([]batch, 1)
 	for i := range t.pieces {
 		p := &t.pieces[i]
-		for offset := int64(0); offset < p.Bytes; {
+		for offset := int64(0); offset < p.bytes(); {
 			b, addr := &batches[len(batches)-1], p.addr+uint64(offset)
 			at, joins := int64(addr%congruence), false
 			if n := len(b.runs); n > 0 {
@@ -169,7 +116,7 @@ func (t *transfer) cut(size int64) []batch {
 				}
 			}
 			// Staging offsets are congruent to addresses, so no cut divides a patch.
-			n := min(p.Bytes-offset, size-at)
+			n := min(p.bytes()-offset, size-at)
 			if n <= 0 {
 				batches = append(batches, batch{})
 				continue
@@ -179,7 +126,7 @@ func (t *transfer) cut(size int64) []batch {
 			}
 			last := &b.runs[len(b.runs)-1]
 			last.bytes = max(last.bytes, at+n-last.at)
-			b.parts = append(b.parts, part{p, offset, at, n})
+			b.parts = append(b.parts, part{p, extent{p.lo + uintptr(offset), p.lo + uintptr(offset+n)}, at})
 			offset += n
 		}
 	}
@@ -209,8 +156,11 @@ func (t *transfer) lane(size int64, next func() *batch) error {
 		if b == nil {
 			break
 		}
+		if err = ended(t.ctx); err != nil {
+			break
+		}
 		if s.stage.slab == nil {
-			if s.stage, err = t.device.alloc(plugin.HostMemory, size); err != nil {
+			if s.stage, err = t.device.allocUnless(t.ctx, plugin.HostMemory, size); err != nil {
 				break
 			}
 		}
@@ -227,8 +177,9 @@ func (t *transfer) send(stream plugin.Stream, s *slot, b *batch) (err error) {
 	if t.toDevice {
 		err = touch(func() {
 			for _, p := range b.parts {
-				p.piece.pack(unsafe.Add(s.stage.host, p.at), p.offset, p.bytes, t.patches)
+				p.piece.pack(unsafe.Add(s.stage.host, p.at), p.extent, t.patches)
 			}
+			b.handled = true
 		})
 		if err != nil {
 			return err
@@ -265,7 +216,8 @@ func (t *transfer) land(s *slot, failed error) error {
 	}
 	return touch(func() {
 		for _, p := range b.parts {
-			p.piece.unpack(unsafe.Add(s.stage.host, p.at), p.offset, p.bytes)
+			p.piece.unpack(unsafe.Add(s.stage.host, p.at), p.extent)
 		}
+		b.handled = true
 	})
 }

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -26,7 +27,7 @@ type turn struct {
 // turns lists the calls in progress, and those that wait, oldest first.
 var turns []*turn
 
-// ordinaryChanges counts the calls that have written ordinary memory, or put some in a buffer.
+// ordinaryChanges counts the calls that have written ordinary memory, or changed what buffers hold.
 var ordinaryChanges atomic.Uint64
 
 func (t *turn) reset() { t.reads, t.writes = t.reads[:0], t.writes[:0] }
@@ -68,9 +69,9 @@ func meet(short, long set) bool {
 }
 
 // take waits until no earlier turn conflicts.
-func (t *turn) take() error { return t.takeUnless(context.Background()) }
+func (t *turn) take() error { return t.takeUnless(nil) }
 
-// takeUnless is take, but gives up once ctx is done. ctx may be nil.
+// takeUnless is take, but gives up once ctx ends.
 func (t *turn) takeUnless(ctx context.Context) error {
 	mu.Lock()
 	turns, t.taken = append(turns, t), true
@@ -101,22 +102,13 @@ func (t *turn) blocked() (blocked bool, err error) {
 }
 
 func (t *turn) wait(ctx context.Context) error {
-	if ctx != nil {
-		defer context.AfterFunc(ctx, func() {
-			mu.Lock()
-			defer mu.Unlock()
-			changed.Broadcast()
-		})()
-	}
-	for {
-		changed.Wait()
-		if ctx != nil && ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if blocked, err := t.blocked(); !blocked {
-			return err
-		}
-	}
+	var busy error
+	err := waitUntil(ctx, func() bool {
+		var blocked bool
+		blocked, busy = t.blocked()
+		return !blocked
+	})
+	return cmp.Or(err, busy)
 }
 
 // end gives the turn up, if it is taken.

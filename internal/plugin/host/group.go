@@ -4,6 +4,8 @@ import (
 	"iter"
 	"runtime"
 	"sync"
+
+	"github.com/sickle/sickle/internal/plugin"
 )
 
 func (w *worker) runGroup(id [3]int) {
@@ -21,6 +23,7 @@ func (w *worker) runGroup(id [3]int) {
 type team struct {
 	group
 	members []*member
+	phase   phase
 }
 
 type member struct {
@@ -47,6 +50,7 @@ func (w *worker) release() {
 	if t == nil {
 		return
 	}
+	t.phase.stopWatching()
 	// After a failure a coroutine may have gone, through runtime.Goexit.
 	if w.failure.Load() == nil {
 		t.job = nil
@@ -101,8 +105,9 @@ func (t *team) run(id [3]int) {
 		}
 	}
 	for first.barrier != 0 {
+		t.phase.run(t.job, t.members[:size])
 		for _, m := range t.members[:size] {
-			if m.resume(); !t.agrees(first, m) {
+			if !t.agrees(first, m) {
 				return
 			}
 		}
@@ -123,7 +128,7 @@ func (t *team) agrees(first, m *member) bool {
 	}
 	t.verdict = diverged
 	m.resume()
-	t.fail(&Panic{Item: Item{&m.item}.Global(), Msg: string(diverged)}) // in case the kernel recovered
+	t.fail(&plugin.Panic{Item: Item{&m.item}.Global(), Msg: string(diverged)}) // in case the kernel recovered
 	return false
 }
 

@@ -5,10 +5,10 @@
 package host
 
 import (
+	"context"
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 	"unsafe"
 )
 
@@ -33,7 +33,8 @@ type Launch struct {
 	Count  [3]int // of items, or of groups
 	Group  [3]int
 	Offset [3]int
-	Cancel <-chan struct{} // once closed, no further chunk starts
+	// Context, if it is not nil, fails the launch between items once it ends.
+	Context context.Context
 }
 
 // job is a launch in progress. Its units are items, or groups.
@@ -48,9 +49,13 @@ type job struct {
 	failure atomic.Pointer[error]
 }
 
-// Run runs a launch to its end, its first failure or its cancellation. A panic is a [*Panic].
+// Run runs a launch to its end, or to its first failure. A panic is a [*plugin.Panic].
 func Run(l *Launch) error {
 	j := &job{Launch: *l, units: int64(l.Count[0] * l.Count[1] * l.Count[2])}
+	if ctx := l.Context; ctx != nil {
+		defer context.AfterFunc(ctx, func() { j.fail(ctx.Err()) })()
+		j.Body = j.unlessStopped()
+	}
 	if raceEnabled {
 		j.runUnordered()
 	} else {
@@ -60,6 +65,32 @@ func Run(l *Launch) error {
 		return *err
 	}
 	return nil
+}
+
+// unlessStopped returns a body that does nothing once the job has failed. Groups look between items anyway.
+func (j *job) unlessStopped() Body {
+	body := j.Body
+	switch j.Dims {
+	case 1:
+		return BodyOf(func(i int) {
+			if !j.stopped() {
+				funcOf[func(int)](body)(i)
+			}
+		})
+	case 2:
+		return BodyOf(func(x, y int) {
+			if !j.stopped() {
+				funcOf[func(int, int)](body)(x, y)
+			}
+		})
+	case 3:
+		return BodyOf(func(x, y, z int) {
+			if !j.stopped() {
+				funcOf[func(int, int, int)](body)(x, y, z)
+			}
+		})
+	}
+	return body
 }
 
 func (j *job) run() {
@@ -98,30 +129,15 @@ func (j *job) work() {
 	w := worker{job: j}
 	defer w.release()
 
-	chunk := j.chunk
-	if j.Cancel != nil {
-		chunk = 1
-	}
 	for !j.stopped() {
-		hi := j.next.Add(chunk)
-		lo := hi - chunk
+		hi := j.next.Add(j.chunk)
+		lo := hi - j.chunk
 		if lo >= j.units {
 			return
 		}
 		hi = min(hi, j.units)
 		taken += hi - lo
-		if j.Cancel == nil {
-			w.run(int(lo), int(hi))
-			continue
-		}
-		// Chunks grow only while they are short enough to notice a cancellation soon.
-		start := time.Now()
 		w.run(int(lo), int(hi))
-		if time.Since(start) < time.Millisecond {
-			chunk = min(2*chunk, j.chunk)
-		} else {
-			chunk = max(chunk/2, 1)
-		}
 	}
 }
 
@@ -144,14 +160,7 @@ func (j *job) runUnordered() {
 	j.done.Wait()
 }
 
-func (j *job) stopped() bool {
-	select {
-	case <-j.Cancel:
-		return true
-	default:
-		return j.failure.Load() != nil
-	}
-}
+func (j *job) stopped() bool { return j.failure.Load() != nil }
 
 func (j *job) fail(err error) { j.failure.CompareAndSwap(nil, &err) }
 

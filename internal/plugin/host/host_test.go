@@ -8,6 +8,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/host"
 )
 
@@ -24,7 +25,7 @@ func barrier(it host.Item) { it.Barrier() }
 
 func wantPanic(t *testing.T, err error, words string) {
 	t.Helper()
-	if p, ok := errors.AsType[*host.Panic](err); !ok || !strings.Contains(p.Msg, words) {
+	if p, ok := errors.AsType[*plugin.Panic](err); !ok || !strings.Contains(p.Msg, words) {
 		t.Errorf("got the error %v, want a panic that says %q", err, words)
 	}
 }

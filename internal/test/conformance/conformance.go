@@ -19,6 +19,7 @@ import (
 	"unsafe"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/compile/opt"
@@ -88,6 +89,7 @@ func Launched(t testing.TB, q *sickle.Queue, err error) {
 var exactly = cmp.Options{
 	cmp.Exporter(func(reflect.Type) bool { return true }),
 	cmp.FilterPath(isFloat, cmp.Comparer(sameFloat)),
+	cmpopts.IgnoreFields(sickle.KernelError{}, "Kernel", "Stack"), // which [GoPanic] cannot know
 }
 
 func isFloat(p cmp.Path) bool {

@@ -144,9 +144,6 @@ func TestSpinLocksInALargeLaunch(t *testing.T) {
 func TestSpinLockHeldAcrossABarrier(t *testing.T) {
 	const groups, size = 3, 70
 	Each(t, func(t *testing.T, q *sickle.Queue) {
-		if q.Device().ID() == "host" {
-			t.Skip("a group's items are coroutines")
-		}
 		locks, shared := make([]spinLock, groups), sickle.NewLocal[int](size)
 		for i := range locks {
 			locks[i].limit = maxTries(q)

@@ -29,6 +29,7 @@ type builder struct {
 
 func newBuilder(name string, pointers int) *builder {
 	f := ir.NewFunc(name)
+	f.Stage = ir.Lowered
 	f.Kernel = &ir.Kernel{GroupSize: [3]int{groupSize, 1, 1}}
 	for range pointers {
 		f.NewParam(ir.Ptr, "")

@@ -219,7 +219,7 @@ func (k *Kernel) checkLaunch(q *sickle.Queue, p plan, want *Env, panics map[sick
 		return nil // host stopped at another item
 	case !ok:
 		return fmt.Errorf("a panic that Go does not have: %v", failure)
-	case expected != *failure:
+	case conformance.Diff(*failure, expected) != "":
 		return fmt.Errorf("the wrong panic: %v\n\twant %v", failure, &expected)
 	}
 	return nil

@@ -1,0 +1,160 @@
+package runtime
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/sickle/sickle/internal/plugin"
+)
+
+// mark says that a part of a block is no result. mu guards a block's marks.
+type mark struct {
+	extent
+	err error
+	// sources are the marked allocations that scratch memory was computed from.
+	// When the error reaches the host, it has been reported for them too.
+	sources []*block
+}
+
+// markIn returns a mark on some of e, or nil.
+func (b *block) markIn(e extent) *mark {
+	for i := range b.marks {
+		if b.marks[i].overlaps(e) {
+			return &b.marks[i]
+		}
+	}
+	return nil
+}
+
+// firstMark returns the error of a mark on the accessed memory.
+func firstMark(accesses []access) error {
+	for _, a := range accesses {
+		if m := a.block.markIn(a.extent); m != nil {
+			return m.err
+		}
+	}
+	return nil
+}
+
+func (b *block) mark(m mark) {
+	if !slices.ContainsFunc(b.marks, func(old mark) bool { return old.contains(m.extent) }) {
+		b.marks = append(b.marks, m)
+	}
+}
+
+func (b *block) unmark(e extent) {
+	var kept []mark
+	for _, m := range b.marks {
+		for _, m.extent = range (set{e}).missing(m.extent) {
+			kept = append(kept, m)
+		}
+	}
+	b.marks = kept
+}
+
+// isHostVisible reports whether the host may read the block directly, and so past any mark.
+func (b *block) isHostVisible() bool { return b.alloc != nil && b.alloc.kind != plugin.DeviceMemory }
+
+func (b *block) isScratch() bool { return b.alloc != nil && b.alloc.scratch }
+
+// effects is what a command does, as far as marks go.
+type effects struct {
+	writesOrdinary bool
+	// overwrites is for a Fill or a Copy, which clears an allocation's marks.
+	overwrites bool
+	// unheard means that nobody will get its error.
+	unheard bool
+}
+
+// propagate marks what a command wrote with its inputs' failure, or else with its
+// own. It returns the error to report: the inputs' if the command brought their
+// data to the host, and else its own.
+func propagate(accesses []access, own error, does effects) error {
+	inherited, sources, wasHidden := inherit(accesses)
+	err := cmp.Or(inherited, own)
+	if err == nil && !does.overwrites {
+		return nil
+	}
+	reachesHost := does.writesOrdinary
+	for _, a := range accesses {
+		b := a.block
+		if !a.write {
+			continue
+		}
+		if does.overwrites && b.alloc != nil {
+			b.unmark(a.extent)
+		}
+		if err == nil {
+			continue
+		}
+		m := mark{extent: a.extent, err: err}
+		if b.isScratch() {
+			m.sources = sources
+		}
+		b.mark(m)
+		reachesHost = reachesHost || wasHidden && b.isHostVisible()
+	}
+	if !reachesHost || does.unheard {
+		return own
+	}
+	for _, b := range sources {
+		b.marks = slices.DeleteFunc(b.marks, func(m mark) bool { return errors.Is(m.err, inherited) })
+	}
+	return err
+}
+
+// inherit returns the first failure that the accesses read, the user's allocations
+// that it comes from, and whether it was out of the host's sight.
+func inherit(accesses []access) (err error, sources []*block, wasHidden bool) {
+	addSource := func(b *block) {
+		if !slices.Contains(sources, b) {
+			sources = append(sources, b)
+		}
+	}
+	for i := range accesses {
+		a := &accesses[i]
+		m := a.block.markIn(a.extent)
+		if m == nil || !a.read || err != nil && !errors.Is(m.err, err) {
+			continue
+		}
+		err = m.err
+		switch b := a.block; {
+		case b.isScratch():
+			for _, source := range m.sources {
+				addSource(source)
+			}
+			wasHidden = wasHidden || len(m.sources) == 0
+		case b.alloc != nil:
+			addSource(b)
+		default:
+			wasHidden = true
+		}
+	}
+	wasHidden = wasHidden || slices.ContainsFunc(sources, func(b *block) bool { return !b.isHostVisible() })
+	return err, sources, wasHidden
+}
+
+// MarkFailed marks a slice of a buffer or an allocation as if a kernel on q had failed with
+// err while writing it. It is for work of several launches that has stopped between two.
+func MarkFailed[T any](q *Queue, s []T, err error) {
+	span := spanOf(s)
+	if span.Bytes == 0 || len(plugin.Backends) == 0 { // under plain go build no failure leaves a mark
+		return
+	}
+	e := extentOf(span)
+	mu.Lock()
+	defer mu.Unlock()
+	found := registry.Load().first(e)
+	if found == nil || !found.contains(e) {
+		return
+	}
+	found.block.mark(mark{extent: e, err: err})
+	// A Fill that is still in the log must not clear the mark.
+	for seq := q.done.Load() + 1; seq <= q.submitted; seq++ {
+		c := &q.commands[seq%logSlots]
+		if slices.ContainsFunc(c.accesses, func(a access) bool { return a.write && a.overlaps(e) }) {
+			c.overwrites = false
+		}
+	}
+}
