@@ -1,170 +1,169 @@
-// Package opt is the optimiser. The linker uses its general passes while it
-// inlines. [Lower] then makes one variant of a linked kernel, for a target and
-// for what is known of a launch.
-package opt
+// Package compile takes a linked kernel to a variant that its target can emit.
+// It holds the order of the passes, which are in three packages: opt improves
+// the code, schedule maps items to threads, and lower removes what targets lack.
+package compile
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
-	"github.com/sickle/sickle/internal/compile/bounds"
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/lower"
+	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/pass"
+	"github.com/sickle/sickle/internal/compile/schedule"
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/target"
+	"github.com/sickle/sickle/internal/ir/pipeline"
 )
 
-// Size counts a function's values.
-func Size(f *ir.Func) (n int) {
-	for _, b := range f.Blocks {
-		n += len(b.Values)
-	}
-	return n
+// Options are what tools and tests may add to a compilation.
+type Options struct {
+	// Trace, if it is not nil, takes the dumps and the remarks.
+	Trace *pipeline.Trace
+	// Schedule, if it is not nil, is applied in place of the one that would be chosen.
+	Schedule pass.Schedule
 }
-
-// Tidy simplifies f and puts its variables in registers, until neither finds more to do.
-func Tidy(f *ir.Func) {
-	Simplify(f)
-	for promote(f) || forwardClosures(f) || threadJumps(f) || branchesToChecks(f) {
-		Simplify(f)
-	}
-}
-
-// Settle takes the decisions that affect how floats round. It runs once on a
-// linked kernel, so that all its variants give the same results.
-func Settle(f *ir.Func, fastMath bool) {
-	flattenAll(f, func(*ir.Value) int { return 4 })
-	if fastMath {
-		approximate(f)
-		Simplify(f)
-	}
-	fuse(f)
-	rewriteInductions(f)
-	Simplify(f)
-}
-
-// Spec is what a variant may take for granted.
-type Spec struct {
-	Target   *target.Target
-	Dims     int // 1 to 3 for the For launches, 0 for ForGroups
-	FastMath bool
-	// Stoppable makes items end soon once the claim word holds the ticket. Such a
-	// variant reads those two inputs even if it cannot panic.
-	Stoppable bool
-	Shape     Shape
-	Claims    []bounds.Claim
-	// Fixed gives the values of some parameters.
-	Fixed map[int]int64
-	// Slices describes the parameters that point to a slice's elements.
-	Slices map[int]Slice
-	// Extents gives, for the other pointer parameters, how many bytes the kernel may touch.
-	Extents map[int]int64
-	// Alone reports whether a class's memory overlaps no other's where either is written.
-	Alone func(class uint16) bool
-	// Lacks reports whether a parameter has none of some bits. The variant is tied to each yes.
-	Lacks func(param int, bits int64) bool
-	// Prove returns the claims that the program makes for this launch, and ties
-	// the variant to them. It may be nil.
-	Prove func(*bounds.Program) []bounds.Claim
-	// Typical holds the parameters of one launch, or is nil. It steers choices that leave every launch right.
-	Typical []int64
-	// Dump, if it is not nil, is given the kernel after each pass.
-	Dump func(pass string, f *ir.Func)
-}
-
-// isMultiple is Lacks for a power of two that must divide the parameter.
-func (s *Spec) isMultiple(param int, of int64) bool { return s.Lacks(param, of-1) }
-
-// Slice is the size of a slice's elements, and the parameter that counts them.
-type Slice struct {
-	ElementBytes int64
-	Length       int
-}
-
-// Lowered is a variant, ready for its target.
-type Lowered struct {
-	Func *ir.Func
-	// Args says where each of its parameters comes from.
-	Args []Arg
-	// Tile is how many items a group covers, and PerThread how many each thread takes.
-	Tile, PerThread [3]int
-	Sites           []Site // by the number that a record holds
-	Constants       []byte
-	LocalBytes      int64 // that a For launch needs
-	MayPanic        bool
-	Prints          bool
-}
-
-// lowering is the state of one Lower.
-type lowering struct {
-	*Spec
-	Lowered
-	f *ir.Func
-	// spread means that a thread's items in X are a group's width apart, not adjacent.
-	spread bool
-}
-
-type pass struct {
-	name string
-	run  func(*lowering)
-}
-
-func plain(run func(*ir.Func)) func(*lowering) { return func(l *lowering) { run(l.f) } }
-
-// passes run in this order, each followed by Simplify.
-var passes = []pass{
-	{"claims", (*lowering).applyClaims}, // first: claims name the values of the linked kernel
-	{"constants", (*lowering).applyConstants},
-	{"arrays", (*lowering).unrollAndProve},
-	{"atomics", (*lowering).relaxAtomics},
-	{"tallies", (*lowering).markTallies},
-	{"stores", plain(mergeStores)},
-	{"flatten", (*lowering).flatten},
-	{"rotate", plain(rotateLoops)}, // so that a loop's body is sure to run, and its loads can be hoisted
-	{"inductions", plain(mergeInductions)},
-	{"addresses", plain(regroupIndexes)},
-	{"hoist", (*lowering).hoist},
-	{"memory", (*lowering).keepInRegisters},
-	{"coarsen", (*lowering).coarsen}, // needs the branches flattened, and sees items, not threads
-	{"stage", (*lowering).stageStores},
-	{"divide", (*lowering).divideByMultiplying}, // after coarsen, which settles most remainders of neighbours
-	{"hoist", (*lowering).hoist},
-	{"unroll", (*lowering).unrollPartly},
-	{"addresses", plain(regroupIndexes)}, // again: the copies now share bases and loads
-	{"vectorise", (*lowering).vectorise},
-	{"grid", (*lowering).mapToGrid},
-	{"counters", (*lowering).keepTalliesLocally}, // after grid: idle threads must reach its barriers
-	{"checks", (*lowering).batchChecks},
-	{"hoist", (*lowering).hoist},
-	{"strength", (*lowering).stepPointers},
-	{"polls", (*lowering).pollForStop},
-	{"messages", (*lowering).lowerMessages}, // passes before this see checks, not their cold blocks
-	{"spaces", (*lowering).lowerSpaces},
-}
-
-// Verifying makes Lower verify the kernel after every pass, not only the last. Tests set it.
-var Verifying bool
 
 // Lower makes a variant of a linked kernel, which it does not change.
-func Lower(kernel *ir.Func, spec *Spec) (*Lowered, error) {
-	l := &lowering{Spec: spec, f: kernel.Clone()}
-	l.PerThread = [3]int{1, 1, 1}
-	for i := range kernel.Params {
-		l.Args = append(l.Args, Arg{Param: i})
-	}
-	for _, p := range passes {
-		p.run(l)
-		Simplify(l.f)
-		if spec.Dump != nil {
-			spec.Dump(p.name, l.f)
-		}
-		if Verifying {
-			if err := l.f.Verify(); err != nil {
-				return nil, fmt.Errorf("after the pass %s: %w", p.name, err)
-			}
-		}
-	}
-	l.finish()
-	if err := l.checkFeatures(); err != nil {
+func Lower(kernel *ir.Func, spec *launch.Spec, options Options) (*launch.Lowered, error) {
+	if err := checkDisabled(); err != nil {
 		return nil, err
 	}
-	l.Func = l.f
-	return &l.Lowered, l.f.Verify()
+	passes := pipeline.Pipeline[*pass.Unit]{
+		Passes: gpu(), Order: order, Cleanup: opt.Simplify,
+		Func: func(u *pass.Unit) *ir.Func { return u.Func },
+	}
+	if spec.Target.Lanes {
+		passes.Passes = vectorCPU()
+	}
+	u := pass.NewUnit(kernel, spec, options.Trace)
+	u.Schedule = options.Schedule
+	if err := passes.Run(u, u.Trace); err != nil {
+		return nil, err
+	}
+	return new(u.Lowered), u.Func.Verify()
+}
+
+// start is what every pipeline begins with. It sees one item.
+func start() []step {
+	return []step{
+		raw(required("number", lower.NumberChecks)),
+		raw(optional("claims", opt.ApplyClaims)),
+		required("items", lower.NoteItems),
+		required("constants", opt.ApplyConstants),
+		{Name: "tile", Run: schedule.ApplyEarly, Raw: true},
+		optional("arrays", opt.UnrollAndPromote),
+		optional("atomics", opt.RelaxAtomics),
+		optional("tallies", opt.MarkTallies),
+		optional("stores", onFunc(opt.SinkStores)),
+		optional("ifconvert", onFunc(opt.IfConvert)),
+		optional("rotate", onFunc(opt.RotateLoops)),
+		optional("inductions", onFunc(opt.MergeInductions)),
+		optional("addresses", onFunc(opt.ReassociateIndexes)),
+		optional("hoist", opt.Hoist),
+		optional("memory", opt.KeepInRegisters),
+	}
+}
+
+// gpu is for targets that run a thread for each item, or for each tile of items.
+func gpu() []step {
+	return slices.Concat(start(), []step{
+		raw(optional("choose", schedule.ChooseForGPU)),
+		{Name: "coarsen", Run: schedule.ApplyLate},
+		optional("coalesce", schedule.CoalesceStores),
+		optional("divide", opt.DivideByMultiplying),
+		optional("hoist", opt.Hoist),
+		optional("unroll", opt.UnrollForLatency),
+		optional("addresses", onFunc(opt.ReassociateIndexes)), // again: the copies now share bases and loads
+		optional("vectorise", opt.Vectorise),
+		raw(required("grid", schedule.MapToGrid)),
+		required("idle", schedule.IdleBeyondRange),
+		optional("privatise", schedule.PrivatiseTallies),
+		raw(optional("raise", onFunc(opt.RaiseOverBranches))),
+		optional("batch", opt.BatchChecksClamping),
+		optional("hoist", opt.Hoist),
+		optional("strength", onFunc(opt.ReduceStrength)),
+	}, end())
+}
+
+// vectorCPU is for targets that run neighbouring items in lanes. It keeps in
+// sight the indexes from which they tell that the lanes' elements are adjacent.
+func vectorCPU() []step {
+	return slices.Concat(start(), []step{
+		raw(optional("choose", schedule.ChooseForLanes)),
+		{Name: "coarsen", Run: schedule.ApplyLate},
+		optional("divide", opt.DivideAllButRows),
+		optional("hoist", opt.Hoist),
+		optional("unroll", opt.UnrollRowWalks),
+		optional("addresses", onFunc(opt.ReassociateIndexes)),
+		required("grid", schedule.MapToGrid),
+		optional("batch", opt.BatchChecks),
+		optional("hoist", opt.Hoist),
+	}, end())
+}
+
+// end is what every pipeline ends with.
+func end() []step {
+	return []step{
+		required("polls", lower.PollForStop),
+		required("messages", lower.Messages),
+		required("spaces", lower.Spaces),
+		raw(optional("sink", onFunc(opt.Sink))),
+		raw(required("finish", lower.Finish)),
+		{Name: "features", Run: lower.CheckFeatures, Raw: true},
+	}
+}
+
+// order is asserted whenever passes are verified.
+var order = []pipeline.Before{
+	{First: "number", Second: "claims", Why: "remarks speak of proved checks too"},
+	{First: "claims", Second: "items", Why: "claims name the values of the linked kernel, which Simplify changes"},
+	{First: "items", Second: "tile", Why: "a check must carry its item wherever it is copied to"},
+	{First: "atomics", Second: "tallies", Why: "only relaxed additions are tallies"},
+	{First: "stores", Second: "ifconvert", Why: "an arm that stores is not converted"},
+	{First: "rotate", Second: "hoist", Why: "a load is hoisted only from a body that is sure to run"},
+	{First: "ifconvert", Second: "choose", Why: "items share no work inside branches"},
+	{First: "choose", Second: "coarsen", Why: "it applies what was chosen"},
+	{First: "coarsen", Second: "divide", Why: "coarsening settles most remainders of neighbours"},
+	{First: "unroll", Second: "vectorise", Why: "the copies of a body have adjacent accesses"},
+	{First: "vectorise", Second: "grid", Why: "alignment follows from the indexes of items, not of threads"},
+	{First: "idle", Second: "privatise", Why: "idle threads must reach its barriers"},
+	{First: "batch", Second: "messages", Why: "it looks for checks, not for their cold blocks"},
+	{First: "polls", Second: "messages", Why: "the item that holds the claim must finish writing its record"},
+	{First: "messages", Second: "spaces", Why: "a message reads strings from any space"},
+	{First: "spaces", Second: "sink", Why: "Simplify, which follows spaces, would undo some of it"},
+}
+
+type step = pipeline.Pass[*pass.Unit]
+
+func required(name string, run func(*pass.Unit)) step {
+	return step{Name: name, Run: func(u *pass.Unit) error { run(u); return nil }}
+}
+
+func optional(name string, run func(*pass.Unit)) step {
+	return step{Name: name, Run: required(name, run).Run, Optional: true}
+}
+
+func raw(s step) step {
+	s.Raw = true
+	return s
+}
+
+func onFunc(run func(*ir.Func)) func(*pass.Unit) { return func(u *pass.Unit) { run(u.Func) } }
+
+// checkDisabled refuses a word in the environment that would turn nothing off.
+func checkDisabled() error {
+	for _, word := range pipeline.Disabled() {
+		known := []string{"all", "none"}
+		for _, s := range slices.Concat(gpu(), vectorCPU()) {
+			if s.Optional && !slices.Contains(known, s.Name) {
+				known = append(known, s.Name)
+			}
+		}
+		if !slices.Contains(known, word) {
+			return fmt.Errorf("%s holds %q, which is none of %s", pipeline.NoOpt, word, strings.Join(known, ", "))
+		}
+	}
+	return nil
 }

@@ -1,7 +1,4 @@
-package opt_test
-
-// These tests run Go kernels on an emulated GPU. Each compares the result with a
-// plain loop's, and then looks at the code, to see that a pass did its work.
+package compile_test
 
 import (
 	"math"
@@ -15,6 +12,9 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/test/conformance"
 )
+
+// These tests run Go kernels on an emulated GPU. Each compares the result with a
+// plain loop's, and then looks at the code, to see that a pass did its work.
 
 // code is a lowered kernel.
 type code struct {

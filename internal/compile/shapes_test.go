@@ -1,4 +1,4 @@
-package opt_test
+package compile_test
 
 import (
 	"errors"

@@ -68,6 +68,7 @@ type Value struct {
 	Access Access
 	// Site tells a call from every other in its kernel, the other copies that inlining
 	// has made of it among them. It is the same in each link of the kernel.
+	// A check gets one while a variant is made, and its copies keep it.
 	Site  int32
 	Args  []*Value
 	Imm   int64

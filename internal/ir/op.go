@@ -48,7 +48,7 @@ const (
 	OpLeU
 
 	// Float arithmetic is IEEE 754, rounded to nearest, with subnormals. A
-	// target never fuses: hasThe Optimiser Has Already Made EachOpFMA.
+	// target never fuses: the optimiser has already made each OpFMA.
 	OpFAdd
 	OpFSub
 	OpFMul
@@ -349,7 +349,7 @@ var ops = [NumOps]opInfo{
 	OpCallDynamic: {name: "calldynamic", shape: "vlp?*", effect: Signals, uses: hasImm | hasText | hasSite, gone: Linked},
 	OpExcept:      {name: "except", shape: "lll*", effect: Pinned, first: Linking, gone: Linked},
 	OpGuard:       {name: "guard", shape: "vll*", effect: Signals, uses: hasSite, first: Linking, gone: Linked},
-	OpCheck:       {name: "check", shape: "vb?*", effect: Signals, uses: hasText | hasMsg, gone: Addressed},
+	OpCheck:       {name: "check", shape: "vb?*", effect: Signals, uses: hasText | hasMsg | hasSite, gone: Addressed},
 	OpPrint:       {name: "print", shape: "v?*", effect: Signals, uses: hasMsg, gone: Addressed},
 	OpRefuse:      {name: "refuse", shape: "v", effect: Signals, uses: hasText, gone: Linked},
 }

@@ -23,6 +23,10 @@ type Target struct {
 	LocalBytes int
 	// ResidentItems is how many items the device runs at once, or 0 if unknown.
 	ResidentItems int
+	// MaxFrameBytes is the most private memory that an item can have.
+	MaxFrameBytes int64
+	// Costs steer the schedule.
+	Costs Costs
 
 	// SubGroupSize is a power of two. At 1, no sub-group op reaches Emit.
 	SubGroupSize int
@@ -38,6 +42,10 @@ type Target struct {
 	// lanes. Its kernels do not test whether an item is inside the range: the
 	// plugin runs only the items that the launch counts.
 	Lanes bool
+	// SplitAbortTails keeps the checks of a kernel with group operations from sharing the code
+	// that writes a record. Where distant checks do, ptxas (12.9 and 13.0) can leave out the
+	// point at which a warp reconverges, and the warp then reaches a barrier in parts.
+	SplitAbortTails bool
 }
 
 // Entry is the name of a kernel's entry point: its Go name, reduced to an

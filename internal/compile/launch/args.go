@@ -1,8 +1,7 @@
-package opt
+package launch
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/sickle/sickle/internal/compile/bounds"
 	"github.com/sickle/sickle/internal/ir"
@@ -48,7 +47,8 @@ func (a Arg) Value(params []int64) int64 {
 	case a.Derived == LastIndex:
 		return max(x-1, 0)
 	}
-	if x = ir.Canonical(a.Type, x); a.Signed && x < 0 {
+	x = ir.Canonical(a.Type, x)
+	if a.Signed && x < 0 {
 		x = -x
 	}
 	d := max(1, ir.Unsigned(a.Type, x))
@@ -61,13 +61,4 @@ func (a Arg) Value(params []int64) int64 {
 	}
 	m, _ := bits.Div64(uint64(1)<<log-d, 0, d)
 	return int64(m>>(64-a.Type.Bits()) + 1)
-}
-
-// derived is the variant's parameter for an argument.
-func (l *lowering) derived(arg Arg, t ir.Type) *ir.Value {
-	if i := slices.Index(l.Args, arg); i >= 0 {
-		return l.f.Params[i]
-	}
-	l.Args = append(l.Args, arg)
-	return l.f.NewParam(t, l.f.Params[arg.Param].Text+"'")
 }

@@ -1,9 +1,10 @@
-package opt
+package launch
 
 import (
 	"fmt"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // The inputs are the first parameters of a linked kernel, and describe the
@@ -35,18 +36,12 @@ func InputInfo(i int) (string, ir.Type) {
 	return [...]string{"constants", "claim", "", "record", "output"}[i-InputConstants], ir.Ptr
 }
 
-// ID appends one of the ops that give an item's place. In a linked kernel a
-// GlobalID is the index of a For launch, before the offset is added.
-func ID(b *ir.Builder, op ir.Op, t ir.Type, dim int) *ir.Value {
-	v := b.Typed(op, t)
-	v.Imm = int64(dim)
-	return v
-}
-
 // ItemOfGroup appends an item's index in a ForGroups launch, before the offset is added.
+// That of a For launch is a linked kernel's GlobalID.
 func ItemOfGroup(b *ir.Builder, t ir.Type, dim int) *ir.Value {
-	size := resize(b, b.Block.Func.Params[InputGroupSize+dim], t)
-	return b.Op(ir.OpAdd, b.Op(ir.OpMul, ID(b, ir.OpGroupID, t, dim), size), ID(b, ir.OpLocalID, t, dim))
+	size := edit.Resize(b, b.Block.Func.Params[InputGroupSize+dim], t)
+	first := b.Op(ir.OpMul, edit.ID(b, ir.OpGroupID, t, dim), size)
+	return b.Op(ir.OpAdd, first, edit.ID(b, ir.OpLocalID, t, dim))
 }
 
 // CountOf is the parameter of a linked kernel that an ID stays below.

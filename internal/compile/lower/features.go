@@ -1,15 +1,13 @@
-package opt
+package lower
 
 import (
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
 )
-
-// maxFrameBytes is the most private memory that CUDA gives a thread.
-const maxFrameBytes = 512 << 10
 
 // featureError is something that a kernel needs and a device lacks. It matches errors.ErrUnsupported.
 type featureError struct {
@@ -21,18 +19,20 @@ func (e *featureError) Error() string { return e.Pos.Describe("the device does n
 
 func (e *featureError) Is(err error) bool { return err == errors.ErrUnsupported }
 
-func (l *lowering) checkFeatures() error {
-	if bytes := l.f.Kernel.FrameBytes; bytes > maxFrameBytes {
-		return &featureError{l.f.Pos, fmt.Sprintf("room for %d bytes of variables in each item; the limit is %d", bytes, maxFrameBytes)}
+// CheckFeatures refuses a kernel that needs what the device lacks.
+func CheckFeatures(u *pass.Unit) error {
+	if bytes, limit := u.Func.Kernel.FrameBytes, u.Target.MaxFrameBytes; bytes > limit {
+		room := fmt.Sprintf("room for %d bytes of variables in each item; the limit is %d", bytes, limit)
+		return &featureError{u.Func.Pos, room}
 	}
 	var err *featureError
-	for v := range l.f.Values {
+	for v := range u.Func.Values {
 		isF64 := func(v *ir.Value) bool { return v.Type == ir.F64 }
 		switch {
 		case err != nil && err.Pos != nil:
-		case !l.Target.Float64 && (isF64(v) || slices.ContainsFunc(v.Args, isF64)):
+		case !u.Target.Float64 && (isF64(v) || slices.ContainsFunc(v.Args, isF64)):
 			err = &featureError{v.Pos, "float64"}
-		case !l.Target.Atomic64 && v.Op.IsAtomic() && v.Access.Cell.Size() == 8:
+		case !u.Target.Atomic64 && v.Op.IsAtomic() && v.Access.Cell.Size() == 8:
 			err = &featureError{v.Pos, "64-bit atomics"}
 		}
 	}

@@ -1,38 +1,26 @@
-package opt
+package lower
 
 import (
+	"math"
 	"math/bits"
-	"slices"
 
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
-// finish puts the kernel in the form that targets expect. Simplify would undo some of it.
-func (l *lowering) finish() {
-	f := l.f
+// Finish puts the kernel in the form that targets expect: no unused or Bool
+// parameters, shifts for powers of two, and a block on each edge that sets phis.
+// Simplify would undo some of that.
+//
+//	x = mul i 8    =>    x = shl i 3
+func Finish(u *pass.Unit) {
+	f := u.Func
 	f.Stage = ir.Lowered
-	sinkIntoBranches(f)
-	uses, params, args := f.UseCounts(), f.Params, l.Args
-	f.Params, l.Args = nil, nil
-	b, body := prepend(f)
-	asBool := map[*ir.Value]*ir.Value{}
-	for i, p := range params {
-		if uses[p.ID] == 0 {
-			continue
-		} else if p.Type == ir.Bool {
-			word := f.NewValue(ir.OpParam, ir.I32)
-			word.Text, asBool[p] = p.Text, b.Op(ir.OpNe, word, b.Const(ir.I32, 0))
-			p = word
-		}
-		p.Imm, f.Params, l.Args = int64(len(f.Params)), append(f.Params, p), append(l.Args, args[i])
-	}
-	for p, cond := range asBool {
-		p.ReplaceWith(cond)
-	}
-	b.Block.Jump(body)
-	f.Sweep()
+	pruneParams(u)
 	for v := range f.Values {
-		if _, c, ok := constOperand(v, ir.OpMul); ok && bits.OnesCount64(uint64(c)) == 1 {
+		if _, c, ok := analysis.ConstOperand(v, ir.OpMul); ok && bits.OnesCount64(uint64(c)) == 1 {
 			v.Op, v.Args[1] = ir.OpShl, f.Const(ir.I32, int64(bits.TrailingZeros64(uint64(c))))
 		}
 		markNormalOperand(v)
@@ -42,64 +30,57 @@ func (l *lowering) finish() {
 		v.Access.Role, v.Size = ir.RolePlain, 0
 		v.Access.Flags &^= ir.Nested
 	}
-	tidyBlocks(f)
-	splitPhiEdges(f)
+	edit.MergeBlocks(f)
+	edit.SplitPhiEdges(f)
 }
 
-// sinkIntoBranches moves each pure value down to the block that dominates its
-// uses, if that is in the same loop or the kernel is about to abort. Code that
-// only a panic or one arm of a branch needs then costs the rest nothing.
-func sinkIntoBranches(f *ir.Func) {
-	flow, needed := f.Flow(), make([]*ir.Block, f.NumValues())
-	use := func(b *ir.Block, values ...*ir.Value) {
-		for _, v := range values {
-			if needed[v.ID] == nil {
-				needed[v.ID] = b
-			}
-			needed[v.ID] = flow.CommonDominator(needed[v.ID], b)
+// pruneParams drops the unused parameters, and passes each Bool as an I32.
+func pruneParams(u *pass.Unit) {
+	f := u.Func
+	uses, params, args := f.UseCounts(), f.Params, u.Args
+	f.Params, u.Args = nil, nil
+	b, body := edit.Prepend(f)
+	for i, p := range params {
+		if uses[p.ID] == 0 {
+			continue
+		} else if p.Type == ir.Bool {
+			word := f.NewValue(ir.OpParam, ir.I32)
+			word.Text = p.Text
+			p.ReplaceWith(b.Op(ir.OpNe, word, b.Const(ir.I32, 0)))
+			p = word
 		}
+		p.Imm = int64(len(f.Params))
+		f.Params, u.Args = append(f.Params, p), append(u.Args, args[i])
 	}
-	for _, b := range f.Blocks {
-		for _, phi := range b.Phis() {
-			for i, pred := range b.Preds {
-				use(pred, phi.Args[i])
-			}
-		}
-	}
-	doomed, sunk := doomedBlocks(f), map[*ir.Block][]*ir.Value{}
-	for _, b := range slices.Backward(flow.Order) {
-		use(b, b.Args...)
-		for _, v := range slices.Backward(b.Values[len(b.Phis()):]) {
-			to := needed[v.ID]
-			for to != nil && to != b && flow.LoopOf(to) != flow.LoopOf(b) && !(doomed[to.ID] && flow.LoopOf(to) == nil) {
-				to = flow.Idom(to)
-			}
-			if v.Op.Effect() == ir.Pure && to != nil && to != b {
-				v.Block, sunk[to] = to, append(sunk[to], v)
-			}
-			use(v.Block, v.Args...)
-		}
-		b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool { return v.Block != b })
-	}
-	for b, values := range sunk {
-		slices.Reverse(values)
-		b.Values = slices.Insert(b.Values, len(b.Phis()), values...)
+	b.Block.Jump(body)
+	f.Sweep()
+}
+
+// markNormalOperand spares the hardware its care for subnormals, as in 1/sqrt(dx*dx + 0.01).
+func markNormalOperand(v *ir.Value) {
+	const smallestNormal = 0x1p-126
+	cares := v.Op == ir.OpApproxRsqrt || v.Op == ir.OpApproxSqrt || v.Op == ir.OpApproxLog2
+	if cares && floor(v.Args[0], 8) >= smallestNormal {
+		v.Imm = 1
 	}
 }
 
-// doomedBlocks tells, by ID, from which blocks the kernel cannot return.
-func doomedBlocks(f *ir.Func) []bool {
-	doomed := slices.Repeat([]bool{true}, f.NumBlocks())
-	var work []*ir.Block
-	for _, b := range f.Blocks {
-		if b.Exit == ir.ExitReturn {
-			work = append(work, b)
+// floor is a number that x is not below, unless it is NaN. It is -Inf where none is known.
+func floor(x *ir.Value, depth int) float64 {
+	switch {
+	case x.IsConst():
+		return x.Float()
+	case depth == 0:
+	case x.Op == ir.OpFAbs, x.Op == ir.OpFMul && x.Args[0] == x.Args[1]:
+		return 0
+	case x.Op == ir.OpFMA && x.Args[0] == x.Args[1]:
+		return floor(x.Args[2], depth-1)
+	case x.Op == ir.OpFMax:
+		return max(floor(x.Args[0], depth-1), floor(x.Args[1], depth-1))
+	case x.Op == ir.OpFAdd:
+		if a, b := floor(x.Args[0], depth-1), floor(x.Args[1], depth-1); a >= 0 && b >= 0 {
+			return max(a, b)
 		}
 	}
-	for ; len(work) > 0; work = work[1:] {
-		if b := work[0]; doomed[b.ID] {
-			doomed[b.ID], work = false, append(work, b.Preds...)
-		}
-	}
-	return doomed
+	return math.Inf(-1)
 }

@@ -1,47 +1,69 @@
-package opt
+package lower
 
-import "github.com/sickle/sickle/internal/ir"
+import (
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/pass"
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
+)
 
-// pollInterval is how much work, as cost counts it, a GPU's thread does between two looks at the claim word.
-const pollInterval = 2048
-
-// pollForStop ends the items of a Stoppable variant once the claim word holds the
+// PollForStop ends the items of a Stoppable variant once the claim word holds the
 // ticket. They look at entry and on the back edges of loops. On a GPU a look is a
 // trip to the L2 cache, so all loops draw on one count of the work since the last.
 //
-// It runs before checks are lowered: the item that holds the claim must get
-// through the loops that write its record.
-func (l *lowering) pollForStop() {
-	if !l.Stoppable {
+//	loop { body }
+//	=>
+//	poll; fuel = interval; loop { body; fuel -= cost(body); if fuel < 0 { poll; fuel = interval } }
+func PollForStop(u *pass.Unit) {
+	if !u.Stoppable {
 		return
 	}
-	var phis, charges []*ir.Value
-	budget, fuel := l.f.Const(ir.I32, pollInterval), newVariable(ir.I32, &phis)
-	for _, loop := range loopsOf(l.f) {
-		b := &ir.Builder{Block: loop.latch.SplitEdge(loop.Header)}
-		again := b.Block.Split(0)
-		if l.Target.Lanes { // the word is in the L1 cache, and a count would differ from lane to lane
-			l.poll(b, again)
+	var ssa edit.SSA
+	var charges []*ir.Value
+	f, interval := u.Func, u.Target.Costs.PollInterval
+	full, fuel := f.Const(ir.I32, int64(interval)), ssa.Variable(ir.I32)
+	for _, loop := range edit.Loops(f) {
+		b, again := onBackEdge(loop)
+		if interval == 0 {
+			poll(b, again)
 			continue
 		}
-		left := b.Op(ir.OpSub, budget, b.Const(ir.I32, int64(1+min(pollInterval, blockCost(loop.Blocks...)))))
-		look := &ir.Builder{Block: l.f.NewBlock()}
+		left := b.Op(ir.OpSub, full, b.Const(ir.I32, int64(1+min(interval, analysis.BlockCost(loop.Blocks...)))))
+		look := &ir.Builder{Block: f.NewBlock()}
 		b.Block.Branch(b.Op(ir.OpLtS, left, b.Const(ir.I32, 0)), look.Block, again)
-		l.poll(look, again)
-		fuel.end[again], charges = again.NewPhi(ir.I32, left, budget), append(charges, left)
+		poll(look, again)
+		fuel.End[again], charges = again.NewPhi(ir.I32, left, full), append(charges, left)
 	}
-	fuel.end[l.f.Entry()] = budget
+	fuel.End[f.Entry()] = full
 	for _, left := range charges {
-		left.Args[0] = fuel.atStart(left.Block)
+		left.Args[0] = fuel.AtStart(left.Block)
 	}
-	placePhis(phis)
-	l.poll(prepend(l.f))
+	ssa.Finish(f)
+	poll(edit.Prepend(f))
+}
+
+// pollInSpinLoops ends a loop that may be waiting for an item which has panicked.
+func pollInSpinLoops(f *ir.Func) {
+	reads := analysis.Is(ir.OpAtomicLoad, ir.OpAtomicSwap, ir.OpAtomicCAS)
+	for _, loop := range edit.Loops(f) {
+		if loop.Has(func(v *ir.Value) bool { return reads(v) && loop.Flow.LoopOf(v.Block) == loop.Loop }) {
+			poll(onBackEdge(loop))
+		}
+	}
+}
+
+// onBackEdge cuts a loop's back edge. It returns a builder for the open end, and the block that goes on to the header.
+func onBackEdge(loop analysis.Loop) (*ir.Builder, *ir.Block) {
+	block := loop.Latch.SplitEdge(loop.Header)
+	return &ir.Builder{Block: block}, block.Split(0)
 }
 
 // poll ends b with a branch to next, which it takes unless the launch is claimed.
-func (l *lowering) poll(b *ir.Builder, next *ir.Block) {
-	stop := l.f.NewBlock()
+func poll(b *ir.Builder, next *ir.Block) {
+	f := b.Block.Func
+	stop := f.NewBlock()
 	stop.Exit = ir.ExitAbort
-	claimed := b.Memory(ir.OpAtomicLoad, global(ir.CellI32), l.f.Params[InputClaim])
-	b.Block.Branch(b.Op(ir.OpEq, claimed, l.f.Params[InputTicket]), stop, next)
+	claimed := b.Memory(ir.OpAtomicLoad, edit.Global(ir.CellI32), f.Params[launch.InputClaim])
+	b.Block.Branch(b.Op(ir.OpEq, claimed, f.Params[launch.InputTicket]), stop, next)
 }

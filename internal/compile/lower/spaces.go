@@ -1,57 +1,36 @@
-package opt
+package lower
 
 import (
 	"slices"
 
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
-// A pointer into local or private memory is its offset there plus one of these,
-// which no global address comes near. So a pointer whose space depends on data
-// says so itself, and targets need no generic addresses.
-const (
-	LocalBase   = 1 << 61
-	privateBase = 1 << 62
-)
-
-func global(cell ir.Cell) ir.Access { return ir.Access{Cell: cell, Space: ir.SpaceGlobal} }
-func local(cell ir.Cell) ir.Access  { return ir.Access{Cell: cell, Space: ir.SpaceLocal} }
-
-// allocateLocal returns the address of new local memory in a For launch, or nil if there is no room.
-func (l *lowering) allocateLocal(bytes int64) *ir.Value {
-	const most = 32 << 10 // more would leave room for too few groups
-	at := l.LocalBytes
-	if at+bytes > int64(min(most, l.Target.LocalBytes)) {
-		return nil
-	}
-	l.LocalBytes += (bytes + 15) &^ 15
-	return l.f.Const(ir.Ptr, LocalBase+at)
-}
-
-// InSpace appends the test of whether p is local, or private.
-func InSpace(b *ir.Builder, p *ir.Value, space ir.Space) *ir.Value {
-	base := map[ir.Space]int64{ir.SpaceLocal: LocalBase, ir.SpacePrivate: privateBase}[space]
-	return b.Op(ir.OpEq, b.Op(ir.OpShrU, b.Typed(ir.OpBitcast, ir.I64, p), b.Const(ir.I32, 60)), b.Const(ir.I64, base>>60))
-}
-
-// lowerSpaces lays out the frame and the constants, and gives each access the form of its space.
-func (l *lowering) lowerSpaces() {
-	l.f.Stage = ir.Addressed
-	f := l.f
+// Spaces lays out the frame and the constants, and gives each access the form of its
+// space. One whose space depends on data branches on the tag of its pointer.
+//
+//	p = alloca size=16; x = load p+4 space=private    =>    x = load i32(4) space=private
+func Spaces(u *pass.Unit) {
+	f := u.Func
+	f.Stage = ir.Addressed
+	isLocal := func(p *ir.Value) bool { return p.IsConst() && p.Type == ir.Ptr && p.Imm&launch.LocalBase != 0 }
 	spaces, data := []ir.Space{ir.SpacePrivate}, map[string]int64{}
-	Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		switch {
 		case v.Op == ir.OpAlloca:
 			at := f.Kernel.FrameBytes
 			f.Kernel.FrameBytes += (max(v.Size, 1) + 15) &^ 15
-			return b.Const(ir.Ptr, privateBase+at)
+			return b.Const(ir.Ptr, launch.PrivateBase+at)
 		case v.Op == ir.OpData:
 			if _, ok := data[v.Text]; !ok {
-				data[v.Text] = int64(len(l.Constants))
-				l.Constants = append(append(l.Constants, v.Text...), make([]byte, 16-len(v.Text)%16)...)
+				data[v.Text] = int64(len(u.Constants))
+				u.Constants = append(append(u.Constants, v.Text...), make([]byte, 16-len(v.Text)%16)...)
 			}
-			return b.Offset(f.Params[InputConstants], data[v.Text])
-		case slices.ContainsFunc(v.Args, func(p *ir.Value) bool { return p.IsConst() && p.Type == ir.Ptr && p.Imm&LocalBase != 0 }):
+			return b.Offset(f.Params[launch.InputConstants], data[v.Text])
+		case slices.ContainsFunc(v.Args, isLocal):
 			spaces = []ir.Space{ir.SpacePrivate, ir.SpaceLocal}
 		}
 		return nil
@@ -59,22 +38,21 @@ func (l *lowering) lowerSpaces() {
 	if f.Kernel.FrameBytes == 0 {
 		spaces = spaces[1:]
 	}
-	Expand(f, func(v *ir.Value) bool { return v.Op.IsMemory() && v.Access.Space == ir.SpaceUnknown }, func(b *ir.Builder, v *ir.Value) *ir.Value {
-		return dispatchOnSpace(b, v, spaces)
-	})
-	Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	generic := func(v *ir.Value) bool { return v.Op.IsMemory() && v.Access.Space == ir.SpaceUnknown }
+	edit.Expand(f, generic, func(b *ir.Builder, v *ir.Value) *ir.Value { return dispatchOnSpace(b, v, spaces) })
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if v.Op.IsAtomic() && v.Access.Space == ir.SpacePrivate {
 			return privateAtomic(b, v)
 		}
 		return nil
 	})
-	n := newNarrower(f)
+	n := edit.NewNarrower(f)
 	for v := range f.Values {
 		if v.Op.IsMemory() && v.Access.Space != ir.SpaceGlobal {
-			v.Args[0] = n.low(v.Args[0])
+			v.Args[0] = n.Low(v.Args[0])
 		}
 	}
-	n.place()
+	n.Place()
 }
 
 func dispatchOnSpace(b *ir.Builder, v *ir.Value, spaces []ir.Space) *ir.Value {
@@ -85,9 +63,9 @@ func dispatchOnSpace(b *ir.Builder, v *ir.Value, spaces []ir.Space) *ir.Value {
 		here, next := b.Block, join
 		if space != ir.SpaceGlobal {
 			here, next = f.NewBlock(), f.NewBlock()
-			b.Block.Branch(InSpace(b, v.Args[0], space), here, next)
+			b.Block.Branch(launch.InSpace(b, v.Args[0], space), here, next)
 		}
-		access := here.Append(f.CloneValue(v))
+		access := edit.CopyValue(here, v)
 		access.Access.Space, results = space, append(results, access)
 		here.Jump(join)
 		b.Block = next
@@ -96,4 +74,22 @@ func dispatchOnSpace(b *ir.Builder, v *ir.Value, spaces []ir.Space) *ir.Value {
 		return nil
 	}
 	return join.NewPhi(v.Type, results...)
+}
+
+// privateAtomic does with plain accesses what no other item can see.
+func privateAtomic(b *ir.Builder, v *ir.Value) *ir.Value {
+	access := ir.Access{Cell: v.Access.Cell, Space: ir.SpacePrivate}
+	old, updated := b.Memory(ir.OpLoad, access, v.Args[0]), v.Args[len(v.Args)-1]
+	switch {
+	case v.Op == ir.OpAtomicLoad:
+		return old
+	case v.Op == ir.OpAtomicCAS:
+		updated = b.Op(ir.OpSelect, b.Op(ir.OpEq, old, v.Args[1]), updated, old)
+	case v.Type.IsFloat():
+		updated = b.Op(ir.OpFAdd, old, updated)
+	case v.Op.IsAtomicUpdate():
+		updated = b.Op(v.Op.Update(), old, updated)
+	}
+	b.Memory(ir.OpStore, access, v.Args[0], updated)
+	return old
 }

@@ -1,42 +1,50 @@
 package opt
 
-import "github.com/sickle/sickle/internal/ir"
+import (
+	"github.com/sickle/sickle/internal/compile/pass"
+	"github.com/sickle/sickle/internal/ir"
+)
 
-// relaxAtomics drops Go's ordering of sync/atomic, which costs a fence each
+// RelaxAtomics drops Go's ordering of sync/atomic, which costs a fence each
 // time, where no item could tell: nothing is learnt from an atomic, or all
 // that is learnt is one counter's value and no item reads what others write.
-func (l *lowering) relaxAtomics() {
-	uses, addresses := l.f.UseCounts(), map[*ir.Value]bool{}
+//
+//	atomicadd count 1 ordered    =>    atomicadd count 1
+func RelaxAtomics(u *pass.Unit) {
+	uses, addresses := u.Func.UseCounts(), map[*ir.Value]bool{}
 	var atomics []*ir.Value
 	learns, readsWritten := false, false
-	for v := range l.f.Values {
+	for v := range u.Func.Values {
 		if v.Op.IsAtomic() {
-			atomics, addresses[v.Args[0]], learns = append(atomics, v), true, learns || uses[v.ID] > 0
+			atomics, addresses[v.Args[0]] = append(atomics, v), true
+			learns = learns || uses[v.ID] > 0
 		} else if v.Op == ir.OpLoad && v.Access.Space != ir.SpacePrivate && v.Access.Flags&ir.ReadOnly == 0 {
 			readsWritten = true
 		}
 	}
-	if !learns || !readsWritten && len(addresses) == 1 && atomics[0].Args[0].Op == ir.OpParam {
+	oneCounter := len(addresses) == 1 && atomics[0].Args[0].Op == ir.OpParam
+	if !learns || oneCounter && !readsWritten {
 		for _, v := range atomics {
 			v.Access.Flags &^= ir.Ordered
 		}
 	}
 }
 
-// privateAtomic does with plain accesses what no other item can see.
-func privateAtomic(b *ir.Builder, v *ir.Value) *ir.Value {
-	access := ir.Access{Cell: v.Access.Cell, Space: ir.SpacePrivate}
-	old, updated := b.Memory(ir.OpLoad, access, v.Args[0]), v.Args[len(v.Args)-1]
-	switch {
-	case v.Op == ir.OpAtomicLoad:
-		return old
-	case v.Op == ir.OpAtomicCAS:
-		updated = b.Op(ir.OpSelect, b.Op(ir.OpEq, old, v.Args[1]), updated, old)
-	case v.Type.IsFloat():
-		updated = b.Op(ir.OpFAdd, old, updated)
-	case v.Op.IsAtomicUpdate():
-		updated = b.Op(v.Op.Update(), old, updated)
+// MarkTallies finds the memory that items only add to, such as a histogram's bins.
+//
+//	atomicadd bin 1    =>    atomicadd bin 1 tally
+func MarkTallies(u *pass.Unit) {
+	uses, observed := u.Func.UseCounts(), map[uint16]bool{0: true}
+	for v := range u.Func.Values {
+		counts := v.Op == ir.OpAtomicAdd && uses[v.ID] == 0 && v.Access.Flags&ir.Ordered == 0
+		if v.Op.IsMemory() && !counts {
+			observed[v.Access.Class] = true
+		}
 	}
-	b.Memory(ir.OpStore, access, v.Args[0], updated)
-	return old
+	for v := range u.Func.Values {
+		unobserved := !observed[v.Access.Class] && u.NoAlias(v.Access.Class)
+		if v.Op == ir.OpAtomicAdd && v.Access.Space == ir.SpaceGlobal && unobserved {
+			v.Access.Flags |= ir.Tally
+		}
+	}
 }

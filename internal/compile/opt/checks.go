@@ -3,30 +3,42 @@ package opt
 import (
 	"slices"
 
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 	"github.com/sickle/sickle/internal/ir/poly"
 )
 
 // maxBatch bounds the checks in a batch, since their operands stay live throughout.
 const maxBatch = 24
 
-// batchChecks makes the checks that remain cheap. With a branch for each, every
+// BatchChecks makes the checks that remain cheap. With a branch for each, every
 // load would wait for the one before. So in a run of arithmetic, checks and
 // read-only loads, all the checks whose operands are ready share a branch, and
 // the loads that they cover follow it together. Its cold side replays the run
 // in order, and so reports the check that Go would have.
-func (l *lowering) batchChecks() {
-	if !l.Target.Lanes {
-		raiseOverBranches(l.f)
-	}
+//
+//	check i < n; x = load a[i]; check j < n
+//	=>
+//	if max(i, j) >= n { check i < n; load a[i]; check false }; x = load a[i]
+func BatchChecks(u *pass.Unit) { batchChecks(u, false) }
+
+// BatchChecksClamping also takes in the loads that no check of the run covers,
+// by clamping their indexes. Lanes would then lose sight of adjacent elements.
+func BatchChecksClamping(u *pass.Unit) { batchChecks(u, true) }
+
+func batchChecks(u *pass.Unit, clamp bool) {
 	polys := poly.Table{}
-	for _, block := range slices.Clone(l.f.Blocks) {
+	for _, block := range slices.Clone(u.Func.Blocks) {
 		rest := block.Split(len(block.Phis()))
 		b := &ir.Builder{Block: block}
 		for values := rest.Values; len(values) > 0; {
-			run := l.nextBatch(values, polys)
-			if values = values[len(run.values):]; run.checks > 1 {
-				l.emitBatch(b, run, polys)
+			run := nextBatch(u, values, polys, clamp)
+			values = values[len(run.values):]
+			if run.checks > 1 {
+				emitBatch(u, b, run, polys)
 				continue
 			}
 			for _, v := range run.values {
@@ -46,7 +58,7 @@ type batch struct {
 	clamped map[*ir.Value]bool
 }
 
-func (l *lowering) nextBatch(values []*ir.Value, polys poly.Table) batch {
+func nextBatch(u *pass.Unit, values []*ir.Value, polys poly.Table, clamp bool) batch {
 	run := batch{values: values[:1]}
 	if values[0].Op != ir.OpCheck {
 		return run
@@ -57,52 +69,50 @@ func (l *lowering) nextBatch(values []*ir.Value, polys poly.Table) batch {
 		for _, arg := range v.Args {
 			run.stage[v] = max(run.stage[v], run.stage[arg])
 		}
-		switch e, ok := l.elementOf(v); {
+		switch e, ok := elementOf(u, v); {
 		case v.Op == ir.OpCheck && !v.Args[0].IsConst() && len(checks) < maxBatch:
 			checks = append(checks, v)
 			run.values, run.checks = values[:i+1], len(checks)
-		case v.Op.Effect() <= ir.Pinned && v.Op != ir.OpAlloca:
+		case !hasEffect(v):
 		case !ok:
 			return run
 		default:
-			if own := slices.IndexFunc(checks, func(c *ir.Value) bool { return e.isTestedBy(c.Args[0], polys) }); own >= 0 {
+			own := slices.IndexFunc(checks, func(c *ir.Value) bool { return e.isTestedBy(c.Args[0], polys) })
+			if own >= 0 {
 				run.stage[v] = max(run.stage[v], run.stage[checks[own]]+1)
-			} else if run.clamped[v] = true; l.Target.Lanes { // lanes would lose sight of adjacent elements
+			} else if !clamp {
 				return run
 			}
+			run.clamped[v] = own < 0
 		}
 	}
 	return run
 }
 
-func (l *lowering) emitBatch(b *ir.Builder, run batch, polys poly.Table) {
-	replay, twins := l.f.NewBlock(), mapping{values: map[*ir.Value]*ir.Value{}}
+func emitBatch(u *pass.Unit, b *ir.Builder, run batch, polys poly.Table) {
+	replay, twins := u.Func.NewBlock(), edit.NewMapping()
 	for _, v := range run.values {
-		twin := replay.Append(l.f.CloneValue(v))
-		for i, arg := range twin.Args {
-			twin.Args[i] = twins.value(arg)
-		}
-		twins.values[v] = twin
+		twins.Values[v] = edit.CopyValue(replay, v)
+		twins.Remap(twins.Values[v].Args)
 	}
-	replay.Values[len(replay.Values)-1].Args[0] = l.f.Bool(false) // the others have passed
+	replay.Values[len(replay.Values)-1].Args[0] = u.Func.Bool(false) // the others have passed
 	for stage, left := 0, len(run.values); left > 0; stage++ {
 		var conds []*ir.Value
 		for _, v := range run.values {
 			if run.stage[v] != stage {
 				continue
 			}
-			if b.Pos, left = v.Pos, left-1; v.Op == ir.OpCheck {
+			b.Pos, left = v.Pos, left-1
+			if v.Op == ir.OpCheck {
 				conds = append(conds, v.Args[0])
 				continue
 			} else if run.clamped[v] {
-				v.Args[0] = l.clampedAddress(b, v)
+				v.Args[0] = clampedAddress(u, b, v)
 			}
 			b.Block.Append(v)
 		}
 		if conds != nil {
-			passed := l.f.NewBlock()
-			b.Block.Branch(allOf(b, conds, polys), passed, replay)
-			b.Block = passed
+			edit.Require(b, allOf(b, conds, polys), replay)
 		}
 	}
 }
@@ -140,15 +150,7 @@ func liesBetween(c *ir.Value, conds []*ir.Value, polys poly.Table) bool {
 			return 0 < gap && gap < maxSplitIndex
 		})
 	}
-	return wide(c.Args[1]).Access.Role == ir.RoleLen && beyond(1) && beyond(-1)
-}
-
-// wide is the value whose low half v is, or v.
-func wide(v *ir.Value) *ir.Value {
-	if v.Op == ir.OpNarrow {
-		return v.Args[0]
-	}
-	return v
+	return analysis.Wide(c.Args[1]).Access.Role == ir.RoleLen && beyond(1) && beyond(-1)
 }
 
 // element is where a read-only load is in a slice that the launch passes: so
@@ -158,24 +160,25 @@ type element struct {
 	further, offset int64
 }
 
-func (l *lowering) elementOf(v *ir.Value) (e element, ok bool) {
+func elementOf(u *pass.Unit, v *ir.Value) (e element, ok bool) {
 	if v.Op.Effect() != ir.Reads || v.Access.Flags&ir.ReadOnly == 0 {
 		return e, false
 	}
-	index, offset := constantAddress(v.Args[0])
+	index, offset := analysis.ConstantAddress(v.Args[0])
 	if index.Op != ir.OpIndex || index.Args[0].Op != ir.OpParam {
 		return e, false
 	}
-	slice, ok := l.Slices[int(index.Args[0].Imm)]
-	if !ok || slice.ElementBytes != index.Imm || index.Imm%accessBytes(v) != 0 {
+	slice, ok := u.Slices[int(index.Args[0].Imm)]
+	if !ok || slice.ElementBytes != index.Imm || index.Imm%analysis.AccessBytes(v) != 0 {
 		return e, false
 	}
 	within := (offset%index.Imm + index.Imm) % index.Imm
-	return element{index, l.f.Params[slice.Length], (offset - within) / index.Imm, within}, within+accessBytes(v) <= min(index.Imm, RecordBytes)
+	e = element{index, u.Func.Params[slice.Length], (offset - within) / index.Imm, within}
+	return e, within+analysis.AccessBytes(v) <= min(index.Imm, launch.RecordBytes)
 }
 
 func (e element) isTestedBy(cond *ir.Value, polys poly.Table) bool {
-	if cond.Op != ir.OpLtU || wide(cond.Args[1]) != e.length {
+	if cond.Op != ir.OpLtU || analysis.Wide(cond.Args[1]) != e.length {
 		return false
 	}
 	tested, used := polys.Of(cond.Args[0]), polys.Of(e.index.Args[1])
@@ -183,10 +186,11 @@ func (e element) isTestedBy(cond *ir.Value, polys poly.Table) bool {
 }
 
 // clampedAddress is the load's address if that is in its slice, and otherwise one that is safe to read.
-func (l *lowering) clampedAddress(b *ir.Builder, load *ir.Value) *ir.Value {
-	e, _ := l.elementOf(load)
+func clampedAddress(u *pass.Unit, b *ir.Builder, load *ir.Value) *ir.Value {
+	e, _ := elementOf(u, load)
 	i, length := e.index.Args[1], int(e.length.Imm)
-	base := l.derived(Arg{Param: length, Derived: Readable, Data: int(e.index.Args[0].Imm)}, ir.Ptr)
-	last := l.derived(Arg{Param: length, Derived: LastIndex, Type: i.Type}, i.Type)
-	return b.Offset(b.Index(base, b.Op(ir.OpMinU, b.Op(ir.OpAdd, i, b.Const(i.Type, e.further)), last), e.index.Imm), e.offset)
+	base := u.Derived(launch.Arg{Param: length, Derived: launch.Readable, Data: int(e.index.Args[0].Imm)}, ir.Ptr)
+	last := u.Derived(launch.Arg{Param: length, Derived: launch.LastIndex, Type: i.Type}, i.Type)
+	clamped := b.Op(ir.OpMinU, b.Op(ir.OpAdd, i, b.Const(i.Type, e.further)), last)
+	return b.Offset(b.Index(base, clamped, e.index.Imm), e.offset)
 }

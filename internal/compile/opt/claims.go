@@ -2,14 +2,27 @@ package opt
 
 import (
 	"github.com/sickle/sickle/internal/compile/bounds"
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
-// applyClaims drops the checks that cannot fail, and does in 32 bits what fits.
-func (l *lowering) applyClaims() {
-	l.countWindows()
-	applyClaims(l.f, l.Claims)
-	l.noteItems()
+// ApplyClaims uses what the launch has proved. It drops the checks that cannot fail, and does in 32 bits what fits.
+//
+//	check (ltu i n); p = index a i    =>    p = index a (narrow i)
+func ApplyClaims(u *pass.Unit) {
+	if u.Prover != nil {
+		claims := u.Prover.ClaimsIn(u.Proved)
+		countWindows(u, claims)
+		applyClaims(u.Func, claims)
+	}
+}
+
+// Prove runs a new proof on the code as it is now, if the variant may, and applies its claims.
+func Prove(u *pass.Unit, options bounds.Options) {
+	if u.ProveMore {
+		applyClaims(u.Func, u.Prove(options))
+	}
 }
 
 var unsignedForms = map[ir.Op]ir.Op{ir.OpDivS: ir.OpDivU, ir.OpRemS: ir.OpRemU}
@@ -20,7 +33,7 @@ func applyClaims(f *ir.Func, claims []bounds.Claim) {
 		holds[c.Value] |= 1 << c.Kind
 	}
 	has := func(v *ir.Value, kind bounds.Kind) bool { return int(v.ID) < len(holds) && holds[v.ID]>>kind&1 != 0 }
-	n := newNarrower(f)
+	n := edit.NewNarrower(f)
 	var small, truncations []*ir.Value
 	for v := range f.Values {
 		if has(v, bounds.Natural) {
@@ -36,50 +49,34 @@ func applyClaims(f *ir.Func, claims []bounds.Claim) {
 		case decided:
 			v.ReplaceWith(v.Args[1-truth.Imm])
 		case has(v, bounds.Small):
-			n.small[v], small = true, append(small, v)
+			n.Small[v], small = true, append(small, v)
 		case v.Op == ir.OpNarrow:
 			truncations = append(truncations, v)
 		}
 	}
 	f.Sweep()
 	for v := range f.Values {
-		if v.Op == ir.OpCheck && n.small[v.Args[0]] {
-			n.narrowMessage(v)
+		if v.Op == ir.OpCheck && n.Small[v.Args[0]] {
+			n.NarrowMessage(v)
 		}
 	}
 	for _, v := range small {
 		switch {
 		case v.Op == ir.OpIndex:
-			v.Args[1] = n.low(v.Args[1])
+			v.Args[1] = n.Low(v.Args[1])
 		case v.Type == ir.I64:
-			v.Args = []*ir.Value{n.low(v)}
+			v.Args = []*ir.Value{n.Low(v)}
 			v.Op = ir.OpSExt
 		default:
 			for i, arg := range v.Args {
-				v.Args[i] = n.low(arg)
+				v.Args[i] = n.Low(arg)
 			}
 		}
 	}
 	for _, v := range truncations {
-		if x := v.Args[0]; x.Op != ir.OpPhi || n.lows[x] != nil { // a second copy of a loop's variable may not pay
-			v.ReplaceWith(n.low(x))
+		if x := v.Args[0]; x.Op != ir.OpPhi || n.Has(x) { // a second copy of a loop's variable may not pay
+			v.ReplaceWith(n.Low(x))
 		}
 	}
-	n.place()
-}
-
-// unrollAndProve proves again what unrolling may have brought in reach: a sum of
-// 25 bytes is small, and an index from an array in registers has bounds.
-func (l *lowering) unrollAndProve() {
-	const maxSize = 2000 // to keep compiling quick
-	if !unrollAndPromote(l.f) || l.Prove == nil || Size(l.f) > maxSize {
-		return
-	}
-	for v := range l.f.Values {
-		costly := v.Op.IsDivision() || v.Op.IsMinMax() || v.Op.IsComparison() || v.Op == ir.OpSToF
-		if costly && v.Args[0].Type == ir.I64 {
-			applyClaims(l.f, l.Prove(bounds.Analyse(l.f, bounds.Options{Count: CountOf})))
-			return
-		}
-	}
+	n.Place()
 }

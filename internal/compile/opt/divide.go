@@ -3,42 +3,53 @@ package opt
 import (
 	"math/big"
 	"math/bits"
-	"slices"
 
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
-// divideByMultiplying rewrites each division by a constant or a parameter.
-func (l *lowering) divideByMultiplying() {
-	Rebuild(l.f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+// DivideByMultiplying rewrites each division by a constant or a parameter. The host derives a parameter's multiplier.
+//
+//	q = divu x d    =>    h = mulhiu x m; q = ((x-h)>>s1 + h) >> s2
+func DivideByMultiplying(u *pass.Unit) {
+	divideByMultiplying(u, func(x, d *ir.Value) bool { return false })
+}
+
+// DivideAllButRows leaves the divisions that find an item's row. Neighbouring
+// lanes mostly share that quotient, which the target must be able to see.
+func DivideAllButRows(u *pass.Unit) {
+	divideByMultiplying(u, func(x, d *ir.Value) bool {
+		return (!d.IsConst() || d.Imm >= analysis.LongRow) && analysis.FollowsItem(x)
+	})
+}
+
+func divideByMultiplying(u *pass.Unit, keep func(x, d *ir.Value) bool) {
+	edit.Rebuild(u.Func, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if !v.Op.IsDivision() {
 			return nil
 		}
-		x, d, source := v.Args[0], v.Args[1], v.Args[1]
-		if d.Op == ir.OpNarrow {
-			source = d.Args[0]
-		}
-		if source.Block != nil || d.Is(0) {
+		x, d, source := v.Args[0], v.Args[1], analysis.Wide(v.Args[1])
+		if source.Block != nil || d.Is(0) || keep(x, d) {
 			return nil
 		}
-		if l.Target.Lanes && (!d.IsConst() || d.Imm >= longRow) && followsItem(x, 8) {
-			return nil // neighbouring lanes mostly share the quotient, which the target must be able to see
-		}
 		signed := v.Op == ir.OpDivS || v.Op == ir.OpRemS
-		number := func(derived Derivation, t ir.Type) *ir.Value {
-			arg := Arg{Derived: derived, Type: v.Type, Signed: signed}
+		number := func(derived launch.Derivation, t ir.Type) *ir.Value {
+			arg := launch.Arg{Derived: derived, Type: v.Type, Signed: signed}
 			if d.IsConst() {
 				return b.Const(t, arg.Value([]int64{d.Imm}))
 			}
 			arg.Param = int(source.Imm)
-			return l.derived(arg, t)
+			return u.Derived(arg, t)
 		}
 		quotient := quotientByConstant(b, x, d, signed)
 		if quotient == nil {
 			quotient = quotientOfMagnitudes(b, x, d, signed, func(x *ir.Value) *ir.Value {
-				high := b.Op(ir.OpMulHiU, x, number(Multiplier, v.Type))
-				half := b.Op(ir.OpShrU, b.Op(ir.OpSub, x, high), number(FirstShift, ir.I32))
-				return b.Op(ir.OpShrU, b.Op(ir.OpAdd, half, high), number(SecondShift, ir.I32))
+				high := b.Op(ir.OpMulHiU, x, number(launch.Multiplier, v.Type))
+				half := b.Op(ir.OpShrU, b.Op(ir.OpSub, x, high), number(launch.FirstShift, ir.I32))
+				return b.Op(ir.OpShrU, b.Op(ir.OpAdd, half, high), number(launch.SecondShift, ir.I32))
 			})
 		}
 		if !v.Op.IsRemainder() {
@@ -46,18 +57,6 @@ func (l *lowering) divideByMultiplying() {
 		}
 		return b.Op(ir.OpAdd, x, b.Op(ir.OpMul, quotient, b.Op(ir.OpSub, b.Const(v.Type, 0), d)))
 	})
-}
-
-// longRow is a divisor that spans several vectors of items.
-const longRow = 64
-
-// followsItem reports whether x is a sum, of at most that depth, with the item's index in X as a term.
-func followsItem(x *ir.Value, depth int) bool {
-	switch x.Op {
-	case ir.OpAdd, ir.OpSub, ir.OpSExt, ir.OpZExt, ir.OpNarrow:
-		return depth > 0 && slices.ContainsFunc(x.Args, func(arg *ir.Value) bool { return followsItem(arg, depth-1) })
-	}
-	return (x.Op == ir.OpGlobalID || x.Op == ir.OpLocalID) && x.Imm == 0
 }
 
 func quotientOfMagnitudes(b *ir.Builder, x, d *ir.Value, signed bool, divide func(*ir.Value) *ir.Value) *ir.Value {

@@ -1,14 +1,15 @@
 package opt
 
 import (
-	"math"
-
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // approximate applies FastMath to float32 division and square roots.
+//
+//	fdiv x (sqrt y)    =>    fmul x (approxrsqrt y)
 func approximate(f *ir.Func) {
-	Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if v.Type != ir.F32 {
 			return nil
 		}
@@ -35,10 +36,10 @@ func approximate(f *ir.Func) {
 	})
 }
 
-// fuse makes a fused multiply-add wherever Go allows one and it saves the
-// multiplication. It runs once, before a kernel is specialised, so that all
-// variants round alike.
-func fuse(f *ir.Func) {
+// contractFloats makes a fused multiply-add wherever Go allows one and it saves the multiplication.
+//
+//	fadd (fmul x y) z    =>    fma x y z
+func contractFloats(f *ir.Func) {
 	flow, otherUses := f.Flow(), f.UseCounts()
 	for v := range f.Values {
 		if v.Op == ir.OpFAdd || v.Op == ir.OpFSub {
@@ -47,9 +48,10 @@ func fuse(f *ir.Func) {
 		}
 	}
 	fusable := func(product, sum *ir.Value) bool {
-		return product.Op == ir.OpFMul && otherUses[product.ID] == 0 && flow.LoopOf(product.Block) == flow.LoopOf(sum.Block)
+		sameLoop := flow.LoopOf(product.Block) == flow.LoopOf(sum.Block)
+		return product.Op == ir.OpFMul && otherUses[product.ID] == 0 && sameLoop
 	}
-	Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if v.Op != ir.OpFAdd && v.Op != ir.OpFSub || v.Args[0] == v.Args[1] {
 			return nil
 		}
@@ -76,32 +78,4 @@ func dropRounding(f *ir.Func) {
 		}
 	}
 	f.Sweep()
-}
-
-// floor is a number that x is not below, unless it is NaN. It is -Inf where none is known.
-func floor(x *ir.Value, depth int) float64 {
-	switch {
-	case x.IsConst():
-		return x.Float()
-	case depth == 0:
-	case x.Op == ir.OpFAbs, x.Op == ir.OpFMul && x.Args[0] == x.Args[1]:
-		return 0
-	case x.Op == ir.OpFMA && x.Args[0] == x.Args[1]:
-		return floor(x.Args[2], depth-1)
-	case x.Op == ir.OpFMax:
-		return max(floor(x.Args[0], depth-1), floor(x.Args[1], depth-1))
-	case x.Op == ir.OpFAdd:
-		if a, b := floor(x.Args[0], depth-1), floor(x.Args[1], depth-1); a >= 0 && b >= 0 {
-			return max(a, b)
-		}
-	}
-	return math.Inf(-1)
-}
-
-// markNormalOperand spares the hardware its care for subnormals, as in 1/sqrt(dx*dx + 0.01).
-func markNormalOperand(v *ir.Value) {
-	const smallestNormal = 0x1p-126
-	if (v.Op == ir.OpApproxRsqrt || v.Op == ir.OpApproxSqrt || v.Op == ir.OpApproxLog2) && floor(v.Args[0], 8) >= smallestNormal {
-		v.Imm = 1
-	}
 }

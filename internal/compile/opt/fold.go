@@ -51,7 +51,8 @@ func (s *folder) evaluate(v *ir.Value) *ir.Value {
 	var results [2]*ir.Value
 	for i, x := range operands {
 		result, exact := ir.Eval(v.Op, v.Type, v.Args[0].Type, x[0], x[1], x[2])
-		if results[i] = s.f.Const(v.Type, result); !exact || makesNaN(v.Op, results[i]) {
+		results[i] = s.f.Const(v.Type, result)
+		if !exact || makesNaN(v.Op, results[i]) {
 			return nil
 		}
 		if cond == nil {
@@ -63,19 +64,12 @@ func (s *folder) evaluate(v *ir.Value) *ir.Value {
 
 // makesNaN finds results whose bits the hardware chooses. Folding them would make variants differ.
 func makesNaN(op ir.Op, result *ir.Value) bool {
-	return result.Type.IsFloat() && math.IsNaN(result.Float()) && op != ir.OpBitcast && op != ir.OpSelect && op != ir.OpRounded
+	keepsBits := op == ir.OpBitcast || op == ir.OpSelect || op == ir.OpRounded
+	return result.Type.IsFloat() && math.IsNaN(result.Float()) && !keepsBits
 }
 
 func isConstChoice(v *ir.Value) bool {
 	return v.Op == ir.OpSelect && v.Args[1].IsConst() && v.Args[2].IsConst()
-}
-
-// constOperand returns x and c if v is x op c.
-func constOperand(v *ir.Value, op ir.Op) (x *ir.Value, c int64, ok bool) {
-	if v.Op == op && v.Args[1].IsConst() {
-		return v.Args[0], v.Args[1].Imm, true
-	}
-	return nil, 0, false
 }
 
 func (s *folder) not(c *ir.Value) *ir.Value { return s.withConst(ir.OpXor, c, 1) }
@@ -149,7 +143,8 @@ func (s *folder) foldConversion(v, x *ir.Value) *ir.Value {
 			return x.Args[0]
 		}
 	case ir.OpSExt8, ir.OpSExt16:
-		if x.Op == ir.OpSExt8 || x.Op == v.Op || x.Op == ir.OpLoad && (x.Access.Cell == ir.CellS8 || x.Access.Cell == ir.CellS16 && v.Op == ir.OpSExt16) {
+		narrowCell := x.Access.Cell == ir.CellS8 || x.Access.Cell == ir.CellS16 && v.Op == ir.OpSExt16
+		if x.Op == ir.OpSExt8 || x.Op == v.Op || x.Op == ir.OpLoad && narrowCell {
 			return x
 		}
 	case ir.OpSToF, ir.OpUToF:

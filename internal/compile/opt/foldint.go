@@ -5,13 +5,14 @@ import (
 	"math/bits"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 )
 
 // foldArithmetic also moves constant addends outward, so that neighbouring
 // indexes share all but their last step.
 func (s *folder) foldArithmetic(v, x, y *ir.Value) *ir.Value {
-	xRest, xConst, xAdds := constOperand(x, ir.OpAdd)
-	yRest, yConst, yAdds := constOperand(y, ir.OpAdd)
+	xRest, xConst, xAdds := analysis.ConstOperand(x, ir.OpAdd)
+	yRest, yConst, yAdds := analysis.ConstOperand(y, ir.OpAdd)
 	switch v.Op {
 	case ir.OpAdd:
 		switch {
@@ -39,7 +40,7 @@ func (s *folder) foldArithmetic(v, x, y *ir.Value) *ir.Value {
 		}
 		return s.foldDifference(x, y)
 	case ir.OpMul:
-		switch factor, c, scaled := constOperand(x, ir.OpMul); {
+		switch factor, c, scaled := analysis.ConstOperand(x, ir.OpMul); {
 		case y.Is(0):
 			return y
 		case y.Is(1):
@@ -90,7 +91,7 @@ func (s *folder) foldBits(v, x, y *ir.Value) *ir.Value {
 		}
 	}
 	ones := ir.Canonical(v.Type, -1)
-	inner, c, repeats := constOperand(x, v.Op)
+	inner, c, repeats := analysis.ConstOperand(x, v.Op)
 	switch {
 	case v.Op.IsShift() && (y.Is(0) || x.Is(0)):
 		return x
@@ -106,7 +107,8 @@ func (s *folder) foldBits(v, x, y *ir.Value) *ir.Value {
 		return s.op(v.Op, inner, s.op(v.Op, s.f.Const(v.Type, c), y))
 	case v.Op == ir.OpAnd && y.Is(0), v.Op == ir.OpOr && y.Is(ones):
 		return y
-	case v.Op == ir.OpAnd && y.IsConst() && s.possibleBits(x)&^y.Imm == 0, (v.Op == ir.OpOr || v.Op == ir.OpXor) && y.Is(0):
+	case v.Op == ir.OpAnd && y.IsConst() && s.possibleBits(x)&^y.Imm == 0,
+		(v.Op == ir.OpOr || v.Op == ir.OpXor) && y.Is(0):
 		return x
 	case v.Op == ir.OpXor && v.Type == ir.Bool && y.Is(1):
 		if op := x.Op.Opposite(); op != ir.OpInvalid {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 )
 
 // foldAddress merges constant steps. Indexes keep their form until the kernel
@@ -27,7 +28,7 @@ func (s *folder) foldAddress(v, p *ir.Value) *ir.Value {
 	}
 	i := v.Args[1]
 	v.Size = 0
-	switch rest, c, adds := constOperand(i, ir.OpAdd); {
+	switch rest, c, adds := analysis.ConstOperand(i, ir.OpAdd); {
 	case i.IsConst() || v.Imm == 0:
 		return offset(p, i.Imm*v.Imm)
 	case p.Op == ir.OpOffset:
@@ -42,32 +43,8 @@ func (s *folder) foldAddress(v, p *ir.Value) *ir.Value {
 // starts far enough from wrapping for this to happen many times over.
 const maxSplitIndex = 1 << 20
 
-// constantAddress splits an address into a base and a constant number of bytes.
-func constantAddress(p *ir.Value) (base *ir.Value, offset int64) {
-	for {
-		switch {
-		case p.Op == ir.OpOffset:
-			offset += p.Imm
-		case p.Op == ir.OpIndex && p.Args[1].IsConst():
-			offset += p.Args[1].Imm * p.Imm
-		default:
-			return p, offset
-		}
-		p = p.Args[0]
-	}
-}
-
-// ConstantBytes returns the n bytes at p, if they are constant data.
-func ConstantBytes(p *ir.Value, n int64) (string, bool) {
-	data, offset := constantAddress(p)
-	if data.Op != ir.OpData || offset < 0 || n < 0 || offset > int64(len(data.Text))-n {
-		return "", n == 0
-	}
-	return data.Text[offset : offset+n], true
-}
-
 func (s *folder) foldDataLoad(v *ir.Value) *ir.Value {
-	text, ok := ConstantBytes(v.Args[0], v.Access.Cell.Size())
+	text, ok := analysis.ConstantBytes(v.Args[0], v.Access.Cell.Size())
 	if !ok {
 		return nil
 	}
@@ -76,24 +53,18 @@ func (s *folder) foldDataLoad(v *ir.Value) *ir.Value {
 	return s.f.Const(v.Type, v.Access.Cell.Extend(int64(binary.LittleEndian.Uint64(word[:]))))
 }
 
-// baseOf strips the fields and indexes from an address.
-func baseOf(p *ir.Value) *ir.Value {
-	for p.Op == ir.OpOffset || p.Op == ir.OpIndex {
-		p = p.Args[0]
-	}
-	return p
-}
-
 // foldDirection answers the question by which copy picks its direction, so that
 // it does not keep a variable in memory. Between two objects any answer is right.
 func (s *folder) foldDirection(p, q *ir.Value) *ir.Value {
-	pBase, pOffset := constantAddress(p)
-	qBase, qOffset := constantAddress(q)
+	pBase, pOffset := analysis.ConstantAddress(p)
+	qBase, qOffset := analysis.ConstantAddress(q)
 	if pBase == qBase {
 		return s.f.Bool(pOffset < qOffset)
 	}
 	isObject := func(v *ir.Value) bool { return v.Op == ir.OpParam || isVariable(v) }
-	if p, q = baseOf(p), baseOf(q); p != q && isObject(p) && isObject(q) && (p.Op == ir.OpAlloca || q.Op == ir.OpAlloca) {
+	p, q = analysis.Base(p), analysis.Base(q)
+	twoObjects := p != q && isObject(p) && isObject(q)
+	if twoObjects && (p.Op == ir.OpAlloca || q.Op == ir.OpAlloca) {
 		return s.f.Bool(false)
 	}
 	return nil

@@ -4,15 +4,34 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
-// flattenAll computes both arms of a branch and selects the result, where the
+// IfConvert turns short branches into selects. It is generous where items
+// diverge, since the hardware then runs both arms anyway.
+//
+//	if c { y = add x 1 } else { y = x }    =>    y = select c (add x 1) x
+func IfConvert(f *ir.Func) {
+	const uniformLimit, divergentLimit = 6, 24
+	perItem := analysis.Dependents(f, func(v *ir.Value) bool {
+		return v.Op == ir.OpGlobalID || v.Op == ir.OpLocalID || v.Op.Effect() == ir.Syncs
+	})
+	ifConvert(f, func(cond *ir.Value) int {
+		if int(cond.ID) < len(perItem) && !perItem[cond.ID] {
+			return uniformLimit
+		}
+		return divergentLimit
+	})
+}
+
+// ifConvert computes both arms of a branch and selects the result, where the
 // arms are pure and together cost no more than the limit for its condition.
-func flattenAll(f *ir.Func, limit func(cond *ir.Value) int) {
+func ifConvert(f *ir.Func, limit func(cond *ir.Value) int) {
 	for changed := true; changed; {
 		changed = false
 		for _, b := range slices.Backward(slices.Clone(f.Blocks)) {
-			for b.Exit == ir.ExitBranch && (flatten(b, limit(b.Args[0])) || mergeConditions(b, limit(b.Args[0]))) {
+			for b.Exit == ir.ExitBranch && (convertBranch(b, limit(b.Args[0])) || mergeConditions(b, limit(b.Args[0]))) {
 				changed = true
 			}
 		}
@@ -22,39 +41,26 @@ func flattenAll(f *ir.Func, limit func(cond *ir.Value) int) {
 	}
 }
 
-// flatten is generous where items part ways, since the hardware then runs both arms anyway.
-func (l *lowering) flatten() {
-	const uniformLimit, divergentLimit = 6, 24
-	perItem := dependents(l.f, func(v *ir.Value) bool {
-		return v.Op == ir.OpGlobalID || v.Op == ir.OpLocalID || v.Op.Effect() == ir.Syncs
-	})
-	flattenAll(l.f, func(cond *ir.Value) int {
-		if int(cond.ID) < len(perItem) && !perItem[cond.ID] {
-			return uniformLimit
-		}
-		return divergentLimit
-	})
-}
-
 // isArm reports whether b is entered one way only and can be run when it need not.
 func isArm(b *ir.Block) bool {
-	return len(b.Preds) == 1 && !slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op.Effect() != ir.Pure })
+	return len(b.Preds) == 1 && analysis.AllPure(b.Values)
 }
 
-func flatten(b *ir.Block, limit int) bool {
+func convertBranch(b *ir.Block, limit int) bool {
 	var arms []*ir.Block
 	var last, joins [2]*ir.Block
 	for i, succ := range b.Succs {
-		if last[i], joins[i] = b, succ; isArm(succ) && succ.Exit == ir.ExitJump {
+		last[i], joins[i] = b, succ
+		if isArm(succ) && succ.Exit == ir.ExitJump {
 			last[i], joins[i], arms = succ, succ.Succs[0], append(arms, succ)
 		}
 	}
 	join := joins[0]
-	if join != joins[1] || blockCost(arms...) > limit {
+	if join != joins[1] || analysis.BlockCost(arms...) > limit {
 		return false
 	}
 	for _, arm := range arms {
-		hoistAll(arm, b)
+		edit.MoveValues(arm, b)
 	}
 	selectOnEdges(b, b.Args[0], join, last[0], last[1])
 	join.Preds[join.PredIndex(last[0])] = b
@@ -69,7 +75,8 @@ func flatten(b *ir.Block, limit int) bool {
 	b.Exit, b.Args, b.Succs = ir.ExitJump, nil, []*ir.Block{join}
 	if len(join.Preds) == 1 && join != b {
 		for _, v := range join.Values {
-			if b.Append(v); v.Op == ir.OpPhi {
+			b.Append(v)
+			if v.Op == ir.OpPhi {
 				v.ReplaceWith(v.Args[0])
 			}
 		}
@@ -77,13 +84,6 @@ func flatten(b *ir.Block, limit int) bool {
 		b.TakeExit(join)
 	}
 	return true
-}
-
-func hoistAll(from, to *ir.Block) {
-	for _, v := range from.Values {
-		to.Append(v)
-	}
-	from.Values = nil
 }
 
 // selectOnEdges gives both edges into join the value that cond picks between them.
@@ -100,10 +100,11 @@ func mergeConditions(b *ir.Block, limit int) bool {
 	for i, second := range b.Succs {
 		shared := b.Succs[1-i]
 		j := slices.Index(second.Succs, shared)
-		if second.Exit != ir.ExitBranch || j < 0 || !isArm(second) || blockCost(second) > limit/2 || second == b {
+		sharesTarget := second != b && second.Exit == ir.ExitBranch && j >= 0
+		if !sharesTarget || !isArm(second) || analysis.BlockCost(second) > limit/2 {
 			continue
 		}
-		hoistAll(second, b)
+		edit.MoveValues(second, b)
 		build := &ir.Builder{Block: b, Pos: second.Args[0].Pos}
 		goesOn, leaves := b.Args[0], second.Args[0]
 		if i == 1 {

@@ -4,18 +4,22 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 	"github.com/sickle/sickle/internal/ir/poly"
 )
 
-// regroupIndexes spells every index as a sum in one order: what changes least
+// ReassociateIndexes spells every index as a sum in one order: what changes least
 // first, and the constant last. Equal addresses then become one value, near
 // ones share a base, and a loop keeps only its own terms.
-func regroupIndexes(f *ir.Func) {
+//
+//	index a ((k+1)*n + i)    =>    index a (i + n + k*n)
+func ReassociateIndexes(f *ir.Func) {
 	flow, polys := f.Flow(), poly.Table{}
 	rank := func(t poly.Term) (rank int) {
 		for _, factor := range t.Factors() {
 			if factor.Block != nil && factor.Op != ir.OpNarrow {
-				rank = max(rank, 2*depthOf(flow.LoopOf(factor.Block))+1)
+				rank = max(rank, 2*analysis.LoopDepth(flow, factor.Block)+1)
 			}
 		}
 		if rank == 0 {
@@ -23,7 +27,7 @@ func regroupIndexes(f *ir.Func) {
 		}
 		return rank
 	}
-	Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if v.Op == ir.OpIndex && v.Args[1].Block != nil {
 			p := polys.Of(v.Args[1])
 			p.Terms = slices.Clone(p.Terms)

@@ -3,70 +3,48 @@ package opt
 import (
 	"slices"
 
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
-func accessBytes(v *ir.Value) int64 {
-	if v.Op == ir.OpLoadVec || v.Op == ir.OpStoreVec {
-		return v.Imm * v.Access.Cell.Size()
+// KeepInRegisters avoids loading what is at hand, and storing what will be overwritten:
+// scalar promotion in loops, load forwarding, and dead store elimination.
+//
+//	loop { store p (add (load p) x) }      =>    s = load p; loop { s = add s x }; store p s
+//	store p x; y = load p; store p z       =>    y = x; store p z
+func KeepInRegisters(u *pass.Unit) {
+	for promoteInLoops(u) {
+		Tidy(u.Func)
 	}
-	return v.Access.Cell.Size()
+	forwardLoads(u)
+	dropOverwrittenStores(u)
 }
 
-// conflict reports whether the order of the plain access v and the op w matters.
-func (l *lowering) conflict(v, w *ir.Value) bool {
-	a, b := v.Access, w.Access
-	switch effect := w.Op.Effect(); {
-	case effect == ir.Signals:
-		return v.Op == ir.OpStore && a.Cell == ir.CellU8 && readsString(w)
-	case effect < ir.Reads, (a.Flags|b.Flags)&ir.ReadOnly != 0:
-		return false
-	case effect == ir.Reads && v.Op.Effect() == ir.Reads, w.Op == ir.OpShuffle, w.Op == ir.OpBallot:
-		return false
-	// No item waits for another with a relaxed update, which only counts or marks.
-	case effect == ir.Syncs && a.Space != ir.SpacePrivate && (!w.Op.IsAtomicUpdate() || b.Flags&ir.Ordered != 0):
-		return true
-	case !w.Op.IsMemory(), a.Space != b.Space && a.Space != ir.SpaceUnknown && b.Space != ir.SpaceUnknown:
-		return false
-	case a.Class != b.Class && a.Class != 0 && b.Class != 0:
-		return !l.Alone(a.Class) && !l.Alone(b.Class)
-	}
-	vBase, vOffset := constantAddress(v.Args[0].Resolved())
-	wBase, wOffset := constantAddress(w.Args[0].Resolved())
-	return vBase != wBase || vOffset < wOffset+accessBytes(w) && wOffset < vOffset+accessBytes(v)
-}
+func isPlainAccess(v *ir.Value) bool { return v.Op == ir.OpLoad || v.Op == ir.OpStore }
 
-// readsString reports whether v's message has a string, whose bytes the kernel may have stored.
-func readsString(v *ir.Value) bool {
-	return v.Msg.Has(ir.ArgString)
-}
+// isClobber reports whether a load may give another value after v.
+func isClobber(v *ir.Value) bool { return v.Op.Effect() == ir.Writes || v.Op.Effect() == ir.Syncs }
 
+// sameCell reports whether w is a plain access to the same cell as v.
 func sameCell(v, w *ir.Value) bool {
-	return v.Args[0].Resolved() == w.Args[0].Resolved() && v.Access.Cell == w.Access.Cell && v.Op != ir.OpLoadVec && w.Op != ir.OpLoadVec
-}
-
-// keepInRegisters avoids loading what is at hand, and storing what will be overwritten.
-func (l *lowering) keepInRegisters() {
-	for l.promoteInLoops() {
-		Tidy(l.f)
-	}
-	l.forwardLoads()
-	l.dropOverwrittenStores()
+	return isPlainAccess(w) && v.Args[0].Resolved() == w.Args[0].Resolved() && v.Access.Cell == w.Access.Cell
 }
 
 // maxRemembered bounds the accesses that a pass compares each new one with.
 const maxRemembered = 96
 
-func (l *lowering) forwardLoads() {
-	flow := l.f.Flow()
-	known := make([][]*ir.Value, l.f.NumBlocks()) // the accesses whose values still hold at each block's end
+func forwardLoads(u *pass.Unit) {
+	flow := u.Func.Flow()
+	known := make([][]*ir.Value, u.Func.NumBlocks()) // the accesses whose values still hold at each block's end
 	forget := func(accesses []*ir.Value, w *ir.Value) []*ir.Value {
-		if w.Op.Effect() != ir.Writes && w.Op.Effect() != ir.Syncs {
+		if !isClobber(w) {
 			return accesses
 		}
-		return slices.DeleteFunc(accesses, func(v *ir.Value) bool { return l.conflict(v, w) })
+		return slices.DeleteFunc(accesses, func(v *ir.Value) bool { return u.Conflict(v, w) })
 	}
-	l.f.Order()
+	u.Func.Order()
 	enter := func(b *ir.Block) {
 		idom := flow.Idom(b)
 		if idom == nil {
@@ -77,20 +55,21 @@ func (l *lowering) forwardLoads() {
 			if pred == idom || len(known[b.ID]) == 0 {
 				continue
 			}
-			for between := range reach(pred, func(b *ir.Block) []*ir.Block { return b.Preds }, func(b *ir.Block) bool { return b != idom }) {
+			for between := range analysis.Reach(pred, analysis.Preds, func(b *ir.Block) bool { return b != idom }) {
 				for _, w := range between.Values {
 					known[b.ID] = forget(known[b.ID], w)
 				}
 			}
 		}
 	}
-	for _, block := range l.f.Blocks {
+	for _, block := range u.Func.Blocks {
 		enter(block)
 		accesses, values := known[block.ID], block.Values
 		block.Values = nil
 		for _, v := range values {
-			plain := (v.Op == ir.OpLoad || v.Op == ir.OpStore) && v.Access.Flags&ir.ReadOnly == 0
-			if i := slices.IndexFunc(accesses, func(w *ir.Value) bool { return plain && v.Op == ir.OpLoad && sameCell(v, w) }); i >= 0 {
+			plain := isPlainAccess(v) && v.Access.Flags&ir.ReadOnly == 0
+			holds := func(w *ir.Value) bool { return plain && v.Op == ir.OpLoad && sameCell(v, w) }
+			if i := slices.IndexFunc(accesses, holds); i >= 0 {
 				if w := accesses[i]; w.Op == ir.OpLoad {
 					v.ReplaceWith(w)
 				} else {
@@ -98,17 +77,18 @@ func (l *lowering) forwardLoads() {
 				}
 				continue
 			}
-			if accesses = forget(accesses, block.Append(v)); plain {
+			accesses = forget(accesses, block.Append(v))
+			if plain {
 				accesses = append(accesses[max(0, len(accesses)-maxRemembered):], v)
 			}
 		}
 		known[block.ID] = accesses
 	}
-	l.f.Sweep()
+	u.Func.Sweep()
 }
 
-func (l *lowering) dropOverwrittenStores() {
-	for _, b := range l.f.Blocks {
+func dropOverwrittenStores(u *pass.Unit) {
+	for _, b := range u.Func.Blocks {
 		var later []*ir.Value
 		for _, v := range slices.Backward(b.Values) {
 			switch {
@@ -116,36 +96,25 @@ func (l *lowering) dropOverwrittenStores() {
 				v.Delete()
 			case v.Op == ir.OpStore:
 				later = append(later[max(0, len(later)-maxRemembered):], v)
-			case v.Op.Effect() == ir.Reads || v.Op.Effect() == ir.Syncs || readsString(v):
-				later = slices.DeleteFunc(later, func(w *ir.Value) bool { return l.conflict(w, v) })
+			case v.Op.Effect() == ir.Reads || v.Op.Effect() == ir.Syncs || v.Msg.Has(ir.ArgString):
+				later = slices.DeleteFunc(later, func(w *ir.Value) bool { return u.Conflict(w, v) })
 			}
 		}
 	}
-	l.f.Sweep()
+	u.Func.Sweep()
 }
 
 // promoteInLoops keeps a cell that every iteration of a loop stores to, such as
 // c[i] in "c[i] += x", in a variable, and stores it once afterwards.
-func (l *lowering) promoteInLoops() bool {
-	for _, loop := range loopsOf(l.f) {
-		var stores []*ir.Value
-		for v := range loop.values {
-			if v.Op == ir.OpCheck { // it may be what makes later addresses safe
-				break
-			}
-			if v.Op == ir.OpStore && !loop.varies(v.Args[0]) && loop.alwaysRuns(v.Block) && !slices.ContainsFunc(stores, func(w *ir.Value) bool { return sameCell(v, w) }) &&
-				!loop.has(func(w *ir.Value) bool {
-					return l.conflict(v, w) && !((w.Op == ir.OpLoad || w.Op == ir.OpStore) && sameCell(v, w))
-				}) {
-				stores = append(stores, v)
-			}
-		}
+func promoteInLoops(u *pass.Unit) bool {
+	for _, loop := range edit.Loops(u.Func) {
+		stores := promotableStores(u, loop)
 		if stores == nil {
 			continue
 		}
 		var exits []*ir.Block
-		for _, b := range loop.exits() {
-			exits = append(exits, b.SplitEdge(b.Succs[loop.exitOf(b)]))
+		for _, b := range loop.Exits() {
+			exits = append(exits, b.SplitEdge(b.Succs[loop.ExitOf(b)]))
 		}
 		for _, store := range stores {
 			promoteCell(loop, *store, exits)
@@ -155,14 +124,32 @@ func (l *lowering) promoteInLoops() bool {
 	return false
 }
 
-func promoteCell(l loop, store ir.Value, exits []*ir.Block) {
+// promotableStores lists a store for each invariant cell that the loop is sure to store to, and reaches in no other way.
+func promotableStores(u *pass.Unit, loop analysis.Loop) (stores []*ir.Value) {
+	last := loop.LastCertain()
+	for v := range loop.Values {
+		if v.Op == ir.OpCheck { // it may be what makes later addresses safe
+			break
+		} else if v.Op != ir.OpStore || loop.Defines(v.Args[0]) || !loop.Flow.Dominates(v.Block, last) {
+			continue
+		}
+		listed := slices.ContainsFunc(stores, func(w *ir.Value) bool { return sameCell(v, w) })
+		if !listed && !loop.Has(func(w *ir.Value) bool { return u.Conflict(v, w) && !sameCell(v, w) }) {
+			stores = append(stores, v)
+		}
+	}
+	return stores
+}
+
+func promoteCell(l analysis.Loop, store ir.Value, exits []*ir.Block) {
 	store.Args = slices.Clone(store.Args)
-	b, private := &ir.Builder{Block: l.preheader, Pos: store.Pos}, ir.Access{Cell: store.Access.Cell, Space: ir.SpacePrivate}
+	b := &ir.Builder{Block: l.Preheader, Pos: store.Pos}
+	private := ir.Access{Cell: store.Access.Cell, Space: ir.SpacePrivate}
 	variable := b.Op(ir.OpAlloca)
 	variable.Size = 8
 	b.Memory(ir.OpStore, private, variable, b.Memory(ir.OpLoad, store.Access, store.Args[0]))
-	for v := range l.values {
-		if (v.Op == ir.OpLoad || v.Op == ir.OpStore) && sameCell(v, &store) {
+	for v := range l.Values {
+		if sameCell(&store, v) {
 			v.Args[0], v.Access = variable, private
 		}
 	}

@@ -6,8 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/target"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // interpret runs a function of integers, and returns its result.
@@ -61,22 +63,25 @@ func TestDivisionByMultiplyingIsExact(t *testing.T) {
 					continue
 				}
 				for _, constant := range []bool{false, true} {
-					l := &lowering{Spec: &Spec{Target: &target.Target{}}, Lowered: Lowered{Args: []Arg{{Param: 0}, {Param: 1}}}, f: ir.NewFunc("f")}
-					b, x, y := &ir.Builder{Block: l.f.Entry()}, l.f.NewParam(typ, "x"), l.f.NewParam(typ, "d")
+					f := ir.NewFunc("f")
+					f.NewParam(typ, "x")
+					f.NewParam(typ, "d")
+					l := pass.NewUnit(f, &launch.Spec{}, nil)
+					b, x, y := &ir.Builder{Block: l.Func.Entry()}, l.Func.Params[0], l.Func.Params[1]
 					if constant {
 						y = b.Const(typ, d)
 					}
 					b.Block.Return(b.Op(op, x, y))
-					if l.divideByMultiplying(); strings.Contains(l.f.String(), "= "+op.String()) {
-						t.Fatalf("a division is left:\n%s", l.f)
+					if DivideByMultiplying(l); strings.Contains(l.Func.String(), "= "+op.String()) {
+						t.Fatalf("a division is left:\n%s", l.Func)
 					}
 					for _, x := range append(numbers[:len(numbers):len(numbers)], 0, d-1, d+1, 3*d, 3*d-1, -numbers[i]) {
 						var args []int64
 						for _, arg := range l.Args {
 							args = append(args, arg.Value([]int64{x, d}))
 						}
-						if want, _ := ir.Eval(op, typ, typ, ir.Canonical(typ, x), d, 0); interpret(l.f, args...) != want {
-							t.Fatalf("%s.%s(%d, %d), constant: %t, is %d, want %d", op, typ, x, d, constant, interpret(l.f, args...), want)
+						if want, _ := ir.Eval(op, typ, typ, ir.Canonical(typ, x), d, 0); interpret(l.Func, args...) != want {
+							t.Fatalf("%s.%s(%d, %d), constant: %t, is %d, want %d", op, typ, x, d, constant, interpret(l.Func, args...), want)
 						}
 					}
 				}
@@ -122,7 +127,7 @@ func randomFlow(r *rand.Rand) *ir.Func {
 	end.Return(b.Op(ir.OpAdd, load(1), b.Op(ir.OpMul, load(2), b.Const(ir.I64, 31))))
 	f.Order()
 	promote(f)
-	removeDead(f)
+	edit.RemoveDead(f)
 	return f
 }
 
@@ -131,9 +136,12 @@ func TestControlFlowPassesKeepResults(t *testing.T) {
 		name string
 		run  func(*ir.Func)
 	}{
-		{"MakeReducible", MakeReducible}, {"Tidy", Tidy}, {"rewriteInductions", rewriteInductions},
-		{"flattenAll", func(f *ir.Func) { flattenAll(f, func(*ir.Value) int { return 20 }) }},
-		{"rotateLoops", rotateLoops}, {"mergeInductions", mergeInductions}, {"Unroll", func(f *ir.Func) { unrollAndPromote(f) }}, {"sinkIntoBranches", sinkIntoBranches},
+		{"MakeReducible", edit.MakeReducible}, {"Tidy", Tidy}, {"rewriteInductions", rewriteInductions},
+		{"ifConvert", func(f *ir.Func) { ifConvert(f, func(*ir.Value) int { return 20 }) }},
+		{"RotateLoops", RotateLoops}, {"MergeInductions", MergeInductions}, {"Unroll", func(f *ir.Func) {
+			for Tidy(f); Unroll(f); Tidy(f) {
+			}
+		}}, {"Sink", Sink},
 	}
 	for seed := range uint64(1500) {
 		original := randomFlow(rand.New(rand.NewPCG(seed, 2)))

@@ -4,25 +4,29 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // promote turns each variable whose address goes nowhere, and is used only at
-// constant offsets, into SSA values. It reports whether there was one.
+// constant offsets, into SSA values, as LLVM's SROA does. It reports whether there was one.
+//
+//	p = alloca; store p x; y = load p    =>    y = x
 func promote(f *ir.Func) bool {
 	variables := findVariables(f)
 	type slot struct {
 		alloca *ir.Value
 		offset int64
 	}
-	var phis []*ir.Value
-	slots := map[slot]*variable{}
+	var ssa edit.SSA
+	slots := map[slot]*edit.Variable{}
 	for alloca, use := range variables {
 		if use.escapes || use.indexed || !use.cellsAgree() {
 			delete(variables, alloca)
 			continue
 		}
 		for _, cell := range use.cells {
-			slots[slot{alloca, cell.offset}] = newVariable(cell.cell.Type(), &phis)
+			slots[slot{alloca, cell.offset}] = ssa.Variable(cell.cell.Type())
 		}
 	}
 	if len(variables) == 0 {
@@ -30,37 +34,36 @@ func promote(f *ir.Func) bool {
 	}
 	type pendingLoad struct {
 		load *ir.Value
-		from *variable
+		from *edit.Variable
 	}
 	var pending []pendingLoad
-	Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if use := variables[v]; use != nil {
 			for _, cell := range use.cells {
-				slots[slot{v, cell.offset}].end[b.Block] = b.Const(cell.cell.Type(), 0)
+				slots[slot{v, cell.offset}].End[b.Block] = b.Const(cell.cell.Type(), 0)
 			}
 		}
-		if v.Op != ir.OpLoad && v.Op != ir.OpStore {
+		if !isPlainAccess(v) {
 			return nil
 		}
-		base, offset := constantAddress(v.Args[0])
+		base, offset := analysis.ConstantAddress(v.Args[0])
 		x := slots[slot{base, offset}]
 		switch {
 		case x == nil:
 			return nil
 		case v.Op == ir.OpStore:
-			x.end[b.Block] = asStored(b, v.Access.Cell, v.Args[1])
+			x.End[b.Block] = asStored(b, v.Access.Cell, v.Args[1])
 			return v.Args[1]
-		case x.end[b.Block] != nil:
-			return x.end[b.Block]
+		case x.End[b.Block] != nil:
+			return x.End[b.Block]
 		}
 		pending = append(pending, pendingLoad{v, x})
 		return nil
 	})
 	for _, p := range pending {
-		p.load.ReplaceWith(p.from.atStart(p.load.Block))
+		p.load.ReplaceWith(p.from.AtStart(p.load.Block))
 	}
-	placePhis(phis)
-	f.Sweep()
+	ssa.Finish(f)
 	return true
 }
 
@@ -114,7 +117,7 @@ func findVariables(f *ir.Func) map[*ir.Value]*variableUse {
 	}
 	escape := func(args []*ir.Value) {
 		for _, arg := range args {
-			if base := baseOf(arg); base.Op == ir.OpAlloca {
+			if base := analysis.Base(arg); base.Op == ir.OpAlloca {
 				variables[base].escapes = true
 			}
 		}
@@ -126,8 +129,8 @@ func findVariables(f *ir.Func) map[*ir.Value]*variableUse {
 			case ir.OpOffset, ir.OpIndex:
 			case ir.OpLoad, ir.OpStore:
 				escape(v.Args[1:])
-				if use := variables[baseOf(v.Args[0])]; use != nil {
-					base, offset := constantAddress(v.Args[0])
+				if use := variables[analysis.Base(v.Args[0])]; use != nil {
+					base, offset := analysis.ConstantAddress(v.Args[0])
 					use.indexed = use.indexed || base.Op != ir.OpAlloca
 					use.cells = append(use.cells, cellAt{offset, v.Access.Cell})
 					use.hasFuncs = use.hasFuncs || v.Access.Role == ir.RoleFunc || v.Access.Role == ir.RoleBoxed
@@ -150,10 +153,10 @@ func forwardClosures(f *ir.Func) (changed bool) {
 	stores := map[field][]*ir.Value{}
 	var flow *ir.Flow
 	for v := range f.Values {
-		if v.Op != ir.OpLoad && v.Op != ir.OpStore {
+		if !isPlainAccess(v) {
 			continue
 		}
-		base, offset := constantAddress(v.Args[0].Resolved())
+		base, offset := analysis.ConstantAddress(v.Args[0].Resolved())
 		if base.Op != ir.OpAlloca {
 			continue
 		} else if v.Op == ir.OpStore {
@@ -161,7 +164,8 @@ func forwardClosures(f *ir.Func) (changed bool) {
 			continue
 		}
 		code, only := stores[field{base, ir.ClosureCode}], stores[field{base, offset}]
-		if len(code) != 1 || code[0].Access.Role != ir.RoleCode || len(only) != 1 || only[0].Access.Cell != v.Access.Cell {
+		isClosure := len(code) == 1 && code[0].Access.Role == ir.RoleCode
+		if !isClosure || len(only) != 1 || only[0].Access.Cell != v.Access.Cell {
 			continue
 		}
 		if flow == nil {

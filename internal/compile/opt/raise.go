@@ -4,11 +4,14 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 )
 
-// raiseOverBranches moves a loop's checks and read-only loads up, past branches
+// RaiseOverBranches moves a loop's checks and read-only loads up, past branches
 // that only compute, so that the loads of several iterations start together.
-func raiseOverBranches(f *ir.Func) {
+//
+//	x = load a[i]; if x > 0 { pure }; y = load a[i+1]    =>    x = load a[i]; y = load a[i+1]; if x > 0 { pure }
+func RaiseOverBranches(f *ir.Func) {
 	flow, top := f.Flow(), map[*ir.Block]*ir.Block{}
 	for _, b := range flow.Order {
 		if len(b.Preds) < 2 || flow.LoopOf(b) == nil || !onlyComputesAbove(b, flow) {
@@ -18,13 +21,12 @@ func raiseOverBranches(f *ir.Func) {
 		if higher := top[to]; higher != nil {
 			to = higher
 		}
-		var movable func(v *ir.Value) bool
+		var stuck func(v *ir.Value) bool
 		answers := map[*ir.Value]bool{}
-		movable = func(v *ir.Value) bool {
+		stuck = func(v *ir.Value) bool {
 			answer, asked := answers[v]
-			if !asked {
-				answer = v.Block == nil || flow.Dominates(v.Block, to) ||
-					(v.Op.Effect() == ir.Pure || v.Op == ir.OpResult) && !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !movable(arg) })
+			if !asked && v.Block != nil && !flow.Dominates(v.Block, to) {
+				answer = v.Op.Effect() != ir.Pure && v.Op != ir.OpResult || slices.ContainsFunc(v.Args, stuck)
 				answers[v] = answer
 			}
 			return answer
@@ -42,7 +44,7 @@ func raiseOverBranches(f *ir.Func) {
 		for _, v := range b.Values {
 			if v.Op.Effect() <= ir.Pinned {
 				continue
-			} else if v.Op != ir.OpCheck && v.Access.Flags&ir.ReadOnly == 0 || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !movable(arg) }) {
+			} else if v.Op != ir.OpCheck && v.Access.Flags&ir.ReadOnly == 0 || slices.ContainsFunc(v.Args, stuck) {
 				delete(top, b)
 				break
 			}
@@ -57,14 +59,18 @@ func raiseOverBranches(f *ir.Func) {
 // onlyComputesAbove reports whether every path from b's dominator comes to b, with no loop and no effect on the way.
 func onlyComputesAbove(b *ir.Block, flow *ir.Flow) bool {
 	top := flow.Idom(b)
-	between := reach(b, func(b *ir.Block) []*ir.Block { return b.Preds }, func(b *ir.Block) bool { return b != top })
+	between := analysis.Reach(b, analysis.Preds, func(b *ir.Block) bool { return b != top })
+	outside := func(b *ir.Block) bool { return !between[b] }
 	leaves := func(from *ir.Block) bool {
-		return flow.LoopOf(from) != flow.LoopOf(b) || slices.ContainsFunc(from.Succs, func(succ *ir.Block) bool { return !between[succ] })
+		return flow.LoopOf(from) != flow.LoopOf(b) || slices.ContainsFunc(from.Succs, outside)
 	}
 	for block := range between {
-		if block != b && (leaves(block) || slices.ContainsFunc(block.Values, func(v *ir.Value) bool { return v.Op.Effect() > ir.Pinned || v.Op == ir.OpAlloca })) {
+		if block != b && (leaves(block) || slices.ContainsFunc(block.Values, hasEffect)) {
 			return false
 		}
 	}
 	return !leaves(top)
 }
+
+// hasEffect reports whether v does more than compute.
+func hasEffect(v *ir.Value) bool { return v.Op.Effect() > ir.Pinned || v.Op == ir.OpAlloca }

@@ -1,6 +1,10 @@
 package opt
 
-import "github.com/sickle/sickle/internal/ir"
+import (
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
+)
 
 // Limits on the arrays that are indexed by selects. Calls through a table of
 // funcs or interfaces gain more, so those may be longer.
@@ -12,18 +16,21 @@ const (
 
 // SelectElements rewrites each access to a small array with a variable index
 // as a choice among its elements, so that [promote] can put it in registers.
+//
+//	x = load a[i]    =>    x = select (eq i 1) (load a[1]) (load a[0])
 func SelectElements(f *ir.Func, onlyFuncs bool) (changed bool) {
 	variables := findVariables(f)
 	indexOf := func(v *ir.Value) (alloca, index *ir.Value, offset, first, count int64) {
-		if v.Op != ir.OpLoad && v.Op != ir.OpStore || variables[baseOf(v.Args[0])] == nil {
+		if !isPlainAccess(v) || variables[analysis.Base(v.Args[0])] == nil {
 			return nil, nil, 0, 0, 0
 		}
-		index, offset = constantAddress(v.Args[0])
-		if alloca = baseOf(index); index == alloca {
+		index, offset = analysis.ConstantAddress(v.Args[0])
+		if alloca = analysis.Base(index); index == alloca {
 			return nil, nil, 0, 0, 0
 		}
-		base, start := constantAddress(index.Args[0])
-		if bytes := max(index.Size, index.Args[0].Size); base == alloca && index.Imm > 0 {
+		base, start := analysis.ConstantAddress(index.Args[0])
+		if base == alloca && index.Imm > 0 {
+			bytes := max(index.Size, index.Args[0].Size)
 			// Folding may have moved part of the index into the offset, as in a[i+1].
 			within := (offset%index.Imm + index.Imm) % index.Imm
 			first = (within - offset) / index.Imm
@@ -38,7 +45,7 @@ func SelectElements(f *ir.Func, onlyFuncs bool) (changed bool) {
 			use.escapes = use.escapes || count <= 0 || !small && !(use.hasFuncs && count <= maxTableElements)
 		}
 	}
-	Rebuild(f, func(b *ir.Builder, v *ir.Value) (result *ir.Value) {
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) (result *ir.Value) {
 		alloca, index, offset, first, count := indexOf(v)
 		if alloca == nil || variables[alloca].escapes {
 			return nil

@@ -2,17 +2,22 @@ package opt
 
 import (
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 	"github.com/sickle/sickle/internal/ir/poly"
 )
 
 // Simplify folds constants and identities, merges equal values, drops checks
 // and branches that an earlier one decides, and removes dead code and blocks.
+// It is global value numbering along the dominator tree, run to a fixed point.
+//
+//	x = add i 0; check (ltu x n); check (ltu i n)    =>    check (ltu i n)
 func Simplify(f *ir.Func) {
 	f.Sweep()
 	for {
-		tidyBlocks(f)
+		edit.MergeBlocks(f)
 		again := foldValues(f)
-		removeDead(f)
+		edit.RemoveDead(f)
 		if !again {
 			return
 		}
@@ -57,11 +62,13 @@ type knownCondition struct {
 }
 
 func foldValues(f *ir.Func) (again bool) {
-	s := &folder{f: f, flow: f.Flow(), numbers: make(map[valueKey]*ir.Value, Size(f)),
-		known: map[valueKey]knownCondition{}, texts: map[string]int64{}, polys: poly.Table{}, bits: map[*ir.Value]int64{}}
+	s := &folder{
+		f: f, flow: f.Flow(), numbers: make(map[valueKey]*ir.Value, analysis.Size(f)),
+		known: map[valueKey]knownCondition{}, texts: map[string]int64{}, polys: poly.Table{}, bits: map[*ir.Value]int64{},
+	}
 	s.walk(f.Entry())
 	f.Sweep()
-	return removeTrivialPhis(f) || s.again
+	return edit.MergePhis(f) || s.again
 }
 
 func (s *folder) walk(b *ir.Block) {
@@ -73,9 +80,7 @@ func (s *folder) walk(b *ir.Block) {
 	b.Values = make([]*ir.Value, 0, len(values))
 	for i, v := range values {
 		s.pos = v.Pos
-		for i, arg := range v.Args {
-			v.Args[i] = arg.Resolved()
-		}
+		edit.ResolveArgs(v)
 		if v.Op == ir.OpCheck || v.Op == ir.OpRefuse {
 			if s.check(v) {
 				continue
@@ -83,7 +88,7 @@ func (s *folder) walk(b *ir.Block) {
 			if i+1 < len(values) || b.Exit != ir.ExitUnreachable {
 				s.again = true
 			}
-			setExit(b, ir.ExitUnreachable)
+			edit.SetExit(b, ir.ExitUnreachable)
 			return
 		}
 		if w := s.place(v); w != v {

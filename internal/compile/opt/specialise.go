@@ -4,7 +4,11 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/compile/bounds"
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 	"github.com/sickle/sickle/internal/ir/poly"
 )
 
@@ -26,16 +30,16 @@ func (b LoopBound) IsSmall(params []int64) bool {
 func LoopBounds(f *ir.Func) (all []LoopBound) {
 	f = f.Clone()
 	most := map[int]int64{}
-	for _, l := range loopsOf(f) {
+	for _, l := range edit.Loops(f) {
 		limit := int64(maxFixedBound)
-		if l.has(l.indexesArray) {
-			limit = maxTrips
+		if indexesArray(l) {
+			limit = analysis.MaxTrips
 		}
-		for _, p := range l.boundingParams() {
+		for _, p := range boundingParams(l) {
 			most[int(p.Imm)] = max(most[int(p.Imm)], limit)
 		}
 	}
-	for param := NumInputs; param < len(f.Params); param++ {
+	for param := launch.NumInputs; param < len(f.Params); param++ {
 		if most[param] > 0 {
 			all = append(all, LoopBound{param, most[param]})
 		}
@@ -43,14 +47,14 @@ func LoopBounds(f *ir.Func) (all []LoopBound) {
 	return all
 }
 
-func (l loop) boundingParams() (params []*ir.Value) {
-	for _, exit := range l.exits() {
+func boundingParams(l analysis.Loop) (params []*ir.Value) {
+	for _, exit := range l.Exits() {
 		var found []*ir.Value
-		if l.flow.Dominates(exit, l.latch) && l.dependsOnlyOnParams(exit.Args[0], map[*ir.Value]bool{}, &found) {
+		if l.OnEveryTrip(exit) && dependsOnlyOnParams(l, exit.Args[0], map[*ir.Value]bool{}, &found) {
 			params = append(params, found...)
 		}
 	}
-	if _, width, ok := l.window(); ok {
+	if _, width, ok := window(l); ok {
 		for i := range width.Terms {
 			params = append(params, width.Terms[i].Factors()...)
 		}
@@ -58,7 +62,7 @@ func (l loop) boundingParams() (params []*ir.Value) {
 	return params
 }
 
-func (l loop) dependsOnlyOnParams(v *ir.Value, visited map[*ir.Value]bool, params *[]*ir.Value) bool {
+func dependsOnlyOnParams(l analysis.Loop, v *ir.Value, visited map[*ir.Value]bool, params *[]*ir.Value) bool {
 	switch {
 	case visited[v] || v.IsConst():
 		return true
@@ -70,7 +74,7 @@ func (l loop) dependsOnlyOnParams(v *ir.Value, visited map[*ir.Value]bool, param
 	}
 	visited[v] = true
 	for _, arg := range v.Args {
-		if !l.dependsOnlyOnParams(arg, visited, params) {
+		if !dependsOnlyOnParams(l, arg, visited, params) {
 			return false
 		}
 	}
@@ -79,37 +83,42 @@ func (l loop) dependsOnlyOnParams(v *ir.Value, visited map[*ir.Value]bool, param
 
 // window matches a loop such as "for j := i - r; j <= i + r; j++", whose ends
 // move from item to item, a fixed width apart.
-func (l loop) window() (c counter, width poly.Poly, ok bool) {
+func window(l analysis.Loop) (c analysis.Counter, width poly.Poly, ok bool) {
 	polys := poly.Table{}
-	if c, ok = l.counter(polys); !ok || !c.risesToLimit() || c.phi.Type != ir.I64 {
+	if c, ok = l.Counter(polys); !ok || !c.RisesToLimit() || c.Phi.Type != ir.I64 {
 		return c, width, false
 	}
 	computed := func(v *ir.Value) bool { return v.Op != ir.OpParam }
-	width = polys.Of(c.limit).Plus(polys.Of(l.initial(c.phi)), -1)
-	return c, width, width.Count(computed) == 0 && polys.Of(c.limit).Count(computed) > 0
+	width = polys.Of(c.Limit).Plus(polys.Of(l.Initial(c.Phi)), -1)
+	return c, width, width.Count(computed) == 0 && polys.Of(c.Limit).Count(computed) > 0
 }
 
 // countWindows makes a window of constant width count from zero, so that it can
 // be unrolled. That is exact where both ends are proved small, and so cannot wrap.
-func (l *lowering) countWindows() {
+//
+//	for j := i-2; j <= i+2; j++    =>    for j, done := i-2, 0; done <= 4; j, done = j+1, done+1
+func countWindows(u *pass.Unit, claims []bounds.Claim) {
 	const widest = 1 << 16
-	for _, loop := range loopsOf(l.f) {
-		c, width, ok := loop.window()
-		if !ok || !slices.Contains(l.Claims, bounds.Claim{Value: c.exit.Args[0].ID, Kind: bounds.Small}) {
+	for _, loop := range edit.Loops(u.Func) {
+		c, width, ok := window(loop)
+		if !ok || !slices.Contains(claims, bounds.Claim{Value: c.Exit.Args[0].ID, Kind: bounds.Small}) {
 			continue
 		}
 		n := width.Value(func(param *ir.Value) int64 {
-			x, fixed := l.Fixed[int(param.Imm)]
+			x, fixed := u.Fixed[int(param.Imm)]
 			ok = ok && fixed
 			return x
 		})
 		if !ok || n < 0 || n > widest {
 			continue
 		}
-		b, done := &ir.Builder{Block: c.exit, Pos: c.exit.Args[0].Pos}, loop.addPhi(l.f.Const(ir.I32, 0))
-		loop.setNext(done, (&ir.Builder{Block: loop.latch}).Op(ir.OpAdd, done, b.Const(ir.I32, c.step)))
-		if c.exit.Args[0] = b.Op(c.op, done, b.Const(ir.I32, n-c.ahead)); loop.exitOf(c.exit) == 0 {
-			c.exit.Args[0] = b.Not(c.exit.Args[0])
+		b := &ir.Builder{Block: c.Exit, Pos: c.Exit.Args[0].Pos}
+		done := edit.AddLoopVariable(loop, b.Const(ir.I32, 0), func(b *ir.Builder, done *ir.Value) *ir.Value {
+			return b.Op(ir.OpAdd, done, b.Const(ir.I32, c.Step))
+		})
+		c.Exit.Args[0] = b.Op(c.Op, done, b.Const(ir.I32, n-c.Ahead))
+		if loop.ExitOf(c.Exit) == 0 {
+			c.Exit.Args[0] = b.Not(c.Exit.Args[0])
 		}
 	}
 }

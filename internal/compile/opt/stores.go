@@ -4,18 +4,19 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
-// mergeStores makes one store of those that end every arm of a branch at one
+// SinkStores makes one store of those that end every arm of a branch at one
 // address. Go has no conditional expression, so kernels are full of them, and
-// an arm that stores can be neither flattened nor part of a wide store.
-func mergeStores(f *ir.Func) {
-	singleReturn(f)
+// an arm that stores can be neither if-converted nor part of a wide store.
+//
+//	if c { store p x } else { store p y }    =>    if c {} else {}; store p (phi x y)
+func SinkStores(f *ir.Func) {
+	edit.SingleReturn(f)
 	flow := f.Flow()
 	for _, join := range flow.Order {
-		if loop := flow.LoopOf(join); len(join.Preds) > 1 && (loop == nil || loop.Header != join) {
-			for mergeLastStores(join, flow) {
-			}
+		for isJoin(join, flow) && mergeLastStores(join, flow) {
 		}
 	}
 }
@@ -29,14 +30,15 @@ func mergeLastStores(join *ir.Block, flow *ir.Flow) bool {
 			return false
 		}
 		stores, values = append(stores, store), append(values, store.Args[1])
-		if store.Access != stores[0].Access || !sameExpression(store.Args[0], stores[0].Args[0], above, maxAddressDepth) {
+		sameAddress := sameExpression(store.Args[0], stores[0].Args[0], above, maxAddressDepth)
+		if !sameAddress || store.Access != stores[0].Access {
 			return false
 		}
 	}
 	merged := join.Func.CloneValue(stores[0])
 	merged.Args[1] = join.NewPhi(values[0].Type, values...)
-	insertAt(join, len(join.Phis()), merged.Pos, func(b *ir.Builder) {
-		merged.Args[0] = copyExpression(b, merged.Args[0], above)
+	edit.InsertAfterPhis(join, merged.Pos, func(b *ir.Builder) {
+		merged.Args[0] = edit.CopyExpression(b, merged.Args[0], above)
 		b.Block.Append(merged)
 	})
 	for _, store := range stores {
@@ -62,6 +64,7 @@ func sameExpression(x, y *ir.Value, isLeaf func(*ir.Value) bool, depth int) bool
 	if isLeaf(x) || isLeaf(y) {
 		return x == y
 	}
-	return depth > 0 && x.Op.Effect() == ir.Pure && x.Op == y.Op && x.Type == y.Type && x.Imm == y.Imm && x.Text == y.Text &&
+	sameOp := x.Op == y.Op && x.Type == y.Type && x.Imm == y.Imm && x.Text == y.Text
+	return depth > 0 && sameOp && x.Op.Effect() == ir.Pure &&
 		slices.EqualFunc(x.Args, y.Args, func(x, y *ir.Value) bool { return sameExpression(x, y, isLeaf, depth-1) })
 }

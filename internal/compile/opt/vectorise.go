@@ -5,37 +5,41 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
+	"github.com/sickle/sickle/internal/ir/pipeline"
 )
 
-const vectorBytes = 16
+// VectorBytes is the size of the widest access.
+const VectorBytes = 16
 
-// run is plain accesses of one kind and base, which may all be done at one place.
-type run struct {
-	base     *ir.Value
-	accesses []*ir.Value // in program order
+// Run is plain accesses of one kind and base, which may all be done at one place.
+type Run struct {
+	Base     *ir.Value
+	Accesses []*ir.Value // in program order
 }
 
-// vectorise merges accesses that together fill an aligned piece of memory.
-func (l *lowering) vectorise() {
-	if !l.Target.VectorAccess {
-		return
-	}
-	l.forwardLoads()
-	Simplify(l.f)
+// Vectorise merges a thread's accesses that together fill an aligned piece of memory.
+//
+//	x = load p; y = load p+4    =>    v = loadvec p imm=2; x = result v 0; y = result v 1
+func Vectorise(u *pass.Unit) {
+	forwardLoads(u)
+	Simplify(u.Func)
 	pieces := map[*ir.Value]*piece{}
-	for _, b := range l.f.Blocks {
-		runs := l.runsIn(b)
+	for _, b := range u.Func.Blocks {
+		runs := RunsIn(u, b)
 		gatherRuns(b, runs)
 		for _, r := range runs {
-			for _, p := range l.piecesOf(r) {
-				for _, v := range p.accesses {
+			for _, p := range piecesOf(u, r) {
+				for _, v := range p.Accesses {
 					pieces[v] = p
 				}
 			}
 		}
 	}
-	Rebuild(l.f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	edit.Rebuild(u.Func, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		switch p := pieces[v]; {
 		case p == nil:
 			return nil
@@ -47,10 +51,10 @@ func (l *lowering) vectorise() {
 	})
 }
 
-// runsIn groups a block's accesses. A run's loads move up to its first, and its stores down to its last.
-func (l *lowering) runsIn(b *ir.Block) (runs []*run) {
+// RunsIn groups a block's accesses. A run's loads move up to its first, and its stores down to its last.
+func RunsIn(u *pass.Unit, b *ir.Block) (runs []*Run) {
 	type openRun struct {
-		*run
+		*Run
 		passed []*ir.Value // the writes since it began
 	}
 	var open []*openRun
@@ -60,34 +64,35 @@ func (l *lowering) runsIn(b *ir.Block) (runs []*run) {
 			continue
 		}
 		var base *ir.Value
-		if (v.Op == ir.OpLoad || v.Op == ir.OpStore) && v.Access.Space != ir.SpaceUnknown && v.Access.Space != ir.SpacePrivate {
-			base, _ = constantAddress(v.Args[0])
+		if isPlainAccess(v) && (v.Access.Space == ir.SpaceGlobal || v.Access.Space == ir.SpaceLocal) {
+			base, _ = analysis.ConstantAddress(v.Args[0])
 		}
 		joined := false
 		open = slices.DeleteFunc(open, func(r *openRun) bool {
-			first := r.accesses[0]
-			belongs := base == r.base && v.Op == first.Op && v.Access.Space == first.Access.Space && v.Access.Class == first.Access.Class
-			var ends bool
+			first := r.Accesses[0]
+			sameMemory := v.Access.Space == first.Access.Space && v.Access.Class == first.Access.Class
+			belongs := base == r.Base && v.Op == first.Op && sameMemory
+			ends := effect == ir.Signals || len(r.passed) > maxRemembered
 			if first.Op == ir.OpStore {
-				ends = slices.ContainsFunc(r.accesses, func(w *ir.Value) bool { return l.conflict(w, v) })
-			} else if ends = effect == ir.Signals || len(r.passed) > maxRemembered; belongs {
-				ends = slices.ContainsFunc(r.passed, func(w *ir.Value) bool { return l.conflict(v, w) })
+				ends = slices.ContainsFunc(r.Accesses, func(w *ir.Value) bool { return u.Conflict(w, v) })
+			} else if belongs {
+				ends = slices.ContainsFunc(r.passed, func(w *ir.Value) bool { return u.Conflict(v, w) })
 			} else if effect != ir.Reads {
 				r.passed = append(r.passed, v)
 			}
 			if belongs && !ends {
-				r.accesses, joined = append(r.accesses, v), true
+				r.Accesses, joined = append(r.Accesses, v), true
 			}
 			return ends
 		})
 		if base != nil && !joined {
-			r := &openRun{run: &run{base, []*ir.Value{v}}}
+			r := &openRun{Run: &Run{base, []*ir.Value{v}}}
 			for _, other := range open {
-				if other.accesses[0].Op == ir.OpStore { // they may yet move down past its start
-					r.passed = append(r.passed, other.accesses...)
+				if other.Accesses[0].Op == ir.OpStore { // they may yet move down past its start
+					r.passed = append(r.passed, other.Accesses...)
 				}
 			}
-			runs, open = append(runs, r.run), append(open[max(0, len(open)-maxRemembered):], r)
+			runs, open = append(runs, r.Run), append(open[max(0, len(open)-maxRemembered):], r)
 		}
 	}
 	return runs
@@ -95,19 +100,19 @@ func (l *lowering) runsIn(b *ir.Block) (runs []*run) {
 
 // gatherRuns does the accesses to memory that is written at one place for each run.
 // The cache then merges the stores to an element's fields, which halves their cost.
-func gatherRuns(b *ir.Block, runs []*run) {
+func gatherRuns(b *ir.Block, runs []*Run) {
 	moved := map[*ir.Value][]*ir.Value{} // what takes each access's place
 	for _, r := range runs {
-		at := r.accesses[0]
-		if at.Access.Flags&ir.ReadOnly != 0 || at.Access.Space != ir.SpaceGlobal || len(r.accesses) == 1 {
+		at := r.Accesses[0]
+		if at.Access.Flags&ir.ReadOnly != 0 || at.Access.Space != ir.SpaceGlobal || len(r.Accesses) == 1 {
 			continue
 		} else if at.Op == ir.OpStore {
-			at = r.accesses[len(r.accesses)-1]
+			at = r.Accesses[len(r.Accesses)-1]
 		}
-		for _, v := range r.accesses {
+		for _, v := range r.Accesses {
 			moved[v] = nil
 		}
-		moved[at] = r.accesses
+		moved[at] = r.Accesses
 	}
 	values, build := b.Values, &ir.Builder{Block: b}
 	b.Values = nil
@@ -117,7 +122,7 @@ func gatherRuns(b *ir.Block, runs []*run) {
 			b.Append(v)
 		}
 		for _, access := range accesses {
-			base, offset := constantAddress(access.Args[0])
+			base, offset := analysis.ConstantAddress(access.Args[0])
 			build.Pos = access.Args[0].Pos
 			access.Args[0] = build.Offset(base, offset)
 			b.Append(access)
@@ -127,56 +132,85 @@ func gatherRuns(b *ir.Block, runs []*run) {
 
 // piece is aligned bytes that one access will move.
 type piece struct {
-	run
+	Run
 	start, bytes int64
 	cell         ir.Cell
 	words        []*ir.Value
 	done         int
 }
 
-func offsetOf(v *ir.Value) int64 {
-	_, offset := constantAddress(v.Args[0].Resolved())
+// OffsetOf is how far an access is from its run's base.
+func OffsetOf(v *ir.Value) int64 {
+	_, offset := analysis.ConstantAddress(v.Args[0].Resolved())
 	return offset
 }
 
-func (l *lowering) piecesOf(r *run) (pieces []*piece) {
-	left := r.accesses
-	for bytes := int64(vectorBytes); bytes > 1 && len(left) > 1; bytes /= 2 {
-		byStart, covered := map[int64][]*ir.Value{}, map[int64]uint32{}
+// piecesOf covers as much of a run as it can with pieces, the widest first.
+func piecesOf(u *pass.Unit, r *Run) (pieces []*piece) {
+	left, whyNot := slices.Clone(r.Accesses), "the thread does not use the memory next to it at the same time"
+	for bytes := int64(VectorBytes); bytes > 1 && len(left) > 1; bytes /= 2 {
+		byStart := map[int64][]*ir.Value{}
 		for _, v := range left {
-			start, size := offsetOf(v)&-bytes, v.Access.Cell.Size()
-			if size < bytes && offsetOf(v)%size == 0 {
-				byStart[start], covered[start] = append(byStart[start], v), covered[start]|(1<<size-1)<<(offsetOf(v)-start)
+			if offset, size := OffsetOf(v), v.Access.Cell.Size(); size < bytes && offset%size == 0 {
+				byStart[offset&-bytes] = append(byStart[offset&-bytes], v)
 			}
 		}
 		for _, start := range slices.Sorted(maps.Keys(byStart)) {
-			accesses := byStart[start]
-			wide := accesses[0].Access.Cell.Size() == 8
-			whole := covered[start] == 1<<bytes-1 || 2*int64(bits.OnesCount32(covered[start])) > bytes && l.mayReadGaps(r.base, accesses, start, bytes)
-			if !whole || slices.ContainsFunc(accesses, func(v *ir.Value) bool { return v.Access.Cell.Size() == 8 != wide }) ||
-				!l.multiple(r.base, bytes) {
+			p := &piece{Run: Run{r.Base, byStart[start]}, start: start, bytes: bytes}
+			if !p.isFilled(u) || !p.chooseCell() {
+				continue
+			} else if !u.Assume(u.Multiple(r.Base, bytes, u.Layout)) {
+				whyNot = "its address is not known to be aligned"
 				continue
 			}
-			p := &piece{run: run{r.base, accesses}, start: start, bytes: bytes, cell: accesses[0].Access.Cell}
-			if bytes == 2 {
-				p.cell = ir.CellU16
-			} else if slices.ContainsFunc(accesses, func(v *ir.Value) bool { return v.Access.Cell != p.cell || p.cell.Size() < 4 }) {
-				if p.cell = ir.CellI32; wide {
-					p.cell = ir.CellI64
-				}
+			pieces = append(pieces, p)
+			left = slices.DeleteFunc(left, func(v *ir.Value) bool { return slices.Contains(p.Accesses, v) })
+			for _, v := range p.Accesses {
+				u.Remark(pipeline.AccessPos(v), pipeline.Vectorised, "%d bytes at once", bytes)
 			}
-			pieces, left = append(pieces, p), slices.DeleteFunc(slices.Clone(left), func(v *ir.Value) bool { return slices.Contains(accesses, v) })
 		}
+	}
+	for _, v := range left {
+		u.Remark(pipeline.AccessPos(v), pipeline.NotVectorised, "%s", whyNot)
 	}
 	return pieces
 }
 
+// isFilled reports whether the accesses touch all of the piece, or most of it where the rest is safe to read.
+func (p *piece) isFilled(u *pass.Unit) bool {
+	var touched uint32
+	for _, v := range p.Accesses {
+		touched |= (1<<v.Access.Cell.Size() - 1) << (OffsetOf(v) - p.start)
+	}
+	bytes := int64(bits.OnesCount32(touched))
+	return bytes == p.bytes || 2*bytes > p.bytes && mayReadGaps(u, p.Base, p.Accesses, p.start, p.bytes)
+}
+
+// chooseCell picks the words of the piece. There are none if it mixes cells of 8 bytes with others.
+func (p *piece) chooseCell() bool {
+	first := p.Accesses[0].Access.Cell
+	p.cell = first
+	for _, v := range p.Accesses {
+		switch cell := v.Access.Cell; {
+		case (cell.Size() == 8) != (first.Size() == 8):
+			return false
+		case p.bytes == 2:
+			p.cell = ir.CellU16
+		case cell != first && cell.Size() == 8:
+			p.cell = ir.CellI64
+		case cell != first || cell.Size() < 4:
+			p.cell = ir.CellI32
+		}
+	}
+	return true
+}
+
 // mayReadGaps reports whether a piece holds only elements of a slice that its
 // loads read a part of, as the colours of a pixel are read without its alpha.
-func (l *lowering) mayReadGaps(base *ir.Value, loads []*ir.Value, start, bytes int64) bool {
+func mayReadGaps(u *pass.Unit, base *ir.Value, loads []*ir.Value, start, bytes int64) bool {
 	size, elements := base.Imm, map[int64]bool{}
 	for _, v := range loads {
-		e, ok := l.elementOf(v)
+		e, ok := elementOf(u, v)
 		if !ok {
 			return false
 		}
@@ -189,17 +223,18 @@ func (l *lowering) mayReadGaps(base *ir.Value, loads []*ir.Value, start, bytes i
 // access appends the piece's one memory op, which is like v.
 func (p *piece) access(b *ir.Builder, v *ir.Value, vector ir.Op, words ...*ir.Value) *ir.Value {
 	access, op, count := v.Access, vector, p.bytes/p.cell.Size()
-	if access.Cell, access.Role = p.cell, ir.RolePlain; count == 1 {
+	access.Cell, access.Role = p.cell, ir.RolePlain
+	if count == 1 {
 		op, count = v.Op, 0
 	}
-	w := b.Memory(op, access, append([]*ir.Value{b.Offset(p.base, p.start)}, words...)...)
+	w := b.Memory(op, access, append([]*ir.Value{b.Offset(p.Base, p.start)}, words...)...)
 	w.Imm = count
 	return w
 }
 
 // place is the word that holds v's cell, and the bit at which it starts.
 func (p *piece) place(b *ir.Builder, v *ir.Value) (word int64, shift *ir.Value) {
-	offset := offsetOf(v) - p.start
+	offset := OffsetOf(v) - p.start
 	return offset / p.cell.Size(), b.Const(ir.I32, 8*(offset%p.cell.Size()))
 }
 
@@ -220,7 +255,7 @@ func (p *piece) load(b *ir.Builder, v *ir.Value) *ir.Value {
 	case cell.Size() < 4:
 		return asStored(b, cell, b.Op(ir.OpShrU, word, shift))
 	default:
-		return bitcast(b, word, v.Type)
+		return edit.Bitcast(b, word, v.Type)
 	}
 }
 
@@ -234,19 +269,13 @@ func (p *piece) store(b *ir.Builder, v *ir.Value) *ir.Value {
 		x = b.Op(ir.OpSelect, x, b.Const(ir.I32, 1), b.Const(ir.I32, 0))
 	}
 	if size < 4 {
-		p.words[i] = b.Op(ir.OpOr, p.words[i], b.Op(ir.OpShl, b.Op(ir.OpAnd, x, b.Const(ir.I32, 1<<(8*size)-1)), shift))
+		low := b.Op(ir.OpAnd, x, b.Const(ir.I32, 1<<(8*size)-1))
+		p.words[i] = b.Op(ir.OpOr, p.words[i], b.Op(ir.OpShl, low, shift))
 	} else {
-		p.words[i] = bitcast(b, x, p.cell.Type())
+		p.words[i] = edit.Bitcast(b, x, p.cell.Type())
 	}
-	if p.done++; p.done == len(p.accesses) {
+	if p.done++; p.done == len(p.Accesses) {
 		p.access(b, v, ir.OpStoreVec, p.words...)
 	}
 	return x
-}
-
-func bitcast(b *ir.Builder, x *ir.Value, t ir.Type) *ir.Value {
-	if x.Type == t {
-		return x
-	}
-	return b.Typed(ir.OpBitcast, t, x)
 }

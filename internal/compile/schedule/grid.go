@@ -1,66 +1,76 @@
-package opt
+package schedule
 
-import "github.com/sickle/sickle/internal/ir"
+import (
+	"cmp"
 
-// firstItem appends the index of the thread's first item.
-func (l *lowering) firstItem(b *ir.Builder, dim int) *ir.Value {
-	times := func(x *ir.Value, n int) *ir.Value { return b.Op(ir.OpMul, x, b.Const(x.Type, int64(n))) }
-	if dim == 0 && l.spread {
-		return b.Op(ir.OpAdd, times(l.groupIndex(b, dim), l.Tile[dim]), l.localIndex(b, dim))
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/pass"
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
+)
+
+// MapToGrid spells the item's place in terms of the hardware's groups. A large
+// launch takes several grids, each of which is told its first group.
+//
+//	i = globalid    =>    i = ((groupid + firstgroup)*groupsize + localid) * perthread
+func MapToGrid(u *pass.Unit) {
+	for d := range u.Tile {
+		u.Tile[d] = cmp.Or(u.Tile[d], u.Func.Kernel.GroupSize[d]*u.PerThread[d])
 	}
-	thread := b.Op(ir.OpAdd, times(l.groupIndex(b, dim), l.f.Kernel.GroupSize[dim]), l.localIndex(b, dim))
-	return times(thread, l.PerThread[dim])
-}
-
-func (l *lowering) groupIndex(b *ir.Builder, dim int) *ir.Value {
-	t := l.indexType()
-	return b.Op(ir.OpAdd, resize(b, ID(b, ir.OpGroupID, ir.I32, dim), t), resize(b, l.f.Params[InputFirstGroup+dim], t))
-}
-
-func (l *lowering) localIndex(b *ir.Builder, dim int) *ir.Value {
-	if l.f.Kernel.GroupSize[dim] == 1 {
-		return b.Const(l.indexType(), 0)
-	}
-	return resize(b, ID(b, ir.OpLocalID, ir.I32, dim), l.indexType())
-}
-
-func (l *lowering) indexType() ir.Type {
-	if l.Shape.Narrow {
-		return ir.I32
-	}
-	return ir.I64
-}
-
-// mapToGrid spells the item's place in terms of the hardware's groups, and
-// keeps the threads beyond the range of a For launch idle.
-func (l *lowering) mapToGrid() {
-	f := l.f
-	for d := range l.Tile {
-		l.Tile[d] = f.Kernel.GroupSize[d] * l.PerThread[d]
-	}
-	Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
-		switch v.Op {
+	edit.Rebuild(u.Func, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		switch dim := int(v.Imm); v.Op {
 		case ir.OpGlobalID:
-			return resize(b, l.firstItem(b, int(v.Imm)), v.Type)
+			return edit.Resize(b, firstItem(u, b, dim), v.Type)
 		case ir.OpGroupID:
-			return resize(b, l.groupIndex(b, int(v.Imm)), v.Type)
+			return edit.Resize(b, groupIndex(u, b, dim), v.Type)
 		case ir.OpLocalID:
-			first := l.localIndex(b, int(v.Imm))
-			if v.Imm > 0 || !l.spread {
-				first = b.Op(ir.OpMul, first, b.Const(first.Type, int64(l.PerThread[v.Imm])))
+			first := localIndex(u, b, dim)
+			if dim > 0 || !u.Interleaved {
+				first = times(b, first, u.PerThread[dim])
 			}
-			return resize(b, first, v.Type)
+			return edit.Resize(b, first, v.Type)
 		}
 		return nil
 	})
-	if l.Dims == 0 || l.Target.Lanes {
+}
+
+// IdleBeyondRange keeps the threads of a For launch's last groups idle, if they have no item.
+//
+//	body    =>    if firstitem < count { body }
+func IdleBeyondRange(u *pass.Unit) {
+	if u.ForGroups() {
 		return
 	}
-	b, body := prepend(f)
-	inside, idle := f.Bool(true), f.NewBlock()
-	for d := range l.Dims {
-		inside = b.Op(ir.OpAnd, inside, b.Op(ir.OpLtS, l.firstItem(b, d), resize(b, f.Params[InputCount+d], l.indexType())))
+	b, body := edit.Prepend(u.Func)
+	inside, idle := u.Func.Bool(true), u.Func.NewBlock()
+	for d := range u.Dims() {
+		inside = b.Op(ir.OpAnd, inside, inRange(u, b, d, firstItem(u, b, d)))
 	}
 	b.Block.Branch(inside, body, idle)
 	idle.Return()
+}
+
+// firstItem appends the index of the thread's first item.
+func firstItem(u *pass.Unit, b *ir.Builder, dim int) *ir.Value {
+	if dim == 0 && u.Interleaved {
+		return b.Op(ir.OpAdd, times(b, groupIndex(u, b, dim), u.Tile[dim]), localIndex(u, b, dim))
+	}
+	thread := b.Op(ir.OpAdd, times(b, groupIndex(u, b, dim), u.Func.Kernel.GroupSize[dim]), localIndex(u, b, dim))
+	return times(b, thread, u.PerThread[dim])
+}
+
+func groupIndex(u *pass.Unit, b *ir.Builder, dim int) *ir.Value {
+	inGrid := edit.Resize(b, edit.ID(b, ir.OpGroupID, ir.I32, dim), u.IndexType())
+	return b.Op(ir.OpAdd, inGrid, edit.Resize(b, u.Func.Params[launch.InputFirstGroup+dim], u.IndexType()))
+}
+
+func localIndex(u *pass.Unit, b *ir.Builder, dim int) *ir.Value {
+	if u.Func.Kernel.GroupSize[dim] == 1 {
+		return b.Const(u.IndexType(), 0)
+	}
+	return edit.Resize(b, edit.ID(b, ir.OpLocalID, ir.I32, dim), u.IndexType())
+}
+
+func times(b *ir.Builder, x *ir.Value, n int) *ir.Value {
+	return b.Op(ir.OpMul, x, b.Const(x.Type, int64(n)))
 }

@@ -1,73 +1,78 @@
-package opt
+package schedule
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
-// mayJam reports whether one thread can take several items. Each would need a
-// frame of its own, and none may wait for another but at a barrier.
-func mayJam(f *ir.Func) bool {
+// mayJam says why one thread cannot take several items, or returns nil.
+func mayJam(f *ir.Func) error {
 	for v := range f.Values {
-		if v.Op == ir.OpAlloca || v.Op.Effect() == ir.Syncs && !v.Op.IsAtomicUpdate() && v.Op != ir.OpBarrier {
-			return false
+		if v.Op == ir.OpAlloca {
+			return errors.New("each item has an array in memory")
+		} else if v.Op.Effect() == ir.Syncs && !v.Op.IsAtomicUpdate() && v.Op != ir.OpBarrier {
+			return errors.New("an item may wait for another at an atomic or a sub-group operation")
 		}
 	}
-	return true
+	return nil
 }
 
-// jam makes the function do the work of count items, step apart in a dimension.
-// What they have in common is done once. Each other op is repeated in place,
-// and each region as a whole. Items are concurrent, so any such order is right,
-// as long as no region holds a barrier.
-func jam(f *ir.Func, dim, count int, step int64) {
-	singleReturn(f)
-	d := divergenceOf(f, dim)
-	j := &jammer{f: f, dim: dim, step: step, lanes: make([]map[*ir.Value]*ir.Value, count)}
-	for lane := range j.lanes {
-		j.lanes[lane] = map[*ir.Value]*ir.Value{}
+// jam is unroll-and-jam over items. It makes the function do the work of count
+// items, step apart in a dimension. What is uniform is done once. Each other op
+// is repeated in place, and each divergent region as a whole. Items are
+// concurrent, so any such order is right, as long as no region holds a barrier.
+//
+//	s = load p; x = mul i s; if x > 0 { A(x) }
+//	=>
+//	s = load p; x0 = mul i s; x1 = mul i+1 s; if x0 > 0 { A(x0) }; if x1 > 0 { A(x1) }
+func jam(f *ir.Func, dim, count int, step int64) error {
+	edit.SingleReturn(f)
+	d := analysis.DivergenceOf(f, dim)
+	if analysis.Any(f.Blocks, func(v *ir.Value) bool { return v.Op == ir.OpBarrier && d.Inside(v.Block) }) {
+		return errors.New("a barrier lies where items may take different paths")
 	}
-	order, apart := slices.Clone(f.Blocks), map[*ir.Block]bool{}
+	j := &jammer{dim: dim, step: step}
+	for range count {
+		j.items = append(j.items, edit.NewMapping())
+	}
+	order, divergent := slices.Clone(f.Blocks), map[*ir.Block]bool{}
 	var regions [][]*ir.Block
-	slices.SortFunc(d.regions, func(r, s region) int { return s.first - r.first })
-	for _, r := range d.regions {
-		blocks := isolate(order[r.first], order[r.first+1:r.end], order[r.end])
+	for _, r := range slices.Backward(d.Regions) {
+		blocks := isolate(order[r.First], order[r.First+1:r.End], order[r.End])
 		for _, b := range blocks {
-			apart[b] = true
+			divergent[b] = true
 		}
 		regions = append(regions, blocks)
 	}
 	for _, b := range f.Blocks {
-		if apart[b] {
-			continue
+		if !divergent[b] {
+			j.interleave(b, d.Varies)
 		}
-		j.interleave(b, d.varies)
 	}
 	for _, blocks := range regions {
 		j.repeat(blocks)
 	}
-	for _, c := range j.copies {
-		for i, arg := range c.args {
-			if twin := j.lanes[c.lane][arg]; twin != nil {
-				c.args[i] = twin
-			}
-		}
+	for _, c := range j.pending {
+		j.items[c.item].Remap(c.args)
 	}
+	return nil
 }
 
 type jammer struct {
-	f      *ir.Func
-	dim    int
-	step   int64
-	lanes  []map[*ir.Value]*ir.Value // from the first item's values to each other's
-	copies []operandsOfLane
+	dim     int
+	step    int64
+	items   []edit.Mapping // from the first item's code to each one's
+	pending []operands
 }
 
-// operandsOfLane are operands that still name the first item's values.
-type operandsOfLane struct {
+// operands are an item's that still name the first item's values.
+type operands struct {
 	args []*ir.Value
-	lane int
+	item int
 }
 
 // isolate gives a region a first and a last block of its own, and lists its blocks.
@@ -75,7 +80,8 @@ func isolate(before *ir.Block, inner []*ir.Block, after *ir.Block) []*ir.Block {
 	first := before.Split(len(before.Values))
 	before.Jump(first)
 	blocks := append([]*ir.Block{first}, inner...)
-	return append(blocks, gather(after, slices.DeleteFunc(slices.Clone(after.Preds), func(b *ir.Block) bool { return !slices.Contains(blocks, b) })))
+	exits := slices.DeleteFunc(slices.Clone(after.Preds), func(b *ir.Block) bool { return !slices.Contains(blocks, b) })
+	return append(blocks, edit.Gather(after, exits))
 }
 
 // interleave repeats each of a block's values that varies. The stores to the
@@ -83,12 +89,10 @@ func isolate(before *ir.Block, inner []*ir.Block, after *ir.Block) []*ir.Block {
 func (j *jammer) interleave(b *ir.Block, varies []bool) {
 	var waiting []*ir.Value
 	flush := func() {
-		for _, v := range waiting {
-			b.Append(v)
-		}
-		for lane := 1; lane < len(j.lanes); lane++ {
+		b.Values = append(b.Values, waiting...)
+		for item := 1; item < len(j.items); item++ {
 			for _, v := range waiting {
-				j.copyValue(b, v, lane)
+				j.copyValue(b, v, item)
 			}
 		}
 		waiting = nil
@@ -104,8 +108,8 @@ func (j *jammer) interleave(b *ir.Block, varies []bool) {
 			continue
 		}
 		b.Append(v)
-		for lane := 1; lane < len(j.lanes) && varies[v.ID]; lane++ {
-			j.copyValue(b, v, lane)
+		for item := 1; item < len(j.items) && varies[v.ID]; item++ {
+			j.copyValue(b, v, item)
 		}
 	}
 	flush()
@@ -116,49 +120,34 @@ func storeNearby(v, store *ir.Value) bool {
 	if v.Op != ir.OpStore {
 		return false
 	}
-	base, _ := constantAddress(v.Args[0])
-	other, _ := constantAddress(store.Args[0])
+	base, _ := analysis.ConstantAddress(v.Args[0])
+	other, _ := analysis.ConstantAddress(store.Args[0])
 	return base == other
 }
 
-func (j *jammer) copyValue(to *ir.Block, v *ir.Value, lane int) {
-	twin := to.Append(j.f.CloneValue(v))
-	j.copies = append(j.copies, operandsOfLane{twin.Args, lane})
-	if isIndex(v, j.dim) {
-		twin = (&ir.Builder{Block: to, Pos: v.Pos}).Op(ir.OpAdd, twin, j.f.Const(v.Type, int64(lane)*j.step))
+func (j *jammer) copyValue(to *ir.Block, v *ir.Value, item int) *ir.Value {
+	twin := edit.CopyValue(to, v)
+	j.pending = append(j.pending, operands{twin.Args, item})
+	if b := (&ir.Builder{Block: to, Pos: v.Pos}); analysis.IsItemIndex(v, j.dim) {
+		twin = b.Op(ir.OpAdd, twin, b.Const(v.Type, int64(item)*j.step))
 	}
-	j.lanes[lane][v] = twin
+	j.items[item].Values[v] = twin
+	return twin
 }
 
 // repeat chains a copy of a region for each further item after it.
 func (j *jammer) repeat(blocks []*ir.Block) {
 	first, last := blocks[0], blocks[len(blocks)-1]
 	end := last
-	for lane := 1; lane < len(j.lanes); lane++ {
-		twins := map[*ir.Block]*ir.Block{}
+	for item := 1; item < len(j.items); item++ {
+		m := edit.Mapping{Values: j.items[item].Values, Blocks: map[*ir.Block]*ir.Block{}}
+		m.CopyBlocks(first.Func, blocks, func(to *ir.Block, v *ir.Value) *ir.Value { return j.copyValue(to, v, item) })
 		for _, b := range blocks {
-			twins[b] = j.f.NewBlock()
+			j.pending = append(j.pending, operands{m.Blocks[b].Args, item})
 		}
-		for _, b := range blocks {
-			twin := twins[b]
-			for _, v := range b.Values {
-				j.copyValue(twin, v, lane)
-			}
-			if b != last {
-				twin.Exit, twin.Args = b.Exit, slices.Clone(b.Args)
-				j.copies = append(j.copies, operandsOfLane{twin.Args, lane})
-				for _, succ := range b.Succs {
-					twin.Succs = append(twin.Succs, twins[succ])
-				}
-			}
-			for _, pred := range b.Preds {
-				if b != first {
-					twin.Preds = append(twin.Preds, twins[pred])
-				}
-			}
-		}
-		twins[last].TakeExit(end)
-		end.Jump(twins[first])
-		end = twins[last]
+		m.Blocks[first].Preds = nil
+		m.Blocks[last].TakeExit(end)
+		end.Jump(m.Blocks[first])
+		end = m.Blocks[last]
 	}
 }

@@ -1,19 +1,25 @@
-package opt
+package schedule
 
 import (
 	"math"
 	"slices"
 
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 	"github.com/sickle/sickle/internal/target"
 )
 
 // Reshaper finds a better range for the items of a For launch. Programs often
 // number a grid's cells with one index, or put the rows in X. The proofs, the
 // tiles and the hardware all want X to run along memory, and Y across it.
+//
+//	For(w*h): x = i%w; y = i/w    =>    For2(w, h): i = y*w + x
+//	For2(h, w): a[x*w + y]        =>    For2(w, h): a[y*w + x]
 type Reshaper struct {
 	f         *ir.Func
-	dims      int
 	lead      int        // the dimension that runs along memory
 	divisions []division // each after the one that gives its dividend
 }
@@ -32,20 +38,17 @@ type Reshaping struct {
 	cuts [maxDivisions]uint8
 }
 
-const (
-	maxDivisions = 12
-	shortestRow  = 64 // a shorter one would leave lanes idle
-)
+const maxDivisions = 12
 
 // NewReshaper analyses a linked kernel, which must not change afterwards.
-func NewReshaper(f *ir.Func, dims int, t *target.Target) *Reshaper {
-	r := &Reshaper{f: f, dims: dims}
+func NewReshaper(f *ir.Func, t *target.Target) *Reshaper {
+	r := &Reshaper{f: f}
 	switch {
-	case !t.Lanes && t.ResidentItems == 0:
-	case dims == 1:
+	case !t.Lanes && t.ResidentItems == 0, f.Launch == ir.ForGroups:
+	case f.Launch == ir.For1:
 		r.findDivisions()
-	case dims > 1:
-		r.lead = leadingDimension(f, dims)
+	default:
+		r.lead = leadingDimension(f, f.Launch.Dims())
 	}
 	return r
 }
@@ -57,7 +60,8 @@ func (r *Reshaper) findDivisions() {
 		}
 		x := v.Args[0]
 		of := slices.IndexFunc(r.divisions, func(d division) bool { return d.Value == x })
-		if of >= 0 || x.Op == ir.OpAdd && x.Args[0] == r.f.Params[InputOffset] && x.Args[1].Op == ir.OpGlobalID {
+		isIndex := x.Op == ir.OpAdd && x.Args[0] == r.f.Params[launch.InputOffset] && x.Args[1].Op == ir.OpGlobalID
+		if of >= 0 || isIndex {
 			r.divisions = append(r.divisions, division{v, of})
 		}
 	}
@@ -68,10 +72,11 @@ func leadingDimension(f *ir.Func, dims int) (lead int) {
 	flow := f.Flow()
 	var weights [3]float64
 	for d := range dims {
-		indexes := newIndexModel(f, d, dependents(f, func(v *ir.Value) bool { return isIndex(v, d) }))
+		varies := analysis.Dependents(f, func(v *ir.Value) bool { return analysis.IsItemIndex(v, d) })
+		accesses := newAccesses(f, d, varies)
 		for v := range f.Values {
-			if _, ok := indexes.streamOf(v); ok && v.Access.Role == ir.RolePlain {
-				weights[d] += frequency(flow, v.Block)
+			if _, ok := accesses.streamOf(v); ok {
+				weights[d] += analysis.Frequency(flow, v.Block)
 			}
 		}
 		if weights[d] > 1.5*weights[lead] {
@@ -83,16 +88,16 @@ func leadingDimension(f *ir.Func, dims int) (lead int) {
 
 // Choose returns the way to run a launch with these parameters, and the range that it then has.
 func (r *Reshaper) Choose(count [3]int, params []int64) (Reshaping, [3]int) {
-	if r.lead > 0 && count[r.lead] >= min(count[0], shortestRow) {
+	if r.lead > 0 && count[r.lead] >= min(count[0], analysis.LongRow) {
 		count[0], count[r.lead] = count[r.lead], count[0]
 		return Reshaping{lead: r.lead}, count
 	}
-	if r.divisions == nil || params[InputOffset] != 0 {
+	if r.divisions == nil || params[launch.InputOffset] != 0 {
 		return Reshaping{}, count
 	}
 	items, steps := count[0], r.steps(count[0], params)
 	row := slices.Min(steps[:len(r.divisions)])
-	if row < shortestRow || items%row != 0 {
+	if row < analysis.LongRow || items%row != 0 {
 		return Reshaping{}, count
 	}
 	plane := items
@@ -127,7 +132,8 @@ func (r *Reshaper) steps(items int, params []int64) (steps [maxDivisions]int) {
 		if !d.Args[1].IsConst() {
 			divisor = params[divisor]
 		}
-		if steps[i] = math.MaxInt; 0 < divisor && divisor <= int64(items/unit) {
+		steps[i] = math.MaxInt
+		if 0 < divisor && divisor <= int64(items/unit) {
 			steps[i] = unit * int(divisor)
 		}
 	}
@@ -143,22 +149,23 @@ func (way Reshaping) Original(item, count [3]int) [3]int {
 	return item
 }
 
-// Apply returns the kernel for a reshaping, and its number of dimensions.
-func (r *Reshaper) Apply(way Reshaping) (*ir.Func, int) {
+// Apply returns the kernel for a reshaping.
+func (r *Reshaper) Apply(way Reshaping) *ir.Func {
 	if way == (Reshaping{}) {
-		return r.f, r.dims
+		return r.f
 	}
 	f := r.f.Clone()
 	if way.dims > 0 {
 		r.cut(f, way)
-		return f, way.dims
+		f.Launch = ir.For(way.dims)
+		return f
 	}
 	for v := range f.Values {
 		if v.Op == ir.OpGlobalID && (v.Imm == 0 || v.Imm == int64(way.lead)) {
 			v.Imm = int64(way.lead) - v.Imm
 		}
 	}
-	return f, r.dims
+	return f
 }
 
 // digits are the dimensions, from first up to end, that a part of the index is made of.
@@ -167,7 +174,7 @@ type digits struct{ first, end int }
 // cut spells the index, and each division that falls between two dimensions, with the indexes of those.
 func (r *Reshaper) cut(f *ir.Func, way Reshaping) {
 	whole, parts := digits{0, way.dims}, map[int32]digits{}
-	extents := [2]*ir.Value{f.Params[InputCount], f.Params[InputCount+1]}
+	extents := [2]*ir.Value{f.Params[launch.InputCount], f.Params[launch.InputCount+1]}
 	for i, d := range r.divisions {
 		from, cut := whole, int(way.cuts[i])
 		if d.of >= 0 {
@@ -176,26 +183,27 @@ func (r *Reshaper) cut(f *ir.Func, way Reshaping) {
 		if cut <= from.first || cut >= from.end {
 			continue
 		}
-		if parts[d.ID] = (digits{cut, from.end}); d.Op.IsRemainder() {
+		parts[d.ID] = digits{cut, from.end}
+		if d.Op.IsRemainder() {
 			parts[d.ID] = digits{from.first, cut}
 		}
 		if cut == from.first+1 { // the kernel's other indexes are likely to use this very value
-			extents[from.first] = copyInto(&ir.Builder{Block: f.Entry()}, d.Args[1])
+			extents[from.first] = edit.CopyExpression(&ir.Builder{Block: f.Entry()}, d.Args[1], nil)
 		}
 	}
-	Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		part, ok := parts[v.ID]
 		if v.Op == ir.OpGlobalID {
 			part = whole
 		} else if !ok {
 			return nil
 		}
-		index := ID(b, ir.OpGlobalID, ir.I64, part.end-1)
+		index := edit.ID(b, ir.OpGlobalID, ir.I64, part.end-1)
 		for d := part.end - 2; d >= part.first; d-- {
-			index = b.Op(ir.OpAdd, b.Op(ir.OpMul, index, extents[d]), ID(b, ir.OpGlobalID, ir.I64, d))
+			index = b.Op(ir.OpAdd, b.Op(ir.OpMul, index, extents[d]), edit.ID(b, ir.OpGlobalID, ir.I64, d))
 		}
 		return index
 	})
-	fixParams(f, map[int]int64{InputOffset: 0})
-	Simplify(f)
+	edit.FixParams(f, map[int]int64{launch.InputOffset: 0})
+	opt.Simplify(f)
 }

@@ -1,28 +1,62 @@
-package opt
+package schedule
 
-// shareRows is coarsen for a target whose lanes already run along X. It gives
-// each lane an item of several rows, where those read the same memory, as the
-// rows of a matrix product do. The number of rows must divide the range.
-func (l *lowering) shareRows() {
-	const (
-		mostRows = 4
-		maxSize  = 1200
-	)
-	if l.Dims < 2 || !l.Shape.Long[1] || !mayJam(l.f) {
-		return
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/pass"
+)
+
+// RowSharing is the schedule for a target whose lanes already run along X. It
+// gives each lane an item of several rows, where those read the same memory, as
+// the rows of a matrix product do. The number of rows must divide the range.
+//
+//	s += a[y][k] * b[k][x]    =>    t = b[k][x]; s0 += a[y][k] * t; s1 += a[y+1][k] * t
+type RowSharing struct{ Rows int }
+
+func (s RowSharing) String() string  { return fmt.Sprintf("%d rows a lane", s.Rows) }
+func (RowSharing) Phase() pass.Phase { return pass.AfterHoisting }
+
+// Apply implements [pass.Schedule].
+func (s RowSharing) Apply(u *pass.Unit) error {
+	if err := mayJam(u.Func); err != nil {
+		return err
+	} else if u.ForGroups() || u.Dims() < 2 || bits.OnesCount(uint(s.Rows)) != 1 || !u.Assume(s.divides(u)) {
+		return errors.New("the rows are not a power of two that divides the range")
 	}
-	f := l.f.Clone()
-	singleReturn(f)
-	p := profileOf(f, 1)
-	if p.apart > 0 || p.shared < worthSharing*p.total {
-		return
+	u.PerThread[1] = s.Rows
+	defer opt.Simplify(u.Func)
+	return jam(u.Func, 1, s.Rows, 1)
+}
+
+func (s RowSharing) divides(u *pass.Unit) pass.Answer {
+	return u.KnownZero(launch.InputCount+1, int64(s.Rows)-1)
+}
+
+func chooseRowSharing(u *pass.Unit) pass.Schedule {
+	if u.ForGroups() || u.Dims() < 2 || !u.Shape.Long[1] {
+		notTiled(u, "the range has few rows")
+		return nil
+	} else if err := mayJam(u.Func); err != nil {
+		notTiled(u, err.Error())
+		return nil
 	}
-	for rows := mostRows; rows > 1; rows /= 2 {
-		if rows*p.size <= maxSize && l.isMultiple(InputCount+1, int64(rows)) {
-			l.PerThread[1] = rows
-			jam(l.f, 1, rows, 1)
-			Simplify(l.f)
-			return
+	costs, rows := &u.Target.Costs, estimate(u.Func.Clone(), 1)
+	if rows.divergent > 0 || rows.shared < costs.WorthSharing*rows.total {
+		notTiled(u, "neighbouring rows branch apart, or share little work")
+		return nil
+	}
+	for s := (RowSharing{costs.MostItems}); s.Rows > 1; s.Rows /= 2 {
+		if s.Rows*rows.size > costs.TileCode {
+			continue
+		} else if s.divides(u).Holds {
+			return s
 		}
+		u.Miss(s.divides(u))
 	}
+	notTiled(u, "the code is large, or the number of rows is odd")
+	return nil
 }

@@ -1,68 +1,53 @@
-package opt
+package schedule
 
 import (
+	"slices"
+
 	"github.com/sickle/sickle/internal/compile/bounds"
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/target"
 )
 
-// Shape is the little that a variant knows of a launch's range. Many ranges share one.
-type Shape struct {
-	Group [3]int
-	// Narrow means that every index, before the offset, is far from the end of an I32.
-	Narrow bool
-	crowd  crowd
-	// Long says which dimensions are long enough to give a thread several items of.
-	Long [3]bool
-}
-
-// crowd says how well a launch's items fill the device.
-type crowd uint8
-
-const (
-	few     crowd = iota // less than an eighth of what it runs at once
-	several              // less than all
-	full                 // less than 8 times that
-	overfull
-)
-
 // ShapeOf classifies a launch. group is the size that ForGroups asked for, or zero.
-func ShapeOf(count, group [3]int, t *target.Target) Shape {
-	const narrowLimit, long = bounds.MaxIndex, 64
-	s, items := Shape{Group: group, Narrow: true}, 1.0
+func ShapeOf(count, group [3]int, t *target.Target) launch.Shape {
+	s, items := launch.Shape{Group: group, Narrow: true}, 1.0
 	for d, n := range count {
-		s.Narrow = s.Narrow && n <= narrowLimit/max(1, group[d])
-		items *= float64(n)
+		s.Narrow = s.Narrow && n <= bounds.MaxIndex/max(1, group[d])
+		items *= float64(n) * float64(max(1, group[d]))
 	}
+	if t.Lanes {
+		if group[0] == 0 {
+			s.Group, s.Long[1] = [3]int{t.MaxGroupDims[0], 1, 1}, count[1] >= analysis.LongRow
+		}
+		return s
+	}
+	s.Occupancy = occupancyOf(items, t)
 	if group[0] == 0 {
 		s.Group = pickGroup(count, t)
-	} else {
-		items *= float64(group[0] * group[1] * group[2])
-	}
-	for fill := float64(t.ResidentItems) / 8; t.VectorAccess && fill > 0 && fill <= items && s.crowd < overfull; fill *= 8 {
-		s.crowd++
-	}
-	if group[1]*group[2] == 1 && s.crowd < overfull {
-		s.crowd = few // such a group is compiled alike for the rest
+	} else if group[1]*group[2] == 1 && s.Occupancy < launch.Oversubscribed {
+		s.Occupancy = launch.Sparse // such a group is compiled alike for the rest
 	}
 	for d, n := range count {
-		if group[d] == 0 {
-			s.Long[d] = (s.crowd >= full || t.Lanes && d == 1) && n >= long
-		} else {
-			s.Long[d] = s.crowd >= full && group[d]%4 == 0
-		}
+		long := group[d] == 0 && n >= analysis.LongRow || group[d] > 0 && group[d]%4 == 0
+		s.Long[d] = long && s.Occupancy >= launch.Full
 	}
 	return s
 }
 
+func occupancyOf(items float64, t *target.Target) (o launch.Occupancy) {
+	for fill := float64(t.ResidentItems) / 8; 0 < fill && fill <= items && o < launch.Oversubscribed; fill *= 8 {
+		o++
+	}
+	return o
+}
+
 // pickGroup favours X, so that neighbouring threads touch neighbouring memory.
 func pickGroup(count [3]int, t *target.Target) [3]int {
-	if t.Lanes {
-		return [3]int{t.MaxGroupDims[0], 1, 1}
-	}
-	group, left := [3]int{1, 1, 1}, min(256, t.MaxGroupSize)
+	group, left := [3]int{1, 1, 1}, min(t.Costs.GroupSize, t.MaxGroupSize)
 	for d, n := range count {
-		switch last := d == 2 || d == 1 && count[2] == 1 || d == 0 && count[1] == 1 && count[2] == 1; {
-		case last:
+		switch {
+		case !slices.ContainsFunc(count[d+1:], func(n int) bool { return n != 1 }):
 			group[d] = left
 		case n >= 16:
 			group[d] = 32

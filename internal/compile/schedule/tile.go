@@ -1,123 +1,141 @@
-package opt
+package schedule
 
 import (
-	"slices"
+	"fmt"
 
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/ir/poly"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/target"
 )
 
-// The model's thresholds, from measurements on an H200.
-const (
-	worthSharing  = 0.2  // of an item's cost
-	heavyItem     = 100  // the cost from which items gain by forming their constants once
-	lightCode     = 60   // the size up to which starting a thread costs as much as running it
-	mediumCode    = 600  // the size up to which two items fit a thread's registers
-	maxTileCost   = 3600 // of the code for all of a thread's items
-	fewestThreads = 64   // in a group of ForGroups
-)
-
-// tiler hands out items per thread, while that leaves enough threads and not too much code.
+// tiler builds a [Tiling]. It hands out items per thread, while that leaves enough threads and not too much code.
 type tiler struct {
-	*lowering
-	profiles [3]profile
-	second   int // the other dimension that has most to share, or 0
-	room     int
+	Tiling
+	u      *pass.Unit
+	costs  *target.Costs
+	shape  launch.Shape
+	models [3]*model // for X, and for the other dimensions that are long
+	x      *model
+	second int // the other dimension that has most to share, or 0
+	room   int // by what factor the tile may still grow
 }
 
+func chooseTiling(u *pass.Unit) pass.Schedule {
+	t := &tiler{u: u, costs: &u.Target.Costs, shape: u.Shape, models: [3]*model{{}, {}, {}}}
+	t.Group, t.PerThread = u.Shape.Group, [3]int{1, 1, 1}
+	t.sizeGroup()
+	if t.shape.Occupancy < launch.Full {
+		notTiled(u, "the launch has no more items than the device has threads")
+	} else if err := mayJam(u.Func); err != nil {
+		notTiled(u, err.Error())
+	} else {
+		t.sizeTile()
+	}
+	return t.Tiling
+}
+
+// sizeGroup fits the group of a For launch to a kernel that loops.
+func (t *tiler) sizeGroup() {
+	switch f := t.u.Func; {
+	case t.u.Func.Launch != ir.For1 || len(f.Flow().Loops) == 0:
+	case t.shape.Occupancy < launch.Full: // few, long threads must spread evenly over the device
+		t.Group[0], t.PreferRegisters = min(t.Group[0], t.costs.FewestThreads<<t.shape.Occupancy), true
+	case estimate(f.Clone(), 0).gathers: // neighbours tend to gather from the same place, so let more share a cache
+		t.Group[0] = min(t.costs.GatherGroupSize, t.u.Target.MaxGroupSize, t.u.Target.MaxGroupDims[0])
+	}
+}
+
+func (t *tiler) sizeTile() {
+	f, borders := interior(t.u)
+	t.analyse(f, borders != nil)
+	x, columns := t.x, t.columns()
+	switch loopsApart := x.loops && x.divergent > 0.7*x.total && !x.loopsOverMemory; {
+	case t.u.ForGroups():
+		t.tileGroup()
+	case t.u.Dims() > 1 && loopsApart:
+		t.narrowGroup() // items that are close tend to loop alike
+	case columns != nil && t.second == 0:
+		t.tileTranspose(columns)
+	default:
+		t.tileRange()
+	}
+	t.PeelBorders = borders != nil && t.Items() > 1
+	t.PreferRegisters = x.loops && t.Items() >= 4 && x.divergent < x.total/2
+	if t.Items() == 1 {
+		notTiled(t.u, fmt.Sprintf("neighbouring items share %.0f%% of their work and branch apart for %.0f%%, "+
+			"and no access would gain by being wider", 100*x.share(), 100*x.divergent/x.total))
+	}
+}
+
+// analyse makes the models, and from them bounds the tile.
+func (t *tiler) analyse(f *ir.Func, bordered bool) {
+	x, best := estimate(f, 0), t.costs.WorthSharing
+	t.x, t.models[0] = x, x
+	for d := 1; d < 3; d++ {
+		if t.shape.Long[d] {
+			t.models[d] = estimate(f, d)
+			if m := t.models[d]; m.share() > best && !m.divergentBarrier {
+				t.second, best = d, m.share()
+			}
+		}
+	}
+	ownCode := 1 + float64(x.size)*(1-max(best, x.share()))
+	t.room = min(t.costs.MostItems, int(float64(t.costs.TileCode)/ownCode))
+	switch justFull := t.shape.Occupancy == launch.Full; {
+	case x.loops && x.divergent > x.total/10: // each item's variables stay live while the others take their branches
+		t.room = min(t.room, 4)
+	case justFull && !x.loops:
+		t.room = min(t.room, 4)
+	case justFull || bordered: // a thread at a border takes its items one by one
+		t.room = min(t.room, 16)
+	}
+}
+
+// take gives a thread up to that many items of a dimension.
 func (t *tiler) take(dim, want int) {
-	for ; t.Shape.Long[dim] && t.PerThread[dim] < want && t.room >= 2; t.room /= 2 {
+	for ; t.shape.Long[dim] && t.PerThread[dim] < want && t.room >= 2; t.room /= 2 {
 		t.PerThread[dim] *= 2
 	}
 }
 
-// sizeGroup fits the group of a For launch to a kernel that loops.
-func (l *lowering) sizeGroup() {
-	if l.Dims != 1 || len(l.f.Flow().Loops) == 0 {
-		return
-	}
-	f := l.f.Clone()
-	singleReturn(f)
-	switch group := &l.f.Kernel.GroupSize; {
-	case l.Shape.crowd <= several: // few, long threads must spread evenly over the device
-		group[0], l.f.Kernel.MinGroups, l.f.Kernel.Roomy = min(group[0], 64<<l.Shape.crowd), 1, true
-	case profileOf(f, 0).gathers: // neighbours tend to gather from the same place, so let more of them share a cache
-		group[0] = min(512, l.Target.MaxGroupSize, l.Target.MaxGroupDims[0])
-	}
-}
-
-// chooseTile sets the items per thread and the group's size.
-func (l *lowering) chooseTile(bordered bool) {
-	f := l.f.Clone()
-	singleReturn(f)
-	t := &tiler{lowering: l}
-	x, best := &t.profiles[0], worthSharing
-	*x = profileOf(f, 0)
-	for d := 1; d < 3; d++ {
-		if l.Shape.Long[d] {
-			if t.profiles[d] = profileOf(f, d); t.profiles[d].share() > best && !t.profiles[d].splitsAtBarrier {
-				t.second, best = d, t.profiles[d].share()
-			}
-		}
-	}
-	t.room = min(t.mostItems(bordered), int(maxTileCost/(1+float64(x.size)*(1-max(best, x.share())))))
-	if l.Dims == 0 {
-		t.tileGroup()
-	} else if l.Dims > 1 && x.looped && x.apart > 0.7*x.total && !x.loopsOverMemory {
-		t.narrowGroup() // items that are close tend to loop alike
-	} else if columns := t.columns(); columns != nil && t.second == 0 {
-		t.tileTranspose(columns)
-	} else {
-		t.tileRange()
-	}
-	if x.looped && l.PerThread[0]*l.PerThread[1]*l.PerThread[2] >= 4 && x.apart < x.total/2 {
-		l.f.Kernel.MinGroups, l.f.Kernel.Roomy = 1, true
-	}
-}
-
-func (t *tiler) mostItems(bordered bool) int {
-	switch x := &t.profiles[0]; {
-	case x.looped && x.apart > x.total/10: // each item's variables stay live while the others take their branches
-		return 4
-	case t.Shape.crowd == full && !x.looped:
-		return 4
-	case t.Shape.crowd == full || bordered: // a thread at a border takes them one by one
-		return 16
-	}
-	return 32
-}
-
+// tileRange takes enough items in X to share a loop's work, or else to fill a wide access.
 func (t *tiler) tileRange() {
-	x, widest := &t.profiles[0], int64(0)
+	x, widest := t.x, int64(0)
 	for _, s := range x.streams {
 		widest = max(widest, s.stride)
 	}
-	together, light := x.total-x.apart, x.size <= lightCode && !x.gathers && t.Shape.crowd == overfull
+	convergent := x.total - x.divergent
+	heavyLoop := convergent > analysis.GuessedTrips*t.costs.HeavyItem && x.size <= t.costs.MediumCode && !x.gathers
+	light := x.size <= t.costs.LightCode && !x.gathers && t.shape.Occupancy == launch.Oversubscribed
 	switch {
-	case x.looped && x.share() >= worthSharing:
+	case x.loops && x.share() >= t.costs.WorthSharing:
 		t.take(0, 4)
-	case x.looped && together > guessedTrips*heavyItem && x.size <= mediumCode && !x.gathers:
+	case x.loops && heavyLoop:
 		t.take(0, 2)
-	case x.looped || widest == 0 || together < x.total/10:
-		if light && t.Dims == 1 {
+	case x.loops || widest == 0 || convergent < x.total/10:
+		if light && t.u.Func.Launch == ir.For1 {
 			t.take(0, 4)
-			t.spread = x.looped && t.PerThread[0] > 1 // neighbours tend to loop alike, so keep them side by side
+			t.Interleaved = x.loops && t.PerThread[0] > 1 // neighbours tend to loop alike, so keep them side by side
 		}
-	case widest <= 8 && together > heavyItem:
-		t.take(0, max(4, int(vectorBytes/widest)))
+	case widest <= 8 && convergent > t.costs.HeavyItem:
+		t.take(0, max(4, int(opt.VectorBytes/widest)))
 	default:
-		t.take(0, int(vectorBytes/widest))
+		t.take(0, int(opt.VectorBytes/widest))
 	}
 	t.finishTile()
-	if group := &t.f.Kernel.GroupSize; t.PerThread[0]*t.PerThread[1] >= 16 && t.second == 1 && !t.spread && group[0] == 32 {
-		group[0] = 16 // a squarer tile shares more through the cache
+	largePatch := t.second == 1 && t.PerThread[0]*t.PerThread[1] >= 16 && !t.Interleaved
+	if largePatch && t.Group[0] == 32 {
+		t.Group[0] = 16 // a squarer tile shares more through the cache
 	}
 }
 
 // columns lists the accesses that run along Y, and so across X.
 func (t *tiler) columns() (columns []stream) {
-	for _, s := range t.profiles[1].streams {
-		if slices.Contains(t.profiles[0].scattered, s.access) {
+	for _, s := range t.models[1].streams {
+		if t.x.scattered[s.access] {
 			columns = append(columns, s)
 		}
 	}
@@ -128,7 +146,8 @@ func (t *tiler) columns() (columns []stream) {
 // sectors of both rows and columns. Each thread turns a small square in its registers.
 func (t *tiler) tileTranspose(columns []stream) {
 	t.narrowGroup()
-	if t.take(1, 4); !t.streamsAlign(1, columns) {
+	t.take(1, 4)
+	if !t.streamsAlign(1, columns) {
 		t.PerThread[1] = 1
 	}
 	t.take(0, 4)
@@ -138,8 +157,8 @@ func (t *tiler) tileTranspose(columns []stream) {
 // narrowGroup makes a sub-group a patch of the range, rather than a piece of a row.
 func (t *tiler) narrowGroup() {
 	const width = 8
-	for group := &t.f.Kernel.GroupSize; t.Shape.Long[1] && group[0] > width && 2*group[1] <= t.Target.MaxGroupDims[1]; {
-		group[0], group[1] = group[0]/2, group[1]*2
+	for t.shape.Long[1] && t.Group[0] > width && 2*t.Group[1] <= t.u.Target.MaxGroupDims[1] {
+		t.Group[0], t.Group[1] = t.Group[0]/2, t.Group[1]*2
 	}
 }
 
@@ -147,44 +166,63 @@ func (t *tiler) narrowGroup() {
 // pays most where items load the same things, as in a tiled matmul. Otherwise it
 // lets twice as many short groups wait for memory at once.
 func (t *tiler) tileGroup() {
-	x, group := &t.profiles[0], &t.f.Kernel.GroupSize
-	t.room = min(t.room, group[0]*group[1]*group[2]/fewestThreads)
+	x := t.x
+	t.room = min(t.room, t.Group[0]*t.Group[1]*t.Group[2]/t.costs.FewestThreads)
 	switch {
-	case x.apart <= worthSharing*x.total && t.second > 0:
-		if x.share() >= worthSharing && !x.splitsAtBarrier {
+	case x.divergent <= t.costs.WorthSharing*x.total && t.second > 0:
+		if x.share() >= t.costs.WorthSharing && !x.divergentBarrier {
 			t.take(0, 4)
 		}
 		t.finishTile()
-	case t.Shape.crowd < overfull || x.size > mediumCode:
-	case group[1] > 1 && !t.profiles[1].splitsAtBarrier:
+	case t.shape.Occupancy < launch.Oversubscribed || x.size > t.costs.MediumCode:
+	case t.Group[1] > 1 && !t.models[1].divergentBarrier:
 		t.take(1, 2)
-	case group[1] == 1 && !x.splitsAtBarrier:
+	case t.Group[1] == 1 && !x.divergentBarrier:
 		t.take(0, 2)
-		t.spread = t.PerThread[0] > 1
+		t.Interleaved = t.PerThread[0] > 1
 	}
 	for d, count := range t.PerThread {
-		group[d] /= count
+		t.Group[d] /= count
 	}
 }
 
 func (t *tiler) finishTile() {
-	t.spread = t.spread || t.PerThread[0] > 1 && !t.streamsAlign(0, t.profiles[0].streams)
+	t.Interleaved = t.Interleaved || t.PerThread[0] > 1 && !t.streamsAlign(0, t.x.streams)
 	if t.second > 0 {
 		t.take(t.second, 4)
 	}
 }
 
-// streamsAlign reports whether most of the streams could use wide accesses, if a thread's items in a dimension were adjacent.
-func (l *lowering) streamsAlign(dim int, streams []stream) bool {
-	aligned := 0
+// streamsAlign reports whether most of the streams could use wide accesses, if a thread's
+// items in a dimension were adjacent. A yes adds no guard: the vectoriser adds those that it needs.
+func (t *tiler) streamsAlign(dim int, streams []stream) bool {
+	var misses []pass.Answer
 	for _, s := range streams {
-		bytes := min(vectorBytes, (s.stride&-s.stride)*int64(l.PerThread[dim]))
-		misaligned := func(t poly.Term) bool {
-			return !slices.ContainsFunc(t.Factors(), func(v *ir.Value) bool { return l.multiple(v, bytes/min(bytes, t.Coef&-t.Coef)) })
-		}
-		if !s.access.Op.IsAtomic() && !slices.ContainsFunc(s.at.Terms, misaligned) && l.multiple(s.array, bytes) {
-			aligned++
+		if aligned := t.aligned(s, dim); !aligned.Holds {
+			misses = append(misses, aligned)
 		}
 	}
-	return 2*aligned > len(streams)
+	if 2*len(misses) < len(streams) {
+		return true
+	}
+	for _, miss := range misses {
+		t.u.Miss(miss)
+	}
+	return false
+}
+
+func (t *tiler) aligned(s stream, dim int) pass.Answer {
+	if s.access.Op.IsAtomic() {
+		return pass.Answer{}
+	}
+	bytes := min(opt.VectorBytes, (s.stride&-s.stride)*int64(t.PerThread[dim]))
+	all := t.u.Multiple(s.array, bytes, t.Layout)
+	for _, term := range s.at.Terms {
+		var some pass.Answer
+		for _, factor := range term.Factors() {
+			some = some.Or(t.u.Multiple(factor, bytes/min(bytes, term.Coef&-term.Coef), t.Layout))
+		}
+		all = all.And(some)
+	}
+	return all
 }

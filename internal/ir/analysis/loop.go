@@ -55,8 +55,10 @@ func (l Loop) LastCertain() *ir.Block {
 
 // Pos is where the loop's first test is written, or nil.
 func (l Loop) Pos() *ir.Pos {
-	if exits := l.Exits(); len(exits) > 0 {
-		return exits[0].Args[0].Pos
+	for _, b := range l.Blocks {
+		if b.Exit == ir.ExitBranch && l.ExitOf(b) >= 0 {
+			return b.Args[0].Pos
+		}
 	}
 	return nil
 }

@@ -1,6 +1,10 @@
 package analysis
 
-import "github.com/sickle/sickle/internal/ir"
+import (
+	"slices"
+
+	"github.com/sickle/sickle/internal/ir"
+)
 
 // Evaluate computes v from constants and the values that leaf knows, through at most depth ops.
 func Evaluate(v *ir.Value, leaf func(*ir.Value) (int64, bool), depth int) (int64, bool) {
@@ -64,4 +68,9 @@ func Users(f *ir.Func) [][]*ir.Value {
 		}
 	}
 	return users
+}
+
+// Is returns the test of whether a value has one of the ops.
+func Is(ops ...ir.Op) func(*ir.Value) bool {
+	return func(v *ir.Value) bool { return slices.Contains(ops, v.Op) }
 }

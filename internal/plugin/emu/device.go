@@ -53,6 +53,8 @@ var Target = &target.Target{
 	Float64:       true,
 	Atomic64:      true,
 	VectorAccess:  true,
+
+	MaxFrameBytes: target.CUDAFrameBytes, Costs: target.GPUCosts, SplitAbortTails: true,
 }
 
 // Device is an emulated device. A test may change its Info before it is used.

@@ -11,8 +11,10 @@ import (
 	"sync"
 
 	"github.com/sickle/sickle/internal/compile/bounds"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/link"
 	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/schedule"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/capture"
@@ -34,14 +36,14 @@ type kernel struct {
 	target *target.Target
 
 	mu       sync.Mutex
-	reshaper *opt.Reshaper // made with the first variant
+	reshaper *schedule.Reshaper // made with the first variant
 	forms    []*form
 }
 
 // form is a kernel over the range that it was launched with, or over a better one.
 type form struct {
 	kernel   *kernel
-	way      opt.Reshaping
+	way      schedule.Reshaping
 	code     *ir.Func
 	prover   *bounds.Program
 	loops    []opt.LoopBound
@@ -75,31 +77,25 @@ func (c *Cache) Prepare(p *Prepared, call *capture.Call) (err error) {
 // formOf also gives the launch the form's range.
 func (k *kernel) formOf(p *Prepared) *form {
 	if k.reshaper == nil {
-		k.reshaper = opt.NewReshaper(k.Func, dimsOf(k.Func), k.target)
+		k.reshaper = schedule.NewReshaper(k.Func, k.target)
 	}
-	var way opt.Reshaping
+	var way schedule.Reshaping
 	way, p.report.count = k.reshaper.Choose(p.report.count, p.params)
 	for d, n := range p.report.count {
-		p.params[opt.InputCount+d] = int64(n)
+		p.params[launch.InputCount+d] = int64(n)
 	}
 	for _, f := range k.forms {
 		if f.way == way {
 			return f
 		}
 	}
-	code, dims := k.reshaper.Apply(way)
-	if dims > 0 {
-		code.Launch = ir.For(dims)
-	}
-	k.forms = append(k.forms, k.newForm(way, code))
+	k.forms = append(k.forms, k.newForm(way, k.reshaper.Apply(way)))
 	return k.forms[len(k.forms)-1]
 }
 
-func dimsOf(f *ir.Func) int { return int(f.Launch) % 4 }
-
-func (k *kernel) newForm(way opt.Reshaping, code *ir.Func) *form {
+func (k *kernel) newForm(way schedule.Reshaping, code *ir.Func) *form {
 	return &form{kernel: k, way: way, code: code,
-		prover: bounds.Analyse(code, bounds.Options{Count: opt.CountOf}), loops: opt.LoopBounds(code)}
+		prover: bounds.Analyse(code, bounds.Options{Count: launch.CountOf}), loops: opt.LoopBounds(code)}
 }
 
 func (form *form) variantFor(p *Prepared, request *plugin.Request) (*variant, error) {
@@ -107,7 +103,7 @@ func (form *form) variantFor(p *Prepared, request *plugin.Request) (*variant, er
 	if request.Kind == ir.ForGroups {
 		group = request.Group
 	}
-	family := form.familyOf(key{options: p.options, shape: opt.ShapeOf(p.report.count, group, form.kernel.target)})
+	family := form.familyOf(key{options: p.options, shape: schedule.ShapeOf(p.report.count, group, form.kernel.target)})
 	proved := form.prover.Run(p.params)
 	if v := family.pick(p, proved); v != nil {
 		return v, nil

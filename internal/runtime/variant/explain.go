@@ -5,11 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/sickle/sickle/internal/compile/bounds"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/schedule"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/plugin"
 )
 
@@ -37,21 +38,18 @@ type explainer struct {
 	*Explanation
 	linked  *form
 	variant *variant
-	spec    *opt.Spec
+	spec    *launch.Spec
 }
 
 // explain must come before the target has changed the variant's code.
-func (form *form) explain(v *variant, spec *opt.Spec, p *Prepared, name string, number int64) *Explanation {
+func (form *form) explain(v *variant, spec *launch.Spec, remarks []pipeline.Remark, p *Prepared, name string, number int64) *Explanation {
 	e := explainer{&Explanation{Number: number, Name: cmp.Or(name, v.Name), Pos: v.Pos, Target: spec.Target.Name}, form, v, spec}
 	e.summarise(p)
 	for x := range form.code.Values {
 		e.explainLinked(x)
 	}
-	for x := range v.Func.Values {
-		if x.Op == ir.OpLoadVec || x.Op == ir.OpStoreVec {
-			cells := max(x.Imm, int64(len(x.Args)-1))
-			e.add(accessPos(x), "vectorised", fmt.Sprintf("%d bytes at once", cells*x.Access.Cell.Size()))
-		}
+	for _, r := range remarks {
+		e.add(r.Pos, string(r.Kind), r.Detail)
 	}
 	return e.Explanation
 }
@@ -66,7 +64,7 @@ func (e explainer) say(format string, args ...any) {
 
 func (e explainer) summarise(p *Prepared) {
 	v, size := e.variant, e.variant.Func.Kernel.GroupSize
-	if v.way != (opt.Reshaping{}) {
+	if v.way != (schedule.Reshaping{}) {
 		e.say("run as %dx%dx%d items", p.report.count[0], p.report.count[1], p.report.count[2])
 	}
 	e.say("groups of %dx%dx%d", size[0], size[1], size[2])
@@ -95,8 +93,6 @@ func (e explainer) summarise(p *Prepared) {
 
 func (e explainer) explainLinked(x *ir.Value) {
 	switch {
-	case x.Op == ir.OpCheck:
-		e.explainCheck(x)
 	case x.Op.IsMemory() && x.Access.Space != ir.SpacePrivate:
 		kind, detail := "reads", ""
 		if x.Op.IsAtomic() {
@@ -107,7 +103,7 @@ func (e explainer) explainLinked(x *ir.Value) {
 		if x.Access.Space == ir.SpaceLocal {
 			detail = "local memory"
 		}
-		e.add(accessPos(x), kind, detail)
+		e.add(pipeline.AccessPos(x), kind, detail)
 	}
 	for _, arg := range x.Args {
 		if value, fixed := e.spec.Fixed[int(arg.Imm)]; fixed && arg.Op == ir.OpParam && x.Op != ir.OpCheck && e.boundsLoop(int(arg.Imm)) {
@@ -118,57 +114,6 @@ func (e explainer) explainLinked(x *ir.Value) {
 
 func (e explainer) boundsLoop(param int) bool {
 	return slices.ContainsFunc(e.linked.loops, func(b opt.LoopBound) bool { return b.Param == param })
-}
-
-// accessPos is where an access's element is named.
-func accessPos(access *ir.Value) *ir.Pos {
-	address := access.Args[0]
-	for address.Op == ir.OpOffset {
-		address = address.Args[0]
-	}
-	if at := address.Pos; address.Op == ir.OpIndex && at != nil && access.Pos != nil && at.File == access.Pos.File && at.Line == access.Pos.Line {
-		return at
-	}
-	return access.Pos
-}
-
-func (e explainer) explainCheck(check *ir.Value) {
-	what := checkName(check.Msg)
-	if !slices.ContainsFunc(e.variant.Sites, func(s opt.Site) bool { return samePos(s.Pos, check.Pos) && checkName(s.Msg) == what }) {
-		e.add(check.Pos, "proved", "no "+what)
-		return
-	}
-	why := "the compiler cannot bound its operands"
-	switch {
-	case check.Args[0].IsConst():
-		why = "the code that leads here may run"
-	case dependsOnMemory(check.Args[0], map[*ir.Value]bool{}):
-		why = "it depends on data in memory"
-	case slices.Contains(e.linked.prover.Claims, bounds.Claim{Value: check.ID, Kind: bounds.Holds}):
-		why = "the launch's values do not rule it out"
-	}
-	e.add(check.Pos, "checked", what+", since "+why)
-}
-
-// checkName is the start of a check's message, up to its first operand.
-func checkName(msg ir.Message) string {
-	if len(msg) == 0 || msg[0].Style != ir.StyleText && msg[0].Style != ir.StyleBounds {
-		return "panic"
-	}
-	name, _, _ := strings.Cut(msg[0].Format, "%")
-	if _, short, ok := strings.Cut(name, "invalid memory address or "); ok {
-		return short
-	}
-	return strings.TrimRight(name, " [:")
-}
-
-func samePos(a, b *ir.Pos) bool {
-	return a == b || a != nil && b != nil && a.File == b.File && a.Line == b.Line && a.Col == b.Col && samePos(a.Caller, b.Caller)
-}
-
-func dependsOnMemory(v *ir.Value, seen map[*ir.Value]bool) bool {
-	seen[v] = true
-	return v.Op.IsMemory() || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !seen[arg] && dependsOnMemory(arg, seen) })
 }
 
 func (d *dump) explain(e *Explanation) {

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/sickle/sickle/internal/compile"
 	"github.com/sickle/sickle/internal/compile/bounds"
-	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/schedule"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/target"
 )
@@ -38,7 +41,7 @@ const (
 // key is what launches must have in common to share a variant.
 type key struct {
 	options
-	shape opt.Shape
+	shape launch.Shape
 }
 
 // family is the variants with one key, and what was true of all the launches that made them.
@@ -52,8 +55,8 @@ type family struct {
 
 type variant struct {
 	*Code
-	*opt.Lowered
-	way          opt.Reshaping
+	*launch.Lowered
+	way          schedule.Reshaping
 	maxGroups    [3]int
 	countsGroups bool // its range does
 	needs
@@ -74,9 +77,9 @@ func (form *form) familyOf(key key) *family {
 func (f *family) pick(p *Prepared, proved bounds.Set) *variant {
 	var usable *variant
 	for _, v := range f.variants {
-		if !v.met(p, proved) {
+		if !v.met(p, proved) || !v.Hold(p.params) {
 			continue
-		} else if v.best(p, proved) {
+		} else if v.best(p, proved) && !v.Improvable(p.params) {
 			return v
 		} else if usable == nil || v.proved.Len() > usable.proved.Len() {
 			usable = v
@@ -92,10 +95,11 @@ func (form *form) compile(f *family, p *Prepared, proved bounds.Set, name string
 	t := form.kernel.target
 	spec, dump := form.generalSpec(f.key), newDump(form.code)
 	assumed := form.tailor(spec, f, p, proved)
+	var trace *pipeline.Trace
 	if dump != nil {
-		spec.Dump = dump.stage
+		trace = &pipeline.Trace{Dump: dump.stage}
 	}
-	lowered, err := opt.Lower(form.code, spec)
+	lowered, err := compile.Lower(form.code, spec, compile.Options{Trace: trace})
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +115,7 @@ func (form *form) compile(f *family, p *Prepared, proved bounds.Set, name string
 		v.formats = v.formats || site.Msg.Has(ir.ArgInterface)
 	}
 	if dump != nil {
-		v.dump, v.explanation = dump, form.explain(v, spec, p, name, dump.number)
+		v.dump, v.explanation = dump, form.explain(v, spec, trace.Remarks, p, name, dump.number)
 		dump.explain(v.explanation)
 	}
 	dump.write(".lowered.ir", func() []byte { return []byte(code.String()) })

@@ -2,8 +2,10 @@ package variant
 
 import (
 	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/compile"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/link"
-	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/schedule"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/target"
 )
@@ -11,17 +13,17 @@ import (
 // General links the function with that ID as the body of a launch, with no values at hand,
 // and returns its fully checked, lowered form. group is the size of a group, or zero for a
 // usual one. Its errors are those of [link.Linker.Link], and of what the target lacks.
-func General(program abi.Program, id uint64, kind ir.LaunchKind, group [3]int, t *target.Target) (_ *opt.Lowered, err error) {
+func General(program abi.Program, id uint64, kind ir.LaunchKind, group [3]int, t *target.Target) (_ *launch.Lowered, err error) {
 	defer ir.CatchBug(&err)
 	linked, err := (&link.Linker{Program: program, Target: t}).Link(link.Request{ID: id, Kind: kind})
 	if err != nil {
 		return nil, err
 	}
 	count := [3]int{1, 1, 1}
-	for d := range max(1, dimsOf(linked.Func)) {
+	for d := range kind.Dims() {
 		count[d] = 1 << 40
 	}
-	shape := opt.Shape{Group: opt.ShapeOf(count, group, t).Group}
-	form := (&kernel{Kernel: linked, target: t}).newForm(opt.Reshaping{}, linked.Func)
-	return opt.Lower(linked.Func, form.generalSpec(key{options{offset: true}, shape}))
+	shape := launch.Shape{Group: schedule.ShapeOf(count, group, t).Group}
+	form := (&kernel{Kernel: linked, target: t}).newForm(schedule.Reshaping{}, linked.Func)
+	return compile.Lower(linked.Func, form.generalSpec(key{options{offset: true}, shape}), compile.Options{})
 }

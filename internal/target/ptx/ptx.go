@@ -34,6 +34,8 @@ func Target(sm int) *target.Target {
 		Float64:      true,
 		Atomic64:     true,
 		VectorAccess: true,
+
+		MaxFrameBytes: target.CUDAFrameBytes, Costs: target.GPUCosts, SplitAbortTails: true,
 	}
 }
 

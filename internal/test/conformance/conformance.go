@@ -22,11 +22,11 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/test/mathtest"
 )
 
-func init() { opt.Verifying = true }
+func init() { pipeline.Verifying = true }
 
 // Selectors returns a selector for each device to test.
 func Selectors() []string {

@@ -53,6 +53,8 @@ func Target(isa ISA) *target.Target {
 		Float64:      true,
 		Atomic64:     true,
 		Lanes:        true,
+
+		MaxFrameBytes: 1<<30 - 1<<20, Costs: target.CPUCosts,
 	}
 }
 
