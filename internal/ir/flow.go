@@ -56,17 +56,25 @@ func (fl *Flow) visit(b *Block) {
 
 // findDominators is the iterative algorithm of Cooper, Harvey and Kennedy.
 func (fl *Flow) findDominators() {
+	// A block with many predecessors, as after a long switch, would climb the same dominators from each.
+	climbed, search := make([]int, len(fl.nodes)), 0
 	for changed := true; changed; {
 		changed = false
 		for _, b := range fl.Order[1:] {
 			var idom *Block
+			search++
 			for _, pred := range b.Preds {
 				switch {
 				case pred != fl.Order[0] && fl.Idom(pred) == nil:
 				case idom == nil:
 					idom = pred
 				default:
-					idom = fl.CommonDominator(idom, pred)
+					for ; fl.Rank(pred) > fl.Rank(idom) && climbed[pred.ID] != search; pred = fl.Idom(pred) {
+						climbed[pred.ID] = search
+					}
+					if climbed[pred.ID] != search {
+						idom = fl.CommonDominator(idom, pred)
+					}
 				}
 			}
 			if node := &fl.nodes[b.ID]; node.idom != idom {
