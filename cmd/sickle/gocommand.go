@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -60,9 +59,6 @@ func runGo(ctx context.Context, b *build.Build) error {
 		return err
 	}
 	c := b.Command
-	if c.Covers() && os.Getenv("SICKLE_DEVICE") != "host" && b.UsesSickle() {
-		fmt.Fprintln(os.Stderr, "sickle: coverage counts only what the host runs; to count kernels too, set SICKLE_DEVICE=host")
-	}
 	relay := newRelay(b)
 	run := func() error { return wait(c.Cmd(append(flags, relay.flags...)...), relay) }
 	if c.Verb == "run" && c.On("profile") {
