@@ -16,6 +16,9 @@ type SSA struct {
 type Variable struct {
 	// End holds its last value in each block that assigns it.
 	End map[*ir.Block]*ir.Value
+	// Define, if it is not nil, is asked when a lookup reaches the end of a block that End
+	// lacks. It gives the value there, or nil if the block leaves the variable as it is.
+	Define func(*ir.Block) *ir.Value
 
 	t     ir.Type
 	start map[*ir.Block]*ir.Value
@@ -31,6 +34,12 @@ func (s *SSA) Variable(t ir.Type) *Variable {
 func (x *Variable) AtEnd(b *ir.Block) *ir.Value {
 	if v := x.End[b]; v != nil {
 		return v
+	}
+	if x.Define != nil {
+		if v := x.Define(b); v != nil {
+			x.End[b] = v
+			return v
+		}
 	}
 	return x.AtStart(b)
 }
