@@ -16,9 +16,9 @@ func TestImportRules(t *testing.T) {
 	for _, rule := range []struct{ tags, packages, banned, why string }{
 		{"sickle", public, `^sickle/internal/build|golang.org/x/tools`, "users' programs do not link the compiler's front half"},
 		{"", `^sickle(/(algo|group|math32))?$`, driver + `|^runtime/cgo`, "a plain go build stays static"},
-		{"sickle", `^sickle/internal/(ir|compile|target)`, `^sickle/internal/(plugin|runtime|jit)`, "the compiler knows no plugin"},
-		{"sickle", `^sickle/internal/plugin`, `^sickle/internal/(runtime|jit|compile|abi|build)`, "plugins know nothing of Go source, and move no data of their own accord"},
-		{"", `^sickle/internal/(runtime|jit)$`, driver, "the runtime is written once, above the plugins"},
+		{"sickle", `^sickle/internal/(ir|compile|target)`, `^sickle/internal/(plugin|runtime)`, "the compiler knows no plugin"},
+		{"sickle", `^sickle/internal/plugin`, `^sickle/internal/(runtime|compile|abi|build)`, "plugins know nothing of Go source, and move no data of their own accord"},
+		{"", `^sickle/internal/runtime(/capture|/variant)?$`, driver, "the runtime is written once, above the plugins"},
 	} {
 		out, err := exec.Command("go", "list", "-tags="+rule.tags, "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...").Output()
 		if err != nil {

@@ -3,6 +3,8 @@ package sickle
 import (
 	"context"
 
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/host"
 	"github.com/sickle/sickle/internal/runtime"
 )
@@ -10,20 +12,20 @@ import (
 // For calls body(i) for each i in [0, n), concurrently and in any order. body
 // may be any func value. An empty range does nothing, and a negative one is an error.
 func (q *Queue) For(n int, body func(i int), opts ...LaunchOption) error {
-	l := runtime.Launch{Dims: 1, Count: [3]int{n, 1, 1}, Body: host.BodyOf(body)}
+	l := runtime.Launch{Request: plugin.Request{Kind: ir.For1, Count: [3]int{n, 1, 1}, Body: host.BodyOf(body)}}
 	return q.launch(&l, opts)
 }
 
 // For2 is [Queue.For] in two dimensions. x varies fastest: neighbouring x
 // should touch neighbouring memory.
 func (q *Queue) For2(nx, ny int, body func(x, y int), opts ...LaunchOption) error {
-	l := runtime.Launch{Dims: 2, Count: [3]int{nx, ny, 1}, Body: host.BodyOf(body)}
+	l := runtime.Launch{Request: plugin.Request{Kind: ir.For2, Count: [3]int{nx, ny, 1}, Body: host.BodyOf(body)}}
 	return q.launch(&l, opts)
 }
 
 // For3 is [Queue.For] in three dimensions. x varies fastest.
 func (q *Queue) For3(nx, ny, nz int, body func(x, y, z int), opts ...LaunchOption) error {
-	l := runtime.Launch{Dims: 3, Count: [3]int{nx, ny, nz}, Body: host.BodyOf(body)}
+	l := runtime.Launch{Request: plugin.Request{Kind: ir.For3, Count: [3]int{nx, ny, nz}, Body: host.BodyOf(body)}}
 	return q.launch(&l, opts)
 }
 
@@ -37,7 +39,7 @@ func (q *Queue) ForGroups(groups, size Range, body func(it Item), opts ...Launch
 
 func (q *Queue) launch(l *runtime.Launch, opts []LaunchOption) error {
 	for i := range opts {
-		l.Apply(opts[i].option)
+		l.Apply(&opts[i].option)
 	}
 	return q.impl().Launch(l)
 }
@@ -46,7 +48,7 @@ func (q *Queue) launch(l *runtime.Launch, opts []LaunchOption) error {
 type Range struct{ extent runtime.Range }
 
 // Size returns a Range. Missing dimensions are 1.
-func Size(x int, yz ...int) Range { return Range{runtime.Size(x, yz...)} }
+func Size(x int, yz ...int) Range { return Range{runtime.RangeOf(x, yz, 1)} }
 
 // LaunchOption is an option of a launch. Of two of a kind, the later counts.
 type LaunchOption struct{ option runtime.Option }

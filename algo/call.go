@@ -30,7 +30,8 @@ type call struct {
 }
 
 func begin(name string, q *sickle.Queue, opts []sickle.LaunchOption) *call {
-	asked := opaque.Options(opts)
+	var asked runtime.Launch
+	opaque.Apply(&asked, opts)
 	c := &call{name: name, q: q, ctx: asked.Context, offset: asked.Offset[0], opts: slices.Concat(opts, []sickle.LaunchOption{sickle.Offset(0)})}
 	// A closed queue or a bad option is an error even with no work.
 	if c.err = q.For(0, func(int) {}, opts...); c.err != nil {

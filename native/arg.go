@@ -6,16 +6,16 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/runtime/capture"
 )
 
 // Arg is an argument of a foreign kernel. Its type holds no pointers.
 type Arg struct {
 	kind       plugin.ArgKind
 	value      []byte
-	region     jit.Region
+	region     capture.Region
 	localBytes int
 	unnamed    bool // local memory that takes no parameter
 	err        error
@@ -48,8 +48,8 @@ func Out[T any](s []T) Arg { return slice(s, false, true) }
 func InOut[T any](s []T) Arg { return slice(s, true, true) }
 
 func slice[T any](s []T, read, write bool) Arg {
-	span := jit.Span{Ptr: unsafe.Pointer(unsafe.SliceData(s)), Bytes: int64(len(s)) * int64(unsafe.Sizeof(s[0]))}
-	return Arg{kind: plugin.AddressArg, region: jit.Region{Span: span, Read: read, Write: write}, err: plain[T]()}
+	span := capture.Span{Ptr: unsafe.Pointer(unsafe.SliceData(s)), Bytes: int64(len(s)) * int64(unsafe.Sizeof(s[0]))}
+	return Arg{kind: plugin.AddressArg, region: capture.Region{Span: span, Read: read, Write: write}, err: plain[T]()}
 }
 
 // Local passes local memory for n elements. In OpenCL and SPIR-V the parameter
@@ -72,7 +72,7 @@ func DynamicShared[T any](n int) Arg {
 }
 
 // regionsOf checks the arguments, and lists the memory of their slices.
-func regionsOf(args []Arg) (regions []jit.Region, err error) {
+func regionsOf(args []Arg) (regions []capture.Region, err error) {
 	for i, a := range args {
 		switch {
 		case a.err != nil:
@@ -87,7 +87,7 @@ func regionsOf(args []Arg) (regions []jit.Region, err error) {
 }
 
 // addresses gives each argument the address of its region, or 0 if it has none.
-func addresses(args []Arg, placed []jit.Region) []uint64 {
+func addresses(args []Arg, placed []capture.Region) []uint64 {
 	addrs := make([]uint64, len(args))
 	for i, a := range args {
 		if a.region.Bytes > 0 {

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/runtime/capture"
 	"github.com/sickle/sickle/internal/runtime/opaque"
 )
 
@@ -53,8 +53,8 @@ func (k *Kernel) Handle() uintptr { return k.loaded.Handle() }
 // after the other arguments.
 func (k *Kernel) Launch(q *sickle.Queue, groups, size sickle.Range, args []Arg, opts ...sickle.LaunchOption) error {
 	m := k.module
-	work := &runtime.Foreign{Launch: runtime.Groups(opaque.Range(groups), opaque.Range(size)), Name: "launch " + k.info.Name, Users: &m.users}
-	work.Options = opaque.Options(opts)
+	work := &runtime.Foreign{Launch: runtime.Groups(opaque.Range(groups), opaque.Range(size)), What: "launch " + k.info.Name, Users: &m.users}
+	opaque.Apply(&work.Launch, opts)
 	if q != nil && opaque.Queue(q).Device() != m.device {
 		return fmt.Errorf("sickle: %s was loaded on %s, and the queue is of another device", k.info.Name, m.device.ID())
 	}
@@ -67,7 +67,7 @@ func (k *Kernel) Launch(q *sickle.Queue, groups, size sickle.Range, args []Arg, 
 	if err := l.bind(args); err != nil {
 		return fmt.Errorf("sickle: %s: %w", k.info.Name, err)
 	}
-	work.Submit = func(s plugin.InteropStream, placed []jit.Region) error {
+	work.Submit = func(s plugin.InteropStream, placed []capture.Region) error {
 		for i, addr := range addresses(params, placed) {
 			if addr != 0 {
 				l.Args[i].Word = addr

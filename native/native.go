@@ -23,9 +23,9 @@ import (
 	"strings"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/runtime/capture"
 	"github.com/sickle/sickle/internal/runtime/opaque"
 )
 
@@ -63,10 +63,10 @@ func Do(q *sickle.Queue, f func(Handles) error, slices ...Arg) error {
 		return err
 	}
 	var panicked any
-	one := [3]int{1, 1, 1}
+	one := runtime.RangeOf(1, nil, 1)
 	err = opaque.Queue(q).RunForeign(&runtime.Foreign{
-		Launch: runtime.Launch{Count: one, Group: one}, Name: "native.Do", Regions: regions,
-		Submit: func(s plugin.InteropStream, placed []jit.Region) error {
+		Launch: runtime.Groups(one, one), What: "native.Do", Regions: regions,
+		Submit: func(s plugin.InteropStream, placed []capture.Region) error {
 			backend, _, _ := strings.Cut(q.Device().ID(), ":")
 			h := Handles{Backend: backend}
 			for _, addr := range addresses(slices, placed) {

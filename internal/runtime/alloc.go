@@ -9,8 +9,8 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/runtime/capture"
 )
 
 // Alloc returns zeroed memory that the queue's device uses in place.
@@ -78,7 +78,7 @@ func (a *allocation) make(ctx context.Context, bytes int64) (p unsafe.Pointer, e
 }
 
 func (a *allocation) register(p unsafe.Pointer, bytes int64) {
-	e := extentOf(jit.Span{Ptr: p, Bytes: bytes})
+	e := extentOf(capture.Span{Ptr: p, Bytes: bytes})
 	mu.Lock()
 	defer mu.Unlock()
 	register([]*entry{{extent: e, block: &block{extent: e, ptr: p, alloc: a, refs: 1}}}, nil)
@@ -103,7 +103,7 @@ func Free[T any](q *Queue, s []T) error {
 
 var errNotAllocated = errors.New("sickle: Free: the slice is not a live allocation, as Alloc returned it")
 
-func freeAllocation(d *Device, span jit.Span) error {
+func freeAllocation(d *Device, span capture.Span) error {
 	e := extentOf(span)
 	t := &turn{writes: set{e}, passesLent: true}
 	t.take() // only a lent turn could fail it

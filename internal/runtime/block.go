@@ -6,8 +6,8 @@ import (
 	"sort"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/runtime/capture"
 )
 
 // block is a piece of memory that kernels find by its host address: a buffer's
@@ -18,7 +18,7 @@ type block struct {
 	alloc *allocation    // nil for a buffer's
 	// rows are the slices that it is made of, if it has several, and keep them alive.
 	// Gaps between them are not the block's, though its extent and its accesses span them.
-	rows    []jit.Span
+	rows    []capture.Span
 	hasGaps bool
 
 	uses  []use // by commands that may not be retired yet
@@ -40,7 +40,7 @@ type allocation struct {
 	kind    plugin.MemoryKind
 	chunk   chunk // with no slab on a device that works in place
 	scratch bool
-	spare   *jit.Span      // the memory of scratch on a device that works in place
+	spare   *capture.Span  // the memory of scratch on a device that works in place
 	mapped  unsafe.Pointer // the memory on such a device, if it is not Go's
 	release func()         // for memory that [Adopt] took in
 }
@@ -84,7 +84,7 @@ type use struct {
 }
 
 // rowsFrom returns the rows that end after an address.
-func (b *block) rowsFrom(addr uintptr) []jit.Span {
+func (b *block) rowsFrom(addr uintptr) []capture.Span {
 	return b.rows[sort.Search(len(b.rows), func(i int) bool { return extentOf(b.rows[i]).hi > addr }):]
 }
 

@@ -7,7 +7,7 @@ import (
 	goruntime "runtime"
 	"slices"
 
-	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/runtime/capture"
 )
 
 // Buffer is a hold on some entries of the registry, or on parts of them.
@@ -43,7 +43,7 @@ func NewBuffer(roots []any) (*Buffer, error) {
 }
 
 // hold registers the spans that are new, and shares the rest.
-func (b *Buffer) hold(spans []jit.Span, origin uintptr) error {
+func (b *Buffer) hold(spans []capture.Span, origin uintptr) error {
 	mu.Lock()
 	defer mu.Unlock()
 	held := cursor{index: registry.Load()}
@@ -90,14 +90,14 @@ const (
 	widestRowGap = alignment
 )
 
-func gapBetween(before, s jit.Span) uintptr { return extentOf(s).lo - extentOf(before).hi }
+func gapBetween(before, s capture.Span) uintptr { return extentOf(s).lo - extentOf(before).hi }
 
-func continuesRun(before, s jit.Span) bool {
+func continuesRun(before, s capture.Span) bool {
 	return gapBetween(before, s) <= widestRowGap && max(before.Bytes, s.Bytes) <= widestRow
 }
 
 // newBlock returns the entries of a block of slices, which one buffer holds.
-func newBlock(rows []jit.Span, origin uintptr) []entry {
+func newBlock(rows []capture.Span, origin uintptr) []entry {
 	all := extentOf(rows[0]).hull(extentOf(rows[len(rows)-1]))
 	b := &block{extent: all, ptr: rows[0].Ptr, refs: 1, onHost: set{all}, origin: origin}
 	for i := 1; i < len(rows); i++ {

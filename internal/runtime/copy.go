@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/runtime/capture"
 )
 
 // Copy copies between any kinds of memory. ctx ends its waits.
@@ -58,9 +58,9 @@ func (o *operation) doOnHost(work func()) error {
 	return o.runOnHost(func() error { return touch(work) })
 }
 
-func (o *operation) copy(dst, src jit.Span, onHost func()) error {
+func (o *operation) copy(dst, src capture.Span, onHost func()) error {
 	o.overwrites = true
-	if err := o.use(jit.Region{Span: dst, Write: true}, jit.Region{Span: src, Read: true}); err != nil {
+	if err := o.use(capture.Region{Span: dst, Write: true}, capture.Region{Span: src, Read: true}); err != nil {
 		return err
 	}
 	to, from := &o.call.Regions[0], &o.call.Regions[1]
@@ -127,7 +127,7 @@ func (o *operation) copyIn() error {
 	return o.runOnDevice(false, func(uint64) error { return err })
 }
 
-func (o *operation) copyOnDevice(to, from *jit.Region) (err error) {
+func (o *operation) copyOnDevice(to, from *capture.Region) (err error) {
 	d, s := o.queue.device, &o.staging
 	if !extentOf(to.Span).overlaps(extentOf(from.Span)) {
 		return o.runOnDevice(false, func(uint64) error { return o.copyRange(to.Addr, from.Addr, to.Bytes) })
@@ -152,9 +152,9 @@ func (o *operation) copyRange(dst, src uint64, bytes int64) error {
 	return nil
 }
 
-func (o *operation) fill(dst, element jit.Span, onHost func()) error {
+func (o *operation) fill(dst, element capture.Span, onHost func()) error {
 	o.overwrites = true
-	if err := o.use(jit.Region{Span: dst, Write: true}); err != nil {
+	if err := o.use(capture.Region{Span: dst, Write: true}); err != nil {
 		return err
 	}
 	q := o.queue
@@ -177,7 +177,7 @@ func (o *operation) fill(dst, element jit.Span, onHost func()) error {
 	// Send some elements, and double them on the device.
 	const seedBytes = 16 << 10
 	seed := spanOf(bytes.Repeat(value, int(min(dst.Bytes, max(seedBytes, element.Bytes))/element.Bytes)))
-	o.call.Regions, o.places = append(o.call.Regions, jit.Region{Span: seed, Read: true}), append(o.places, nil)
+	o.call.Regions, o.places = append(o.call.Regions, capture.Region{Span: seed, Read: true}), append(o.places, nil)
 	if err := o.stage(); err != nil {
 		return err
 	}

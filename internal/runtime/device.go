@@ -8,9 +8,11 @@ import (
 	"sync/atomic"
 
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/host"
+	"github.com/sickle/sickle/internal/plugin/sys/limits"
+	"github.com/sickle/sickle/internal/runtime/capture"
+	"github.com/sickle/sickle/internal/runtime/variant"
 	"github.com/sickle/sickle/internal/target"
 )
 
@@ -19,7 +21,9 @@ type Device struct {
 	id     string
 	info   *plugin.Info
 	driver plugin.Device // nil for host
-	cache  func() *jit.Cache
+
+	linked   func() *capture.Cache
+	variants func() *variant.Cache
 
 	lost        atomic.Pointer[error]
 	pools       [plugin.SharedMemory + 1]pool
@@ -41,11 +45,12 @@ func NewDevice(id string, driver plugin.Device, program abi.Program) *Device {
 
 func newDevice(id string, info *plugin.Info, program abi.Program) *Device {
 	d := &Device{
-		id:      id,
-		info:    info,
-		cache:   sync.OnceValue(func() *jit.Cache { return jit.NewCache(program, info.Target) }),
-		streams: make(chan plugin.Stream, 2*mostLanes),
-		queues:  map[*Queue]struct{}{},
+		id:       id,
+		info:     info,
+		linked:   sync.OnceValue(func() *capture.Cache { return capture.NewCache(program, info.Target) }),
+		variants: sync.OnceValue(func() *variant.Cache { return variant.NewCache(info.Target) }),
+		streams:  make(chan plugin.Stream, 2*mostLanes),
+		queues:   map[*Queue]struct{}{},
 	}
 	for kind := range d.pools {
 		d.pools[kind].init(d, plugin.MemoryKind(kind))
@@ -58,7 +63,7 @@ var hostDevice = sync.OnceValue(func() *Device {
 	return newDevice("host", &plugin.Info{
 		Name:        fmt.Sprintf("Go on %d cores", goruntime.GOMAXPROCS(0)),
 		Kind:        plugin.CPU,
-		MemoryBytes: host.MemoryBytes(),
+		MemoryBytes: limits.MemoryBytes(),
 		InPlace:     true,
 		Target: &target.Target{
 			Name:         "host",

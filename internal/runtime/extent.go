@@ -6,16 +6,18 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/runtime/capture"
 )
 
 // extent is the host addresses from lo up to hi.
 type extent struct{ lo, hi uintptr }
 
-func extentOf(s jit.Span) extent { return extent{uintptr(s.Ptr), uintptr(s.Ptr) + uintptr(s.Bytes)} }
+func extentOf(s capture.Span) extent {
+	return extent{uintptr(s.Ptr), uintptr(s.Ptr) + uintptr(s.Bytes)}
+}
 
-func spanOf[T any](s []T) jit.Span {
-	return jit.Span{Ptr: unsafe.Pointer(unsafe.SliceData(s)), Bytes: int64(len(s)) * int64(unsafe.Sizeof(*new(T)))}
+func spanOf[T any](s []T) capture.Span {
+	return capture.Span{Ptr: unsafe.Pointer(unsafe.SliceData(s)), Bytes: int64(len(s)) * int64(unsafe.Sizeof(*new(T)))}
 }
 
 // bytesAt may span neighbouring objects, which a launch treats as one.
@@ -49,8 +51,8 @@ func merge(all []extent) []extent {
 }
 
 // mergeSpans is [merge] for spans.
-func mergeSpans(all []jit.Span) []jit.Span {
-	slices.SortFunc(all, func(a, b jit.Span) int { return cmp.Compare(uintptr(a.Ptr), uintptr(b.Ptr)) })
+func mergeSpans(all []capture.Span) []capture.Span {
+	slices.SortFunc(all, func(a, b capture.Span) int { return cmp.Compare(uintptr(a.Ptr), uintptr(b.Ptr)) })
 	merged := all[:0]
 	for _, s := range all {
 		if n := len(merged) - 1; n >= 0 && extentOf(merged[n]).overlaps(extentOf(s)) {

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/sys/pages"
+	"github.com/sickle/sickle/internal/runtime/capture"
 )
 
 // Interop returns the device's means of running foreign code.
@@ -26,12 +26,12 @@ func (d *Device) Interop() (plugin.Interop, error) {
 
 // Foreign is work that Sickle did not compile: a kernel, or a library's calls.
 type Foreign struct {
-	Launch  // but for its Body; a library's work counts as one group of one item
-	Name    string
-	Regions []jit.Region
+	Launch         // but for its Body; a library's work counts as one group of one item
+	What    string // such as "launch scale"
+	Regions []capture.Region
 	Users   *Users // may be nil
 	// Submit puts the work in the stream. It gets Regions with their addresses.
-	Submit func(plugin.InteropStream, []jit.Region) error
+	Submit func(plugin.InteropStream, []capture.Region) error
 }
 
 // Users holds the commands that use something, which must outlive them.
@@ -76,7 +76,7 @@ func (q *Queue) RunForeign(f *Foreign) error {
 		return err
 	}
 	return o.runOnDevice(false, func(seq uint64) error {
-		o.startTiming(cmp.Or(f.Options.Name, f.Name), nil)
+		o.startTiming(cmp.Or(f.Name, f.What), nil)
 		if f.Users != nil {
 			mu.Lock()
 			f.Users.points.add(point{q, seq})
@@ -84,7 +84,7 @@ func (q *Queue) RunForeign(f *Foreign) error {
 		}
 		if err := f.Submit(q.stream.(plugin.InteropStream), o.call.Regions); err != nil {
 			o.started = f.Users == nil // a library may have done a part
-			return q.device.Failed(f.Name, err)
+			return q.device.Failed(f.What, err)
 		}
 		o.started = true
 		q.launches.Add(1)

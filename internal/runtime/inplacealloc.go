@@ -8,10 +8,10 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/sys/limits"
 	"github.com/sickle/sickle/internal/plugin/sys/pages"
+	"github.com/sickle/sickle/internal/runtime/capture"
 )
 
 // A device that works in place allocates Go's own memory, which the race detector sees. But Go
@@ -44,7 +44,7 @@ func (a *allocation) makeInPlace(bytes int64) (unsafe.Pointer, error) {
 		return nil, a.device.outOfMemory(bytes)
 	}
 	if a.scratch {
-		if spare, _ := spareFor(bytes).Get().(*jit.Span); spare != nil && spare.Bytes >= bytes {
+		if spare, _ := spareFor(bytes).Get().(*capture.Span); spare != nil && spare.Bytes >= bytes {
 			a.spare = spare
 			inPlaceMemory.bytes += bytes
 			return spare.Ptr, nil
@@ -58,7 +58,7 @@ func (a *allocation) makeInPlace(bytes int64) (unsafe.Pointer, error) {
 	if a.scratch && isSmall || !limits.HasAddressLimit() {
 		p = spanOf(alignedBytes(bytes)).Ptr
 		if a.scratch {
-			a.spare = &jit.Span{Ptr: p, Bytes: bytes}
+			a.spare = &capture.Span{Ptr: p, Bytes: bytes}
 		}
 	} else if err := a.mapPages(bytes); err != nil {
 		return nil, fmt.Errorf("%w: no room for %d bytes on %s within the process's limit of address space: %v",

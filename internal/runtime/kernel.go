@@ -6,15 +6,15 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/diskcache"
+	"github.com/sickle/sickle/internal/runtime/variant"
 )
 
 // kernel is a variant on a device. The compiler bounds their number, so they
 // stay loaded for as long as the program runs.
 type kernel struct {
-	*jit.Variant
+	*variant.Code
 	ready   atomic.Bool
 	loading sync.Mutex
 
@@ -26,21 +26,21 @@ type kernel struct {
 // specialise picks the kernel for an operation whose regions have their addresses.
 func (o *operation) specialise() error {
 	q, start := o.queue, traceTime()
-	v, err := q.device.cache().Specialise(&o.call)
-	if err != nil {
+	if err := q.device.variants().Prepare(&o.prepared, &o.call); err != nil {
 		return err
 	}
+	v := o.prepared.Variant
 	if v.Handle.Load() == nil {
-		v.Handle.CompareAndSwap(nil, &kernel{Variant: v})
+		v.Handle.CompareAndSwap(nil, &kernel{Code: v})
 	}
 	k := v.Handle.Load().(*kernel)
 	if !k.ready.Load() {
-		name := o.name // since o may be used again before the driver is done
+		name := o.request.Name // since o may be used again before the driver is done
 		if err := runUnless(o.ctx, func() error { return k.load(q, name, start) }); err != nil {
 			return err
 		}
 	}
-	o.kernel, o.call.Constants = k, k.constants.addr
+	o.kernel, o.buffers.Constants = k, k.constants.addr
 	return nil
 }
 
@@ -53,7 +53,7 @@ func (k *kernel) load(q *Queue, name string, start time.Time) (err error) {
 	}
 	d := q.device
 	if err = k.placeConstants(d); err == nil {
-		k.loaded, err = d.build(k.Variant)
+		k.loaded, err = d.build(k.Code)
 	}
 	if err == nil {
 		k.Loaded(k.loaded)
@@ -85,11 +85,11 @@ func (k *kernel) placeConstants(d *Device) (err error) {
 	if k.constants, err = d.alloc(plugin.DeviceMemory, int64(len(k.Constants))); err != nil {
 		return err
 	}
-	return runTransfer(transfer{device: d, toDevice: true, pieces: []piece{ordinaryPiece(spanOf(k.Constants), k.constants.addr)}})
+	return d.copyNow(k.Constants, k.constants.addr, true)
 }
 
 // build loads a variant, through the disk cache if the driver has work to save.
-func (d *Device) build(v *jit.Variant) (plugin.Kernel, error) {
+func (d *Device) build(v *variant.Code) (plugin.Kernel, error) {
 	cache := diskcache.Default()
 	key := diskcache.KeyOf([]byte(d.info.Driver), []byte(d.info.Name), []byte(d.info.Target.Name), v.Module)
 	if binary, ok := cache.Get(key); ok {

@@ -4,43 +4,20 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"unsafe"
 
-	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/host"
+	"github.com/sickle/sickle/internal/runtime/variant"
 )
 
-// Launch is what the user asked for, not yet checked.
+// Launch is a call that runs a kernel, not yet checked.
 type Launch struct {
-	Options
-	Body  host.Body
-	Dims  int    // 1, 2 or 3 for For, For2 and For3; 0 for ForGroups
-	Count [3]int // of items; for ForGroups, of groups
-	Group [3]int
-
-	tooLong bool // a range had more than 3 dimensions
-}
-
-// Range is an extent as the user gave it.
-type Range struct {
-	n       [3]int
-	tooLong bool
-}
-
-var errDimensions = errors.New("sickle: Size and Offset take at most 3 dimensions")
-
-// Size returns a range whose missing dimensions are 1.
-func Size(x int, yz ...int) Range {
-	r := Range{n: [3]int{x, 1, 1}, tooLong: len(yz) > 2}
-	copy(r.n[1:], yz)
-	return r
-}
-
-// Groups returns a launch of groups, with no body yet.
-func Groups(count, size Range) Launch {
-	return Launch{Count: count.n, Group: size.n, tooLong: count.tooLong || size.tooLong}
+	plugin.Request
+	Context context.Context // may be nil
+	// Awaited keeps a failure from the queue's Wait. The caller learns of it by
+	// bringing what the launch wrote, in a buffer or [Scratch], to the host.
+	Awaited bool
+	Err     error // of an option or a range that was not valid
 }
 
 // Launch runs a kernel, or submits it.
@@ -56,85 +33,107 @@ func (q *Queue) Launch(l *Launch) error {
 	if empty, err := l.check(q.device); empty || err != nil {
 		return err
 	}
+	if err := o.prepareLaunch(l); err != nil {
+		return err
+	}
+	return o.submitLaunch()
+}
+
+// prepareLaunch does all that comes before a kernel runs. The operation
+// then has its turn, its data and its code, and no longer refers to l.
+func (o *operation) prepareLaunch(l *Launch) error {
+	q, d := o.queue, o.queue.device
 	if err := o.watch(l.Context); err != nil {
 		return err
 	}
-	o.awaited, o.name = l.Awaited, l.Name
-	o.call.Launch = jit.Launch{
-		Body: unsafe.Pointer(l.Body), Dims: l.Dims, Count: l.Count, Group: l.Group, Offset: l.Offset,
-		Name: l.Name, FastMath: l.FastMath, Reassociate: l.Reassociate, Stoppable: o.ctx != nil,
-	}
-	if q.device.IsHost() {
-		return o.launchOnHost()
-	}
+	o.request, o.awaited = l.Request, l.Awaited
+	o.request.Stoppable = o.ctx != nil
 	if err := o.capture(); err != nil {
 		return err
 	}
 	if err := o.locate(); err != nil {
 		return err
 	}
-	if err := o.prepare(q.device.info.InPlace); err != nil {
+	if err := o.prepare(d.info.InPlace); err != nil || d.IsHost() {
 		return err
 	}
-	if q.device.info.InPlace {
-		return o.launchInPlace()
+	if !d.info.InPlace {
+		if err := q.openStopper(o.ctx); err != nil {
+			return err
+		}
+		if err := o.stage(); err != nil {
+			return err
+		}
 	}
-	return o.launchOnDevice()
+	return o.specialise()
 }
 
-// capture reads what the kernel reaches, and takes the turn on it. If another
-// call may have changed some of that in between, it reads it again.
-func (o *operation) capture() (err error) {
+// submitLaunch runs a prepared launch, or puts it in the stream.
+func (o *operation) submitLaunch() error {
+	if o.queue.device.IsHost() {
+		return o.callOnHost()
+	}
+	if o.kernel.Prints {
+		output, err := o.openOutput()
+		if err != nil {
+			return err
+		}
+		return output.print(o, o.submitKernel())
+	}
+	return o.submitKernel()
+}
+
+// capture finds the memory that the kernel uses, and takes the turn on it.
+func (o *operation) capture() error {
+	if !o.queue.device.IsHost() {
+		return o.captureLinked()
+	}
+	if _, hasCode := abi.FuncID(o.request.Body); hasCode {
+		err := o.captureLinked()
+		if err == nil || errors.Is(err, ErrBusy) || err == ended(o.ctx) {
+			return err
+		}
+	}
+	// host runs what no device could, and what might then touch any buffer.
+	o.call.SetRegions()
+	return bringAllHome(o.ctx)
+}
+
+// captureLinked reads what the kernel reaches. If another call may have
+// changed some of that before it has the turn, it reads it again.
+func (o *operation) captureLinked() (err error) {
 	for first := true; ; first = false {
 		changes := ordinaryChanges.Load()
-		if err := o.queue.device.cache().Capture(&o.call, &holdings); err != nil {
+		if err := o.queue.device.linked().Capture(&o.call, &o.request, &holdings); err != nil {
 			o.turn.end()
 			return err
 		}
-		if o.claim(&o.spare); !first && o.spare.same(&o.turn) {
+		o.claim(&o.spare)
+		if !first && o.spare.same(&o.turn) {
 			return err
 		}
 		o.turn.end()
 		o.turn, o.spare = o.spare, o.turn
-		if err = o.turn.takeUnless(o.ctx); ordinaryChanges.Load() == changes {
+		err = o.turn.takeUnless(o.ctx)
+		if ordinaryChanges.Load() == changes {
 			return err
 		}
 	}
-}
-
-// watch lets a context, which may be nil, end the operation.
-func (o *operation) watch(c context.Context) error {
-	o.ctx = endable(c)
-	return ended(o.ctx)
 }
 
 // kernelName is what the user knows the operation's kernel by.
-func (o *operation) kernelName() string { return cmp.Or(o.name, o.kernel.Name) }
+func (o *operation) kernelName() string { return cmp.Or(o.request.Name, o.kernel.Name) }
 
-func (o *operation) launchOnDevice() error {
-	if o.ctx != nil {
-		if err := o.queue.openStopper(o.ctx); err != nil {
-			return err
-		}
+func (o *operation) submitKernel() error {
+	q, b := o.queue, &o.buffers
+	if q.device.info.InPlace {
+		return o.runInPlace()
 	}
-	if err := o.stage(); err != nil {
-		return err
-	}
-	if err := o.specialise(); err != nil {
-		return err
-	}
-	if o.kernel.Prints {
-		return o.launchPrinting()
-	}
-	// Only a call that waits can tell whether its context stopped the kernel.
-	return o.submitKernel(o.ctx != nil)
-}
-
-func (o *operation) submitKernel(wait bool) error {
-	q, c := o.queue, &o.call
+	// Only a call that waits can tell whether its context stopped the kernel, or print in order with the host.
+	wait := o.ctx != nil || o.kernel.Prints
 	return o.runOnDevice(wait, func(seq uint64) error {
 		slot := seq % logSlots
-		c.Claim, c.Record, c.Ticket = q.claims.addr+slot*claimBytes, q.records.addr+slot*jit.RecordBytes, ticket(seq)
+		b.Claim, b.Record, b.Ticket = q.claims.addr+slot*claimBytes, q.records.addr+slot*variant.RecordBytes, ticket(seq)
 		if o.ctx != nil {
 			o.disarm = onEnd(o.ctx, func() { q.stop(seq) })
 		}
@@ -143,56 +142,37 @@ func (o *operation) submitKernel(wait bool) error {
 	})
 }
 
-func (o *operation) launchGrids() (err error) {
-	q := o.queue
-	// Even a stopped grid takes time to drain, so no more than two are submitted at once.
-	var before plugin.Event
-	for i := 0; err == nil; i++ {
-		grid := o.call.Grid(i)
+func (o *operation) launchGrids() error {
+	for i := 0; ; i++ {
+		grid := o.prepared.Grid(i, o.buffers)
 		if grid == nil {
-			q.launches.Add(1)
-			break
+			o.queue.launches.Add(1)
+			return nil
 		}
-		if err = ended(o.ctx); err != nil {
-			break
-		}
-		if i > 0 && o.ctx != nil && !q.device.info.InPlace {
-			before = q.device.record(q.stream, false)
-		}
-		if err = q.stream.Launch(o.kernel.loaded, grid); err != nil {
-			err = q.device.Failed("launch "+o.kernelName(), err)
-		}
-		o.started = o.started || err == nil
-		if before != nil {
-			err = cmp.Or(q.device.wait(before), err)
-			before.Release()
+		if err := o.launchGrid(grid, i > 0); err != nil {
+			return err
 		}
 	}
-	return err
 }
 
-// launchPrinting waits for the kernel, so that its output appears in order with the host's.
-func (o *operation) launchPrinting() error {
-	d := o.queue.device
-	place, err := d.allocUnless(o.ctx, plugin.DeviceMemory, jit.OutputBytes)
-	if err != nil {
+func (o *operation) launchGrid(grid *plugin.Launch, followsAnother bool) (err error) {
+	q, d := o.queue, o.queue.device
+	if err := ended(o.ctx); err != nil {
 		return err
 	}
-	defer place.free()
-	o.call.Output = place.addr
-	output := make([]byte, jit.OutputBytes)
-	move := func(part []byte, toDevice bool) error {
-		return runTransfer(transfer{device: d, toDevice: toDevice, pieces: []piece{ordinaryPiece(spanOf(part), place.addr)}})
+	// Even a stopped grid takes time to drain, so no more than two are submitted at once.
+	var before plugin.Event
+	if followsAnother && o.ctx != nil && !d.info.InPlace {
+		before = d.record(q.stream, false)
 	}
-	if err := move(output[:jit.OutputHeader], true); err != nil {
-		return err
+	if err = q.stream.Launch(o.kernel.loaded, grid); err != nil {
+		err = d.Failed("launch "+o.kernelName(), err)
+	} else {
+		o.started = true
 	}
-	failure := o.submitKernel(true)
-	if err = move(output, false); err == nil {
-		o.call.Reporter().Print(output, os.Stdout, os.Stderr)
-	}
-	if failure != nil {
-		return failure
+	if before != nil {
+		defer before.Release()
+		return cmp.Or(d.wait(before), err)
 	}
 	return err
 }

@@ -5,17 +5,16 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+
+	"github.com/sickle/sickle/internal/ir"
 )
 
 func (l *Launch) check(d *Device) (empty bool, err error) {
 	if l.Err != nil {
 		return false, l.Err
 	}
-	if l.tooLong {
-		return false, errDimensions
-	}
 	group := [3]int{1, 1, 1}
-	if l.Dims == 0 {
+	if l.Kind == ir.ForGroups {
 		group = l.Group
 		if err := checkGroup(group, d); err != nil {
 			return false, err

@@ -3,15 +3,14 @@ package runtime
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"math"
 	"slices"
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/runtime/variant"
 )
 
 const (
@@ -51,10 +50,10 @@ type command struct {
 	result   *error   // of the call that waits
 	err      error    // of its submission
 
-	isLaunch, mayPanic bool
 	effects
-	reporter jit.Reporter
-	name     string // see Options.Name
+
+	isLaunch bool
+	report   report
 }
 
 // fence is an event behind a queue's commands up to seq.
@@ -76,7 +75,7 @@ func (f *fence) unref() {
 
 func (q *Queue) openLog() (err error) {
 	d := q.device
-	if q.records, err = d.alloc(plugin.HostMemory, logSlots*jit.RecordBytes); err != nil {
+	if q.records, err = d.alloc(plugin.HostMemory, logSlots*variant.RecordBytes); err != nil {
 		return err
 	}
 	if q.claims, err = d.alloc(d.claimKind(), logSlots*claimBytes); err != nil {
@@ -90,7 +89,7 @@ func (q *Queue) openLog() (err error) {
 		return d.Failed("fill", err)
 	}
 	if !d.info.HostAlloc { // then the device has records of its own
-		err = q.stream.Fill(q.records.addr, []byte{0}, logSlots*jit.RecordBytes)
+		err = q.stream.Fill(q.records.addr, []byte{0}, logSlots*variant.RecordBytes)
 	}
 	if err != nil {
 		err = d.Failed("fill", err)
@@ -110,7 +109,7 @@ func (q *Queue) closeLog() {
 func ticket(seq uint64) uint32 { return uint32(seq/logSlots%math.MaxUint32) + 1 }
 
 func (l *log) record(seq uint64) []byte {
-	return bytesAt(unsafe.Add(l.records.host, seq%logSlots*jit.RecordBytes), jit.RecordBytes)
+	return bytesAt(unsafe.Add(l.records.host, seq%logSlots*variant.RecordBytes), variant.RecordBytes)
 }
 
 // tail is the last command submitted. mu or q.submit is held.
@@ -138,9 +137,9 @@ func (q *Queue) recordFence(t *timing, disarm func() error) {
 	d := q.device
 	for seq := q.fenced + 1; seq <= q.submitted && !d.info.HostAlloc; {
 		slot := seq % logSlots
-		n, offset := min(q.submitted-seq+1, logSlots-slot), slot*jit.RecordBytes
+		n, offset := min(q.submitted-seq+1, logSlots-slot), slot*variant.RecordBytes
 		d.insist(func() error {
-			return q.stream.ToHost(unsafe.Add(q.records.host, offset), q.records.addr+offset, int64(n*jit.RecordBytes))
+			return q.stream.ToHost(unsafe.Add(q.records.host, offset), q.records.addr+offset, int64(n*variant.RecordBytes))
 		})
 		seq += n
 	}
@@ -196,18 +195,8 @@ func (q *Queue) retire(f *fence, err error) {
 
 // failure is the error of a command that is over. err is its fence's.
 func (q *Queue) failure(c *command, seq uint64, err error) error {
-	fault, isFault := errors.AsType[*plugin.Fault](err)
-	if err != nil && (!isFault || !c.isLaunch) {
-		return err
+	if _, isFault := errors.AsType[*plugin.Fault](err); !c.isLaunch || err != nil && !isFault {
+		return cmp.Or(err, c.err)
 	}
-	if record := q.record(seq); c.mayPanic && binary.NativeEndian.Uint32(record) == ticket(seq) {
-		return q.panicError(c.reporter.Decode(record), c.name)
-	}
-	if !isFault && c.isLaunch {
-		fault, isFault = errors.AsType[*plugin.Fault](c.err) // found between two grids
-	}
-	if isFault {
-		return q.panicError(c.reporter.Place(fault), c.name)
-	}
-	return c.err
+	return q.kernelError(&c.report, q.record(seq), ticket(seq), cmp.Or(err, c.err))
 }

@@ -7,38 +7,45 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/runtime/capture"
+	"github.com/sickle/sickle/internal/runtime/variant"
 )
 
 // operation is a launch, a copy or a fill in progress. They are reused, so that
 // a warm one allocates nothing.
 type operation struct {
 	queue *Queue
-	ctx   context.Context // nil unless it can be cancelled
-	// call holds the regions of any operation, and the rest of a launch.
-	call        jit.Call
+	ctx   context.Context // nil unless it can end
+	// call holds the regions of any operation, and all that a launch has captured.
+	call        capture.Call
 	turn, spare turn
 
 	accesses []access
 	places   []*block // for each region, or nil for ordinary memory
+	staging  staging
+	follows  points // commands of this device that the stream must wait for
+	progress
+
+	// The rest is for a launch.
+	prepared variant.Prepared
+	buffers  variant.Buffers
+	slot     inPlaceSlot
+}
+
+// progress is the part of an operation that starts from zero each time.
+type progress struct {
 	effects
 	// unsettled means that the protection of its buffers may not follow from where they are valid.
 	unsettled bool
-	staging   staging
+	started   bool // some of its work has been submitted
+	awaited   bool // see Launch.Awaited
+	timing    *timing
+	result    error
 
-	follows points // commands of this device that the stream must wait for
-
+	request plugin.Request
 	kernel  *kernel
-	awaited bool   // see Options.Awaited
-	started bool   // some of its work has been submitted
-	name    string // see Options.Name
-	// disarm is set once ctx can stop its kernel. See onEnd.
-	disarm func() error
-	timing *timing
-	result error
-
-	reports reports
+	disarm  func() error // set once ctx can stop its kernel: see onEnd
 }
 
 var operations = sync.Pool{New: func() any { return new(operation) }}
@@ -66,9 +73,14 @@ func (o *operation) end() {
 	clear(o.places)
 	clear(o.follows)
 	o.accesses, o.places, o.follows = o.accesses[:0], o.places[:0], o.follows[:0]
-	o.queue, o.ctx, o.kernel, o.timing, o.result = nil, nil, nil, nil, nil
-	o.effects, o.awaited, o.started, o.name, o.disarm = effects{}, false, false, "", nil
+	o.queue, o.ctx, o.progress = nil, nil, progress{}
 	operations.Put(o)
+}
+
+// watch lets a context, which may be nil, end the operation.
+func (o *operation) watch(c context.Context) error {
+	o.ctx = endable(c)
+	return ended(o.ctx)
 }
 
 // settle brings the guards up to date with what the operation has done. It has its turn.
@@ -92,7 +104,7 @@ func (o *operation) claim(t *turn) {
 }
 
 // use starts an operation that is not a launch, on those regions.
-func (o *operation) use(regions ...jit.Region) error {
+func (o *operation) use(regions ...capture.Region) error {
 	o.call.SetRegions(regions...)
 	o.claim(&o.turn)
 	if err := o.turn.takeUnless(o.ctx); err != nil {
@@ -133,7 +145,7 @@ func (o *operation) locate() error {
 	return nil
 }
 
-func (o *operation) access(r *jit.Region, found *entry, e extent) {
+func (o *operation) access(r *capture.Region, found *entry, e extent) {
 	o.accesses = appendAccess(o.accesses, found, e, r.Read || r.Written != nil, r.Write)
 }
 

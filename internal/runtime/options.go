@@ -4,72 +4,76 @@ import (
 	"cmp"
 	"context"
 	"errors"
+
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/plugin"
 )
 
-// Options are the settings of a launch.
-type Options struct {
-	Offset                [3]int
-	Name                  string
-	FastMath, Reassociate bool
-	Context               context.Context // may be nil
-	// Awaited keeps a failure from the queue's Wait. The caller learns of it by
-	// bringing what the launch wrote, in a buffer or [Scratch], to the host.
-	Awaited bool
-	Err     error // of an option that was not valid
+// Range is an extent as the user gave it.
+type Range struct {
+	n   [3]int
+	err error
 }
 
-// Option changes one setting. The zero Option changes none.
+// RangeOf returns a range whose missing dimensions are the same number.
+func RangeOf(x int, yz []int, missing int) Range {
+	r := Range{n: [3]int{x, missing, missing}}
+	if copy(r.n[1:], yz) < len(yz) {
+		r.err = errors.New("sickle: Size and Offset take at most 3 dimensions")
+	}
+	return r
+}
+
+// Groups returns a launch of groups, with no body yet.
+func Groups(count, size Range) Launch {
+	return Launch{Request: plugin.Request{Kind: ir.ForGroups, Count: count.n, Group: size.n}, Err: cmp.Or(count.err, size.err)}
+}
+
+// Option changes one setting of a launch. The zero Option changes none.
 type Option struct {
-	set                Options
-	hasOffset, hasName bool
+	setting setting
+	offset  Range
+	name    string
+	ctx     context.Context
 }
 
-// Offset sets [Options.Offset].
-func Offset(x int, yz ...int) Option {
-	if len(yz) > 2 {
-		return invalid(errDimensions)
-	}
-	offset := [3]int{x}
-	copy(offset[1:], yz)
-	return Option{set: Options{Offset: offset}, hasOffset: true}
-}
+type setting uint8
 
-// FastMath sets [Options.FastMath].
-func FastMath() Option { return Option{set: Options{FastMath: true}} }
+const (
+	setOffset setting = iota + 1
+	setName
+	setContext
+	setFastMath
+	setReassociate
+	setAwaited
+)
 
-// Reassociate sets [Options.Reassociate].
-func Reassociate() Option { return Option{set: Options{Reassociate: true}} }
+// These options set the fields of a [Launch] that they are named after.
 
-// Name sets [Options.Name].
-func Name(name string) Option { return Option{set: Options{Name: name}, hasName: true} }
-
-// Awaited sets [Options.Awaited].
-func Awaited() Option { return Option{set: Options{Awaited: true}} }
-
-// invalid makes the launch fail.
-func invalid(err error) Option { return Option{set: Options{Err: err}} }
-
-// Context sets [Options.Context].
-func Context(c context.Context) Option {
-	if c == nil {
-		return invalid(errors.New("sickle: nil Context"))
-	}
-	return Option{set: Options{Context: c}}
-}
+func Offset(x int, yz ...int) Option   { return Option{setting: setOffset, offset: RangeOf(x, yz, 0)} }
+func Name(name string) Option          { return Option{setting: setName, name: name} }
+func Context(c context.Context) Option { return Option{setting: setContext, ctx: c} }
+func FastMath() Option                 { return Option{setting: setFastMath} }
+func Reassociate() Option              { return Option{setting: setReassociate} }
+func Awaited() Option                  { return Option{setting: setAwaited} }
 
 // Apply applies an option. Of two for one setting, the later wins.
-func (o *Options) Apply(opt Option) {
-	if opt.hasOffset {
-		o.Offset = opt.set.Offset
+func (l *Launch) Apply(opt *Option) {
+	switch opt.setting {
+	case setOffset:
+		l.Offset, l.Err = opt.offset.n, cmp.Or(l.Err, opt.offset.err)
+	case setName:
+		l.Name = opt.name
+	case setContext:
+		l.Context = opt.ctx
+		if opt.ctx == nil {
+			l.Err = cmp.Or(l.Err, errors.New("sickle: nil Context"))
+		}
+	case setFastMath:
+		l.FastMath = true
+	case setReassociate:
+		l.Reassociate = true
+	case setAwaited:
+		l.Awaited = true
 	}
-	if opt.hasName {
-		o.Name = opt.set.Name
-	}
-	if opt.set.Context != nil {
-		o.Context = opt.set.Context
-	}
-	o.FastMath = o.FastMath || opt.set.FastMath
-	o.Reassociate = o.Reassociate || opt.set.Reassociate
-	o.Awaited = o.Awaited || opt.set.Awaited
-	o.Err = cmp.Or(o.Err, opt.set.Err)
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/runtime/capture"
 	"github.com/sickle/sickle/internal/runtime/radix"
 )
 
@@ -20,14 +20,14 @@ type piece struct {
 	start      unsafe.Pointer // keeps ordinary memory on the heap
 	addr       uint64
 	// fields, if not nil, are the only parts of every stride bytes that come back.
-	fields []jit.Field
+	fields []capture.Field
 	stride int64
 	// padded means that it lies in one allocation with the piece before it, with
 	// nothing of value between them, so that one driver call can move both.
 	padded bool
 }
 
-func ordinaryPiece(s jit.Span, addr uint64) piece {
+func ordinaryPiece(s capture.Span, addr uint64) piece {
 	return piece{transition: transition{extent: extentOf(s)}, start: s.Ptr, addr: addr}
 }
 

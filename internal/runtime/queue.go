@@ -75,12 +75,6 @@ func (d *Device) NewQueue(config Config) (q *Queue, err error) {
 	return q, nil
 }
 
-// panicError is the error for a panic in a launch with that Name option.
-func (q *Queue) panicError(p plugin.Panic, name string) error {
-	p.Kernel = cmp.Or(name, p.Kernel)
-	return q.config.PanicError(p)
-}
-
 // Device is the device that the queue runs on.
 func (q *Queue) Device() *Device { return q.device }
 

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/runtime/capture"
 )
 
 // entry is a range of addresses that a buffer or an allocation holds. It is a whole
@@ -146,11 +146,11 @@ func (x *index) appendLeaves(entries []*entry) {
 
 // isHeld reports whether a buffer or an allocation has any of that memory.
 func isHeld(p unsafe.Pointer, bytes int64) bool {
-	return registry.Load().first(extentOf(jit.Span{Ptr: p, Bytes: bytes})) != nil
+	return registry.Load().first(extentOf(capture.Span{Ptr: p, Bytes: bytes})) != nil
 }
 
 // bridges reports whether nothing but a gap between two rows of a block lies between two spans.
-func bridges(before, after jit.Span) bool {
+func bridges(before, after capture.Span) bool {
 	end, start := extentOf(before).hi, extentOf(after).lo
 	c := cursor{index: registry.Load()}
 	first := c.first(extent{end - 1, end})
@@ -161,7 +161,7 @@ func bridges(before, after jit.Span) bool {
 	return next != nil && next.block == first.block && next.lo == start && end+uintptr(next.gap) == start
 }
 
-var holdings = jit.Holdings{Has: isHeld, Bridges: bridges, First: func(s jit.Span) (start, end uintptr) {
+var holdings = capture.Holdings{Has: isHeld, Bridges: bridges, First: func(s capture.Span) (start, end uintptr) {
 	if found := registry.Load().first(extentOf(s)); found != nil {
 		return found.lo, found.hi
 	}

@@ -9,12 +9,12 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/runtime/capture"
 )
 
 // slicesOf returns the slices of pointer-free elements that the roots reach,
 // sorted, with those that overlap merged.
-func slicesOf(roots []any) ([]jit.Span, error) {
+func slicesOf(roots []any) ([]capture.Span, error) {
 	var w walker
 	for _, root := range roots {
 		if root == nil {
@@ -48,7 +48,7 @@ func slicesOf(roots []any) ([]jit.Span, error) {
 
 // walker searches with a list rather than the stack, since data may be deep and cyclic.
 type walker struct {
-	spans   []jit.Span
+	spans   []capture.Span
 	pending []reflect.Value // pointers and slices to look behind
 	seen    map[reference]bool
 }
@@ -79,7 +79,7 @@ func (w *walker) visit(v reflect.Value) {
 		if !pointerFree(t.Elem()) {
 			w.follow(v, v.Len())
 		} else if bytes := int64(v.Len()) * int64(t.Elem().Size()); bytes > 0 {
-			w.spans = append(w.spans, jit.Span{Ptr: v.UnsafePointer(), Bytes: bytes})
+			w.spans = append(w.spans, capture.Span{Ptr: v.UnsafePointer(), Bytes: bytes})
 		}
 	}
 }

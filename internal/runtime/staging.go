@@ -5,8 +5,8 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/runtime/capture"
 	"github.com/sickle/sickle/internal/runtime/radix"
 )
 
@@ -81,7 +81,7 @@ func (o *operation) stage() (err error) {
 }
 
 // ordinaryRegions yields the regions that lie in no block, by address.
-func (o *operation) ordinaryRegions(yield func(*jit.Region) bool) {
+func (o *operation) ordinaryRegions(yield func(*capture.Region) bool) {
 	for _, sorted := range o.call.ByAddress() {
 		if o.places[sorted.Value] == nil && !yield(&o.call.Regions[sorted.Value]) {
 			return
@@ -90,7 +90,7 @@ func (o *operation) ordinaryRegions(yield func(*jit.Region) bool) {
 }
 
 // stageAt places one ordinary region on top of device memory, for a copy.
-func (o *operation) stageAt(r *jit.Region, addr uint64) error {
+func (o *operation) stageAt(r *capture.Region, addr uint64) error {
 	s := &o.staging
 	r.Addr, s.base, s.bytes = addr, addr, r.Bytes
 	s.list(r)
@@ -98,7 +98,7 @@ func (o *operation) stageAt(r *jit.Region, addr uint64) error {
 }
 
 // list adds a region's pieces. Regions come in the order of their addresses.
-func (s *staging) list(r *jit.Region) {
+func (s *staging) list(r *capture.Region) {
 	p := ordinaryPiece(r.Span, r.Addr)
 	p.padded = true
 	if r.Read {

@@ -49,7 +49,7 @@ type stopper struct {
 // openStopper comes before the launch, since a driver may also wait for the device to make those.
 func (q *Queue) openStopper(ctx context.Context) (err error) {
 	d, s := q.device, &q.stopper
-	if d.claimKind() == plugin.HostMemory {
+	if ctx == nil || d.claimKind() == plugin.HostMemory {
 		return nil
 	}
 	if err := lockUnless(ctx, &s.opening); err != nil {

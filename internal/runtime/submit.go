@@ -100,7 +100,7 @@ func (o *operation) commit(seq uint64, err error, wait bool) {
 	mu.Lock()
 	c.err, c.effects = err, o.effects
 	if o.kernel != nil && o.started {
-		c.isLaunch, c.mayPanic, c.reporter, c.name = true, o.kernel.MayPanic, o.call.Reporter(), o.name
+		c.isLaunch, c.report = true, o.report()
 	}
 	if err == nil || o.started {
 		for i := range o.accesses {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/jit"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/runtime/capture"
 	"github.com/sickle/sickle/internal/runtime/trace"
 )
 
@@ -88,7 +88,7 @@ func (q *Queue) traceCopy(t *transfer, start time.Time, o *operation) {
 	const mostSpans = 16
 	pieces, total, elapsed := t.pieces, t.bytes(), time.Since(start)
 	if len(pieces) > mostSpans {
-		pieces = []piece{ordinaryPiece(jit.Span{Ptr: pieces[0].start, Bytes: total}, 0)}
+		pieces = []piece{ordinaryPiece(capture.Span{Ptr: pieces[0].start, Bytes: total}, 0)}
 	}
 	for _, p := range pieces {
 		s.Address, s.Bytes = uint64(p.lo), p.bytes()
@@ -106,7 +106,7 @@ func (o *operation) traceInPlace(start time.Time) {
 	s := trace.Span{Kind: trace.Kernel, Start: start, Length: time.Since(start)}
 	if o.kernel != nil {
 		s.Kernel, s.Source = o.kernel.Name, source(o.kernel.Pos)
-	} else if f := goruntime.FuncForPC(*(*uintptr)(abi.Unbound(o.call.Body))); f != nil {
+	} else if f := goruntime.FuncForPC(*(*uintptr)(abi.Unbound(o.request.Body))); f != nil {
 		// A method value's code is a wrapper, which has a suffix and no place in the source.
 		var isMethod bool
 		if s.Kernel, isMethod = strings.CutSuffix(f.Name(), "-fm"); !isMethod {
@@ -114,7 +114,7 @@ func (o *operation) traceInPlace(start time.Time) {
 			s.Source = fmt.Sprintf("%s:%d", file, line)
 		}
 	}
-	s.Kernel = cmp.Or(o.name, s.Kernel)
+	s.Kernel = cmp.Or(o.request.Name, s.Kernel)
 	t.Add(s)
 }
 

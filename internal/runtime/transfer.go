@@ -99,6 +99,11 @@ func (t *transfer) run() error {
 	return cmp.Or(errs...)
 }
 
+// copyNow transfers some of the runtime's own data.
+func (d *Device) copyNow(data []byte, addr uint64, toDevice bool) error {
+	return (&transfer{device: d, toDevice: toDevice, pieces: []piece{ordinaryPiece(spanOf(data), addr)}}).run()
+}
+
 // cut deals the pieces into batches of at most size bytes.
 func (t *transfer) cut(size int64) []batch {
 	const widestGap = 4 << 10

@@ -10,6 +10,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/plugin"
 )
 
 // The device's limits are no lower than any GPU's, so that what runs there runs here.
@@ -18,28 +21,14 @@ const (
 	LocalBytes   = 256 << 10
 )
 
-// Body is a func value's closure. The func takes the launch's indexes or an [Item].
-type Body unsafe.Pointer
+// BodyOf returns the closure of f, which is a func of a launch's indexes or of an [Item].
+func BodyOf[F any](f F) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&f)) }
 
-// BodyOf returns the closure of f, which is a func.
-func BodyOf[F any](f F) Body { return *(*Body)(unsafe.Pointer(&f)) }
-
-func funcOf[F any](b Body) F { return *(*F)(unsafe.Pointer(&b)) }
-
-// Launch is a range to run. Counts are positive, and their product fits an int.
-type Launch struct {
-	Body   Body
-	Dims   int    // 1, 2 or 3; 0 for groups
-	Count  [3]int // of items, or of groups
-	Group  [3]int
-	Offset [3]int
-	// Context, if it is not nil, fails the launch between items once it ends.
-	Context context.Context
-}
+func funcOf[F any](body unsafe.Pointer) F { return *(*F)(unsafe.Pointer(&body)) }
 
 // job is a launch in progress. Its units are items, or groups.
 type job struct {
-	Launch
+	plugin.Request
 	units   int64
 	chunk   int64
 	next    atomic.Int64 // the first unit that no worker has taken
@@ -50,9 +39,10 @@ type job struct {
 }
 
 // Run runs a launch to its end, or to its first failure. A panic is a [*plugin.Panic].
-func Run(l *Launch) error {
-	j := &job{Launch: *l, units: int64(l.Count[0] * l.Count[1] * l.Count[2])}
-	if ctx := l.Context; ctx != nil {
+// A Stoppable launch fails between items once ctx ends.
+func Run(ctx context.Context, r *plugin.Request) error {
+	j := &job{Request: *r, units: int64(r.Count[0] * r.Count[1] * r.Count[2])}
+	if r.Stoppable {
 		defer context.AfterFunc(ctx, func() { j.fail(ctx.Err()) })()
 		j.Body = j.unlessStopped()
 	}
@@ -68,22 +58,22 @@ func Run(l *Launch) error {
 }
 
 // unlessStopped returns a body that does nothing once the job has failed. Groups look between items anyway.
-func (j *job) unlessStopped() Body {
+func (j *job) unlessStopped() unsafe.Pointer {
 	body := j.Body
-	switch j.Dims {
-	case 1:
+	switch j.Kind {
+	case ir.For1:
 		return BodyOf(func(i int) {
 			if !j.stopped() {
 				funcOf[func(int)](body)(i)
 			}
 		})
-	case 2:
+	case ir.For2:
 		return BodyOf(func(x, y int) {
 			if !j.stopped() {
 				funcOf[func(int, int)](body)(x, y)
 			}
 		})
-	case 3:
+	case ir.For3:
 		return BodyOf(func(x, y, z int) {
 			if !j.stopped() {
 				funcOf[func(int, int, int)](body)(x, y, z)
@@ -101,7 +91,7 @@ func (j *job) run() {
 	j.left.Store(j.units)
 	j.done.Add(1)
 	defer j.done.Wait()
-	if j.Dims == 0 {
+	if j.Kind == ir.ForGroups {
 		// The caller may be locked to its thread, which pooled coroutines do not allow.
 		go j.work()
 	} else {
@@ -146,7 +136,7 @@ func (j *job) work() {
 // units a power of two apart meet different goroutines.
 func (j *job) runUnordered() {
 	stride := 251
-	if j.Dims == 0 {
+	if j.Kind == ir.ForGroups {
 		stride = 5
 	}
 	for first := range min(stride, int(j.units)) {
@@ -171,7 +161,7 @@ type worker struct {
 }
 
 func (w *worker) run(lo, hi int) {
-	if w.Dims != 0 {
+	if w.Kind != ir.ForGroups {
 		w.runItems(lo, hi)
 		return
 	}
@@ -194,20 +184,20 @@ func (j *job) runItems(lo, hi int) {
 		lo += n
 		first := p[0] + j.Offset[0]
 		y, z = p[1]+j.Offset[1], p[2]+j.Offset[2]
-		switch j.Dims {
-		case 1:
+		switch j.Kind {
+		case ir.For1:
 			body := funcOf[func(int)](j.Body)
 			for i := first; i < first+n; i++ {
 				x = i
 				body(i)
 			}
-		case 2:
+		case ir.For2:
 			body := funcOf[func(int, int)](j.Body)
 			for i := first; i < first+n; i++ {
 				x = i
 				body(i, y)
 			}
-		case 3:
+		case ir.For3:
 			body := funcOf[func(int, int, int)](j.Body)
 			for i := first; i < first+n; i++ {
 				x = i

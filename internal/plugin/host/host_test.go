@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"context"
 	"errors"
 	"runtime"
 	"strings"
@@ -8,16 +9,19 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/host"
 )
 
 func items(n int, body func(int)) error {
-	return host.Run(&host.Launch{Body: host.BodyOf(body), Dims: 1, Count: [3]int{n, 1, 1}})
+	return host.Run(context.Background(), &plugin.Request{Body: host.BodyOf(body), Kind: ir.For1, Count: [3]int{n, 1, 1}})
 }
 
 func groups(n, size int, body func(host.Item)) error {
-	return host.Run(&host.Launch{Body: host.BodyOf(body), Count: [3]int{n, 1, 1}, Group: [3]int{size, 1, 1}})
+	return host.Run(context.Background(), &plugin.Request{
+		Body: host.BodyOf(body), Kind: ir.ForGroups, Count: [3]int{n, 1, 1}, Group: [3]int{size, 1, 1},
+	})
 }
 
 // barrier is one call of Barrier, which its own callers must tell apart.

@@ -22,12 +22,11 @@ func Device(d *sickle.Device) *runtime.Device { return (*runtime.Device)(unsafe.
 // Range returns the extent that r holds.
 func Range(r sickle.Range) runtime.Range { return *(*runtime.Range)(unsafe.Pointer(&r)) }
 
-// Options returns the settings that opts ask for.
-func Options(opts []sickle.LaunchOption) (all runtime.Options) {
+// Apply applies options to a launch.
+func Apply(l *runtime.Launch, opts []sickle.LaunchOption) {
 	for i := range opts {
-		all.Apply(*(*runtime.Option)(unsafe.Pointer(&opts[i])))
+		l.Apply((*runtime.Option)(unsafe.Pointer(&opts[i])))
 	}
-	return all
 }
 
 // WrapOption makes an option that package sickle does not offer.
