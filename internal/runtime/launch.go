@@ -130,7 +130,7 @@ func (o *operation) submitKernel() error {
 		return o.runInPlace()
 	}
 	// Only a call that waits can tell whether its context stopped the kernel, or print in order with the host.
-	wait := o.ctx != nil || o.kernel.Prints
+	wait := o.ctx != nil || o.kernel.Prints || o.prepared.MustWait
 	return o.runOnDevice(wait, func(seq uint64) error {
 		slot := seq % logSlots
 		b.Claim, b.Record, b.Ticket = q.claims.addr+slot*claimBytes, q.records.addr+slot*variant.RecordBytes, ticket(seq)
