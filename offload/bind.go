@@ -39,6 +39,9 @@ func Instance[T any](id uint64) uint64 {
 	return abi.Instance(id, abi.TypeWord(reflect.TypeFor[T]()))
 }
 
+// Declare follows the declaration of a type in a function, and tells it from others of its name.
+func Declare[T any](id uint64) { abi.Declare[T](id) }
+
 // Receiver carries a method value's receiver from [Keep] to [BindMethod], so
 // that x.M evaluates x once when it becomes BindMethod(Keep(&r, x).M, id, &r).
 type Receiver struct{ closure unsafe.Pointer }

@@ -15,7 +15,7 @@ import (
 
 // Protocol numbers all that the command assumes of the library: package
 // offload, closures, type words, the intrinsics and the IR.
-const Protocol = 100*ir.Version + 2
+const Protocol = 100*ir.Version + 3
 
 // Contents is what the command puts in a program.
 type Contents struct {

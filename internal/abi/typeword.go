@@ -16,9 +16,10 @@ import (
 // A type word stands for an interface's dynamic type in device code. It is 0
 // for a nil interface. The bits above these are a hash of the type.
 const (
-	KindMask = 0x1f // the reflect.Kind
-	named    = 0x40 // not a predeclared or unnamed type
-	Direct   = 0x80 // the data word is the value itself, not its address
+	KindMask     = 0x1f // the reflect.Kind
+	Uncomparable = 0x20 // == panics for any two values of the type
+	named        = 0x40 // not a predeclared or unnamed type
+	Direct       = 0x80 // the data word is the value itself, not its address
 )
 
 var typeWords sync.Map // reflect.Type -> uint64
@@ -38,9 +39,11 @@ func TypeWord(t reflect.Type) uint64 {
 type Type interface {
 	Kind() reflect.Kind
 	// Name is empty for a predeclared or unnamed type. Any other has its
-	// package's path and its type arguments, as the linker spells them.
+	// package's path and its type arguments, as the linker spells them, and
+	// the [LocalMark] of each type that was passed to [Declare].
 	Name() string
 	Size() int64
+	Comparable() bool
 	// Len is an array's length, a channel's reflect.ChanDir, an interface's number
 	// of methods, or a func's number of parameters, which is negated if it is variadic.
 	Len() int64
@@ -67,6 +70,9 @@ func WordOf(t Type) uint64 {
 	if t.Name() != "" {
 		word |= named
 	}
+	if !t.Comparable() {
+		word |= Uncomparable
+	}
 	if t.Size() == 8 && isPointer(t) {
 		word |= Direct
 	}
@@ -84,7 +90,7 @@ func isPointer(t Type) bool {
 	return false
 }
 
-// Names alone do not tell two local types apart, so a named type is described
+// Names alone do not tell all local types apart, so a named type is described
 // by its structure too. That ends behind its pointers, where it could cycle.
 type depth int
 
@@ -151,13 +157,16 @@ type reflected struct{ t reflect.Type }
 
 func (r reflected) Kind() reflect.Kind { return r.t.Kind() }
 func (r reflected) String() string     { return r.t.String() }
+func (r reflected) Comparable() bool   { return r.t.Comparable() }
 func (r reflected) Size() int64        { return int64(r.t.Size()) }
 
 func (r reflected) Name() string {
 	if r.t.PkgPath() == "" || r.t == reflect.TypeFor[unsafe.Pointer]() {
 		return ""
 	}
-	return r.t.PkgPath() + "." + r.t.Name()
+	found, _ := marksByType.Load(r.t)
+	mark, _ := found.(string)
+	return markLocalArguments(r.t.PkgPath()+"."+r.t.Name()) + mark
 }
 
 func (r reflected) Len() int64 {

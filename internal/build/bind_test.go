@@ -2,6 +2,7 @@ package build
 
 import (
 	"go/ast"
+	"go/types"
 	"os"
 	"testing"
 
@@ -29,7 +30,10 @@ func TestPackagesPassTheirTestsWithEveryFuncValueBound(t *testing.T) {
 	prog, err := load.NewLoader(b.graph).Load(t.Context(), wanted, frontend.Mode)
 	must(t, err)
 
-	compiler := frontend.New(prog.SSA, frontend.Config{Source: sourceIn(prog)})
+	compiler := frontend.New(prog.SSA, frontend.Config{
+		Source: sourceIn(prog),
+		Std:    func(*types.Package) bool { return false },
+	})
 	sites, edits, count := rewrite.NewSites(prog), rewrite.Edits{}, 0
 	for _, src := range prog.Sources {
 		must(t, src.Err)

@@ -88,9 +88,6 @@ func (b *Build) List(ctx context.Context) (err error) {
 	return err
 }
 
-// UsesSickle reports whether any of the packages imports Sickle, directly or not.
-func (b *Build) UsesSickle() bool { return len(roots(b.graph)) > 0 }
-
 // Close removes the build's temporary files.
 func (b *Build) Close() { os.RemoveAll(b.Temp) }
 

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/gob"
 	"fmt"
-	"go/types"
 	"io"
 	"os"
 	"slices"
@@ -41,8 +40,7 @@ func (u *unit) plan() (*plan, error) {
 		return p, nil
 	}
 	carrier, file := u.carrier()
-	edits, err := rewrite.Embed(u.prog, u.prog.Sources[carrier], file, contents, u.Globals,
-		func(pkg *types.Package) bool { return u.listed(pkg).Standard })
+	edits, err := rewrite.Embed(u.prog, u.prog.Sources[carrier], file, contents, u.Globals, u.isStd)
 	p.Edits = u.edits
 	p.Edits.Add(edits)
 	return p, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -33,14 +34,14 @@ type unit struct {
 	flow     *flow.Analysis
 	compiler *frontend.Compiler
 
-	values     []*value
-	byID       map[uint64]*value
-	bound      map[*rewrite.Site]error
-	kernels    map[*ssa.Function]bool // the literals that are certain to be launched
-	twins      map[*ssa.Function]bool // instances that share the ID of a value, since their types are alike
-	otherRoots []*frontend.Func       // the methods that interfaces may call, and the twins
-	selectors  map[selection]bool
-	edits      rewrite.Edits
+	values    []*value
+	byID      map[uint64]*value
+	bound     map[*rewrite.Site]error
+	kernels   map[*ssa.Function]bool // the literals that are certain to be launched
+	methods   []*frontend.Func       // those that interfaces may call
+	declared  map[token.Pos]uint64   // the IDs of local types
+	selectors map[selection]bool
+	edits     rewrite.Edits
 }
 
 type selection struct {
@@ -66,7 +67,7 @@ func (v *value) isAlgos() bool { return v.site.Source.Path() == algo && !isTestF
 func findUnit(prog *load.Program, sites *rewrite.Sites, r *root) *unit {
 	for {
 		u := &unit{root: r, prog: prog, sites: sites, byID: map[uint64]*value{}, bound: map[*rewrite.Site]error{},
-			kernels: map[*ssa.Function]bool{}, twins: map[*ssa.Function]bool{}, selectors: map[selection]bool{}, edits: rewrite.Edits{}}
+			kernels: map[*ssa.Function]bool{}, declared: map[token.Pos]uint64{}, selectors: map[selection]bool{}, edits: rewrite.Edits{}}
 		u.start()
 		for u.grow() {
 		}
@@ -96,6 +97,11 @@ func (u *unit) listed(pkg *types.Package) *gocmd.Package {
 	return u.byPath[pkg.Path()]
 }
 
+func (u *unit) isStd(pkg *types.Package) bool {
+	p := u.listed(pkg)
+	return p != nil && p.Standard
+}
+
 func (u *unit) start() {
 	config := flow.Config{MayJoin: func(pkg *types.Package) bool { return u.mayRewrite(u.listed(pkg)) }}
 	for _, p := range u.deps {
@@ -113,7 +119,10 @@ func (u *unit) start() {
 	for dims, name := range launches {
 		u.flow.Launch(u.prog.SSA.LookupMethod(queue, library, name), dims)
 	}
-	u.compiler = frontend.New(u.prog.SSA, frontend.Config{Test: u.test, File: recordedName(u.prog.Command, u.deps), Source: sourceIn(u.prog)})
+	u.compiler = frontend.New(u.prog.SSA, frontend.Config{
+		Source: sourceIn(u.prog), Std: u.isStd, Test: u.test, File: recordedName(u.prog.Command, u.deps),
+		Declare: u.declare, Boxed: u.flow.Boxed,
+	})
 	// A type that is declared in a generic function is named after the instance, wherever it goes.
 	for fn := range u.flow.Funcs() {
 		u.compiler.NoteInstance(fn)
@@ -123,7 +132,7 @@ func (u *unit) start() {
 func sourceIn(prog *load.Program) func(*types.Package) *frontend.Source {
 	return func(pkg *types.Package) *frontend.Source {
 		if s := prog.Source(pkg); s != nil {
-			return &frontend.Source{Files: s.Syntax, Info: s.Info, Std: s.Standard}
+			return &frontend.Source{Files: s.Syntax, Info: s.Info}
 		}
 		return nil
 	}
@@ -132,7 +141,7 @@ func sourceIn(prog *load.Program) func(*types.Package) *frontend.Source {
 // grow compiles what has been found, and follows the func values and interfaces
 // that the new code calls. It reports whether there may be more to find.
 func (u *unit) grow() bool {
-	count := func() int { return len(u.values) + len(u.otherRoots) + len(u.flow.Library) }
+	count := func() int { return len(u.values) + len(u.methods) + len(u.flow.Library) }
 	before := count()
 	found := u.flow.Found()
 	for _, made := range found {
@@ -151,7 +160,7 @@ func (u *unit) grow() bool {
 			return false
 		}
 	}
-	roots := slices.Clone(u.otherRoots)
+	roots := slices.Clone(u.methods)
 	for _, fn := range u.flow.Library {
 		roots = append(roots, u.compiler.Value(fn, abi.NameID(fn.String())))
 	}
@@ -180,7 +189,7 @@ func (u *unit) addMethods(selector frontend.Selector) {
 		u.selectors[key] = true
 		for _, t := range u.flow.Dynamic(selector.Interface) {
 			if method := u.compiler.Method(t, selector); method != nil {
-				u.otherRoots = append(u.otherRoots, method)
+				u.methods = append(u.methods, method)
 				u.flow.Receiver(t)
 			}
 		}
@@ -191,7 +200,7 @@ func (u *unit) add(made flow.Made) {
 	outer := flow.Enclosing(made.In)
 	src := u.prog.Source(cmp.Or(outer.Origin(), outer).Pkg.Pkg)
 	site := u.sites.At(src, made.Expr)
-	if site == nil || u.library[src.Package] && !isTestFile(site.File()) {
+	if site == nil || !u.mayEdit(src, site.File()) {
 		return
 	}
 	id := site.ID
@@ -206,30 +215,28 @@ func (u *unit) add(made flow.Made) {
 		if v.err = cmp.Or(v.checkReceiver(), u.bind(site)); v.err == nil {
 			v.code = u.compiler.Value(made.Func, id)
 		}
-	case v.site != site || !slices.EqualFunc(v.typeArgs, outer.TypeArgs(), u.alike):
-		v.err = fmt.Errorf("%s has two instances whose type arguments cannot be told apart at run time; rename one of the types", outer.Name())
-	case v.err == nil && made.Func != v.fn && !u.twins[made.Func]:
-		// v's code serves this instance too. But what it calls is found by type, so it is compiled all the same.
-		u.twins[made.Func] = true
-		u.otherRoots = append(u.otherRoots, u.compiler.Value(made.Func, abi.Instance(id, uint64(len(u.twins)))))
+	case v.site != site || !slices.EqualFunc(v.typeArgs, outer.TypeArgs(), types.Identical):
+		v.err = fmt.Errorf("%s has two instances whose type arguments cannot be told apart at run time; give each a name at package level", outer.Name())
 	}
 	v.goals = append(v.goals, made.Goal)
 }
 
-// alike reports whether code for one type serves the other. That is so for
-// local types of one name and structure, which a running program cannot tell apart.
-func (u *unit) alike(a, b types.Type) bool {
-	seen := map[[2]types.Type]bool{}
-	var alike func(a, b types.Type) bool
-	alike = func(a, b types.Type) bool {
-		if seen[[2]types.Type{a, b}] || types.Identical(a, b) {
-			return true
+// mayEdit reports whether one of a package's files can be made to import offload.
+func (u *unit) mayEdit(src *load.Source, file string) bool {
+	return !src.Standard && (!u.library[src.Package] || isTestFile(file))
+}
+
+// declare has the running program tell a local type from others of its name. It returns the ID, or 0 if it cannot.
+func (u *unit) declare(obj *types.TypeName) uint64 {
+	id, known := u.declared[obj.Pos()]
+	if src := u.prog.Source(obj.Pkg()); !known && src != nil {
+		if local := u.sites.LocalType(src, obj.Pos()); local != nil && u.mayEdit(src, local.File) {
+			id = local.ID
+			u.edits.Add(local.Edits)
 		}
-		seen[[2]types.Type{a, b}] = true
-		// A type word does not cover all that lies behind a pointer.
-		return u.compiler.TypeWord(a) == u.compiler.TypeWord(b) && slices.EqualFunc(flow.Parts(a.Underlying()), flow.Parts(b.Underlying()), alike)
+		u.declared[obj.Pos()] = id
 	}
-	return alike(a, b)
+	return id
 }
 
 // checkReceiver checks a method value whose operand has a type parameter's type.
@@ -261,6 +268,9 @@ func (u *unit) bind(site *rewrite.Site) error {
 
 // pack leaves out a value whose ID turned out to be ambiguous.
 func (u *unit) pack() (*abi.Contents, error) {
+	if err := u.compiler.Err(); err != nil {
+		return nil, err
+	}
 	var funcs []*ir.Func
 	for _, f := range u.Funcs {
 		if v := u.byID[f.ID]; v == nil || v.err == nil {

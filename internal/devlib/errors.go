@@ -1,5 +1,7 @@
 package devlib
 
+import "reflect"
+
 // ErrorIs is errors.Is, for an error that is wrapped at most three times. The
 // steps are spelled out so that the linker sees one dynamic type at each.
 func ErrorIs(err, target error) bool {
@@ -23,7 +25,7 @@ func ErrorIs(err, target error) bool {
 }
 
 func matchOrUnwrap(err, target error) (found bool, inner error) {
-	if err == target {
+	if isComparable(target) && err == target {
 		return true, nil
 	}
 	if custom, ok := err.(interface{ Is(error) bool }); ok && custom.Is(target) {
@@ -31,6 +33,9 @@ func matchOrUnwrap(err, target error) (found bool, inner error) {
 	}
 	return false, unwrap(err)
 }
+
+// isComparable reports whether == can take err's dynamic type. The front end supplies its code.
+func isComparable(err error) bool { return reflect.TypeOf(err).Comparable() }
 
 // AsOrUnwrap is the step of errors.As for an error that is not of the target's type.
 func AsOrUnwrap(err error, target any) (found bool, inner error) {

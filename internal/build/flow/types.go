@@ -79,6 +79,15 @@ func Parts(t types.Type) (parts []types.Type) {
 	return parts
 }
 
+// Boxed yields the types that the code in scope puts in interfaces, some more than once.
+func (a *Analysis) Boxed(yield func(types.Type) bool) {
+	for _, box := range a.boxed {
+		if !yield(box.X.Type()) {
+			return
+		}
+	}
+}
+
 // Dynamic lists the types that the host may put in an interface of type t: those
 // that the code in scope converts to an interface, and those that the standard
 // library does on its behalf.

@@ -41,13 +41,21 @@ func (c *Compiler) compile(f *Func) {
 	f.define = nil
 	defer func() {
 		if cause := recover(); cause != nil {
-			f.needs = needs{}
-			c.build(f, func(s *builder) {
-				s.refuse(refusal{fmt.Sprintf("internal error compiling %s: %v", f.Name, cause), "please report this"})
-			})
+			c.buildRefusal(f, refusal{fmt.Sprintf("internal error compiling %s: %v", f.Name, cause), "please report this"})
 		}
 	}()
 	c.build(f, define)
+}
+
+// buildRefusal replaces f's code.
+func (c *Compiler) buildRefusal(f *Func, r refusal) {
+	f.needs = needs{}
+	c.build(f, func(s *builder) {
+		if s.fn != nil {
+			s.parameters()
+		}
+		s.refuse(r)
+	})
 }
 
 func (c *Compiler) build(f *Func, define func(*builder)) {
@@ -77,9 +85,17 @@ func (s *builder) at(pos token.Pos) {
 		if s.c.config.File != nil {
 			p.Filename = s.c.config.File(p.Filename)
 		}
-		s.Pos = &ir.Pos{File: p.Filename, Line: p.Line, Col: p.Column, Func: s.f.Name}
+		s.Pos = &ir.Pos{File: p.Filename, Line: p.Line, Col: p.Column, Func: s.f.Name, Pkg: s.packagePath()}
 		s.positions[pos] = s.Pos
 	}
+}
+
+// packagePath is the import path of the function at hand, if it has one.
+func (s *builder) packagePath() string {
+	if s.fn == nil || packageOf(s.fn) == nil {
+		return ""
+	}
+	return packageOf(s.fn).Path()
 }
 
 // function compiles s.fn.

@@ -37,7 +37,13 @@ func (s *builder) call(call *ssa.CallCommon) value {
 				return s.callStatic(convert, s.null(), call.Args)
 			}
 		}
-		return s.invoke(call.Value.Type(), s.parts(call.Value), call.Method, s.arguments(call.Args))
+		var lent []int
+		for i, arg := range call.Args {
+			if isLent(arg) {
+				lent = append(lent, i)
+			}
+		}
+		return s.invoke(call.Value.Type(), s.parts(call.Value), call.Method, s.arguments(call.Args), lent...)
 	}
 	switch callee := call.Value.(type) {
 	case *ssa.Builtin:

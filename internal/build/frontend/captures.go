@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"go/version"
 	"slices"
+	"strings"
 )
 
 // maxByValue is the size of the largest variable that is captured by value.
@@ -25,15 +26,20 @@ type Capture struct {
 func (c *Compiler) Captures(pkg *types.Package, lit *ast.FuncLit) []Capture {
 	vars := c.variables(pkg)
 	var captures []Capture
-	for node := range ast.Preorder(lit.Body) {
+	seen := map[*types.Var]bool{}
+	ast.Inspect(lit.Body, func(node ast.Node) bool {
+		e, _ := node.(ast.Expr)
+		if vars.info.Types[e].Value != nil {
+			return false // a constant, such as the length of an array, reads no variable
+		}
 		id, _ := node.(*ast.Ident)
 		v, ok := vars.info.Uses[id].(*types.Var)
-		if !ok || v.IsField() || v.Kind() == types.PackageVar || within(v.Pos(), lit) ||
-			slices.ContainsFunc(captures, func(c Capture) bool { return c.Var == v }) {
-			continue
+		if ok && !seen[v] && !v.IsField() && v.Kind() != types.PackageVar && !within(v.Pos(), lit) {
+			seen[v] = true
+			captures = append(captures, Capture{v, vars.fixedAt(v, lit.Pos()) && roughSize(v.Type()) <= maxByValue})
 		}
-		captures = append(captures, Capture{v, vars.fixedAt(v, lit.Pos()) && roughSize(v.Type()) <= maxByValue})
-	}
+		return true
+	})
 	return captures
 }
 
@@ -74,6 +80,8 @@ type variables struct {
 	// That is the next iteration's copy, so the body never sees it change.
 	steps map[*types.Var]*ast.BlockStmt
 	inits map[*types.Var]ast.Expr // of package variables
+	// linknames holds the symbols that //go:linkname gives package variables, by their names.
+	linknames map[string]string
 }
 
 // fixedAt reports whether a closure made at pos can never see v change.
@@ -87,9 +95,18 @@ func (c *Compiler) variables(pkg *types.Package) *variables {
 		return vars
 	}
 	source := c.config.Source(pkg)
-	vars := &variables{source.Info, map[*types.Var]change{}, map[*types.Var]*ast.BlockStmt{}, map[*types.Var]ast.Expr{}}
+	vars := &variables{
+		info:      source.Info,
+		changes:   map[*types.Var]change{},
+		steps:     map[*types.Var]*ast.BlockStmt{},
+		inits:     map[*types.Var]ast.Expr{},
+		linknames: map[string]string{},
+	}
 	for _, file := range source.Files {
 		vars.scan(file)
+		if !c.config.Std(pkg) {
+			vars.scanLinknames(pkg, file)
+		}
 	}
 	c.vars[pkg] = vars
 	return vars
@@ -146,6 +163,24 @@ func (vars *variables) scan(file *ast.File) {
 				if v, ok := vars.info.Defs[name].(*types.Var); ok && v.Kind() == types.PackageVar && len(node.Values) == len(node.Names) {
 					vars.inits[v] = node.Values[i]
 				}
+			}
+		}
+	}
+}
+
+// scanLinknames finds the variables that other packages can reach, whatever their names.
+func (vars *variables) scanLinknames(pkg *types.Package, file *ast.File) {
+	for _, group := range file.Comments {
+		for _, comment := range group.List {
+			words := strings.Fields(comment.Text)
+			if len(words) < 2 || words[0] != "//go:linkname" {
+				continue
+			}
+			if v, ok := pkg.Scope().Lookup(words[1]).(*types.Var); ok {
+				vars.changes[v] |= addressed
+			}
+			if len(words) == 3 {
+				vars.linknames[words[1]] = words[2]
 			}
 		}
 	}

@@ -36,15 +36,10 @@ func (c *Compiler) slots(fn *ssa.Function) (slots []slot, size int64) {
 	}
 	for _, capture := range c.Captures(packageOf(fn), lit) {
 		i := slices.IndexFunc(fn.FreeVars, func(v *ssa.FreeVar) bool { return v.Pos() == capture.Var.Pos() })
-		switch {
-		case i >= 0 && capture.ByValue:
+		if capture.ByValue {
 			slots[i] = place(elem(fn.FreeVars[i].Type()), true)
-		case i >= 0:
+		} else {
 			slots[i] = place(fn.FreeVars[i].Type(), false)
-		case capture.ByValue: // named only in a constant expression
-			place(capture.Var.Type(), true)
-		default:
-			size += 8
 		}
 	}
 	return slots, size

@@ -21,6 +21,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"iter"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -42,17 +44,23 @@ const Devlib = modulePath + "/internal/devlib"
 type Source struct {
 	Files []*ast.File
 	Info  *types.Info // with Types, Defs, Uses, Selections and FileVersions
-	Std   bool        // it is part of the standard library
 }
 
 // Config tells a compiler about the program.
 type Config struct {
 	// Source returns nil for a package that was loaded from export data.
 	Source func(*types.Package) *Source
+	// Std reports whether a package is part of the standard library.
+	Std func(*types.Package) bool
 	// Test is set for a test binary, where package main keeps its import path.
 	Test bool
 	// File, if set, gives the name that IR records for a source file.
 	File func(name string) string
+	// Declare, if set, arranges for the running program to call [abi.Declare] for a
+	// type that is declared in a function. It returns the ID, or 0 if it cannot.
+	Declare func(*types.TypeName) uint64
+	// Boxed, if set, yields the types that the host puts in interfaces.
+	Boxed iter.Seq[types.Type]
 }
 
 // Func is a function for a device.
@@ -62,8 +70,13 @@ type Func struct {
 	Source *ssa.Function // nil for one that the front end made up
 	IR     *ir.Func      // set once a [Unit] holds it
 
+	key    string // what ID is a hash of
 	define func(*builder)
 	needs
+
+	// See [Compiler.limit].
+	limited   bool
+	countedBy *Func
 }
 
 // needs is what compiling a function found, beside its code.
@@ -102,7 +115,11 @@ type Compiler struct {
 	prog   *ssa.Program
 	config Config
 
-	funcs map[uint64]*Func // by ID
+	funcs     map[uint64]*Func // by ID
+	collision error            // between the IDs of two functions
+
+	byWord     map[uint64][]types.Type // see [builder.refuseIfAmbiguous]
+	bySpelling map[string][]types.Type // see [Compiler.typeKey]
 
 	// These remember the answers of the methods that they name.
 	statics   map[*ssa.Function]*Func       // static
@@ -129,6 +146,8 @@ func New(prog *ssa.Program, config Config) *Compiler {
 		prog:       prog,
 		config:     config,
 		funcs:      map[uint64]*Func{},
+		byWord:     map[uint64][]types.Type{},
+		bySpelling: map[string][]types.Type{},
 		statics:    map[*ssa.Function]*Func{},
 		layouts:    map[types.Type]*layout{},
 		words:      map[types.Type]uint64{},
@@ -149,7 +168,7 @@ func New(prog *ssa.Program, config Config) *Compiler {
 // value or method expression.
 func (c *Compiler) Value(fn *ssa.Function, id uint64) *Func {
 	c.NoteInstance(fn)
-	return c.declare(id, c.funcName(fn), fn, (*builder).function)
+	return c.declareWithID(id, c.identity(fn), c.funcName(fn), fn, (*builder).function)
 }
 
 // Method is the code of sel for the dynamic type t, or nil if an interface that
@@ -159,24 +178,39 @@ func (c *Compiler) Method(t types.Type, sel Selector) *Func {
 		return nil
 	}
 	name := "(" + c.typeName(t) + ")." + sel.Name
-	return c.declare(c.TypeWord(t)^sel.Key, name, nil, func(s *builder) { sel.define(s, t) })
+	word := c.TypeWord(t)
+	return c.declareWithID(word^sel.Key, fmt.Sprint(word, " ", sel.Key), name, nil, func(s *builder) {
+		s.refuseIfAmbiguous(t)
+		sel.define(s, t)
+	})
 }
 
-func (c *Compiler) declare(id uint64, name string, source *ssa.Function, define func(*builder)) *Func {
+// declare returns the one function that has a key.
+func (c *Compiler) declare(key string, source *ssa.Function, define func(*builder)) *Func {
+	return c.declareWithID(hash(key), key, c.funcName(source), source, define)
+}
+
+func (c *Compiler) declareWithID(id uint64, key, name string, source *ssa.Function, define func(*builder)) *Func {
 	f := c.funcs[id]
 	if f == nil {
-		f = &Func{ID: id, Name: name, Source: source, define: define}
+		f = &Func{ID: id, Name: name, Source: source, key: key, define: define}
 		c.funcs[id] = f
+	}
+	if f.key != key {
+		c.collision = fmt.Errorf("%s and %s hash to the same ID; rename or move one of them", f.Name, name)
 	}
 	return f
 }
+
+// Err reports a fault that spoils all that has been compiled.
+func (c *Compiler) Err() error { return c.collision }
 
 // static is the code of a function that a kernel names.
 func (c *Compiler) static(fn *ssa.Function) *Func {
 	f := c.statics[fn]
 	if f == nil {
 		c.NoteInstance(fn)
-		f = c.Value(fn, hash(c.identity(fn)))
+		f = c.declare(c.identity(fn), fn, (*builder).function)
 		c.statics[fn] = f
 	}
 	return f
@@ -187,14 +221,30 @@ func (c *Compiler) identity(fn *ssa.Function) string {
 	if fn.Parent() != nil {
 		return c.identity(fn.Parent()) + fn.Name()[strings.LastIndexByte(fn.Name(), '$'):]
 	}
-	text := fmt.Sprintf("%s %x %x", fn, c.TypeWord(fn.Signature), mapped(fn.TypeArgs(), c.TypeWord))
+	involved := append([]types.Type{fn.Signature}, fn.TypeArgs()...)
 	if recv := fn.Signature.Recv(); recv != nil {
-		text += fmt.Sprintf(" %x", c.TypeWord(recv.Type()))
+		involved = append(involved, recv.Type())
 	}
 	for _, recv := range fn.FreeVars {
-		text += fmt.Sprintf(" %x", c.TypeWord(recv.Type()))
+		involved = append(involved, recv.Type())
 	}
-	return text
+	return fmt.Sprintf("%s %q", fn, mapped(involved, c.typeKey))
+}
+
+// typeKey is the same for two types only if they are identical.
+func (c *Compiler) typeKey(t types.Type) string {
+	spelling := c.spell(t, c.linkPath)
+	var number int
+	c.bySpelling[spelling], number = intern(c.bySpelling[spelling], t)
+	return fmt.Sprint(spelling, "#", number)
+}
+
+// intern finds t in a list, to which it adds it if need be.
+func intern(list []types.Type, t types.Type) (_ []types.Type, index int) {
+	if i := slices.IndexFunc(list, func(u types.Type) bool { return types.Identical(t, u) }); i >= 0 {
+		return list, i
+	}
+	return append(list, t), len(list)
 }
 
 func hash(text string) uint64 {

@@ -3,6 +3,7 @@ package frontend
 import (
 	"go/types"
 	"maps"
+	"math"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -45,6 +46,40 @@ func (s *builder) deferCall(instr *ssa.Defer) {
 		d.saved = append(d.saved, savedOperand{operand, x})
 	}
 	s.defers = append(s.defers, d)
+	if s.c.mayRecover(&instr.Call) {
+		// A panic runs no deferred call, so the linker might never come to this one and its refusal.
+		// No item has this index, which the linker does not know.
+		never := s.op(ir.OpEq, s.query(ir.OpGlobalID, 0), s.i64(math.MaxInt64))
+		s.when(never, func() { s.call(&instr.Call) })
+	}
+}
+
+// mayRecover reports whether a deferred call may stop a panic.
+func (c *Compiler) mayRecover(call *ssa.CallCommon) bool {
+	if _, builtin := call.Value.(*ssa.Builtin); builtin {
+		return false
+	}
+	fn := call.StaticCallee()
+	return fn == nil || isWrapper(fn) || !c.hasBody(fn) || recoverCall(fn) != nil
+}
+
+// recoverCall is fn's first call of recover, if it has one.
+func recoverCall(fn *ssa.Function) ssa.Instruction {
+	for instr := range instructions(fn) {
+		if call, ok := instr.(ssa.CallInstruction); ok {
+			if builtin, ok := call.Common().Value.(*ssa.Builtin); ok && builtin.Name() == "recover" {
+				return instr
+			}
+		}
+	}
+	return nil
+}
+
+// refuseRecover refuses a function that calls recover at its entry, where no panic or constant can hide that.
+func (s *builder) refuseRecover() {
+	if call := recoverCall(s.fn); call != nil {
+		s.refuseAt(problem{call.Pos(), noRecover})
+	}
 }
 
 func (s *builder) outsideEntry(v *ir.Value) bool { return v.Block != nil && v.Block != s.f.Entry() }

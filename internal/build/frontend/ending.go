@@ -56,7 +56,7 @@ func (c *Compiler) shape(pieces []piece) (text string) {
 			text += c.identity(from.fn)
 			text += c.shape(from.fallback)
 		} else if from != nil {
-			text += fmt.Sprint(c.TypeWord(from.iface), from.method.Name())
+			text += c.typeKey(from.iface) + from.method.Name()
 		}
 		text += ")"
 	}
@@ -74,7 +74,7 @@ func (s *builder) receiveEnding(e *ending) {
 
 // ended is the version of fn that panics with its result and e.
 func (c *Compiler) ended(fn *ssa.Function, e *ending) *Func {
-	return c.declare(hash("ended "+c.identity(fn)+e.key(c)), c.funcName(fn), fn, func(s *builder) {
+	return c.declare("ended "+c.identity(fn)+e.key(c), fn, func(s *builder) {
 		s.parameters()
 		s.f.Results = nil
 		s.receiveEnding(e)

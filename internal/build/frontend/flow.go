@@ -14,6 +14,7 @@ import (
 // flow maps the blocks of a function to IR. A block is compiled only once an
 // edge leads to it, so the branch that a constant rules out is never read.
 type flow struct {
+	order   *order
 	current *ssa.BasicBlock
 	starts  map[*ssa.BasicBlock]*ir.Block
 	phis    map[*ssa.Phi]value // what the edges fill in
@@ -47,6 +48,8 @@ func users(v ssa.Value) (list []ssa.Instruction) {
 
 func (s *builder) body() {
 	s.flow = flow{starts: map[*ssa.BasicBlock]*ir.Block{}, phis: map[*ssa.Phi]value{}, cyclic: map[*ssa.BasicBlock]bool{}}
+	s.refuseRecover()
+	s.followOrderOfGc()
 	s.skipPacking()
 	s.skipRangeOperands()
 	s.Block.Jump(s.start(s.fn.Blocks[0]))
@@ -64,6 +67,14 @@ func (s *builder) body() {
 			}
 		}
 		pending = waiting
+	}
+}
+
+func (s *builder) followOrderOfGc() {
+	var tooLate []token.Pos
+	s.order, tooLate = s.c.schedule(s.fn)
+	for _, pos := range tooLate {
+		s.refuseAt(problem{pos, noLateCall})
 	}
 }
 
@@ -107,8 +118,8 @@ func (s *builder) block(b *ssa.BasicBlock) {
 	if i := slices.IndexFunc(b.Instrs, func(instr ssa.Instruction) bool { return instr.Pos().IsValid() }); i >= 0 {
 		s.at(b.Instrs[i].Pos())
 	}
-	for _, instr := range b.Instrs {
-		if _, debug := instr.(*ssa.DebugRef); !debug && !s.skipped[instr] {
+	for _, instr := range s.order.blocks[b.Index] {
+		if !s.skipped[instr] {
 			s.at(instr.Pos())
 			s.instruction(instr)
 		}
@@ -231,9 +242,19 @@ func (s *builder) pathsToPanic(b *ssa.BasicBlock, limit int) (paths int) {
 	return max(paths, 1)
 }
 
+// hidesStores reports whether a branch that is always taken must keep its other arm. A launch waits
+// if its source writes ordinary memory, so the linker must see the stores that a panic rules out.
+func (s *builder) hidesStores(taken *ssa.BasicBlock) bool {
+	test := s.current.Instrs[len(s.current.Instrs)-1].(*ssa.If)
+	if _, asksOnDevice := test.Cond.(*ssa.Call); asksOnDevice || s.forked || s.ending != nil {
+		return false
+	}
+	return s.pathsToPanic(taken, maxForks) <= maxForks
+}
+
 func (s *builder) branch(cond *ir.Value) {
 	succs := s.current.Succs
-	if cond.IsConst() {
+	if cond.IsConst() && !s.hidesStores(succs[1-cond.Imm]) {
 		s.jump(succs[1-cond.Imm])
 		return
 	}

@@ -220,6 +220,9 @@ func (s *builder) formatValue(verb string, t types.Type, x value, methods bool) 
 	if pieces := s.c.formats[t]; pieces != nil {
 		return s.errorPieces(t, x, pieces)
 	}
+	if methods && formatsItself(t, sharp) {
+		return s.hint(t)
+	}
 	if m := stringMethod(t); m != nil && methods && strings.Contains("vsqxX", letter) && !sharp {
 		from := &producer{iface: t, method: m}
 		if !types.IsInterface(t) {
@@ -237,9 +240,24 @@ func (s *builder) formatValue(verb string, t types.Type, x value, methods bool) 
 	case has[*types.Array](t) && isBytes(types.NewSlice(elem(t))) && strings.Contains("sqxX", letter):
 		return verbatim(verb, ir.ArgString, list(s.element(t, s.address(t, x), s.i64(0)), s.i64(l.size)))
 	case !isAggregate(t) || l.large || sharp || has[*types.Array](t) && l.size == 0:
-		return []piece{{Part: ir.Text("<" + s.c.typeName(t) + ">")[0], vague: t}}
+		return s.hint(t)
 	}
 	return s.formatAggregate(verb, t, value{parts: s.flatten(t, x)}, methods)
+}
+
+// hint stands for a value whose text a kernel cannot give.
+func (s *builder) hint(t types.Type) []piece {
+	return []piece{{Part: ir.Text("<" + s.c.typeName(t) + ">")[0], vague: t}}
+}
+
+// formatsItself reports whether fmt leaves a t to its Format method, or under %#v to its GoString method.
+func formatsItself(t types.Type, sharp bool) bool {
+	hasMethod := func(name string, params int) bool {
+		sel, ok := types.LookupSelection(t, false, nil, name)
+		return ok && sel.Kind() == types.MethodVal && sel.Obj().(*types.Func).Signature().Params().Len() == params
+	}
+	isError := types.Implements(t, errorType.Underlying().(*types.Interface)) // those print their Error under %v
+	return !isError && hasMethod("Format", 2) || sharp && hasMethod("GoString", 0)
 }
 
 func (s *builder) formatAggregate(verb string, t types.Type, x value, methods bool) (pieces []piece) {

@@ -46,13 +46,13 @@ func (s *builder) forward(fn *ssa.Function, closure *ir.Value, args []ssa.Value)
 // informed is the version of fn for arguments like those given. After its own
 // parameters it takes the operands of their texts, and then those that it formats.
 func (c *Compiler) informed(fn *ssa.Function, given []value, operands []operand, formats bool, depth int) *Func {
-	key := fmt.Sprint("informed ", depth, formats, c.identity(fn), mapped(operands, func(o operand) uint64 { return c.TypeWord(o.t) }))
+	key := fmt.Sprint("informed ", depth, formats, c.identity(fn), mapped(operands, func(o operand) string { return c.typeKey(o.t) }))
 	for i, x := range given {
 		if x.text != nil {
 			key += fmt.Sprint(" ", i, x.isOnlyText(), c.shape(x.text.pieces))
 		}
 	}
-	return c.declare(hash(key), c.funcName(fn), fn, func(s *builder) {
+	return c.declare(key, fn, func(s *builder) {
 		s.depth = depth
 		s.parameters()
 		for i, x := range given {

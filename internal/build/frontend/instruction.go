@@ -50,6 +50,9 @@ func (s *builder) expression(v ssa.Value) value {
 		switch v.Op {
 		case token.MUL:
 			if g := loadedGlobal(v); g != nil {
+				if s.c.layout(v.Type()).size == 0 {
+					return value{} // so that the program need not know its address
+				}
 				if x, ok := s.standIn(g); ok {
 					return x
 				}

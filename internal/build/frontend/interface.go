@@ -5,7 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"math"
-	"reflect"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -13,8 +13,17 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 )
 
-func (s *builder) typeWord(t types.Type) *ir.Value { return s.i64(int64(s.c.TypeWord(t))) }
-func (s *builder) isDirect(t types.Type) bool      { return s.c.TypeWord(t)&abi.Direct != 0 }
+func (s *builder) typeWord(t types.Type) *ir.Value {
+	s.refuseIfAmbiguous(t)
+	return s.i64(int64(s.c.TypeWord(t)))
+}
+
+// isPointerShaped reports whether an interface holds a t in its data word, and not behind it.
+func (c *Compiler) isPointerShaped(t types.Type) bool {
+	return c.layout(t).size == 8 && c.layout(t).hasPointers()
+}
+
+func (s *builder) isDirect(t types.Type) bool { return s.c.isPointerShaped(t) }
 
 // box puts x in an interface.
 func (s *builder) box(t types.Type, x value) value {
@@ -105,17 +114,23 @@ func (c *Compiler) methodOf(t types.Type, m *types.Func) *ssa.Function {
 	return c.prog.LookupMethod(t, m.Pkg(), m.Name())
 }
 
-// invoke calls an interface's method.
-func (s *builder) invoke(t types.Type, iface []*ir.Value, m *types.Func, args []*ir.Value) value {
+// invoke calls an interface's method. lent numbers the arguments for which [isLent] holds.
+func (s *builder) invoke(t types.Type, iface []*ir.Value, m *types.Func, args []*ir.Value, lent ...int) value {
 	s.checkNotNil(iface[0])
 	sig := m.Signature()
-	sel := Selector{Key: hash("method " + m.Id()), Name: m.Name(), Interface: t, define: func(s *builder, t types.Type) {
+	sel := Selector{Key: hash(fmt.Sprint("method ", m.Id(), lent)), Name: m.Name(), Interface: t, define: func(s *builder, t types.Type) {
 		method := s.c.methodOf(t, m)
 		s.at(method.Pos())
 		s.f.Pos = s.Pos
-		s.signature(sig, false)
-		// The places of large results are among the parameters, and pass straight on.
-		call := s.callFunc(s.c.static(method), s.null(), append(s.pass(t, s.unbox(t, s.closure)), s.f.Params[1:]...))
+		params := s.signature(sig, false)
+		words := slices.Clone(s.f.Params[1:]) // the places of large results are among them, and pass straight on
+		for _, i := range lent {
+			if !s.c.usesOfParameter(method, 1+i).onlyRead() {
+				bytes := sequence{t: sig.Params().At(i).Type(), data: params[i].parts[0], len: params[i].parts[1]}
+				words[slices.Index(words, bytes.data)] = s.copyForMethod(bytes)
+			}
+		}
+		call := s.callFunc(s.c.static(method), s.null(), append(s.pass(t, s.unbox(t, s.closure)), words...))
 		s.Block.Return(s.resultsOf(call, 0, s.f.Results)...)
 	}}
 	return s.receive(sig, args, func(args []*ir.Value) *ir.Value { return s.ask(sel, iface, args) })
@@ -130,15 +145,19 @@ func (s *builder) equalData(t types.Type, x, y []*ir.Value) *ir.Value {
 		word = x[0]
 	}
 	bits := func(mask int64) *ir.Value { return s.op(ir.OpAnd, word, s.i64(mask)) }
-	notKind := func(k reflect.Kind) *ir.Value { return s.op(ir.OpNe, bits(abi.KindMask), s.i64(int64(k))) }
 	isNil := s.op(ir.OpEq, word, s.i64(0))
-	direct := s.and(s.op(ir.OpNe, bits(abi.Direct), s.i64(0)), s.and(notKind(reflect.Func), notKind(reflect.Map)))
+	direct := s.op(ir.OpEq, bits(abi.Direct|abi.Uncomparable), s.i64(abi.Direct))
 	return s.choose(s.op(ir.OpOr, isNil, direct),
 		func() []*ir.Value { return list(s.op(ir.OpOr, isNil, s.op(ir.OpEq, x[1], y[1]))) },
 		func() []*ir.Value {
 			sel := Selector{Key: equalKey, Name: "==", Interface: t, define: (*builder).defineEqual}
 			return list(s.Result(s.ask(sel, list(word, x[1]), y[1:]), 0, ir.Bool))
 		})[0]
+}
+
+// isComparable reports whether == can take an interface's dynamic type.
+func isComparable(s *builder, _ *ssa.Function, args []ssa.Value) value {
+	return scalar(s.op(ir.OpEq, s.op(ir.OpAnd, s.scalar(args[0]), s.i64(abi.Uncomparable)), s.i64(0)))
 }
 
 func (s *builder) defineEqual(t types.Type) {
@@ -173,22 +192,51 @@ func (s *builder) assert(v *ssa.TypeAssert) value {
 		return result()
 	}
 	const prefix = "interface conversion: "
-	subject, name := s.c.typeName(from), s.c.typeName(to)
+	subject, name := s.c.typeName(writtenType(v.X)), s.c.typeName(to)
 	if types.IsInterface(to) {
 		subject = "interface"
 	}
 	s.when(s.not(ok), func() {
 		s.check(s.op(ir.OpNe, iface[0], s.i64(0)), ir.Text(prefix+subject+" is nil, not "+name))
-		s.panicAbout(from, iface, "assert "+subject+" "+name, func(c *Compiler, t types.Type) string {
+		s.panicAbout(from, iface, "assert "+subject+" "+s.c.typeKey(to), func(c *Compiler, t types.Type) string {
 			if target, ok := to.Underlying().(*types.Interface); ok {
 				if m, _ := types.MissingMethod(t, target, true); m != nil {
 					return prefix + c.typeName(t) + " is not " + name + ": missing method " + m.Name()
 				}
 			}
-			return prefix + subject + " is " + c.typeName(t) + ", not " + name
+			return prefix + subject + " is " + c.typeName(t) + ", not " + name + c.namesakes(t, to)
 		})
 	})
 	return result()
+}
+
+// writtenType is the type that the source gives the operand of an assertion. go/ssa converts
+// the operand to any if, in this instance of a generic function, the assertion must fail.
+func writtenType(operand ssa.Value) types.Type {
+	if converted, ok := operand.(*ssa.ChangeInterface); ok && len(*converted.Referrers()) == 1 { // it has no debug reference
+		return converted.X.Type()
+	}
+	return operand.Type()
+}
+
+// namesakes is what the run time adds to a failed assertion between two types that print alike.
+func (c *Compiler) namesakes(t, u types.Type) string {
+	declaredIn := func(t types.Type) *types.Package {
+		if p, ok := types.Unalias(t).(*types.Pointer); ok && types.NewMethodSet(p).Len() > 0 {
+			t = p.Elem()
+		}
+		if named, ok := types.Unalias(t).(*types.Named); ok {
+			return named.Obj().Pkg()
+		}
+		return nil
+	}
+	switch {
+	case c.typeName(t) != c.typeName(u):
+		return ""
+	case declaredIn(t) != declaredIn(u):
+		return " (types from different packages)"
+	}
+	return " (types from different scopes)"
 }
 
 // testType tells whether an interface of type from holds a to. result is valid where it does.
@@ -216,7 +264,7 @@ func (s *builder) implements(from types.Type, iface []*ir.Value, to types.Type) 
 	if types.Implements(from, target) {
 		return notNil
 	}
-	sel := Selector{Key: hash(fmt.Sprint("implements ", s.c.TypeWord(target))), Name: "(" + s.c.typeName(to) + ")", Interface: from,
+	sel := Selector{Key: hash("implements " + s.c.typeKey(target)), Name: "(" + s.c.typeName(to) + ")", Interface: from,
 		define: func(s *builder, t types.Type) {
 			s.f.Results = []ir.Type{ir.Bool}
 			s.Block.Return(s.f.Bool(types.Implements(t, target)))

@@ -47,7 +47,7 @@ func init() {
 	// These generic helpers are everywhere in device math, and calls take time to link.
 	add(Devlib, map[string]intrinsic{
 		"fma": plain(ir.OpFMA), "abs": plain(ir.OpFAbs), "copysign": plain(ir.OpCopySign), "sqrt": plain(ir.OpSqrt),
-		"trunc": plain(ir.OpTrunc), "choose": plain(ir.OpSelect), "single": isSingle,
+		"trunc": plain(ir.OpTrunc), "choose": plain(ir.OpSelect), "single": isSingle, "isComparable": isComparable,
 	})
 	add("math", map[string]intrinsic{
 		"Sqrt": plain(ir.OpSqrt), "sqrt": plain(ir.OpSqrt), "FMA": plain(ir.OpFMA), "Abs": plain(ir.OpFAbs), "Copysign": plain(ir.OpCopySign),

@@ -88,7 +88,7 @@ func (c *Compiler) replacement(fn, caller *ssa.Function) (other *ssa.Function, m
 
 // original is the code of a function's own body, though it has a replacement.
 func (c *Compiler) original(fn *ssa.Function) *Func {
-	return c.declare(hash("original "+c.identity(fn)), c.funcName(fn), fn, func(s *builder) {
+	return c.declare("original "+c.identity(fn), fn, func(s *builder) {
 		s.parameters()
 		s.body()
 	})

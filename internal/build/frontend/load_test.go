@@ -20,15 +20,21 @@ func load(t *testing.T, tests bool, patterns ...string) (*Compiler, []*packages.
 	}
 	prog := ssa.NewProgram(pkgs[0].Fset, Mode)
 	sources := map[*types.Package]*Source{}
+	std := map[*types.Package]bool{}
 	for pkg := range packages.Postorder(pkgs) {
+		std[pkg.Types] = pkg.Module == nil
 		if slices.Contains(pkgs, pkg) {
-			sources[pkg.Types] = &Source{Files: pkg.Syntax, Info: pkg.TypesInfo, Std: pkg.Module == nil}
+			sources[pkg.Types] = &Source{Files: pkg.Syntax, Info: pkg.TypesInfo}
 			prog.CreatePackage(pkg.Types, pkg.Syntax, pkg.TypesInfo, true)
 		} else if pkg.Types != nil {
 			prog.CreatePackage(pkg.Types, nil, nil, true)
 		}
 	}
-	return New(prog, Config{Source: func(pkg *types.Package) *Source { return sources[pkg] }, Test: tests}), pkgs
+	return New(prog, Config{
+		Source: func(pkg *types.Package) *Source { return sources[pkg] },
+		Std:    func(pkg *types.Package) bool { return std[pkg] },
+		Test:   tests,
+	}), pkgs
 }
 
 // wants gives the text after each "// want" comment, by its line.

@@ -15,6 +15,9 @@ import (
 // minTable is the size of the smallest literal that becomes a table. A smaller one may stay in registers.
 const minTable = 17
 
+// maxTableBytes keeps a huge array with a few constants in it from exhausting the build's memory.
+const maxTableBytes = 16 << 20
+
 func (s *builder) alloc(alloc *ssa.Alloc) value {
 	t := elem(alloc.Type())
 	if bytes, stores := s.c.constantLiteral(alloc); bytes != nil {
@@ -115,7 +118,7 @@ func viewer(store *ssa.Store) (*ssa.Alloc, []ssa.Instruction) {
 // then only read, and the stores that fill it.
 func (c *Compiler) constantLiteral(alloc *ssa.Alloc) (bytes []byte, stores []ssa.Instruction) {
 	l := c.layout(elem(alloc.Type()))
-	if l.hasPointers() || !l.large && len(l.scalars) < minTable {
+	if l.hasPointers() || !l.large && len(l.scalars) < minTable || l.size > maxTableBytes {
 		return nil, nil
 	}
 	all, ok := accesses(alloc)

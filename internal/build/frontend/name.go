@@ -67,7 +67,28 @@ func (c *Compiler) funcName(fn *ssa.Function) string {
 }
 
 // symbol is the name by which the linker knows a package variable.
-func (c *Compiler) symbol(v *types.Var) string { return c.linkPath(v.Pkg()) + "." + v.Name() }
+func (c *Compiler) symbol(v *types.Var) string {
+	if c.config.Source(v.Pkg()) != nil {
+		if symbol, renamed := c.variables(v.Pkg()).linknames[v.Name()]; renamed {
+			return symbol
+		}
+	}
+	return escapePath(c.linkPath(v.Pkg())) + "." + v.Name()
+}
+
+// escapePath does as gc, for a path such as gopkg.in/yaml.v3.
+func escapePath(path string) string {
+	var escaped strings.Builder
+	for i, c := range []byte(path) {
+		isLateDot := c == '.' && i > strings.LastIndexByte(path, '/')
+		if c <= ' ' || c >= 0x7f || c == '%' || c == '"' || isLateDot {
+			fmt.Fprintf(&escaped, "%%%02x", c)
+		} else {
+			escaped.WriteByte(c)
+		}
+	}
+	return escaped.String()
+}
 
 // linkPath is the path by which the running program knows a package.
 func (c *Compiler) linkPath(pkg *types.Package) string {
@@ -87,7 +108,12 @@ func (c *Compiler) typeName(t types.Type) string {
 
 // spell writes a type as gc does.
 func (c *Compiler) spell(t types.Type, qualify types.Qualifier) string {
-	spell := func(t types.Type) string { return c.spell(t, qualify) }
+	return c.spellWith(t, qualify, func(_ *types.Named, name string) string { return name })
+}
+
+// spellWith passes the name of each named type through finish.
+func (c *Compiler) spellWith(t types.Type, qualify types.Qualifier, finish func(*types.Named, string) string) string {
+	spell := func(t types.Type) string { return c.spellWith(t, qualify, finish) }
 	braces := func(members []string) string {
 		if members == nil {
 			return " {}"
@@ -107,12 +133,12 @@ func (c *Compiler) spell(t types.Type, qualify types.Qualifier) string {
 			name = qualify(pkg) + "." + name
 		}
 		for _, arg := range slices.AppendSeq(slices.Clone(c.outerArgs[t.Obj()]), t.TypeArgs().Types()) {
-			members = append(members, c.spell(arg, c.linkPath))
+			members = append(members, c.spellWith(arg, c.linkPath, finish))
 		}
 		if members != nil {
 			name += "[" + strings.Join(members, ",") + "]"
 		}
-		return name
+		return finish(t, name)
 	case *types.Pointer:
 		return "*" + spell(t.Elem())
 	case *types.Slice:

@@ -21,7 +21,7 @@ func Packed(slice ssa.Value) (operands []ssa.Value, packing []ssa.Instruction, o
 		return nil, nil, false
 	}
 	array, ok := whole.X.(*ssa.Alloc)
-	if !ok || array.Comment != "varargs" || len(users(whole)) != 1 {
+	if !ok || !isVarargs(array) || len(users(whole)) != 1 {
 		return nil, nil, false
 	}
 	operands = make([]ssa.Value, elem(array.Type()).Underlying().(*types.Array).Len())
@@ -34,6 +34,15 @@ func Packed(slice ssa.Value) (operands []ssa.Value, packing []ssa.Instruction, o
 		}
 	}
 	return operands, packing, true
+}
+
+// isVarargs reports whether go/ssa made the array for a variadic call. A variable may have the same
+// comment, but only a slice that is in the source has a position.
+func isVarargs(array *ssa.Alloc) bool {
+	return array.Comment == "varargs" && slices.ContainsFunc(users(array), func(user ssa.Instruction) bool {
+		whole, ok := user.(*ssa.Slice)
+		return ok && !whole.Pos().IsValid()
+	})
 }
 
 // skipPacking leaves out the slices and interfaces that only carry operands to

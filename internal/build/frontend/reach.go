@@ -45,9 +45,10 @@ type Frame struct {
 
 // Reach compiles the roots and all that they reach.
 func (c *Compiler) Reach(roots ...*Func) *Unit {
-	r := &reacher{c: c, Unit: &Unit{Globals: map[string]*types.Var{}}, routes: map[*Func]route{}, limit: maxFuncs * len(roots)}
+	r := &reacher{c: c, Unit: &Unit{Globals: map[string]*types.Var{}}, routes: map[*Func]route{}, charged: map[*Func]int{}}
 	for _, root := range roots {
-		r.add(root, route{})
+		c.limit(root)
+		r.add(root, route{root: root})
 	}
 	for done := 0; done < len(r.Funcs); {
 		for ; done < len(r.Funcs); done++ {
@@ -65,6 +66,32 @@ func (c *Compiler) Reach(roots ...*Func) *Unit {
 	return r.Unit
 }
 
+var tooManyFuncs = refusal{
+	fmt.Sprintf("the kernel reaches more than %d functions and generic instances", maxFuncs),
+	"split it into several launches",
+}
+
+// limit turns a root into a refusal if it names too many functions, of which it compiles no more than the limit.
+func (c *Compiler) limit(root *Func) {
+	if root.limited {
+		return
+	}
+	root.limited = true
+	reached := []*Func{root}
+	for i := 0; i < len(reached) && len(reached) <= maxFuncs; i++ {
+		c.compile(reached[i])
+		for _, call := range reached[i].calls {
+			if call.callee.countedBy != root && call.callee != root {
+				call.callee.countedBy = root
+				reached = append(reached, call.callee)
+			}
+		}
+	}
+	if len(reached) > maxFuncs {
+		c.buildRefusal(root, tooManyFuncs)
+	}
+}
+
 // runs reports whether f and all that it names can run on a device, as far as the
 // sources at hand tell. One that is still being compiled or tested is recursive.
 func (c *Compiler) runs(f *Func) bool {
@@ -80,6 +107,7 @@ func (c *Compiler) runs(f *Func) bool {
 
 // route is the way by which a function was first reached.
 type route struct {
+	root     *Func
 	from     *Func // nil for a root
 	pos      token.Pos
 	possible bool
@@ -87,10 +115,9 @@ type route struct {
 
 type reacher struct {
 	*Unit
-	c      *Compiler
-	limit  int
-	full   bool
-	routes map[*Func]route
+	c       *Compiler
+	routes  map[*Func]route
+	charged map[*Func]int // by root, the functions that were first reached through its interfaces
 
 	boxed     []types.Type
 	askers    []route // by selector
@@ -99,13 +126,18 @@ type reacher struct {
 }
 
 func (r *reacher) add(f *Func, via route) {
-	if _, ok := r.routes[f]; ok || r.full {
+	if _, ok := r.routes[f]; ok {
 		return
 	}
-	if r.full = len(r.Funcs) >= r.limit; r.full {
-		r.report(via.from, problem{via.pos, refusal{
-			fmt.Sprintf("the kernel reaches more than %d functions and generic instances", maxFuncs), "split it into several launches"}})
-		return
+	// Only interfaces' methods can pass the limit here, since [Compiler.limit] has counted the rest.
+	if via.possible {
+		r.charged[via.root]++
+		if r.charged[via.root] == maxFuncs+1 {
+			r.report(via.from, problem{via.pos, tooManyFuncs})
+		}
+		if r.charged[via.root] > maxFuncs {
+			return
+		}
 	}
 	r.routes[f] = via
 	r.Funcs = append(r.Funcs, f)
@@ -113,9 +145,9 @@ func (r *reacher) add(f *Func, via route) {
 
 func (r *reacher) visit(f *Func) {
 	r.c.compile(f)
-	possible := r.routes[f].possible
+	via := r.routes[f]
 	for _, call := range f.calls {
-		r.add(call.callee, route{f, call.pos, possible})
+		r.add(call.callee, route{via.root, f, call.pos, via.possible})
 	}
 	for _, p := range f.problems {
 		r.report(f, p)
@@ -129,7 +161,7 @@ func (r *reacher) visit(f *Func) {
 	for _, sel := range f.selectors {
 		if !slices.ContainsFunc(r.Selectors, func(old Selector) bool { return old.Key == sel.Key && types.Identical(old.Interface, sel.Interface) }) {
 			r.Selectors = append(r.Selectors, sel)
-			r.askers = append(r.askers, route{f, sel.pos, true})
+			r.askers = append(r.askers, route{via.root, f, sel.pos, true})
 			r.methods = append(r.methods, 0)
 			if sel.Key != equalKey && types.Identical(sel.Interface.Underlying(), errorType.Underlying()) {
 				r.addSentinelTypes()

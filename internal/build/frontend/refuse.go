@@ -25,6 +25,7 @@ var (
 	noRecover    = refusal{"a kernel cannot recover from a panic", "check the launch's error for a *sickle.KernelError"}
 	noUnsafe     = refusal{"a kernel cannot use unsafe pointers in this way", "use typed pointers and slices, math.Float32bits, or encoding/binary"}
 	noErrorText  = refusal{"only the host can make the text of an error from fmt.Errorf", "panic with the error, or test it with errors.Is"}
+	noLateCall   = refusal{"a kernel cannot evaluate this before the && or || in the index to its right", "compute the index in a statement of its own"}
 	noLoopDefer  = refusal{"a kernel cannot defer a call in a loop", "move the loop's body into a function"}
 )
 
@@ -103,7 +104,7 @@ func (c *Compiler) forbidden(fn *ssa.Function) (r refusal, ok bool) {
 		r.reason = c.funcName(fn) + " " + r.reason
 		return r, true
 	}
-	if source := c.config.Source(pkg); path == "sync/atomic" || path == "net/netip" || path == "fmt" && fn.Signature.Recv() != nil || source != nil && !source.Std {
+	if path == "sync/atomic" || path == "net/netip" || path == "fmt" && fn.Signature.Recv() != nil || !c.config.Std(pkg) {
 		return r, false
 	}
 	first, _, _ := strings.Cut(path, "/")
@@ -143,5 +144,6 @@ func refusedByType(fn *ssa.Function, path string) (r refusal, ok bool) {
 
 // isWrapper reports whether go/ssa made fn up to call a method.
 func isWrapper(fn *ssa.Function) bool {
-	return strings.Contains(fn.Synthetic, "wrapper") || strings.HasPrefix(fn.Synthetic, "thunk")
+	kinds := []string{"wrapper for ", "bound method wrapper for ", "thunk for ", "instantiation wrapper of "}
+	return slices.ContainsFunc(kinds, func(kind string) bool { return strings.HasPrefix(fn.Synthetic, kind) })
 }

@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"fmt"
 	"go/types"
 	"slices"
 	"unicode/utf8"
@@ -25,11 +26,13 @@ func (s *builder) convertString(v *ssa.Convert) value {
 	case is(from, types.IsInteger):
 		return s.runeToString(v.X)
 	case isBytes(to):
-		seq := s.sequence(v.X)
-		if uses := s.c.usesOf(v); !uses.written && !uses.returned {
+		switch seq, uses := s.sequence(v.X), s.c.usesOf(v); {
+		case uses.onlyRead() || isLent(v):
 			return scalars(seq.data, seq.len, seq.len)
-		} else if seq.len.IsConst() && seq.len.Imm <= maxStringCopy {
+		case seq.len.IsConst() && seq.len.Imm <= maxStringCopy:
 			return scalars(s.copyBytes(seq, seq.len.Imm), seq.len, seq.len)
+		case uses.invoked && !uses.written:
+			return scalars(s.copyForMethod(seq), seq.len, seq.len)
 		}
 	case isBytes(from):
 		seq := s.sequence(v.X)
@@ -44,6 +47,25 @@ func (s *builder) convertString(v *ssa.Convert) value {
 	}
 	return s.refuse(allocates("converting "+s.c.typeName(v.X.Type())+" to "+s.c.typeName(v.Type()),
 		"convert on the host, or index the string or slice as it is"))
+}
+
+// isLent reports whether v is []byte(s) and goes straight to an interface's method. It then
+// shares the string's bytes, and is copied only for a dynamic type whose method may change it.
+func isLent(v ssa.Value) bool {
+	conversion, ok := v.(*ssa.Convert)
+	if !ok || !is(conversion.X.Type(), types.IsString) || !isBytes(v.Type()) || len(users(v)) != 1 {
+		return false
+	}
+	call, ok := users(v)[0].(*ssa.Call)
+	return ok && call.Call.IsInvoke() && call.Block() == conversion.Block() // so it runs once for each conversion
+}
+
+// copyForMethod copies a string for a method that may change its bytes.
+func (s *builder) copyForMethod(src sequence) *ir.Value {
+	format := fmt.Sprintf("a method may change this []byte of a string of length %%d: a kernel cannot copy more than %d bytes", maxStringCopy)
+	tooLong := ir.Message{{Style: ir.StylePrintf, Format: format, Args: []ir.ArgKind{ir.ArgInt}}}
+	s.check(s.op(ir.OpLeU, src.len, s.i64(maxStringCopy)), tooLong, src.len)
+	return s.copyBytes(src, maxStringCopy)
 }
 
 // newBytes is the start of a new array of n bytes, whose contents are unspecified.

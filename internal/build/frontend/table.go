@@ -35,15 +35,18 @@ const maxBuiltTable = 128
 func (s *builder) global(g *ssa.Global) *ir.Value {
 	v, _ := g.Object().(*types.Var)
 	switch {
-	case s.c.layout(elem(g.Type())).size == 0:
-		return s.temporary(elem(g.Type()))
 	case v != nil && !s.c.hidden(v):
+		if s.c.config.Source(v.Pkg()) == nil && !s.c.config.Std(v.Pkg()) {
+			s.needSource(v.Pkg().Path()) // for its //go:linkname directives
+		}
 		if !slices.Contains(s.out.globals, v) {
 			s.out.globals = append(s.out.globals, v)
 		}
 		p := s.Op(ir.OpGlobal)
 		p.Text = s.c.symbol(v)
 		return p
+	case s.c.layout(elem(g.Type())).size == 0:
+		return s.data(g.String()) // only its identity matters
 	}
 	tab := s.c.table(v)
 	if tab == nil {
@@ -75,8 +78,10 @@ func (s *builder) tableAddress(tab *table) *ir.Value {
 
 // hidden reports whether v is a variable that no program can name, in a package that is never rewritten.
 func (c *Compiler) hidden(v *types.Var) bool {
-	path, source := v.Pkg().Path(), c.config.Source(v.Pkg())
-	return source != nil && (source.Std || path == Devlib) && (!v.Exported() || slices.Contains(strings.Split(path, "/"), "internal"))
+	pkg := v.Pkg()
+	isLibrary := c.config.Std(pkg) || pkg.Path() == Devlib
+	isPrivate := !v.Exported() || slices.Contains(strings.Split(pkg.Path(), "/"), "internal")
+	return isLibrary && isPrivate && c.config.Source(pkg) != nil
 }
 
 // table returns nil if v is not one.

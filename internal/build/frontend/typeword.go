@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"fmt"
 	"go/ast"
 	"go/types"
 	"reflect"
@@ -17,8 +18,34 @@ func (c *Compiler) TypeWord(t types.Type) uint64 {
 	if !ok {
 		word = abi.WordOf(c.checked(t))
 		c.words[t] = word
+		c.byWord[word], _ = intern(c.byWord[word], t)
 	}
 	return word
+}
+
+// refuseIfAmbiguous refuses code that goes by t's type word, if another type has the same. A word is
+// a hash, and of only what reflect shows: type arguments that are struct literals do not count, for one.
+func (s *builder) refuseIfAmbiguous(t types.Type) {
+	c := s.c
+	if boxed := c.config.Boxed; boxed != nil {
+		c.config.Boxed = nil
+		for t := range boxed {
+			c.TypeWord(t)
+		}
+	}
+	if alike := c.byWord[c.TypeWord(t)]; len(alike) > 1 {
+		reason := fmt.Sprintf("a kernel cannot tell the types %s and %s apart", c.typeName(alike[0]), c.typeName(alike[1]))
+		s.refuse(refusal{reason, "declare their parts and type arguments at package level, each with a name of its own"})
+	}
+}
+
+// uniqueName is t's name, with the ID of its declaration if that is in a function.
+func (c *Compiler) uniqueName(t *types.Named, name string) string {
+	obj := t.Obj()
+	if c.config.Declare == nil || obj.Pkg() == nil || obj.Pkg().Scope().Lookup(obj.Name()) == obj {
+		return name
+	}
+	return name + abi.LocalMark(c.config.Declare(obj))
 }
 
 // checked is an [abi.Type] from the type checker.
@@ -29,8 +56,9 @@ type checked struct {
 
 func (c *Compiler) checked(t types.Type) checked { return checked{c, types.Unalias(t)} }
 
-func (k checked) Size() int64    { return k.c.layout(k.t).size }
-func (k checked) String() string { return k.c.typeName(k.t) }
+func (k checked) Size() int64      { return k.c.layout(k.t).size }
+func (k checked) Comparable() bool { return types.Comparable(k.t) }
+func (k checked) String() string   { return k.c.typeName(k.t) }
 
 func (k checked) Kind() reflect.Kind {
 	switch t := k.t.Underlying().(type) {
@@ -56,7 +84,7 @@ func (k checked) Kind() reflect.Kind {
 
 func (k checked) Name() string {
 	if t, ok := k.t.(*types.Named); ok && t.Obj().Pkg() != nil {
-		return k.c.spell(t, k.c.linkPath)
+		return k.c.spellWith(t, k.c.linkPath, k.c.uniqueName)
 	}
 	return ""
 }

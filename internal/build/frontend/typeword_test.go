@@ -24,7 +24,7 @@ func TestTypeWordsAgreeWithTheRunningProgram(t *testing.T) {
 				t.Fatalf("%v\n%s", err, output)
 			}
 			want := regexp.MustCompile(`word (\w+) (.*)`).FindAllStringSubmatch(string(output), -1)
-			c := New(c.prog, Config{Source: c.config.Source, Test: command[0] == "test"})
+			c := New(c.prog, Config{Source: c.config.Source, Std: c.config.Std, Test: command[0] == "test"})
 			shown := shownTypes(c, pkgs[0])
 			if len(shown) != len(want) {
 				t.Fatalf("the program shows %d types, and its source %d", len(want), len(shown))

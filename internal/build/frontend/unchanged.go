@@ -42,16 +42,16 @@ func (s *builder) unchanged(read definition, p ssa.Value, t types.Type) bool {
 		}
 		return false
 	}
-	return known && !happensBetween(read, uses, clobbers)
+	return known && !s.order.happensBetween(read, uses, clobbers)
 }
 
 // happensBetween reports whether an instruction that matches can run after first,
 // and before or in one of uses. first dominates them, so every path back from one ends there.
-func happensBetween(first ssa.Instruction, uses []ssa.Instruction, matches func(ssa.Instruction) bool) bool {
+func (o *order) happensBetween(first ssa.Instruction, uses []ssa.Instruction, matches func(ssa.Instruction) bool) bool {
 	seen := map[*ssa.BasicBlock]bool{}
 	var before func(b *ssa.BasicBlock, end int) bool
 	before = func(b *ssa.BasicBlock, end int) bool {
-		for _, instr := range slices.Backward(b.Instrs[:end]) {
+		for _, instr := range slices.Backward(o.blocks[b.Index][:end]) {
 			if instr == first || matches(instr) {
 				return instr != first
 			}
@@ -59,12 +59,12 @@ func happensBetween(first ssa.Instruction, uses []ssa.Instruction, matches func(
 		return slices.ContainsFunc(b.Preds, func(pred *ssa.BasicBlock) bool {
 			visited := seen[pred]
 			seen[pred] = true
-			return !visited && before(pred, len(pred.Instrs))
+			return !visited && before(pred, len(o.blocks[pred.Index]))
 		})
 	}
 	return slices.ContainsFunc(uses, func(use ssa.Instruction) bool {
 		_, isCall := use.(*ssa.Call)
-		return isCall && matches(use) || before(use.Block(), slices.Index(use.Block().Instrs, use))
+		return isCall && matches(use) || before(o.find(use))
 	})
 }
 
@@ -74,6 +74,8 @@ func usesOfAggregate(direct []ssa.Instruction) (uses []ssa.Instruction, known bo
 	for i := 0; i < len(uses); i++ {
 		switch use := uses[i].(type) {
 		case *ssa.Phi, *ssa.Defer:
+			return nil, false
+		case *ssa.MakeInterface: // assertions, comparisons and messages look past it, at any later time
 			return nil, false
 		case *ssa.Store:
 			_, reads := viewer(use)
@@ -103,7 +105,7 @@ func (c *Compiler) usesOfString(v ssa.Value) (uses []ssa.Instruction, known bool
 			return nil, false
 		case *ssa.Store:
 			array, ok := rootOf(use.Addr).(*ssa.Alloc)
-			if !ok || array.Comment != "varargs" {
+			if !ok || !isVarargs(array) {
 				return nil, false
 			}
 			follow(array)

@@ -19,7 +19,7 @@ func (c *Compiler) writes(call *ssa.CallCommon) bool {
 		return true
 	}
 	if onlyReads(fn) {
-		return false
+		return c.formatsByWriter(call)
 	}
 	if writes, known := c.writers[fn]; known {
 		return writes
@@ -44,6 +44,19 @@ func (c *Compiler) writes(call *ssa.CallCommon) bool {
 	return false
 }
 
+// formatsByWriter reports whether a call of package fmt has an operand whose String or Error method writes.
+func (c *Compiler) formatsByWriter(call *ssa.CallCommon) bool {
+	if !call.Signature().Variadic() {
+		return false
+	}
+	operands, _, _ := Packed(call.Args[len(call.Args)-1])
+	return slices.ContainsFunc(operands, func(operand ssa.Value) bool {
+		t := unwrapped(operand).Type()
+		m := stringMethod(t)
+		return m != nil && !types.IsInterface(t) && c.writes(&ssa.CallCommon{Value: c.methodOf(t, m)})
+	})
+}
+
 // readers names library functions that write nothing through their arguments, though
 // their code does not show it. A key is a function, or a package.
 var readers = slices.Concat(parsers, strings.Fields(`math math/bits math/cmplx internal/bytealg internal/stringslite `+modulePath+`/math32
@@ -62,8 +75,16 @@ func onlyReads(fn *ssa.Function) bool {
 // sliceUses is what a function does with a slice of bytes.
 type sliceUses struct {
 	written  bool // or it goes where it might be
+	invoked  bool // it goes to an interface's method, and only the dynamic type can tell
 	returned bool
 }
+
+func (u sliceUses) or(v sliceUses) sliceUses {
+	return sliceUses{u.written || v.written, u.invoked || v.invoked, u.returned || v.returned}
+}
+
+// onlyRead reports whether a string's own bytes will do for the slice.
+func (u sliceUses) onlyRead() bool { return u == sliceUses{} }
 
 // usesOf follows a slice, and the slices and addresses that come from it, through the calls that get them.
 func (c *Compiler) usesOf(slice ssa.Value) (uses sliceUses) {
@@ -88,9 +109,10 @@ func (c *Compiler) usesOf(slice ssa.Value) (uses sliceUses) {
 				uses.returned = true
 			case *ssa.Call:
 				inside := c.usesInCall(user, views[i])
-				if uses.written = uses.written || inside.written; inside.returned {
+				if inside.returned {
 					follow(user)
 				}
+				uses = uses.or(sliceUses{written: inside.written, invoked: inside.invoked})
 			default:
 				uses.written = true
 			}
@@ -107,22 +129,33 @@ func (c *Compiler) usesInCall(call *ssa.Call, slice ssa.Value) (uses sliceUses) 
 	case name != "":
 		return sliceUses{written: name != "len" && name != "cap"}
 	case call.Call.IsInvoke():
-		// io.Writer's contract is that Write neither changes nor keeps its argument.
-		return sliceUses{written: call.Call.Method.FullName() != "(io.Writer).Write"}
-	case fn != nil && onlyReads(fn):
-		return sliceUses{}
-	case fn == nil || !c.ordinary(fn) || !c.hasBody(fn):
+		return sliceUses{invoked: true}
+	case fn == nil:
 		return sliceUses{written: true}
 	}
-	for i, param := range fn.Params {
-		if args[i] != slice {
-			continue
+	for i, arg := range args {
+		if arg == slice {
+			uses = uses.or(c.usesOfParameter(fn, i))
 		}
-		if _, known := c.paramUses[param]; !known {
-			c.paramUses[param] = sliceUses{written: true} // in case fn recurses
-			c.paramUses[param] = c.usesOf(param)
-		}
-		uses = sliceUses{uses.written || c.paramUses[param].written, uses.returned || c.paramUses[param].returned}
 	}
 	return uses
+}
+
+// usesOfParameter counts a receiver as the first parameter.
+func (c *Compiler) usesOfParameter(fn *ssa.Function, i int) sliceUses {
+	if onlyReads(fn) {
+		return sliceUses{}
+	}
+	if other, _ := c.replacement(fn, nil); other != nil {
+		fn = other
+	}
+	if !c.ordinary(fn) || !c.hasBody(fn) {
+		return sliceUses{written: true}
+	}
+	param := fn.Params[i]
+	if _, known := c.paramUses[param]; !known {
+		c.paramUses[param] = sliceUses{written: true} // in case fn recurses
+		c.paramUses[param] = c.usesOf(param)
+	}
+	return c.paramUses[param]
 }

@@ -1,12 +1,10 @@
 package rewrite
 
 import (
-	"bytes"
 	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
-	"go/version"
 	"slices"
 	"strings"
 
@@ -18,7 +16,7 @@ import (
 func (s *Site) Bind(captures []frontend.Capture) (Edits, error) {
 	b := binder{Site: s, editor: *s.file}
 	b.offload = b.qualifier(Offload)
-	if err := b.allowGenerics(); err != nil {
+	if err := b.allowGenerics(s.Source); err != nil {
 		return nil, err
 	}
 	if method := s.Method(); method != nil {
@@ -47,20 +45,6 @@ type binder struct {
 	*Site
 	editor
 	offload string
-}
-
-// allowGenerics raises the language version of a file in an old module. Go 1.21
-// is the oldest that a file can ask for, and changes no program's meaning.
-func (b *binder) allowGenerics() error {
-	if v := b.Source.Types.GoVersion(); v == "" || version.Compare(v, "go1.18") >= 0 || b.Syntax.GoVersion != "" {
-		return nil
-	}
-	if bytes.Contains(b.Text[:b.tokens.Offset(b.Syntax.Package)], []byte("//go:build")) {
-		return fmt.Errorf("%s has a build constraint, and its module is older than Go 1.18; raise the go line of that go.mod", b.Name)
-	}
-	at := b.tokens.Position(b.Syntax.Package)
-	b.before(b.Syntax, fmt.Sprintf("\n//go:build go1.21\n\n/*line :%d:%d*/", at.Line, at.Column))
-	return nil
 }
 
 // id is the expression of the value's ID.

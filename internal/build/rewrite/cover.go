@@ -52,6 +52,8 @@ func anchors(text []byte, counters string) ([]int, error) {
 		case *ast.AssignStmt, *ast.IncDecStmt, *ast.ExprStmt:
 			rest := text[offset(n.Pos()):]
 			return !bytes.HasPrefix(rest, []byte(counters)) && !bytes.HasPrefix(rest, []byte("_cover_atomic_."))
+		case *ast.DeclStmt:
+			offsets = append(offsets, offset(n.End())-1)
 		case *ast.FuncDecl:
 			body = n.Body
 		case *ast.FuncLit:

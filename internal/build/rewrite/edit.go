@@ -4,11 +4,13 @@
 package rewrite
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/version"
 	"slices"
 
 	"github.com/sickle/sickle/internal/build/load"
@@ -103,4 +105,18 @@ func (e *editor) qualifier(path string) string {
 	}
 	e.after(e.Syntax.Name, fmt.Sprintf(";import %s %q", name, path))
 	return name
+}
+
+// allowGenerics raises the language version of a file in an old module. Go 1.21
+// is the oldest that a file can ask for, and changes no program's meaning.
+func (e *editor) allowGenerics(src *load.Source) error {
+	if v := src.Types.GoVersion(); v == "" || version.Compare(v, "go1.18") >= 0 || e.Syntax.GoVersion != "" {
+		return nil
+	}
+	if bytes.Contains(e.Text[:e.tokens.Offset(e.Syntax.Package)], []byte("//go:build")) {
+		return fmt.Errorf("%s has a build constraint, and its module is older than Go 1.18; raise the go line of that go.mod", e.Name)
+	}
+	at := e.tokens.Position(e.Syntax.Package)
+	e.before(e.Syntax, fmt.Sprintf("\n//go:build go1.21\n\n/*line :%d:%d*/", at.Line, at.Column))
+	return nil
 }

@@ -32,7 +32,7 @@ func Embed(prog *load.Program, src *load.Source, file string, contents *abi.Cont
 		case v.Pkg() == src.Types:
 		case !isStd(v.Pkg()):
 			name = fmt.Sprintf("%s_g%d", e.prefix, i)
-			fmt.Fprintf(&aliases, "//go:linkname %s %s\nvar %[1]s [0]byte\n", name, linkerName(symbol))
+			fmt.Fprintf(&aliases, "//go:linkname %s %s\nvar %[1]s [0]byte\n", name, symbol)
 		case v.Exported() && canImport(src.Path(), v.Pkg().Path()):
 			name = e.qualifier(v.Pkg().Path()) + "." + name
 		default:
@@ -51,18 +51,4 @@ var %[3]s_contents = %[5]s.Contents{Containers: %+[6]q,
 Index: []%[5]s.Entry{%[7]s},
 Globals: []%[5]s.Global{%[8]s}}`, &aliases, unsafe, e.prefix, contentsSymbol, offload, contents.Containers, &index, &table))
 	return Edits{file: e.edits}, nil
-}
-
-// linkerName escapes the path in path.name as the compiler does, for a path such as gopkg.in/yaml.v3.
-func linkerName(symbol string) string {
-	var name strings.Builder
-	for i, c := range []byte(symbol) {
-		inPath := i < strings.LastIndexByte(symbol, '.')
-		if inPath && (c <= ' ' || c >= 0x7f || c == '%' || c == '"' || c == '.' && i > strings.LastIndexByte(symbol, '/')) {
-			fmt.Fprintf(&name, "%%%02x", c)
-		} else {
-			name.WriteByte(c)
-		}
-	}
-	return name.String()
 }

@@ -78,12 +78,17 @@ func (s *Sites) search(src *load.Source, f *ast.File) {
 					site.body = outer.Body
 				}
 			}
-			sum := sha256.Sum256(fmt.Appendln(nil, src.Path(), filepath.Base(file.Name), file.tokens.Offset(landmark(site.written))))
-			site.ID = binary.LittleEndian.Uint64(sum[:])
+			site.ID = file.idOf(src, site.written)
 			s.searched[src][expr] = site
 		}
 		return true
 	})
+}
+
+// idOf is an ID for a node, which is the same in every program that has the file.
+func (e *editor) idOf(src *load.Source, n ast.Node) uint64 {
+	sum := sha256.Sum256(fmt.Appendln(nil, src.Path(), filepath.Base(e.Name), e.tokens.Offset(landmark(n))))
+	return binary.LittleEndian.Uint64(sum[:])
 }
 
 // funcName returns the name of the function or method that expr denotes, or nil.
