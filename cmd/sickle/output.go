@@ -8,7 +8,7 @@ import (
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/abi/image"
-	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/target"
@@ -43,7 +43,7 @@ func outputs() map[string]output {
 }
 
 // image returns a kernel's code, and all that a host needs to launch it.
-func (out output) image(lowered *opt.Lowered, captures []string) (*image.Image, error) {
+func (out output) image(lowered *launch.Lowered, captures []string) (*image.Image, error) {
 	own := launchKeys(lowered, captures) // before Emit changes the kernel
 	m := &image.Image{Format: out.format, Kind: out.kind, Strings: append([]image.String{
 		{Key: image.KeyTriple, Value: out.triple},
@@ -69,9 +69,9 @@ func (out output) image(lowered *opt.Lowered, captures []string) (*image.Image, 
 	return m, nil
 }
 
-var derivedSuffixes = [...]string{opt.Multiplier: "/m", opt.FirstShift: "/sh1", opt.SecondShift: "/sh2"}
+var derivedSuffixes = [...]string{launch.Multiplier: "/m", launch.FirstShift: "/sh1", launch.SecondShift: "/sh2"}
 
-func launchKeys(lowered *opt.Lowered, captures []string) []image.String {
+func launchKeys(lowered *launch.Lowered, captures []string) []image.String {
 	kernel := lowered.Func
 	var params []string
 	for i, p := range kernel.Params {

@@ -197,6 +197,18 @@ func (v *Value) IsConst() bool { return v.Op == OpConst }
 // Is reports whether v is the constant with these canonical bits.
 func (v *Value) Is(bits int64) bool { return v.Op == OpConst && v.Imm == bits }
 
+// IsNilTest reports whether v compares something with nil or zero.
+func (v *Value) IsNilTest() bool { return (v.Op == OpEq || v.Op == OpNe) && v.Args[1].Is(0) }
+
+// Constants lists those of an [OpExcept] or an [OpGuard].
+func (v *Value) Constants() []int64 {
+	constants := make([]int64, len(v.Args)-1)
+	for i, c := range v.Args[1:] {
+		constants[i] = c.Imm
+	}
+	return constants
+}
+
 // Float is the value of a float constant.
 func (v *Value) Float() float64 { return ToFloat(v.Type, v.Imm) }
 

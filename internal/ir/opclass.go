@@ -11,6 +11,9 @@ func (op Op) IsAtomic() bool { return OpAtomicLoad <= op && op <= OpAtomicMaxU }
 // IsCollective reports whether items wait for one another at the op.
 func (op Op) IsCollective() bool { return OpBarrier <= op && op <= OpBallot }
 
+// Stores reports whether the op may change the memory at its address.
+func (op Op) Stores() bool { return op.IsMemory() && op.Effect() != Reads && op != OpAtomicLoad }
+
 // IsRing reports whether the op adds, subtracts or multiplies integers, so that
 // the low bits of its result follow from those of its operands.
 func (op Op) IsRing() bool { return OpAdd <= op && op <= OpMul }

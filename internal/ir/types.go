@@ -107,6 +107,17 @@ var roleNames = []string{"", "pointer", "elements", "len", "cap", "func", "code"
 
 func (r Role) String() string { return roleNames[r] }
 
+// IsCode reports whether the word is a function ID or a type word, which a dynamic call dispatches on.
+func (r Role) IsCode() bool { return r == RoleCode || r == RoleAnyType || r == RoleItab }
+
+// CodeOffset is how far such a word is from the start of its closure or interface.
+func (r Role) CodeOffset() int64 {
+	if r == RoleCode {
+		return ClosureCode
+	}
+	return 0
+}
+
 // Flags qualify a memory access.
 type Flags uint8
 

@@ -1,31 +1,28 @@
 package link
 
-import (
-	"fmt"
-
-	"github.com/sickle/sickle/internal/ir"
-)
+import "github.com/sickle/sickle/internal/ir"
 
 // maxCandidates bounds the Locals that data may choose from.
 const maxCandidates = 16
 
 // candidates lists the slots that a pointer may equal, where it comes from short tables that the host can read.
 func (h hostValues) candidates(v *ir.Value) (slots []int32, ok bool) {
-	if slot := h.slotOf(v); slot >= 0 {
+	if slot := h.slot(v); slot >= 0 {
 		return []int32{slot}, true
 	}
-	if isChoice(v) {
-		for _, option := range leaves(v) {
+	if v.IsChoice() {
+		for _, option := range v.Leaves() {
 			if option.IsConst() {
 				continue
-			} else if h.slotOf(option) < 0 { // it might lead back to v
+			} else if h.slot(option) < 0 { // it might lead back to v
 				return nil, false
 			}
-			slots = append(slots, h.slotOf(option))
+			slots = append(slots, h.slot(option))
 		}
 		return slots, true
 	}
-	if v.Op != ir.OpOffset && v.Op != ir.OpIndex && v.Op != ir.OpCallee && (v.Op != ir.OpLoad || v.Access.Role == ir.RoleBoxed) {
+	isStep := v.Op == ir.OpOffset || v.Op == ir.OpIndex || v.Op == ir.OpCallee
+	if isTypedLoad := v.Op == ir.OpLoad && v.Access.Role != ir.RoleBoxed; !isStep && !isTypedLoad {
 		return nil, false
 	}
 	bases, ok := h.candidates(v.Args[0])
@@ -44,8 +41,7 @@ func (h hostValues) candidates(v *ir.Value) (slots []int32, ok bool) {
 				slots = append(slots, base)
 			}
 		case ir.OpIndex:
-			count := h.guarded(h.add(step{kind: stepCount, args: [3]int32{base}, imm: v.Imm, size: v.Size},
-				place{path: fmt.Sprintf("%s.count/%d/%d", h.places[base].path, v.Imm, v.Size)}))
+			count := h.guarded(h.countSlot(base, v))
 			for i := range min(count, maxCandidates+1) {
 				slots = append(slots, h.elementSlot(base, h.constSlot(i), v))
 			}

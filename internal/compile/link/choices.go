@@ -6,47 +6,19 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 )
 
-func isChoice(v *ir.Value) bool { return v.Op == ir.OpPhi || v.Op == ir.OpSelect }
-
-// optionsOf lists what a phi or a select chooses from.
-func optionsOf(v *ir.Value) []*ir.Value {
-	switch v.Op {
-	case ir.OpPhi:
-		return v.Args
-	case ir.OpSelect:
-		return v.Args[1:]
-	}
-	return nil
-}
-
-// choices lists v and all that it can stand for through phis and selects.
-func choices(v *ir.Value) []*ir.Value {
-	all := []*ir.Value{v}
-	for i := 0; i < len(all); i++ {
-		for _, option := range optionsOf(all[i]) {
-			if !slices.Contains(all, option) {
-				all = append(all, option)
-			}
-		}
-	}
-	return all
-}
-
-func leaves(v *ir.Value) []*ir.Value { return slices.DeleteFunc(choices(v), isChoice) }
-
 // mapChoices returns a value of type t that is leaf(x) whenever v is x.
 func mapChoices(v *ir.Value, t ir.Type, leaf func(*ir.Value) *ir.Value) *ir.Value {
-	all, twins := choices(v), map[*ir.Value]*ir.Value{}
+	all, twins := v.Choices(), map[*ir.Value]*ir.Value{}
 	for _, c := range all {
-		if !isChoice(c) {
+		if !c.IsChoice() {
 			twins[c] = leaf(c)
 			continue
 		}
 		twins[c] = insertTwin(c, t)
 	}
 	for _, c := range all {
-		for i, option := range optionsOf(c) {
-			optionsOf(twins[c])[i] = twins[option]
+		for i, option := range c.Options() {
+			twins[c].Options()[i] = twins[option]
 		}
 	}
 	return twins[v]

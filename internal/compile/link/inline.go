@@ -1,13 +1,17 @@
 package link
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
-// prepare returns a function, tidied and with its static calls inlined, or nil if the program lacks it.
+// prepare returns a function, tidied and with its static calls inlined, or nil if the
+// program lacks it. It works bottom-up, and keeps each result for later kernels.
 func (l *Linker) prepare(id uint64) (*ir.Func, error) {
 	if f := l.prepared[id]; f != nil {
 		return f, nil
@@ -16,9 +20,6 @@ func (l *Linker) prepare(id uint64) (*ir.Func, error) {
 	if f == nil {
 		return nil, err
 	}
-	if l.prepared == nil {
-		l.prepared = map[uint64]*ir.Func{}
-	}
 	l.prepared[id] = nil
 	defer func() {
 		if l.prepared[id] == nil {
@@ -26,11 +27,23 @@ func (l *Linker) prepare(id uint64) (*ir.Func, error) {
 		}
 	}()
 	f = f.Clone()
-	opt.MakeReducible(f)
+	edit.MakeReducible(f)
 	l.applyTraits(f)
+	l.sites.assign(f)
+	f.Stage = ir.Linking
 	opt.Simplify(f)
+	if err := cmp.Or(l.inlineCalls(f), checkSize(f)); err != nil {
+		return nil, err
+	}
+	opt.Tidy(f)
+	l.prepared[id] = f
+	return f, nil
+}
+
+// inlineCalls stops inlining at the first error, or once f is too large.
+func (l *Linker) inlineCalls(f *ir.Func) (err error) {
 	results, size := resultsOfCalls(f), 0
-	opt.Expand(f, func(v *ir.Value) bool { return v.Op == ir.OpCall }, func(b *ir.Builder, call *ir.Value) *ir.Value {
+	edit.Expand(f, func(v *ir.Value) bool { return v.Op == ir.OpCall }, func(b *ir.Builder, call *ir.Value) *ir.Value {
 		var callee *ir.Func
 		inner, started := l.prepared[uint64(call.Imm)]
 		if recursive := started && inner == nil; recursive {
@@ -42,34 +55,34 @@ func (l *Linker) prepare(id uint64) (*ir.Func, error) {
 		}
 		var values []*ir.Value
 		if callee != nil {
-			values = opt.Inline(b, callee, call.Args)
-			size += opt.Size(callee)
+			values = l.sites.inline(b, call, callee, call.Args)
+			size += analysis.Size(callee)
 		}
 		results.replace(call, values)
 		return nil
 	})
-	if err == nil {
-		err = checkSize(f)
-	}
-	if err != nil {
-		return nil, err
-	}
-	opt.Tidy(f)
-	l.prepared[id] = f
-	return f, nil
+	return err
 }
 
 func refuseHere(b *ir.Builder, reason string) { b.Op(ir.OpRefuse).Text = reason }
 
+// failHere is for a case that the analysis cannot rule out, and that has nothing to run.
+func failHere(b *ir.Builder, reason string) {
+	b.Op(ir.OpCheck, b.Const(ir.Bool, 0)).Msg = ir.Text(reason)
+}
+
+// applyTraits answers what a function asks about the target, and folds the ops of a sub-group of one item.
 func (l *Linker) applyTraits(f *ir.Func) {
+	traits := [...]int64{
+		ir.TraitFastMath:     f.Bool(l.FastMath).Imm,
+		ir.TraitApproxMath:   f.Bool(l.Target.ApproxMath).Imm,
+		ir.TraitSubGroupSize: int64(max(1, l.Target.SubGroupSize)),
+	}
 	alone := l.Target.SubGroupSize <= 1
-	opt.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		switch {
-		case v.Op == ir.OpTrait && ir.Trait(v.Imm) == ir.TraitSubGroupSize:
-			return b.Const(ir.I64, int64(max(1, l.Target.SubGroupSize)))
 		case v.Op == ir.OpTrait:
-			holds := ir.Trait(v.Imm) == ir.TraitFastMath && l.FastMath || ir.Trait(v.Imm) == ir.TraitApproxMath && l.Target.ApproxMath
-			return b.Const(ir.I64, f.Bool(holds).Imm)
+			return b.Const(ir.I64, traits[v.Imm])
 		case alone && v.Op == ir.OpShuffle:
 			return v.Args[0]
 		case alone && v.Op == ir.OpBallot:

@@ -5,18 +5,18 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/launch"
 )
 
 // PlaceLocals lays out the local block for a launch and sets the slots of the
 // offsets. shared calls its argument for each two arrays that are one.
 func (k *Kernel) PlaceLocals(slots []Slot, limit int, shared func(a, b uint16)) (bytes int, err error) {
-	for _, l := range k.Locals {
+	for _, l := range k.locals {
 		if n := slots[l.count].Word; n < 0 {
 			return 0, fmt.Errorf("sickle: a local array has the negative length %d", n)
 		} else if l.size > 0 && n > int64(limit)/l.size {
-			return 0, fmt.Errorf("sickle: a local array of %d elements of %d bytes passes the device's limit of %d (LocalBytes): %w",
-				n, l.size, limit, errors.ErrUnsupported)
+			return 0, fmt.Errorf("sickle: a local array of %d elements of %d bytes passes the device's limit of %d "+
+				"(LocalBytes): %w", n, l.size, limit, errors.ErrUnsupported)
 		}
 	}
 	// Wide accesses need 16, but an array that only just fits must still run.
@@ -25,19 +25,20 @@ func (k *Kernel) PlaceLocals(slots []Slot, limit int, shared func(a, b uint16)) 
 			return bytes, nil
 		}
 	}
-	return 0, fmt.Errorf("sickle: %d bytes of local memory pass the device's limit of %d (LocalBytes): %w", bytes, limit, errors.ErrUnsupported)
+	return 0, fmt.Errorf("sickle: %d bytes of local memory pass the device's limit of %d (LocalBytes): %w",
+		bytes, limit, errors.ErrUnsupported)
 }
 
 func (k *Kernel) layOut(slots []Slot, align int64, shared func(a, b uint16)) (end int64) {
-	for i, l := range k.Locals {
-		same := func(m Local) bool { return slots[m.identity].Ptr == slots[l.identity].Ptr }
-		if first := slices.IndexFunc(k.Locals, same); first < i {
-			slots[l.offset].Word = slots[k.Locals[first].offset].Word
-			shared(l.Class, k.Locals[first].Class)
+	for i, l := range k.locals {
+		same := func(m local) bool { return slots[m.identity].Ptr == slots[l.identity].Ptr }
+		if first := slices.IndexFunc(k.locals, same); first < i {
+			slots[l.offset].Word = slots[k.locals[first].offset].Word
+			shared(l.class, k.locals[first].class)
 			continue
 		}
 		bytes, unit := int64(0), align
-		for _, m := range k.Locals[i:] {
+		for _, m := range k.locals[i:] {
 			if same(m) {
 				bytes, unit = max(bytes, m.size*slots[m.count].Word), max(unit, min(8, m.size&-m.size))
 			}
@@ -50,9 +51,9 @@ func (k *Kernel) layOut(slots []Slot, align int64, shared func(a, b uint16)) (en
 
 // LocalParams lists the parameters that hold the offsets and lengths of local arrays.
 func (k *Kernel) LocalParams() (params []int) {
-	for param, slot := range k.paramSlots[opt.NumInputs:] {
-		if slices.ContainsFunc(k.Locals, func(l Local) bool { return l.offset == slot || l.count == slot }) {
-			params = append(params, opt.NumInputs+param)
+	for param, slot := range k.paramSlots[launch.NumInputs:] {
+		if slices.ContainsFunc(k.locals, func(l local) bool { return l.offset == slot || l.count == slot }) {
+			params = append(params, launch.NumInputs+param)
 		}
 	}
 	return params

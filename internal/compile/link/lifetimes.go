@@ -3,33 +3,16 @@ package link
 import (
 	"slices"
 
+	"github.com/sickle/sickle/internal/compile/footprint"
 	"github.com/sickle/sickle/internal/ir"
 )
 
 // checkLifetimes refuses a variable of a loop whose address is kept past its
 // iteration: each iteration would need new memory.
-func (a *pointsTo) checkLifetimes() {
-	flow := a.f.Flow()
-	check := func(pointer *ir.Value, outlives func(*ir.Loop) bool) {
-		for _, l := range a.of(pointer) {
-			for loop := flow.LoopOf(l.origin.Block); l.space == ir.SpacePrivate && l.size > 0 && loop != nil; loop = loop.Parent {
-				if outlives(loop) {
-					a.fail(l.origin.Pos, "the address of %s outlives its loop iteration, so it needs an allocation; declare it before the loop", describe(l.origin))
-				}
-			}
-		}
-	}
-	for v := range a.f.Values {
-		if v.Op == ir.OpPhi && v.Type == ir.Ptr {
-			for i, pred := range v.Block.Preds {
-				check(v.Args[i], func(loop *ir.Loop) bool { return loop.Header == v.Block && loop.Contains(pred) })
-			}
-		}
-	}
-	for _, o := range a.objects {
-		for _, s := range o.stored {
-			check(s.store.Args[1], func(loop *ir.Loop) bool { return !loop.Contains(o.origin.Block) && loop.Contains(s.store.Block) })
-		}
+func (k *linking) checkLifetimes(a *footprint.PointsTo) {
+	if v := a.Outliving(); v != nil {
+		k.fail(v.Pos, "the address of %s outlives its loop iteration, so it needs an allocation; "+
+			"declare it before the loop", describe(v))
 	}
 }
 
@@ -46,11 +29,16 @@ func describe(alloca *ir.Value) string {
 }
 
 // shareBareClosures moves the closures that capture nothing to the entry, so that they may outlive a loop's iteration.
+//
+//	v1:ptr = alloca size=24
+//	v2:ptr = offset v1 imm=16
+//	store v2 i64(7) cell=i64 role=code
 func (k *linking) shareBareClosures() {
 	entry, shared := k.f.Entry(), map[*ir.Value]bool{}
 	var first []*ir.Value
 	for v := range k.f.Values {
-		if v.Op != ir.OpStore || v.Access.Role != ir.RoleCode || v.Args[0].Op != ir.OpOffset || !v.Args[1].IsConst() {
+		storesCode := v.Op == ir.OpStore && v.Access.Role == ir.RoleCode
+		if !storesCode || v.Args[0].Op != ir.OpOffset || !v.Args[1].IsConst() {
 			continue
 		}
 		if closure := v.Args[0].Args[0]; closure.Op == ir.OpAlloca && closure.Size == ir.ClosureCaptures && !shared[closure] {

@@ -1,23 +1,22 @@
 // Package link makes one kernel of a launch's body and all that it calls. It
-// also works out what the host must read at each launch to pass as parameters,
-// and what memory the kernel touches.
+// also works out what the host must read at each launch to pass as parameters.
+// [steps] is the whole of it.
 package link
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/compile/footprint"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
+	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/target"
-)
-
-// Limits on runaway inlining.
-const (
-	maxValues = 200_000 // in a kernel, once every call is inlined
-	maxRounds = 100     // of calls through func values, one inside another
 )
 
 // ErrNeedsLaunch says that a kernel's code depends on a captured func value or interface.
@@ -40,6 +39,8 @@ type Linker struct {
 	FastMath bool
 
 	prepared map[uint64]*ir.Func // nil while a function's own callees are being prepared
+	paths    map[Path]*Path
+	sites    sites
 }
 
 // Request names a kernel to link.
@@ -48,30 +49,29 @@ type Request struct {
 	Kind ir.LaunchKind
 	// Body is the launch's closure. If it is nil, nothing is read from the host.
 	Body   unsafe.Pointer
-	Inputs *[opt.NumInputs]int64
+	Inputs *[launch.NumInputs]int64
 	Held   Held // set with Body
-	// Pinned holds the paths of variables that the kernel must read on the
-	// device, since it writes them or a buffer holds them.
-	Pinned map[string]bool
-	Seen   Seen
+	// OnDevice holds the variables that the kernel must read for itself, since it
+	// writes them or a buffer holds them. It and Profile come from this linker's earlier kernels.
+	OnDevice map[*Path]bool
+	Profile  Profile
+	Trace    *pipeline.Trace // may be nil
 }
 
 // Kernel is a linked kernel. Its parameters are the launch's inputs, in the
-// order of [opt.InputCount] and the rest, and then values that the host reads.
+// order of [launch.InputCount] and the rest, and then values that the host reads.
 type Kernel struct {
-	Func      *ir.Func
-	Objects   []Object
-	Locals    []Local
-	Summaries []Summary
+	Func *ir.Func
+	footprint.Footprint
 	// Slices describes the parameters that point to a slice, where its length is one too.
-	Slices map[int]opt.Slice
-	// SharedClasses counts the classes, from 1 on, that a launch can make overlap.
-	SharedClasses int
-	// ComparesPointers means that even pointers which are never followed must agree with those that are.
-	ComparesPointers bool
+	Slices map[int]launch.Slice
+	// Missed holds the codes that came to light too late to get a case. Unless
+	// it is nil the kernel must not run, but be linked again with them.
+	Missed Profile
 
 	plan       plan
 	paramSlots []int32 // by parameter
+	locals     []local
 	reads      []read
 	interfaces []interfaceSlots
 }
@@ -84,41 +84,55 @@ type linking struct {
 	f      *ir.Func
 	slots  []Slot
 	places []place // by slot
-	paths  map[string]int32
+	slotOf map[*Path]int32
 	params map[int32]*ir.Value // by slot
 	err    error
 
-	handled [][]int64 // the codes that open calls have cases for
-	late    Seen      // codes that came to light too late for that
+	lastInlined *ir.Pos // of a dynamic call
+}
+
+// steps take the body to a linked kernel. Each file's first comment shows what its step matches.
+var steps = pipelineOf(
+	named("body", (*linking).inlineBody),
+	named("resolve", (*linking).resolve),
+	named("refuse", (*linking).refuseWhatIsLeft),
+	named("floats", func(k *linking) { opt.Canonicalise(k.f, k.FastMath) }),
+	simplified("divisors", (*linking).liftDivisors), // after floats, which uncovers loads by flattening branches
+	named("fields", (*linking).liftFields),
+	named("locals", (*linking).placeLocals),
+	simplified("closures", (*linking).shareBareClosures),
+	named("restores", (*linking).dropRestores),
+	simplified("footprint", (*linking).findFootprint), // sets classes, so nothing may add an access after it
+	named("prune", (*linking).prune),
+)
+
+func pipelineOf(passes ...pipeline.Pass[*linking]) *pipeline.Pipeline[*linking] {
+	return &pipeline.Pipeline[*linking]{Passes: passes, Cleanup: opt.Simplify, Func: func(k *linking) *ir.Func { return k.f }}
+}
+
+func named(name string, run func(*linking)) pipeline.Pass[*linking] {
+	return pipeline.Pass[*linking]{Name: name, Raw: true, Run: func(k *linking) error { run(k); return k.err }}
+}
+
+func simplified(name string, run func(*linking)) pipeline.Pass[*linking] {
+	step := named(name, run)
+	step.Raw = false
+	return step
 }
 
 // Link returns the kernel, or a [*Refusal] or ErrNeedsLaunch.
 func (l *Linker) Link(request Request) (_ *Kernel, err error) {
 	defer ir.CatchBug(&err)
-	body, err := l.prepare(request.ID)
+	if l.prepared == nil {
+		l.prepared, l.paths, l.sites = map[uint64]*ir.Func{}, map[Path]*Path{}, newSites()
+	}
+	k := &linking{Linker: l, Request: request, Kernel: &Kernel{}, slotOf: map[*Path]int32{}, params: map[int32]*ir.Value{}}
+	if err = steps.Run(k, request.Trace); err == ErrNeedsLaunch {
+		err = cmp.Or(k.certainPointerStore(), err)
+	}
 	if err != nil {
 		return nil, err
-	} else if body == nil {
-		return nil, fmt.Errorf("the program has no image for function %#x: %w", request.ID, errors.ErrUnsupported)
 	}
-	k := &linking{Linker: l, Request: request, Kernel: &Kernel{}, f: ir.NewFunc(body.Name),
-		paths: map[string]int32{}, params: map[int32]*ir.Value{}, handled: [][]int64{nil}}
-	k.Kernel.Func, k.f.ID, k.f.Pos = k.f, body.ID, body.Pos
-	k.f.Stage, k.f.Launch = ir.Linking, request.Kind
-	k.callBody(body)
-	for _, stage := range []func(){k.resolve, k.refuse, k.finishArithmetic, k.liftFields, k.findMemory, k.prunePlan, k.addSummaries} {
-		if stage(); k.err == ErrNeedsLaunch {
-			k.refuseStores()
-		}
-		if k.err != nil {
-			return nil, k.err
-		}
-	}
-	if k.late != nil {
-		request.Seen = request.Seen.With(k.late)
-		return l.Link(request)
-	}
-	k.f.Stage = ir.Linked
 	return k.Kernel, nil
 }
 
@@ -134,70 +148,26 @@ func (k *linking) fail(pos *ir.Pos, format string, args ...any) {
 	}
 }
 
-func (k *linking) callBody(body *ir.Func) {
+// inlineBody starts the kernel: a function of the launch's inputs that calls the body with its closure and indexes.
+func (k *linking) inlineBody() {
+	body, err := k.prepare(k.ID)
+	if body == nil {
+		k.err = cmp.Or(err, fmt.Errorf("the program has no image for function %#x: %w", k.ID, errors.ErrUnsupported))
+		return
+	}
+	k.f = ir.NewFunc(body.Name)
+	k.f.ID, k.f.Pos, k.f.Stage, k.f.Launch = body.ID, body.Pos, ir.Linking, k.Kind
+	k.Func = k.f
 	k.declareInputs()
 	b := &ir.Builder{Block: k.f.Entry()}
 	args := []*ir.Value{k.param(k.bodySlot(), ir.Ptr)}
 	for d, p := range body.Params[1:] {
 		arg := b.Const(p.Type, 0)
 		if k.Kind != ir.ForGroups {
-			arg = b.Op(ir.OpAdd, opt.ID(b, ir.OpGlobalID, ir.I64, d), k.f.Params[opt.InputOffset+d])
+			arg = b.Op(ir.OpAdd, edit.ID(b, ir.OpGlobalID, ir.I64, d), k.f.Params[launch.InputOffset+d])
 		}
 		args = append(args, arg)
 	}
-	opt.Inline(b, body, args)
+	edit.Inline(b, body, args)
 	b.Block.Return()
-}
-
-// resolve alternates between reading from the host and inlining what that
-// uncovers. It turns to the costlier steps only when the others find nothing.
-func (k *linking) resolve() {
-	f := k.f
-	for rounds := 0; k.err == nil; {
-		opt.Tidy(f)
-		if k.err = checkSize(f); k.err != nil {
-			return
-		}
-		if k.foldViews() || expandMessages(f) || k.lift() {
-			continue
-		}
-		call := k.inlineDynamic()
-		if call == nil {
-			if opt.Unroll(f) || opt.SelectElements(f, true) {
-				continue
-			}
-			call = k.inlineOpen()
-		}
-		if call == nil && !k.sealOpen() {
-			return
-		} else if rounds++; rounds > maxRounds {
-			k.fail(call, "calls through func values and interfaces nest more than %d deep; a kernel cannot recurse", maxRounds)
-		}
-	}
-}
-
-func checkSize(f *ir.Func) error {
-	if opt.Size(f) > maxValues {
-		return &Refusal{f.Pos, fmt.Sprintf("%s has more than %d operations once its calls are inlined; call large helpers from a loop", f.Name, maxValues)}
-	}
-	return nil
-}
-
-// refuse reports the first thing that is left and cannot run.
-func (k *linking) refuse() {
-	for v := range k.f.Values {
-		switch {
-		case v.Op == ir.OpRefuse, v.Op == ir.OpCheck && v.Text != "" && v.Args[0].Is(0):
-			k.fail(v.Pos, "%s", v.Text)
-		case v.Msg.Has(ir.ArgVariadic):
-			k.fail(v.Pos, "the number of values to format must be constant")
-		}
-	}
-}
-
-func (k *linking) finishArithmetic() {
-	opt.Settle(k.f, k.FastMath)
-	k.lift()
-	k.liftDivisors()
-	opt.Simplify(k.f)
 }

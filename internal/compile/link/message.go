@@ -4,16 +4,18 @@ import (
 	"reflect"
 
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 const maxVariadic = 32
 
 // expandMessages opens the interfaces and variadic lists of messages where
 // inlining has shown what is in them, and reports whether there was one.
+//
+//	print i64(word of int) box [println "" interface]   =>   print (load box) [println "" int]
 func expandMessages(f *ir.Func) (changed bool) {
-	opt.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if !v.Msg.Has(ir.ArgInterface) && !v.Msg.Has(ir.ArgVariadic) {
 			return nil
 		}
@@ -43,7 +45,9 @@ func open(b *ir.Builder, kind ir.ArgKind, operands []*ir.Value) (kinds []ir.ArgK
 			kinds = append(kinds, ir.ArgInterface)
 		}
 		return kinds, values, true
-	case kind != ir.ArgInterface || !operands[0].IsConst() || operands[1].Op != ir.OpAlloca && operands[1].Op != ir.OpData:
+	case kind != ir.ArgInterface || !operands[0].IsConst():
+		return nil, nil, false
+	case operands[1].Op != ir.OpAlloca && operands[1].Op != ir.OpData:
 		return nil, nil, false // the host formats its own interfaces
 	}
 	switch inner := reflect.Kind(operands[0].Imm & abi.KindMask); {

@@ -1,14 +1,12 @@
 package link
 
 import (
-	"errors"
-	"fmt"
-	"math"
 	"reflect"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/footprint"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/ir"
 )
 
@@ -28,47 +26,39 @@ type Slot struct {
 // a stale copy of it, or fault on it, so the kernel must read it for itself.
 type Held func(p unsafe.Pointer, bytes int64) bool
 
-const unbounded = math.MaxInt64
-
 type stepKind uint8
 
 const (
-	stepSet     stepKind = iota // filled by someone else
+	stepSet     stepKind = iota // an input or a summary, which someone else fills
+	stepLocal                   // the offset of the local array args[0], which [Kernel.PlaceLocals] fills
 	stepBody                    // the launch's closure
-	stepFixed                   // imm, or the package variable at ptr
+	stepConst                   // imm
+	stepGlobal                  // the package variable at ptr
 	stepCompute                 // op on args
 	stepField                   // args[0] + imm
 	stepElement                 // args[0] + args[1]*imm, in an array of size bytes if that is not 0
 	stepCount                   // how many such elements there are
-	stepLoad                    // from args[0]
+	stepLoad                    // from args[0] + imm
 	stepCode                    // the function ID of the closure args[0]
 	stepType                    // the type word of the interface at args[0]
 )
 
-type step struct {
+// operation is what a step does to its operands.
+type operation struct {
 	kind      stepKind
-	guard     bool // the kernel was linked for the value want
 	variable  bool // it loads a number that something may write, or that may be [Held]
 	op        ir.Op
 	t, from   ir.Type
 	access    ir.Access
-	args      [3]int32
 	imm, size int64
-	want      int64
-	ptr       unsafe.Pointer
 }
 
-// unbound is the function ID of a closure that has none.
-const unbound = 1
-
-// NoDeviceCode is the error for a func value that the command did not bind.
-func NoDeviceCode(closure unsafe.Pointer) error {
-	if !abi.HasEmbedded() {
-		return fmt.Errorf("the program has no device code; build it with sickle (sickle build, run or test) instead of go, "+
-			"or set SICKLE_DEVICE=host: %w", errors.ErrUnsupported)
-	}
-	return fmt.Errorf("%s has no device code: the sickle command did not see this func value reach a launch; "+
-		"wrap it in a func literal in a package that imports sickle: %w", funcName((*uintptr)(closure)), errors.ErrUnsupported)
+type step struct {
+	operation
+	args  [3]int32
+	guard bool // the kernel was linked for the value want
+	want  int64
+	ptr   unsafe.Pointer
 }
 
 func pointer(p unsafe.Pointer, extent int64) Slot {
@@ -97,11 +87,10 @@ func (s *step) run(slots []Slot, body unsafe.Pointer, held Held) Slot {
 	base := slots[s.args[0]]
 	switch s.kind {
 	case stepBody:
-		return pointer(body, unbounded)
-	case stepFixed:
-		if s.ptr != nil {
-			return pointer(s.ptr, unbounded)
-		}
+		return pointer(body, footprint.Unbounded)
+	case stepGlobal:
+		return pointer(s.ptr, footprint.Unbounded)
+	case stepConst:
 		return Slot{Word: s.imm}
 	case stepCompute:
 		word, _ := ir.Eval(s.op, s.t, s.from, base.Word, slots[s.args[1]].Word, slots[s.args[2]].Word)
@@ -122,7 +111,7 @@ func (s *step) run(slots []Slot, body unsafe.Pointer, held Held) Slot {
 		}
 	case stepCode:
 		if base.Ptr != nil {
-			return Slot{Word: codeAt(base.Ptr, ir.RoleCode)}
+			return Slot{Word: CodeAt(base.Ptr, ir.RoleCode)}
 		}
 	case stepType:
 		return Slot{Word: typeWordAt(base, s.access.Role)}
@@ -139,7 +128,7 @@ func load(p unsafe.Pointer, access ir.Access, size int64) Slot {
 	case access.Role == ir.RoleElements:
 		return pointer(*(*unsafe.Pointer)(p), *(*int64)(unsafe.Add(p, 8))*size)
 	case access.Role == ir.RoleFunc:
-		return pointer(*(*unsafe.Pointer)(p), unbounded)
+		return pointer(*(*unsafe.Pointer)(p), footprint.Unbounded)
 	case access.Cell == ir.CellPtr:
 		return pointer(*(*unsafe.Pointer)(p), size)
 	}
@@ -175,10 +164,21 @@ func typeWordAt(at Slot, role ir.Role) int64 {
 	return 0
 }
 
+// CodeAt is the function ID of the closure at p, which may be [Unbound], or the type word of the interface there.
+func CodeAt(p unsafe.Pointer, role ir.Role) int64 {
+	if role != ir.RoleCode {
+		return typeWordAt(pointer(p, 16), role)
+	} else if id, ok := abi.FuncID(p); ok {
+		return int64(id)
+	}
+	return Unbound
+}
+
 // Read runs the plan into slots, which it returns, grown if need be. ok is
 // false if the kernel was linked for other func values or types than the launch has.
-// A held variable reads as zero: the caller finds it in [Kernel.Reads], and must pin it.
-func (k *Kernel) Read(slots []Slot, body unsafe.Pointer, inputs *[opt.NumInputs]int64, held Held) (_ []Slot, ok bool) {
+// A held variable reads as zero: the caller finds it in [Kernel.Reads], and must link again.
+func (k *Kernel) Read(slots []Slot, body unsafe.Pointer, inputs *[launch.NumInputs]int64,
+	held Held) (_ []Slot, ok bool) {
 	if cap(slots) < len(k.plan) {
 		slots = make([]Slot, len(k.plan))
 	}
@@ -186,7 +186,7 @@ func (k *Kernel) Read(slots []Slot, body unsafe.Pointer, inputs *[opt.NumInputs]
 	for i, word := range inputs {
 		slots[i].Word = word
 	}
-	for i := opt.NumInputs; i < len(k.plan); i++ {
+	for i := launch.NumInputs; i < len(k.plan); i++ {
 		s := &k.plan[i]
 		if slots[i] = s.run(slots, body, held); s.guard && slots[i].Word != s.want {
 			return slots, false
@@ -209,11 +209,11 @@ func (k *Kernel) ParamSlot(param int) int { return int(k.paramSlots[param]) }
 // read is a variable that the host reads for the kernel, and that something may write.
 type read struct {
 	slot int32
-	path string
+	path *Path
 }
 
-// Reads calls f for each such variable, with the path by which [Request.Pinned] knows it.
-func (k *Kernel) Reads(slots []Slot, f func(p unsafe.Pointer, bytes int64, path string)) {
+// Reads calls f for each such variable, with the path by which [Request.OnDevice] knows it.
+func (k *Kernel) Reads(slots []Slot, f func(p unsafe.Pointer, bytes int64, path *Path)) {
 	for _, r := range k.reads {
 		s := &k.plan[r.slot]
 		if base, bytes := slots[s.args[0]], s.access.Cell.Size(); base.Extent-s.imm >= bytes {

@@ -1,128 +1,77 @@
 package link
 
 import (
-	"fmt"
 	"reflect"
 
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/footprint"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/ir"
 )
 
 // place is what the linker knows of a slot without a launch.
 type place struct {
-	path string // names the slot in every link of one body
+	path *Path
 
-	// These describe what a pointer points to.
-	elements  bool  // it is a slice's or a string's data, with elements of size bytes
-	size      int64 // unbounded if unknown
-	data      bool  // it lies in a pointer-free slice, which the host leaves to the device
+	// These describe what a pointer points to. The host leaves what is Flat to the device.
+	footprint.Pointee
 	immutable bool  // it lies in a closure or a box
 	fresh     bool  // it is a data word, and code for other types has yet to be folded away
-
-	// These describe an interface's data word.
-	typeWord int64
-	typeSlot int32
-	boxed    reflect.Type // what it points to
+	typeSlot  int32 // of the type word beside a data word
 }
 
-// add returns the slot for a step, and runs the step if it is new.
-func (k *linking) add(s step, p place) int32 {
-	slot, ok := k.paths[p.path]
-	if !ok {
-		slot = int32(len(k.plan))
-		k.paths[p.path], k.plan, k.places, k.slots = slot, append(k.plan, s), append(k.places, p), append(k.slots, Slot{})
-		k.slots[slot] = s.run(k.slots, k.Body, k.Held)
+var anywhere = footprint.Pointee{Size: footprint.Unbounded}
+
+// pathOf is the path of an operation on some slots.
+func (k *linking) pathOf(op operation, name string, args ...int32) *Path {
+	p := Path{operation: op, name: name}
+	for i, arg := range args {
+		p.args[i] = k.places[arg].path
 	}
+	return k.intern(p)
+}
+
+// add returns the slot for the path of p, and adds a step to the plan and runs it if that is new.
+func (k *linking) add(p place) int32 {
+	slot, ok := k.slotOf[p.path]
+	if ok {
+		return slot
+	}
+	s := step{operation: p.path.operation}
+	for i, arg := range p.path.args {
+		s.args[i] = k.slotOf[arg]
+	}
+	if s.kind == stepGlobal && k.Body != nil {
+		s.ptr = k.Program.Global(p.path.name)
+	}
+	slot = int32(len(k.plan))
+	k.slotOf[p.path] = slot
+	k.plan, k.places, k.slots = append(k.plan, s), append(k.places, p), append(k.slots, Slot{})
+	k.slots[slot] = s.run(k.slots, k.Body, k.Held)
 	return slot
 }
 
 // param is the kernel's parameter that holds a slot.
 func (k *linking) param(slot int32, t ir.Type) *ir.Value {
 	if k.params[slot] == nil {
-		p := k.f.NewParam(t, k.places[slot].path)
-		if s := k.plan[slot]; s.kind == stepLoad {
-			p.Access = s.access
-		}
+		p := k.f.NewParam(t, k.places[slot].path.String())
+		p.Access = k.plan[slot].access
 		k.params[slot], k.paramSlots = p, append(k.paramSlots, slot)
 	}
 	return k.params[slot]
 }
 
-func (k *linking) declareInputs() {
-	for i := range opt.NumInputs {
-		name, t := opt.InputInfo(i)
-		slot := k.add(step{kind: stepSet}, place{path: name})
-		if k.param(slot, t); k.Inputs != nil {
-			k.slots[slot].Word = k.Inputs[i]
-		}
-	}
+func (k *linking) placeOf(param *ir.Value) *place { return &k.places[k.paramSlots[param.Imm]] }
+
+// Pointee is for [footprint.Params].
+func (k *linking) Pointee(param *ir.Value) footprint.Pointee { return k.placeOf(param).Pointee }
+
+// FuncID is that of the closure that a parameter points to. The kernel is guarded on it.
+func (k *linking) FuncID(closure *ir.Value) int64 {
+	return k.guarded(k.codeSlot(k.paramSlots[closure.Imm]))
 }
 
-func (k *linking) bodySlot() int32 {
-	return k.add(step{kind: stepBody}, place{path: "body", size: unbounded, immutable: true})
-}
-
-func (k *linking) constSlot(x int64) int32 {
-	return k.add(step{kind: stepFixed, imm: x}, place{path: fmt.Sprint(x)})
-}
-
-func (k *linking) globalSlot(v *ir.Value) int32 {
-	s := step{kind: stepFixed}
-	if k.Body != nil {
-		if s.ptr = k.Program.Global(v.Text); s.ptr == nil {
-			k.fail(v.Pos, "the package variable %s cannot be reached from a device", v.Text)
-		}
-	}
-	return k.add(s, place{path: "&" + v.Text, size: unbounded})
-}
-
-// inside is the place of a part of what base points to.
-func (k *linking) inside(base int32, format string, args ...any) place {
-	p := k.places[base]
-	return place{path: p.path + fmt.Sprintf(format, args...), size: unbounded, data: p.data, immutable: p.immutable}
-}
-
-// fieldOf splits an address into a slot that is no field, and an offset.
-func (k *linking) fieldOf(slot int32) (base int32, offset int64) {
-	if s := k.plan[slot]; s.kind == stepField {
-		return s.args[0], s.imm
-	}
-	return slot, 0
-}
-
-func (k *linking) fieldSlot(base int32, bytes int64) int32 {
-	base, offset := k.fieldOf(base)
-	if offset += bytes; offset == 0 {
-		return base
-	}
-	return k.add(step{kind: stepField, args: [3]int32{base}, imm: offset}, k.inside(base, "+%d", offset))
-}
-
-func (k *linking) elementSlot(base, i int32, index *ir.Value) int32 {
-	return k.add(step{kind: stepElement, args: [3]int32{base, i}, imm: index.Imm, size: index.Size},
-		k.inside(base, "[%s*%d/%d]", k.places[i].path, index.Imm, index.Size))
-}
-
-func (k *linking) computeSlot(v *ir.Value, args [3]int32) int32 {
-	path := fmt.Sprintf("%s.%s(", v.Op, v.Type)
-	for _, arg := range args[:len(v.Args)] {
-		path += k.places[arg].path + ","
-	}
-	if len(path) > maxPath {
-		return -1
-	}
-	return k.add(step{kind: stepCompute, op: v.Op, t: v.Type, from: v.Args[0].Type, args: args}, place{path: path + ")"})
-}
-
-// maxPath stops the host from taking over long computations.
-const maxPath = 2000
-
-func (k *linking) codeSlot(closure int32) int32 {
-	return k.add(step{kind: stepCode, args: [3]int32{closure}}, place{path: k.places[closure].path + ".code"})
-}
-
-// guarded returns a slot's value now, and ties the kernel to it.
+// guarded returns a slot's value now, and has each launch check that it is the same.
 func (k *linking) guarded(slot int32) int64 {
 	k.needLaunch()
 	k.plan[slot].guard, k.plan[slot].want = true, k.slots[slot].Word
@@ -135,70 +84,129 @@ func (k *linking) needLaunch() {
 	}
 }
 
-func (k *linking) typeSlot(address int32, role ir.Role) int32 {
-	return k.add(step{kind: stepType, args: [3]int32{address}, access: ir.Access{Role: role}}, place{path: k.places[address].path + ".type"})
+func (k *linking) declareInputs() {
+	for i := range launch.NumInputs {
+		name, t := launch.InputInfo(i)
+		slot := k.add(place{path: k.pathOf(operation{kind: stepSet}, name)})
+		k.param(slot, t)
+		if k.Inputs != nil {
+			k.slots[slot].Word = k.Inputs[i]
+		}
+	}
 }
 
-func loadPath(address string, access ir.Access) string {
-	return fmt.Sprintf("%s.%s%s", address, access.Role, access.Cell)
+func (k *linking) bodySlot() int32 {
+	return k.add(place{path: k.pathOf(operation{kind: stepBody}, ""), Pointee: anywhere, immutable: true})
+}
+
+func (k *linking) constSlot(x int64) int32 {
+	return k.add(place{path: k.pathOf(operation{kind: stepConst, imm: x}, "")})
+}
+
+func (k *linking) globalSlot(v *ir.Value) int32 {
+	slot := k.add(place{path: k.pathOf(operation{kind: stepGlobal}, v.Text), Pointee: anywhere})
+	if k.Body != nil && k.slots[slot].Ptr == nil {
+		k.fail(v.Pos, "the package variable %s cannot be reached from a device", v.Text)
+	}
+	return slot
+}
+
+// partSlot is the slot for the address of a part of what args[0] points to.
+func (k *linking) partSlot(op operation, args ...int32) int32 {
+	whole, part := k.places[args[0]], anywhere
+	part.Flat = whole.Flat
+	return k.add(place{path: k.pathOf(op, "", args...), Pointee: part, immutable: whole.immutable})
+}
+
+// fieldOf splits an address into a slot that is no field, and an offset.
+func (k *linking) fieldOf(slot int32) (base int32, offset int64) {
+	if s := &k.plan[slot]; s.kind == stepField {
+		return s.args[0], s.imm
+	}
+	return slot, 0
+}
+
+func (k *linking) fieldSlot(base int32, bytes int64) int32 {
+	base, offset := k.fieldOf(base)
+	if offset += bytes; offset == 0 {
+		return base
+	}
+	return k.partSlot(operation{kind: stepField, imm: offset}, base)
+}
+
+func (k *linking) elementSlot(base, i int32, index *ir.Value) int32 {
+	return k.partSlot(operation{kind: stepElement, imm: index.Imm, size: index.Size}, base, i)
+}
+
+// countSlot is the slot for the number of elements that an index may choose from.
+func (k *linking) countSlot(base int32, index *ir.Value) int32 {
+	return k.add(place{path: k.pathOf(operation{kind: stepCount, imm: index.Imm, size: index.Size}, "", base)})
+}
+
+// computeSlot is the slot for arithmetic, or -1 if there is too much.
+func (k *linking) computeSlot(v *ir.Value, args []int32) int32 {
+	path := k.pathOf(operation{kind: stepCompute, op: v.Op, t: v.Type, from: v.Args[0].Type}, "", args...)
+	if path.nodes > maxPathNodes {
+		return -1
+	}
+	return k.add(place{path: path})
+}
+
+func (k *linking) codeSlot(closure int32) int32 {
+	return k.add(place{path: k.pathOf(operation{kind: stepCode}, "", closure)})
+}
+
+// typePath is the path of the type word of the interface at address.
+func (k *linking) typePath(address int32, role ir.Role) *Path {
+	return k.pathOf(operation{kind: stepType, access: ir.Access{Role: role}}, "", address)
 }
 
 // loadSlot is the slot for what the load v reads at address.
-func (k *linking) loadSlot(address int32, v *ir.Value) int32 {
-	access := v.Access
-	if access.Role == ir.RoleCap { // a captured slice's capacity is its length
-		address, access.Role = k.fieldSlot(address, -8), ir.RoleLen
-	}
-	p := place{path: loadPath(k.places[address].path, access), size: v.Size}
+func (k *linking) loadSlot(address int32, v *ir.Value) int32 { return k.add(k.loaded(address, v)) }
+
+// loaded describes that without adding it to the plan.
+func (k *linking) loaded(address int32, v *ir.Value) (p place) {
+	access, suffix := ir.Access{Cell: v.Access.Cell, Role: v.Access.Role}, ""
 	switch access.Role {
+	case ir.RoleCap: // a captured slice's capacity is its length
+		address, access.Role = k.fieldSlot(address, -8), ir.RoleLen
+	case ir.RolePointer:
+		p.Size = v.Size
 	case ir.RoleElements:
-		p.elements, p.data = true, access.Flags&ir.Nested == 0
+		p.Pointee = footprint.Pointee{Elements: true, Size: v.Size, Flat: v.Access.Flags&ir.Nested == 0}
 	case ir.RoleFunc:
-		p.size, p.immutable = unbounded, true
+		p.Pointee, p.immutable = anywhere, true
 	case ir.RoleBoxed:
-		p.size = 0
-		k.describeBox(&p, k.fieldSlot(address, -8))
+		if p = k.box(k.fieldSlot(address, -8)); p.TypeWord == 0 {
+			suffix = "?"
+		}
 	}
 	base, offset := k.fieldOf(address)
 	variable := access.Role == ir.RolePlain && !k.places[base].immutable
-	return k.add(step{kind: stepLoad, variable: variable, args: [3]int32{base}, imm: offset, access: access, size: p.size}, p)
+	p.path = k.pathOf(operation{kind: stepLoad, variable: variable, access: access, imm: offset, size: p.Size}, suffix, base)
+	return p
 }
 
-// describeBox says what the data word of the interface at address points to.
-func (k *linking) describeBox(p *place, address int32) {
-	typeSlot, ok := k.paths[k.places[address].path+".type"]
+// box describes the data word of the interface at address, if the kernel is guarded on its type.
+func (k *linking) box(address int32) (p place) {
+	typeSlot, ok := k.slotOf[k.typePath(address, ir.RoleAnyType)]
+	if !ok {
+		typeSlot, ok = k.slotOf[k.typePath(address, ir.RoleItab)]
+	}
 	if !ok || k.slots[typeSlot].Word == 0 {
-		p.path += "?"
-		return
+		return p
 	}
-	p.typeSlot, p.typeWord, p.fresh = typeSlot, k.slots[typeSlot].Word, true
+	p.typeSlot, p.TypeWord, p.fresh = typeSlot, k.slots[typeSlot].Word, true
 	t := reflect.TypeOf(interfaceAt(k.slots[address], k.plan[typeSlot].access.Role))
-	if p.typeWord&abi.Direct == 0 {
-		p.boxed, p.size, p.immutable = t, int64(t.Size()), true
-		return
+	if p.TypeWord&abi.Direct == 0 {
+		p.Type, p.Size, p.immutable = t, int64(t.Size()), true
+		return p
 	}
-	switch t = typeAt(t, 0); t.Kind() {
+	switch t = footprint.TypeAt(t, 0); t.Kind() {
 	case reflect.Pointer:
-		p.boxed, p.size = t.Elem(), int64(t.Elem().Size())
+		p.Type, p.Size = t.Elem(), int64(t.Elem().Size())
 	case reflect.Func:
-		p.size, p.immutable = unbounded, true
+		p.Size, p.immutable = footprint.Unbounded, true
 	}
-}
-
-// typeAt is the type, neither a struct nor an array, that starts at that offset of t. It is nil if none does.
-func typeAt(t reflect.Type, offset int64) reflect.Type {
-	switch {
-	case offset >= int64(t.Size()):
-	case t.Kind() == reflect.Array:
-		return typeAt(t.Elem(), offset%int64(t.Elem().Size()))
-	case t.Kind() == reflect.Struct:
-		for field := range t.Fields() {
-			if inner := offset - int64(field.Offset); 0 <= inner && inner < int64(field.Type.Size()) {
-				return typeAt(field.Type, inner)
-			}
-		}
-	case offset == 0:
-		return t
-	}
-	return nil
+	return p
 }

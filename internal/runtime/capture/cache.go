@@ -9,8 +9,8 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/link"
-	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/target"
@@ -36,24 +36,15 @@ type body struct {
 // entry is a linked kernel, and what earlier launches had taught when it was linked.
 type entry struct {
 	*link.Kernel
-	pinned   map[string]bool
-	seen     link.Seen
-	written  map[*link.Object][]Field // from the start of its region
-	pointers []int                    // parameters
+	onDevice map[*link.Path]bool
+	profile  link.Profile
+	pointers []int // parameters
 }
 
 func newEntry(linked *link.Kernel, request link.Request) *entry {
-	e := &entry{Kernel: linked, pinned: request.Pinned, seen: request.Seen, written: map[*link.Object][]Field{}}
-	for i := range e.Objects {
-		o := &e.Objects[i]
-		for _, f := range o.Written {
-			if f.Bytes < o.Size-o.Start {
-				e.written[o] = append(e.written[o], Field{Offset: f.Offset - o.Start, Bytes: f.Bytes})
-			}
-		}
-	}
+	e := &entry{Kernel: linked, onDevice: request.OnDevice, profile: request.Profile}
 	for i, p := range e.Func.Params {
-		if p.Type == ir.Ptr && i >= opt.NumInputs {
+		if p.Type == ir.Ptr && i >= launch.NumInputs {
 			e.pointers = append(e.pointers, i)
 		}
 	}
@@ -87,8 +78,8 @@ func (c *Cache) Capture(call *Call, r *plugin.Request, held *Holdings) error {
 	}
 	call.Request = *r
 	for d := range 3 {
-		call.inputs[opt.InputCount+d], call.inputs[opt.InputOffset+d] = int64(r.Count[d]), int64(r.Offset[d])
-		call.inputs[opt.InputGroupSize+d] = int64(r.Group[d])
+		call.inputs[launch.InputCount+d], call.inputs[launch.InputOffset+d] = int64(r.Count[d]), int64(r.Offset[d])
+		call.inputs[launch.InputGroupSize+d] = int64(r.Group[d])
 	}
 	key := body{id, r.Kind, r.FastMath}
 	for links := 0; ; {
@@ -103,17 +94,17 @@ func (c *Cache) Capture(call *Call, r *plugin.Request, held *Holdings) error {
 			if err != nil {
 				return err
 			}
-			missed, err := call.readCodes()
+			missed, err := call.checkGuards()
 			if err != nil || missed == nil && conflicts == nil {
 				return err
 			}
-			request.Pinned, request.Seen = e.pinned, e.seen.With(missed)
+			request.OnDevice, request.Profile = e.onDevice, e.profile.With(missed)
 			if missed != nil {
 				outgrown = e
 				break
 			}
-			request.Pinned = conflicts
-			maps.Copy(conflicts, e.pinned)
+			request.OnDevice = conflicts
+			maps.Copy(conflicts, e.onDevice)
 		}
 		if outgrown != nil && links >= maxLinks {
 			return &link.Refusal{Pos: outgrown.Func.Pos, Reason: fmt.Sprintf(
@@ -154,7 +145,7 @@ func (c *Cache) link(key body, known *map[body][]*entry, request link.Request, o
 
 // survey lists what the call uses if it runs e. It returns the paths of the
 // variables that the host read for e and must not have.
-func (call *Call) survey(e *entry, held *Holdings, t *target.Target) (conflicts map[string]bool, err error) {
+func (call *Call) survey(e *entry, held *Holdings, t *target.Target) (conflicts map[*link.Path]bool, err error) {
 	call.entry, call.Kernel, call.MayAlias = e, e.Kernel, 0
 	if call.LocalBytes, err = e.PlaceLocals(call.slots, t.LocalBytes, call.alias); err != nil {
 		return nil, err
@@ -163,12 +154,12 @@ func (call *Call) survey(e *entry, held *Holdings, t *target.Target) (conflicts 
 	call.findRegions(held)
 	call.findOverlaps()
 	call.Read = call.Read[:0]
-	e.Reads(call.slots, func(p unsafe.Pointer, bytes int64, path string) {
+	e.Reads(call.slots, func(p unsafe.Pointer, bytes int64, path *link.Path) {
 		span := Span{p, bytes}
 		call.Read = append(call.Read, span)
 		if call.writes(span) || held.Has(p, bytes) {
 			if conflicts == nil {
-				conflicts = map[string]bool{}
+				conflicts = map[*link.Path]bool{}
 			}
 			conflicts[path] = true
 		}

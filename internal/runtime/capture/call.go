@@ -9,8 +9,9 @@ package capture
 import (
 	"unsafe"
 
+	"github.com/sickle/sickle/internal/compile/footprint"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/link"
-	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/radix"
 )
@@ -43,7 +44,7 @@ type Region struct {
 }
 
 // Field is a part of an element.
-type Field = link.Field
+type Field = footprint.Field
 
 // Patch is a word inside a region that holds a pointer. The device's copy of
 // the region must hold [Call.Patched] there.
@@ -69,12 +70,12 @@ type Call struct {
 	MayAlias   uint64 // a bit for each class that overlaps another, where either is written
 
 	entry    *entry
-	inputs   [opt.NumInputs]int64
+	inputs   [launch.NumInputs]int64
 	slots    []link.Slot
-	params   []int64        // with the host's pointers
-	objects  []*link.Object // what each region is an instance of
-	sorted   radix.List     // the regions by address, once needed
-	furthest []int          // the region that ends last of each prefix of sorted, once needed
+	params   []int64             // with the host's pointers
+	objects  []*footprint.Object // what each region is an instance of
+	sorted   radix.List          // the regions by address, once needed
+	furthest []int               // the region that ends last of each prefix of sorted, once needed
 }
 
 // Release drops the call's pointers to the launch's memory, and keeps its room for the next.

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/sickle/sickle/internal/compile/footprint"
 	"github.com/sickle/sickle/internal/compile/link"
+	"github.com/sickle/sickle/internal/ir"
 )
 
 // follower finds the regions that pointers in memory lead to.
@@ -58,16 +60,16 @@ func (f *follower) followFrom(first int) {
 	}
 }
 
-func (f *follower) followEdge(region int, edge *link.Edge) {
+func (f *follower) followEdge(region int, edge *footprint.Edge) {
 	start := f.Regions[region].Ptr
 	f.sawHeld = false
-	if o := f.objects[region]; o.Elements && !f.InPlace {
-		f.Patches = slices.Grow(f.Patches, int(f.Regions[region].Bytes/o.Size)*len(edge.Offsets))
+	if o := f.objects[region]; o.Elements && !f.InPlace && edge.TypeWord == 0 && edge.FuncID == 0 {
+		f.Patches = slices.Grow(f.Patches, int(f.Regions[region].Bytes/o.Size))
 	}
-	for offset := range f.placesIn(region, edge.Offsets) {
+	for offset := range f.placesIn(region, &edge.Field) {
 		at := unsafe.Add(start, offset)
 		pointer, target := *(*unsafe.Pointer)(at), -1
-		if pointer == nil || !edge.Applies(at) {
+		if pointer == nil || !applies(edge, at) {
 			continue
 		}
 		if edge.Target >= 0 {
@@ -77,6 +79,14 @@ func (f *follower) followEdge(region int, edge *link.Edge) {
 			f.Patches = append(f.Patches, Patch{region, offset, pointer, target})
 		}
 	}
+}
+
+// applies reports whether the pointer at one of an edge's addresses, which is not nil, is of the kind that it follows.
+func applies(e *footprint.Edge, at unsafe.Pointer) bool {
+	if e.TypeWord != 0 && link.CodeAt(unsafe.Add(at, -8), e.TypeRole) != e.TypeWord {
+		return false
+	}
+	return e.FuncID == 0 || link.CodeAt(*(*unsafe.Pointer)(at), ir.RoleCode) == e.FuncID
 }
 
 // reach returns the region of the object that the pointer, slice or string at an address leads to.
@@ -101,7 +111,7 @@ func (f *follower) reach(object int, at unsafe.Pointer) int {
 }
 
 // reachLeaf returns the region of an object that leads no further.
-func (f *follower) reachLeaf(o *link.Object, s Span) int {
+func (f *follower) reachLeaf(o *footprint.Object, s Span) int {
 	if s.Bytes <= 0 {
 		return -1
 	}
@@ -118,8 +128,8 @@ func (f *follower) reachLeaf(o *link.Object, s Span) int {
 }
 
 // join makes a region cover another instance of its object, if it may.
-func (f *follower) join(region int, o *link.Object, s Span) bool {
-	if region < 0 || f.objects[region] != o || o.Watches != nil || o.Summarised {
+func (f *follower) join(region int, o *footprint.Object, s Span) bool {
+	if region < 0 || f.objects[region] != o || o.Guards != nil || o.Summarised {
 		return false
 	}
 	r := &f.Regions[region]

@@ -2,11 +2,10 @@ package capture
 
 import (
 	"iter"
-	"slices"
 	"sort"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/compile/link"
+	"github.com/sickle/sickle/internal/compile/footprint"
 	"github.com/sickle/sickle/internal/runtime/radix"
 )
 
@@ -23,13 +22,13 @@ func (call *Call) findRegions(held *Holdings) {
 	call.followPointers(held)
 }
 
-// placesIn yields how far into a region those offsets of its object, or of each element, are.
-func (call *Call) placesIn(region int, offsets []int64) iter.Seq[int64] {
+// placesIn yields how far into a region each word of a field of its object, or of each element, is.
+func (call *Call) placesIn(region int, words *Field) iter.Seq[int64] {
 	return func(yield func(int64) bool) {
 		o, bytes := call.objects[region], call.Regions[region].Bytes
 		for base := -o.Start; base < bytes; base += o.Size {
-			for _, offset := range offsets {
-				if base+offset < bytes && !yield(base+offset) {
+			for offset := range words.Runs(0, bytes-base) {
+				if !yield(base + offset) {
 					return
 				}
 			}
@@ -37,31 +36,9 @@ func (call *Call) placesIn(region int, offsets []int64) iter.Seq[int64] {
 	}
 }
 
-// readCodes returns the types and functions that the kernel would meet in memory, and was not linked for.
-func (call *Call) readCodes() (missed link.Seen, err error) {
-	for r := range call.Regions {
-		from, span := call.objects[r], call.Regions[r].Span
-		for i := range from.Watches {
-			w := &from.Watches[i]
-			for at := range call.placesIn(r, w.Offsets) {
-				code, err := w.Code(span.Ptr, at)
-				if err != nil {
-					return nil, err
-				} else if code != 0 && !slices.Contains(w.Known, code) {
-					missed.Add(w.Site, code)
-				}
-			}
-		}
-	}
-	return missed, nil
-}
-
 // addRegion returns the number of the new region, or -1 if the object is nil or empty.
-func (call *Call) addRegion(o *link.Object, p unsafe.Pointer, extent int64) int {
-	r := Region{Span: Span{p, extent}, Read: o.Read, Write: o.Write, Stride: o.Size}
-	if o.Written != nil {
-		r.Written = call.entry.written[o]
-	}
+func (call *Call) addRegion(o *footprint.Object, p unsafe.Pointer, extent int64) int {
+	r := Region{Span: Span{p, extent}, Read: o.Read, Write: o.Write, Written: o.Written, Stride: o.Size}
 	if !o.Elements {
 		r.Bytes, r.Stride = min(extent, o.Size)-o.Start, o.Size-o.Start
 	}
@@ -69,7 +46,7 @@ func (call *Call) addRegion(o *link.Object, p unsafe.Pointer, extent int64) int 
 		return -1
 	}
 	r.Ptr = unsafe.Add(p, o.Start)
-	r.Read = r.Read || o.Cover == nil || !o.Cover.Whole(call.params, extent/o.Size)
+	r.Read = r.Read || o.Overwrite == nil || !o.Overwrite.Whole(call.params, extent/o.Size)
 	call.Regions, call.objects = append(call.Regions, r), append(call.objects, o)
 	return len(call.Regions) - 1
 }

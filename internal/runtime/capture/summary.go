@@ -4,7 +4,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/sickle/sickle/internal/compile/link"
+	"github.com/sickle/sickle/internal/compile/footprint"
 )
 
 // summarise sets the parameters of the kernel's summaries, once the regions have their addresses.
@@ -33,14 +33,15 @@ func (call *Call) summarise(params []int64) {
 }
 
 // sumUp reads a summary's words in some regions.
-func (call *Call) sumUp(s *link.Summary, regions []int) (least, greatest, bits int64) {
+func (call *Call) sumUp(s *footprint.Summary, regions []int) (least, greatest, bits int64) {
 	least = math.MaxInt64
-	for _, words := range s.Words {
+	for i := range s.Words {
+		words := &s.Words[i]
 		for _, r := range regions {
 			if call.objects[r] != &call.Kernel.Objects[words.Object] {
 				continue
 			}
-			for at := range call.placesIn(r, words.Offsets) {
+			for at := range call.placesIn(r, &words.Field) {
 				word := *(*int64)(unsafe.Add(call.Regions[r].Ptr, at))
 				least, greatest, bits = min(least, word), max(greatest, word), bits|word
 			}

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/ir"
 )
 
 // value is the Go value that the first operands make up.
-func (r Reporter) value(kind ir.ArgKind, operands []opt.Operand) any {
+func (r Reporter) value(kind ir.ArgKind, operands []launch.Operand) any {
 	x := operands[0].Word
 	float := func(i int) float64 { return ir.ToFloat(kind.Cells()[i].Type(), operands[i].Word) }
 	switch kind {

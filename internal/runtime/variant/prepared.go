@@ -3,7 +3,7 @@ package variant
 import (
 	"math"
 
-	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/capture"
 )
@@ -72,10 +72,10 @@ type Buffers struct {
 const (
 	// RecordBytes is the size of a panic record. Its first 4 bytes hold the
 	// launch's Ticket if an item has panicked.
-	RecordBytes = opt.RecordBytes
+	RecordBytes = launch.RecordBytes
 	// OutputBytes caps what one launch may print, before formatting.
-	OutputBytes  = opt.OutputBytes
-	OutputHeader = opt.OutputHeader
+	OutputBytes  = launch.OutputBytes
+	OutputHeader = launch.OutputHeader
 )
 
 // Grid returns grid number i of the launch, or nil after the last. It is valid until the next use of p.
@@ -83,9 +83,9 @@ func (p *Prepared) Grid(i int, b Buffers) *plugin.Launch {
 	if i > 0 && p.oneGrid || !p.placeGrid(i) {
 		return nil
 	}
-	p.params[opt.InputConstants], p.params[opt.InputClaim] = int64(b.Constants), int64(b.Claim)
-	p.params[opt.InputTicket], p.params[opt.InputRecord] = int64(b.Ticket), int64(b.Record)
-	p.params[opt.InputOutput] = int64(b.Output)
+	p.params[launch.InputConstants], p.params[launch.InputClaim] = int64(b.Constants), int64(b.Claim)
+	p.params[launch.InputTicket], p.params[launch.InputRecord] = int64(b.Ticket), int64(b.Record)
+	p.params[launch.InputOutput] = int64(b.Output)
 	g := &p.grid
 	g.LocalBytes, g.Args = p.localBytes, g.Args[:0]
 	for _, arg := range p.report.variant.Args {
@@ -118,7 +118,7 @@ func (p *Prepared) placeGrid(i int) bool {
 		}
 		g.Groups[d] = min(most, groups-first)
 		g.Items[d] = min(g.Groups[d]*tile, count-first*tile) / v.PerThread[d]
-		p.params[opt.InputFirstGroup+d] = int64(first)
+		p.params[launch.InputFirstGroup+d] = int64(first)
 	}
 	return i == 0
 }

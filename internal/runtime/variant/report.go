@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 )
@@ -30,7 +30,7 @@ func (r Reporter) panicAt(pos *ir.Pos, item [3]int, msg string) plugin.Panic {
 
 // Decode reads a record that holds the launch's Ticket.
 func (r Reporter) Decode(record []byte) plugin.Panic {
-	in := &entryReader{Reporter: r, rest: record[opt.RecordItem:]}
+	in := &entryReader{Reporter: r, rest: record[launch.RecordItem:]}
 	item := [3]int{int(in.word()), int(in.word()), int(in.word())}
 	site, text := in.entry()
 	if site == nil {
@@ -59,7 +59,7 @@ func (r Reporter) Print(output []byte, stdout, stderr io.Writer) {
 	}
 }
 
-// entryReader reads entries in the layout of [opt.RecordBytes].
+// entryReader reads entries in the layout of [launch.RecordBytes].
 type entryReader struct {
 	Reporter
 	rest []byte
@@ -77,13 +77,13 @@ func (in *entryReader) word() int64 {
 	return int64(binary.LittleEndian.Uint64(word[:]))
 }
 
-func (in *entryReader) entry() (*opt.Site, string) {
+func (in *entryReader) entry() (*launch.Site, string) {
 	number := in.word()
 	if uint64(number) >= uint64(len(in.variant.Sites)) {
 		return nil, ""
 	}
 	site := &in.variant.Sites[number]
-	operands := append([]opt.Operand(nil), site.Operands...)
+	operands := append([]launch.Operand(nil), site.Operands...)
 	for i, o := range operands {
 		if !o.Fixed {
 			operands[i].Word = in.word()

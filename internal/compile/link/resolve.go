@@ -1,0 +1,81 @@
+package link
+
+import (
+	"fmt"
+
+	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+)
+
+// Limits on runaway inlining.
+const (
+	maxValues = 200_000 // in a kernel, once every call is inlined
+	maxDepth  = 100     // of calls through func values, one inside another
+)
+
+// rewrites uncover work for one another: a load from the host gives a func value, whose body loads
+// more. Each reports whether it changed the kernel. They are in the order of their cost.
+var rewrites = []struct {
+	name    string
+	run     func(*linking) bool
+	inlines bool
+}{
+	{name: "views", run: (*linking).foldViews},
+	{name: "messages", run: func(k *linking) bool { return expandMessages(k.f) }},
+	{name: "lift", run: (*linking).lift},
+	{name: "devirtualise", run: (*linking).devirtualise, inlines: true},
+	{name: "unroll", run: func(k *linking) bool { return opt.Unroll(k.f) }},
+	{name: "tables", run: func(k *linking) bool { return opt.SelectElements(k.f, true) }},
+	{name: "promote", run: (*linking).promoteCalls, inlines: true},
+	{name: "guard", run: (*linking).guardCalls},
+}
+
+// resolve is the linker's one fixed point. It applies the first rewrite that finds work, until none does.
+func (k *linking) resolve() {
+	k.tidyAfter("tidy")
+	for i, depth := 0, 0; i < len(rewrites) && k.err == nil; i++ {
+		r := rewrites[i]
+		if !r.run(k) || k.err != nil {
+			continue
+		}
+		if r.inlines {
+			depth++
+		}
+		if depth > maxDepth {
+			k.fail(k.lastInlined, "calls through func values and interfaces nest more than %d deep; a kernel cannot recurse", maxDepth)
+			return
+		}
+		k.tidyAfter(r.name)
+		i = -1
+	}
+}
+
+// tidyAfter ends a rewrite, and has the driver dump and verify the result under its name.
+func (k *linking) tidyAfter(name string) {
+	k.err = pipelineOf(named(name, func(k *linking) {
+		opt.Tidy(k.f)
+		k.err = checkSize(k.f)
+	})).Run(k, k.Trace)
+}
+
+func checkSize(f *ir.Func) error {
+	if analysis.Size(f) <= maxValues {
+		return nil
+	}
+	return &Refusal{f.Pos, fmt.Sprintf(
+		"%s has more than %d operations once its calls are inlined; call large helpers from a loop", f.Name, maxValues)}
+}
+
+// refuseWhatIsLeft reports the first thing that folding has not removed, and that cannot run.
+func (k *linking) refuseWhatIsLeft() {
+	for v := range k.f.Values {
+		isCertainRefusal := v.Op == ir.OpCheck && v.Text != "" && v.Args[0].Is(0)
+		switch {
+		case v.Op == ir.OpRefuse, isCertainRefusal:
+			k.fail(v.Pos, "%s", v.Text)
+		case v.Msg.Has(ir.ArgVariadic):
+			k.fail(v.Pos, "the number of values to format must be constant")
+		}
+	}
+}

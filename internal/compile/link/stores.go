@@ -1,0 +1,56 @@
+package link
+
+import (
+	"github.com/sickle/sickle/internal/compile/footprint"
+	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+)
+
+const storesPointer = "a kernel can store pointers, slices, strings, funcs and interfaces only in its own variables; " +
+	"store an index or a flag instead, or only the fields that hold no pointers"
+
+func isPointerStore(v *ir.Value) bool { return v.Op.Stores() && v.Access.Role != ir.RolePlain }
+
+// checkStores refuses a store of a pointer, a length or a type word that may reach memory other than the item's own.
+func (k *linking) checkStores(a *footprint.PointsTo) {
+	for v := range k.f.Values {
+		if isPointerStore(v) && !a.OnlyPrivate(v.Args[0]) {
+			k.fail(v.Pos, storesPointer)
+		}
+	}
+}
+
+// certainPointerStore finds what it can of those in a kernel that only a launch can finish linking.
+func (k *linking) certainPointerStore() error {
+	a := footprint.Analyse(k.f, k)
+	for v := range k.f.Values {
+		if isPointerStore(v) && !isRestore(v) && a.OnlyHost(v.Args[0]) {
+			return &Refusal{v.Pos, storesPointer}
+		}
+	}
+	return nil
+}
+
+// isRestore finds such a store to where the word was loaded from.
+func isRestore(v *ir.Value) bool {
+	return v.Op == ir.OpStore && isPointerStore(v) && v.Args[1].Op == ir.OpLoad && v.Args[1].Args[0] == v.Args[0]
+}
+
+// dropRestores lets "e := s[i]; e.x++; s[i] = e" run where e holds pointers.
+// No kernel changes those in the host's memory, so they need not be put back.
+//
+//	v1:ptr = load p cell=ptr role=pointer
+//	store p v1 cell=ptr role=pointer        =>   nothing
+func (k *linking) dropRestores() {
+	if !analysis.Any(k.f.Blocks, isRestore) {
+		return
+	}
+	a := footprint.Analyse(k.f, k)
+	for v := range k.f.Values {
+		if isRestore(v) && a.OnlyHost(v.Args[0]) {
+			v.Delete()
+		}
+	}
+	opt.Simplify(k.f)
+}

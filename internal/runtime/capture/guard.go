@@ -1,0 +1,48 @@
+package capture
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/compile/footprint"
+	"github.com/sickle/sickle/internal/compile/link"
+	"github.com/sickle/sickle/internal/ir"
+)
+
+// checkGuards returns the types and functions that the kernel would meet, and was not linked for.
+func (call *Call) checkGuards() (missed link.Profile, err error) {
+	if call.Kernel.Missed != nil {
+		return call.Kernel.Missed, nil
+	}
+	for r := range call.Regions {
+		guards, start := call.objects[r].Guards, call.Regions[r].Ptr
+		for i := range guards {
+			g := &guards[i]
+			for at := range call.placesIn(r, &g.Field) {
+				code, err := guardedCode(g, unsafe.Add(start, at))
+				if err != nil {
+					return nil, err
+				} else if _, known := slices.BinarySearch(g.Known, code); code != 0 && !known {
+					missed.Add(link.SourceOf(g), code)
+				}
+			}
+		}
+	}
+	return missed, nil
+}
+
+// guardedCode is what a guard finds in the interface or the closure at p. It is 0 if there is nothing to know.
+func guardedCode(g *footprint.Guard, p unsafe.Pointer) (int64, error) {
+	if g.Site == 0 {
+		if g.Role == ir.RoleCode && abi.Unbound(p) != p {
+			return 0, nil // a bound closure holds its ID
+		}
+		return *(*int64)(p), nil
+	}
+	code := link.CodeAt(p, g.Role)
+	if code == link.Unbound {
+		return 0, link.NoDeviceCode(p)
+	}
+	return code, nil
+}
