@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/target"
 	"github.com/sickle/sickle/internal/target/legalize"
 )
@@ -108,13 +109,13 @@ func openCLHeader(w *writer) {
 	isFloat64 := func(v *ir.Value) bool { return v.Type == ir.F64 || v.Access.Cell == ir.CellF64 }
 	w.out.WriteString(openCLPrelude)
 	if slices.ContainsFunc(w.f.Params, isFloat64) ||
-		legalize.Any(w.f, func(v *ir.Value) bool { return isFloat64(v) || slices.ContainsFunc(v.Args, isFloat64) }) {
+		analysis.Any(w.f.Blocks, func(v *ir.Value) bool { return isFloat64(v) || slices.ContainsFunc(v.Args, isFloat64) }) {
 		w.out.WriteString(openCLFloat64)
 	}
-	if legalize.Any(w.f, func(v *ir.Value) bool { return v.Op.IsAtomic() && v.Access.Cell.Size() == 8 }) {
+	if analysis.Any(w.f.Blocks, func(v *ir.Value) bool { return v.Op.IsAtomic() && v.Access.Cell.Size() == 8 }) {
 		w.out.WriteString(openCLAtomic64)
 	}
-	if legalize.Any(w.f, isOrdered) {
+	if analysis.Any(w.f.Blocks, isOrdered) {
 		w.out.WriteString(openCLFence)
 	}
 	w.memoryTypes(func(cell, name string, n, _ int64) string {

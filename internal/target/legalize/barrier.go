@@ -4,10 +4,12 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // The group's local block starts with two flags for items that have failed, and two for those that wait.
-var flagCell = ir.Access{Cell: ir.CellI32, Space: ir.SpaceLocal}
+var flagCell = edit.Local(ir.CellI32)
 
 const (
 	flagBytes              = 4
@@ -18,17 +20,18 @@ func hasBarrier(b *ir.Block) bool { return slices.ContainsFunc(b.Values, isBarri
 
 // strandsBarrier reports whether an item can abort while another goes on to a barrier.
 func strandsBarrier(f *ir.Func) bool {
-	aborts := leadingTo(f, func(b *ir.Block) bool { return b.Exit == ir.ExitAbort })
-	returns := leadingTo(f, func(b *ir.Block) bool { return b.Exit == ir.ExitReturn })
-	waits := leadingTo(f, hasBarrier)
-	inStep := headersInStep(f)
+	aborts := analysis.LeadingTo(f, func(b *ir.Block) bool { return b.Exit == ir.ExitAbort })
+	returns, waits, divergent := analysis.Warm(f), analysis.LeadingTo(f, hasBarrier), divergentValues(f)
 	for _, b := range f.Blocks {
-		if !slices.ContainsFunc(b.Succs, func(way *ir.Block) bool { return waits[way] }) {
+		if !slices.ContainsFunc(b.Succs, func(succ *ir.Block) bool { return waits[succ.ID] }) {
 			continue
 		}
-		for _, way := range b.Succs {
+		for _, succ := range b.Succs {
+			if waits[succ.ID] || !aborts[succ.ID] {
+				continue
+			}
 			// The group leaves its last barrier behind together, and may fail after that.
-			if aborts[way] && !waits[way] && (!returns[way] || varies(b.Args[0], inStep, map[*ir.Value]bool{})) {
+			if !returns[succ.ID] || divergent[b.Args[0].ID] {
 				return true
 			}
 		}
@@ -36,19 +39,13 @@ func strandsBarrier(f *ir.Func) bool {
 	return false
 }
 
-// varies reports whether v is computed from something that differs between a group's items.
-func varies(v *ir.Value, inStep map[*ir.Block]bool, seen map[*ir.Value]bool) bool {
-	if seen[v] {
-		return false
-	}
-	seen[v] = true
-	if v.Op == ir.OpLocalID || v.Op.IsCollective() || v.Op.IsMemory() && v.Access.Flags&ir.ReadOnly == 0 {
-		return true
-	}
-	if v.Op == ir.OpPhi && !inStep[v.Block] {
-		return true // items may have come different ways, or gone round different times
-	}
-	return slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return varies(arg, inStep, seen) })
+// divergentValues tells which values may differ between a group's items.
+func divergentValues(f *ir.Func) []bool {
+	inStep := headersInStep(f)
+	return analysis.Dependents(f, func(v *ir.Value) bool {
+		// At any other phi, items may have come different ways, or gone round different times.
+		return v.Op == ir.OpLocalID || v.Op.IsCollective() || touchesMutable(v) || v.Op == ir.OpPhi && !inStep[v.Block]
+	})
 }
 
 // headersInStep is the set of the headers of loops that a group goes round
@@ -73,67 +70,38 @@ func barrierFreeLatches(loop *ir.Loop) (latches []*ir.Block) {
 	return latches
 }
 
-// leadingTo is the set of blocks with a path, perhaps empty, to one that passes the test.
-func leadingTo(f *ir.Func, test func(*ir.Block) bool) map[*ir.Block]bool {
-	found := map[*ir.Block]bool{}
-	var visit func(*ir.Block)
-	visit = func(b *ir.Block) {
-		if !found[b] {
-			found[b] = true
-			for _, pred := range b.Preds {
-				visit(pred)
-			}
-		}
-	}
-	for _, b := range f.Blocks {
-		if test(b) {
-			visit(b)
-		}
-	}
-	return found
-}
-
 // reserveFlags moves the kernel's own local memory up, to make room for the flags.
 func reserveFlags(f *ir.Func) {
-	for _, block := range f.Blocks {
-		values, b := block.Values, at(block)
-		block.Values = nil
-		for _, v := range values {
-			if isLocal(v) {
-				v.Args[0] = b.imm(ir.OpAdd, v.Args[0], ReservedLocalBytes)
-			}
-			block.Append(v)
+	rebuild(f, func(b *builder, v *ir.Value) *ir.Value {
+		if isLocal(v) {
+			v.Args[0] = b.imm(ir.OpAdd, v.Args[0], ReservedLocalBytes)
 		}
-	}
+		return nil
+	})
 }
 
 // clearFlags makes the kernel begin by lowering the pair of flags at that offset.
 func clearFlags(f *ir.Func, flags int64) {
-	rest, lower, meet := f.Entry().Split(0), f.NewBlock(), f.NewBlock()
-	b := at(f.Entry())
+	entry, body := edit.Prepend(f)
+	b := at(entry.Block)
 	place := b.i32(0)
-	for dimension := range int64(3) {
-		id := b.Typed(ir.OpLocalID, ir.I32)
-		id.Imm, place = dimension, b.Op(ir.OpOr, place, id)
+	for dim := range 3 {
+		place = b.Op(ir.OpOr, place, edit.ID(b.Builder, ir.OpLocalID, ir.I32, dim))
 	}
-	b.Block.Branch(b.imm(ir.OpEq, place, 0), lower, meet)
-	at(lower).Memory(ir.OpStore, ir.Access{Cell: ir.CellI64, Space: ir.SpaceLocal}, b.i32(flags), b.Const(ir.I64, 0))
-	lower.Jump(meet)
-	at(meet).Op(ir.OpBarrier)
-	meet.Jump(rest)
+	edit.If(b.Builder, b.imm(ir.OpEq, place, 0), func() {
+		b.Memory(ir.OpStore, edit.Local(ir.CellI64), b.i32(flags), b.Const(ir.I64, 0))
+	})
+	b.Op(ir.OpBarrier)
+	b.Block.Jump(body)
 }
 
 // splitAtBarriers removes each barrier and cuts its block there. It returns
 // the second halves, each of which has the first as its one predecessor.
-func splitAtBarriers(f *ir.Func) (resumes []*ir.Block) {
-	for i := 0; i < len(f.Blocks); i++ {
-		b := f.Blocks[i]
-		if n := slices.IndexFunc(b.Values, isBarrier); n >= 0 {
-			rest := b.Split(n + 1)
-			b.Values = b.Values[:n]
-			b.Jump(rest)
-			resumes = append(resumes, rest)
-		}
+func splitAtBarriers(f *ir.Func) []*ir.Block {
+	resumes := edit.SplitAfter(f, isBarrier)
+	for _, resume := range resumes {
+		b := resume.Preds[0]
+		b.Values = b.Values[:len(b.Values)-1]
 	}
 	return resumes
 }
@@ -148,9 +116,8 @@ func exitAfterFailure(f *ir.Func) {
 	}
 	stop := f.NewBlock()
 	stop.Return()
-	for _, resume := range splitAtBarriers(f) {
+	for _, resume := range edit.SplitAfter(f, isBarrier) {
 		b := at(resume.Preds[0])
-		b.Op(ir.OpBarrier)
 		resume.RemovePred(b.Block)
 		b.Block.Branch(b.imm(ir.OpEq, b.Memory(ir.OpAtomicLoad, flagCell, b.i32(abortFlags)), 0), resume, stop)
 	}

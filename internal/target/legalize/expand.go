@@ -4,29 +4,27 @@ import (
 	"math"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
-// expandBlock rewrites the ops of a block, which may grow into several.
-func expandBlock(block *ir.Block, opts Options) {
-	values, end := block.Values, block.Func.NewBlock()
-	end.TakeExit(block)
-	block.Values = nil
-	b := at(block)
-	for _, v := range values {
-		b.Pos = v.Pos
-		var w *ir.Value
-		if opts.BusAtomics && lostOnBus(v) {
-			w = b.atomicLoop(v)
-		} else if opts.Native == nil || !opts.Native(v) {
-			w = b.expand(v, opts.Quirks)
+// expandOps guards the operands for which C leaves an op undefined, and spells out the ops that it lacks:
+//
+//	v = shl x n    becomes    vm = and n 31
+//	                          v = shl x vm
+func expandOps(f *ir.Func, opts Options) {
+	lost := func(v *ir.Value) bool { return opts.BusAtomics && lostOnBus(v) }
+	foreign := func(v *ir.Value) bool { return v.Op != ir.OpPhi && (lost(v) || opts.Native == nil || !opts.Native(v)) }
+	edit.Expand(f, foreign, func(inner *ir.Builder, v *ir.Value) *ir.Value {
+		b := &builder{inner}
+		if lost(v) {
+			return b.atomicLoop(v)
 		}
-		if w != nil {
-			v.ReplaceWith(w)
-		} else {
+		w := b.expand(v, opts.Quirks)
+		if w == nil {
 			b.Block.Append(v)
 		}
-	}
-	b.Block.TakeExit(end)
+		return w
+	})
 }
 
 // expand returns what replaces v, or nil if v stays. It may guard v's operands.

@@ -1,6 +1,8 @@
 package legalize
 
-import "github.com/sickle/sickle/internal/ir"
+import (
+	"github.com/sickle/sickle/internal/ir"
+)
 
 // hidden returns x in a form that the driver's compiler cannot see through: no
 // grid has 2³¹ groups in a row, but the compiler does not know that.
@@ -23,25 +25,15 @@ func hideSums(f *ir.Func) {
 			*operand = b.hidden(x)
 		}
 	}
-	loops := f.Flow().Loops
-	for _, loop := range loops {
-		if loop.Parent != nil {
-			continue
+	flow := f.Flow()
+	rebuild(f, func(b *builder, v *ir.Value) *ir.Value {
+		handsOn := v.Op == ir.OpStore || v.Op == ir.OpStoreVec || v.Op == ir.OpBitcast
+		for i := 0; i < len(v.Args) && handsOn && flow.LoopOf(v.Block) != nil; i++ {
+			hide(b, &v.Args[i])
 		}
-		for _, block := range loop.Blocks {
-			values, b := block.Values, at(block)
-			block.Values = nil
-			for _, v := range values {
-				if v.Op == ir.OpStore || v.Op == ir.OpStoreVec || v.Op == ir.OpBitcast {
-					for i := range v.Args {
-						hide(b, &v.Args[i])
-					}
-				}
-				block.Append(v)
-			}
-		}
-	}
-	for _, loop := range loops {
+		return nil
+	})
+	for _, loop := range flow.Loops {
 		for i, pred := range loop.Header.Preds {
 			if loop.Contains(pred) {
 				for _, phi := range loop.Header.Phis() {
@@ -55,27 +47,20 @@ func hideSums(f *ir.Func) {
 // hideNegations leaves nothing that a compiler would take for a negation, or for
 // the sign of one. See [Quirks.BadNegation].
 func hideNegations(f *ir.Func) {
-	for _, block := range f.Blocks {
-		values, b := block.Values, at(block)
-		block.Values = nil
-		for _, v := range values {
-			b.Pos = v.Pos
-			switch {
-			case v.Op == ir.OpFNeg:
-				v.ReplaceWith(b.negate(v.Args[0]))
-			case v.Op == ir.OpMulHiS && v.Type == ir.I64: // the driver's own takes its operands' signs
-				v.ReplaceWith(b.signedUpperHalf(v.Args[0], v.Args[1]))
-			default:
-				for i, arg := range v.Args {
-					if arg.IsConst() && revealsSign(v, i) {
-						v.Args[i] = b.hidden(arg)
-					}
-				}
-				block.Append(v)
+	rebuild(f, func(b *builder, v *ir.Value) *ir.Value {
+		switch {
+		case v.Op == ir.OpFNeg:
+			return b.negate(v.Args[0])
+		case v.Op == ir.OpMulHiS && v.Type == ir.I64: // the driver's own takes its operands' signs
+			return b.signedUpperHalf(v.Args[0], v.Args[1])
+		}
+		for i, arg := range v.Args {
+			if arg.IsConst() && revealsSign(v, i) {
+				v.Args[i] = b.hidden(arg)
 			}
 		}
-	}
-	f.Sweep()
+		return nil
+	})
 }
 
 func signOf(t ir.Type) int64 { return -1 << (t.Bits() - 1) }

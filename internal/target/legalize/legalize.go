@@ -6,9 +6,10 @@ package legalize
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // ReservedLocalBytes is how much local memory a legalized kernel may use
@@ -73,10 +74,7 @@ func Kernel(f *ir.Func, opts Options) {
 	if opts.ReordersSums {
 		hideSums(f)
 	}
-	for _, b := range f.Blocks {
-		expandBlock(b, opts)
-	}
-	f.Sweep()
+	expandOps(f, opts)
 	f.Order()
 	interleaved := !opts.IndependentThreads && waits(f)
 	if interleaved {
@@ -92,44 +90,32 @@ func Kernel(f *ir.Func, opts Options) {
 			voteAtBarriers(f)
 		}
 	}
-	splitEdgesToPhis(f)
-	f.Order()
-}
-
-// splitEdgesToPhis leaves only jumps into a block with phis, so that C can assign them before the goto.
-func splitEdgesToPhis(f *ir.Func) {
-	for _, b := range f.Blocks {
-		for _, pred := range b.Preds {
-			if len(b.Phis()) > 0 && pred.Exit == ir.ExitBranch {
-				pred.SplitEdge(b)
-			}
-		}
-	}
-}
-
-// Any reports whether some value of f satisfies the test.
-func Any(f *ir.Func, test func(*ir.Value) bool) bool {
-	return slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool { return slices.ContainsFunc(b.Values, test) })
+	edit.SplitPhiEdges(f)
 }
 
 // UsesLocal reports whether the kernel touches its group's local block.
-func UsesLocal(f *ir.Func) bool { return Any(f, isLocal) }
+func UsesLocal(f *ir.Func) bool { return analysis.Any(f.Blocks, isLocal) }
 
 // UsesBarriers reports whether the kernel holds a group's barrier.
-func UsesBarriers(f *ir.Func) bool { return Any(f, isBarrier) }
+func UsesBarriers(f *ir.Func) bool { return analysis.Any(f.Blocks, isBarrier) }
 
 // UsesSubGroups reports whether the kernel holds a sub-group op.
 func UsesSubGroups(f *ir.Func) bool {
-	return Any(f, func(v *ir.Value) bool { return v.Op.IsCollective() && !isBarrier(v) })
+	return analysis.Any(f.Blocks, func(v *ir.Value) bool { return v.Op.IsCollective() && !isBarrier(v) })
 }
 
 func isLocal(v *ir.Value) bool   { return v.Op.IsMemory() && v.Access.Space == ir.SpaceLocal }
 func isBarrier(v *ir.Value) bool { return v.Op == ir.OpBarrier }
 
 // builder adds shorthands to the IR's own.
-type builder struct{ ir.Builder }
+type builder struct{ *ir.Builder }
 
-func at(b *ir.Block) *builder { return &builder{ir.Builder{Block: b}} }
+func at(b *ir.Block) *builder { return &builder{&ir.Builder{Block: b}} }
+
+// rebuild is [edit.Rebuild] with that builder.
+func rebuild(f *ir.Func, visit func(b *builder, v *ir.Value) *ir.Value) {
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value { return visit(&builder{b}, v) })
+}
 
 // imm appends an op whose second operand is a constant of the first one's type.
 func (b *builder) imm(op ir.Op, x *ir.Value, y int64) *ir.Value {

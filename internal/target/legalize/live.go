@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // variable is a value that must survive a trip through the state machine, after
@@ -24,23 +25,9 @@ type use struct {
 // Those of the function's entry are left out: they dominate everything anyway.
 func liveAcross(f *ir.Func, blocks []*ir.Block) (variables []variable) {
 	uses := make([][]use, f.NumValues())
-	note := func(operand **ir.Value, b *ir.Block) {
+	for operand, b := range edit.Uses(f) {
 		if v := *operand; v.Block != nil && v.Block != b && v.Block != f.Entry() {
 			uses[v.ID] = append(uses[v.ID], use{operand, b})
-		}
-	}
-	for _, b := range f.Blocks {
-		for _, v := range b.Values {
-			for i := range v.Args {
-				if v.Op == ir.OpPhi {
-					note(&v.Args[i], b.Preds[i])
-				} else {
-					note(&v.Args[i], b)
-				}
-			}
-		}
-		for i := range b.Args {
-			note(&b.Args[i], b)
 		}
 	}
 	for def := range f.Values {
@@ -60,59 +47,6 @@ func (v variable) markLive(b *ir.Block) {
 		v.liveIn[b] = true
 		for _, pred := range b.Preds {
 			v.markLive(pred)
-		}
-	}
-}
-
-// reconnect gives each use the definition that reaches it, through new phis.
-// resumes maps each block that enters the state machine to where it goes on. If
-// the variable is dead there it passes a zero, and so takes no register on the way.
-func (v variable) reconnect(resumes map[*ir.Block]*ir.Block) {
-	known := map[*ir.Block]*ir.Value{v.def.Block: v.def}
-	var inside func(b *ir.Block) *ir.Value
-	leaving := func(b *ir.Block) *ir.Value {
-		if to := resumes[b]; to != nil && !v.liveIn[to] {
-			return b.Func.Const(v.def.Type, 0)
-		}
-		return inside(b)
-	}
-	inside = func(b *ir.Block) *ir.Value {
-		switch {
-		case known[b] != nil:
-		case len(b.Preds) == 1:
-			known[b] = leaving(b.Preds[0])
-		default:
-			phi := b.NewPhi(v.def.Type)
-			known[b] = phi
-			for _, pred := range b.Preds {
-				phi.Args = append(phi.Args, leaving(pred))
-			}
-		}
-		return known[b]
-	}
-	for _, u := range v.uses {
-		*u.operand = inside(u.block)
-	}
-}
-
-// dropTrivialPhis replaces each phi that can only be one other value.
-func dropTrivialPhis(f *ir.Func) {
-	for changed := true; changed; f.Sweep() {
-		changed = false
-		for v := range f.Values {
-			if v.Op != ir.OpPhi {
-				continue
-			}
-			var others []*ir.Value
-			for _, arg := range v.Args {
-				if arg = arg.Resolved(); arg != v {
-					others = append(others, arg)
-				}
-			}
-			if others = slices.Compact(others); len(others) == 1 {
-				v.ReplaceWith(others[0])
-				changed = true
-			}
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // machine is a kernel that is being turned into a state machine, which can
@@ -71,11 +72,23 @@ func (m *machine) finish(end *ir.Block, phi *ir.Value) {
 }
 
 // repairSSA carries the values that are live at a state through the finished machine.
+// Where one is dead it passes a zero, and so takes no register on the way.
 func (m *machine) repairSSA() {
+	var ssa edit.SSA
 	for _, v := range m.variables {
-		v.reconnect(m.resumes)
+		x := ssa.Variable(v.def.Type)
+		x.End[v.def.Block] = v.def
+		for from, to := range m.resumes {
+			if !v.liveIn[to] {
+				x.End[from] = m.f.Const(v.def.Type, 0)
+			}
+		}
+		for _, u := range v.uses {
+			*u.operand = x.AtStart(u.block)
+		}
 	}
-	dropTrivialPhis(m.f)
+	ssa.Finish(m.f)
+	edit.RemoveTrivialPhis(m.f, nil)
 }
 
 // branchOn ends b with a binary search for targets[state-first].

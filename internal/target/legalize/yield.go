@@ -5,6 +5,7 @@ import (
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // Interleave rewrites a kernel so that an item in a wait loop lets the rest of its
@@ -13,8 +14,7 @@ import (
 func Interleave(f *ir.Func) {
 	reserveFlags(f)
 	yieldInWaitLoops(f)
-	splitEdgesToPhis(f)
-	f.Order()
+	edit.SplitPhiEdges(f)
 }
 
 func waits(f *ir.Func) bool { return len(analysis.WaitLoops(f, f.Flow())) > 0 }
@@ -88,11 +88,7 @@ func yieldInWaitLoops(f *ir.Func) {
 // stores the round's number. Two flags take turns, so that no store races with a load of the round before.
 func (b *builder) noneInGroup(c, round *ir.Value) *ir.Value {
 	flag := b.imm(ir.OpAdd, b.imm(ir.OpMul, b.imm(ir.OpAnd, round, 1), flagBytes), yieldFlags)
-	raise, wait := b.Block.Func.NewBlock(), b.Block.Func.NewBlock()
-	b.Block.Branch(c, raise, wait)
-	at(raise).Memory(ir.OpAtomicStore, flagCell, flag, round)
-	raise.Jump(wait)
-	b.Block = wait
+	edit.If(b.Builder, c, func() { b.Memory(ir.OpAtomicStore, flagCell, flag, round) })
 	b.Op(ir.OpBarrier)
 	return b.Op(ir.OpNe, b.Memory(ir.OpLoad, flagCell, flag), round)
 }

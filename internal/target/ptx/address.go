@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // fitsOffset reports whether a load or a store can add n bytes for free.
@@ -43,23 +44,21 @@ func splitConstant(v *ir.Value) (rest *ir.Value, n int64) {
 // share one address register. The driver cannot do this for a 32-bit index,
 // since it does not know that the sum does not wrap.
 func exposeOffsets(f *ir.Func) {
-	for _, b := range f.Blocks {
-		values := b.Values
-		b.Values = make([]*ir.Value, 0, len(values))
-		for _, v := range values {
-			if v.Op == ir.OpIndex && fitsOffset(v.Imm) {
-				base, bytes := splitConstant(v.Args[0])
-				index, elements := splitConstant(v.Args[1])
-				if bytes += elements * v.Imm; fitsOffset(bytes) && (base != v.Args[0] || index != v.Args[1]) {
-					if index != nil {
-						base = (&ir.Builder{Block: b, Pos: v.Pos}).Index(base, index, v.Imm)
-					}
-					v.Op, v.Args, v.Imm = ir.OpOffset, []*ir.Value{base}, bytes
-				}
-			}
-			b.Append(v)
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if v.Op != ir.OpIndex || !fitsOffset(v.Imm) {
+			return nil
 		}
-	}
+		base, bytes := splitConstant(v.Args[0])
+		index, elements := splitConstant(v.Args[1])
+		bytes += elements * v.Imm
+		if fitsOffset(bytes) && (base != v.Args[0] || index != v.Args[1]) {
+			if index != nil {
+				base = b.Index(base, index, v.Imm)
+			}
+			v.Op, v.Args, v.Imm = ir.OpOffset, []*ir.Value{base}, bytes
+		}
+		return nil
+	})
 }
 
 // pointer writes an OpOffset or an OpIndex.

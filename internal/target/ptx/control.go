@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 )
 
 // blocks writes the kernel's code, with the blocks that lead only to an abort last.
 func (e *emitter) blocks() {
-	returns := blocksThatReturn(e.f)
+	returns := analysis.Warm(e.f)
 	e.barriersVote = abortMayStrand(e.f, returns)
 	var hot, cold []*ir.Block
 	for _, b := range e.f.Blocks {
@@ -29,26 +30,6 @@ func (e *emitter) blocks() {
 		}
 		e.exit(b, order[i+1], returns)
 	}
-}
-
-// blocksThatReturn tells, by ID, from which blocks a return can be reached.
-func blocksThatReturn(f *ir.Func) []bool {
-	returns := make([]bool, f.NumBlocks())
-	var mark func(b *ir.Block)
-	mark = func(b *ir.Block) {
-		if !returns[b.ID] {
-			returns[b.ID] = true
-			for _, pred := range b.Preds {
-				mark(pred)
-			}
-		}
-	}
-	for _, b := range f.Blocks {
-		if b.Exit == ir.ExitReturn {
-			mark(b)
-		}
-	}
-	return returns
 }
 
 func label(b *ir.Block) string { return fmt.Sprint("$b", b.ID) }

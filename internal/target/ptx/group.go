@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 )
 
 func (e *emitter) collective(v *ir.Value) {
@@ -76,23 +77,10 @@ func abortMayStrand(f *ir.Func, returns []bool) bool {
 	if !aborts || !barriers || !loops {
 		return false
 	}
-	shared := fromOtherItems(f)
+	shared := analysis.Dependents(f, func(v *ir.Value) bool { // on what another item did
+		return v.Op.IsCollective() || v.Op.IsMemory() && v.Access.Flags&ir.ReadOnly == 0
+	})
 	return slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool {
 		return b.Exit == ir.ExitBranch && returns[b.Succs[0].ID] && returns[b.Succs[1].ID] && shared[b.Args[0].ID]
 	})
-}
-
-// fromOtherItems tells, by ID, which values may be computed from what another item did.
-func fromOtherItems(f *ir.Func) []bool {
-	shared := make([]bool, f.NumValues())
-	for changed := true; changed; {
-		changed = false
-		for v := range f.Values {
-			source := v.Op.IsCollective() || v.Op.IsMemory() && v.Access.Flags&ir.ReadOnly == 0
-			if !shared[v.ID] && (source || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return shared[arg.ID] })) {
-				shared[v.ID], changed = true, true
-			}
-		}
-	}
-	return shared
 }

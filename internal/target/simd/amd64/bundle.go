@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/target/simd/spmd"
 )
 
@@ -93,9 +94,7 @@ func (b *bundle) covers(bytes int64) bool {
 
 // bytesOf gives the bytes that a memory op touches, as offsets from an address.
 func bytesOf(v *ir.Value) (base *ir.Value, low, high int64) {
-	for base = v.Args[0]; base.Op == ir.OpOffset; base = base.Args[0] {
-		low += base.Imm
-	}
+	base, low = analysis.ConstantAddress(v.Args[0])
 	return base, low, low + v.Access.Cell.Size()
 }
 

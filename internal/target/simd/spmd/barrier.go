@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // barriers is what a grid needs to run a group in phases. In each phase all
@@ -21,15 +23,12 @@ type barriers struct {
 // splitAtBarriers makes each barrier the end of its block.
 func (g *grid) splitAtBarriers() {
 	g.slots = map[*ir.Value]int64{}
-	for i := 0; i < len(g.kernel.Blocks); i++ {
-		b := g.kernel.Blocks[i]
-		if g.size == [3]int{1, 1, 1} {
-			b.Values = slices.DeleteFunc(b.Values, isBarrier)
-		} else if at := slices.IndexFunc(b.Values, isBarrier); at >= 0 {
-			rest := b.Split(at + 1)
-			b.Jump(rest)
-			g.resumes = append(g.resumes, rest)
-		}
+	if g.size != [3]int{1, 1, 1} {
+		g.resumes = edit.SplitAfter(g.kernel, isBarrier)
+		return
+	}
+	for _, b := range g.kernel.Blocks {
+		b.Values = slices.DeleteFunc(b.Values, isBarrier)
 	}
 }
 
@@ -44,7 +43,7 @@ func (g *grid) barrierAfter(b *ir.Block) int {
 // phases writes the loop that runs one group.
 func (g *grid) phases() {
 	g.reached = g.reserve(8)
-	state := g.loop(g.i32(0))
+	state := edit.BeginLoop(&g.Builder, g.i32(0))
 	g.program.Turns[g.Block] = 1
 	done := g.newBlock()
 	for i, start := range append([]*ir.Block{g.kernel.Entry()}, g.resumes...) {
@@ -68,7 +67,7 @@ func (g *grid) phases() {
 	next := g.control(g.reached)
 	diverged := g.leaveIf(g.Op(ir.OpNe, next, g.control(g.reached+4)))
 	out := g.leaveIf(g.Op(ir.OpEq, next, g.i32(0)))
-	g.repeat(state, next)
+	edit.Continue(&g.Builder, state, next)
 
 	g.Block = diverged
 	for dim, id := range g.group {
@@ -78,24 +77,19 @@ func (g *grid) phases() {
 	g.Block = out
 }
 
-// endsFrom lists the barriers that items can reach next from a block.
+// endsFrom lists, in any order, the barriers that items can reach next from a block.
 func (g *grid) endsFrom(start *ir.Block) (ends []int) {
-	seen := make([]bool, g.kernel.NumBlocks())
-	var visit func(b *ir.Block)
-	visit = func(b *ir.Block) {
-		if seen[b.ID] {
-			return
+	ahead := func(b *ir.Block) []*ir.Block {
+		barrier := g.barrierAfter(b)
+		if barrier == 0 && b.Exit != ir.ExitReturn {
+			return b.Succs
 		}
-		seen[b.ID] = true
-		if barrier := g.barrierAfter(b); barrier == 0 && b.Exit != ir.ExitReturn {
-			for _, succ := range b.Succs {
-				visit(succ)
-			}
-		} else if !slices.Contains(ends, barrier) {
+		if !slices.Contains(ends, barrier) {
 			ends = append(ends, barrier)
 		}
+		return nil
 	}
-	visit(start)
+	analysis.Reach(start, ahead, func(*ir.Block) bool { return true })
 	return ends
 }
 

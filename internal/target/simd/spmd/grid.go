@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // Program is a function that runs groups of a kernel.
@@ -50,6 +51,7 @@ type grid struct {
 	lane       *ir.Value
 	local      *ir.Value // the address of the group's local memory
 	frames     frames
+	ssa        edit.SSA    // for the regions
 	edges      []*ir.Block // they start the code for a row's last items, and for vectors that break an assumption
 	group      [3]*ir.Value
 	begin, end *ir.Value // of a row
@@ -81,6 +83,7 @@ func Vectorise(kernel *ir.Func, lanes int) *Program {
 	g.groups()
 	g.saveValues()
 	g.local.Imm = g.program.Bytes
+	g.ssa.Finish(f)
 
 	f.Order()
 	normalise(f)
@@ -102,18 +105,16 @@ func flatten(kernel *ir.Func) {
 			old = append(old, v)
 		}
 	}
-	entry := kernel.Entry()
-	rest := entry.Values
-	entry.Values = nil
-	b := builder{ir.Builder{Block: entry}}
 	var ids [3]*ir.Value
-	place := b.Typed(ir.OpLocalID, ir.I32)
-	for dim, n := range size {
-		// This division is exact for all numbers up to the largest group's size.
-		quotient := b.Op(ir.OpShrU, b.Op(ir.OpMul, place, b.i32(1<<20/n+1)), b.i32(20))
-		ids[dim], place = b.Op(ir.OpSub, place, b.Op(ir.OpMul, quotient, b.i32(n))), quotient
-	}
-	entry.Values = append(entry.Values, rest...)
+	edit.InsertAfterPhis(kernel.Entry(), nil, func(b *ir.Builder) {
+		const shift = 20 // with which these divisions are exact for all numbers up to the largest group's size
+		i32 := func(x int) *ir.Value { return b.Const(ir.I32, int64(x)) }
+		place := b.Typed(ir.OpLocalID, ir.I32)
+		for dim, n := range size {
+			quotient := b.Op(ir.OpShrU, b.Op(ir.OpMul, place, i32(1<<shift/n+1)), i32(shift))
+			ids[dim], place = b.Op(ir.OpSub, place, b.Op(ir.OpMul, quotient, i32(n))), quotient
+		}
+	})
 	for _, v := range old {
 		v.ReplaceWith(ids[v.Imm])
 	}
@@ -140,7 +141,7 @@ func (g *grid) stop(status Status) {
 
 // groups writes the loop over groups.
 func (g *grid) groups() {
-	state := g.loop(g.control(groupAt), g.control(groupAt+4), g.control(groupAt+8), g.load(ir.I64, g.at(countAt)), g.control(beginAt))
+	state := edit.BeginLoop(&g.Builder, g.control(groupAt), g.control(groupAt+4), g.control(groupAt+8), g.load(ir.I64, g.at(countAt)), g.control(beginAt))
 	g.program.Turns[g.Block] = 1
 	g.group = [3]*ir.Value(state)
 	left := state[3]
@@ -164,7 +165,7 @@ func (g *grid) groups() {
 			next[dim], carry = g.Op(ir.OpSelect, wraps, g.i32(0), next[dim]), g.Op(ir.OpSelect, wraps, g.i32(1), g.i32(0))
 		}
 	}
-	g.repeat(state, next[0], next[1], next[2], g.Op(ir.OpSub, left, g.Const(ir.I64, 1)), g.i32(0))
+	edit.Continue(&g.Builder, state, next[0], next[1], next[2], g.Op(ir.OpSub, left, g.Const(ir.I64, 1)), g.i32(0))
 }
 
 // vector is the place of some neighbouring items in their group.
@@ -197,12 +198,12 @@ func (g *grid) count(dim int, from, to *ir.Value, step int, body func(i *ir.Valu
 		body(from)
 		return
 	}
-	i := g.loop(from)
+	i := edit.BeginLoop(&g.Builder, from)
 	g.program.Turns[g.Block] = (g.size[dim] + step - 1) / step
 	body(i[0])
 	next := g.Op(ir.OpAdd, i[0], g.i32(step))
 	out := g.leaveIf(g.Op(ir.OpLeS, to, next))
-	g.repeat(i, next)
+	edit.Continue(&g.Builder, i, next)
 	g.Block = out
 }
 

@@ -45,8 +45,8 @@ type node struct {
 func newPlan(f *ir.Func, lanes int) *Plan {
 	p := &Plan{Flow: f.Flow(), lanes: lanes, nodes: make([]node, f.NumBlocks()), shapes: make([]Shape, f.NumValues()),
 		early: map[*ir.Loop][]*ir.Block{}}
-	for id, cold := range coldBlocks(f) {
-		p.nodes[id].cold = cold
+	for id, warm := range warmBlocks(f) {
+		p.nodes[id].cold = !warm
 	}
 	p.order()
 	p.analyse()

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // region is a copy of the kernel's blocks from its start or a barrier up to the next barriers.
@@ -16,7 +17,14 @@ type region struct {
 	copies       map[blockCopy]*ir.Block
 	blocks       []*ir.Block
 	origins      map[*ir.Block]*ir.Block
-	values       map[valueIn]*ir.Value
+	values       map[valueIn]*ir.Value // the copies
+	variables    map[*ir.Value]*edit.Variable
+}
+
+// valueIn names a value of the kernel in one copy of its block.
+type valueIn struct {
+	value *ir.Value
+	block *ir.Block
 }
 
 // blockCopy names a copy of a block. A region that starts inside loops has the
@@ -31,7 +39,8 @@ type blockCopy struct {
 // The values in assumed are replaced.
 func (g *grid) copyRegion(start *ir.Block, at vector, assumed map[*ir.Value]*ir.Value, done *ir.Block) {
 	r := &region{grid: g, vector: at, start: start, first: g.Block, done: done, assumed: assumed,
-		copies: map[blockCopy]*ir.Block{}, origins: map[*ir.Block]*ir.Block{}, values: map[valueIn]*ir.Value{}}
+		copies: map[blockCopy]*ir.Block{}, origins: map[*ir.Block]*ir.Block{},
+		values: map[valueIn]*ir.Value{}, variables: map[*ir.Value]*edit.Variable{}}
 	r.first.Jump(r.copyBlock(blockCopy{block: start}))
 	for _, b := range r.blocks {
 		r.connect(b)
@@ -52,7 +61,7 @@ func (r *region) copyBlock(key blockCopy) *ir.Block {
 	r.copies[key], r.origins[b], r.blocks = b, origin, append(r.blocks, b)
 	for _, v := range origin.Values {
 		if !isBarrier(v) && r.known(v) == nil {
-			r.values[r.key(v, b)] = b.Append(b.Func.CloneValue(v))
+			r.values[r.key(v, b)] = edit.CopyValue(b, v)
 		}
 	}
 	if r.barrierAfter(origin) > 0 {
@@ -128,21 +137,19 @@ func (r *region) find(v *ir.Value, b *ir.Block) *ir.Value {
 	if known := r.known(v); known != nil {
 		return known
 	}
-	key := r.key(v, b)
-	switch {
-	case r.values[key] != nil:
-	case b == r.first:
-		r.values[key] = r.restore(v)
-	case len(b.Preds) == 1:
-		r.values[key] = r.find(v, b.Preds[0])
-	default:
-		phi := b.NewPhi(v.Type)
-		r.values[key] = phi
-		for _, pred := range b.Preds {
-			phi.Args = append(phi.Args, r.find(v, pred))
+	if own := r.values[r.key(v, b)]; own != nil {
+		return own
+	}
+	if r.variables[v] == nil {
+		r.variables[v] = r.ssa.Variable(v.Type)
+		r.variables[v].Define = func(b *ir.Block) *ir.Value {
+			if b == r.first {
+				return r.restore(v)
+			}
+			return r.values[valueIn{v, b}]
 		}
 	}
-	return r.values[key]
+	return r.variables[v].AtEnd(b)
 }
 
 // finish ends a block at which items leave the region.

@@ -1,6 +1,9 @@
 package spmd
 
-import "github.com/sickle/sickle/internal/ir"
+import (
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
+)
 
 // frames is the layout of private memory. The frames of a vector's lanes are
 // interleaved word by word, so that one offset in all of them is a plain vector.
@@ -66,20 +69,13 @@ func (r *region) privateHalves(v, low *ir.Value) {
 	high := r.Offset(low, 4*int64(r.lanes))
 	if v.Op == ir.OpLoad {
 		whole := r.Op(ir.OpOr, r.Op(ir.OpZExt, r.load(ir.I32, low)), r.Op(ir.OpShl, r.Op(ir.OpZExt, r.load(ir.I32, high)), r.i32(32)))
-		v.ReplaceWith(r.bitcast(v.Type, whole))
+		v.ReplaceWith(edit.Bitcast(&r.Builder, whole, v.Type))
 		return
 	}
-	whole := r.bitcast(ir.I64, v.Args[1])
+	whole := edit.Bitcast(&r.Builder, v.Args[1], ir.I64)
 	r.store(low, r.Op(ir.OpNarrow, whole))
 	r.store(high, r.Op(ir.OpNarrow, r.Op(ir.OpShrU, whole, r.i32(32))))
 	v.Delete()
-}
-
-func (b *builder) bitcast(t ir.Type, v *ir.Value) *ir.Value {
-	if v.Type == t {
-		return v
-	}
-	return b.Typed(ir.OpBitcast, t, v)
 }
 
 // privatePart accesses the bytes that start shift bits into a word.
