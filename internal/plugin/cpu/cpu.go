@@ -23,7 +23,8 @@ var Backend = plugin.Backend{Name: "cpu", Open: func() ([]plugin.Device, error) 
 	case name == amd64.AVX512.String(), name == "" && supports(amd64.AVX512):
 		isa = amd64.AVX512
 	case name != "" && name != amd64.AVX2.String():
-		return nil, fmt.Errorf("%w: SICKLE_CPU is %q, and must be %s or %s", plugin.ErrSetting, name, amd64.AVX2, amd64.AVX512)
+		return nil, fmt.Errorf("%w: SICKLE_CPU is %q, and must be %s or %s",
+			plugin.ErrSetting, name, amd64.AVX2, amd64.AVX512)
 	}
 	d, err := New(isa)
 	if err != nil {
@@ -34,8 +35,9 @@ var Backend = plugin.Backend{Name: "cpu", Open: func() ([]plugin.Device, error) 
 
 func supports(isa amd64.ISA) bool {
 	x := &features.X86
-	return canCall && x.HasAVX2 && x.HasFMA && x.HasBMI1 && x.HasBMI2 && x.HasPOPCNT &&
-		(isa == amd64.AVX2 || x.HasAVX512F && x.HasAVX512CD && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL)
+	hasAVX2 := x.HasAVX2 && x.HasFMA && x.HasBMI1 && x.HasBMI2 && x.HasPOPCNT
+	hasAVX512 := x.HasAVX512F && x.HasAVX512CD && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL
+	return canCall && hasAVX2 && (isa == amd64.AVX2 || hasAVX512)
 }
 
 type device struct{ info plugin.Info }

@@ -61,13 +61,16 @@ func (t *thread) launch(w *work) error {
 	}
 	unitTime, first := w.unitTime(), int64(0)
 	small := func() bool { return unitTime*float64(w.units-first) < float64(aloneTime) }
-	if w.units == 1 || !w.kernel.Loops && unitTime > 0 && small() {
+	predictable := !w.kernel.Loops && unitTime > 0
+	if w.units == 1 || predictable && small() {
 		_, err := t.run(w, 0, w.units)
 		return err
 	}
 	// Time a sample, unless it could be a large part of a long launch.
 	threads := int64(runtime.GOMAXPROCS(0))
-	if sample := min(w.units/(4*threads), 16); small() && (unitTime > 0 || !w.kernel.Loops || sample > 1) {
+	sample := min(w.units/(4*threads), 16)
+	sampleIsShort := unitTime > 0 || !w.kernel.Loops || sample > 1
+	if small() && sampleIsShort {
 		first = max(sample, 1)
 		start := now()
 		if ok, err := t.run(w, 0, first); !ok {
@@ -168,7 +171,8 @@ func (j *job) take(t *thread, owner bool) (units int64, elapsed time.Duration) {
 			ok, err = t.run(&j.work, first, count)
 		}
 		took := now() - start
-		if units, elapsed = units+count, elapsed+took; took < longest {
+		units, elapsed = units+count, elapsed+took
+		if took < longest {
 			most = max(most, 4*count)
 		} else if took > 8*longest {
 			most = count / 4

@@ -31,7 +31,8 @@ func ceilDiv(x, y int) int { return (x + y - 1) / y }
 func (w *work) plan() error {
 	k, l := w.kernel, w.Launch
 	for dim, size := range k.GroupSize {
-		if l.Items[dim] != l.Groups[dim]*size && !(k.Divisible && dim == 0 && ceilDiv(l.Items[0], size) == l.Groups[0]) {
+		ragged := k.Divisible && dim == 0 && ceilDiv(l.Items[0], size) == l.Groups[0]
+		if l.Items[dim] != l.Groups[dim]*size && !ragged {
 			return fmt.Errorf("%v items do not fill %v groups of %v", l.Items, l.Groups, k.GroupSize)
 		}
 	}
@@ -44,7 +45,8 @@ func (w *work) plan() error {
 	var best uint8
 	for i := range k.Count {
 		w.cut(i)
-		if costs[i] = k.Entries[i].Cost * float32(ceilDiv(int(w.units), threads)); costs[i] < costs[best] {
+		costs[i] = k.Entries[i].Cost * float32(ceilDiv(int(w.units), threads))
+		if costs[i] < costs[best] {
 			best = i
 		}
 	}

@@ -19,7 +19,10 @@ func at[T any](p *pointers, lane uint8, offset int64) *T {
 func (w *worker) access(s *subGroup, pc int32, lanes []uint8) bool {
 	in := &w.code[pc]
 	var p pointers
-	if !w.resolve(s, in, lanes, &p) || in.watched() && w.checking() && !w.watch(s, pc, lanes) {
+	if !w.resolve(s, in, lanes, &p) {
+		return false
+	}
+	if in.watched() && w.checking() && !w.watch(s, pc, lanes) {
 		return false
 	}
 	cell := in.access.Cell
@@ -49,7 +52,8 @@ func (w *worker) resolve(s *subGroup, in *instr, lanes []uint8, p *pointers) boo
 	for _, lane := range lanes {
 		addr := uint64(addrs[lane%width])
 		if addr&(bytes-1) != 0 {
-			return w.fail(s, int(lane), in, "misaligned %s of %d bytes at %#x in %s memory", in.verb(), bytes, addr, in.access.Space)
+			return w.fail(s, int(lane), in, "misaligned %s of %d bytes at %#x in %s memory",
+				in.verb(), bytes, addr, in.access.Space)
 		}
 		if offset := addr - start; offset >= size || offset+bytes > size {
 			if in.access.Space != ir.SpaceGlobal {
@@ -58,7 +62,8 @@ func (w *worker) resolve(s *subGroup, in *instr, lanes []uint8, p *pointers) boo
 			}
 			b := w.useOf(addr)
 			if b == nil || !b.holds(addr, int64(bytes)) {
-				return w.fail(s, int(lane), in, "%s of %d bytes at %#x, outside any live allocation", in.verb(), bytes, addr)
+				return w.fail(s, int(lane), in, "%s of %d bytes at %#x, outside any live allocation",
+					in.verb(), bytes, addr)
 			}
 			start, size, base = b.Addr, uint64(b.Bytes), uint64(uintptr(b.data))
 		}

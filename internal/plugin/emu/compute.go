@@ -98,7 +98,9 @@ var common = map[form]func(*operands){
 	of(ir.OpMul, ir.I64):  func(o *operands) { o.each(func(x, y int64) int64 { return x * y }) },
 	of(ir.OpShl, ir.I64):  func(o *operands) { o.each(func(x, n int64) int64 { return x<<(n&63) | past(n, 64) }) },
 	of(ir.OpShrS, ir.I64): func(o *operands) { o.each(func(x, n int64) int64 { return x>>(n&63) | past(n, 64) }) },
-	of(ir.OpShrU, ir.I64): func(o *operands) { o.each(func(x, n int64) int64 { return int64(uint64(x)>>(n&63)) | past(n, 64) }) },
+	of(ir.OpShrU, ir.I64): func(o *operands) {
+		o.each(func(x, n int64) int64 { return int64(uint64(x)>>(n&63)) | past(n, 64) })
+	},
 
 	of(ir.OpFAdd, ir.F32):       func(o *operands) { o.each(func(x, y int64) int64 { return bits32(f32(x) + f32(y)) }) },
 	of(ir.OpFSub, ir.F32):       func(o *operands) { o.each(func(x, y int64) int64 { return bits32(f32(x) - f32(y)) }) },

@@ -144,7 +144,8 @@ func (w *worker) before(m mark, s *subGroup, lane uint8) bool {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	to, acquired := r.group.since(m.time)|r.subGroups[local/width].since(m.time)|r.items[local].since(m.time), s.clock.acquired[lane]
+	to := r.group.since(m.time) | r.subGroups[local/width].since(m.time) | r.items[local].since(m.time)
+	acquired := s.clock.acquired[lane]
 	return to&acquired != 0 || to&w.relays.closure(acquired) != 0
 }
 

@@ -76,12 +76,14 @@ func compile(f *ir.Func) (*program, error) {
 	}
 	size := f.Kernel.GroupSize
 	if !within(size, Target.MaxGroupDims) || product(size) > Target.MaxGroupSize {
-		return nil, fmt.Errorf("emu: a group of %v is past the limit of %d items within %v", size, Target.MaxGroupSize, Target.MaxGroupDims)
+		return nil, fmt.Errorf("emu: a group of %v is past the limit of %d items within %v",
+			size, Target.MaxGroupSize, Target.MaxGroupDims)
 	}
 	if frame := f.Kernel.FrameBytes; frame < 0 || frame > maxFrameBytes {
 		return nil, fmt.Errorf("emu: %d bytes of variables for each item are past the limit of %d", frame, maxFrameBytes)
 	}
-	c := &compiler{program: &program{Kernel: *f.Kernel, groupItems: product(size)}, register: make([]int32, f.NumValues()), usesLeft: usesInOwnBlock(f)}
+	c := &compiler{program: &program{Kernel: *f.Kernel, groupItems: product(size)},
+		register: make([]int32, f.NumValues()), usesLeft: usesInOwnBlock(f)}
 	c.waits = map[*ir.Block]*ir.Loop{}
 	for _, loop := range analysis.WaitLoops(f, f.Flow()) {
 		c.waits[loop.Header] = loop

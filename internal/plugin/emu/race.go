@@ -93,7 +93,8 @@ func (w *worker) watchPage(p *page, s *subGroup, pc int32, lanes []uint8) bool {
 // rival returns an access in the history that races with a lane's, or nil.
 func (w *worker) rival(h *history, now mark, s *subGroup, lane uint8) *mark {
 	for _, m := range [...]*mark{&h.write, &h.since[0], &h.since[1]} {
-		if m.item != 0 && m.item != now.item && conflict(&w.code[now.pc], &w.code[m.pc]) && !w.before(*m, s, lane) {
+		byAnother := m.item != 0 && m.item != now.item
+		if byAnother && conflict(&w.code[now.pc], &w.code[m.pc]) && !w.before(*m, s, lane) {
 			return m
 		}
 	}
@@ -104,7 +105,8 @@ func (w *worker) rival(h *history, now mark, s *subGroup, lane uint8) *mark {
 func (w *worker) remember(h *history, now mark) {
 	early := h.since[0]
 	passed := early.time < w.clock.barrier && early.item-w.clock.firstItem < uint32(w.groupItems)
-	if early.item == 0 || passed || early.item == now.item && early.pc == now.pc {
+	repeated := early.item == now.item && early.pc == now.pc
+	if early.item == 0 || passed || repeated {
 		h.since[0] = now
 	} else {
 		h.since[1] = now
@@ -126,13 +128,15 @@ func holdValues(histories []history, cells int) bool {
 }
 
 func conflict(a, b *instr) bool {
-	return !(a.op.IsAtomic() && b.op.IsAtomic()) && (a.writes() || b.writes())
+	bothAtomic := a.op.IsAtomic() && b.op.IsAtomic()
+	return !bothAtomic && (a.writes() || b.writes())
 }
 
 func (w *worker) race(s *subGroup, lane uint8, in *instr, earlier mark) bool {
 	group, local := w.split(earlier)
 	other := &w.code[earlier.pc]
-	fault := w.faultAt(s, int(lane), in, "data race in %s memory: this %s and the %s", in.access.Space, in.verb(), other.verb())
+	fault := w.faultAt(s, int(lane), in, "data race in %s memory: this %s and the %s",
+		in.access.Space, in.verb(), other.verb())
 	fault.Other = &plugin.Fault{Pos: other.pos, Group: place(group, w.Groups), Local: place(local, w.GroupSize)}
 	w.stop(fault)
 	return false

@@ -132,7 +132,8 @@ func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
 	if err := s.device.enter("Fill"); err != nil {
 		return err
 	}
-	if n := uint64(len(pattern)); n != 1 && n != 2 && n != 4 || (dst|uint64(bytes))%n != 0 {
+	n := uint64(len(pattern))
+	if supported := n == 1 || n == 2 || n == 4; !supported || (dst|uint64(bytes))%n != 0 {
 		return fmt.Errorf("emu: a pattern of %d bytes does not fit %d bytes at %#x", n, bytes, dst)
 	}
 	pattern = slices.Clone(pattern)
@@ -253,7 +254,7 @@ func (e *event) Since(start plugin.Event) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	if !e.timed || !from.timed || !isClosed(e.done) || !isClosed(from.done) {
+	if timed, done := e.timed && from.timed, isClosed(e.done) && isClosed(from.done); !timed || !done {
 		return 0, errors.New("emu: both events must be timed and done")
 	}
 	return e.time.Sub(from.time), nil

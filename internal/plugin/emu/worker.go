@@ -307,7 +307,8 @@ func (w *worker) runPath(s *subGroup, p path) bool {
 			}
 			way := bit(taken == 0)
 			next, parts := in.next[way], taken != 0 && taken != p.mask
-			if parts || in.yields[way] || len(s.ready) > 0 && s.ready[len(s.ready)-1].pc <= next {
+			overtakes := len(s.ready) > 0 && s.ready[len(s.ready)-1].pc <= next
+			if parts || in.yields[way] || overtakes {
 				s.send(in, 0, taken)
 				s.send(in, 1, p.mask&^taken)
 				return true
@@ -342,5 +343,6 @@ func (w *worker) fail(s *subGroup, lane int, in *instr, format string, args ...a
 }
 
 func (w *worker) faultAt(s *subGroup, lane int, in *instr, format string, args ...any) *plugin.Fault {
-	return &plugin.Fault{Pos: in.pos, Group: w.groupID, Local: place(s.first+lane, w.GroupSize), Msg: fmt.Sprintf(format, args...)}
+	return &plugin.Fault{Pos: in.pos, Group: w.groupID, Local: place(s.first+lane, w.GroupSize),
+		Msg: fmt.Sprintf(format, args...)}
 }

@@ -39,8 +39,10 @@ var ptxOps = table{
 	{ir.OpAtomicLoad, ir.I64}:  "*(volatile $Q$M *)$a",
 	{ir.OpAtomicStore, ir.I32}: "*(volatile $Q$M *)$a = $1",
 	{ir.OpAtomicStore, ir.I64}: "*(volatile $Q$M *)$a = $1",
-	{ir.OpAtomicAdd, ir.F32}:   `asm volatile("atom.$P.add.f32 %0, [%1], %2;" : "=f"($r) : "l"((u64)$a), "f"($1) : "memory")`,
-	{ir.OpAtomicAdd, ir.F64}:   `asm volatile("atom.$P.add.f64 %0, [%1], %2;" : "=d"($r) : "l"((u64)$a), "d"($1) : "memory")`,
+	{ir.OpAtomicAdd, ir.F32}: `asm volatile("atom.$P.add.f32 %0, [%1], %2;" : ` +
+		`"=f"($r) : "l"((u64)$a), "f"($1) : "memory")`,
+	{ir.OpAtomicAdd, ir.F64}: `asm volatile("atom.$P.add.f64 %0, [%1], %2;" : ` +
+		`"=d"($r) : "l"((u64)$a), "d"($1) : "memory")`,
 }
 
 // aroundFaults keeps from the compilers what they get wrong. docs/devices.md says how.
@@ -51,10 +53,13 @@ var aroundFaults = table{
 	{ir.OpMinU, ir.I32}: `asm("min.u32 %0, %1, %2;" : "=r"($r) : "r"($0), "r"($1))`,
 	{ir.OpMaxS, ir.I32}: `asm("max.s32 %0, %1, %2;" : "=r"($r) : "r"($0), "r"($1))`,
 	{ir.OpMaxU, ir.I32}: `asm("max.u32 %0, %1, %2;" : "=r"($r) : "r"($0), "r"($1))`,
-	{ir.OpShrS, ir.I64}: `asm("{ .reg .b32 l, h; .reg .b64 s, t; mov.b64 {l, h}, %1; shr.s32 h, h, 31; mov.b64 s, {h, h}; ` +
+	{ir.OpShrS, ir.I64}: `asm("{ .reg .b32 l, h; .reg .b64 s, t; mov.b64 {l, h}, %1; ` +
+		`shr.s32 h, h, 31; mov.b64 s, {h, h}; ` +
 		`xor.b64 t, %1, s; shr.u64 t, t, %2; xor.b64 %0, t, s; }" : "=l"($r) : "l"($0), "r"($1))`,
-	{ir.OpSelect, ir.F32}: `asm("{ .reg .pred c; setp.ne.u32 c, %1, 0; selp.b32 %0, %2, %3, c; }" : "=f"($r) : "r"((u32)$0), "r"(as_u32($1)), "r"(as_u32($2)))`,
-	{ir.OpSelect, ir.F64}: `asm("{ .reg .pred c; setp.ne.u32 c, %1, 0; selp.f64 %0, %2, %3, c; }" : "=d"($r) : "r"((u32)$0), "d"($1), "d"($2))`,
+	{ir.OpSelect, ir.F32}: `asm("{ .reg .pred c; setp.ne.u32 c, %1, 0; selp.b32 %0, %2, %3, c; }" : ` +
+		`"=f"($r) : "r"((u32)$0), "r"(as_u32($1)), "r"(as_u32($2)))`,
+	{ir.OpSelect, ir.F64}: `asm("{ .reg .pred c; setp.ne.u32 c, %1, 0; selp.f64 %0, %2, %3, c; }" : ` +
+		`"=d"($r) : "r"((u32)$0), "d"($1), "d"($2))`,
 }
 
 var ptxSpaces = map[ir.Space]string{ir.SpaceGlobal: "global", ir.SpaceLocal: "shared"}
@@ -88,6 +93,7 @@ func nonCoherentLoad(v *ir.Value) string {
 		places = append(places, fmt.Sprintf("%%%d", i))
 		outputs = append(outputs, fmt.Sprintf(`"=%s"(%c)`, register, lane))
 	}
-	return fmt.Sprintf(`{ %s %s; asm volatile("ld.global.nc.v%d.%[1]s {%[4]s}, [%%%[3]d];" : %[5]s : "l"((u64)$a)); $M cells = {%[2]s}; $r = cells; }`,
+	return fmt.Sprintf(`{ %s %s; asm volatile("ld.global.nc.v%d.%[1]s {%[4]s}, [%%%[3]d];" : %[5]s : "l"((u64)$a)); `+
+		`$M cells = {%[2]s}; $r = cells; }`,
 		name, strings.Join(names, ", "), v.Imm, strings.Join(places, ", "), strings.Join(outputs, ", "))
 }

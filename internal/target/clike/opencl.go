@@ -24,13 +24,15 @@ type OpenCLOptions struct {
 // OpenCL returns a target that writes OpenCL C 1.2.
 func OpenCL(opts OpenCLOptions) *target.Target {
 	d := &dialect{
-		ops:        common.with(openCLOps),
-		legalize:   legalize.Options{Quirks: opts.Quirks},
-		header:     openCLHeader,
-		qualifiers: map[ir.Space]string{ir.SpaceGlobal: "__global ", ir.SpaceLocal: "__local ", ir.SpacePrivate: "__private "},
-		fence:      "FENCE",
-		lanes:      [4]string{".x", ".y", ".z", ".w"},
-		arena:      opts.Arena,
+		ops:      common.with(openCLOps),
+		legalize: legalize.Options{Quirks: opts.Quirks},
+		header:   openCLHeader,
+		qualifiers: map[ir.Space]string{
+			ir.SpaceGlobal: "__global ", ir.SpaceLocal: "__local ", ir.SpacePrivate: "__private ",
+		},
+		fence: "FENCE",
+		lanes: [4]string{".x", ".y", ".z", ".w"},
+		arena: opts.Arena,
 	}
 	t := d.target(fmt.Sprintf("opencl-arena_%t-%s-sm_%d", opts.Arena, opts.Quirks, opts.SM), ".cl", 1)
 	if opts.SM >= firstSM {

@@ -45,7 +45,8 @@ func (w *writer) isNative(v *ir.Value) bool {
 
 // spelledOut reports whether the writer needs no template for the op.
 func spelledOut(op ir.Op) bool {
-	return op == ir.OpPhi || op == ir.OpResult || op.IsMemory() && !op.IsAtomic()
+	plainAccess := op.IsMemory() && !op.IsAtomic()
+	return op == ir.OpPhi || op == ir.OpResult || plainAccess
 }
 
 func (w *writer) params() (list []string) {

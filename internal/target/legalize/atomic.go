@@ -5,7 +5,8 @@ import "github.com/sickle/sickle/internal/ir"
 // lostOnBus reports whether v is an update of global memory that PCI Express
 // cannot carry. The bus can add integers, swap, and compare and swap.
 func lostOnBus(v *ir.Value) bool {
-	return v.Op.IsAtomicUpdate() && v.Access.Space == ir.SpaceGlobal && (v.Op != ir.OpAtomicAdd || v.Type.IsFloat())
+	addsIntegers := v.Op == ir.OpAtomicAdd && !v.Type.IsFloat()
+	return v.Op.IsAtomicUpdate() && v.Access.Space == ir.SpaceGlobal && !addsIntegers
 }
 
 // atomicLoop replaces one of those updates with a loop of compare-and-swap. It

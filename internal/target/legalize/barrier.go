@@ -44,7 +44,8 @@ func divergentValues(f *ir.Func) []bool {
 	inStep := headersInStep(f)
 	return analysis.Dependents(f, func(v *ir.Value) bool {
 		// At any other phi, items may have come different ways, or gone round different times.
-		return v.Op == ir.OpLocalID || v.Op.IsCollective() || touchesMutable(v) || v.Op == ir.OpPhi && !inStep[v.Block]
+		merges := v.Op == ir.OpPhi && !inStep[v.Block]
+		return merges || v.Op == ir.OpLocalID || v.Op.IsCollective() || touchesMutable(v)
 	})
 }
 
@@ -62,7 +63,8 @@ func headersInStep(f *ir.Func) map[*ir.Block]bool {
 func barrierFreeLatches(loop *ir.Loop) (latches []*ir.Block) {
 	free := map[*ir.Block]bool{} // reached from the header past no barrier
 	for _, b := range loop.Blocks {
-		free[b] = !hasBarrier(b) && (b == loop.Header || slices.ContainsFunc(b.Preds, func(p *ir.Block) bool { return free[p] }))
+		reached := b == loop.Header || slices.ContainsFunc(b.Preds, func(pred *ir.Block) bool { return free[pred] })
+		free[b] = reached && !hasBarrier(b)
 		if free[b] && slices.Contains(b.Succs, loop.Header) {
 			latches = append(latches, b)
 		}

@@ -13,7 +13,10 @@ import (
 //	                          v = shl x vm
 func expandOps(f *ir.Func, opts Options) {
 	lost := func(v *ir.Value) bool { return opts.BusAtomics && lostOnBus(v) }
-	foreign := func(v *ir.Value) bool { return v.Op != ir.OpPhi && (lost(v) || opts.Native == nil || !opts.Native(v)) }
+	foreign := func(v *ir.Value) bool {
+		native := opts.Native != nil && opts.Native(v)
+		return v.Op != ir.OpPhi && (!native || lost(v))
+	}
 	edit.Expand(f, foreign, func(inner *ir.Builder, v *ir.Value) *ir.Value {
 		b := &builder{inner}
 		if lost(v) {

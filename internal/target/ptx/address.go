@@ -34,7 +34,8 @@ func splitConstant(v *ir.Value) (rest *ir.Value, n int64) {
 		if !fitsOffset(n + step) {
 			return v, n
 		}
-		if v, n = next, n+step; v == nil {
+		v, n = next, n+step
+		if v == nil {
 			return nil, n
 		}
 	}

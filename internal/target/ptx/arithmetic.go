@@ -40,7 +40,8 @@ var forms = [ir.NumOps]form{
 
 	ir.OpApproxDiv: {"div.approx", &bitsOf}, ir.OpApproxSqrt: {"sqrt.approx", &bitsOf},
 	ir.OpApproxRsqrt: {"rsqrt.approx", &bitsOf}, ir.OpApproxExp2: {"ex2.approx", &bitsOf},
-	ir.OpApproxLog2: {"lg2.approx", &bitsOf}, ir.OpApproxSin: {"sin.approx", &bitsOf}, ir.OpApproxCos: {"cos.approx", &bitsOf},
+	ir.OpApproxLog2: {"lg2.approx", &bitsOf}, ir.OpApproxSin: {"sin.approx", &bitsOf},
+	ir.OpApproxCos: {"cos.approx", &bitsOf},
 }
 
 // conversions holds the ops that are a cvt.
@@ -50,8 +51,9 @@ var conversions = [ir.NumOps]struct {
 }{
 	ir.OpFloor: {".rmi", &bitsOf, &bitsOf}, ir.OpCeil: {".rpi", &bitsOf, &bitsOf},
 	ir.OpTrunc: {".rzi", &bitsOf, &bitsOf}, ir.OpRoundEven: {".rni", &bitsOf, &bitsOf},
-	ir.OpSExt: {"", &signedOf, &signedOf}, ir.OpZExt: {"", &unsignedOf, &unsignedOf}, ir.OpNarrow: {"", &unsignedOf, &unsignedOf},
-	ir.OpSExt8: {"", &signedOf, &suffixes{ir.I32: ".s8"}}, ir.OpSExt16: {"", &signedOf, &suffixes{ir.I32: ".s16"}},
+	ir.OpSExt: {"", &signedOf, &signedOf}, ir.OpZExt: {"", &unsignedOf, &unsignedOf},
+	ir.OpNarrow: {"", &unsignedOf, &unsignedOf},
+	ir.OpSExt8:  {"", &signedOf, &suffixes{ir.I32: ".s8"}}, ir.OpSExt16: {"", &signedOf, &suffixes{ir.I32: ".s16"}},
 	ir.OpSToF: {".rn", &bitsOf, &signedOf}, ir.OpUToF: {".rn", &bitsOf, &unsignedOf},
 	ir.OpFToS: {".rzi", &signedOf, &bitsOf}, ir.OpFToU: {".rzi", &unsignedOf, &bitsOf},
 	ir.OpFConv: {".rn", &bitsOf, &bitsOf},
@@ -156,7 +158,8 @@ func (e *emitter) shiftSigned64(dst, x string, count *ir.Value) {
 		signs := e.compute(ir.I64, "mov.b64", braced([]string{sign, sign}))
 		e.op("xor.b64", dst, e.compute(ir.I64, "shr.u64", e.compute(ir.I64, "xor.b64", x, signs), e.name(count)), signs)
 	case count.Imm&32 == 0:
-		e.op("mov.b64", dst, braced([]string{e.compute(ir.I32, "shf.r.wrap.b32", low, high, e.name(count)), highBy(count.Imm)}))
+		lowHalf := e.compute(ir.I32, "shf.r.wrap.b32", low, high, e.name(count))
+		e.op("mov.b64", dst, braced([]string{lowHalf, highBy(count.Imm)}))
 	default:
 		e.op("mov.b64", dst, braced([]string{highBy(count.Imm), highBy(31)}))
 	}
@@ -180,7 +183,8 @@ func (e *emitter) divide64(f form, dst, x, y string) {
 	wide, done := e.newLabel(), e.newLabel()
 	high := e.compute(ir.I64, "and.b64", e.compute(ir.I64, "or.b64", x, y), "0xffffffff00000000")
 	e.op("@"+e.compute(ir.Bool, "setp.ne.b64", high, "0")+" bra", wide)
-	e.op("cvt.u64.u32", dst, e.compute(ir.I32, f.opcode+".u32", e.compute(ir.I32, "cvt.u32.u64", x), e.compute(ir.I32, "cvt.u32.u64", y)))
+	x32, y32 := e.compute(ir.I32, "cvt.u32.u64", x), e.compute(ir.I32, "cvt.u32.u64", y)
+	e.op("cvt.u64.u32", dst, e.compute(ir.I32, f.opcode+".u32", x32, y32))
 	e.op("bra", done)
 	e.place(wide)
 	e.op(f.on(ir.I64), dst, x, y)

@@ -55,7 +55,8 @@ func (e *emitter) exit(b, next *ir.Block, returns []bool) {
 		e.phis(to, to.PredIndex(b))
 	case ir.ExitBranch:
 		guard, taken := "@", b.Succs[0]
-		if to = b.Succs[1]; taken == next || to != next && !returns[to.ID] {
+		to = b.Succs[1]
+		if taken == next || to != next && !returns[to.ID] {
 			guard, taken, to = "@!", to, taken
 		}
 		e.op(guard+e.name(b.Args[0])+" bra", label(taken))

@@ -23,7 +23,8 @@ func (e *emitter) collective(v *ir.Value) {
 			e.exitUnless(e.compute(ir.I32, "vote.sync.ballot.b32", e.name(e.f.Bool(true)), mask), mask)
 		}
 	case ir.OpShuffle:
-		e.op("shfl.sync.idx.b32", e.name(v), e.register(v.Args[0]), e.register(v.Args[1]), fmt.Sprint(warpSize-1), e.laneMask())
+		e.op("shfl.sync.idx.b32", e.name(v), e.register(v.Args[0]), e.register(v.Args[1]),
+			fmt.Sprint(warpSize-1), e.laneMask())
 	case ir.OpBallot:
 		e.op("cvt.u64.u32", e.name(v), e.compute(ir.I32, "vote.sync.ballot.b32", e.name(v.Args[0]), e.laneMask()))
 	}
@@ -54,7 +55,8 @@ func (e *emitter) laneMask() string {
 	for dim, name := range slices.Backward(dimensions[:]) {
 		index = e.compute(ir.I32, "mad.lo.s32", index, fmt.Sprint(size[dim]), e.compute(ir.I32, "mov.u32", "%tid."+name))
 	}
-	return e.compute(ir.I32, "selp.b32", full, short, e.compute(ir.Bool, "setp.lt.u32", index, fmt.Sprint(items-items%warpSize)))
+	inFullWarp := e.compute(ir.Bool, "setp.lt.u32", index, fmt.Sprint(items-items%warpSize))
+	return e.compute(ir.I32, "selp.b32", full, short, inFullWarp)
 }
 
 // abortMayStrand reports whether the rest of a group could loop for ever once
@@ -67,7 +69,9 @@ func abortMayStrand(f *ir.Func, returns []bool) bool {
 	for _, b := range f.Blocks {
 		seen[b.ID] = true
 		aborts = aborts || b.Exit == ir.ExitAbort
-		meets := slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.OpBarrier || v.Op == ir.OpSubBarrier })
+		meets := slices.ContainsFunc(b.Values, func(v *ir.Value) bool {
+			return v.Op == ir.OpBarrier || v.Op == ir.OpSubBarrier
+		})
 		if meets && !returns[b.ID] {
 			return true // only an abort ends this kernel
 		}
@@ -81,6 +85,7 @@ func abortMayStrand(f *ir.Func, returns []bool) bool {
 		return v.Op.IsCollective() || v.Op.IsMemory() && v.Access.Flags&ir.ReadOnly == 0
 	})
 	return slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool {
-		return b.Exit == ir.ExitBranch && returns[b.Succs[0].ID] && returns[b.Succs[1].ID] && shared[b.Args[0].ID]
+		chooses := b.Exit == ir.ExitBranch && returns[b.Succs[0].ID] && returns[b.Succs[1].ID]
+		return chooses && shared[b.Args[0].ID]
 	})
 }

@@ -85,7 +85,7 @@ func (e *emitter) atomic(v *ir.Value) {
 		e.op("ld"+order+where+cellSuffixes[cell], e.name(v), operands[0])
 	case v.Op == ir.OpAtomicStore:
 		e.op("st.relaxed"+where+cellSuffixes[cell], operands...)
-	case e.uses[v.ID] == 0 && !ordered && v.Op != ir.OpAtomicSwap && v.Op != ir.OpAtomicCAS:
+	case e.uses[v.ID] == 0 && !ordered && v.Op.IsAtomicUpdate():
 		e.op("red.relaxed"+where+atomicForms[v.Op].on(v.Type), operands...)
 	default:
 		e.op("atom"+order+where+atomicForms[v.Op].on(v.Type), append([]string{e.name(v)}, operands...)...)

@@ -61,7 +61,8 @@ func emit(f *ir.Func, sm int) ([]byte, error) {
 		return nil, fmt.Errorf("ptx: %s must be lowered, and sm_%d at least sm_%d", f.Name, sm, OldestSM)
 	}
 	exposeOffsets(f)
-	e := &emitter{f: f, ampere: sm >= 80, uses: f.UseCounts(), names: make([]string, f.NumValues()), vectors: map[*ir.Value][]string{}}
+	e := &emitter{f: f, ampere: sm >= 80, uses: f.UseCounts(),
+		names: make([]string, f.NumValues()), vectors: map[*ir.Value][]string{}}
 	e.locate(f.Pos)
 	for i, p := range f.Params {
 		if e.uses[p.ID] > 0 {

@@ -177,7 +177,8 @@ func (w *writer) exit(b *ir.Block) {
 
 func (w *writer) entryPoint(function id) {
 	inputs, size := slices.Sorted(maps.Values(w.builtIns)), w.f.Kernel.GroupSize
-	w.entry.add(opEntryPoint, slices.Concat([]uint32{executionModelKernel, function}, literal(target.Entry(w.f)), inputs)...)
+	operands := slices.Concat([]uint32{executionModelKernel, function}, literal(target.Entry(w.f)), inputs)
+	w.entry.add(opEntryPoint, operands...)
 	w.entry.add(opExecutionMode, function, executionModeContractionOff)
 	if w.scalar {
 		const sixteenFloats = 16<<16 | 5 // the hint says that one item fills the lanes already

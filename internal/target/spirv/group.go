@@ -27,7 +27,8 @@ func (w *writer) localID(dimension int64) id {
 		return w.coordinate(builtInLocalInvocationId, dimension)
 	}
 	t, size := w.intType(4), w.f.Kernel.GroupSize
-	index := w.op(opIAdd, t, w.op(opIMul, t, w.builtIn(builtInSubgroupId, t), w.integer(4, int64(w.subGroupSize))), w.lane())
+	first := w.op(opIMul, t, w.builtIn(builtInSubgroupId, t), w.integer(4, int64(w.subGroupSize)))
+	index := w.op(opIAdd, t, first, w.lane())
 	for _, n := range size[:dimension] {
 		index = w.op(opUDiv, t, index, w.integer(4, int64(n)))
 	}
@@ -52,7 +53,8 @@ func (w *writer) collective(v *ir.Value) id {
 		return 0
 	case ir.OpBallot:
 		w.require(capabilityGroups)
-		bit := w.op(opShiftLeftLogical, t, w.op(opSelect, t, w.value(v.Args[0]), w.integer(4, 1), w.integer(4, 0)), w.lane())
+		vote := w.op(opSelect, t, w.value(v.Args[0]), w.integer(4, 1), w.integer(4, 0))
+		bit := w.op(opShiftLeftLogical, t, vote, w.lane())
 		return w.op(opUConvert, w.intType(8), w.op(opGroupIAdd, t, w.integer(4, scopeSubgroup), groupOperationReduce, bit))
 	}
 	scope := w.integer(4, scopeWorkgroup)

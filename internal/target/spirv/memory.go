@@ -75,11 +75,13 @@ func (w *writer) toCell(cell ir.Cell, v *ir.Value) id {
 
 var atomics = [ir.NumOps]opcode{
 	ir.OpAtomicSwap: opAtomicExchange, ir.OpAtomicAdd: opAtomicIAdd, ir.OpAtomicAnd: opAtomicAnd, ir.OpAtomicOr: opAtomicOr,
-	ir.OpAtomicMinS: opAtomicSMin, ir.OpAtomicMinU: opAtomicUMin, ir.OpAtomicMaxS: opAtomicSMax, ir.OpAtomicMaxU: opAtomicUMax,
+	ir.OpAtomicMinS: opAtomicSMin, ir.OpAtomicMinU: opAtomicUMin,
+	ir.OpAtomicMaxS: opAtomicSMax, ir.OpAtomicMaxU: opAtomicUMax,
 }
 
 // ordersAll is the semantics of a barrier and of an ordered atomic op.
-const ordersAll = memorySemanticsSequentiallyConsistentMask | memorySemanticsWorkgroupMemoryMask | memorySemanticsCrossWorkgroupMemoryMask
+const ordersAll = memorySemanticsSequentiallyConsistentMask |
+	memorySemanticsWorkgroupMemoryMask | memorySemanticsCrossWorkgroupMemoryMask
 
 func (w *writer) atomic(v *ir.Value) id {
 	t := w.typeOf(v.Access.Cell.Type())
@@ -101,7 +103,8 @@ func (w *writer) atomic(v *ir.Value) id {
 		w.body.add(opAtomicStore, pointer, scope, semantics, w.value(v.Args[1]))
 		return 0
 	case ir.OpAtomicCAS:
-		return w.op(opAtomicCompareExchange, t, pointer, scope, semantics, semantics, w.value(v.Args[2]), w.value(v.Args[1]))
+		return w.op(opAtomicCompareExchange, t, pointer, scope, semantics, semantics,
+			w.value(v.Args[2]), w.value(v.Args[1]))
 	}
 	return w.op(atomics[v.Op], t, pointer, scope, semantics, w.value(v.Args[1]))
 }

@@ -41,7 +41,8 @@ func (c *compiler) offset(p *value, bytes int64) *value {
 	if bytes == 0 {
 		return p
 	}
-	if m := p.address; p.uniform() && -near < bytes && bytes < near && -near < m.Disp+int32(bytes) && m.Disp+int32(bytes) < near {
+	isNear := func(n int64) bool { return -near < n && n < near }
+	if m := p.address; p.uniform() && isNear(bytes) && isNear(int64(m.Disp)+bytes) {
 		if m.Base == 0 {
 			m.Base = c.scalar(p)
 		}

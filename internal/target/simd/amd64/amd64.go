@@ -73,7 +73,8 @@ func compile(kernel *ir.Func, isa ISA) (*Module, error) {
 	}
 	one := spmd.Vectorise(kernel, 1)
 	if one.Bytes > maxMemory {
-		return nil, fmt.Errorf("%s: a group's variables take %d bytes, and the limit is %d: %w", kernel.Name, one.Bytes, maxMemory, errors.ErrUnsupported)
+		return nil, fmt.Errorf("%s: a group's variables take %d bytes, and the limit is %d: %w",
+			kernel.Name, one.Bytes, maxMemory, errors.ErrUnsupported)
 	}
 	flush := kernel.Kernel.FastMath && !usesFloat64(kernel)
 	scalar := lower(one, options{isa: isa, lanes: 1, flush: flush})

@@ -47,7 +47,8 @@ func (c *compiler) bundleAt(v *ir.Value, later []*ir.Value) *bundle {
 	case shape == spmd.Uniform:
 	case size < 4 && shape.Stride%4 == 0:
 		b := c.collect(v, later, 4)
-		if v.Op == ir.OpLoad && (len(b.members) > 1 || shape.Stride == 4) || b.covers(4) {
+		loadPays := v.Op == ir.OpLoad && (len(b.members) > 1 || shape.Stride == 4)
+		if loadPays || b.covers(4) {
 			return b
 		}
 	case size >= 4 && !isClose(shape.Stride, int(size)):
@@ -60,7 +61,8 @@ func (c *compiler) bundleAt(v *ir.Value, later []*ir.Value) *bundle {
 	return nil
 }
 
-// collect adds to first the later accesses that fit within that many bytes, and that nothing in between keeps apart from it.
+// collect adds to first the later accesses that fit within that many bytes,
+// and that nothing in between keeps apart from it.
 func (c *compiler) collect(first *ir.Value, later []*ir.Value, bytes int64) *bundle {
 	base, start, end := bytesOf(first)
 	b, size := &bundle{base: base, low: start, high: end, members: []*ir.Value{first}}, end-start
@@ -73,9 +75,10 @@ func (c *compiler) collect(first *ir.Value, later []*ir.Value, bytes int64) *bun
 			break
 		}
 		base, low, high := bytesOf(v)
-		alike := size < 4 && high-low < 4 || high-low == size && (low-start)%size == 0
+		bothNarrow, aligned := size < 4 && high-low < 4, high-low == size && (low-start)%size == 0
 		low, high = min(low, b.low), max(high, b.high)
-		if v.Op == first.Op && base == b.base && alike && high-low <= bytes && c.bundles[v] == nil &&
+		fits := base == b.base && (bothNarrow || aligned) && high-low <= bytes
+		if fits && v.Op == first.Op && c.bundles[v] == nil &&
 			(v.Op == ir.OpStore || !slices.ContainsFunc(later[:i], blocks)) {
 			b.low, b.high, b.members = low, high, append(b.members, v)
 		}
@@ -151,7 +154,8 @@ func (c *compiler) storeInBundle(b *bundle, v *ir.Value, x *value) {
 		} else {
 			x = c.with(ir.OpAnd, x, 1<<(8*size)-1)
 		}
-		if x = c.with(ir.OpShl, x, 8*offset); b.bits != nil {
+		x = c.with(ir.OpShl, x, 8*offset)
+		if b.bits != nil {
 			x = c.op(ir.OpOr, x, b.bits)
 		}
 		b.bits = x

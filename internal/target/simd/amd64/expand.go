@@ -25,7 +25,8 @@ func (c *compiler) expand(op ir.Op, t ir.Type, args []*value) *value {
 		return c.op(ir.OpSub, c.op(ir.OpXor, c.op(ir.OpShrU, x, y), sign), sign)
 	case ir.OpRotl:
 		back := c.op(ir.OpSub, constant(ir.I32, 0), y)
-		return c.op(ir.OpOr, c.op(ir.OpShl, x, c.with(ir.OpAnd, y, width-1)), c.op(ir.OpShrU, x, c.with(ir.OpAnd, back, width-1)))
+		left := c.op(ir.OpShl, x, c.with(ir.OpAnd, y, width-1))
+		return c.op(ir.OpOr, left, c.op(ir.OpShrU, x, c.with(ir.OpAnd, back, width-1)))
 	case ir.OpSExt8:
 		return c.with(ir.OpShrS, c.with(ir.OpShl, x, 24), 24)
 	case ir.OpSExt16:
@@ -42,7 +43,8 @@ func (c *compiler) expand(op ir.Op, t ir.Type, args []*value) *value {
 	case ir.OpBitReverse:
 		for step := int64(1); step < width; step *= 2 {
 			low := alternating(step)
-			x = c.op(ir.OpOr, c.with(ir.OpShl, c.with(ir.OpAnd, x, low), step), c.with(ir.OpAnd, c.with(ir.OpShrU, x, step), low))
+			up := c.with(ir.OpShl, c.with(ir.OpAnd, x, low), step)
+			x = c.op(ir.OpOr, up, c.with(ir.OpAnd, c.with(ir.OpShrU, x, step), low))
 		}
 		return x
 	case ir.OpSToF, ir.OpUToF:
@@ -229,5 +231,6 @@ func (c *compiler) floatToInt(signed bool, t ir.Type, x *value) *value {
 	low := c.minus(whole, high, float(ir.F64, 0x1p32))
 	lowBits := func(v *value) *value { return c.typed(ir.OpBitcast, t, c.op(ir.OpFAdd, v, float(ir.F64, 0x1.8p52))) }
 	inRange := c.op(ir.OpFLt, c.op(ir.OpFAbs, x), float(ir.F64, 0x1p63))
-	return c.op(ir.OpSelect, inRange, c.op(ir.OpOr, c.with(ir.OpShl, lowBits(high), 32), c.low(lowBits(low))), constant(t, math.MinInt64))
+	joined := c.op(ir.OpOr, c.with(ir.OpShl, lowBits(high), 32), c.low(lowBits(low)))
+	return c.op(ir.OpSelect, inRange, joined, constant(t, math.MinInt64))
 }

@@ -7,7 +7,9 @@ import (
 	"github.com/sickle/sickle/internal/target/simd/amd64/x86"
 )
 
-var floatForms = map[ir.Op]x86.Float{ir.OpFAdd: x86.FAdd, ir.OpFSub: x86.FSub, ir.OpFMul: x86.FMul, ir.OpFDiv: x86.FDiv, ir.OpSqrt: x86.Sqrt}
+var floatForms = map[ir.Op]x86.Float{
+	ir.OpFAdd: x86.FAdd, ir.OpFSub: x86.FSub, ir.OpFMul: x86.FMul, ir.OpFDiv: x86.FDiv, ir.OpSqrt: x86.Sqrt,
+}
 
 // roundings are immediates of x86.Round.
 var roundings = map[ir.Op]int64{ir.OpRoundEven: 8, ir.OpFloor: 9, ir.OpCeil: 10, ir.OpTrunc: 11}

@@ -72,7 +72,8 @@ func (c *compiler) enter(b *ir.Block) {
 	}
 	loop := c.program.Flow.LoopOf(b)
 	header := loop != nil && loop.Header == b
-	if !c.active.some && len(c.waiting) > 0 && (header || c.worthSkipping(b)) {
+	mayBeEmpty := !c.active.some && len(c.waiting) > 0
+	if mayBeEmpty && (header || c.worthSkipping(b)) {
 		run, skip := c.Branch(c.anyLane(c.active.mask))
 		c.Block = skip
 		c.goOn(c.waiting)
@@ -188,7 +189,9 @@ func (c *compiler) phiVariable(phi *ir.Value) *value {
 }
 
 func (c *compiler) find(waiting []cohort, b *ir.Block) (int, bool) {
-	return slices.BinarySearchFunc(waiting, b, func(g cohort, b *ir.Block) int { return c.program.Place(g.block) - c.program.Place(b) })
+	return slices.BinarySearchFunc(waiting, c.program.Place(b), func(g cohort, place int) int {
+		return c.program.Place(g.block) - place
+	})
 }
 
 // cohortAt is the cohort that waits at b, or else an empty one.

@@ -55,7 +55,8 @@ func (c *compiler) scatter(cell ir.Cell, p, x *value) *value {
 	laneBytes := max(size, s.index.size())
 	mems, masks := c.operands(s, laneBytes), c.activeParts(laneBytes)
 	for i, part := range c.widened(c.parts(x), size, laneBytes) {
-		c.Emit(x86.Inst{Form: x86.Scatter[s.index.size()/8].Of(size), Args: [4]x86.Reg{part}, Mem: mems[i], Mask: masks[i], Len: c.width})
+		form := x86.Scatter[s.index.size()/8].Of(size)
+		c.Emit(x86.Inst{Form: form, Args: [4]x86.Reg{part}, Mem: mems[i], Mask: masks[i], Len: c.width})
 	}
 	return nil
 }

@@ -82,7 +82,8 @@ func (c *compiler) acrossLanes(op ir.Op, x *value) *value {
 			if registers := distance / c.perRegister(size); registers > 0 {
 				return parts[i^registers]
 			}
-			return c.vector(x86.Permute, 0, c.vectorOf(4, func(word int) int64 { return int64(word ^ distance*size/4) }), parts[i])
+			partners := c.vectorOf(4, func(word int) int64 { return int64(word ^ distance*size/4) })
+			return c.vector(x86.Permute, 0, partners, parts[i])
 		})})
 	}
 	return &value{typ: x.typ, reg: c.single(x86.FromVec.Of(size), 0, x.parts[0])}

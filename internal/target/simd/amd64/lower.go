@@ -46,7 +46,8 @@ func lower(p *spmd.Program, o options) function {
 		const masked, flushResults, flushOperands = 0x1F80, 0x8000, 0x40
 		c.control = c.Reserve(4)
 		c.Emit(x86.Inst{Form: x86.StoreControl, Mem: c.control})
-		c.Emit(x86.Inst{Form: x86.LoadControl, Mem: c.Data(binary.LittleEndian.AppendUint32(nil, masked|flushResults|flushOperands))})
+		flushing := c.Data(binary.LittleEndian.AppendUint32(nil, masked|flushResults|flushOperands))
+		c.Emit(x86.Inst{Form: x86.LoadControl, Mem: flushing})
 	}
 	c.openTallies(f)
 	c.blocks()
@@ -120,7 +121,8 @@ func (c *compiler) lowerValue(v *ir.Value) {
 // define records v's value. One that the plan calls varying is made a vector
 // even if it is known to be simpler, so that it may be used with no lane active.
 func (c *compiler) define(v *ir.Value, x *value) {
-	if x != nil && x.typ != ir.Bool && x.parts == nil && c.program.Shape(v).Kind != spmd.Linear {
+	scalar := x != nil && x.typ != ir.Bool && x.parts == nil
+	if scalar && c.program.Shape(v).Kind != spmd.Linear {
 		x = &value{typ: x.typ, parts: c.parts(x)}
 	}
 	c.values[v.ID] = x

@@ -204,7 +204,8 @@ func (c *compiler) blend(m, x, y *value) *value {
 		return &value{typ: x.typ, reg: pick(16, c.wholeMask(m), c.scalar(x), c.scalar(y))}
 	}
 	masks, xs, ys := c.maskParts(m, size), c.parts(x), c.parts(y)
-	return &value{typ: x.typ, parts: c.registers(size, func(i int) x86.Reg { return pick(c.width, masks[i], xs[i], ys[i]) })}
+	parts := c.registers(size, func(i int) x86.Reg { return pick(c.width, masks[i], xs[i], ys[i]) })
+	return &value{typ: x.typ, parts: parts}
 }
 
 // anyLane returns a comparison that holds if m does in some lane.

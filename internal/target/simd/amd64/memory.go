@@ -48,7 +48,8 @@ func (c *compiler) loadOp(v *ir.Value, cell ir.Cell, p *value) *value {
 	x := c.through(v.Args[0], p, int(cell.Size()), cell.Type(), func(p *value) *value { return c.load(cell, p) })
 	// Each form of a uniform value is loaded by itself. Where another thread may
 	// write in between, an index could then differ from the one that was checked.
-	if mayChange := v.Access.Space == ir.SpaceGlobal && v.Access.Flags&ir.ReadOnly == 0; mayChange && (v.Op.IsAtomic() || !v.Type.IsFloat()) {
+	mayChange := v.Access.Space == ir.SpaceGlobal && v.Access.Flags&ir.ReadOnly == 0
+	if mayChange && (v.Op.IsAtomic() || !v.Type.IsFloat()) {
 		x.splat, x.extended = 0, 0
 	}
 	return x
@@ -76,11 +77,13 @@ func (c *compiler) addTo(p, x *value) {
 // its uniform address, or nil if it does anything else.
 func (c *compiler) increment(store *ir.Value) *value {
 	p, sum := store.Args[0], store.Args[1]
-	if sum.Op != ir.OpAdd || c.uses[sum.ID] != 1 || store.Access.Cell.Size() < 4 || !c.of(p).uniform() || !c.of(sum).uniform() {
+	storesSum := sum.Op == ir.OpAdd && c.uses[sum.ID] == 1 && store.Access.Cell.Size() >= 4
+	if !storesSum || !c.of(p).uniform() || !c.of(sum).uniform() {
 		return nil
 	}
 	for _, v := range slices.Backward(store.Block.Values[:slices.Index(store.Block.Values, store)]) {
-		if i := slices.Index(sum.Args, v); i >= 0 && v.Op == ir.OpLoad && v.Args[0] == p && v.Access.Cell == store.Access.Cell && c.of(sum.Args[1-i]).uniform() {
+		loadsCell := v.Op == ir.OpLoad && v.Args[0] == p && v.Access.Cell == store.Access.Cell
+		if i := slices.Index(sum.Args, v); i >= 0 && loadsCell && c.of(sum.Args[1-i]).uniform() {
 			return c.of(sum.Args[1-i])
 		} else if v.Op.Effect() >= ir.Writes {
 			break
@@ -151,7 +154,8 @@ func (c *compiler) load(cell ir.Cell, p *value) *value {
 		m, masks := c.address(p), c.activeParts(v.size())
 		v.parts = c.registers(v.size(), func(i int) x86.Reg {
 			in := x86.Inst{Form: cellForms[cell].loadVector, Mem: m.Plus(i * c.perRegister(v.size()) * size), Len: c.width}
-			if in.Mask, in.Zero = masks[i], masks[i] != 0; in.Zero && c.isa == AVX2 {
+			in.Mask, in.Zero = masks[i], masks[i] != 0
+			if in.Zero && c.isa == AVX2 {
 				in = x86.Inst{Form: x86.MaskedLoad.Of(size), Args: [4]x86.Reg{masks[i]}, Mem: in.Mem, Len: c.width}
 			}
 			return c.Emit(in)
@@ -161,7 +165,9 @@ func (c *compiler) load(cell ir.Cell, p *value) *value {
 	case c.active.mask.is(1):
 		return s.load(cell)
 	default:
-		v = c.unmasked(c.mapped(p, size), v.typ, func() *value { return c.load(cell, p) }, func() *value { return c.gatherCells(cell, p) })
+		v = c.unmasked(c.mapped(p, size), v.typ,
+			func() *value { return c.load(cell, p) },
+			func() *value { return c.gatherCells(cell, p) })
 	}
 	v.natural = cell == ir.CellU8 || cell == ir.CellU16
 	return v
@@ -203,7 +209,9 @@ func (c *compiler) store(cell ir.Cell, p, x *value) *value {
 		s.store(x)
 	default:
 		all := c.op(ir.OpEq, c.laneBits(c.active.mask), c.laneBits(allLanes))
-		c.unmasked(all, ir.Void, func() *value { return c.store(cell, p, x) }, func() *value { return c.scatter(cell, p, x) })
+		c.unmasked(all, ir.Void,
+			func() *value { return c.store(cell, p, x) },
+			func() *value { return c.scatter(cell, p, x) })
 	}
 	return nil
 }
@@ -215,8 +223,9 @@ func (c *compiler) storeVector(cell ir.Cell, m x86.Mem, x, mask x86.Reg) {
 	case mask != 0:
 		in.Form, in.Args, in.Mask = x86.MaskedStore.Of(size), [4]x86.Reg{mask, x}, 0
 	case size < 4: // pack the cells at the start of each half, and then bring those together
-		packed := c.vector(x86.ShuffleBytes, 0, x, c.vectorOf(1, func(i int) int64 { return int64((i/size*4 + i%size) % 16) }))
-		in.Args[0] = c.vector(x86.Permute, 0, c.vectorOf(4, func(i int) int64 { return int64((i/size*4 + i%size) % 8) }), packed)
+		source := func(i int) int64 { return int64(i/size*4 + i%size) }
+		packed := c.vector(x86.ShuffleBytes, 0, x, c.vectorOf(1, func(i int) int64 { return source(i) % 16 }))
+		in.Args[0] = c.vector(x86.Permute, 0, c.vectorOf(4, func(i int) int64 { return source(i) % 8 }), packed)
 		in.Form, in.Len = [...]*x86.Form{1: x86.StoreFloat[1], 2: x86.StoreVector[0]}[size], 16
 	}
 	c.Emit(in)

@@ -62,7 +62,8 @@ func (m *Module) encode() []byte {
 func Decode(data []byte) (*Module, error) {
 	m := &Module{Code: data[min(len(data), headerBytes):]}
 	_, err := binary.Decode(data, binary.LittleEndian, &m.Header)
-	if err != nil || m.Count == 0 || m.Count > MaxEntries || int(m.Entries[m.Count-1].Offset) >= len(m.Code) {
+	counted := err == nil && 0 < m.Count && m.Count <= MaxEntries
+	if !counted || int(m.Entries[m.Count-1].Offset) >= len(m.Code) {
 		return nil, fmt.Errorf("these %d bytes are not an amd64 module", len(data))
 	}
 	return m, nil

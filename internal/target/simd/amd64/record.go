@@ -43,7 +43,8 @@ func (c *compiler) storeRecords(p *value, fields []*value) {
 		rows := c.transposed(columns)
 		for lane := range perRegister {
 			row, block := lane%len(rows), lane/len(rows)
-			in := x86.Inst{Form: x86.StoreVector[0], Args: [4]x86.Reg{rows[row]}, Mem: address(first + lane), Len: recordBytes}
+			in := x86.Inst{Form: x86.StoreVector[0], Args: [4]x86.Reg{rows[row]},
+				Mem: address(first + lane), Len: recordBytes}
 			if block > 0 {
 				in.Form, in.Imm, in.Len = x86.StoreBlock, int64(block), c.width
 			}

@@ -13,10 +13,12 @@ type integerForms struct{ register, immediate x86.Pair }
 var scalarForms = map[ir.Op]integerForms{
 	ir.OpSub: {register: x86.Sub}, ir.OpMul: {x86.Mul, x86.MulImm},
 	ir.OpMulHiS: {register: x86.MulHiS}, ir.OpMulHiU: {register: x86.MulHiU},
-	ir.OpDivS: {register: x86.DivS}, ir.OpDivU: {register: x86.DivU}, ir.OpRemS: {register: x86.RemS}, ir.OpRemU: {register: x86.RemU},
+	ir.OpDivS: {register: x86.DivS}, ir.OpDivU: {register: x86.DivU},
+	ir.OpRemS: {register: x86.RemS}, ir.OpRemU: {register: x86.RemU},
 	ir.OpAnd: {x86.And, x86.AndImm}, ir.OpOr: {x86.Or, x86.OrImm}, ir.OpXor: {x86.Xor, x86.XorImm},
-	ir.OpShl: {x86.Shl, x86.ShlImm}, ir.OpShrS: {x86.Sar, x86.SarImm}, ir.OpShrU: {x86.Shr, x86.ShrImm}, ir.OpRotl: {immediate: x86.RolImm},
-	ir.OpClz: {register: x86.Lzcnt}, ir.OpCtz: {register: x86.Tzcnt}, ir.OpPopcount: {register: x86.Popcnt},
+	ir.OpShl: {x86.Shl, x86.ShlImm}, ir.OpShrS: {x86.Sar, x86.SarImm}, ir.OpShrU: {x86.Shr, x86.ShrImm},
+	ir.OpRotl: {immediate: x86.RolImm},
+	ir.OpClz:  {register: x86.Lzcnt}, ir.OpCtz: {register: x86.Tzcnt}, ir.OpPopcount: {register: x86.Popcnt},
 	ir.OpSExt: {register: x86.Pair{x86.Extend}}, ir.OpZExt: {register: x86.Mov},
 	ir.OpSExt8: {register: x86.Pair{x86.LoadS8}}, ir.OpSExt16: {register: x86.Pair{x86.LoadS16}},
 }
@@ -79,7 +81,8 @@ func (c *compiler) scalarOp(op ir.Op, t ir.Type, args []*value) *value {
 
 // isNatural reports whether an op with that second operand gives an I32 that is not negative.
 func isNatural(op ir.Op, t ir.Type, y *value) bool {
-	return t == ir.I32 && y.isConstant() && (op == ir.OpAnd && y.bits >= 0 || op == ir.OpShrU && y.bits&31 > 0)
+	clearsSign := op == ir.OpAnd && y.bits >= 0 || op == ir.OpShrU && y.bits&31 > 0
+	return t == ir.I32 && y.isConstant() && clearsSign
 }
 
 // immediateOf is the constant y as an operand of op.

@@ -78,7 +78,8 @@ func (s strided) load(cell ir.Cell) *value {
 				present, shifts[word] = present|1<<word, int64(at%4*8)
 				return int64(at / 4)
 			})
-			words := s.vector(x86.Permute, 0, order, s.Emit(x86.Inst{Form: x86.LoadVector[0], Mem: s.lowest.Plus(chunk), Len: uint8(s.chunkBytes)}))
+			loaded := s.Emit(x86.Inst{Form: x86.LoadVector[0], Mem: s.lowest.Plus(chunk), Len: uint8(s.chunkBytes)})
+			words := s.vector(x86.Permute, 0, order, loaded)
 			result = s.blendWords(present, words, result)
 		}
 		if s.size < 4 {
@@ -152,5 +153,6 @@ func (s strided) storeNarrow(part, chunk int, words x86.Reg) {
 		packed := s.vector(x86.PackBytes, 0, words)
 		placed = s.vector(x86.ShuffleBytes, 0, s.vector(x86.ShuffleBlocks, 0, packed, packed), indexes)
 	}
-	s.Emit(x86.Inst{Form: x86.StoreBytes, Args: [4]x86.Reg{placed}, Mem: s.lowest.Plus(chunk), Mask: s.constantMask(present), Len: s.width})
+	s.Emit(x86.Inst{Form: x86.StoreBytes, Args: [4]x86.Reg{placed}, Mem: s.lowest.Plus(chunk),
+		Mask: s.constantMask(present), Len: s.width})
 }

@@ -77,7 +77,8 @@ func (c *compiler) as(t ir.Type, v *value) *value {
 	if v.address != (x86.Mem{}) {
 		return &value{typ: t, reg: c.scalar(v), stride: v.stride}
 	}
-	return &value{typ: t, known: v.known, bits: ir.Canonical(t, v.bits), reg: v.reg, home: v.home, stride: v.stride, parts: v.parts}
+	return &value{typ: t, known: v.known, bits: ir.Canonical(t, v.bits),
+		reg: v.reg, home: v.home, stride: v.stride, parts: v.parts}
 }
 
 // bitcast is the same bits under another type of that size.
@@ -224,9 +225,11 @@ func (c *compiler) joined(halves []x86.Reg) []x86.Reg {
 func (c *compiler) lowWords(parts []x86.Reg) []x86.Reg {
 	return c.registers(4, func(i int) x86.Reg {
 		if c.isa == AVX512 {
-			return c.vector(x86.PermuteTwo, 0, parts[2*i], c.vectorOf(4, func(i int) int64 { return 2 * int64(i) }), parts[2*i+1])
+			evens := c.vectorOf(4, func(i int) int64 { return 2 * int64(i) })
+			return c.vector(x86.PermuteTwo, 0, parts[2*i], evens, parts[2*i+1])
 		}
-		return c.vector(x86.PermuteQuads, 0b11_01_10_00, c.vector(x86.ShuffleWords, 0b10_00_10_00, parts[2*i], parts[2*i+1]))
+		evens := c.vector(x86.ShuffleWords, 0b10_00_10_00, parts[2*i], parts[2*i+1])
+		return c.vector(x86.PermuteQuads, 0b11_01_10_00, evens)
 	})
 }
 

@@ -10,9 +10,12 @@ import (
 
 var laneForms = map[ir.Op]integerForms{
 	ir.OpAdd: {register: x86.VAdd}, ir.OpSub: {register: x86.VSub}, ir.OpMul: {register: x86.VMul},
-	ir.OpAnd: {register: x86.Pair{x86.VAnd, x86.VAnd}}, ir.OpOr: {register: x86.Pair{x86.VOr, x86.VOr}}, ir.OpXor: {register: x86.Pair{x86.VXor, x86.VXor}},
-	ir.OpShl: {x86.VShl, x86.VShlImm}, ir.OpShrS: {x86.VSar, x86.VSarImm}, ir.OpShrU: {x86.VShr, x86.VShrImm}, ir.OpRotl: {x86.VRol, x86.VRolImm},
-	ir.OpMinS: {register: x86.VMinS}, ir.OpMinU: {register: x86.VMinU}, ir.OpMaxS: {register: x86.VMaxS}, ir.OpMaxU: {register: x86.VMaxU},
+	ir.OpAnd: {register: x86.Pair{x86.VAnd, x86.VAnd}}, ir.OpOr: {register: x86.Pair{x86.VOr, x86.VOr}},
+	ir.OpXor: {register: x86.Pair{x86.VXor, x86.VXor}},
+	ir.OpShl: {x86.VShl, x86.VShlImm}, ir.OpShrS: {x86.VSar, x86.VSarImm},
+	ir.OpShrU: {x86.VShr, x86.VShrImm}, ir.OpRotl: {x86.VRol, x86.VRolImm},
+	ir.OpMinS: {register: x86.VMinS}, ir.OpMinU: {register: x86.VMinU},
+	ir.OpMaxS: {register: x86.VMaxS}, ir.OpMaxU: {register: x86.VMaxU},
 }
 
 var conversionForms = map[ir.Op][2]x86.Pair{
@@ -76,7 +79,8 @@ func (c *compiler) toI32(x *value) *value {
 // cheapProduct multiplies without the slow general instruction, or returns nil.
 func (c *compiler) cheapProduct(x, y *value) *value {
 	unsigned := func(v *value) bool {
-		return v.narrow != nil && !v.signed || v.isConstant() && uint64(v.bits) <= math.MaxUint32
+		zeroExtended := v.narrow != nil && !v.signed
+		return zeroExtended || v.isConstant() && uint64(v.bits) <= math.MaxUint32
 	}
 	isPower := func(n int64) bool { return y.isConstant() && n > 0 && n&(n-1) == 0 }
 	times := func(power int64) *value { return c.with(ir.OpShl, x, int64(bits.TrailingZeros64(uint64(power)))) }

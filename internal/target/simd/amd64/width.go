@@ -44,17 +44,20 @@ func vectorForms(kernel *ir.Func, o options, divisible bool) (forms []function) 
 	}
 	w := survey(narrow)
 	registers, scatters := 2, w.scattered > maxScatteredShare*(w.work32+w.work64)
-	if (w.loops || w.work32+w.work64 > longChain && !narrow.Speculates) && !w.divergent && !scatters {
+	latencyBound := w.loops || w.work32+w.work64 > longChain && !narrow.Speculates
+	if latencyBound && !w.divergent && !scatters {
 		registers = 4
 	}
-	if o.maskLane = 4; w.work64 > w.work32 {
+	o.maskLane = 4
+	if w.work64 > w.work32 {
 		o.maskLane, registers = 8, registers/2
 	}
 	if kernel.NumValues() > maxWideValues || kernel.Kernel.FrameBytes > maxWideFrame {
 		registers = 1
 	}
 	compile := func(lanes int) function {
-		if o.lanes = lanes; lanes == native {
+		o.lanes = lanes
+		if lanes == native {
 			return lower(narrow, o)
 		}
 		return lower(spmd.Vectorise(kernel, lanes), o)
@@ -71,7 +74,8 @@ func vectorForms(kernel *ir.Func, o options, divisible bool) (forms []function) 
 		}
 		best = narrower
 	}
-	if forms = []function{best}; best.lanes > native && divisible && w.loops {
+	forms = []function{best}
+	if best.lanes > native && divisible && w.loops {
 		f := compile(native)
 		f.Cycles = latencyCost * max(f.Cycles, best.Cycles)
 		forms = append(forms, f)

@@ -141,7 +141,8 @@ func (g *grid) stop(status Status) {
 
 // groups writes the loop over groups.
 func (g *grid) groups() {
-	state := edit.BeginLoop(&g.Builder, g.control(groupAt), g.control(groupAt+4), g.control(groupAt+8), g.load(ir.I64, g.at(countAt)), g.control(beginAt))
+	state := edit.BeginLoop(&g.Builder, g.control(groupAt), g.control(groupAt+4), g.control(groupAt+8),
+		g.load(ir.I64, g.at(countAt)), g.control(beginAt))
 	g.program.Turns[g.Block] = 1
 	g.group = [3]*ir.Value(state)
 	left := state[3]
@@ -160,7 +161,8 @@ func (g *grid) groups() {
 	g.leaveIf(last).Return()
 	next, carry := g.group, g.i32(1)
 	for dim := range next {
-		if next[dim] = g.Op(ir.OpAdd, next[dim], carry); dim < 2 {
+		next[dim] = g.Op(ir.OpAdd, next[dim], carry)
+		if dim < 2 {
 			wraps := g.Op(ir.OpEq, next[dim], g.control(groupsAt+4*int64(dim)))
 			next[dim], carry = g.Op(ir.OpSelect, wraps, g.i32(0), next[dim]), g.Op(ir.OpSelect, wraps, g.i32(1), g.i32(0))
 		}
@@ -228,7 +230,8 @@ func (g *grid) vector(start *ir.Block, at vector) {
 	} else {
 		g.Block.Jump(edge)
 	}
-	if g.Block = edge; len(edge.Preds) > 0 {
+	g.Block = edge
+	if len(edge.Preds) > 0 {
 		if main {
 			g.edges = append(g.edges, edge)
 		}

@@ -61,7 +61,8 @@ func (c *closer) crosses(v *ir.Value, from, to *ir.Block) bool {
 	for loop != nil && !loop.Contains(from) {
 		loop = loop.Parent
 	}
-	return c.warm[from.ID] && !c.warm[to.ID] || loop != nil && !loop.Contains(to)
+	entersCold := c.warm[from.ID] && !c.warm[to.ID]
+	return entersCold || loop != nil && !loop.Contains(to)
 }
 
 // variable gives v under the name that it has in each block.

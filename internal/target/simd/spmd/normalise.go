@@ -61,7 +61,8 @@ func delaySteps(f *ir.Func) {
 				continue
 			}
 			b := step.Block
-			if !slices.ContainsFunc(b.Values[len(b.Phis()):], func(user *ir.Value) bool { return slices.Contains(user.Args, step) }) {
+			usesStep := func(user *ir.Value) bool { return slices.Contains(user.Args, step) }
+			if !slices.ContainsFunc(b.Values[len(b.Phis()):], usesStep) {
 				b.Values = append(slices.DeleteFunc(b.Values, func(other *ir.Value) bool { return other == step }), step)
 			}
 		}

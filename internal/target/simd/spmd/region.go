@@ -73,7 +73,9 @@ func (r *region) copyBlock(key blockCopy) *ir.Block {
 		if restarted != nil && !restarted.Contains(succ) {
 			restarted = nil
 		}
-		if loop := r.plan.Flow.LoopOf(succ); restarted == nil && loop != nil && loop.Header == succ && loop.Contains(r.start) {
+		loop := r.plan.Flow.LoopOf(succ)
+		restarts := loop != nil && loop.Header == succ && loop.Contains(r.start)
+		if restarts && restarted == nil {
 			restarted = loop
 		}
 		next := r.copyBlock(blockCopy{succ, restarted})

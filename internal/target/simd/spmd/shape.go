@@ -33,7 +33,8 @@ func (p *Plan) Shape(v *ir.Value) Shape {
 }
 
 func shaped(kind Kind, t ir.Type, stride int64) Shape {
-	if stride = ir.Canonical(t, stride); kind == Irregular || kind == Likely && stride == 0 {
+	stride = ir.Canonical(t, stride)
+	if kind == Irregular || kind == Likely && stride == 0 {
 		return Varying
 	}
 	return Shape{kind, stride}

@@ -68,7 +68,8 @@ func (r *region) private(v *ir.Value) {
 func (r *region) privateHalves(v, low *ir.Value) {
 	high := r.Offset(low, 4*int64(r.lanes))
 	if v.Op == ir.OpLoad {
-		whole := r.Op(ir.OpOr, r.Op(ir.OpZExt, r.load(ir.I32, low)), r.Op(ir.OpShl, r.Op(ir.OpZExt, r.load(ir.I32, high)), r.i32(32)))
+		lowHalf, highHalf := r.Op(ir.OpZExt, r.load(ir.I32, low)), r.Op(ir.OpZExt, r.load(ir.I32, high))
+		whole := r.Op(ir.OpOr, lowHalf, r.Op(ir.OpShl, highHalf, r.i32(32)))
 		v.ReplaceWith(edit.Bitcast(&r.Builder, whole, v.Type))
 		return
 	}

@@ -34,10 +34,12 @@ func (g *grid) speculate(at vector, edge *ir.Block) map[*ir.Value]*ir.Value {
 	visited := make([]bool, g.kernel.NumValues())
 	var visit func(v *ir.Value)
 	visit = func(v *ir.Value) {
-		if visited[v.ID] || v.Op.IsMemory() || v.Type.IsFloat() || g.plan.Shape(v).Kind == Linear {
+		unpredictable := v.Op.IsMemory() || v.Type.IsFloat()
+		if visited[v.ID] || unpredictable || g.plan.Shape(v).Kind == Linear {
 			return
 		}
-		if visited[v.ID] = true; s.line(v).first == nil {
+		visited[v.ID] = true
+		if s.line(v).first == nil {
 			for _, arg := range v.Args {
 				visit(arg)
 			}
@@ -53,7 +55,8 @@ func (g *grid) speculate(at vector, edge *ir.Block) map[*ir.Value]*ir.Value {
 			}
 		}
 		// Only checks are tested: a mask costs less than leaving the main code.
-		if i := slices.IndexFunc(b.Succs, g.plan.Cold); i >= 0 && b.Exit == ir.ExitBranch && g.plan.Shape(b.Args[0]) != Uniform {
+		divergent := b.Exit == ir.ExitBranch && g.plan.Shape(b.Args[0]) != Uniform
+		if i := slices.IndexFunc(b.Succs, g.plan.Cold); i >= 0 && divergent {
 			s.expect(b.Args[0], i == 1)
 		}
 	}
@@ -194,11 +197,13 @@ func (s *speculator) requireOrder(op ir.Op, x, y line, outcome bool) {
 
 // expect requires a check to pass, if it compares lines.
 func (s *speculator) expect(ok *ir.Value, outcome bool) {
-	if !ok.Op.IsComparison() || ok.Op == ir.OpEq || ok.Op == ir.OpNe || s.assumed[ok] != nil {
+	orders := ok.Op.IsComparison() && ok.Op != ir.OpEq && ok.Op != ir.OpNe
+	if !orders || s.assumed[ok] != nil {
 		return
 	}
 	x, y := s.line(ok.Args[0]), s.line(ok.Args[1])
-	if x.first != nil && y.first != nil && min(x.stride, y.stride) >= -maxStride && max(x.stride, y.stride) <= maxStride {
+	gentle := min(x.stride, y.stride) >= -maxStride && max(x.stride, y.stride) <= maxStride
+	if x.first != nil && y.first != nil && gentle {
 		s.requireOrder(ok.Op, x, y, outcome)
 		s.assumed[ok] = s.kernelBool(outcome)
 		s.lines[ok] = line{first: s.assumed[ok]}

@@ -75,7 +75,8 @@ func (f *Func) coalesce() {
 
 // mayTakeOver reports whether v can be one register with a source of an instruction that writes it.
 func (v *virtualReg) mayTakeOver(src *virtualReg) bool {
-	return !src.home.present() && src.bytes == v.bytes && !src.brief && !v.brief
+	inMemory := src.home.present() || src.brief || v.brief
+	return !inMemory && src.bytes == v.bytes
 }
 
 // rename replaces every register, and drops the copies that then do nothing.
@@ -85,7 +86,8 @@ func (f *Func) rename(to func(Reg) Reg) {
 		for _, r := range in.sources() {
 			*r = to(*r)
 		}
-		return !(in.Form == copyReg && in.Dst == in.Args[0] || in.Form == undefined && !in.Dst.virtual())
+		selfCopy := in.Form == copyReg && in.Dst == in.Args[0]
+		return !selfCopy && (in.Form != undefined || in.Dst.virtual())
 	})
 }
 
@@ -176,7 +178,8 @@ func (f *Func) byPriority(lives []lifetime) (order []int) {
 		for _, s := range l.spans {
 			length += s.last - s.first + 1
 		}
-		switch priority[v] = l.uses / math.Sqrt(float64(length)); {
+		priority[v] = l.uses / math.Sqrt(float64(length))
+		switch {
 		case f.regs[v].brief:
 			priority[v] = math.Inf(1)
 		case f.regs[v].home.present():

@@ -42,7 +42,8 @@ func (f *Func) Assemble() Code {
 	for _, at := range a.constants {
 		a.add32(at, len(a.code)-at)
 	}
-	return Code{Bytes: append(a.code, f.constants...), Below: (f.below + 63) &^ 63, Cycles: cycles, SpillCycles: cycles - unspilled}
+	return Code{Bytes: append(a.code, f.constants...), Below: (f.below + 63) &^ 63,
+		Cycles: cycles, SpillCycles: cycles - unspilled}
 }
 
 func (f *Func) blocksWhere(rare bool) []*Block {

@@ -42,7 +42,8 @@ type Loop struct {
 
 // NewBuilder starts a function, for AVX-512 if wide and else for AVX2.
 func NewBuilder(wide bool) *Builder {
-	b := &Builder{Func: &Func{wide: wide}, Odds: 1, loop: &Loop{weight: 1}, computed: map[Inst][]computed{}, pooled: map[string]Mem{}}
+	b := &Builder{Func: &Func{wide: wide}, Odds: 1, loop: &Loop{weight: 1},
+		computed: map[Inst][]computed{}, pooled: map[string]Mem{}}
 	b.Block = b.newBlock(nil)
 	b.place(b.Block)
 	return b
@@ -135,7 +136,8 @@ func (b *Builder) emit(in Inst, block *Block, loop *Loop) Reg {
 		in.Dst = b.newReg(v)
 	}
 	if in.Form.laneBytes != 0 {
-		if in.temp = b.Variable(Vec, in.Len); b.wide {
+		in.temp = b.Variable(Vec, in.Len)
+		if b.wide {
 			b.reg(in.temp).class = Mask
 		}
 	}

@@ -59,7 +59,8 @@ var (
 )
 
 func conditional(name, operands, encoding string) (byCond [16]*Form) {
-	for c, suffix := range []string{"o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"} {
+	suffixes := []string{"o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"}
+	for c, suffix := range suffixes {
 		byCond[c] = form(name+suffix, operands, encoding)
 		byCond[c].opcode += byte(c)
 	}
@@ -79,8 +80,10 @@ var (
 		pair("vroundss/vrndscaless|vroundsd/vrndscalesd", "=Rx Vx Mx", "VE 66 0F3A W0|EW1 #0A|#0B ib"),
 		pair("vroundps/vrndscaleps|vroundpd/vrndscalepd", oneSource, "VE 66 0F3A W0|EW1 #08|#09 ib"),
 	}
-	Rcp14   = Float{Pair{form("vrcp14ss", "=Rx Vx Mx", "E 66 0F38 #4D")}, Pair{form("vrcp14ps", oneSource, "E 66 0F38 #4C")}}
-	Rsqrt14 = Float{Pair{form("vrsqrt14ss", "=Rx Vx Mx", "E 66 0F38 #4F")}, Pair{form("vrsqrt14ps", oneSource, "E 66 0F38 #4E")}}
+	Rcp14 = Float{Pair{form("vrcp14ss", "=Rx Vx Mx", "E 66 0F38 #4D")},
+		Pair{form("vrcp14ps", oneSource, "E 66 0F38 #4C")}}
+	Rsqrt14 = Float{Pair{form("vrsqrt14ss", "=Rx Vx Mx", "E 66 0F38 #4F")},
+		Pair{form("vrsqrt14ps", oneSource, "E 66 0F38 #4E")}}
 	FixUp   = form("vfixupimmps", "+Rv Vv Mv", "E 66 0F3A #54 ib")
 	Rsqrt12 = Float{Pair{form("vrsqrtss", "=Rx Vx Mx", "V F3 0F #52")}, Pair{form("vrsqrtps", oneSource, "V 0F #52")}}
 
@@ -97,8 +100,10 @@ var (
 	FromVec      = pair("vmovd|vmovq", "=Ug Rx", "VE 66 0F W0|W1 #7E")
 	// FloatToFloat is by the source's size. IntToFloat and FloatToInt are by the float's, then the integer's.
 	FloatToFloat = pair("vcvtss2sd|vcvtsd2ss", "=Rx Vx Mx", "VE F3|F2 0F W0|EW1 #5A")
-	IntToFloat   = [2]Pair{pair("vcvtsi2ss", "=Rx Vx Mg", "VE F3 0F W0|W1 #2A"), pair("vcvtsi2sd", "=Rx Vx Mg", "VE F2 0F W0|W1 #2A")}
-	FloatToInt   = [2]Pair{pair("vcvttss2si", "=Rg Mx", "VE F3 0F W0|W1 #2C"), pair("vcvttsd2si", "=Rg Mx", "VE F2 0F W0|W1 #2C")}
+	IntToFloat   = [2]Pair{pair("vcvtsi2ss", "=Rx Vx Mg", "VE F3 0F W0|W1 #2A"),
+		pair("vcvtsi2sd", "=Rx Vx Mg", "VE F2 0F W0|W1 #2A")}
+	FloatToInt = [2]Pair{pair("vcvttss2si", "=Rg Mx", "VE F3 0F W0|W1 #2C"),
+		pair("vcvttsd2si", "=Rg Mx", "VE F2 0F W0|W1 #2C")}
 	LoadControl  = form("vldmxcsr", "Ad", "V 0F #AE /2")
 	StoreControl = form("vstmxcsr", "Ad", "V 0F #AE /3")
 )

@@ -180,5 +180,6 @@ func (in *Inst) outlasts(k int) bool {
 	if kept := in.kept(); kept != 0 {
 		return *in.sources()[k] != kept
 	}
-	return f.laneBytes != 0 || f.tied && k > 0 && !(f.commutative && k == 1)
+	mayBeTied := k == 0 || f.commutative && k == 1
+	return f.laneBytes != 0 || f.tied && !mayBeTied
 }

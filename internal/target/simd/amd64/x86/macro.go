@@ -119,7 +119,8 @@ func (a *assembler) gatherOrScatter(in Inst) {
 	if in.Dst != 0 { // or it would wait for the register's last value
 		a.encode(Inst{Form: VXor, Dst: in.Dst, Args: [4]Reg{in.Dst, in.Dst}, Len: 16})
 	}
-	if in.Mask = t; !in.Form.evex {
+	in.Mask = t
+	if !in.Form.evex {
 		in.Mask, in.Args[0] = 0, t
 	}
 	a.encode(in)

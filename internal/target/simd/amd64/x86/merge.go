@@ -1,5 +1,7 @@
 package x86
 
+import "slices"
+
 // foldBlends turns a blend of an instruction's result, which nothing else uses,
 // into that instruction under the blend's mask.
 func (f *Func) foldBlends() {
@@ -33,8 +35,9 @@ func (f *Func) foldBlends() {
 			continue
 		}
 		in := *u.definition
-		if in.Form.elementwise && in.Form.evexW == blend.Form.evexW && in.Mask == 0 && in.Len == blend.Len &&
-			(!in.Form.fused || kept == in.Args[0] || kept == in.Args[1] || kept == in.Args[2]) {
+		sameLanes := in.Form.evexW == blend.Form.evexW && in.Len == blend.Len
+		maskable := in.Form.elementwise && in.Mask == 0 && sameLanes
+		if maskable && (!in.Form.fused || slices.Contains(in.Args[:3], kept)) {
 			in.Dst, in.Mask, in.Args[keptArg] = blend.Dst, blend.Mask, kept
 			*blend = in
 		}

@@ -34,7 +34,8 @@ func (f *Func) limitPressure() {
 	slices.SortStableFunc(long, func(a, b Reg) int { return cmp.Compare(density(b), density(a)) })
 	budget := freeLiveness + livenessPerBlock*len(f.blocks)
 	for _, r := range long {
-		if budget -= ranges[r-firstVirtual].blocks(); budget < 0 {
+		budget -= ranges[r-firstVirtual].blocks()
+		if budget < 0 {
 			excess = append(excess, r)
 		}
 	}
