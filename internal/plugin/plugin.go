@@ -142,9 +142,6 @@ type Launch struct {
 	// Args holds a word for each parameter, the value in its low bytes. An
 	// address is in an allocation of this device, or near one, or is never used.
 	Args []uint64
-	// Cancel, if it is not nil and is closed, lets a device that runs on the
-	// host's cores stop between groups.
-	Cancel <-chan struct{}
 }
 
 // Stream runs commands in order, and may return before they are done. Host

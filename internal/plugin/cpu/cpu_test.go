@@ -168,12 +168,11 @@ bdone:
 	return
 }`
 
-// whileRunning calls f once that many items have started and cannot finish. It returns how many ever started.
-func whileRunning(t *testing.T, d plugin.Device, items, started int, cancel <-chan struct{}, f func()) int {
+// whileRunning calls f once that many items have started and cannot finish.
+func whileRunning(t *testing.T, d plugin.Device, items, started int, f func()) {
 	k := load(t, d, waitKernel)
 	state, addr := words(t, d, 3)
 	l, done := grid([3]int{items, 1, 1}, addr), make(chan error)
-	l.Cancel = cancel
 	go func() { done <- new(stream).Launch(k, l) }()
 	for deadline := time.Now().Add(time.Minute); int(state[0].Load()) < started && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
@@ -184,7 +183,6 @@ func whileRunning(t *testing.T, d plugin.Device, items, started int, cancel <-ch
 	f()
 	state[1].Store(1)
 	must(t, <-done)
-	return int(state[0].Load())
 }
 
 // If the collector or the scheduler had to wait for the kernel, this would never end.
@@ -196,7 +194,7 @@ func TestRuntimeGoesOnDuringKernel(t *testing.T) {
 		if pprof.StartCPUProfile(&profile) == nil {
 			defer pprof.StopCPUProfile()
 		}
-		whileRunning(t, d, threads, threads, nil, func() {
+		whileRunning(t, d, threads, threads, func() {
 			runtime.GC()
 			time.Sleep(30 * time.Millisecond) // for some profiling signals
 			stacks := make([]byte, 1<<20)
@@ -207,12 +205,24 @@ func TestRuntimeGoesOnDuringKernel(t *testing.T) {
 	})
 }
 
-func TestCancelDropsWork(t *testing.T) {
+// That is how a panic or a Context ends a launch.
+func TestAbortDropsWork(t *testing.T) {
 	eachISA(t, func(t *testing.T, d plugin.Device) {
 		const items = 1 << 24
-		cancel := make(chan struct{})
-		if started := whileRunning(t, d, items, 1, cancel, func() { close(cancel) }); started > items/16 {
-			t.Errorf("%d of %d items started", started, items)
+		k := load(t, d, `func "first" (vstarted:ptr) () kernel 1024 1 1 {
+		b0:
+			vold:i32 = atomicadd vstarted i32(1) cell=i32 space=global
+			vlate:bool = ltu i32(100000) vold
+			branch vlate bstop bdone
+		bstop:
+			abort
+		bdone:
+			return
+		}`)
+		started, addr := words(t, d, 1)
+		must(t, new(stream).Launch(k, grid([3]int{items, 1, 1}, addr)))
+		if n := started[0].Load(); n > items/64 {
+			t.Errorf("%d of %d items started", n, items)
 		}
 	})
 }

@@ -180,7 +180,7 @@ func (j *job) take(t *thread, owner bool) (units int64, elapsed time.Duration) {
 		if err != nil {
 			j.fault.CompareAndSwap(nil, new(err))
 		}
-		if !ok || j.cancelled() {
+		if !ok {
 			j.left.Add(-max(0, j.units-j.next.Swap(j.units)))
 		}
 	}

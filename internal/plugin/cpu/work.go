@@ -85,12 +85,3 @@ func (w *work) place(unit int64) (row int64, group, item int) {
 	inRow := int(unit % int64(w.rowUnits))
 	return unit / int64(w.rowUnits), inRow / w.groupUnits, inRow % w.groupUnits * w.unitItems
 }
-
-func (w *work) cancelled() bool {
-	select {
-	case <-w.Cancel:
-		return true
-	default:
-		return false
-	}
-}

@@ -61,7 +61,7 @@ func (g *grid) work() {
 		w = newWorker(g.program)
 	}
 	w.join(g)
-	for !g.over() && !isClosed(g.Cancel) {
+	for !g.over() {
 		index := int(g.started.Add(1) - 1)
 		if index >= product(g.Groups) {
 			break
