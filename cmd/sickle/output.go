@@ -10,6 +10,7 @@ import (
 	"github.com/sickle/sickle/internal/abi/image"
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/target"
 	"github.com/sickle/sickle/internal/target/clike"
@@ -32,7 +33,8 @@ type output struct {
 
 func outputs() map[string]output {
 	text := *emu.Target
-	text.Ext, text.Emit = ".ir", func(kernel *ir.Func) ([]byte, error) { return []byte(kernel.String()), nil }
+	text.Ext = ".ir"
+	text.Generate = func(kernel *ir.Func, _ *pipeline.Trace) ([]byte, error) { return []byte(kernel.String()), nil }
 	return map[string]output{
 		"ir":     {Target: &text},
 		"ptx":    {ptx.Target(ptx.OldestSM), image.PTX, image.CUDA, "nvptx64-nvidia-cuda", fmt.Sprint("sm_", ptx.OldestSM)},

@@ -2,17 +2,20 @@
 // subpackages are the generators: pure functions from a lowered kernel to code.
 package target
 
-import "github.com/sickle/sickle/internal/ir"
+import (
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/pipeline"
+)
 
 // Target is a code generator, set up for one kind of device.
 type Target struct {
-	// Name covers everything that changes Emit's output, such as "ptx-sm_90".
+	// Name covers everything that changes Generate's output, such as "ptx-sm_90".
 	Name string
 	// Ext is the extension of a file that holds the output, such as ".ptx".
 	Ext string
-	// Emit returns a module whose one entry point is named [Entry](kernel). It
-	// may change the kernel.
-	Emit func(kernel *ir.Func) ([]byte, error)
+	// Generate returns a module whose one entry point is named [Entry](kernel). It
+	// may change the kernel. Its passes report to the trace, which may be nil.
+	Generate func(kernel *ir.Func, trace *pipeline.Trace) ([]byte, error)
 
 	// MaxGroupSize bounds the items of a group, and MaxGroupDims each dimension.
 	MaxGroupSize int
@@ -28,12 +31,12 @@ type Target struct {
 	// Costs steer the schedule.
 	Costs Costs
 
-	// SubGroupSize is a power of two. At 1, no sub-group op reaches Emit.
+	// SubGroupSize is a power of two. At 1, no sub-group op reaches Generate.
 	SubGroupSize int
 	// ApproxMath is [ir.TraitApproxMath].
 	ApproxMath bool
 	// Float64 and Atomic64 are optional features. A kernel that needs a missing
-	// one is refused before it reaches Emit.
+	// one is refused before it reaches Generate.
 	Float64, Atomic64 bool
 	// VectorAccess allows [ir.OpLoadVec] and [ir.OpStoreVec]. The optimiser may
 	// then give each thread several items.
@@ -47,6 +50,9 @@ type Target struct {
 	// point at which a warp reconverges, and the warp then reaches a barrier in parts.
 	SplitAbortTails bool
 }
+
+// Emit is Generate with no trace.
+func (t *Target) Emit(kernel *ir.Func) ([]byte, error) { return t.Generate(kernel, nil) }
 
 // Entry is the name of a kernel's entry point: its Go name, reduced to an
 // identifier that is safe in every target language.

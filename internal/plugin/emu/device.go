@@ -17,6 +17,7 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/sys/pages"
 	"github.com/sickle/sickle/internal/target"
@@ -41,7 +42,7 @@ var Backend = plugin.Backend{Name: "emu", Open: func() ([]plugin.Device, error) 
 var Target = &target.Target{
 	Name:         "emu",
 	Ext:          ".irb",
-	Emit:         func(kernel *ir.Func) ([]byte, error) { return kernel.Encode(), nil },
+	Generate:     func(kernel *ir.Func, _ *pipeline.Trace) ([]byte, error) { return kernel.Encode(), nil },
 	MaxGroupSize: 1024,
 	MaxGroupDims: [3]int{1024, 1024, 64},
 	MaxGroups:    [3]int{math.MaxInt32, 65535, 65535},

@@ -15,6 +15,7 @@ import (
 	"maps"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/target"
 	"github.com/sickle/sickle/internal/target/legalize"
 )
@@ -79,7 +80,7 @@ func (t table) with(more table) table {
 // A plugin raises them to its device's.
 func (d *dialect) target(name, ext string, subGroupSize int) *target.Target {
 	return &target.Target{
-		Name: name, Ext: ext, Emit: d.emit,
+		Name: name, Ext: ext, Generate: d.emit,
 		MaxGroupSize: 256, MaxGroupDims: [3]int{256, 256, 64}, MaxGroups: legalize.MaxGroups,
 		LocalBytes:   32<<10 - legalize.ReservedLocalBytes,
 		SubGroupSize: subGroupSize, Float64: true, Atomic64: true, VectorAccess: true,
@@ -88,11 +89,13 @@ func (d *dialect) target(name, ext string, subGroupSize int) *target.Target {
 	}
 }
 
-func (d *dialect) emit(kernel *ir.Func) ([]byte, error) {
+func (d *dialect) emit(kernel *ir.Func, trace *pipeline.Trace) ([]byte, error) {
 	w := &writer{dialect: d, f: kernel}
 	opts := d.legalize
 	opts.Native = w.isNative
-	legalize.Kernel(kernel, opts)
+	if err := legalize.Kernel(kernel, opts, trace); err != nil {
+		return nil, err
+	}
 	for v := range kernel.Values {
 		if w.template(v) == "" && !spelledOut(v.Op) {
 			return nil, fmt.Errorf("%s: this target has no %s", v.Pos, v.Op)

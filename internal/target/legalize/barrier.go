@@ -18,6 +18,26 @@ const (
 
 func hasBarrier(b *ir.Block) bool { return slices.ContainsFunc(b.Values, isBarrier) }
 
+// reachEveryBarrier matches a kernel in which an item may abort while the rest go on to a barrier:
+//
+//	branch vok bnext bfail
+//	bfail: abort
+//	bnext: barrier
+//
+// The item raises a flag instead, on which the others return after that barrier.
+func (u *unit) reachEveryBarrier() {
+	oneBarrier := u.OneBarrier && UsesBarriers(u.f)
+	if !oneBarrier && !strandsBarrier(u.f) {
+		return
+	}
+	u.reserveFlags()
+	if u.IndependentThreads {
+		exitAfterFailure(u.f)
+	} else {
+		voteAtBarriers(u.f)
+	}
+}
+
 // strandsBarrier reports whether an item can abort while another goes on to a barrier.
 func strandsBarrier(f *ir.Func) bool {
 	aborts := analysis.LeadingTo(f, func(b *ir.Block) bool { return b.Exit == ir.ExitAbort })
@@ -73,8 +93,12 @@ func barrierFreeLatches(loop *ir.Loop) (latches []*ir.Block) {
 }
 
 // reserveFlags moves the kernel's own local memory up, to make room for the flags.
-func reserveFlags(f *ir.Func) {
-	rebuild(f, func(b *builder, v *ir.Value) *ir.Value {
+func (u *unit) reserveFlags() {
+	if u.hasFlags {
+		return
+	}
+	u.hasFlags = true
+	rebuild(u.f, func(b *builder, v *ir.Value) *ir.Value {
 		if isLocal(v) {
 			v.Args[0] = b.imm(ir.OpAdd, v.Args[0], ReservedLocalBytes)
 		}

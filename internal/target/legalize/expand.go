@@ -11,18 +11,18 @@ import (
 //
 //	v = shl x n    becomes    vm = and n 31
 //	                          v = shl x vm
-func expandOps(f *ir.Func, opts Options) {
-	lost := func(v *ir.Value) bool { return opts.BusAtomics && lostOnBus(v) }
+func (u *unit) expandOps() {
+	lost := func(v *ir.Value) bool { return u.BusAtomics && lostOnBus(v) }
 	foreign := func(v *ir.Value) bool {
-		native := opts.Native != nil && opts.Native(v)
+		native := u.Native != nil && u.Native(v)
 		return v.Op != ir.OpPhi && (!native || lost(v))
 	}
-	edit.Expand(f, foreign, func(inner *ir.Builder, v *ir.Value) *ir.Value {
+	edit.Expand(u.f, foreign, func(inner *ir.Builder, v *ir.Value) *ir.Value {
 		b := &builder{inner}
 		if lost(v) {
 			return b.atomicLoop(v)
 		}
-		w := b.expand(v, opts.Quirks)
+		w := b.expand(v, u.Quirks)
 		if w == nil {
 			b.Block.Append(v)
 		}

@@ -1,8 +1,6 @@
 package legalize
 
-import (
-	"github.com/sickle/sickle/internal/ir"
-)
+import "github.com/sickle/sickle/internal/ir"
 
 // hidden returns x in a form that the driver's compiler cannot see through: no
 // grid has 2³¹ groups in a row, but the compiler does not know that.
@@ -19,14 +17,20 @@ func (b *builder) hidden(x *ir.Value) *ir.Value {
 
 // hideSums hides each float that one round of a loop may hand to the next: in a
 // phi, through memory, or as bits. See [Quirks.ReordersSums].
-func hideSums(f *ir.Func) {
+//
+//	vsum = phi 0 vnext        becomes    vsum = phi 0 vhidden
+//	vnext = fadd vsum vx                 vhidden = bitcast (xor (bitcast vnext) vzero)
+func (u *unit) hideSums() {
+	if !u.ReordersSums {
+		return
+	}
 	hide := func(b *builder, operand **ir.Value) {
 		if x := *operand; x.Type.IsFloat() && !x.IsConst() {
 			*operand = b.hidden(x)
 		}
 	}
-	flow := f.Flow()
-	rebuild(f, func(b *builder, v *ir.Value) *ir.Value {
+	flow := u.f.Flow()
+	rebuild(u.f, func(b *builder, v *ir.Value) *ir.Value {
 		handsOn := v.Op == ir.OpStore || v.Op == ir.OpStoreVec || v.Op == ir.OpBitcast
 		for i := 0; i < len(v.Args) && handsOn && flow.LoopOf(v.Block) != nil; i++ {
 			hide(b, &v.Args[i])
@@ -46,8 +50,13 @@ func hideSums(f *ir.Func) {
 
 // hideNegations leaves nothing that a compiler would take for a negation, or for
 // the sign of one. See [Quirks.BadNegation].
-func hideNegations(f *ir.Func) {
-	rebuild(f, func(b *builder, v *ir.Value) *ir.Value {
+//
+//	vy = fneg vx    becomes    vy = bitcast (xor (bitcast vx) (xor sign vzero))
+func (u *unit) hideNegations() {
+	if !u.BadNegation {
+		return
+	}
+	rebuild(u.f, func(b *builder, v *ir.Value) *ir.Value {
 		switch {
 		case v.Op == ir.OpFNeg:
 			return b.negate(v.Args[0])

@@ -9,7 +9,6 @@ import (
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/analysis"
-	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // ReservedLocalBytes is how much local memory a legalized kernel may use
@@ -62,37 +61,6 @@ func (q Quirks) String() string {
 	return name
 }
 
-// Kernel rewrites f in place. Afterwards no op is undefined in C for any
-// operands, and an abort may be treated as a return. Unless they are native, it
-// holds no rotation, bit reversal, count of trailing zeros, narrow extension,
-// minimum, maximum or atomic addition of floats.
-func Kernel(f *ir.Func, opts Options) {
-	hoistResults(f)
-	if opts.BadNegation {
-		hideNegations(f)
-	}
-	if opts.ReordersSums {
-		hideSums(f)
-	}
-	expandOps(f, opts)
-	f.Order()
-	interleaved := !opts.IndependentThreads && waits(f)
-	if interleaved {
-		Interleave(f)
-	}
-	if strandsBarrier(f) || opts.OneBarrier && UsesBarriers(f) {
-		if !interleaved {
-			reserveFlags(f)
-		}
-		if opts.IndependentThreads {
-			exitAfterFailure(f)
-		} else {
-			voteAtBarriers(f)
-		}
-	}
-	edit.SplitPhiEdges(f)
-}
-
 // UsesLocal reports whether the kernel touches its group's local block.
 func UsesLocal(f *ir.Func) bool { return analysis.Any(f.Blocks, isLocal) }
 
@@ -106,55 +74,3 @@ func UsesSubGroups(f *ir.Func) bool {
 
 func isLocal(v *ir.Value) bool   { return v.Op.IsMemory() && v.Access.Space == ir.SpaceLocal }
 func isBarrier(v *ir.Value) bool { return v.Op == ir.OpBarrier }
-
-// builder adds shorthands to the IR's own.
-type builder struct{ *ir.Builder }
-
-func at(b *ir.Block) *builder { return &builder{&ir.Builder{Block: b}} }
-
-// rebuild is [edit.Rebuild] with that builder.
-func rebuild(f *ir.Func, visit func(b *builder, v *ir.Value) *ir.Value) {
-	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value { return visit(&builder{b}, v) })
-}
-
-// imm appends an op whose second operand is a constant of the first one's type.
-func (b *builder) imm(op ir.Op, x *ir.Value, y int64) *ir.Value {
-	return b.Op(op, x, b.Const(x.Type, y))
-}
-
-func (b *builder) i32(x int64) *ir.Value { return b.Const(ir.I32, x) }
-
-func (b *builder) pick(c, x, y *ir.Value) *ir.Value { return b.Typed(ir.OpSelect, x.Type, c, x, y) }
-
-// bits reinterprets a float as an integer.
-func (b *builder) bits(x *ir.Value) *ir.Value { return b.Typed(ir.OpBitcast, intLike(x.Type), x) }
-
-func intLike(t ir.Type) ir.Type {
-	if t.Size() == 4 {
-		return ir.I32
-	}
-	return ir.I64
-}
-
-// hoistResults puts each result of a vector load right after it, so that only
-// scalars are live between blocks.
-func hoistResults(f *ir.Func) {
-	results := map[*ir.Value][]*ir.Value{}
-	for v := range f.Values {
-		if v.Op == ir.OpResult {
-			results[v.Args[0]] = append(results[v.Args[0]], v)
-		}
-	}
-	for _, b := range f.Blocks {
-		values := b.Values
-		b.Values = nil
-		for _, v := range values {
-			if v.Op != ir.OpResult {
-				b.Append(v)
-			}
-			for _, result := range results[v] {
-				b.Append(result)
-			}
-		}
-	}
-}

@@ -126,7 +126,7 @@ func (g *generator) loop(depth int, together bool) {
 	g.Block, g.vars = exit, phis
 }
 
-func run(t *testing.T, f *ir.Func, victim, step uint64) []int32 {
+func emulate(t *testing.T, f *ir.Func, victim, step uint64) []int32 {
 	t.Helper()
 	var m emu.Memory
 	out := make([]int32, items)
@@ -142,15 +142,12 @@ func TestBarriersVote(t *testing.T) {
 	for seed := range uint64(300) {
 		original := randomKernel(seed)
 		f := original.Clone()
-		Kernel(f, Options{})
-		if err := f.Verify(); err != nil {
-			t.Fatalf("seed %d: %v", seed, err)
-		}
-		if got, want := run(t, f, items, 0), run(t, original, items, 0); !slices.Equal(got, want) {
+		legalize(t, f, Options{})
+		if got, want := emulate(t, f, items, 0), emulate(t, original, items, 0); !slices.Equal(got, want) {
 			t.Fatalf("seed %d: got %v, want %v", seed, got, want)
 		}
 		for step := range uint64(4) {
-			if out := run(t, f, seed%items, step); step == 0 && slices.Max(out)|slices.Min(out) != 0 {
+			if out := emulate(t, f, seed%items, step); step == 0 && slices.Max(out)|slices.Min(out) != 0 {
 				t.Fatalf("seed %d: the group went on past a barrier after a failure: %v", seed, out)
 			}
 		}
@@ -181,7 +178,7 @@ func TestCheckAfterLastBarrierNeedsNoVote(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if Kernel(funcs[0], Options{}); UsesLocal(funcs[0]) {
+	if legalize(t, funcs[0], Options{}); UsesLocal(funcs[0]) {
 		t.Errorf("the kernel votes:\n%s", funcs[0])
 	}
 }
@@ -216,7 +213,7 @@ func TestCheckOnAnItemsOwnCountNeedsAVote(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if Kernel(funcs[0], Options{}); !UsesLocal(funcs[0]) {
+	if legalize(t, funcs[0], Options{}); !UsesLocal(funcs[0]) {
 		t.Errorf("the kernel does not vote:\n%s", funcs[0])
 	}
 }

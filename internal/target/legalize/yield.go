@@ -8,17 +8,6 @@ import (
 	"github.com/sickle/sickle/internal/ir/edit"
 )
 
-// Interleave rewrites a kernel so that an item in a wait loop lets the rest of its
-// group run, on a device that switches between items only at barriers. The
-// kernel then needs [ReservedLocalBytes].
-func Interleave(f *ir.Func) {
-	reserveFlags(f)
-	yieldInWaitLoops(f)
-	edit.SplitPhiEdges(f)
-}
-
-func waits(f *ir.Func) bool { return len(analysis.WaitLoops(f, f.Flow())) > 0 }
-
 // yieldInWaitLoops makes spin locks work where items run in lockstep, or one
 // after another. There an item that has taken a lock would stand still until the
 // others left the loop in which they wait for it. So the kernel becomes a state
@@ -38,9 +27,17 @@ func waits(f *ir.Func) bool { return len(analysis.WaitLoops(f, f.Flow())) > 0 }
 // The vote is a convergent op, so no compiler can turn this back into the loops
 // that it came from. It is a barrier, which also stands in for the kernel's own.
 // In a kernel with sub-group ops it is a ballot, and each sub-group has rounds of its own.
-func yieldInWaitLoops(f *ir.Func) {
-	bySubGroup := UsesSubGroups(f)
+func (u *unit) yieldInWaitLoops() {
+	if u.IndependentThreads {
+		return
+	}
+	f := u.f
 	yields := splitEdges(yieldingEdges(f))
+	if yields == nil {
+		return
+	}
+	u.reserveFlags()
+	bySubGroup := UsesSubGroups(f)
 	var parks []*ir.Block
 	if bySubGroup {
 		parks = splitBeforeCollectives(f)
@@ -82,6 +79,7 @@ func yieldInWaitLoops(f *ir.Func) {
 	if !bySubGroup {
 		clearFlags(f, yieldFlags)
 	}
+	edit.SplitPhiEdges(f)
 }
 
 // noneInGroup appends a barrier, and tells whether c is false in all items. An item in which it is true
@@ -104,6 +102,9 @@ func yieldingEdges(f *ir.Func) (edges []edge) {
 	}
 	for _, loop := range analysis.WaitLoops(f, flow) {
 		mark(loop)
+	}
+	if len(resumed) == 0 {
+		return nil
 	}
 	for v := range f.Values {
 		if v.Op.IsCollective() {

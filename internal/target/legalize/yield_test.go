@@ -60,10 +60,7 @@ func TestWaitLoopsYield(t *testing.T) {
 			t.Fatal(err)
 		}
 		f := funcs[0]
-		Kernel(f, Options{})
-		if err := f.Verify(); err != nil {
-			t.Fatal(err)
-		}
+		legalize(t, f, Options{})
 
 		for _, loop := range analysis.WaitLoops(f, f.Flow()) {
 			if !analysis.Any(loop.Blocks, func(v *ir.Value) bool { return v.Op == ir.OpBarrier || v.Op == ir.OpBallot }) {
@@ -71,7 +68,7 @@ func TestWaitLoopsYield(t *testing.T) {
 			}
 		}
 		var sum int32
-		for _, counts := range run(t, f, items, 0) {
+		for _, counts := range emulate(t, f, items, 0) {
 			sum += counts
 		}
 		if want := int32(2 * items * (2*items - 1) / 2); sum != want {
@@ -85,7 +82,7 @@ func TestIndependentThreadsNeedNotYield(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	Kernel(funcs[0], Options{IndependentThreads: true})
+	legalize(t, funcs[0], Options{IndependentThreads: true})
 	if !slices.ContainsFunc(funcs[0].Flow().Loops, func(l *ir.Loop) bool { return len(l.Blocks) == 1 }) {
 		t.Errorf("the spin loop has gone:\n%s", funcs[0])
 	}

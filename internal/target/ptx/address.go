@@ -44,7 +44,7 @@ func splitConstant(v *ir.Value) (rest *ir.Value, n int64) {
 // exposeOffsets turns (p+a)[i+b] into p[i] + c, so that neighbouring accesses
 // share one address register. The driver cannot do this for a 32-bit index,
 // since it does not know that the sum does not wrap.
-func exposeOffsets(f *ir.Func) {
+func exposeOffsets(f *ir.Func) error {
 	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if v.Op != ir.OpIndex || !fitsOffset(v.Imm) {
 			return nil
@@ -60,6 +60,7 @@ func exposeOffsets(f *ir.Func) {
 		}
 		return nil
 	})
+	return nil
 }
 
 // pointer writes an OpOffset or an OpIndex.

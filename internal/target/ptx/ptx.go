@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/target"
 )
 
@@ -24,7 +25,7 @@ func Target(sm int) *target.Target {
 	return &target.Target{
 		Name:         fmt.Sprintf("ptx-sm_%d", sm),
 		Ext:          ".ptx",
-		Emit:         func(kernel *ir.Func) ([]byte, error) { return emit(kernel, sm) },
+		Generate:     func(kernel *ir.Func, trace *pipeline.Trace) ([]byte, error) { return emit(kernel, sm, trace) },
 		MaxGroupSize: 1024,
 		MaxGroupDims: [3]int{1024, 1024, 64},
 		MaxGroups:    [3]int{math.MaxInt32, 65535, 65535},
@@ -56,11 +57,18 @@ type emitter struct {
 	err          error
 }
 
-func emit(f *ir.Func, sm int) ([]byte, error) {
+var passes = pipeline.Pipeline[*ir.Func]{
+	Passes: []pipeline.Pass[*ir.Func]{{Name: "ptx-offsets", Run: exposeOffsets}},
+	Func:   func(f *ir.Func) *ir.Func { return f },
+}
+
+func emit(f *ir.Func, sm int, trace *pipeline.Trace) ([]byte, error) {
 	if sm < OldestSM || f.Kernel == nil {
 		return nil, fmt.Errorf("ptx: %s must be lowered, and sm_%d at least sm_%d", f.Name, sm, OldestSM)
 	}
-	exposeOffsets(f)
+	if err := passes.Run(f, trace); err != nil {
+		return nil, err
+	}
 	e := &emitter{f: f, ampere: sm >= 80, uses: f.UseCounts(),
 		names: make([]string, f.NumValues()), vectors: map[*ir.Value][]string{}}
 	e.locate(f.Pos)

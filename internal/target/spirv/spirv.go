@@ -11,6 +11,7 @@ import (
 	"fmt"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/target"
 	"github.com/sickle/sickle/internal/target/legalize"
 )
@@ -33,7 +34,7 @@ const IntelSubGroupSize = 16
 func New(opts Options) *target.Target {
 	return &target.Target{
 		Name: fmt.Sprintf("spirv-%s-sub_%d-scalar_%t", opts.Quirks, opts.SubGroupSize, opts.Scalar), Ext: ".spv",
-		Emit:         func(kernel *ir.Func) ([]byte, error) { return emit(kernel, opts) },
+		Generate:     opts.emit,
 		MaxGroupSize: 256, MaxGroupDims: [3]int{256, 256, 64}, MaxGroups: legalize.MaxGroups,
 		LocalBytes:   32<<10 - legalize.ReservedLocalBytes,
 		SubGroupSize: max(1, opts.SubGroupSize), Float64: true, Atomic64: true, VectorAccess: true,
@@ -41,8 +42,10 @@ func New(opts Options) *target.Target {
 	}
 }
 
-func emit(kernel *ir.Func, opts Options) ([]byte, error) {
-	legalize.Kernel(kernel, legalize.Options{Quirks: opts.Quirks})
+func (opts Options) emit(kernel *ir.Func, trace *pipeline.Trace) ([]byte, error) {
+	if err := legalize.Kernel(kernel, legalize.Options{Quirks: opts.Quirks}, trace); err != nil {
+		return nil, err
+	}
 	w := newWriter(kernel)
 	w.scalar = opts.Scalar
 	if legalize.UsesSubGroups(kernel) {

@@ -9,6 +9,10 @@ import (
 func EmitForm(kernel *ir.Func, isa ISA, registers, maskLane int) []byte {
 	m := &Module{Header: Header{Divisible: spmd.Divisible(kernel), Loops: true}}
 	lanes := max(1, registers*isa.vectorBytes()/4)
-	m.add(lower(spmd.Vectorise(kernel, lanes), options{isa: isa, lanes: lanes, maskLane: maskLane}), kernel)
+	program, err := spmd.Vectorise(kernel, lanes, nil)
+	if err != nil {
+		panic(err)
+	}
+	m.add(lower(program, options{isa: isa, lanes: lanes, maskLane: maskLane}), kernel)
 	return m.encode()
 }

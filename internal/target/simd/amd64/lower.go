@@ -34,8 +34,9 @@ type compiler struct {
 // function is one form of a kernel.
 type function struct {
 	x86.Code
-	lanes int
-	above int64
+	program *spmd.Program
+	lanes   int
+	above   int64
 }
 
 func lower(p *spmd.Program, o options) function {
@@ -51,7 +52,7 @@ func lower(p *spmd.Program, o options) function {
 	}
 	c.openTallies(f)
 	c.blocks()
-	return function{c.Assemble(), o.lanes, p.Bytes}
+	return function{c.Assemble(), p, o.lanes, p.Bytes}
 }
 
 // finish ends the call. After a panic, what the kernel has written does not matter.

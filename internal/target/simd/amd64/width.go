@@ -30,60 +30,65 @@ const (
 // vectorForms compiles the kernel for as many lanes as pay. More lanes than a
 // register has give the processor independent work, which hides latency, until
 // registers run short. Where items may be long and few, a narrow form follows.
-func vectorForms(kernel *ir.Func, o options, divisible bool) (forms []function) {
-	native, size := o.isa.vectorBytes()/4, kernel.Kernel.GroupSize
-	if size == [3]int{1, 1, 1} {
-		return nil
-	}
-	if kernel.Kernel.FrameBytes > maxVectorFrame {
-		return nil
-	}
-	narrow := spmd.Vectorise(kernel, native)
-	if narrow.Bytes > maxMemory {
-		return nil
+func (m *compilation) vectorForms() ([]function, error) {
+	native := m.isa.vectorBytes() / 4
+	narrow, err := spmd.Vectorise(m.kernel, native, m.trace)
+	if err != nil || narrow.Bytes > maxMemory {
+		return nil, err
 	}
 	w := survey(narrow)
-	registers, scatters := 2, w.scattered > maxScatteredShare*(w.work32+w.work64)
-	latencyBound := w.loops || w.work32+w.work64 > longChain && !narrow.Speculates
-	if latencyBound && !w.divergent && !scatters {
-		registers = 4
-	}
-	o.maskLane = 4
-	if w.work64 > w.work32 {
-		o.maskLane, registers = 8, registers/2
-	}
-	if kernel.NumValues() > maxWideValues || kernel.Kernel.FrameBytes > maxWideFrame {
-		registers = 1
-	}
-	compile := func(lanes int) function {
-		o.lanes = lanes
-		if lanes == native {
-			return lower(narrow, o)
+	compile := func(lanes int) (_ function, err error) {
+		program := narrow
+		if lanes != native {
+			if program, err = spmd.Vectorise(m.kernel, lanes, m.trace); err != nil {
+				return function{}, err
+			}
 		}
-		return lower(spmd.Vectorise(kernel, lanes), o)
+		return lower(program, m.options(lanes, w.maskLane())), nil
 	}
-	lanes := registers * native
-	for lanes > native && size[0]%lanes != 0 {
+	lanes := native * w.registers(m.kernel, narrow.Speculates)
+	for lanes > native && m.kernel.Kernel.GroupSize[0]%lanes != 0 {
 		lanes /= 2
 	}
-	best := compile(lanes)
-	for best.lanes > native && best.SpillCycles > maxSpillShare*best.Cycles {
-		narrower := compile(best.lanes / 2)
-		if narrower.Cycles > best.Cycles {
+	best, err := compile(lanes)
+	for err == nil && best.lanes > native && best.SpillCycles > maxSpillShare*best.Cycles {
+		var narrower function
+		if narrower, err = compile(best.lanes / 2); narrower.Cycles > best.Cycles {
 			break // the spills cost less than repeating the uniform work
 		}
 		best = narrower
 	}
-	forms = []function{best}
-	if best.lanes > native && divisible && w.loops {
-		f := compile(native)
+	forms := []function{best}
+	if best.lanes > native && m.Divisible && w.loops {
+		f := lower(narrow, m.options(native, w.maskLane()))
 		f.Cycles = latencyCost * max(f.Cycles, best.Cycles)
 		forms = append(forms, f)
 	}
 	for i := 0; i < len(forms) && w.divergent; i++ {
 		forms[i].Cycles *= divergenceCost
 	}
-	return forms
+	return forms, err
+}
+
+// maskLane is the size of lane for which masks are best kept.
+func (w workload) maskLane() int {
+	if w.work64 > w.work32 {
+		return 8
+	}
+	return 4
+}
+
+// registers is the most that a value of 4 bytes should take.
+func (w workload) registers(kernel *ir.Func, speculates bool) int {
+	if kernel.NumValues() > maxWideValues || kernel.Kernel.FrameBytes > maxWideFrame {
+		return 1
+	}
+	work := w.work32 + w.work64
+	latencyBound, scatters := w.loops || work > longChain && !speculates, w.scattered > maxScatteredShare*work
+	if latencyBound && !w.divergent && !scatters {
+		return 16 / w.maskLane()
+	}
+	return 8 / w.maskLane()
 }
 
 // workload sums up a program.

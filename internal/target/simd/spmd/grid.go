@@ -40,6 +40,7 @@ func Divisible(kernel *ir.Func) bool {
 // grid builds a Program.
 type grid struct {
 	builder
+	f      *ir.Func // that passes work on: the kernel, and then the program
 	kernel *ir.Func
 	plan   *Plan // the kernel's
 	lanes  int
@@ -58,20 +59,18 @@ type grid struct {
 	barriers
 }
 
-// Vectorise builds the program that runs a kernel on that many lanes, a power of two.
-func Vectorise(kernel *ir.Func, lanes int) *Program {
-	kernel = kernel.Clone()
-	f := ir.NewFunc(kernel.Name)
-	g := &grid{builder: builder{ir.Builder{Block: f.Entry()}}, kernel: kernel, lanes: lanes, ragged: Divisible(kernel)}
-	if size := kernel.Kernel.GroupSize; size[0] < lanes/2 {
-		flatten(kernel)
-	}
-	g.size = kernel.Kernel.GroupSize
-	normalise(kernel)
-	g.splitAtBarriers()
-	g.plan = newPlan(kernel, lanes)
-
-	for _, p := range kernel.Params {
+// wrapInLoops writes the program: loops over groups and vectors around copies of the kernel.
+//
+//	b0: vx = localid                     bgroup:  vg = phi ...
+//	    store (index vp vx) ...          bvector: vi = phi vbegin vnext
+//	    return                 becomes            branch (vi+lanes <= vend) bfull bmasked
+//	                                     bfull:   vx = localid vi
+//	                                              store (index vp vx) ...
+func (g *grid) wrapInLoops() {
+	f := ir.NewFunc(g.kernel.Name)
+	f.Stage, f.Kernel = ir.Specialised, g.kernel.Kernel // the stage at which all addresses are pointers
+	g.f, g.Block, g.plan = f, f.Entry(), newPlan(g.kernel, g.lanes)
+	for _, p := range g.kernel.Params {
 		g.params = append(g.params, f.NewParam(p.Type, p.Text))
 	}
 	g.program.Turns = map[*ir.Block]int{}
@@ -84,42 +83,7 @@ func Vectorise(kernel *ir.Func, lanes int) *Program {
 	g.saveValues()
 	g.local.Imm = g.program.Bytes
 	g.ssa.Finish(f)
-
 	f.Order()
-	normalise(f)
-	delaySteps(f)
-	g.program.Plan = newPlan(f, lanes)
-	g.program.guessOdds(g.edges)
-	return &g.program
-}
-
-// flatten makes the kernel's group one row, so that short rows can share a vector.
-func flatten(kernel *ir.Func) {
-	size := kernel.Kernel.GroupSize
-	if size[1]*size[2] == 1 {
-		return
-	}
-	var old []*ir.Value
-	for v := range kernel.Values {
-		if v.Op == ir.OpLocalID {
-			old = append(old, v)
-		}
-	}
-	var ids [3]*ir.Value
-	edit.InsertAfterPhis(kernel.Entry(), nil, func(b *ir.Builder) {
-		const shift = 20 // with which these divisions are exact for all numbers up to the largest group's size
-		i32 := func(x int) *ir.Value { return b.Const(ir.I32, int64(x)) }
-		place := b.Typed(ir.OpLocalID, ir.I32)
-		for dim, n := range size {
-			quotient := b.Op(ir.OpShrU, b.Op(ir.OpMul, place, i32(1<<shift/n+1)), i32(shift))
-			ids[dim], place = b.Op(ir.OpSub, place, b.Op(ir.OpMul, quotient, i32(n))), quotient
-		}
-	})
-	for _, v := range old {
-		v.ReplaceWith(ids[v.Imm])
-	}
-	kernel.Sweep()
-	kernel.Kernel.GroupSize = [3]int{size[0] * size[1] * size[2], 1, 1}
 }
 
 // reserve returns the offset of new bytes in the thread's memory.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
 )
@@ -92,7 +93,7 @@ func newAuditor() *auditor {
 func alteredEmu(name string, visit func(*ir.Func, *ir.Value)) plugin.Device {
 	device, altered := emu.New(), *emu.Target
 	altered.Name += " with " + name
-	altered.Emit = func(kernel *ir.Func) ([]byte, error) {
+	altered.Generate = func(kernel *ir.Func, _ *pipeline.Trace) ([]byte, error) {
 		for v := range kernel.Values {
 			visit(kernel, v)
 		}
