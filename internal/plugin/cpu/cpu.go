@@ -11,7 +11,7 @@ import (
 	features "golang.org/x/sys/cpu"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/host"
+	"github.com/sickle/sickle/internal/plugin/sys/limits"
 	"github.com/sickle/sickle/internal/plugin/sys/pages"
 	"github.com/sickle/sickle/internal/target/simd/amd64"
 )
@@ -54,7 +54,7 @@ func New(isa amd64.ISA) (plugin.Device, error) {
 	return &device{plugin.Info{
 		Name:           fmt.Sprintf("%s (%s)", brand(), isa),
 		Kind:           plugin.CPU,
-		MemoryBytes:    host.MemoryBytes(),
+		MemoryBytes:    limits.MemoryBytes(),
 		Target:         amd64.Target(isa),
 		HostAlloc:      true,
 		SharedAlloc:    true,
