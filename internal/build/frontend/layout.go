@@ -145,6 +145,9 @@ func wordsOf(t types.Type) []ir.Access {
 	case *types.Pointer:
 		return []ir.Access{{Cell: ir.CellPtr, Role: ir.RolePointer}}
 	case *types.Slice:
+		if sizes.Sizeof(t.Elem()) == 0 { // memory does not bound its length, as the prover takes it to for those roles
+			return []ir.Access{elementsWord, {Cell: ir.CellI64}, {Cell: ir.CellI64}}
+		}
 		return []ir.Access{elementsWord, lenWord, {Cell: ir.CellI64, Role: ir.RoleCap}}
 	case *types.Signature:
 		return []ir.Access{{Cell: ir.CellPtr, Role: ir.RoleFunc}}
