@@ -29,14 +29,6 @@ func (s *builder) callExpression(v *ssa.Call) value {
 
 func (s *builder) call(call *ssa.CallCommon) value {
 	if call.IsInvoke() {
-		if g := loadedGlobal(call.Value); g != nil && g.Pkg.Pkg.Path() == "image/color" {
-			if s.c.config.Source(g.Pkg.Pkg) == nil {
-				return s.needSource(g.Pkg.Pkg.Path())
-			}
-			if convert := s.c.colorModel(g); convert != nil {
-				return s.callStatic(convert, s.null(), call.Args)
-			}
-		}
 		var lent []int
 		for i, arg := range call.Args {
 			if isLent(arg) {

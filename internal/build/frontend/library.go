@@ -132,15 +132,6 @@ func checksumIEEE(s *builder, _ *ssa.Function, args []ssa.Value) value {
 	return scalar(s.callDevlib("UpdateCRC32", slices.Concat(list(s.i32(0), s.data(string(table))), s.parts(args[0]), list(s.f.Bool(false))), ir.I32)[0])
 }
 
-// colorModel is the function behind a variable such as color.GrayModel. The
-// standard library is not rewritten, so a launch could not tell which it is.
-func (c *Compiler) colorModel(g *ssa.Global) *ssa.Function {
-	if wrap, ok := c.variables(g.Pkg.Pkg).inits[g.Object().(*types.Var)].(*ast.CallExpr); ok && types.ExprString(wrap.Fun) == "ModelFunc" {
-		return g.Pkg.Func(types.ExprString(wrap.Args[0]))
-	}
-	return nil
-}
-
 // loadedGlobal is the package variable that v is the value of, if it is one.
 func loadedGlobal(v ssa.Value) (g *ssa.Global) {
 	if load, ok := v.(*ssa.UnOp); ok {

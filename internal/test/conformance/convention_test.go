@@ -3,6 +3,7 @@ package conformance
 import (
 	"errors"
 	"fmt"
+	"image/color"
 	"testing"
 )
 
@@ -66,4 +67,13 @@ func (masked) Format(f fmt.State, _ rune) { fmt.Fprint(f, "***") }
 
 func TestAFormatMethodIsNotPassedOver(t *testing.T) {
 	refusedOffHost(t, "cannot print", func(i int) { fmt.Println(masked(i)) })
+}
+
+func TestAColourModelIsAVariable(t *testing.T) {
+	defer func(model color.Model) { color.Gray16Model = model }(color.Gray16Model)
+	color.Gray16Model = color.AlphaModel
+	Agree(t, 2, func(i int) uint32 {
+		red, _, _, _ := color.Gray16Model.Convert(color.RGBA{R: uint8(i), A: 200}).RGBA()
+		return red
+	})
 }
