@@ -10,6 +10,9 @@ func UpdateCRC32(crc uint32, table *[256]uint32, data []byte, _ bool) uint32 {
 	return updateCRC(crc, table, data)
 }
 
+// ChecksumIEEE is hash/crc32's.
+func ChecksumIEEE(data []byte) uint32 { return updateCRC(0, &ieeeTable, data) }
+
 // UpdateCRC64 is hash/crc64's update, a byte at a time.
 func UpdateCRC64(crc uint64, table *[256]uint64, data []byte) uint64 {
 	return updateCRC(crc, table, data)

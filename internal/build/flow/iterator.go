@@ -2,16 +2,17 @@ package flow
 
 import (
 	"go/types"
-	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/build/frontend/stdlib"
 )
 
 // MakesIterator reports whether a function of the standard library returns a literal that
 // captures just its one argument. That literal cannot be rewritten, but a call can be bound in its place.
 func MakesIterator(obj types.Object) bool {
 	f, ok := obj.(*types.Func)
-	return ok && slices.Contains([]string{"slices.All", "slices.Backward", "slices.Values"}, f.FullName())
+	return ok && f.Pkg() != nil && stdlib.Lookup(stdlib.Name{Package: f.Pkg().Path(), Member: f.Name()}).Kind == stdlib.Iterator
 }
 
 func isLibraryIterator(v ssa.Value) bool {

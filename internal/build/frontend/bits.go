@@ -47,11 +47,15 @@ func rotate(s *builder, _ *ssa.Function, args []ssa.Value) value {
 	return scalar(s.op(ir.OpRotl, s.scalar(args[0]), s.op(ir.OpNarrow, s.scalar(args[1]))))
 }
 
-// checkWideDivision makes the checks of bits.Div64 at its call, where the Go compiler reports them.
-func (s *builder) checkWideDivision(args []ssa.Value) {
+// divideWide makes the checks of bits.Div64 at its call, where the Go compiler reports them.
+func divideWide(s *builder, fn *ssa.Function, args []ssa.Value) value {
 	high, divisor := s.scalar(args[0]), s.scalar(args[2])
 	s.check(s.op(ir.OpNe, divisor, s.i64(0)), ir.Text(divideByZero))
 	s.check(s.op(ir.OpLtU, high, divisor), ir.Text("integer overflow"))
+	if !s.c.hasBody(fn) {
+		return s.needSource(packageOf(fn).Path())
+	}
+	return s.callDirect(s.c.original(fn), s.null(), args)
 }
 
 func multiplyWide(s *builder, _ *ssa.Function, args []ssa.Value) value {

@@ -70,21 +70,21 @@ func (s *builder) arguments(args []ssa.Value) (words []*ir.Value) {
 // ordinary reports whether fn's code is its own body.
 func (c *Compiler) ordinary(fn *ssa.Function) bool {
 	_, forbidden := c.forbidden(fn)
-	other, missing := c.replacement(fn, nil)
-	return !forbidden && other == nil && !missing && intrinsics[qualifiedName(fn)] == nil
+	other, missing := c.replacement(fn)
+	return !forbidden && other == nil && !missing && c.intrinsicOf(fn) == nil
 }
 
 func (s *builder) callStatic(fn *ssa.Function, closure *ir.Value, args []ssa.Value) value {
-	if intrinsic := intrinsics[qualifiedName(fn)]; intrinsic != nil {
+	if intrinsic := s.c.intrinsicOf(fn); intrinsic != nil {
 		return intrinsic(s, fn, args)
 	}
 	if r, forbidden := s.c.forbidden(fn); forbidden {
 		return s.refuse(r)
 	}
-	switch other, missing := s.c.replacement(fn, s.fn); {
+	switch other, missing := s.c.replacement(fn); {
 	case missing:
 		return s.needSource(Devlib)
-	case other != nil:
+	case other != nil && other != s.fn: // devlib may fall back on the original
 		fn = other
 	}
 	if !s.c.hasBody(fn) {
@@ -100,14 +100,16 @@ func (s *builder) callStatic(fn *ssa.Function, closure *ir.Value, args []ssa.Val
 	if result, ok := s.forward(fn, closure, args); ok {
 		return result
 	}
-	if name := qualifiedName(fn); name == "math/bits.Div64" || name == "math/bits.Div" {
-		s.checkWideDivision(args)
+	if s.packagePath() == Devlib && !s.c.ordinary(fn) {
+		return s.callDirect(s.c.original(fn), closure, args)
 	}
-	callee := s.c.static(fn)
-	if s.fn != nil && packageOf(s.fn) != nil && packageOf(s.fn).Path() == Devlib && !s.c.ordinary(fn) {
-		callee = s.c.original(fn)
-	}
-	return s.receive(fn.Signature, s.arguments(args), func(args []*ir.Value) *ir.Value { return s.callFunc(callee, closure, args) })
+	return s.callDirect(s.c.static(fn), closure, args)
+}
+
+func (s *builder) callDirect(callee *Func, closure *ir.Value, args []ssa.Value) value {
+	return s.receive(callee.Source.Signature, s.arguments(args), func(args []*ir.Value) *ir.Value {
+		return s.callFunc(callee, closure, args)
+	})
 }
 
 func (s *builder) callFunc(callee *Func, closure *ir.Value, args []*ir.Value) *ir.Value {

@@ -67,9 +67,7 @@ func (s *builder) makeClosure(fn *ssa.Function, made *ssa.MakeClosure) (p *ir.Va
 	if fn.Parent() != nil {
 		pos = fn.Pos()
 	}
-	// The body of a range loop is as good as called.
-	_, isLoopBody := fn.Syntax().(*ast.RangeStmt)
-	s.out.calls = append(s.out.calls, edge{pos, callee, !isLoopBody})
+	s.out.calls = append(s.out.calls, edge{pos, callee, !isLoopBody(fn)}) // that is as good as called
 	setCode := func() { s.Memory(ir.OpStore, codeWord, s.Offset(p, ir.ClosureCode), s.i64(int64(callee.ID))) }
 	if made == nil {
 		s.inEntry(func() {
@@ -90,6 +88,12 @@ func (s *builder) makeClosure(fn *ssa.Function, made *ssa.MakeClosure) (p *ir.Va
 		s.store(slot.t, s.Offset(p, slot.offset), x)
 	}
 	return p
+}
+
+// isLoopBody reports whether fn is the body of a range over a function.
+func isLoopBody(fn *ssa.Function) bool {
+	_, ok := fn.Syntax().(*ast.RangeStmt)
+	return ok
 }
 
 // heldLiteral is the literal that the func value v must be, if it comes from a

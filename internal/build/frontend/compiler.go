@@ -8,9 +8,10 @@
 //
 //	compiler, reach, refuse                 what is compiled, and what is refused
 //	builder, flow, value, layout            blocks, and Go's values as scalars and memory
+//	order                                   gc's order of evaluation
 //	locals, unchanged, writes               analyses that save a copy
 //	captures, closure, typeword, name       what must agree with the running program
-//	intrinsic, library, table               calls and variables that are not compiled as written
+//	intrinsic, library, table, stdlib/      calls and variables that are not compiled as written
 //	format, operand, ending, forward        text, which only the host can make
 package frontend
 

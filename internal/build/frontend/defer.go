@@ -25,7 +25,7 @@ type savedOperand struct {
 }
 
 func (s *builder) deferCall(instr *ssa.Defer) {
-	if s.inLoop() || instr.DeferStack != nil && s.fn.Synthetic == "range-over-func yield" {
+	if s.inLoop() || instr.DeferStack != nil && isLoopBody(s.fn) {
 		s.refuse(noLoopDefer)
 		return
 	}

@@ -5,29 +5,26 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/sickle/sickle/internal/build/frontend/stdlib"
 	"github.com/sickle/sickle/internal/ir"
 )
 
 // intrinsic compiles a call of fn in place.
 type intrinsic func(s *builder, fn *ssa.Function, args []ssa.Value) value
 
-// intrinsics is keyed by [qualifiedName].
-var intrinsics = map[string]intrinsic{}
+// intrinsics holds those of Sickle's own packages, by path and name. Package [stdlib] has the others.
+var intrinsics = map[string]map[string]intrinsic{}
 
 func init() {
-	add := func(path string, table map[string]intrinsic) {
-		for name, compile := range table {
-			intrinsics[path+"."+name] = compile
-		}
-	}
-	add(modulePath+"/internal/devlib/intrinsic", map[string]intrinsic{
+	intrinsics[Devlib+"/intrinsic"] = map[string]intrinsic{
 		"OnDevice":     nullary(func(s *builder) *ir.Value { return s.f.Bool(true) }),
 		"FastMath":     nullary(func(s *builder) *ir.Value { return s.trait(ir.TraitFastMath) }),
 		"ApproxMath":   nullary(func(s *builder) *ir.Value { return s.trait(ir.TraitApproxMath) }),
 		"SubGroupSize": nullary(func(s *builder) *ir.Value { return s.query(ir.OpTrait, int64(ir.TraitSubGroupSize)) }),
 
-		"FMA32": plain(ir.OpFMA), "Sqrt32": plain(ir.OpSqrt), "Abs32": plain(ir.OpFAbs), "CopySign32": plain(ir.OpCopySign),
-		"Floor32": plain(ir.OpFloor), "Ceil32": plain(ir.OpCeil), "Trunc32": plain(ir.OpTrunc), "RoundEven32": plain(ir.OpRoundEven),
+		"FMA32": plain(ir.OpFMA), "Sqrt32": plain(ir.OpSqrt), "Abs32": plain(ir.OpFAbs),
+		"CopySign32": plain(ir.OpCopySign), "Floor32": plain(ir.OpFloor), "Ceil32": plain(ir.OpCeil),
+		"Trunc32": plain(ir.OpTrunc), "RoundEven32": plain(ir.OpRoundEven),
 
 		"ApproxDiv": plain(ir.OpApproxDiv), "ApproxSqrt": plain(ir.OpApproxSqrt), "ApproxRsqrt": plain(ir.OpApproxRsqrt),
 		"ApproxExp2": plain(ir.OpApproxExp2), "ApproxLog2": plain(ir.OpApproxLog2),
@@ -43,54 +40,51 @@ func init() {
 		"AtomicAdd": atomic(ir.OpAtomicAdd, 0), "AtomicCompareAndSwap": atomic(ir.OpAtomicCAS, 0),
 		"AtomicMin": atomicExtreme(operator{signed: ir.OpAtomicMinS, unsigned: ir.OpAtomicMinU}),
 		"AtomicMax": atomicExtreme(operator{signed: ir.OpAtomicMaxS, unsigned: ir.OpAtomicMaxU}),
-	})
+	}
 	// These generic helpers are everywhere in device math, and calls take time to link.
-	add(Devlib, map[string]intrinsic{
+	intrinsics[Devlib] = map[string]intrinsic{
 		"fma": plain(ir.OpFMA), "abs": plain(ir.OpFAbs), "copysign": plain(ir.OpCopySign), "sqrt": plain(ir.OpSqrt),
 		"trunc": plain(ir.OpTrunc), "choose": plain(ir.OpSelect), "single": isSingle, "isComparable": isComparable,
-	})
-	add("math", map[string]intrinsic{
-		"Sqrt": plain(ir.OpSqrt), "sqrt": plain(ir.OpSqrt), "FMA": plain(ir.OpFMA), "Abs": plain(ir.OpFAbs), "Copysign": plain(ir.OpCopySign),
-		"Floor": plain(ir.OpFloor), "Ceil": plain(ir.OpCeil), "Trunc": plain(ir.OpTrunc), "RoundToEven": plain(ir.OpRoundEven),
-		"Float32bits": bitcast, "Float32frombits": bitcast, "Float64bits": bitcast, "Float64frombits": bitcast,
-	})
-	for _, width := range []string{"", "8", "16", "32", "64"} {
-		add("math/bits", map[string]intrinsic{
-			"LeadingZeros" + width: leadingZeros, "Len" + width: bitLength, "TrailingZeros" + width: trailingZeros,
-			"OnesCount" + width: onesCount, "Reverse" + width: reverseBits,
-		})
 	}
-	add("math/bits", map[string]intrinsic{
-		"RotateLeft": rotate, "RotateLeft32": rotate, "RotateLeft64": rotate,
-		"Mul": multiplyWide, "Mul32": multiplyWide, "Mul64": multiplyWide,
-	})
-	for _, t := range []string{"Int32", "Int64", "Uint32", "Uint64", "Uintptr"} {
-		add("sync/atomic", map[string]intrinsic{
-			"Load" + t: atomic(ir.OpAtomicLoad, ir.Ordered), "Store" + t: atomic(ir.OpAtomicStore, ir.Ordered),
-			"Swap" + t: atomic(ir.OpAtomicSwap, ir.Ordered), "CompareAndSwap" + t: atomic(ir.OpAtomicCAS, ir.Ordered),
-			"And" + t: atomic(ir.OpAtomicAnd, ir.Ordered), "Or" + t: atomic(ir.OpAtomicOr, ir.Ordered), "Add" + t: atomicAddNew,
-		})
+	libraryIntrinsics = map[stdlib.Kind]intrinsic{
+		stdlib.Zero: nothing, stdlib.Identity: identity, stdlib.Bitcast: bitcast, stdlib.BoolToByte: boolToByte,
+		stdlib.AtomicAdd: atomicAddNew, stdlib.AtomicLoadPointer: loadPointer,
+		stdlib.BitLength: bitLength, stdlib.LeadingZeros: leadingZeros, stdlib.TrailingZeros: trailingZeros,
+		stdlib.OnesCount: onesCount, stdlib.ReverseBits: reverseBits, stdlib.RotateLeft: rotate,
+		stdlib.MultiplyWide: multiplyWide, stdlib.DivideWide: divideWide,
+		stdlib.FormatInteger: formatInteger, stdlib.FormatFloat: formatFloat,
+		stdlib.ErrorsAs: errorsAs, stdlib.ErrorsAsType: errorsAsType,
 	}
-	add("fmt", map[string]intrinsic{
-		"Print": printing(ir.StylePrint), "Println": printing(ir.StylePrintln), "Printf": printing(ir.StylePrintf),
-		"Sprint": formatting(ir.StylePrint), "Sprintln": formatting(ir.StylePrintln), "Sprintf": formatting(ir.StylePrintf),
-		"Errorf": formatting(ir.StylePrintf),
-	})
-	add("crypto/internal/constanttime", map[string]intrinsic{"boolToUint8": func(s *builder, _ *ssa.Function, args []ssa.Value) value {
-		return scalar(s.pick(s.scalar(args[0]), s.i32(1), s.i32(0)))
-	}})
-	add("sync/atomic", map[string]intrinsic{"Pointer.Load": loadPointer})
-	add("runtime", map[string]intrinsic{"KeepAlive": nothing})
-	add("internal/stringslite", map[string]intrinsic{"Clone": func(s *builder, _ *ssa.Function, args []ssa.Value) value { return s.value(args[0]) }})
-	add("errors", map[string]intrinsic{"New": formatted("%s"), "As": errorsAs, "AsType": errorsAsType})
-	add("hash/crc32", map[string]intrinsic{"ChecksumIEEE": checksumIEEE})
-	// These only serve the host's FIPS 140 and BoringCrypto modes.
-	add("crypto/internal/fips140", map[string]intrinsic{"RecordApproved": nothing})
-	add("crypto/internal/fips140only", map[string]intrinsic{"Enforced": nothing})
-	add("crypto/internal/boring", map[string]intrinsic{"Unreachable": nothing})
-	add("strconv", map[string]intrinsic{
-		"Itoa": formatted("%d"), "Quote": formatted("%q"), "FormatInt": formatInteger, "FormatUint": formatInteger, "FormatFloat": formatFloat,
-	})
+}
+
+// libraryIntrinsics holds the kinds that need nothing else from their row.
+var libraryIntrinsics map[stdlib.Kind]intrinsic
+
+// intrinsicOf is nil if calls of fn are not compiled in place.
+func (c *Compiler) intrinsicOf(fn *ssa.Function) intrinsic {
+	if name := nameOf(fn); intrinsics[name.Package] != nil && name.Type == "" {
+		return intrinsics[name.Package][name.Member]
+	}
+	switch row := c.standInFor(fn); row.Kind {
+	case stdlib.Op:
+		return plain(row.Op)
+	case stdlib.Atomic:
+		return atomic(row.Op, ir.Ordered)
+	case stdlib.Print:
+		return printing(row.Style)
+	case stdlib.Format:
+		return formatting(row.Style)
+	case stdlib.Verb:
+		return formatted(row.Text)
+	default:
+		return libraryIntrinsics[row.Kind]
+	}
+}
+
+func identity(s *builder, _ *ssa.Function, args []ssa.Value) value { return s.value(args[0]) }
+
+func boolToByte(s *builder, _ *ssa.Function, args []ssa.Value) value {
+	return scalar(s.pick(s.scalar(args[0]), s.i32(1), s.i32(0)))
 }
 
 // nothing is a function that has no effect, and returns zero if anything.

@@ -1,17 +1,14 @@
 package frontend
 
 import (
-	"encoding/binary"
 	"go/ast"
 	"go/constant"
-	"go/token"
 	"go/types"
-	"hash/crc32"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/sickle/sickle/internal/build/frontend/stdlib"
 	"github.com/sickle/sickle/internal/ir"
 )
 
@@ -32,58 +29,26 @@ func (s *builder) callDevlib(name string, args []*ir.Value, results ...ir.Type) 
 	return s.resultsOf(s.callFunc(s.c.static(devlib.Func(name)), s.null(), args), 0, results)
 }
 
-// replaced names devlib's functions for those of the standard library that need assembly,
-// reflection or a table that is built on first use. Those of package math go by their own names.
-var replaced = map[string]string{
-	"internal/bytealg.Compare":                 "CompareBytes",
-	"internal/bytealg.CompareString":           "CompareStrings",
-	"internal/bytealg.Count":                   "CountInBytes",
-	"internal/bytealg.CountString":             "CountInString",
-	"internal/bytealg.IndexByte":               "IndexInBytes",
-	"internal/bytealg.IndexByteString":         "IndexInString",
-	"internal/bytealg.IndexString":             "IndexOfString",
-	"internal/stringslite.Index":               "IndexOfString",
-	"errors.Is":                                "ErrorIs",
-	"strings.IndexRune":                        "IndexOfRuneInString",
-	"bytes.IndexRune":                          "IndexOfRuneInBytes",
-	"bytes.Index":                              "IndexOfBytes",
-	"hash/crc32.update":                        "UpdateCRC32",
-	"hash/crc64.update":                        "UpdateCRC64",
-	"internal/chacha8rand.block":               "ChaCha8Blocks",
-	"crypto/internal/fips140/sha3.keccakF1600": "Keccak",
-	"crypto/internal/fips140/subtle.XORBytes":  "XORBytes",
+// standInFor is the table's row for a function, which for most says to compile its source.
+func (c *Compiler) standInFor(fn *ssa.Function) stdlib.StandIn {
+	if !c.config.Std(packageOf(fn)) {
+		return stdlib.StandIn{}
+	}
+	return stdlib.Lookup(nameOf(fn))
 }
 
-// portable lists the functions that choose assembly, and have a twin in Go whose name ends in Generic.
-var portable = []string{"crypto/md5.block", "crypto/sha1.block", "crypto/internal/fips140/sha256.block", "crypto/internal/fips140/sha512.block"}
-
-// replacement is the function that runs in place of fn when caller calls it, if
-// there is one. missing is set if devlib must be loaded to tell.
-func (c *Compiler) replacement(fn, caller *ssa.Function) (other *ssa.Function, missing bool) {
-	key := qualifiedName(fn)
-	if slices.Contains(portable, key) {
-		return fn.Pkg.Func(fn.Name() + "Generic"), false
-	}
-	name, inMath := strings.CutPrefix(key, "math.")
-	name, inAssembly := strings.CutPrefix(name, "arch") // as math.archExp is
-	if !inMath {
-		name = replaced[key]
-	}
-	if !token.IsExported(name) {
-		return nil, false
-	}
-	devlib := c.devlib()
-	if devlib == nil {
+// replacement is the function that runs in place of fn, if there is one. missing is set if its source must be loaded.
+func (c *Compiler) replacement(fn *ssa.Function) (other *ssa.Function, missing bool) {
+	switch row := c.standInFor(fn); row.Kind {
+	case stdlib.Portable:
+		return fn.Pkg.Func(row.Text), false
+	case stdlib.Devlib:
+		if devlib := c.devlib(); devlib != nil {
+			return devlib.Func(row.Text), false
+		}
 		return nil, true
 	}
-	other = devlib.Func(name)
-	if inMath && inAssembly && (other == nil || caller != nil && caller.Name() == name) {
-		return fn.Pkg.Func(strings.ToLower(name)), false // the portable version
-	}
-	if other == caller {
-		return nil, false // devlib falls back on the original
-	}
-	return other, false
+	return nil, false
 }
 
 // original is the code of a function's own body, though it has a replacement.
@@ -96,13 +61,15 @@ func (c *Compiler) original(fn *ssa.Function) *Func {
 
 // standIn is the value that a device gives a library's variable, if that differs from the host's.
 func (s *builder) standIn(g *ssa.Global) (x value, ok bool) {
-	switch symbol := g.String(); {
-	case symbol == "internal/bytealg.MaxLen": // what assembly can search for
-		return value{}, true
-	case symbol == "hash/crc32.ieeeInitOnce" && s.c.devlib() != nil:
-		return s.value(s.c.devlib().Func("Nothing")), true
-	case runtimeErrors[symbol] != "":
-		return s.textValue("this error", literal(runtimeErrors[symbol])), true
+	if c, pkg := s.c, g.Pkg.Pkg; c.config.Std(pkg) {
+		switch row := stdlib.Lookup(stdlib.Name{Package: pkg.Path(), Member: g.Name()}); {
+		case row.Kind == stdlib.Zero:
+			return value{}, true
+		case row.Kind == stdlib.Devlib && c.devlib() != nil:
+			return s.value(c.devlib().Func(row.Text)), true
+		case row.Kind == stdlib.RuntimeError:
+			return s.textValue("this error", literal(row.Text)), true
+		}
 	}
 	if v, _ := g.Object().(*types.Var); v != nil && s.c.hidden(v) {
 		if text, ok := s.c.sentinelText(v); ok {
@@ -125,11 +92,6 @@ func (c *Compiler) sentinelText(v *types.Var) (text string, ok bool) {
 		}
 	}
 	return constant.StringVal(vars.info.Types[call.Args[0]].Value), true
-}
-
-func checksumIEEE(s *builder, _ *ssa.Function, args []ssa.Value) value {
-	table, _ := binary.Append(nil, binary.LittleEndian, crc32.IEEETable)
-	return scalar(s.callDevlib("UpdateCRC32", slices.Concat(list(s.i32(0), s.data(string(table))), s.parts(args[0]), list(s.f.Bool(false))), ir.I32)[0])
 }
 
 // loadedGlobal is the package variable that v is the value of, if it is one.

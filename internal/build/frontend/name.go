@@ -7,27 +7,33 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/build/frontend/stdlib"
 )
 
-// qualifiedName is the key of a declared function in the tables of this package,
-// such as "math.Sqrt" or "sync/atomic.Pointer.Load". It is empty for any other.
-func qualifiedName(fn *ssa.Function) string {
-	obj, ok := fn.Object().(*types.Func)
-	if !ok || obj.Pkg() == nil {
-		return ""
+// nameOf is the key of a function in tables. A wrapper has none, and a literal only its package.
+func nameOf(fn *ssa.Function) (name stdlib.Name) {
+	pkg := packageOf(fn)
+	if pkg == nil || isWrapper(fn) {
+		return name
 	}
-	recv := obj.Signature().Recv()
-	if recv == nil {
-		return obj.Pkg().Path() + "." + obj.Name()
+	name.Package = pkg.Path()
+	if obj, ok := fn.Object().(*types.Func); ok {
+		name.Member = obj.Name()
+		if recv := obj.Signature().Recv(); recv != nil {
+			name.Type = namedIn(recv.Type()).Obj().Name()
+		}
 	}
-	t := recv.Type()
-	if has[*types.Pointer](t) {
-		t = elem(t)
+	return name
+}
+
+// namedIn is the named type that t is or points to, or nil.
+func namedIn(t types.Type) *types.Named {
+	if p, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = p.Elem()
 	}
-	if named, ok := types.Unalias(t).(*types.Named); ok && !isWrapper(fn) {
-		return obj.Pkg().Path() + "." + named.Obj().Name() + "." + obj.Name()
-	}
-	return ""
+	named, _ := types.Unalias(t).(*types.Named)
+	return named
 }
 
 // funcName names a function much as a stack trace does.

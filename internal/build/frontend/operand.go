@@ -4,9 +4,10 @@ import (
 	"go/constant"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/build/frontend/stdlib"
 )
 
 // Package fmt and panic take interfaces. The front end looks past those, to the values that are put in them.
@@ -66,9 +67,14 @@ func (s *builder) skipPacking() {
 	}
 }
 
+// isFormatter recognises the calls of package fmt that the front end compiles.
 func isFormatter(call *ssa.Call) bool {
 	fn, ok := call.Call.Value.(*ssa.Function)
-	return ok && strings.HasPrefix(qualifiedName(fn), "fmt.") && intrinsics[qualifiedName(fn)] != nil
+	if !ok {
+		return false
+	}
+	kind := stdlib.Lookup(nameOf(fn)).Kind
+	return kind == stdlib.Print || kind == stdlib.Format
 }
 
 // unwrapped is the value that was put in an interface, where that is known.

@@ -11,12 +11,11 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 )
 
-// runtimeErrors gives the run time's words for the panics that libraries and go/ssa spell otherwise.
-var runtimeErrors = map[string]string{
-	"math/bits.overflowError":                     "integer overflow",
-	"math/bits.divideError":                       divideByZero,
-	"yield function called after range loop exit": "range function continued iteration after function for loop body returned false",
-}
+// These are go/ssa's words and the run time's, for an iterator that goes on after its loop has ended.
+const (
+	lateYieldInSSA = "yield function called after range loop exit"
+	lateYield      = "range function continued iteration after function for loop body returned false"
+)
 
 func (s *builder) panicWith(v ssa.Value) {
 	v = unwrapped(v)
@@ -25,9 +24,9 @@ func (s *builder) panicWith(v ssa.Value) {
 		s.check(s.op(ir.OpNe, s.scalar(v), s.i64(0)), ir.Text(new(runtime.PanicNilError).Error()))
 	}
 	switch c, _ := v.(*ssa.Const); {
-	case c != nil && s.fn.Synthetic == "range-over-func yield" && is(t, types.IsString) && runtimeErrors[constant.StringVal(c.Value)] != "":
+	case c != nil && isLoopBody(s.fn) && is(t, types.IsString) && constant.StringVal(c.Value) == lateYieldInSSA:
 		s.at(s.fn.Pos())
-		s.panicPieces(literal(runtimeErrors[constant.StringVal(c.Value)]))
+		s.panicPieces(literal(lateYield))
 	case c == nil && s.value(v).text == nil && stringMethod(t) == nil && (types.IsInterface(t) || is(t, types.IsConstType)):
 		pieces := s.formatOperand("%v", s.operand(v), false)
 		pieces[0].Style, pieces[0].Format = ir.StylePanic, ""

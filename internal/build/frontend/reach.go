@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/sickle/sickle/internal/build/frontend/stdlib"
 )
 
 // maxFuncs bounds the functions that one root can reach.
@@ -181,14 +183,14 @@ var errorType = types.Universe.Lookup("error").Type()
 
 // addSentinelTypes adds the types behind errors.New and fmt.Errorf, which no program can name.
 func (r *reacher) addSentinelTypes() {
-	for _, private := range [][2]string{{"errors", "errorString"}, {"fmt", "wrapError"}} {
-		pkg := r.c.prog.ImportedPackage(private[0])
+	for _, private := range stdlib.ErrorTypes() {
+		pkg := r.c.prog.ImportedPackage(private.Package)
 		switch {
 		case pkg == nil:
 		case r.c.config.Source(pkg.Pkg) == nil:
-			r.Missing = append(r.Missing, private[0])
-		case pkg.Type(private[1]) != nil:
-			r.addType(types.NewPointer(pkg.Type(private[1]).Type()))
+			r.Missing = append(r.Missing, private.Package)
+		default:
+			r.addType(types.NewPointer(pkg.Type(private.Type).Type()))
 		}
 	}
 }

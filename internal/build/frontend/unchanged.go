@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/build/frontend/stdlib"
 )
 
 // definition is an instruction with a result.
@@ -123,7 +125,7 @@ func (c *Compiler) usesOfString(v ssa.Value) (uses []ssa.Instruction, known bool
 // isParse recognises the calls that keep their argument only for the text of an error.
 func isParse(v ssa.Value) bool {
 	call, ok := v.(*ssa.Call)
-	return ok && call.Call.StaticCallee() != nil && slices.Contains(parsers, qualifiedName(call.Call.StaticCallee()))
+	return ok && call.Call.StaticCallee() != nil && stdlib.EffectOf(nameOf(call.Call.StaticCallee())) == stdlib.Parses
 }
 
 func (c *Compiler) holdsPointers(t types.Type) bool {

@@ -3,9 +3,10 @@ package frontend
 import (
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/build/frontend/stdlib"
 )
 
 // writes reports whether a call may write memory that its caller can see, or
@@ -57,19 +58,10 @@ func (c *Compiler) formatsByWriter(call *ssa.CallCommon) bool {
 	})
 }
 
-// readers names library functions that write nothing through their arguments, though
-// their code does not show it. A key is a function, or a package.
-var readers = slices.Concat(parsers, strings.Fields(`math math/bits math/cmplx internal/bytealg internal/stringslite `+modulePath+`/math32
-	strings.IndexRune bytes.Index bytes.IndexRune errors.New fmt.Errorf fmt.Print fmt.Printf fmt.Println fmt.Sprint fmt.Sprintf fmt.Sprintln
-	hash/crc32.Checksum hash/crc32.ChecksumIEEE hash/crc32.Update hash/crc64.Checksum hash/crc64.Update
-	crypto/md5.Sum crypto/sha1.Sum crypto/sha256.Sum224 crypto/sha256.Sum256 crypto/sha3.Sum256 crypto/sha3.Sum512
-	crypto/sha512.Sum384 crypto/sha512.Sum512`))
-
-var parsers = []string{"strconv.Atoi", "strconv.ParseBool", "strconv.ParseFloat", "strconv.ParseInt", "strconv.ParseUint"}
-
+// onlyReads reports whether fn writes nothing through its arguments, though its code may not show that.
 func onlyReads(fn *ssa.Function) bool {
-	pkg := packageOf(fn)
-	return pkg != nil && (slices.Contains(readers, pkg.Path()) || slices.Contains(readers, qualifiedName(fn)))
+	name := nameOf(fn)
+	return name.Package == modulePath+"/math32" || stdlib.EffectOf(name) != stdlib.Unknown
 }
 
 // sliceUses is what a function does with a slice of bytes.
@@ -146,7 +138,7 @@ func (c *Compiler) usesOfParameter(fn *ssa.Function, i int) sliceUses {
 	if onlyReads(fn) {
 		return sliceUses{}
 	}
-	if other, _ := c.replacement(fn, nil); other != nil {
+	if other, _ := c.replacement(fn); other != nil {
 		fn = other
 	}
 	if !c.ordinary(fn) || !c.hasBody(fn) {
