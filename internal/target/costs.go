@@ -9,6 +9,11 @@ type Costs struct {
 	// LocalBytes is the local memory that a group may be given and still leave room for enough others.
 	LocalBytes int
 
+	// TileBytes is the local memory that a contraction may take, and ContractionCode bounds the code of its inner loop.
+	TileBytes, ContractionCode int
+	// Registers counts the words that a compute unit shares among its threads.
+	Registers int
+
 	// MostItems bounds the items of a thread, and TileCode the code for all of them.
 	MostItems, TileCode int
 	// WorthSharing is the part of an item's work that its neighbour must have too, for one thread to take both.
@@ -30,13 +35,14 @@ type UnrollLimit struct{ Times, Code int }
 // GPUCosts come from measurements on an H200.
 var GPUCosts = Costs{
 	GroupSize: 256, GatherGroupSize: 512, FewestThreads: 64, LocalBytes: 32 << 10,
+	TileBytes: 48 << 10, ContractionCode: 2100, Registers: 64 << 10,
 	MostItems: 32, TileCode: 3600, WorthSharing: 0.2, HeavyItem: 100, LightCode: 60, MediumCode: 600,
 	Unroll: UnrollLimit{8, 400}, SparseUnroll: UnrollLimit{64, 1600}, PollInterval: 2048,
 }
 
 // CPUCosts are for a target with Lanes. It polls in every iteration, since the
 // word stays in the L1 cache, and a count of work would differ from lane to lane.
-var CPUCosts = Costs{MostItems: 4, TileCode: 1200, WorthSharing: 0.2, Unroll: UnrollLimit{4, 400}}
+var CPUCosts = Costs{LocalBytes: 32 << 10, TileBytes: 1 << 20, MostItems: 4, TileCode: 1200, WorthSharing: 0.2, Unroll: UnrollLimit{4, 400}}
 
 // CUDAFrameBytes is the most private memory that CUDA gives a thread. Other GPUs are held to it too.
 const CUDAFrameBytes = 512 << 10
