@@ -14,7 +14,7 @@ func (f *Func) Encode() []byte {
 	e.string(f.Name)
 	e.int64(int64(f.ID))
 	e.pos(f.Pos)
-	e.int(int(f.stage()), int(f.Launch))
+	e.int(int(f.Stage), int(f.Launch))
 	if k := f.Kernel; k != nil {
 		e.int(k.GroupSize[0], k.GroupSize[1], k.GroupSize[2], int(k.FrameBytes), int(fromBool(k.FastMath)), k.MinGroups)
 	}

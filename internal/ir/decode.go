@@ -103,7 +103,6 @@ func (d *decoder) header() {
 	if f.Stage >= Specialised {
 		f.Kernel = &Kernel{GroupSize: [3]int{d.int(), d.int(), d.int()}, FrameBytes: d.int64(),
 			FastMath: d.below(2) == 1, MinGroups: d.int()}
-		f.Kernel.Roomy = f.Kernel.MinGroups != 0
 	}
 	for n := d.count(); n > 0 && d.err == nil; n-- {
 		p := f.NewParam(Type(d.within(1, len(typeNames))), d.string())

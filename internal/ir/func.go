@@ -32,7 +32,6 @@ type Kernel struct {
 	// MinGroups asks the target to leave registers for this many groups on a
 	// compute unit, and lets it use all the rest. 0 leaves that to the driver.
 	MinGroups int
-	Roomy     bool // MinGroups is not 0
 }
 
 // Pos is a place in Go source.

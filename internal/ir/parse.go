@@ -166,7 +166,6 @@ func (p *parser) header() {
 		p.f.Kernel.FastMath = p.accept("fastmath")
 		if p.key("mingroups") {
 			p.f.Kernel.MinGroups = int(p.int())
-			p.f.Kernel.Roomy = true
 		}
 	}
 	p.f.Pos = p.pos()

@@ -34,8 +34,8 @@ func (f *Func) String() string {
 		p.printf("%s%s", separator(i), t)
 	}
 	p.printf(")")
-	if stage := f.stage(); stage != Portable && stage != Lowered {
-		p.printf(" %s", stage)
+	if f.Stage != Portable && f.Stage != Lowered {
+		p.printf(" %s", f.Stage)
 	}
 	attribute(p, "%s", f.Launch)
 	if k := f.Kernel; k != nil {

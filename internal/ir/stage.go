@@ -29,14 +29,6 @@ var stageNames = []string{"portable", "linking", "linked", "specialised", "addre
 
 func (s Stage) String() string { return stageNames[s] }
 
-// stage takes a kernel whose builder has named no stage for a lowered one.
-func (f *Func) stage() Stage {
-	if f.Kernel != nil && f.Stage < Specialised {
-		return Lowered
-	}
-	return f.Stage
-}
-
 // LaunchKind is the method of Queue that runs a kernel.
 type LaunchKind uint8
 

@@ -93,8 +93,8 @@ const (
 	RolePlain    Role = iota // a number or a bool
 	RolePointer              // a *T; Size is T's
 	RoleElements             // a slice's or a string's data; Size is an element's, and the length is the next word
-	RoleLen                  // a slice's or a string's length
-	RoleCap                  // a slice's capacity
+	RoleLen                  // the length of a string, or of a slice whose elements take memory
+	RoleCap                  // such a slice's third word: see [OpCapacity]
 	RoleFunc                 // a func value: a pointer to a closure, see [ClosureCode]
 	RoleCode                 // a closure's function ID
 	RoleAnyType              // the type word of an empty interface

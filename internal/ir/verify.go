@@ -12,7 +12,7 @@ func (f *Func) Verify() error {
 	if len(f.Blocks) == 0 {
 		return fmt.Errorf("%s: no blocks", f.Name)
 	}
-	c := &verifier{f: f, stage: f.stage(), place: make([]int, f.numValues)}
+	c := &verifier{f: f, place: make([]int, f.numValues)}
 	for _, b := range f.Blocks {
 		c.edges(b)
 		for i, v := range b.Values {
@@ -32,7 +32,6 @@ func (f *Func) Verify() error {
 
 type verifier struct {
 	f     *Func
-	stage Stage
 	flow  *Flow
 	place []int // by value ID: 1 + its index in its block
 	errs  []error
@@ -155,7 +154,7 @@ func (c *verifier) fitsLetter(v *Value, letter byte, t Type) bool {
 	case 'c':
 		return t != Void && t == v.Access.Cell.Type()
 	case 'a':
-		if c.stage >= Addressed && v.Access.Space != SpaceGlobal {
+		if c.f.Stage >= Addressed && v.Access.Space != SpaceGlobal {
 			return t == I32
 		}
 		return t == Ptr

@@ -6,13 +6,13 @@ import "slices"
 func (c *verifier) header() {
 	f := c.f
 	require := func(ok bool, problem string) { c.require(ok, f.Entry(), nil, problem) }
-	require((f.Kernel != nil) == (c.stage >= Specialised), "a kernel's description does not go with the stage "+c.stage.String())
-	require(c.stage != Portable || f.Launch == NoLaunch, "a portable function has a kind of launch")
-	require(c.stage < Linked || len(f.Results) == 0, "a kernel has results")
+	require((f.Kernel != nil) == (f.Stage >= Specialised), "a kernel's description does not go with the stage "+f.Stage.String())
+	require(f.Stage != Portable || f.Launch == NoLaunch, "a portable function has a kind of launch")
+	require(f.Stage < Linked || len(f.Results) == 0, "a kernel has results")
 	if f.Kernel != nil {
 		require(slices.Min(f.Kernel.GroupSize[:]) > 0, "an empty group")
 	}
-	if c.stage < Lowered {
+	if f.Stage < Lowered {
 		return
 	}
 	require(c.flow.Reducible, "irreducible control flow")
@@ -27,7 +27,7 @@ func (c *verifier) header() {
 
 // valueInStage checks the rules of the stage for a value that fits its op's shape.
 func (c *verifier) valueInStage(v *Value) {
-	stage := c.stage
+	stage := c.f.Stage
 	require := func(ok bool, problem string) { c.require(ok, v.Block, v, problem) }
 	if !v.Op.In(stage) {
 		require(false, "not in the stage "+stage.String())

@@ -55,7 +55,7 @@ func (t Tiling) Apply(u *pass.Unit) error {
 	}
 	u.Func.Kernel.GroupSize, u.Layout = t.Group, t.Layout
 	if t.PreferRegisters {
-		u.Func.Kernel.MinGroups, u.Func.Kernel.Roomy = 1, true
+		u.Func.Kernel.MinGroups = 1
 	}
 	if t.Items() == 1 {
 		return nil

@@ -104,7 +104,7 @@ func (form *form) compile(f *family, p *Prepared, proved bounds.Set, name string
 		return nil, err
 	}
 	code := lowered.Func
-	v := &variant{Lowered: lowered, way: form.way, maxGroups: t.MaxGroups, countsGroups: code.Launch == ir.ForGroups, needs: *assumed, Code: &Code{
+	v := &variant{Lowered: lowered, way: form.way, maxGroups: t.MaxGroups, countsGroups: form.code.Launch == ir.ForGroups, needs: *assumed, Code: &Code{
 		Name: code.Name, Pos: code.Pos, Constants: lowered.Constants, MayPanic: lowered.MayPanic, Prints: lowered.Prints,
 		Signature: plugin.Signature{Name: target.Entry(code), GroupSize: code.Kernel.GroupSize},
 	}}

@@ -22,9 +22,6 @@ var (
 func stackOf(pos *ir.Pos, hidden []string) (stack []plugin.Frame) {
 	for ; pos != nil; pos = pos.Caller {
 		path, inModule := strings.CutPrefix(pos.Pkg, plugin.RootPackage)
-		if name, _, _ := strings.Cut(pos.Func, "."); pos.Pkg == "" {
-			path, inModule = map[string]string{"devlib": "/internal/devlib", "collective": "/internal/devlib/collective", "group": "/group", "algo": "/algo"}[name], slices.Contains([]string{"sickle", "devlib", "group", "collective", "algo"}, name)
-		}
 		isLastResort := pos.Caller == nil && stack == nil
 		if isHidden := inModule && slices.Contains(hidden, path); !isHidden || isLastResort {
 			stack = append(stack, plugin.Frame{Func: pos.Func, File: pos.File, Line: pos.Line})
@@ -37,16 +34,17 @@ func stackOf(pos *ir.Pos, hidden []string) (stack []plugin.Frame) {
 // are at fault, the message has the other's place and the calls that led to it.
 func (r Reporter) Place(f *plugin.Fault) plugin.Panic {
 	p := r.placeAccess(f)
-	calls := describeCalls("this one", p.Stack)
 	if f.Other != nil {
 		other := r.placeAccess(f.Other)
 		p.Msg += fmt.Sprintf(" by item (%d, %d, %d)", other.Item[0], other.Item[1], other.Item[2])
 		if len(other.Stack) > 0 {
 			p.Msg += fmt.Sprintf(" at %s:%d", other.Stack[0].File, other.Stack[0].Line)
 		}
-		calls += describeCalls("the other", other.Stack)
+		for i := 1; i < len(other.Stack); i++ {
+			caller := other.Stack[i]
+			p.Msg += fmt.Sprintf("\n\tthe other is in %s, called at %s:%d", other.Stack[i-1].Func, caller.File, caller.Line)
+		}
 	}
-	p.Msg += calls
 	return p
 }
 
@@ -58,11 +56,4 @@ func (r Reporter) placeAccess(f *plugin.Fault) plugin.Panic {
 	p := r.panicAt(nil, item, f.Msg)
 	p.Stack = stackOf(cmp.Or(f.Pos, r.variant.Pos), libraryPackages)
 	return p
-}
-
-func describeCalls(access string, stack []plugin.Frame) (calls string) {
-	for i := 1; i < len(stack); i++ {
-		calls += fmt.Sprintf("\n\t%s is in %s, called at %s:%d", access, stack[i-1].Func, stack[i].File, stack[i].Line)
-	}
-	return calls
 }
