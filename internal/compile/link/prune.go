@@ -20,6 +20,11 @@ func (k *linking) prune() {
 func (k *linking) pruneParams() {
 	uses, params, slots := k.f.UseCounts(), k.f.Params, k.paramSlots
 	k.f.Params, k.paramSlots = nil, nil
+	for _, o := range k.Objects {
+		if o.Param != nil {
+			uses[o.Param.ID]++ // a launch sets it by number, even if the last access has since been folded away
+		}
+	}
 	keep := func(i int) {
 		params[i].Imm = int64(len(k.f.Params))
 		k.f.Params, k.paramSlots = append(k.f.Params, params[i]), append(k.paramSlots, slots[i])
@@ -74,6 +79,8 @@ func (k *linking) findSlices() {
 	}
 }
 
+// prunePlan keeps the read of a variable even if no parameter is left of it. Folding may have
+// relied on its being the same throughout, so a launch must still see that the kernel does not write it.
 func (k *linking) prunePlan() {
 	var roots []*int32
 	for i := range k.paramSlots {
@@ -88,7 +95,7 @@ func (k *linking) prunePlan() {
 		needed[*slot] = true
 	}
 	for i, s := range slices.Backward(k.plan) {
-		if needed[i] = needed[i] || s.guard; needed[i] {
+		if needed[i] = needed[i] || s.guard || s.variable; needed[i] {
 			needed[s.args[0]], needed[s.args[1]], needed[s.args[2]] = true, true, true
 		}
 	}
