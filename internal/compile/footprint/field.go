@@ -81,13 +81,7 @@ func merged(fields []Field) []Field {
 
 // narrowWrites gives Written its final form.
 func (o *Object) narrowWrites() {
-	var flat []Field
-	for _, f := range o.Written {
-		for start, end := range f.Runs(0, o.Size) {
-			flat = append(flat, Field{Offset: start, Bytes: end - start})
-		}
-	}
-	o.Written = merged(flat)
+	o.Written = merged(o.Written)
 	for i := range o.Written {
 		o.Written[i].Offset -= o.Start
 	}
