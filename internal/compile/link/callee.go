@@ -42,8 +42,8 @@ func (k *linking) inlineCase(b *ir.Builder, call *ir.Value, results []*ir.Value,
 	if k.err = err; err == nil && k.f.NumValues() > 20*maxValues {
 		k.err = checkSize(k.f)
 	}
-	if callee != nil && suits(callee, call, results) {
-		returned = k.sites.inline(b, call, callee, append([]*ir.Value{closure}, call.Args[2:]...))
+	if callee != nil && suits(callee.Func, call, results) {
+		returned = k.sites.inline(b, call, callee.Func, append([]*ir.Value{closure}, call.Args[2:]...))
 		return returned, len(b.Block.Preds) > 0
 	}
 	// Among several types may be one that lacks the method, and that an assertion keeps away.

@@ -2,7 +2,6 @@ package link
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
@@ -10,14 +9,27 @@ import (
 	"github.com/sickle/sickle/internal/ir/edit"
 )
 
-// prepare returns a function, tidied and with its static calls inlined, or nil if the
-// program lacks it. It works bottom-up, and keeps each result for later kernels.
-func (l *Linker) prepare(id uint64) (*ir.Func, error) {
+// Static calls are inlined bottom-up, so that each function is tidied once however many call it. But each
+// level copies all that is below it, so a deep or large callee waits to be inlined top-down into the kernel.
+const (
+	maxEagerDepth  = 32
+	maxEagerCopies = 1 << 18 // of values, as depth times size estimates them
+)
+
+// function is a function that is ready to be inlined.
+type function struct {
+	*ir.Func
+	depth   int  // of the calls that are inlined in it, itself included
+	onCycle bool // it leads to recursion, which is cut wherever the cycle happened to be entered
+}
+
+// prepare returns a function, or nil if the program lacks it. It keeps the result for later kernels.
+func (l *Linker) prepare(id uint64) (*function, error) {
 	if f := l.prepared[id]; f != nil {
 		return f, nil
 	}
-	f, err := l.Program.Func(id)
-	if f == nil {
+	portable, err := l.Program.Func(id)
+	if portable == nil {
 		return nil, err
 	}
 	l.prepared[id] = nil
@@ -26,42 +38,80 @@ func (l *Linker) prepare(id uint64) (*ir.Func, error) {
 			delete(l.prepared, id)
 		}
 	}()
-	f = f.Clone()
-	edit.MakeReducible(f)
-	l.applyTraits(f)
-	l.sites.assign(f)
+	f := &function{Func: portable.Clone(), depth: 1}
+	edit.MakeReducible(f.Func)
+	l.applyTraits(f.Func)
+	l.sites.assign(f.Func)
 	f.Stage = ir.Linking
-	opt.Simplify(f)
-	if err := cmp.Or(l.inlineCalls(f), checkSize(f)); err != nil {
+	opt.Simplify(f.Func)
+	if err := cmp.Or(l.inlineEagerly(f), checkSize(f.Func)); err != nil {
 		return nil, err
 	}
-	opt.Tidy(f)
+	opt.Tidy(f.Func)
 	l.prepared[id] = f
+	if f.onCycle {
+		l.onCycles = append(l.onCycles, id)
+	}
 	return f, nil
 }
 
-// inlineCalls stops inlining at the first error, or once f is too large.
-func (l *Linker) inlineCalls(f *ir.Func) (err error) {
-	results, size := resultsOfCalls(f), 0
-	edit.Expand(f, func(v *ir.Value) bool { return v.Op == ir.OpCall }, func(b *ir.Builder, call *ir.Value) *ir.Value {
-		var callee *ir.Func
-		inner, started := l.prepared[uint64(call.Imm)]
-		if recursive := started && inner == nil; recursive {
-			refuseHere(b, fmt.Sprintf("%s is recursive; use a loop, with an array as its stack", call.Text))
-		} else if err == nil && size <= maxValues {
-			if callee, err = l.prepare(uint64(call.Imm)); callee == nil {
-				refuseHere(b, fmt.Sprintf("%s has no device code", call.Text))
+// forgetCycles keeps what one kernel made of a recursion from deciding whether another is refused.
+func (l *Linker) forgetCycles() {
+	for _, id := range l.onCycles {
+		delete(l.prepared, id)
+	}
+	l.onCycles = nil
+}
+
+func isStaticCall(v *ir.Value) bool { return v.Op == ir.OpCall }
+
+// inlineEagerly stops inlining at the first error, or once f is too large.
+func (l *Linker) inlineEagerly(f *function) (err error) {
+	results, size := resultsOfCalls(f.Func), 0
+	edit.Expand(f.Func, isStaticCall, func(b *ir.Builder, call *ir.Value) *ir.Value {
+		callee, started := l.prepared[uint64(call.Imm)]
+		if !started && err == nil && size <= maxValues {
+			callee, err = l.prepare(uint64(call.Imm))
+		}
+		if callee == nil {
+			reason := "has no device code"
+			if started {
+				reason, f.onCycle = "is recursive; use a loop, with an array as its stack", true
 			}
+			refuseHere(b, call.Text+" "+reason)
+			results.replace(call, nil)
+			return nil
 		}
-		var values []*ir.Value
-		if callee != nil {
-			values = l.sites.inline(b, call, callee, call.Args)
-			size += analysis.Size(callee)
+		f.onCycle = f.onCycle || callee.onCycle
+		values := analysis.Size(callee.Func)
+		isCostly := callee.depth >= maxEagerDepth || callee.depth*values > maxEagerCopies
+		if isCostly || size > maxValues {
+			b.Block.Append(call)
+			return nil
 		}
-		results.replace(call, values)
+		f.depth, size = max(f.depth, callee.depth+1), size+values
+		results.replace(call, l.sites.inline(b, call, callee.Func, call.Args))
 		return nil
 	})
 	return err
+}
+
+// inlineLate inlines the static calls that were left, until none is or the kernel is too large to go on untidied.
+func (k *linking) inlineLate() (changed bool) {
+	for size := analysis.Size(k.f); size <= maxValues && analysis.Any(k.f.Blocks, isStaticCall); changed = true {
+		results := resultsOfCalls(k.f)
+		edit.Expand(k.f, isStaticCall, func(b *ir.Builder, call *ir.Value) *ir.Value {
+			if size > maxValues {
+				b.Block.Append(call)
+				return nil
+			}
+			callee := k.prepared[uint64(call.Imm)]
+			size += analysis.Size(callee.Func)
+			results.replace(call, k.sites.inline(b, call, callee.Func, call.Args))
+			return nil
+		})
+	}
+	return changed
 }
 
 func refuseHere(b *ir.Builder, reason string) { b.Op(ir.OpRefuse).Text = reason }

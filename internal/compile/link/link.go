@@ -38,9 +38,10 @@ type Linker struct {
 	Target   *target.Target
 	FastMath bool
 
-	prepared map[uint64]*ir.Func // nil while a function's own callees are being prepared
+	prepared map[uint64]*function // nil while a function's own callees are being prepared
 	paths    map[Path]*Path
 	sites    sites
+	onCycles []uint64 // of the prepared functions
 }
 
 // Request names a kernel to link.
@@ -124,8 +125,9 @@ func simplified(name string, run func(*linking)) pipeline.Pass[*linking] {
 func (l *Linker) Link(request Request) (_ *Kernel, err error) {
 	defer ir.CatchBug(&err)
 	if l.prepared == nil {
-		l.prepared, l.paths, l.sites = map[uint64]*ir.Func{}, map[Path]*Path{}, newSites()
+		l.prepared, l.paths, l.sites = map[uint64]*function{}, map[Path]*Path{}, newSites()
 	}
+	defer l.forgetCycles()
 	k := &linking{Linker: l, Request: request, Kernel: &Kernel{}, slotOf: map[*Path]int32{}, params: map[int32]*ir.Value{}}
 	if err = steps.Run(k, request.Trace); err == ErrNeedsLaunch {
 		err = cmp.Or(k.certainPointerStore(), err)
@@ -168,6 +170,6 @@ func (k *linking) inlineBody() {
 		}
 		args = append(args, arg)
 	}
-	edit.Inline(b, body, args)
+	edit.Inline(b, body.Func, args)
 	b.Block.Return()
 }

@@ -21,6 +21,7 @@ var rewrites = []struct {
 	run     func(*linking) bool
 	inlines bool
 }{
+	{name: "inline", run: (*linking).inlineLate},
 	{name: "views", run: (*linking).foldViews},
 	{name: "messages", run: func(k *linking) bool { return expandMessages(k.f) }},
 	{name: "lift", run: (*linking).lift},
