@@ -43,7 +43,7 @@ func (k *linking) inlineCase(b *ir.Builder, call *ir.Value, results []*ir.Value,
 		k.err = checkSize(k.f)
 	}
 	if callee != nil && suits(callee.Func, call, results) {
-		returned = k.sites.inline(b, call, callee.Func, append([]*ir.Value{closure}, call.Args[2:]...))
+		returned = k.inline(k.own, b, call, callee, append([]*ir.Value{closure}, call.Args[2:]...))
 		return returned, len(b.Block.Preds) > 0
 	}
 	// Among several types may be one that lacks the method, and that an assertion keeps away.

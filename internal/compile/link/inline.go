@@ -19,8 +19,13 @@ const (
 // function is a function that is ready to be inlined.
 type function struct {
 	*ir.Func
-	depth   int  // of the calls that are inlined in it, itself included
+	depth   int // of the calls that are inlined in it, itself included
+	dead    deadStores
 	onCycle bool // it leads to recursion, which is cut wherever the cycle happened to be entered
+}
+
+func newFunction(f *ir.Func) *function {
+	return &function{Func: f, depth: 1, dead: deadStores{pointers: map[chain]bool{}}}
 }
 
 // prepare returns a function, or nil if the program lacks it. It keeps the result for later kernels.
@@ -38,16 +43,21 @@ func (l *Linker) prepare(id uint64) (*function, error) {
 			delete(l.prepared, id)
 		}
 	}()
-	f := &function{Func: portable.Clone(), depth: 1}
+	f := newFunction(portable.Clone())
 	edit.MakeReducible(f.Func)
+	asksTraits := analysis.Any(f.Blocks, func(v *ir.Value) bool { return v.Op == ir.OpTrait })
 	l.applyTraits(f.Func)
 	l.sites.assign(f.Func)
 	f.Stage = ir.Linking
-	opt.Simplify(f.Func)
+	if asksTraits {
+		opt.Simplify(f.Func) // its code for other targets is no part of the source
+	} else {
+		l.watchStores(f, opt.Simplify)
+	}
 	if err := cmp.Or(l.inlineEagerly(f), checkSize(f.Func)); err != nil {
 		return nil, err
 	}
-	opt.Tidy(f.Func)
+	l.watchStores(f, opt.Tidy)
 	l.prepared[id] = f
 	if f.onCycle {
 		l.onCycles = append(l.onCycles, id)
@@ -90,7 +100,7 @@ func (l *Linker) inlineEagerly(f *function) (err error) {
 			return nil
 		}
 		f.depth, size = max(f.depth, callee.depth+1), size+values
-		results.replace(call, l.sites.inline(b, call, callee.Func, call.Args))
+		results.replace(call, l.inline(f, b, call, callee, call.Args))
 		return nil
 	})
 	return err
@@ -107,11 +117,26 @@ func (k *linking) inlineLate() (changed bool) {
 			}
 			callee := k.prepared[uint64(call.Imm)]
 			size += analysis.Size(callee.Func)
-			results.replace(call, k.sites.inline(b, call, callee.Func, call.Args))
+			results.replace(call, k.inline(k.own, b, call, callee, call.Args))
 			return nil
 		})
 	}
 	return changed
+}
+
+// inline appends a copy of a call's callee to f, and gives the calls in it sites of their own.
+func (l *Linker) inline(f *function, b *ir.Builder, call *ir.Value, callee *function, args []*ir.Value) []*ir.Value {
+	before := len(f.Blocks)
+	returned := edit.Inline(b, callee.Func, args)
+	for _, block := range f.Blocks[before:] {
+		for _, v := range block.Values {
+			if isCall(v) {
+				v.Site = l.sites.number(site{outer: call.Site, inner: v.Site})
+			}
+		}
+	}
+	f.dead.inherit(&callee.dead, args)
+	return returned
 }
 
 func refuseHere(b *ir.Builder, reason string) { b.Op(ir.OpRefuse).Text = reason }

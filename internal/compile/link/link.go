@@ -66,6 +66,8 @@ type Kernel struct {
 	footprint.Footprint
 	// Slices describes the parameters that point to a slice, where its length is one too.
 	Slices map[int]launch.Slice
+	// LostStores means that the source may write memory which the footprint lacks, by code that folding has removed.
+	LostStores bool
 	// Missed holds the codes that came to light too late to get a case. Unless
 	// it is nil the kernel must not run, but be linked again with them.
 	Missed Profile
@@ -83,6 +85,7 @@ type linking struct {
 	Request
 	*Kernel
 	f      *ir.Func
+	own    *function // f, as a caller
 	slots  []Slot
 	places []place // by slot
 	slotOf map[*Path]int32
@@ -97,13 +100,14 @@ var steps = pipelineOf(
 	named("body", (*linking).inlineBody),
 	named("resolve", (*linking).resolve),
 	named("refuse", (*linking).refuseWhatIsLeft),
-	named("floats", func(k *linking) { opt.Canonicalise(k.f, k.FastMath) }),
+	named("floats", (*linking).canonicalise),
 	simplified("divisors", (*linking).liftDivisors), // after floats, which uncovers loads by flattening branches
 	named("fields", (*linking).liftFields),
 	named("locals", (*linking).placeLocals),
 	simplified("closures", (*linking).shareBareClosures),
 	named("restores", (*linking).dropRestores),
 	simplified("footprint", (*linking).findFootprint), // sets classes, so nothing may add an access after it
+	named("deadstores", (*linking).findLostStores),
 	named("prune", (*linking).prune),
 )
 
@@ -144,6 +148,10 @@ func Check(program abi.Program, id uint64, kind ir.LaunchKind, t *target.Target)
 	return err
 }
 
+func (k *linking) canonicalise() {
+	k.watchStores(k.own, func(f *ir.Func) { opt.Canonicalise(f, k.FastMath) })
+}
+
 func (k *linking) fail(pos *ir.Pos, format string, args ...any) {
 	if k.err == nil {
 		k.err = &Refusal{pos, fmt.Sprintf(format, args...)}
@@ -159,7 +167,7 @@ func (k *linking) inlineBody() {
 	}
 	k.f = ir.NewFunc(body.Name)
 	k.f.ID, k.f.Pos, k.f.Stage, k.f.Launch = body.ID, body.Pos, ir.Linking, k.Kind
-	k.Func = k.f
+	k.Func, k.own = k.f, newFunction(k.f)
 	k.declareInputs()
 	b := &ir.Builder{Block: k.f.Entry()}
 	args := []*ir.Value{k.param(k.bodySlot(), ir.Ptr)}
@@ -171,5 +179,6 @@ func (k *linking) inlineBody() {
 		args = append(args, arg)
 	}
 	edit.Inline(b, body.Func, args)
+	k.own.dead.inherit(&body.dead, args)
 	b.Block.Return()
 }

@@ -30,6 +30,14 @@ func (l *Linker) intern(p Path) *Path {
 	return l.paths[p]
 }
 
+// whole strips the fields and elements from an address.
+func (p *Path) whole() *Path {
+	for p.kind == stepField || p.kind == stepElement {
+		p = p.args[0]
+	}
+	return p
+}
+
 // String is the name of the parameter that holds the value, as in "body+24.pointerptr+8.i64".
 // These names are part of version 1 of emitted kernels, which docs/interop.md describes.
 func (p *Path) String() string {

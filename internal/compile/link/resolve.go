@@ -26,7 +26,7 @@ var rewrites = []struct {
 	{name: "messages", run: func(k *linking) bool { return expandMessages(k.f) }},
 	{name: "lift", run: (*linking).lift},
 	{name: "devirtualise", run: (*linking).devirtualise, inlines: true},
-	{name: "unroll", run: func(k *linking) bool { return opt.Unroll(k.f) }},
+	{name: "unroll", run: (*linking).unroll},
 	{name: "tables", run: func(k *linking) bool { return opt.SelectElements(k.f, true) }},
 	{name: "promote", run: (*linking).promoteCalls, inlines: true},
 	{name: "guard", run: (*linking).guardCalls},
@@ -55,9 +55,14 @@ func (k *linking) resolve() {
 // tidyAfter ends a rewrite, and has the driver dump and verify the result under its name.
 func (k *linking) tidyAfter(name string) {
 	k.err = pipelineOf(named(name, func(k *linking) {
-		opt.Tidy(k.f)
+		k.watchStores(k.own, opt.Tidy)
 		k.err = checkSize(k.f)
 	})).Run(k, k.Trace)
+}
+
+func (k *linking) unroll() (changed bool) {
+	k.watchStores(k.own, func(f *ir.Func) { changed = opt.Unroll(f) })
+	return changed
 }
 
 func checkSize(f *ir.Func) error {

@@ -1,9 +1,6 @@
 package link
 
-import (
-	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/ir/edit"
-)
+import "github.com/sickle/sickle/internal/ir"
 
 // sites numbers calls for [ir.Value.Site]. The numbers last as long as the linker,
 // so what a launch finds out about a call in one link applies to it in the next.
@@ -39,21 +36,6 @@ func (s *sites) assign(f *ir.Func) {
 			v.Site = s.number(site{function: f.ID, n: n})
 		}
 	}
-}
-
-// inline appends a copy of a call's callee, and gives the calls in it sites of their own.
-func (s *sites) inline(b *ir.Builder, call *ir.Value, callee *ir.Func, args []*ir.Value) (returned []*ir.Value) {
-	f := b.Block.Func
-	before := len(f.Blocks)
-	returned = edit.Inline(b, callee, args)
-	for _, block := range f.Blocks[before:] {
-		for _, v := range block.Values {
-			if isCall(v) {
-				v.Site = s.number(site{outer: call.Site, inner: v.Site})
-			}
-		}
-	}
-	return returned
 }
 
 // nesting counts the copies of a call's original that it lies inside, itself included.

@@ -45,6 +45,7 @@ func (p *Prepared) start(call *capture.Call) {
 
 func (p *Prepared) finish(call *capture.Call, v *variant) {
 	p.report.variant, p.Variant = v, v.Code
+	p.MustWait = call.Kernel.LostStores && v.Code.MayPanic
 	if !v.countsGroups {
 		p.localBytes = int(v.LocalBytes)
 	}
