@@ -56,7 +56,10 @@ type Request struct {
 	// writes them or a buffer holds them. It and Profile come from this linker's earlier kernels.
 	OnDevice map[*Path]bool
 	Profile  Profile
-	Trace    *pipeline.Trace // may be nil
+	// Explore asks for a kernel that is only surveyed, and never run. It goes on past
+	// a call that has no case yet, so that one survey finds the codes of the calls behind it too.
+	Explore bool
+	Trace   *pipeline.Trace // may be nil
 }
 
 // Kernel is a linked kernel. Its parameters are the launch's inputs, in the

@@ -133,9 +133,15 @@ func (k *linking) guardCalls() (changed bool) {
 	edit.Expand(k.f, isDynamicCall, func(b *ir.Builder, call *ir.Value) *ir.Value {
 		code, cases := casesOf(call)
 		b.Op(ir.OpGuard, append([]*ir.Value{code}, cases...)...).Site = call.Site
-		failHere(b, noCode)
-		results.replace(call, nil)
 		changed = true
+		if cases != nil || !k.Explore {
+			failHere(b, noCode)
+			results.replace(call, nil)
+			return nil
+		}
+		for _, r := range results[call] { // a load from nil stands for a value of which nothing is known
+			r.ReplaceWith(b.Memory(ir.OpLoad, ir.Access{Cell: r.Type.Cell()}, b.Const(ir.Ptr, 0)))
+		}
 		return nil
 	})
 	return changed

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/compile/launch"
@@ -81,88 +80,93 @@ func (c *Cache) Capture(call *Call, r *plugin.Request, held *Holdings) error {
 		call.inputs[launch.InputCount+d], call.inputs[launch.InputOffset+d] = int64(r.Count[d]), int64(r.Offset[d])
 		call.inputs[launch.InputGroupSize+d] = int64(r.Group[d])
 	}
-	key := body{id, r.Kind, r.FastMath}
-	for links := 0; ; {
-		entries := c.entries.Load()
-		request := link.Request{ID: id, Kind: r.Kind, Body: r.Body, Inputs: &call.inputs, Held: held.Has}
-		var outgrown *entry
-		for _, e := range (*entries)[key] {
-			if call.slots, ok = e.Read(call.slots, r.Body, &call.inputs, held.Has); !ok {
-				continue
-			}
-			conflicts, err := call.survey(e, held, c.target)
-			if err != nil {
-				return err
-			}
-			missed, err := call.checkGuards()
-			if err != nil || missed == nil && conflicts == nil {
-				return err
-			}
-			request.OnDevice, request.Profile = e.onDevice, e.profile.With(missed)
-			if missed != nil {
-				outgrown = e
-				break
-			}
-			request.OnDevice = conflicts
-			maps.Copy(conflicts, e.onDevice)
-		}
-		if outgrown != nil && links >= maxLinks {
-			return &link.Refusal{Pos: outgrown.Func.Pos, Reason: fmt.Sprintf(
-				"more than %d calls through func values and interfaces follow from one another; a kernel cannot recurse", maxLinks)}
-		}
-		if linked, err := c.link(key, entries, request, outgrown); err != nil {
-			return err
-		} else if linked {
-			links++
-		}
+	key, entries := body{id, r.Kind, r.FastMath}, c.entries.Load()
+	lesson, err := c.lookUp(call, (*entries)[key], held)
+	if lesson == nil {
+		return err
 	}
-}
-
-// maxLinks bounds how often one launch may find that its kernel's calls lead to yet more code.
-const maxLinks = 100
-
-// link adds an entry, in place of outgrown if that is not nil. It does nothing if the entries are no longer those known.
-func (c *Cache) link(key body, known *map[body][]*entry, request link.Request, outgrown *entry) (bool, error) {
 	c.linking.Lock()
 	defer c.linking.Unlock()
-	entries := maps.Clone(*c.entries.Load())
-	if !slices.Equal(entries[key], (*known)[key]) {
-		return false, nil
+	if newer := c.entries.Load(); newer != entries {
+		entries = newer
+		if lesson, err = c.lookUp(call, (*entries)[key], held); lesson == nil {
+			return err
+		}
 	}
+	e, err := c.link(call, key, *lesson, held)
+	if err != nil && len(lesson.profile) > 0 { // what earlier launches had must not get this one refused
+		lesson.outgrown = nil
+		e, err = c.link(call, key, lessons{}, held)
+	}
+	if err != nil {
+		return err
+	}
+	grown := maps.Clone(*entries)
+	grown[key] = append(slices.DeleteFunc(slices.Clone(grown[key]), func(old *entry) bool { return old == lesson.outgrown }), e)
+	c.entries.Store(&grown)
+	return nil
+}
+
+// lookUp fills call from the first entry that fits it. If none does, it returns what the next link should know.
+func (c *Cache) lookUp(call *Call, entries []*entry, held *Holdings) (*lessons, error) {
+	var next lessons
+	for _, e := range entries {
+		var ok bool
+		if call.slots, ok = e.Read(call.slots, call.Request.Body, &call.inputs, held.Has); !ok {
+			continue
+		}
+		lesson, err := call.survey(e, held, c.target)
+		if lesson == nil {
+			return nil, err
+		} else if next.outgrown == nil {
+			next = *lesson
+		}
+	}
+	return new(next), nil
+}
+
+const (
+	// maxLinks bounds how often one launch may find that its kernel's calls lead to yet more code.
+	maxLinks = 100
+	// plainLinks are enough for most kernels. After that many, it pays to explore.
+	plainLinks = 2
+)
+
+// link links and surveys in turn until a kernel fits the call, which it then fills. c.linking is held.
+func (c *Cache) link(call *Call, key body, known lessons, held *Holdings) (*entry, error) {
 	linker := &c.linkers[0]
 	if key.fastMath {
 		linker = &c.linkers[1]
 	}
-	linked, err := linker.Link(request)
-	if err != nil {
-		return false, err
+	request := link.Request{ID: key.id, Kind: key.kind, Body: call.Request.Body, Inputs: &call.inputs, Held: held.Has}
+	for links, exploring := 1, true; ; links++ {
+		request.OnDevice, request.Profile, request.Explore = known.onDevice, known.profile, exploring && links > plainLinks
+		e, lesson, err := c.try(call, linker, request, held)
+		switch {
+		case lesson == nil && request.Explore:
+			exploring = false // if it failed, that may have been in code that cannot run
+		case lesson == nil:
+			return e, err
+		case links >= maxLinks:
+			return nil, &link.Refusal{Pos: e.Func.Pos, Reason: fmt.Sprintf("more than %d calls through func values "+
+				"and interfaces follow from one another; a kernel cannot recurse", maxLinks)}
+		default:
+			known = *lesson
+		}
 	}
-	kept := slices.DeleteFunc(slices.Clone(entries[key]), func(old *entry) bool { return old == outgrown })
-	entries[key] = append(kept, newEntry(linked, request))
-	c.entries.Store(&entries)
-	return true, nil
 }
 
-// survey lists what the call uses if it runs e. It returns the paths of the
-// variables that the host read for e and must not have.
-func (call *Call) survey(e *entry, held *Holdings, t *target.Target) (conflicts map[*link.Path]bool, err error) {
-	call.entry, call.Kernel, call.MayAlias = e, e.Kernel, 0
-	if call.LocalBytes, err = e.PlaceLocals(call.slots, t.LocalBytes, call.alias); err != nil {
-		return nil, err
+// try links one kernel, and surveys the call with it.
+func (c *Cache) try(call *Call, linker *link.Linker, request link.Request, held *Holdings) (*entry, *lessons, error) {
+	linked, err := linker.Link(request)
+	if err != nil {
+		return nil, nil, err
 	}
-	call.params = e.Params(call.params[:0], call.slots)
-	call.findRegions(held)
-	call.findOverlaps()
-	call.Read = call.Read[:0]
-	e.Reads(call.slots, func(p unsafe.Pointer, bytes int64, path *link.Path) {
-		span := Span{p, bytes}
-		call.Read = append(call.Read, span)
-		if call.writes(span) || held.Has(p, bytes) {
-			if conflicts == nil {
-				conflicts = map[*link.Path]bool{}
-			}
-			conflicts[path] = true
-		}
-	})
-	return conflicts, nil
+	e := newEntry(linked, request)
+	var ok bool
+	if call.slots, ok = e.Read(call.slots, request.Body, &call.inputs, held.Has); !ok {
+		return e, &lessons{onDevice: e.onDevice, profile: e.profile}, nil // another launch has written meanwhile
+	}
+	lesson, err := call.survey(e, held, c.target)
+	return e, lesson, err
 }

@@ -1,0 +1,55 @@
+package capture
+
+import (
+	"maps"
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/compile/link"
+	"github.com/sickle/sickle/internal/target"
+)
+
+// lessons is what launches have shown that the next link of a body must allow for.
+type lessons struct {
+	onDevice map[*link.Path]bool
+	profile  link.Profile
+	outgrown *entry // one that the next has every case of, and so replaces
+}
+
+// survey lists what the call uses if it runs e, whose plan has filled the slots. It returns nil if the call may run e.
+func (call *Call) survey(e *entry, held *Holdings, t *target.Target) (_ *lessons, err error) {
+	call.entry, call.Kernel, call.MayAlias = e, e.Kernel, 0
+	if call.LocalBytes, err = e.PlaceLocals(call.slots, t.LocalBytes, call.alias); err != nil {
+		return nil, err
+	}
+	call.params = e.Params(call.params[:0], call.slots)
+	call.findRegions(held)
+	call.findOverlaps()
+	conflicts := call.checkReads(held)
+	missed, err := call.checkGuards()
+	switch {
+	case err != nil:
+		return nil, err
+	case missed != nil:
+		return &lessons{e.onDevice, e.profile.With(missed), e}, nil
+	case conflicts != nil:
+		maps.Copy(conflicts, e.onDevice)
+		return &lessons{conflicts, e.profile, nil}, nil
+	}
+	return nil, nil
+}
+
+// checkReads lists the variables that the host read for the kernel, and returns those that it must not have.
+func (call *Call) checkReads(held *Holdings) (conflicts map[*link.Path]bool) {
+	call.Read = call.Read[:0]
+	call.Kernel.Reads(call.slots, func(p unsafe.Pointer, bytes int64, path *link.Path) {
+		span := Span{p, bytes}
+		call.Read = append(call.Read, span)
+		if call.writes(span) || held.Has(p, bytes) {
+			if conflicts == nil {
+				conflicts = map[*link.Path]bool{}
+			}
+			conflicts[path] = true
+		}
+	})
+	return conflicts
+}
