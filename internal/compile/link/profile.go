@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -54,6 +55,9 @@ func (p *Profile) Add(source Source, code int64) {
 //
 //	v1:i64 = load p role=itab   =>   v1:i64 = select (eq (load p) "itab 0") i64(word) (load p)
 func (k *linking) translateCodes(loads map[*ir.Value]bool) {
+	if len(loads) > 0 {
+		k.needLaunch()
+	}
 	for i := range k.Objects {
 		for j := range k.Objects[i].Guards {
 			if g := &k.Objects[i].Guards[j]; g.Site == 0 {
@@ -72,10 +76,11 @@ func (k *linking) translateCodes(loads map[*ir.Value]bool) {
 		}
 		code := edit.CopyValue(b.Block, v)
 		first := b.Memory(ir.OpLoad, v.Access, b.Offset(v.Args[0], -role.CodeOffset()))
-		for i, address := range addresses {
+		meaning := func(address int64) int64 { return CodeAt(unsafe.Pointer(&[2]int64{address}), role) }
+		byMeaning := func(a, b int64) int { return cmp.Compare(meaning(a), meaning(b)) }
+		for i, address := range slices.SortedFunc(slices.Values(addresses), byMeaning) {
 			slot := k.add(place{path: k.pathOf(operation{kind: stepConst, imm: address}, fmt.Sprint(role, i))})
-			meant := b.Const(ir.I64, CodeAt(unsafe.Pointer(&[2]int64{address}), role))
-			code = b.Op(ir.OpSelect, b.Op(ir.OpEq, first, k.param(slot, ir.I64)), meant, code)
+			code = b.Op(ir.OpSelect, b.Op(ir.OpEq, first, k.param(slot, ir.I64)), b.Const(ir.I64, meaning(address)), code)
 		}
 		return code
 	})

@@ -81,7 +81,7 @@ func (k *linking) refuseWhatIsLeft() {
 		case v.Op == ir.OpRefuse, isCertainRefusal:
 			k.fail(v.Pos, "%s", v.Text)
 		case v.Msg.Has(ir.ArgVariadic):
-			k.fail(v.Pos, "the number of values to format must be constant")
+			k.fail(v.Pos, "the number of values to format must be constant, and at most %d", maxVariadic)
 		}
 	}
 }
