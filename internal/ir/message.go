@@ -26,9 +26,9 @@ const (
 	// newline between: one of all the arguments, and one of the first alone,
 	// which is used when that is negative.
 	StyleBounds
-	// StyleSpare (n, usable, spare) comes first in the message of a check that n elements of a
-	// slice may be used. If only the spare ones are lacking, it says so in place of the rest.
-	// Otherwise it says nothing.
+	// StyleSpare (spare) may end the message of a check that n elements of a slice can be used. The
+	// part before it has n and the usable count as arguments, and shows the capacity for the latter.
+	// If n is within the capacity, this part's Format of those two takes the place of that.
 	StyleSpare
 	StylePanic          // the text of panic's one argument
 	StyleBuiltinPrint   // print, which writes to standard error

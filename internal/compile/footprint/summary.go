@@ -28,7 +28,7 @@ func (m *finder) findSummaries(alignment bool) {
 	numbers := map[string]int{}
 	for v := range m.f.Values {
 		role := v.Access.Role
-		isWanted := role == ir.RoleLen || role == ir.RoleCap || role == ir.RoleElements && alignment
+		isWanted := role == ir.RoleLen || role == ir.RoleElements && alignment
 		if v.Op != ir.OpLoad || !isWanted {
 			continue
 		}
@@ -50,12 +50,6 @@ func (m *finder) summaryOf(load *ir.Value) (s Summary, ok bool) {
 	for _, l := range m.of(load.Args[0]) {
 		object, touched := m.index[l.object]
 		if !touched || !l.fitsWord() {
-			return s, false
-		}
-		if load.Access.Role == ir.RoleCap { // a kernel takes the length for it
-			l.offset -= 8
-		}
-		if l.offset < m.Objects[object].Start {
 			return s, false
 		}
 		s.Words = append(s.Words, Words{object, l.field(8)})

@@ -31,3 +31,13 @@ func insertTwin(c *ir.Value, t ir.Type) *ir.Value {
 	c.Block.Values = slices.Insert(c.Block.Values, slices.Index(c.Block.Values, c), twin)
 	return twin
 }
+
+// insertAfter puts the code that build appends right after v, which is no phi.
+func insertAfter(v *ir.Value, build func(*ir.Builder)) {
+	block := v.Block
+	after := slices.Index(block.Values, v) + 1
+	rest := slices.Clone(block.Values[after:])
+	block.Values = block.Values[:after]
+	build(&ir.Builder{Block: block, Pos: v.Pos})
+	block.Values = append(block.Values, rest...)
+}

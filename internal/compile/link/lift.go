@@ -106,12 +106,12 @@ func (k *linking) lift() (changed bool) {
 			if needed[v] {
 				inUse = 0
 			}
-			w = k.liftLoad(address, v, inUse)
+			w = k.liftLoad(b, address, v, inUse)
 		}
 		changed = changed || w != nil
 		return w
 	})
-	return changed
+	return splitCapacities(k.f) || changed
 }
 
 // neededOnHost finds what a local array or a callee depends on. No limit on
@@ -139,7 +139,7 @@ func (k *linking) neededOnHost() map[*ir.Value]bool {
 }
 
 // liftLoad returns what replaces a load, or nil if it stays. The kernel has that many parameters in use.
-func (k *linking) liftLoad(address int32, v *ir.Value, inUse int) *ir.Value {
+func (k *linking) liftLoad(b *ir.Builder, address int32, v *ir.Value, inUse int) *ir.Value {
 	role := v.Access.Role
 	switch {
 	case role == ir.RoleCode:
@@ -151,6 +151,9 @@ func (k *linking) liftLoad(address int32, v *ir.Value, inUse int) *ir.Value {
 		return nil
 	case role != ir.RoleFunc && role != ir.RoleBoxed && inUse >= maxPointerParams:
 		return nil
+	case role == ir.RoleCap:
+		length := k.loadSlot(k.fieldSlot(address, -8), &ir.Value{Access: ir.Access{Cell: ir.CellI64, Role: ir.RoleLen}})
+		return hostCapacity(b, k.param(length, ir.I64), k.param(k.loadSlot(address, v), ir.I64))
 	}
 	value := k.loaded(address, v)
 	if k.OnDevice[value.path] {

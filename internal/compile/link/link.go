@@ -109,7 +109,8 @@ var steps = pipelineOf(
 	named("locals", (*linking).placeLocals),
 	simplified("closures", (*linking).shareBareClosures),
 	named("restores", (*linking).dropRestores),
-	simplified("footprint", (*linking).findFootprint), // sets classes, so nothing may add an access after it
+	simplified("capacities", (*linking).lowerCapacities), // after restores, which looks for a store of the loaded word itself
+	simplified("footprint", (*linking).findFootprint),    // sets classes, so nothing may add an access after it
 	named("deadstores", (*linking).findLostStores),
 	named("prune", (*linking).prune),
 )

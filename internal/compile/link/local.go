@@ -78,17 +78,14 @@ func chooseAlike(a, b *ir.Value) bool {
 
 // offsetAmong places the Local at each of the addresses, and picks the one whose identity the kernel loads.
 func (k *linking) offsetAmong(addresses []int32, identity *ir.Value, size int64) *ir.Value {
-	block := identity.Block
-	after := slices.Index(block.Values, identity) + 1
-	rest := slices.Clone(block.Values[after:])
-	block.Values = block.Values[:after]
-	b, offset := &ir.Builder{Block: block, Pos: identity.Pos}, k.f.Const(ir.I64, 0)
-	for _, address := range addresses {
-		count := k.loadSlot(k.fieldSlot(address, 8), &ir.Value{Access: ir.Access{Cell: ir.CellI64}})
-		l := local{size: size, identity: k.loadSlot(address, identity), count: count}
-		offset = b.Op(ir.OpSelect, b.Op(ir.OpEq, identity, k.param(l.identity, ir.Ptr)), k.offsetOf(l), offset)
-	}
-	block.Values = append(block.Values, rest...)
+	offset := k.f.Const(ir.I64, 0)
+	insertAfter(identity, func(b *ir.Builder) {
+		for _, address := range addresses {
+			count := k.loadSlot(k.fieldSlot(address, 8), &ir.Value{Access: ir.Access{Cell: ir.CellI64}})
+			l := local{size: size, identity: k.loadSlot(address, identity), count: count}
+			offset = b.Op(ir.OpSelect, b.Op(ir.OpEq, identity, k.param(l.identity, ir.Ptr)), k.offsetOf(l), offset)
+		}
+	})
 	return offset
 }
 

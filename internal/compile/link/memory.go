@@ -2,9 +2,7 @@ package link
 
 import (
 	"github.com/sickle/sickle/internal/compile/footprint"
-	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // findFootprint gives each access its space and its class, and lists the objects that the kernel touches.
@@ -22,7 +20,6 @@ func (k *linking) findFootprint() {
 		k.locals[i].class = found.LocalClasses[k.params[l.offset]]
 	}
 	k.addSummaries(found.SummaryOf)
-	k.useLengthForCapacity()
 	k.translateCodes(found.CodeLoads)
 	k.dropViews()
 }
@@ -38,19 +35,4 @@ func (k *linking) addSummaries(summaryOf map[*ir.Value]int) {
 	for load, i := range summaryOf {
 		load.Imm = int64(k.Summaries[i].Param)
 	}
-}
-
-// useLengthForCapacity keeps a kernel from slicing past what was copied of a slice in the host's memory.
-func (k *linking) useLengthForCapacity() {
-	edit.Rebuild(k.f, func(b *ir.Builder, v *ir.Value) *ir.Value {
-		if v.Op != ir.OpLoad || v.Access.Role != ir.RoleCap || v.Access.Space == ir.SpacePrivate {
-			return nil
-		}
-		length := b.Offset(v.Args[0], -8)
-		if v.Access.Space == ir.SpaceUnknown {
-			length = b.Op(ir.OpSelect, launch.InSpace(b, v.Args[0], ir.SpacePrivate), v.Args[0], length)
-		}
-		v.Args[0] = length
-		return nil
-	})
 }

@@ -168,8 +168,6 @@ func (k *linking) loadSlot(address int32, v *ir.Value) int32 { return k.add(k.lo
 func (k *linking) loaded(address int32, v *ir.Value) (p place) {
 	access, suffix := ir.Access{Cell: v.Access.Cell, Role: v.Access.Role}, ""
 	switch access.Role {
-	case ir.RoleCap: // a captured slice's capacity is its length
-		address, access.Role = k.fieldSlot(address, -8), ir.RoleLen
 	case ir.RolePointer:
 		p.Size = v.Size
 	case ir.RoleElements:

@@ -43,6 +43,23 @@ type opaque reflect.Kind
 
 func (o opaque) String() string { return "(" + reflect.Kind(o).String() + " value)" }
 
+// formatMessage takes the arguments of each part.
+func formatMessage(msg ir.Message, args [][]any) string {
+	if last := len(msg) - 1; last > 0 && msg[last].Style == ir.StyleSpare {
+		n, usable := args[0][0], args[0][1].(int)
+		capacity := usable + args[last][0].(int)
+		if reflect.ValueOf(n).Convert(reflect.TypeFor[uint]()).Uint() <= uint64(capacity) {
+			return fmt.Sprintf(msg[last].Format, n, usable)
+		}
+		return format(msg[0], []any{n, capacity})
+	}
+	var text strings.Builder
+	for i, part := range msg {
+		text.WriteString(format(part, args[i]))
+	}
+	return text.String()
+}
+
 func format(part ir.Part, args []any) string {
 	switch part.Style {
 	case ir.StylePrintf:

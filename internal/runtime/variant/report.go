@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/ir"
@@ -96,16 +95,14 @@ func (in *entryReader) entry() (*launch.Site, string) {
 			}
 		}
 	}
-	var text strings.Builder
-	for _, part := range site.Msg {
-		var args []any
+	args := make([][]any, len(site.Msg))
+	for i, part := range site.Msg {
 		for _, kind := range part.Args {
-			args = append(args, in.value(kind, operands))
+			args[i] = append(args[i], in.value(kind, operands))
 			if operands = operands[1:]; kind != ir.ArgString {
 				operands = operands[len(kind.Cells())-1:]
 			}
 		}
-		text.WriteString(format(part, args))
 	}
-	return site, text.String()
+	return site, formatMessage(site.Msg, args)
 }
