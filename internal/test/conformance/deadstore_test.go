@@ -58,12 +58,7 @@ func TestLaunchesWaitForStoresThatAreRemoved(t *testing.T) {
 				}
 				held[i] = 1 / x[i]
 			},
-			"dead call": func(i int) {
-				if false {
-					recordTotal(i)
-				}
-				held[i] = 1 / x[i]
-			},
+			"dead call": func(i int) { var p *int; recordTotal(*p) },
 			"empty loop": func(i int) {
 				for j := range zero() {
 					out[j] = 1
