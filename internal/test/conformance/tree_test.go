@@ -17,19 +17,24 @@ type (
 func (s *scaledTerm) at(x int) int { return s.by * x }
 func (s *sumOfTerms) at(x int) int { return s.left.at(x) + 2*s.right.at(x) }
 
-func termsOfDepth(depth int) term {
+// termsOfDepth is a full tree, or only its left edge.
+func termsOfDepth(depth int, full bool) term {
 	if depth == 0 {
 		return &scaledTerm{3}
 	}
-	return &sumOfTerms{termsOfDepth(depth - 1), termsOfDepth(depth - 1)}
+	right := 0
+	if full {
+		right = depth - 1
+	}
+	return &sumOfTerms{termsOfDepth(depth-1, full), termsOfDepth(right, full)}
 }
 
 // Whether a launch is refused depends on its own data alone, and not on the launches before it.
 func TestTreesBehindInterfacesRunOrAreRefusedEachTime(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		out := make([]int, 2)
-		for _, depth := range []int{7, 12, 12, 3} {
-			roots := []term{termsOfDepth(depth), &scaledTerm{5}}
+		for _, depth := range []int{12, 12, 3, 7} {
+			roots := []term{termsOfDepth(depth, depth < 12), &scaledTerm{5}}
 			err := q.For(len(out), func(i int) { out[i] = roots[i].at(i + 1) })
 			if depth == 12 && errors.Is(err, errors.ErrUnsupported) {
 				continue
