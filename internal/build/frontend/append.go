@@ -31,16 +31,21 @@ func (s *builder) append(to, more ssa.Value) value {
 		s.out.appends = append(s.out.appends, growth{s.pos, elem(to.Type())})
 	}
 	dst, src := s.sequence(to), s.sequence(more)
+	usable, spare := s.capacity(dst)
+	length := s.op(ir.OpAdd, dst.len, src.len)
+	full := ir.Part{Style: ir.StylePrintf, Format: "append beyond capacity %[2]d: a kernel cannot allocate", Args: []ir.ArgKind{ir.ArgInt, ir.ArgInt}}
+	msg, operands := withSpare(full, "append beyond length %[2]d", length, usable, spare)
 	// The first test is for the linker, which can fold it in a loop.
-	possible := s.op(ir.OpOr, s.op(ir.OpNe, dst.cap, s.i64(0)), s.op(ir.OpEq, src.len, s.i64(0)))
-	fits := s.Op(ir.OpCheck, s.and(possible, s.op(ir.OpLeU, src.len, s.op(ir.OpSub, dst.cap, dst.len))), dst.cap)
-	fits.Msg = ir.Message{{Style: ir.StylePrintf, Format: "append beyond capacity %d: a kernel cannot allocate", Args: []ir.ArgKind{ir.ArgInt}}}
+	possible := s.op(ir.OpOr, s.op(ir.OpNe, usable, s.i64(0)), s.op(ir.OpEq, src.len, s.i64(0)))
+	ok := s.and(possible, s.op(ir.OpLeU, src.len, s.op(ir.OpSub, usable, dst.len)))
+	fits := s.Op(ir.OpCheck, append(list(ok), operands...)...)
+	fits.Msg = msg
 	fits.Text = noGrowth.reason
 
 	_, packing, _ := Packed(more)
 	end := sequence{t: dst.t, data: s.element(dst.t, dst.data, dst.len)}
 	s.move(end, src, src.len, packing == nil && !is(src.t, types.IsString))
-	return scalars(dst.data, s.op(ir.OpAdd, dst.len, src.len), dst.cap)
+	return scalars(dst.data, length, dst.cap)
 }
 
 // isFull reports whether the slice v is sure to have no room.

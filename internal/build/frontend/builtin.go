@@ -24,7 +24,8 @@ func (s *builder) builtin(builtin *ssa.Builtin, args []ssa.Value) value {
 	case "len":
 		return scalar(s.sequence(args[0]).len)
 	case "cap":
-		return scalar(s.sequence(args[0]).cap)
+		usable, spare := s.capacity(s.sequence(args[0]))
+		return scalar(s.op(ir.OpAdd, usable, spare))
 	case "real":
 		return scalar(s.parts(args[0])[0])
 	case "imag":

@@ -35,7 +35,25 @@ func (s *builder) checkIndex(index ssa.Value, length *ir.Value) *ir.Value {
 // sequence is a slice, a string, or the array behind a pointer.
 type sequence struct {
 	t              types.Type
-	data, len, cap *ir.Value
+	data, len, cap *ir.Value // a slice's cap is its third word: see [ir.OpCapacity]
+}
+
+// capacity splits seq's capacity into the elements that a kernel may use, and the spare ones of a captured slice.
+func (s *builder) capacity(seq sequence) (usable, spare *ir.Value) {
+	if seq.cap.IsConst() || !has[*types.Slice](seq.t) {
+		return seq.cap, s.i64(0)
+	}
+	return s.Op(ir.OpUsable, seq.cap), s.Op(ir.OpSpare, seq.cap)
+}
+
+// withSpare completes the message and the operands of a check that n elements can be used. If only
+// spare ones are lacking, the message is format, of n and usable.
+func withSpare(part ir.Part, format string, n, usable, spare *ir.Value) (ir.Message, []*ir.Value) {
+	if spare.Is(0) {
+		return ir.Message{part}, list(n, usable)
+	}
+	format += ": a kernel cannot use the spare capacity of a captured slice"
+	return ir.Message{part, {Style: ir.StyleSpare, Format: format, Args: []ir.ArgKind{ir.ArgInt}}}, list(n, usable, spare)
 }
 
 func (s *builder) sequence(v ssa.Value) sequence {
@@ -75,13 +93,14 @@ func (s *builder) slice(v *ssa.Slice) value {
 		s.out.rooms = append(s.out.rooms, elem(v.Type()))
 	}
 	seq := s.sequence(v.X)
+	usable, spare := s.capacity(seq)
 	boundOr := func(v ssa.Value, otherwise *ir.Value) bound {
 		if v == nil {
 			return bound{otherwise, ir.ArgInt}
 		}
 		return s.bound(v)
 	}
-	low, high, limit := boundOr(v.Low, s.i64(0)), boundOr(v.High, seq.len), boundOr(v.Max, seq.cap)
+	low, high, limit := boundOr(v.Low, s.i64(0)), boundOr(v.High, seq.len), boundOr(v.Max, usable)
 	check := func(given ssa.Value, x bound, limit *ir.Value, format, ifNegative string) {
 		if given != nil {
 			s.checkBound(ir.OpLeU, x, limit, "slice bounds out of range "+format, "slice bounds out of range "+ifNegative)
@@ -91,15 +110,23 @@ func (s *builder) slice(v *ssa.Slice) value {
 	if has[*types.Slice](seq.t) {
 		with = " with capacity %d"
 	}
+	checkCapacity := func(given ssa.Value, x bound, format string) {
+		if given != nil {
+			format = "slice bounds out of range " + format
+			part := ir.Part{Style: ir.StyleBounds, Format: format + with + "\n" + format, Args: []ir.ArgKind{x.kind, ir.ArgInt}}
+			msg, operands := withSpare(part, format+" with length %d", x.Value, usable, spare)
+			s.check(s.op(ir.OpLeU, x.Value, usable), msg, operands...)
+		}
+	}
 	switch alloc, _ := v.X.(*ssa.Alloc); {
 	case alloc != nil && alloc.Comment == "makeslice" && alloc.Pos() == v.Pos():
 		s.checkMake(high.Value, seq.cap)
 	case v.Max != nil:
-		check(v.Max, limit, seq.cap, "[::%d]"+with, "[::%d]")
+		checkCapacity(v.Max, limit, "[::%d]")
 		check(v.High, high, limit.Value, "[:%d:%d]", "[:%d:]")
 		check(v.Low, low, high.Value, "[%d:%d:]", "[%d::]")
 	default:
-		check(v.High, high, seq.cap, "[:%d]"+with, "[:%d]")
+		checkCapacity(v.High, high, "[:%d]")
 		check(v.Low, low, high.Value, "[%d:%d]", "[%d:]")
 	}
 	parts := list(seq.data, high.Value, limit.Value)[:len(wordsOf(v.Type()))]
@@ -108,6 +135,9 @@ func (s *builder) slice(v *ssa.Slice) value {
 	}
 	for i := 1; i < len(parts) && !low.Is(0); i++ {
 		parts[i] = s.op(ir.OpSub, parts[i], low.Value)
+	}
+	if v.Max == nil && !spare.Is(0) {
+		parts[2] = s.Op(ir.OpCapacity, parts[2], spare)
 	}
 	return value{parts: parts}
 }

@@ -37,16 +37,19 @@ func (c *Compiler) punned(p ssa.Value) types.Type {
 
 // unsafeSlice is unsafe.Slice or unsafe.String, from an element of a slice or a string to at most its end.
 func (s *builder) unsafeSlice(name string, p, length ssa.Value) value {
-	var available *ir.Value
+	var available, spare *ir.Value
 	if element, ok := p.(*ssa.IndexAddr); ok && has[*types.Slice](element.X.Type()) {
-		available = s.op(ir.OpSub, s.sequence(element.X).cap, s.integer(element.Index))
+		available, spare = s.capacity(s.sequence(element.X))
+		available = s.op(ir.OpSub, available, s.integer(element.Index))
 	} else if call, ok := p.(*ssa.Call); ok && strings.HasSuffix(builtinName(call), "Data") {
-		available = s.sequence(call.Call.Args[0]).cap
+		available, spare = s.capacity(s.sequence(call.Call.Args[0]))
 	} else {
 		return s.refuse(noUnsafe)
 	}
 	n := s.integer(length)
-	s.check(s.op(ir.OpLeU, n, available), ir.Text("unsafe."+name+": len out of range"))
+	tooLong := ir.Part{Format: "unsafe." + name + ": len out of range", Args: []ir.ArgKind{ir.ArgInt, ir.ArgInt}}
+	msg, operands := withSpare(tooLong, "unsafe."+name+" of %d elements with length %d", n, available, spare)
+	s.check(s.op(ir.OpLeU, n, available), msg, operands...)
 	if name == "String" {
 		return scalars(s.scalar(p), n)
 	}
