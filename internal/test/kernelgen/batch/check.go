@@ -143,6 +143,7 @@ func (k *Kernel) run(q *sickle.Queue, p plan) (*Env, *sickle.KernelError, error)
 		return nil, nil, err
 	}
 	err = errors.Join(launch(q, opts...), q.Wait(), buffer.Close())
+	e.finish()
 	if failure, ok := errors.AsType[*sickle.KernelError](err); ok {
 		return e, failure, nil
 	}
@@ -170,6 +171,7 @@ func (k *Kernel) expect(host *sickle.Queue, p plan) (e *Env, panics map[sickle.D
 			panics[at] = *failure
 		}
 	}
+	e.finish()
 	return e, panics, nil
 }
 

@@ -40,6 +40,7 @@ type Env struct {
 	limits      int
 	arrays      []reflect.Value // whole, with margins that nothing may write
 	inputs      []reflect.Value
+	watched     []reflect.Value // variables
 }
 
 func newEnv(k *Kernel, p plan) *Env {

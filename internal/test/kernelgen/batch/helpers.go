@@ -39,7 +39,7 @@ func Wide(x, y uint64) uint64 {
 }
 
 // Count yields 0 to n-1.
-func Count[T int | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](n T) iter.Seq[T] {
+func Count[T integer](n T) iter.Seq[T] {
 	return func(yield func(T) bool) {
 		for k := T(0); k < n && yield(k); k++ {
 		}

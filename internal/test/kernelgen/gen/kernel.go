@@ -2,8 +2,7 @@
 //
 // A kernel always ends, and has one right result. It therefore avoids what Go
 // leaves open: its items write only their own cells, every float product is
-// rounded, the bits of a NaN are never looked at, a call with effects is a
-// statement of its own, and no line can panic in two ways.
+// rounded, the bits of a NaN are never looked at, and no line can panic in two ways.
 package gen
 
 import (
@@ -22,7 +21,7 @@ type Spec struct {
 
 // Kernel is generated source, which needs [Imports].
 type Kernel struct {
-	Func       string // declares a function that makes the kernel's data and body
+	Func       string // declares its package variables, and a function that makes the kernel's data and body
 	Entry      string // a batch.Kernel that holds the function
 	Statements []int  // those that could still be omitted
 }
@@ -60,6 +59,7 @@ var flavours = []flavour{general, indexing, stream, floating, grouped, general, 
 
 type generator struct {
 	*rand.Rand
+	kernel  string // its name
 	flavour flavour
 	dims    int
 	risky   bool // some launches may panic
@@ -70,6 +70,7 @@ type generator struct {
 	counters []counter
 	names    int
 
+	globals    []string // declarations
 	host, body []string // the lines before the closure, and in it
 	omit, kept []int
 	statements int
@@ -102,7 +103,7 @@ type function struct {
 
 // Generate returns the kernel of a spec, as a function with that name.
 func Generate(name string, spec Spec) Kernel {
-	g := &generator{Rand: rand.New(rand.NewPCG(spec.Seed, 0)), omit: spec.Omit, risky: spec.Seed%6 == 5}
+	g := &generator{Rand: rand.New(rand.NewPCG(spec.Seed, 0)), kernel: name, omit: spec.Omit, risky: spec.Seed%6 == 5}
 	g.flavour = flavours[spec.Seed%uint64(len(flavours))]
 	g.dims = pick(g, 1, 1, 1, 2, 2, 3)
 	g.budget = 6 + g.IntN(16)
@@ -123,7 +124,7 @@ func Generate(name string, spec Spec) Kernel {
 	g.storeResults()
 
 	return Kernel{
-		Func: fmt.Sprintf("func %s(e *batch.Env) func(%s) {\n%s\nreturn func(%[2]s) {\n%[4]s\n}\n}\n",
+		Func: strings.Join(g.globals, "") + fmt.Sprintf("func %s(e *batch.Env) func(%s) {\n%s\nreturn func(%[2]s) {\n%[4]s\n}\n}\n",
 			name, params, strings.Join(g.host, "\n"), strings.Join(g.body, "\n")),
 		Entry: fmt.Sprintf("{Name: %q, Seed: %d, Dims: %d, Risky: %t, Rebased: %t, Stream: %t, FastMath: %t, %s: %s}",
 			name, spec.Seed, g.dims, g.risky, rebased, g.flavour == stream, g.flavour == fastMath, field, name),

@@ -18,6 +18,8 @@ func (g *generator) statement() {
 		g.optional(g.assign)
 	case g.flavour == stream:
 		g.optional(pick(g, g.assign, g.assign, g.assign, g.ifElse, g.guardedRead, g.fittedRead, g.indexedLoop, g.stencil, g.product, g.sharedAtomic))
+	case compound && (g.flavour == general && g.chance(35) || g.flavour == floating && g.chance(10)):
+		g.optional(g.languageStatement)
 	case g.chance(8):
 		g.declareReference()
 	case compound && g.chance(5):
