@@ -3,6 +3,7 @@
 // SICKLE_DEVICE's, with the Go compiler. Run it inside the checkout:
 //
 //	go run ./internal/test/kernelgen -n 10000         # check seeds 0 to 9999
+//	go run ./internal/test/kernelgen -on cpu,emu:1    # on these devices
 //	go run ./internal/test/kernelgen -n 2000 -o batch # build a program for a machine with no Go
 //	go run ./internal/test/kernelgen -seed 17 -reduce # shrink a kernel that fails, and print it
 package main
@@ -22,6 +23,7 @@ import (
 func main() {
 	seed := flag.Uint64("seed", 0, "the first kernel's seed")
 	n := flag.Int("n", 100, "how many kernels")
+	devices := flag.String("on", "", "check only these `devices`, with commas between")
 	output := flag.String("o", "", "write the program to this `file`, and do not run it")
 	dir := flag.String("work", "", "keep the source in this `directory`")
 	reduce := flag.Bool("reduce", false, "drop statements from the first kernel for as long as it fails")
@@ -37,6 +39,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	w.devices = *devices
 	switch {
 	case *reduce:
 		err = w.reduce(*seed, os.Stdout)

@@ -27,6 +27,7 @@ var errDisagrees = errors.New("kernelgen: some kernels failed")
 type workspace struct {
 	dir       string
 	temporary bool
+	devices   string // on which its programs run, if not on all
 }
 
 // newWorkspace uses a temporary directory if dir is empty.
@@ -73,7 +74,8 @@ func source(pkg string, kernels []named) (string, error) {
 		fmt.Fprintln(&funcs, kernel.Func)
 		fmt.Fprintf(&entries, "%s,\n", kernel.Entry)
 	}
-	text, err := format.Source(fmt.Appendf(nil, "package %s\n%s\n%svar Kernels = []batch.Kernel{\n%s}\n", pkg, gen.Imports, &funcs, &entries))
+	text, err := format.Source(fmt.Appendf(nil, "package %s\n%s\n%svar Kernels = []batch.Kernel{\n%s}\n",
+		pkg, gen.Imports, &funcs, &entries))
 	return string(text), err
 }
 
@@ -92,15 +94,18 @@ func (w *workspace) build(kernels []named, output string) error {
 		}
 		imports, lists = append(imports, fmt.Sprintf("%q", batchModule+"/"+pkg)), append(lists, pkg+".Kernels")
 	}
-	err := w.write("main.go", fmt.Sprintf("package main\n\nimport (%s)\n\nfunc main() { batch.Main(%s) }\n", strings.Join(imports, "; "), strings.Join(lists, ", ")))
+	err := w.write("main.go", fmt.Sprintf("package main\n\nimport (%s)\n\nfunc main() { batch.Main(%s) }\n",
+		strings.Join(imports, "; "), strings.Join(lists, ", ")))
 	if err != nil {
 		return err
 	}
 	if output, err = filepath.Abs(output); err != nil {
 		return err
 	}
-	cmd := exec.Command("go", "run", sickleModule+"/cmd/sickle", "build", "-ldflags=-s", "-gcflags="+batchModule+"/...=-dwarf=false", "-o", output, ".")
-	cmd.Dir, cmd.Env = w.dir, append(os.Environ(), "GOWORK="+filepath.Join(w.dir, "go.work"))
+	cmd := exec.Command("go", "run", sickleModule+"/cmd/sickle", "build",
+		"-ldflags=-s", "-gcflags="+batchModule+"/...=-dwarf=false", "-o", output, ".")
+	// Collecting garbage less often saves a quarter of the compilers' time.
+	cmd.Dir, cmd.Env = w.dir, append(os.Environ(), "GOWORK="+filepath.Join(w.dir, "go.work"), "GOGC=400")
 	if log, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building kernels: %w\n%s", err, log)
 	}
@@ -113,7 +118,7 @@ func (w *workspace) run(kernels []named, out io.Writer, args ...string) error {
 	if err := w.build(kernels, program); err != nil {
 		return err
 	}
-	cmd := exec.Command(program, args...)
+	cmd := exec.Command(program, append(args, "-on="+w.devices)...)
 	cmd.Stdout, cmd.Stderr = out, out
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%w: %w", errDisagrees, err)

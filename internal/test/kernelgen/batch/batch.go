@@ -26,6 +26,7 @@ var patience = flag.Duration("timeout", 3*time.Minute, "how long one kernel may 
 // "FAIL name on device" for each that disagrees, and then exits with status 1.
 func Main(lists ...[]Kernel) {
 	only := flag.String("only", "", "check only the kernel with this `name`")
+	devices := flag.String("on", "", "check only these `devices`, with commas between")
 	audit := flag.Bool("audit", false, "also check that the kernels reach every IR op, and catch planted miscompiles")
 	flag.Parse()
 	log.SetFlags(0)
@@ -34,9 +35,13 @@ func Main(lists ...[]Kernel) {
 
 	var auditor *auditor
 	selectors := slices.DeleteFunc(conformance.Selectors(), func(s string) bool { return s == "host" })
+	if *devices != "" {
+		selectors = strings.Split(*devices, ",")
+	}
 	if *audit {
 		auditor = newAuditor()
-		selectors = append(slices.DeleteFunc(selectors, func(s string) bool { return strings.HasPrefix(s, "emu") }), observedEmu)
+		isEmu := func(selector string) bool { return strings.HasPrefix(selector, "emu") }
+		selectors = append(slices.DeleteFunc(selectors, isEmu), observedEmu)
 	}
 	ok := true
 	for _, selector := range selectors {
