@@ -56,7 +56,9 @@ var miscompiles = []miscompile{
 			v.Op = ir.OpFLt
 		}
 	}},
-	{"two items of one thread that trade results", ir.OpStoreVec, func(v *ir.Value) { v.Args[1], v.Args[2] = v.Args[2], v.Args[1] }},
+	{"two items of one thread that trade results", ir.OpStoreVec, func(v *ir.Value) {
+v.Args[1], v.Args[2] = v.Args[2], v.Args[1]
+}},
 }
 
 // observedEmu is an emu whose kernels the auditor sees. Device n+1 of its back end has miscompile n.

@@ -3,6 +3,7 @@ package batch
 import (
 	"iter"
 	"math/bits"
+"sync/atomic"
 
 	"github.com/sickle/sickle/internal/test/conformance"
 	"github.com/sickle/sickle/internal/test/mathtest"
@@ -46,12 +47,24 @@ func Count[T integer](n T) iter.Seq[T] {
 	}
 }
 
+// AddUnderLock gives up in the end, so that a device on which the lock cannot work gets a wrong sum and does not hang.
+func AddUnderLock(lock *uint32, sum *int, x int) {
+	for range 1 << 26 {
+		if atomic.CompareAndSwapUint32(lock, 0, 1) {
+			*sum += x
+			atomic.StoreUint32(lock, 0)
+			return
+		}
+	}
+}
+
 // Approximate uses what FastMath changes, and rounds away the difference: for
 // none of its eight arguments is the sum near a half.
 func Approximate(k uint8) uint64 {
 	x := float32(k&7) + 1
 	sin, cos := math32.Sincos(x)
-	return uint64(math32.Round(100 + 9*sin + 7*cos + math32.Exp2(x/2) + 5*math32.Log2(x) + 11*math32.Sqrt(x) + 13*math32.Rsqrt(x) + 17/x))
+	sum := 100 + 9*sin + 7*cos + math32.Exp2(x/2) + 5*math32.Log2(x)
+	return uint64(math32.Round(sum + 11*math32.Sqrt(x) + 13*math32.Rsqrt(x) + 17/x))
 }
 
 // Mixer is an interface that the host fills in.

@@ -196,6 +196,9 @@ func (g *generator) speciality(round int) {
 		}
 		g.optional(func() { g.fold(g.convert(g.expr(t, 1), t, other), other) })
 	case grouped:
+		if round%5 == 4 {
+			g.optional(g.lockedSum)
+		}
 		g.optional(func() { g.groupOperation(2 + round%2) })
 	case indexing:
 		t := [...]*typ{tUint32, tUint64}[round%2]

@@ -11,7 +11,7 @@ import (
 func (g *generator) languageStatement() {
 	g.line("{")
 	pick(g, g.aliasedVariable, g.aliasedVariable, g.boxedCopy, g.boxedArray, g.namesakeTypes, g.sideEffect, g.sideEffect,
-		g.zeroSize, g.rangeAssignment, g.spareCapacity, g.localCapacity)()
+		g.zeroSize, g.rangeAssignment, g.spareCapacity, g.localCapacity, g.lockedSum)()
 	g.line("}")
 }
 
@@ -96,8 +96,8 @@ func (g *generator) boxedArray() {
 		"at := large.At\nlarge[k] += V\nh += uint64(at(int(k)))",
 		"box := batch.If[any](C, large, k)\nlarge[k] += V\nif got, ok := box.(B); ok {\nh += uint64(got[k])\n}",
 		"var box any = large\nlarge[k] += V\nif box == any(large) {\nh++\n}",
-		"var box any = struct{ B B }{large}\nlarge[k] += V\nswitch got := box.(type) {\ncase struct{ B B }:\nh += uint64(got.B[k])\n}"),
-		"B B", fmt.Sprintf("in batch.Block[%s]", t), ".B", ".in", "(B)", fmt.Sprintf("(batch.Block[%s])", t),
+		"var box any = [1](B){large}\nlarge[k] += V\nswitch got := box.(type) {\ncase [1](B):\nh += uint64(got[0][k])\n}"),
+		"(B)", fmt.Sprintf("(batch.Block[%s])", t),
 		"[T]", "["+t.name+"]", "V", g.operand(t, 1), "C", g.condition(1))
 }
 

@@ -277,6 +277,13 @@ func (g *generator) ownAtomic() {
 	g.line("}")
 }
 
+// lockedSum adds to a cell that a few items share, under a spin lock.
+func (g *generator) lockedSum() {
+	const cells = allItems + "/8+1"
+	locks, sums := g.capture("locks", "make([]uint32, %s)", cells), g.capture("sums", "batch.Shared[int](e, %s)", cells)
+	g.line("batch.AddUnderLock(&%s[i/8], &%s[i/8], %s)", locks, sums, g.expr(tInt, 1))
+}
+
 func syncAtomic(op string, t *typ) string {
 	return "atomic." + op + strings.ToUpper(t.name[:1]) + t.name[1:]
 }
