@@ -107,13 +107,15 @@ func TestEveryItemRunsOnce(t *testing.T) {
 	eachISA(t, func(t *testing.T, d plugin.Device) {
 		k := load(t, d, countKernel)
 		var wg sync.WaitGroup
-		for _, items := range [][3]int{{1, 1, 1}, {100, 1, 1}, {70001, 1, 1}, {1, 3000, 1}, {3, 7, 500}, {1025, 9, 3}, {2048, 40, 1}} {
+		for _, items := range [][3]int{{1, 1, 1}, {100, 1, 1}, {70001, 1, 1}, {1, 3000, 1}, {3, 7, 500}, {1025, 9, 3},
+			{2048, 40, 1}} {
 			n := items[0] * items[1] * items[2]
 			cells, addr := words(t, d, n+1)
 			wg.Go(func() {
 				const launches, times = 4, 3
 				for range launches {
-					if err := new(stream).Launch(k, grid(items, addr, uint64(items[0]), uint64(items[1]), times)); err != nil {
+					if err := new(stream).Launch(k,
+						grid(items, addr, uint64(items[0]), uint64(items[1]), times)); err != nil {
 						t.Error(err)
 					}
 				}

@@ -36,7 +36,8 @@ func stalledLaunch(t *testing.T) (d *emu.Device, s plugin.Stream, m plugin.Memor
 		return nil
 	})
 	f := parse(t, saxpy)
-	k := must(d.Load(f.Encode(), plugin.Signature{Name: target.Entry(f), Params: []ir.Type{ir.Ptr, ir.Ptr, ir.F32}, GroupSize: f.Kernel.GroupSize}))
+	k := must(d.Load(f.Encode(), plugin.Signature{Name: target.Entry(f), Params: []ir.Type{ir.Ptr, ir.Ptr, ir.F32},
+		GroupSize: f.Kernel.GroupSize}))
 	s, m = must(d.NewStream()), must(d.Alloc(plugin.DeviceMemory, 1024))
 	if err := s.Launch(k, &plugin.Launch{Groups: [3]int{1, 1, 1}, Args: []uint64{m.Addr, m.Addr, 0}}); err != nil {
 		t.Fatal(err)

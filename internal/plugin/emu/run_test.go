@@ -61,7 +61,8 @@ func BenchmarkSaxpy(b *testing.B) {
 		b.Run("check="+check, func(b *testing.B) {
 			b.Setenv("SICKLE_CHECK", check)
 			var m emu.Memory
-			f, args := parse(b, saxpy), []uint64{emu.Map(&m, x), emu.Map(&m, make([]float32, n)), uint64(math.Float32bits(0.3))}
+			f, args := parse(b, saxpy), []uint64{emu.Map(&m, x), emu.Map(&m, make([]float32, n)),
+				uint64(math.Float32bits(0.3))}
 			for b.Loop() {
 				if err := m.Run(f, &plugin.Launch{Groups: [3]int{n / 256, 1, 1}, Args: args}); err != nil {
 					b.Fatal(err)

@@ -13,7 +13,8 @@ import (
 // The plugins' tests compile and run this package's output.
 
 func targets() []*target.Target {
-	return []*target.Target{HIP(1), HIP(64), OpenCL(OpenCLOptions{}), OpenCL(OpenCLOptions{Arena: true, SM: 70}), OpenCL(OpenCLOptions{SM: 90})}
+	return []*target.Target{HIP(1), HIP(64), OpenCL(OpenCLOptions{}), OpenCL(OpenCLOptions{Arena: true, SM: 70}),
+		OpenCL(OpenCLOptions{SM: 90})}
 }
 
 func TestEveryTemplateIsFilledIn(t *testing.T) {
@@ -38,7 +39,8 @@ func TestUsersNamesStayOut(t *testing.T) {
 			t.Fatal(err)
 		}
 		source, err := to.Emit(kernels[0])
-		if text := string(source); err != nil || strings.Contains(text, "secret") || !strings.Contains(text, "void go_a_________error___(u64 v0") {
+		if text := string(source); err != nil || strings.Contains(text, "secret") || !strings.Contains(text,
+			"void go_a_________error___(u64 v0") {
 			t.Errorf("%s: %v\n%s", to.Name, err, text)
 		}
 	}

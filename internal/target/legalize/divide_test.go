@@ -31,7 +31,8 @@ func sloppily(f *ir.Func, result *ir.Value, x, y uint32) uint32 {
 
 func TestCorrectRounding(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	edges := []uint32{0, signBit, 1, 2, 3, 5, 0x7fffff, 0x800000, 0x3f800000, 0x3fffffff, 0x40000000, 0x40400000, 0x7f7fffff, infinityBits, 0x7fc00000}
+	edges := []uint32{0, signBit, 1, 2, 3, 5, 0x7fffff, 0x800000, 0x3f800000, 0x3fffffff, 0x40000000, 0x40400000,
+		0x7f7fffff, infinityBits, 0x7fc00000}
 	operand := func() uint32 {
 		switch x := random.Uint32(); random.IntN(4) {
 		case 0:
@@ -53,7 +54,8 @@ func TestCorrectRounding(t *testing.T) {
 			for result, want := range map[*ir.Value]float32{quotient: x / y, root: float32(math.Sqrt(float64(x)))} {
 				got := sloppily(f, result, p, q)
 				if got != math.Float32bits(want) && !(math.IsNaN(float64(want)) && got&^signBit > infinityBits) {
-					t.Fatalf("way %d, root=%t, operands %#x and %#x: got %#x, want %#x", way, result == root, p, q, got, math.Float32bits(want))
+					t.Fatalf("way %d, root=%t, operands %#x and %#x: got %#x, want %#x", way, result == root, p, q, got,
+						math.Float32bits(want))
 				}
 			}
 		}

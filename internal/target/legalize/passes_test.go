@@ -77,7 +77,8 @@ func TestPasses(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			spell := strings.NewReplacer(";", "\n", " G", " cell=i32 space=global", " F", " cell=f32 space=global")
-			funcs, err := ir.Parse(fmt.Sprintf("func \"k\" (vp:ptr) () kernel 1 1 1 {\nb0:\n%s\nreturn\n}", spell.Replace(test.body)))
+			funcs, err := ir.Parse(fmt.Sprintf("func \"k\" (vp:ptr) () kernel 1 1 1 {\nb0:\n%s\nreturn\n}",
+				spell.Replace(test.body)))
 			if err != nil {
 				t.Fatal(err)
 			}

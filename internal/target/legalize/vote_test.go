@@ -33,7 +33,8 @@ func randomKernel(seed uint64) *ir.Func {
 	g.statements(3, true)
 	g.check()
 	g.exchange()
-	g.Memory(ir.OpStore, ir.Access{Cell: ir.CellI32, Space: ir.SpaceGlobal}, g.Index(out, g.item, 4), g.Op(ir.OpXor, g.vars[2], g.vars[3]))
+	g.Memory(ir.OpStore, ir.Access{Cell: ir.CellI32, Space: ir.SpaceGlobal}, g.Index(out, g.item, 4),
+		g.Op(ir.OpXor, g.vars[2], g.vars[3]))
 	g.Block.Return()
 	f.Order()
 	return f
@@ -130,7 +131,8 @@ func emulate(t *testing.T, f *ir.Func, victim, step uint64) []int32 {
 	t.Helper()
 	var m emu.Memory
 	out := make([]int32, items)
-	launch := &plugin.Launch{Groups: [3]int{1, 1, 1}, LocalBytes: 4*items + ReservedLocalBytes, Args: []uint64{emu.Map(&m, out), victim, step}}
+	launch := &plugin.Launch{Groups: [3]int{1, 1, 1}, LocalBytes: 4*items + ReservedLocalBytes,
+		Args: []uint64{emu.Map(&m, out), victim, step}}
 	if err := m.Run(f, launch); err != nil {
 		t.Fatalf("item %d fails at step %d: %v\n%s", victim, step, err, f)
 	}

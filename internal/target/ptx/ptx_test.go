@@ -19,7 +19,8 @@ import (
 
 var (
 	allArchitectures = flag.Bool("all-sm", false, "assemble for sm_90 and sm_120 as well as sm_70")
-	loweredDir       = flag.String("lowered", "", "also assemble each *.lowered.ir under this `folder`, as SICKLE_DUMP writes them")
+	loweredDir       = flag.String("lowered", "",
+		"also assemble each *.lowered.ir under this `folder`, as SICKLE_DUMP writes them")
 )
 
 func emit(t *testing.T, f *ir.Func, sm int) []byte {
@@ -48,7 +49,8 @@ func assemble(t *testing.T, module []byte, sm int, flags ...string) string {
 	if err := os.WriteFile(source, module, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	out, err := exec.Command(ptxas, append(flags, "-Werror", fmt.Sprint("-arch=sm_", sm), "-o", cubin, source)...).CombinedOutput()
+	out, err := exec.Command(ptxas, append(flags, "-Werror", fmt.Sprint("-arch=sm_", sm), "-o", cubin,
+		source)...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("ptxas for sm_%d: %v\n%s", sm, err, out)
 	}
@@ -135,7 +137,8 @@ bdone:
 func TestMachineCode(t *testing.T) {
 	module := emit(t, parse(t, stencil), 90)
 	code := machineCode(t, assemble(t, module, 90, "-lineinfo"))
-	for _, want := range []string{`LDG.E.CONSTANT .*\+-0x4\]`, `LDG.E.CONSTANT .*\+0x4\]`, `IMAD.WIDE`, `FMUL.FTZ`, `FADD.FTZ`, `FMNMX.FTZ.NAN`, `REDG?\.E\.ADD`} {
+	for _, want := range []string{`LDG.E.CONSTANT .*\+-0x4\]`, `LDG.E.CONSTANT .*\+0x4\]`, `IMAD.WIDE`, `FMUL.FTZ`,
+		`FADD.FTZ`, `FMNMX.FTZ.NAN`, `REDG?\.E\.ADD`} {
 		if !regexp.MustCompile(want).MatchString(code) {
 			t.Errorf("no %s in\n%s", want, code)
 		}

@@ -46,7 +46,8 @@ func TestReadAssembled(t *testing.T) {
 	}
 	got, err := Read(module)
 	want := []EntryPoint{
-		{Name: "four", Params: []Param{{GlobalPointer, 8}, {LocalPointer, 8}, {Value, 16}, {Value, 12}}, GroupSize: [3]int{8, 4, 1}},
+		{Name: "four", Params: []Param{{GlobalPointer, 8}, {LocalPointer, 8}, {Value, 16}, {Value, 12}},
+			GroupSize: [3]int{8, 4, 1}},
 		{Name: "none"},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {

@@ -128,7 +128,8 @@ func TestIntelCompiler(t *testing.T) {
 				if err := os.WriteFile(path, emitted(t, to, kernel), 0o666); err != nil {
 					t.Fatal(err)
 				}
-				tool(t, nil, "ocloc", "compile", "-spirv_input", "-file", path, "-device", gpu, "-out_dir", filepath.Join(dir, "out"),
+				tool(t, nil, "ocloc", "compile", "-spirv_input", "-file", path, "-device", gpu, "-out_dir",
+					filepath.Join(dir, "out"),
 					"-options", "-ze-fp32-correctly-rounded-divide-sqrt -ze-opt-greater-than-4GB-buffer-required")
 			})
 		}

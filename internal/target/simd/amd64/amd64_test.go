@@ -50,7 +50,8 @@ func (f form) String() string {
 func forms(t *testing.T) (all []form) {
 	for _, isa := range []amd64.ISA{amd64.AVX2, amd64.AVX512} {
 		if d, err := cpu.New(isa); err == nil {
-			all = append(all, form{isa, d, 0, 0}, form{isa, d, 1, 4}, form{isa, d, 1, 8}, form{isa, d, 2, 8}, form{isa, d, 4, 4})
+			all = append(all, form{isa, d, 0, 0}, form{isa, d, 1, 4}, form{isa, d, 1, 8}, form{isa, d, 2, 8},
+				form{isa, d, 4, 4})
 		}
 	}
 	if all == nil {
@@ -106,8 +107,9 @@ func testRandomKernel(t *testing.T, r *rand.Rand) {
 	results := guarded(t, outputBytes*groups*groupItems+8*counters)
 	results = results[len(results)-outputBytes*groups*groupItems-8*counters:]
 	var memory emu.Memory
-	l := &plugin.Launch{Groups: [3]int{groups, 1, 1}, Items: [3]int{groups * size[0], size[1], size[2]}, LocalBytes: 4 * groupItems,
-		Args: []uint64{emu.Map(&memory, input), emu.Map(&memory, results) + 8*counters, addressOf(results), n}}
+	l := &plugin.Launch{Groups: [3]int{groups, 1, 1}, Items: [3]int{groups * size[0], size[1], size[2]},
+		LocalBytes: 4 * groupItems,
+		Args:       []uint64{emu.Map(&memory, input), emu.Map(&memory, results) + 8*counters, addressOf(results), n}}
 	must(t, memory.Run(kernel.Clone(), l))
 	want := slices.Clone(results)
 	for _, f := range forms(t) {
@@ -115,7 +117,8 @@ func testRandomKernel(t *testing.T, r *rand.Rand) {
 		must(t, f.load(t, kernel)(l))
 		for at := range want {
 			if results[at] != want[at] {
-				t.Fatalf("%v: byte %d of item %d differs from emu's, with n = %d:\n%v", f, at%outputBytes, (at-8*counters)/outputBytes, n, kernel)
+				t.Fatalf("%v: byte %d of item %d differs from emu's, with n = %d:\n%v", f, at%outputBytes,
+					(at-8*counters)/outputBytes, n, kernel)
 			}
 		}
 	}
@@ -190,7 +193,8 @@ func TestMaskedFieldsStayInBounds(t *testing.T) {
 				store vto%[1]d vx%[1]d cell=%[3]s space=global
 				`, at, shape.cell.Type(), shape.cell)
 		}
-		for _, index := range []string{"add vi i32(0)", "maxs vi vfirst", "xor vi vzero"} { // linear, likely to be, and unknown
+		for _, index := range []string{"add vi i32(0)", "maxs vi vfirst",
+			"xor vi vzero"} { // linear, likely to be, and unknown
 			kernel := parse(t, `func "fields" (vdst:ptr, vsrc:ptr, vfirst:i32, vcount:i32, vzero:i32) () kernel 256 1 1 {
 			b0:
 				vi:i32 = localid
@@ -220,9 +224,11 @@ func TestMaskedFieldsStayInBounds(t *testing.T) {
 						}
 						clear(dst)
 						zeroth := uint64(start - first*stride)
-						must(t, launch(row(256, items, addressOf(dst)+zeroth, addressOf(src)+zeroth, uint64(first), uint64(count), 0)))
+						must(t, launch(row(256, items, addressOf(dst)+zeroth, addressOf(src)+zeroth, uint64(first),
+							uint64(count), 0)))
 						if !bytes.Equal(dst, want) {
-							t.Fatalf("%v: wrong copy of %d bytes, %d apart at %q, in items %v from byte %d", f, fields, stride, index, active, start)
+							t.Fatalf("%v: wrong copy of %d bytes, %d apart at %q, in items %v from byte %d", f, fields,
+								stride, index, active, start)
 						}
 					}
 				}

@@ -97,7 +97,8 @@ func (g *generator) finish() {
 	for _, v := range g.vars {
 		digest = g.Op(ir.OpAdd, g.Op(ir.OpMul, digest, g.Const(ir.I64, 1000003)), g.convert(v, ir.I64))
 	}
-	g.Memory(ir.OpStore, ir.Access{Cell: ir.CellI64, Space: ir.SpaceGlobal}, g.Offset(g.Index(g.f.Params[1], g.item, outputBytes), 8), digest)
+	g.Memory(ir.OpStore, ir.Access{Cell: ir.CellI64, Space: ir.SpaceGlobal},
+		g.Offset(g.Index(g.f.Params[1], g.item, outputBytes), 8), digest)
 	g.Block.Return()
 }
 
@@ -143,7 +144,8 @@ func (g *generator) index() *ir.Value {
 	case 2:
 		x = g.Op(choose(g, ir.OpShrS, ir.OpShrU), x, g.i32(g.IntN(11)))
 	case 3:
-		x = g.Op(ir.OpSelect, g.Op(choose(g, ir.OpLtS, ir.OpLeU, ir.OpNe, ir.OpEq), x, period), x, choose(g, g.item, period))
+		x = g.Op(ir.OpSelect, g.Op(choose(g, ir.OpLtS, ir.OpLeU, ir.OpNe, ir.OpEq), x, period), x,
+			choose(g, g.item, period))
 	case 4:
 		x = g.Op(ir.OpSub, g.f.Params[3], x)
 	case 5:
@@ -181,11 +183,14 @@ func (g *generator) expression(t ir.Type) *ir.Value {
 		x = g.Op(ir.OpFMA, g.Op(choose(g, ir.OpFNeg, ir.OpFloor), x), g.f.Float(t, 0.25), g.value(t))
 		return g.Op(ir.OpFMax, g.Op(ir.OpFMin, x, g.f.Float(t, 1e4)), g.f.Float(t, -1e4))
 	case kind == 4:
-		return g.Op(choose(g, ir.OpDivS, ir.OpRemS, ir.OpDivU, ir.OpRemU), g.value(t), g.Op(ir.OpOr, g.value(t), g.Const(t, 1)))
+		return g.Op(choose(g, ir.OpDivS, ir.OpRemS, ir.OpDivU, ir.OpRemU), g.value(t),
+			g.Op(ir.OpOr, g.value(t), g.Const(t, 1)))
 	case kind == 5:
-		return g.Op(choose(g, ir.OpShl, ir.OpShrS, ir.OpShrU, ir.OpRotl), g.value(t), g.Op(ir.OpAnd, g.value(ir.I32), g.i32(31)))
+		return g.Op(choose(g, ir.OpShl, ir.OpShrS, ir.OpShrU, ir.OpRotl), g.value(t),
+			g.Op(ir.OpAnd, g.value(ir.I32), g.i32(31)))
 	}
-	return g.Op(choose(g, ir.OpAdd, ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpXor, ir.OpMinS, ir.OpMaxU, ir.OpMulHiU), g.value(t), g.value(t))
+	return g.Op(choose(g, ir.OpAdd, ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpXor, ir.OpMinS, ir.OpMaxU, ir.OpMulHiU),
+		g.value(t), g.value(t))
 }
 
 func (g *generator) condition() *ir.Value {
@@ -339,7 +344,8 @@ func (g *generator) write() {
 		g.Memory(ir.OpStore, ir.Access{Cell: cell, Space: ir.SpaceGlobal}, p, x)
 	default: // the even counters add, and the odd ones keep a maximum
 		kind := g.Int64N(2)
-		p := g.Offset(g.Index(g.f.Params[2], g.Op(ir.OpAnd, choose(g, g.value(ir.I32), g.shared[0]), g.i32(counters/2-1)), 16), 8*kind)
+		p := g.Offset(g.Index(g.f.Params[2],
+			g.Op(ir.OpAnd, choose(g, g.value(ir.I32), g.shared[0]), g.i32(counters/2-1)), 16), 8*kind)
 		access := ir.Access{Cell: ir.CellI64, Space: ir.SpaceGlobal}
 		if kind == 0 && g.IntN(2) == 0 {
 			access.Flags = ir.Tally
@@ -364,7 +370,8 @@ func (g *generator) fields() {
 			g.Memory(ir.OpStore, access, g.Offset(base, offset), g.value(ir.I32))
 		}
 		if !own || g.IntN(3) == 0 {
-			g.vars[1] = g.linear(g.vars[1], 33, g.Memory(ir.OpLoad, access, g.Offset(base, g.Int64N(6)&-access.Cell.Size())))
+			g.vars[1] = g.linear(g.vars[1], 33,
+				g.Memory(ir.OpLoad, access, g.Offset(base, g.Int64N(6)&-access.Cell.Size())))
 		}
 	}
 }
@@ -378,12 +385,14 @@ func (g *generator) record() {
 		for _, field := range g.Perm(int(outputBytes / size))[g.IntN(2):] {
 			g.Memory(ir.OpStore, access, g.Offset(own, int64(field)*size), g.value(access.Cell.Type()))
 		}
-		last := g.Memory(ir.OpLoad, ir.Access{Cell: ir.CellI64, Space: ir.SpaceGlobal}, g.Offset(own, 8)) // the digest will overwrite it
+		last := g.Memory(ir.OpLoad, ir.Access{Cell: ir.CellI64, Space: ir.SpaceGlobal},
+			g.Offset(own, 8)) // the digest will overwrite it
 		g.vars[1] = g.linear(g.Op(ir.OpNarrow, g.Op(ir.OpShrU, last, g.i32(32))), 33, g.Op(ir.OpNarrow, last))
 		return
 	}
 	base := g.Index(g.f.Params[0], choose(g, g.item, g.Op(ir.OpAnd, g.index(), g.i32(511))), choose[int64](g, 8, 24, 56))
 	for _, field := range g.Perm(7)[g.IntN(4):] {
-		g.vars[1] = g.linear(g.vars[1], 33, g.convert(g.Memory(ir.OpLoad, access, g.Offset(base, int64(field)*size)), ir.I32))
+		g.vars[1] = g.linear(g.vars[1], 33,
+			g.convert(g.Memory(ir.OpLoad, access, g.Offset(base, int64(field)*size)), ir.I32))
 	}
 }

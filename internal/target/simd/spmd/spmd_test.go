@@ -127,7 +127,8 @@ func TestSpeculation(t *testing.T) {
 			t.Errorf("a store of shape %v has the odds %v", got[len(got)-1], p.Odds(store.Block))
 		}
 	}
-	if !p.Speculates || len(got) != 2 || !slices.Contains(got, Shape{Linear, 4}) || !slices.Contains(got, Shape{Likely, 4}) {
+	if !p.Speculates || len(got) != 2 || !slices.Contains(got, Shape{Linear, 4}) || !slices.Contains(got,
+		Shape{Likely, 4}) {
 		t.Errorf("the stores have the shapes %v", got)
 	}
 }
@@ -160,7 +161,8 @@ func TestFlattenKeepsEachItemsPlace(t *testing.T) {
 		stores := f.Entry().Values[len(f.Entry().Values)-3:]
 		for item := range f.Kernel.GroupSize[0] {
 			for dim, want := range [3]int{item % size[0], item / size[0] % size[1], item / size[0] / size[1]} {
-				got, _ := analysis.Evaluate(stores[dim].Args[1], func(*ir.Value) (int64, bool) { return int64(item), true }, 16)
+				got, _ := analysis.Evaluate(stores[dim].Args[1],
+					func(*ir.Value) (int64, bool) { return int64(item), true }, 16)
 				if int(got) != want {
 					t.Fatalf("item %d of %v is at %d in dimension %d, want %d", item, size, got, dim, want)
 				}

@@ -57,8 +57,8 @@ var miscompiles = []miscompile{
 		}
 	}},
 	{"two items of one thread that trade results", ir.OpStoreVec, func(v *ir.Value) {
-v.Args[1], v.Args[2] = v.Args[2], v.Args[1]
-}},
+		v.Args[1], v.Args[2] = v.Args[2], v.Args[1]
+	}},
 }
 
 // observedEmu is an emu whose kernels the auditor sees. Device n+1 of its back end has miscompile n.
@@ -88,7 +88,8 @@ func newAuditor() *auditor {
 			}
 		}))
 	}
-	plugin.Backends = append(plugin.Backends, plugin.Backend{Name: "audit", Open: func() ([]plugin.Device, error) { return devices, nil }})
+	plugin.Backends = append(plugin.Backends,
+		plugin.Backend{Name: "audit", Open: func() ([]plugin.Device, error) { return devices, nil }})
 	return a
 }
 

@@ -69,7 +69,8 @@ func (e *Env) Shift() int {
 
 // Edge returns a value near one at which a sum or a product stops fitting some width.
 func (e *Env) Edge() int {
-	limit := []int{1 << 7, 1 << 15, 46341, 1 << 16, 1 << 24, 1 << 30, 1<<31 - 1<<24, 1 << 31, 1 << 31, 1 << 31 / e.NX, 1 << 32, math.MaxInt}[e.data.IntN(12)]
+	limit := []int{1 << 7, 1 << 15, 46341, 1 << 16, 1 << 24, 1 << 30, 1<<31 - 1<<24, 1 << 31, 1 << 31, 1 << 31 / e.NX,
+		1 << 32, math.MaxInt}[e.data.IntN(12)]
 	limit += []int{0, 0, -e.NX, -e.Trips, -e.Modulus}[e.data.IntN(5)] + e.data.IntN(3) - 1
 	return If(e.data.IntN(3) == 0, -limit, limit)
 }
@@ -191,7 +192,8 @@ func (e *Env) overlap(arrays []reflect.Value, t reflect.Type, n int) any {
 	return nil
 }
 
-var specialFloats = []float64{0, math.Copysign(0, -1), 1, -1, 0.5, 2.5, 1e-40, 1e-310, 3e38, 1e308, math.Inf(1), math.Inf(-1), math.NaN()}
+var specialFloats = []float64{0, math.Copysign(0, -1), 1, -1, 0.5, 2.5, 1e-40, 1e-310, 3e38, 1e308, math.Inf(1),
+	math.Inf(-1), math.NaN()}
 
 // fill sets v at random, with many small and extreme values.
 func (e *Env) fill(v reflect.Value) {
@@ -211,10 +213,12 @@ func (e *Env) fill(v reflect.Value) {
 	case v.Kind() == reflect.Bool:
 		v.SetBool(r.IntN(2) == 0)
 	case v.CanFloat():
-		choices := [...]float64{specialFloats[r.IntN(len(specialFloats))], float64(r.IntN(9)), r.NormFloat64(), r.NormFloat64() * 1000}
+		choices := [...]float64{specialFloats[r.IntN(len(specialFloats))], float64(r.IntN(9)), r.NormFloat64(),
+			r.NormFloat64() * 1000}
 		v.SetFloat(choices[r.IntN(len(choices))])
 	default:
-		choices := [...]int64{r.Int64N(8), r.Int64N(200) - 100, 1<<(v.Type().Bits()-1) - r.Int64N(2), int64(r.Uint64()), int64(r.Uint64()) >> r.IntN(64)}
+		choices := [...]int64{r.Int64N(8), r.Int64N(200) - 100, 1<<(v.Type().Bits()-1) - r.Int64N(2), int64(r.Uint64()),
+			int64(r.Uint64()) >> r.IntN(64)}
 		if n := choices[r.IntN(len(choices))]; v.CanInt() {
 			v.SetInt(n)
 		} else {

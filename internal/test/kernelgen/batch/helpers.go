@@ -3,7 +3,7 @@ package batch
 import (
 	"iter"
 	"math/bits"
-"sync/atomic"
+	"sync/atomic"
 
 	"github.com/sickle/sickle/internal/test/conformance"
 	"github.com/sickle/sickle/internal/test/mathtest"

@@ -19,7 +19,8 @@ func (g *generator) place(among []variable, t *typ, writable bool) (string, bool
 	v := fit[max(g.IntN(len(fit)), g.IntN(len(fit)))] // rather a recent one
 	text, at := v.text, v.typ
 	if v.slice {
-		text = fmt.Sprintf("%s[%s]", text, pick(g, "0", "len("+text+")-1", "uint("+g.simpleInteger()+")%uint(len("+text+"))"))
+		text = fmt.Sprintf("%s[%s]", text,
+			pick(g, "0", "len("+text+")-1", "uint("+g.simpleInteger()+")%uint(len("+text+"))"))
 	}
 	for at != t {
 		k := g.IntN(len(at.parts))
@@ -144,7 +145,8 @@ func (g *generator) integerExpr(t *typ, depth int) string {
 		}
 		return fmt.Sprintf("(%s %s %s)", g.expr(t, depth), pick(g, "/", "%"), divisor)
 	case 3, 4:
-		count := pick(g, fmt.Sprint(g.IntN(t.bits+1)), "uint8("+g.expr(g.integer(), depth)+")", "uint("+g.simpleInteger()+")",
+		count := pick(g, fmt.Sprint(g.IntN(t.bits+1)), "uint8("+g.expr(g.integer(), depth)+")",
+			"uint("+g.simpleInteger()+")",
 			fmt.Sprintf("(%s & %d)", g.expr(g.integer(), depth), pick(g, 7, 31, 63)))
 		return fmt.Sprintf("(%s %s %s)", g.expr(t, depth), pick(g, "<<", ">>"), count)
 	case 5:
@@ -167,7 +169,8 @@ func (g *generator) libraryCall(t *typ, depth int) string {
 	case 2:
 		return fmt.Sprintf(pick(g, "batch.Table[uint8(%s)]", "batch.Text[%s&15]"), x)
 	case 3:
-		return fmt.Sprintf(pick(g, g.capture("f", "e.Func()")+"(uint32(%s))", g.capture("f", "e.Mixer()")+".Mix(uint32(%s))"), x)
+		return fmt.Sprintf(pick(g, g.capture("f", "e.Func()")+"(uint32(%s))",
+			g.capture("f", "e.Mixer()")+".Mix(uint32(%s))"), x)
 	}
 	return fmt.Sprintf("bits.%s%d(%s)", pick(g, bitFuncs...), t.bits, x)
 }

@@ -56,7 +56,8 @@ func (g *generator) wideArithmetic() {
 		g.line("}")
 	default:
 		// Each of these ends soon, even if it wraps.
-		header := pick(g, "K := A; K < A+r; K++", "K := A; K > A-m; K--", "K := A; K != A+3*r; K += 3", "K := A; K-A < m; K += r + 1",
+		header := pick(g, "K := A; K < A+r; K++", "K := A; K > A-m; K--", "K := A; K != A+3*r; K += 3",
+			"K := A; K-A < m; K += r + 1",
 			"K, n := A, r; n > 0; K, n = K+B, n-1", "K, n := A, 0; n < m; K, n = K*2+1, n+1")
 		g.loop(strings.NewReplacer("K", k, "A", a, "B", b).Replace(header), func() {
 			g.fold(pick(g, k, k+">>31", k+"/m"), tInt)

@@ -55,7 +55,8 @@ const (
 )
 
 // Seeds take these in turn, so that a small batch has them all.
-var flavours = []flavour{general, indexing, stream, floating, grouped, general, indexing, general, stream, floating, grouped, indexing, fastMath}
+var flavours = []flavour{general, indexing, stream, floating, grouped, general, indexing, general, stream, floating,
+	grouped, indexing, fastMath}
 
 type generator struct {
 	*rand.Rand

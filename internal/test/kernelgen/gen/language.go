@@ -161,9 +161,11 @@ func (g *generator) zeroSize() {
 	t := g.integer()
 	switch g.IntN(4) {
 	case 0:
-		g.spell("p := batch.If(C, &Z, nil)\nif p == &Z {\nh++\n}", "C", g.condition(1), "Z", g.global(pick(g, "struct{}", "[0]int")))
+		g.spell("p := batch.If(C, &Z, nil)\nif p == &Z {\nh++\n}", "C", g.condition(1), "Z",
+			g.global(pick(g, "struct{}", "[0]int")))
 	case 1:
-		g.spell("var err error\nif C {\nerr = &Z\n}\nif err == &Z {\nh++\n}", "C", g.condition(1), "Z", g.global("batch.Sentinel"))
+		g.spell("var err error\nif C {\nerr = &Z\n}\nif err == &Z {\nh++\n}", "C", g.condition(1), "Z",
+			g.global("batch.Sentinel"))
 	case 2:
 		g.spell(`var a, b struct{ none [0]T; n T; end struct{} }
 			a.n, b.end = V, a.end
@@ -173,9 +175,11 @@ func (g *generator) zeroSize() {
 			h += batch.If[uint64](a == b, 1, 0) + batch.If[uint64](any(a.end) == any(a.none), 2, 0)`,
 			"\t", "", "T", t.name, "V", g.expr(t, 1))
 	default:
-		length := fmt.Sprintf(pick(g, "len(%s)", "cap(%s)", "len(%s[x&1:])", "len(%s[len(%[1]s)/2:])"), g.capture("none", "e.Empties()"))
+		length := fmt.Sprintf(pick(g, "len(%s)", "cap(%s)", "len(%s[x&1:])", "len(%s[len(%[1]s)/2:])"),
+			g.capture("none", "e.Empties()"))
 		g.spell(pick(g,
-			"h += uint64(N*8>>3)", "h += uint64((N + x) / 3)", "if N+N < 0 {\nh++\n}", "if N*4 > x {\nh++\n}", "h += uint64(min(N+N, 5))",
+			"h += uint64(N*8>>3)", "h += uint64((N + x) / 3)", "if N+N < 0 {\nh++\n}", "if N*4 > x {\nh++\n}",
+			"h += uint64(min(N+N, 5))",
 			"if N > 1<<61 {\nh++\n}"), "N", length)
 	}
 }
@@ -215,7 +219,8 @@ func (g *generator) localCapacity() {
 	t := g.integer()
 	g.line("w := [6]%s{%s, 2, 3, %s}\ns := w[%s:3]", t, g.operand(t, 1), g.operand(t, 1), g.indexBelow(3))
 	g.spell(pick(g,
-		"s = append(s, V)", "s = s[:cap(s)]\ns[len(s)-1] = V", "_ = append(s[:1], s...)", "s = s[1:len(s)+2:cap(s)-1]\ns[0] = V",
+		"s = append(s, V)", "s = s[:cap(s)]\ns[len(s)-1] = V", "_ = append(s[:1], s...)",
+		"s = s[1:len(s)+2:cap(s)-1]\ns[0] = V",
 		"other := append(s, 7)\ns = append(s, V, 9)\ns[0] += other[len(other)-1]"),
 		"V", g.operand(t, 1))
 	g.line("h = (h*31+uint64(len(s)))*31 + uint64(cap(s))")

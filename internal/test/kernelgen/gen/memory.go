@@ -74,7 +74,8 @@ func (g *generator) input(t *typ) variable {
 		text = fmt.Sprintf("%s[x%%%d][x/%[2]d]", g.capture("in", "batch.Rows[%s](e, 3, (nx+2)/3)", t), 3)
 	case 4:
 		a := g.anyCell()
-		text = fmt.Sprintf("%s.Cells[%s]", g.capture("in", "&struct{ Next *int; Cells []%s }{Cells: %s}", t, g.inputSlice(t, a.length)), a.index)
+		text = fmt.Sprintf("%s.Cells[%s]",
+			g.capture("in", "&struct{ Next *int; Cells []%s }{Cells: %s}", t, g.inputSlice(t, a.length)), a.index)
 	case 5:
 		text = fmt.Sprintf("(*%s[x%%m])", g.capture("in", "batch.Pointers(%s)", g.inputSlice(t, "m")))
 	default:
@@ -135,7 +136,8 @@ func (g *generator) indexedLoop() {
 		{"K := max(x-r, 0); K < min(x+r, nx); K++", access{"K", "nx"}},
 	}
 	if g.dims > 1 {
-		shapes = append(shapes, shape{"K := range m", access{"y*m+K", "ny*m"}}, shape{"K := range r", access{"(y+K)*pitch+x", "(ny+r-2)*pitch+nx"}})
+		shapes = append(shapes, shape{"K := range m", access{"y*m+K", "ny*m"}},
+			shape{"K := range r", access{"(y+K)*pitch+x", "(ny+r-2)*pitch+nx"}})
 	}
 	s, t, k := pick(g, shapes...), g.scalar(), g.name("k")
 	in := g.inputSlice(t, s.length)
@@ -161,13 +163,15 @@ func (g *generator) arrayLoop() {
 		}
 		k, s := g.name("k"), g.name("s")
 		g.line("{\n%s := %s", s, pick(g, "&"+array, array+"[:]"))
-		last := pick(g, fmt.Sprint(t.length-2), fmt.Sprintf("min(m, %d)", t.length-2), fmt.Sprintf("int(uint8(%s))%%%d", g.simpleInteger(), t.length-1))
-		g.loop(strings.ReplaceAll(pick(g, "K, nK := 1, "+last+"; K <= nK; K++", "K := "+last+"; K > 0; K--"), "K", k), func() {
-			for _, step := range []string{"-1", "", "+1"} {
-				g.see(variable{text: s + "[" + k + step + "]", typ: t.parts[0], writable: true})
-			}
-			g.line("%s[%s%s] = %s", s, k, pick(g, "-1", "", "+1"), g.expr(t.parts[0], 1))
-		})
+		last := pick(g, fmt.Sprint(t.length-2), fmt.Sprintf("min(m, %d)", t.length-2),
+			fmt.Sprintf("int(uint8(%s))%%%d", g.simpleInteger(), t.length-1))
+		g.loop(strings.ReplaceAll(pick(g, "K, nK := 1, "+last+"; K <= nK; K++", "K := "+last+"; K > 0; K--"), "K", k),
+			func() {
+				for _, step := range []string{"-1", "", "+1"} {
+					g.see(variable{text: s + "[" + k + step + "]", typ: t.parts[0], writable: true})
+				}
+				g.line("%s[%s%s] = %s", s, k, pick(g, "-1", "", "+1"), g.expr(t.parts[0], 1))
+			})
 		g.line("}")
 		return
 	}
@@ -200,7 +204,8 @@ func (g *generator) product() {
 		row = "y"
 	}
 	g.line("for %s := range m {", k)
-	g.accumulate(t, fmt.Sprintf("%s(%s[%s*m+%s] * %s[%[4]s*nx+x])", t, g.inputSlice(t, "ny*m"), row, k, g.inputSlice(t, "m*nx")))
+	g.accumulate(t, fmt.Sprintf("%s(%s[%s*m+%s] * %s[%[4]s*nx+x])", t, g.inputSlice(t, "ny*m"), row, k,
+		g.inputSlice(t, "m*nx")))
 	g.line("}")
 }
 
@@ -240,7 +245,8 @@ type counter struct {
 
 func (g *generator) sharedAtomic() {
 	if len(g.counters) == 0 || g.chance(50) {
-		g.counters = append(g.counters, g.newCounter(pick(g, tInt32, tUint32, tInt64, tUint64), pick(g, "Add", "Add", "Min", "Max", "And", "Or")))
+		g.counters = append(g.counters, g.newCounter(pick(g, tInt32, tUint32, tInt64, tUint64),
+			pick(g, "Add", "Add", "Min", "Max", "And", "Or")))
 	}
 	g.update(pick(g, g.counters...))
 }
@@ -304,7 +310,8 @@ func (g *generator) groupOperation(kind int) {
 		g.line("}")
 	case 2:
 		op := pick(g, "a + b", "a ^ b", "max(a, b)", "a", "b")
-		g.line("{\na := group.%s(it, %s, func(a, b %s) %[3]s { return %s })", pick(g, "Reduce", "InclusiveScan"), g.expr(t, 2), t, op)
+		g.line("{\na := group.%s(it, %s, func(a, b %s) %[3]s { return %s })", pick(g, "Reduce", "InclusiveScan"),
+			g.expr(t, 2), t, op)
 		g.fold("a", t)
 		g.line("}")
 	case 3:
@@ -320,7 +327,8 @@ func (g *generator) exchange() {
 	t := g.anyType()
 	g.line("{\ns, l := %s.Slice(it), group.Index(it)", g.capture("local", "sickle.NewLocal[%s](e.GroupItems)", t))
 	g.line("s[l] = %s\nit.Barrier()", g.expr(t, 2))
-	g.line("a := s[%s]\nit.Barrier()", pick(g, "len(s)-1-l", "(l+m)%len(s)", "0", "l/2", "uint("+g.expr(tInt, 1)+")%uint(len(s))"))
+	g.line("a := s[%s]\nit.Barrier()", pick(g, "len(s)-1-l", "(l+m)%len(s)", "0", "l/2",
+		"uint("+g.expr(tInt, 1)+")%uint(len(s))"))
 	g.fold("a", t)
 	g.line("}")
 }

@@ -17,7 +17,8 @@ func (g *generator) statement() {
 	case g.flavour == stream && !compound:
 		g.optional(g.assign)
 	case g.flavour == stream:
-		g.optional(pick(g, g.assign, g.assign, g.assign, g.ifElse, g.guardedRead, g.fittedRead, g.indexedLoop, g.stencil, g.product, g.sharedAtomic))
+		g.optional(pick(g, g.assign, g.assign, g.assign, g.ifElse, g.guardedRead, g.fittedRead, g.indexedLoop,
+			g.stencil, g.product, g.sharedAtomic))
 	case compound && (g.flavour == general && g.chance(35) || g.flavour == floating && g.chance(10)):
 		g.optional(g.languageStatement)
 	case g.chance(8):
@@ -31,11 +32,14 @@ func (g *generator) statement() {
 	case g.flavour == fastMath && g.chance(20):
 		g.optional(func() { g.line("h = h*31 + batch.Approximate(uint8(%s))", g.expr(g.integer(), 1)) })
 	case compound && g.flavour == indexing && g.chance(65):
-		g.optional(pick(g, g.indexedLoop, g.indexedLoop, g.stencil, g.product, g.guardedRead, g.fittedRead, g.fittedRead, g.wideArithmetic, g.wideArithmetic))
+		g.optional(pick(g, g.indexedLoop, g.indexedLoop, g.stencil, g.product, g.guardedRead, g.fittedRead,
+			g.fittedRead, g.wideArithmetic, g.wideArithmetic))
 	case compound && g.chance(40):
-		g.optional(pick(g, g.ifElse, g.ifElse, g.ifElse, g.countedLoop, g.countedLoop, g.arrayLoop, g.arrayLoop, g.indexedLoop, g.switchCases, g.gotos, g.guardedRead))
+		g.optional(pick(g, g.ifElse, g.ifElse, g.ifElse, g.countedLoop, g.countedLoop, g.arrayLoop, g.arrayLoop,
+			g.indexedLoop, g.switchCases, g.gotos, g.guardedRead))
 	case g.chance(40):
-		g.optional(pick(g, g.jump, g.jump, g.call, g.call, g.repoint, g.repoint, g.bulk, g.sharedAtomic, g.sharedAtomic, g.ownAtomic, g.rarity))
+		g.optional(pick(g, g.jump, g.jump, g.call, g.call, g.repoint, g.repoint, g.bulk, g.sharedAtomic, g.sharedAtomic,
+			g.ownAtomic, g.rarity))
 	default:
 		g.optional(g.assign)
 	}
@@ -96,7 +100,8 @@ func (g *generator) reference(t *typ, slice bool) (string, bool) {
 	for _, k := range g.Perm(len(g.aggregates)) {
 		if array := g.aggregates[k]; array.kind == arrayKind && array.parts[0] == t {
 			text, ok := g.place(g.roots, array, true)
-			bounds := pick(g, ":", fmt.Sprintf("uint8(%s)%%%d:", g.simpleInteger(), array.length), fmt.Sprintf(":%d", 1+g.IntN(array.length)))
+			bounds := pick(g, ":", fmt.Sprintf("uint8(%s)%%%d:", g.simpleInteger(), array.length),
+				fmt.Sprintf(":%d", 1+g.IntN(array.length)))
 			return text + "[" + bounds + "]", ok
 		}
 	}
@@ -284,7 +289,8 @@ func (g *generator) call() {
 	}
 	g.line("{\nf := %s", f.name)
 	if g.chance(25) { // then the callee depends on data
-		g.line("if %s {\nf = func(_ %s, p *%s) (zero %s) { *p = %s; return }\n}", g.condition(1), f.param, f.pointee, f.results, g.operand(f.pointee, 1))
+		g.line("if %s {\nf = func(_ %s, p *%s) (zero %s) { *p = %s; return }\n}", g.condition(1), f.param, f.pointee,
+			f.results, g.operand(f.pointee, 1))
 	}
 	g.line("a := f(%s, %s)", g.operand(f.param, 1), pointer)
 	g.fold("a", f.results)

@@ -132,7 +132,8 @@ func (g *generator) literal(t *typ) string {
 		return pick(g, "0", "1", "(-1)", "2", "0.5", "3", "0.1", "(-7.25)", "1e-30", "1e30")
 	}
 	power := uint64(1) << g.IntN(t.bits)
-	raw := pick(g, 0, 1, 1, 2, 3, g.Uint64N(20), g.Uint64N(300), power, power-1, -power, math.MaxUint64, g.Uint64()) << (64 - t.bits)
+	raw := pick(g, 0, 1, 1, 2, 3, g.Uint64N(20), g.Uint64N(300), power, power-1, -power, math.MaxUint64,
+		g.Uint64()) << (64 - t.bits)
 	if t.kind == unsignedKind {
 		return strconv.FormatUint(raw>>(64-t.bits), 10)
 	}

@@ -87,7 +87,8 @@ func newSample(r *rand.Rand, f *Form) (Inst, string) {
 			s.in.Args[o.arg] = reg
 		}
 	}
-	if s.evex && strings.Contains(fmt.Sprint(s.text), "zmm") && (f.laneBytes != 0 || f != ShuffleBytes && r.IntN(2) == 0) || s.evex && f.laneBytes != 0 {
+	if s.evex && strings.Contains(fmt.Sprint(s.text),
+		"zmm") && (f.laneBytes != 0 || f != ShuffleBytes && r.IntN(2) == 0) || s.evex && f.laneBytes != 0 {
 		s.in.Mask = physical(Mask, 1+r.IntN(7))
 		s.text[0] += fmt.Sprintf("{k%d}", s.in.Mask.number())
 		if s.in.Zero = f.result.class() == Vec && f.laneBytes == 0 && r.IntN(2) == 0; s.in.Zero {
@@ -114,7 +115,8 @@ func disassemble(t *testing.T, code []byte) (lines []string) {
 	if err := os.WriteFile(file, code, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	out, err := exec.Command(testenv.Tool(t, "objdump"), "-D", "-b", "binary", "-m", "i386:x86-64", "-M", "intel", "--no-show-raw-insn", file).Output()
+	out, err := exec.Command(testenv.Tool(t, "objdump"), "-D", "-b", "binary", "-m", "i386:x86-64", "-M", "intel",
+		"--no-show-raw-insn", file).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
