@@ -75,7 +75,7 @@ func TestMemoryGrowsWithTheKernel(t *testing.T) {
 		runtime.ReadMemStats(&after)
 		return float64(after.TotalAlloc - before.TotalAlloc)
 	}
-	if small, large := allocated(200), allocated(1000); large > 7.5*small {
-		t.Errorf("five times the loops allocate %.1f times the memory", large/small)
+	if small, large := allocated(200), allocated(1600); large > 8*small {
+		t.Errorf("eight times the loops allocate %.1f times the memory", large/small)
 	}
 }
