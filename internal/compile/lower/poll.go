@@ -45,9 +45,12 @@ func PollForStop(u *pass.Unit) {
 
 // pollInSpinLoops ends a loop that may be waiting for an item which has panicked.
 func pollInSpinLoops(f *ir.Func) {
-	reads := analysis.Is(ir.OpAtomicLoad, ir.OpAtomicSwap, ir.OpAtomicCAS)
-	for _, loop := range edit.Loops(f) {
-		if loop.Has(func(v *ir.Value) bool { return reads(v) && loop.Flow.LoopOf(v.Block) == loop.Loop }) {
+	loops, waits := edit.Loops(f), map[*ir.Block]bool{}
+	for _, loop := range analysis.WaitLoops(f, f.Flow()) {
+		waits[loop.Header] = true
+	}
+	for _, loop := range loops {
+		if waits[loop.Header] {
 			poll(onBackEdge(loop))
 		}
 	}

@@ -18,6 +18,9 @@ func mayJam(f *ir.Func) error {
 			return errors.New("an item may wait for another at an atomic or a sub-group operation")
 		}
 	}
+	if analysis.WaitLoops(f, f.Flow()) != nil {
+		return errors.New("an item may wait for another in a loop")
+	}
 	return nil
 }
 

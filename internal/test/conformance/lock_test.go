@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"os"
 	"sync/atomic"
 	"testing"
 
@@ -186,5 +187,49 @@ func TestSpinLockBetweenGroupOperations(t *testing.T) {
 		}))
 		l.check(t, groups*size*(2*size+1))
 		Equal(t, totals, Table(len(totals), func(int) int { return size + 1 }))
+	})
+}
+
+// A lock orders plain stores too, where nothing reads them.
+func TestSpinLockAroundStores(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		var lock atomic.Int32
+		var first, second int
+		limit := maxTries(q)
+		Must(t, q.For(300, func(i int) {
+			for tries := 0; !lock.CompareAndSwap(0, 1); tries++ {
+				if tries > limit {
+					panic("no lock")
+				}
+			}
+			first, second = i, i
+			lock.Store(0)
+		}))
+		Equal(t, first, second)
+	})
+}
+
+// The others must not go on waiting for a holder that has panicked. On host they would, as in any Go program.
+func TestPanicWhileHoldingASpinLock(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		if q.Device().ID() == "host" {
+			t.Skip("plain Go code cannot be stopped")
+		}
+		var lock atomic.Int32
+		limit := maxTries(q)
+		holderPanics := func(i int) {
+			for tries := 0; lock.Or(1) != 0; tries++ {
+				if tries > limit {
+					println("gave up")
+					return
+				}
+			}
+			if i == 5 {
+				panic("holder")
+			}
+			lock.And(0)
+		}
+		printed := writtenTo(t, &os.Stderr, func() { Equal(t, Panicked(t, q, q.For(300, holderPanics)).Msg, "holder") })
+		Equal(t, printed, "")
 	})
 }
