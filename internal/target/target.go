@@ -24,8 +24,10 @@ type Target struct {
 	MaxGroups [3]int
 	// LocalBytes is the most local memory that a group can have.
 	LocalBytes int
-	// ResidentItems is how many items the device runs at once, or 0 if unknown.
+	// ResidentItems is how many items the device runs at once, or 0 if unknown: it is then taken to be large.
 	ResidentItems int
+	// OneItemPerThread keeps every launch's range as it is, and its items apart, so that all races can be seen.
+	OneItemPerThread bool
 	// MaxFrameBytes is the most private memory that an item can have.
 	MaxFrameBytes int64
 	// Costs steer the schedule.

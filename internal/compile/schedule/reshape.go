@@ -44,7 +44,7 @@ const maxDivisions = 12
 func NewReshaper(f *ir.Func, t *target.Target) *Reshaper {
 	r := &Reshaper{f: f}
 	switch {
-	case !t.Lanes && t.ResidentItems == 0, f.Launch == ir.ForGroups:
+	case t.OneItemPerThread, f.Launch == ir.ForGroups:
 	case f.Launch == ir.For1:
 		r.findDivisions()
 	default:

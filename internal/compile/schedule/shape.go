@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sickle/sickle/internal/compile/bounds"
@@ -36,7 +37,11 @@ func ShapeOf(count, group [3]int, t *target.Target) launch.Shape {
 }
 
 func occupancyOf(items float64, t *target.Target) (o launch.Occupancy) {
-	for fill := float64(t.ResidentItems) / 8; 0 < fill && fill <= items && o < launch.Oversubscribed; fill *= 8 {
+	const largeDevice = 1 << 18 // about what an H100 runs at once
+	if t.OneItemPerThread {
+		return launch.Sparse
+	}
+	for fill := float64(cmp.Or(t.ResidentItems, largeDevice)) / 8; fill <= items && o < launch.Oversubscribed; fill *= 8 {
 		o++
 	}
 	return o

@@ -33,7 +33,7 @@ var Backend = plugin.Backend{Name: "emu", Open: func() ([]plugin.Device, error) 
 	first := New()
 	if first.info.Checks {
 		first.info.Target = new(*Target)
-		first.info.Target.ResidentItems = 0
+		first.info.Target.ResidentItems, first.info.Target.OneItemPerThread = 0, true
 	}
 	return []plugin.Device{first, New()}, nil
 }}
