@@ -163,3 +163,63 @@ func TestFactsOfOneEdgeStayThere(t *testing.T) {
 		}
 	}
 }
+
+// isProved reports whether the kernel's last check is claimed to pass, whatever its parameters.
+func isProved(t *testing.T, text string) bool {
+	funcs, err := ir.Parse(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var last *ir.Value
+	for v := range funcs[0].Values {
+		if v.Op == ir.OpCheck {
+			last = v
+		}
+	}
+	return slices.Contains(Analyse(funcs[0], Options{}).Always, Claim{last.ID, Holds})
+}
+
+// Once it has wrapped, the variable is no longer a whole number of steps from its start.
+func TestAVariableThatWrapsLeavesItsGrid(t *testing.T) {
+	const start, end, step, lastOnGrid = -2_100_000_000, 2_100_000_000, 1_000_000_000, 1_900_000_000
+	passes := true
+	for x := int32(start); start <= x && x <= end && passes; x += step {
+		passes = x <= lastOnGrid
+	}
+	proved := isProved(t, `func "k" () () {
+		b0:
+		jump bHead
+		bHead: b0 bOn
+		vx:i32 = phi i32(-2100000000) vnext
+		vok:bool = les vx i32(1900000000)
+		check vok
+		vnext:i32 = add vx i32(1000000000)
+		vlow:bool = les i32(-2100000000) vnext
+		branch vlow bOn bEnd
+		bOn:
+		vhigh:bool = les vnext i32(2100000000)
+		branch vhigh bHead bEnd
+		bEnd:
+		return
+	}`)
+	if proved != passes {
+		t.Errorf("proved is %t, and in Go the check passes: %t", proved, passes)
+	}
+}
+
+func TestChecksSayNothingOfLaterIterations(t *testing.T) {
+	if isProved(t, `func "k" (vp:ptr) () {
+		b0:
+		jump bHead
+		bHead: b0 bHead
+		vj:i64 = phi i64(0) vnext
+		vnext:i64 = load vp cell=i64
+		vin:bool = ltu vnext i64(9)
+		check vin
+		vok:bool = ltu vj i64(9)
+		check vok
+		jump bHead
+	}`) {
+		t.Error("the check of one iteration proves that of the next")
+	}
+}

@@ -75,8 +75,8 @@ func isComputed(v *ir.Value) bool {
 	case v.Op.IsConversion():
 		return v.Type.IsInt() && v.Args[0].Type.IsInt()
 	}
-	return v.Op.IsRing() || v.Op.IsDivision() || v.Op.IsBitwise() || v.Op.IsShift() || v.Op.IsMinMax() || isComparison(v) ||
-		v.Op == ir.OpMulHiS || v.Op == ir.OpMulHiU
+	return v.Op.IsRing() || v.Op.IsDivision() || v.Op.IsBitwise() || v.Op.IsShift() || v.Op.IsMinMax() ||
+		isComparison(v) || v.Op == ir.OpMulHiS || v.Op == ir.OpMulHiU
 }
 
 // collectFacts returns, by ID, the facts that hold just before each value.
@@ -92,7 +92,8 @@ func (a *analysis) collectFacts(values int) []*fact {
 			at = a.boundsOfPhis(b, at)
 		}
 		for _, v := range b.Values {
-			if facts[v.ID] = at; v.Op == ir.OpCheck {
+			facts[v.ID] = at
+			if v.Op == ir.OpCheck {
 				at = a.assume(at, v.Args[0], true, b, true)
 			}
 		}
@@ -165,12 +166,14 @@ next:
 				continue next
 			}
 			op, x, y := oriented(pred.Args[0], pred.Succs[0] == to)
-			if op != ir.OpLtS || x != phi.Args[i] || limit != nil && limit != y || y.Block != nil && !a.flow.Dominates(y.Block, a.flow.Idom(b)) {
+			sameLimit := limit == y || limit == nil && (y.Block == nil || a.flow.Dominates(y.Block, a.flow.Idom(b)))
+			if op != ir.OpLtS || x != phi.Args[i] || !sameLimit {
 				continue next
 			}
 			limit = y
 		}
-		at = &fact{before: at, op: ir.OpLtS, x: phi, y: limit, gap: a.polys.Of(limit).Plus(poly.Atom(phi), -1), block: b, mask: bit(phi) | a.traitsOf(limit).mask}
+		gap, mask := a.polys.Of(limit).Plus(poly.Atom(phi), -1), bit(phi)|a.traitsOf(limit).mask
+		at = &fact{before: at, op: ir.OpLtS, x: phi, y: limit, gap: gap, block: b, mask: mask}
 	}
 	return at
 }

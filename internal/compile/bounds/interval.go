@@ -132,9 +132,10 @@ func apply(op ir.Op, t ir.Type, x, y, z interval) interval {
 	switch {
 	case op == opOnGrid:
 		return onGrid(t, x, y, z)
-	case op == opStride && x.within(headroom(t)):
-		return y
 	case op == opStride:
+		if _, exact := corners(t, x, y, add); exact && x.within(headroom(t)) {
+			return y
+		}
 		return exactly(1)
 	case op >= ir.NumOps:
 		return refine(op, t, x, y, z.lo)
@@ -147,7 +148,8 @@ func apply(op ir.Op, t ir.Type, x, y, z interval) interval {
 }
 
 func onGrid(t ir.Type, x, initial, stride interval) interval {
-	if initial.lo != initial.hi || stride.lo != stride.hi || stride.lo == 0 || !x.hull(initial).hull(stride).within(headroom(t)) {
+	fixed := initial.lo == initial.hi && stride.lo == stride.hi && stride.lo != 0
+	if !fixed || !x.hull(initial).hull(stride).within(headroom(t)) {
 		return x
 	}
 	s := max(stride.lo, -stride.lo)

@@ -14,6 +14,12 @@ type guess struct {
 	step  int32
 }
 
+// forbids reports whether the fact is a check in a loop whose back edge is being followed.
+// A schedule may start later iterations before the earlier ones have passed their checks.
+func (g *guess) forbids(f *fact) bool {
+	return f.isCheck && g != nil && (g.loop.Contains(f.block) || g.outer.forbids(f))
+}
+
 func (a *analysis) phiRange(phi *ir.Value, g *guess) int32 {
 	depth := 0
 	for h := g; h != nil; h, depth = h.outer, depth+1 {
@@ -66,14 +72,18 @@ func (a *analysis) strided(n int32, phi *ir.Value, at *fact, g *guess) int32 {
 		if len(phi.Args) != 2 || next.Op != ir.OpAdd || !a.flow.Dominates(phi.Block, phi.Block.Preds[i]) {
 			continue
 		}
-		j, initial, whole := slices.Index(next.Args, phi), phi.Args[1-i], n
-		if j < 0 || a.varies(next.Args[1-j]) || a.varies(initial) || next.Args[1-j].Is(1) || next.Args[1-j].Is(-1) || g != nil {
+		j := slices.Index(next.Args, phi)
+		if j < 0 || g != nil {
 			continue
 		}
-		if at != nil {
+		initial, step, whole := phi.Args[1-i], next.Args[1-j], n
+		if a.varies(step) || a.varies(initial) || step.Is(1) || step.Is(-1) {
+			continue
+		} else if at != nil {
 			whole = a.rangeOf(phi, nil, nil)
 		}
-		return a.step(opOnGrid, phi.Type, n, a.rangeOf(initial, nil, nil), a.step(opStride, phi.Type, whole, a.rangeOf(next.Args[1-j], nil, nil)))
+		start := a.rangeOf(initial, nil, nil)
+		return a.step(opOnGrid, phi.Type, n, start, a.step(opStride, phi.Type, whole, a.rangeOf(step, nil, nil)))
 	}
 	return n
 }

@@ -154,7 +154,8 @@ func (p *Program) keep(needed []bool) {
 	p.seen = make([]int64, len(p.inputs))
 }
 
-// maxLength bounds the length of anything in memory, and leaves room to add to it.
+// maxLength bounds the length of anything in memory, and leaves room to add to it. Elements
+// of size zero take none, so the length of a slice of those is a plain word, with no role.
 const maxLength = 1 << 60
 
 // declaredRange is what a parameter or a load can be, by its cell and role.

@@ -85,7 +85,7 @@ func (a *analysis) rangeOf(v *ir.Value, at *fact, g *guess) int32 {
 	n = a.definedRange(v, at, g)
 	if v.Type.IsInt() && at != nil {
 		for f := at; f != nil; f = f.before {
-			if f.mask&mask != 0 {
+			if f.mask&mask != 0 && !g.forbids(f) {
 				n = a.refined(n, v, f, g)
 			}
 		}
@@ -134,8 +134,8 @@ func (a *analysis) definedRange(v *ir.Value, at *fact, g *guess) int32 {
 		return a.constant(full(v.Type))
 	case v.Op == ir.OpSelect:
 		c := v.Args[0]
-		return a.step(v.Op, v.Type, a.rangeOf(c, at, g),
-			a.rangeOf(v.Args[1], a.given(at, c, true, v.Block), g), a.rangeOf(v.Args[2], a.given(at, c, false, v.Block), g))
+		arm := func(i int) int32 { return a.rangeOf(v.Args[i], a.given(at, c, i == 1, v.Block), g) }
+		return a.step(v.Op, v.Type, a.rangeOf(c, at, g), arm(1), arm(2))
 	case v.Op.IsComparison():
 		return a.comparison(v.Op, v.Args[0], v.Args[1], at, g)
 	}
@@ -144,7 +144,8 @@ func (a *analysis) definedRange(v *ir.Value, at *fact, g *guess) int32 {
 		args = append(args, a.rangeOf(arg, at, g))
 	}
 	n := a.step(v.Op, v.Type, args...)
-	if v.Op == ir.OpSub && a.traitsOf(v.Args[0]).mask&a.traitsOf(v.Args[1]).mask != 0 { // terms may cancel, as in 2*i - x
+	// Terms may cancel, as in 2*i - x.
+	if v.Op == ir.OpSub && a.traitsOf(v.Args[0]).mask&a.traitsOf(v.Args[1]).mask != 0 {
 		if p := a.polys.Of(v); p.Single() != v {
 			n = a.step(opMeet, v.Type, n, a.polyRange(p, v.Type, at, g))
 		}

@@ -97,35 +97,35 @@ func emitBatch(u *pass.Unit, b *ir.Builder, run batch, polys poly.Table) {
 	}
 	replay.Values[len(replay.Values)-1].Args[0] = u.Func.Bool(false) // the others have passed
 	for stage, left := 0, len(run.values); left > 0; stage++ {
-		var conds []*ir.Value
+		var checks []*ir.Value
 		for _, v := range run.values {
 			if run.stage[v] != stage {
 				continue
 			}
 			b.Pos, left = v.Pos, left-1
 			if v.Op == ir.OpCheck {
-				conds = append(conds, v.Args[0])
+				checks = append(checks, v)
 				continue
 			} else if run.clamped[v] {
 				v.Args[0] = clampedAddress(u, b, v)
 			}
 			b.Block.Append(v)
 		}
-		if conds != nil {
-			edit.Require(b, allOf(b, conds, polys), replay)
+		if checks != nil {
+			edit.Require(b, allOf(b, checks, polys), replay)
 		}
 	}
 }
 
 // allOf tests only the largest of the indexes into each slice.
-func allOf(b *ir.Builder, conds []*ir.Value, polys poly.Table) *ir.Value {
+func allOf(b *ir.Builder, checks []*ir.Value, polys poly.Table) *ir.Value {
 	all, largest := b.Const(ir.Bool, 1), map[*ir.Value]*ir.Value{}
 	var limits []*ir.Value
-	for _, c := range conds {
-		switch {
+	for _, check := range checks {
+		switch c := check.Args[0]; {
 		case c.Op != ir.OpLtU:
 			all = b.Op(ir.OpAnd, all, c)
-		case liesBetween(c, conds, polys):
+		case liesBetween(check, checks, polys):
 		case largest[c.Args[1]] == nil:
 			largest[c.Args[1]], limits = c.Args[0], append(limits, c.Args[1])
 		default:
@@ -138,19 +138,22 @@ func allOf(b *ir.Builder, conds []*ir.Value, polys poly.Table) *ir.Value {
 	return all
 }
 
-// liesBetween reports whether the same slice is tested a little before and a little after c's index.
-func liesBetween(c *ir.Value, conds []*ir.Value, polys poly.Table) bool {
-	index := polys.Of(c.Args[0])
+// liesBetween reports whether the same slice is tested a little before and a little after
+// the check's index. That takes Go's own bounds check, whose limit is never negative.
+func liesBetween(check *ir.Value, checks []*ir.Value, polys poly.Table) bool {
+	index, limit := polys.Of(check.Args[0].Args[0]), check.Args[0].Args[1]
 	beyond := func(sign int64) bool {
-		return slices.ContainsFunc(conds, func(d *ir.Value) bool {
-			if d.Op != ir.OpLtU || d.Args[1] != c.Args[1] || !polys.Of(d.Args[0]).SameTerms(index) {
+		return slices.ContainsFunc(checks, func(other *ir.Value) bool {
+			c := other.Args[0]
+			if c.Op != ir.OpLtU || c.Args[1] != limit || !polys.Of(c.Args[0]).SameTerms(index) {
 				return false
 			}
-			gap := sign * (polys.Of(d.Args[0]).Const - index.Const)
+			gap := sign * (polys.Of(c.Args[0]).Const - index.Const)
 			return 0 < gap && gap < maxSplitIndex
 		})
 	}
-	return analysis.Wide(c.Args[1]).Access.Role == ir.RoleLen && beyond(1) && beyond(-1)
+	isBounds := check.Msg[0].Style == ir.StyleBounds && analysis.Wide(limit).Access.Role == ir.RoleLen
+	return isBounds && beyond(1) && beyond(-1)
 }
 
 // element is where a read-only load is in a slice that the launch passes: so
