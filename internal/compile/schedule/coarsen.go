@@ -126,7 +126,7 @@ func guardTile(u *pass.Unit, single *ir.Func, borders []border) {
 	}
 	fast, edge := f.NewBlock(), f.NewBlock()
 	b.Block.Branch(whole, fast, edge)
-	b.Block = fast
+	b.Block, b.Pos = fast, nil // the copies are no calls, and must add no frame to a panic's stack
 	edit.Inline(b, several, f.Params)
 	b.Block.Return()
 	b.Block = edge
