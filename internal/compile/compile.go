@@ -31,7 +31,7 @@ func Lower(kernel *ir.Func, spec *launch.Spec, options Options) (*launch.Lowered
 		return nil, err
 	}
 	passes := pipeline.Pipeline[*pass.Unit]{
-		Passes: gpu(), Order: order, Cleanup: opt.Simplify,
+		Passes: gpu(), Order: order, Cleanup: new(opt.Simplifier).Simplify,
 		Func: func(u *pass.Unit) *ir.Func { return u.Func },
 	}
 	if spec.Target.Lanes {

@@ -15,6 +15,34 @@ type fact struct {
 	// mask tells which values it may say something of: see traits.
 	mask    uint64
 	isCheck bool
+
+	depth int   // how many come before it
+	early *fact // the last of the earliest, if it comes after those
+}
+
+// A question looks only at the latest facts and the earliest, so that its cost does not grow with the kernel.
+const latestFacts, earliestFacts = 128, 32
+
+// after puts f at the end of a chain.
+func (f *fact) after(before *fact) *fact {
+	if f.before = before; before != nil {
+		f.depth, f.early = before.depth+1, before.early
+	}
+	if f.depth == earliestFacts {
+		f.early = before
+	}
+	return f
+}
+
+// chain yields f, which may be nil, and facts before it.
+func (f *fact) chain(yield func(*fact) bool) {
+	for seen := 1; f != nil && yield(f); seen++ {
+		if seen == latestFacts && f.early != nil {
+			f = f.early
+		} else {
+			f = f.before
+		}
+	}
 }
 
 type edge struct {
@@ -128,7 +156,7 @@ func (a *analysis) assume(at *fact, cond *ir.Value, holds bool, b *ir.Block, isC
 		return at
 	}
 	op, x, y := oriented(cond, holds)
-	f := &fact{before: at, op: op, x: x, y: y, block: b, isCheck: isCheck}
+	f := (&fact{op: op, x: x, y: y, block: b, isCheck: isCheck}).after(at)
 	if !isCheck && (op == ir.OpLtS || op == ir.OpLeS) {
 		f.gap = a.polys.Of(y).Plus(a.polys.Of(x), -1)
 	}
@@ -173,7 +201,7 @@ next:
 			limit = y
 		}
 		gap, mask := a.polys.Of(limit).Plus(poly.Atom(phi), -1), bit(phi)|a.traitsOf(limit).mask
-		at = &fact{before: at, op: ir.OpLtS, x: phi, y: limit, gap: gap, block: b, mask: mask}
+		at = (&fact{op: ir.OpLtS, x: phi, y: limit, gap: gap, block: b, mask: mask}).after(at)
 	}
 	return at
 }

@@ -63,12 +63,7 @@ func (a *analysis) step(op ir.Op, t ir.Type, args ...int32) int32 {
 // rangeOf is the step that bounds v where the facts at hold.
 func (a *analysis) rangeOf(v *ir.Value, at *fact, g *guess) int32 {
 	mask := a.traitsOf(v).mask
-	if mask == 0 {
-		at = nil
-	}
-	for at != nil && at.mask&mask == 0 {
-		at = at.before
-	}
+	at = latestAbout(mask, at)
 	for g != nil && (mask == 0 || !g.loop.Contains(v.Block) && (at == nil || !g.loop.Contains(at.block))) {
 		g = g.outer
 	}
@@ -84,7 +79,7 @@ func (a *analysis) rangeOf(v *ir.Value, at *fact, g *guess) int32 {
 	a.memo[key] = n // the answer to a question that leads back to itself
 	n = a.definedRange(v, at, g)
 	if v.Type.IsInt() && at != nil {
-		for f := at; f != nil; f = f.before {
+		for f := range at.chain {
 			if f.mask&mask != 0 && !g.forbids(f) {
 				n = a.refined(n, v, f, g)
 			}
@@ -99,11 +94,23 @@ func (a *analysis) rangeOf(v *ir.Value, at *fact, g *guess) int32 {
 	return n
 }
 
+// latestAbout skips the facts that say nothing of the values in a mask, so that more questions have one answer.
+func latestAbout(mask uint64, at *fact) *fact {
+	for f := range at.chain {
+		if mask == 0 {
+			break
+		} else if f.mask&mask != 0 {
+			return f
+		}
+	}
+	return nil
+}
+
 // checkedRange is rangeOf, and also uses the latest check of v itself.
 func (a *analysis) checkedRange(v *ir.Value, at *fact) int32 {
 	n := a.rangeOf(v, at, nil)
-	for f := at; f != nil && a.varies(v); f = f.before {
-		if f.isCheck && f.x == v {
+	for f := range at.chain {
+		if f.isCheck && f.x == v && a.varies(v) {
 			return a.refined(n, v, f, nil)
 		}
 	}
@@ -191,7 +198,7 @@ func (a *analysis) refined(n int32, v *ir.Value, f *fact, g *guess) int32 {
 // related narrows n, the range of p, by each ordering x < y for which p is
 // ±(y - x) plus something simpler than p. self is p's value, if it has one.
 func (a *analysis) related(n int32, t ir.Type, p poly.Poly, self *ir.Value, at *fact, g *guess) int32 {
-	for f := at; f != nil; f = f.before {
+	for f := range at.chain {
 		if f.x.Type != t || f.x == self || f.y == self {
 			continue
 		}

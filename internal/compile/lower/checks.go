@@ -50,6 +50,9 @@ func Messages(u *pass.Unit) {
 	}
 }
 
+// maxSharing bounds the predecessors of a tail, which many edits search.
+const maxSharing = 128
+
 // jumpToTail shares the code that writes a record among the sites whose words
 // have the same widths. Widening them there keeps that work off the hot path.
 func jumpToTail(u *pass.Unit, b *ir.Builder, words []*ir.Value, tails map[string]*ir.Block) {
@@ -63,6 +66,7 @@ func jumpToTail(u *pass.Unit, b *ir.Builder, words []*ir.Value, tails map[string
 		widths += words[i].Type.String()
 	}
 	tail, known := tails[widths]
+	known = known && len(tail.Preds) < maxSharing
 	if !known {
 		tail = u.Func.NewBlock()
 		tails[widths] = tail

@@ -14,6 +14,8 @@ func (s *folder) fold(v *ir.Value) *ir.Value {
 		}
 	}
 	switch op := v.Op; {
+	case op == ir.OpPhi && len(v.Args) == 1:
+		return v.Args[0]
 	case op == ir.OpSelect:
 		return s.foldSelect(s.decided(v.Args[0]), v.Args[1], v.Args[2])
 	case op.IsRing() || op.IsDivision():

@@ -31,7 +31,9 @@ func Hoist(u *pass.Unit) {
 			case v.Op == ir.OpCheck:
 				return comesFirst && !meets
 			case v.Op == ir.OpLoad:
-				return comesFirst && !slices.ContainsFunc(clobbers, func(w *ir.Value) bool { return u.Conflict(v, w) })
+				conflicts := func(w *ir.Value) bool { return u.Conflict(v, w) }
+				return comesFirst && (v.Access.Flags&ir.ReadOnly != 0 ||
+					len(clobbers) <= maxSearched && !slices.ContainsFunc(clobbers, conflicts))
 			}
 			return v.Op.Effect() == ir.Pure && (analysis.Cost(v) <= 4 || loop.OnEveryTrip(v.Block))
 		}

@@ -73,7 +73,8 @@ func convertBranch(b *ir.Block, limit int) bool {
 		arm.Exit, arm.Succs, arm.Preds = ir.ExitUnreachable, nil, nil
 	}
 	b.Exit, b.Args, b.Succs = ir.ExitJump, nil, []*ir.Block{join}
-	if len(join.Preds) == 1 && join != b {
+	// As one block, the two may be the arm of an outer branch. A long join never is, and is not moved again and again.
+	if len(join.Preds) == 1 && join != b && len(join.Values) <= maxRemembered {
 		for _, v := range join.Values {
 			b.Append(v)
 			if v.Op == ir.OpPhi {

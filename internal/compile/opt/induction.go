@@ -39,8 +39,8 @@ func rewriteInductions(f *ir.Func) {
 				}
 			}
 		})
-		f.Sweep()
 	}
+	f.Sweep()
 }
 
 // hoistSums moves out limits such as n-1, so that they are seen to be fixed. Other
@@ -48,6 +48,7 @@ func rewriteInductions(f *ir.Func) {
 func hoistSums(l analysis.Loop) {
 	for _, b := range l.Blocks {
 		b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool {
+			edit.ResolveArgs(v)
 			isSum := v.Op.IsRing() || v.Op == ir.OpSExt || v.Op == ir.OpZExt
 			if !isSum || slices.ContainsFunc(v.Args, l.Defines) {
 				return false

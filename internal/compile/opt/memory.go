@@ -32,8 +32,25 @@ func sameCell(v, w *ir.Value) bool {
 	return isPlainAccess(w) && v.Args[0].Resolved() == w.Args[0].Resolved() && v.Access.Cell == w.Access.Cell
 }
 
-// maxRemembered bounds the accesses that a pass compares each new one with.
-const maxRemembered = 96
+// These keep passes linear. maxRemembered bounds the accesses that each new one is
+// compared with, and maxSearched the blocks or values that one question looks through.
+const (
+	maxRemembered = 96
+	maxSearched   = 512
+)
+
+// blocksAbove is b and the blocks on the paths to it from its immediate dominator, or nil if those are many.
+func blocksAbove(b *ir.Block, flow *ir.Flow) map[*ir.Block]bool {
+	left := maxSearched
+	blocks := analysis.Reach(b, analysis.Preds, func(above *ir.Block) bool {
+		left--
+		return left > 0 && above != flow.Idom(b)
+	})
+	if left <= 0 {
+		return nil
+	}
+	return blocks
+}
 
 func forwardLoads(u *pass.Unit) {
 	flow := u.Func.Flow()
@@ -51,14 +68,18 @@ func forwardLoads(u *pass.Unit) {
 			return
 		}
 		known[b.ID] = slices.Clone(known[idom.ID])
-		for _, pred := range b.Preds {
-			if pred == idom || len(known[b.ID]) == 0 {
-				continue
-			}
-			for between := range analysis.Reach(pred, analysis.Preds, func(b *ir.Block) bool { return b != idom }) {
-				for _, w := range between.Values {
-					known[b.ID] = forget(known[b.ID], w)
-				}
+		if len(b.Preds) == 1 || len(known[b.ID]) == 0 {
+			return
+		}
+		between := blocksAbove(b, flow)
+		if between == nil {
+			known[b.ID] = nil
+		} else if isJoin(b, flow) { // no path comes through b itself
+			delete(between, b)
+		}
+		for block := range between {
+			for _, w := range block.Values {
+				known[b.ID] = forget(known[b.ID], w)
 			}
 		}
 	}
@@ -106,8 +127,13 @@ func dropOverwrittenStores(u *pass.Unit) {
 
 // promoteInLoops keeps a cell that every iteration of a loop stores to, such as
 // c[i] in "c[i] += x", in a variable, and stores it once afterwards.
-func promoteInLoops(u *pass.Unit) bool {
+func promoteInLoops(u *pass.Unit) (changed bool) {
+	stale := map[*ir.Loop]bool{} // those around one that has changed wait for the next call
 	for _, loop := range edit.Loops(u.Func) {
+		if stale[loop.Loop] {
+			stale[loop.Parent] = true
+			continue
+		}
 		stores := promotableStores(u, loop)
 		if stores == nil {
 			continue
@@ -119,22 +145,25 @@ func promoteInLoops(u *pass.Unit) bool {
 		for _, store := range stores {
 			promoteCell(loop, *store, exits)
 		}
-		return true
+		stale[loop.Parent], changed = true, true
 	}
-	return false
+	return changed
 }
 
 // promotableStores lists a store for each invariant cell that the loop is sure to store to, and reaches in no other way.
 func promotableStores(u *pass.Unit, loop analysis.Loop) (stores []*ir.Value) {
+	var tried []*ir.Value
 	last := loop.LastCertain()
 	for v := range loop.Values {
-		if v.Op == ir.OpCheck { // it may be what makes later addresses safe
+		if v.Op == ir.OpCheck || len(tried) == maxRemembered { // a check may be what makes later addresses safe
 			break
-		} else if v.Op != ir.OpStore || loop.Defines(v.Args[0]) || !loop.Flow.Dominates(v.Block, last) {
+		}
+		certain := v.Op == ir.OpStore && !loop.Defines(v.Args[0]) && loop.Flow.Dominates(v.Block, last)
+		if !certain || slices.ContainsFunc(tried, func(w *ir.Value) bool { return sameCell(v, w) }) {
 			continue
 		}
-		listed := slices.ContainsFunc(stores, func(w *ir.Value) bool { return sameCell(v, w) })
-		if !listed && !loop.Has(func(w *ir.Value) bool { return u.Conflict(v, w) && !sameCell(v, w) }) {
+		tried = append(tried, v)
+		if !loop.Has(func(w *ir.Value) bool { return u.Conflict(v, w) && !sameCell(v, w) }) {
 			stores = append(stores, v)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/ir/analysis"
 )
 
 // RaiseOverBranches moves a loop's checks and read-only loads up, past branches
@@ -58,8 +57,7 @@ func RaiseOverBranches(f *ir.Func) {
 
 // onlyComputesAbove reports whether every path from b's dominator comes to b, with no loop and no effect on the way.
 func onlyComputesAbove(b *ir.Block, flow *ir.Flow) bool {
-	top := flow.Idom(b)
-	between := analysis.Reach(b, analysis.Preds, func(b *ir.Block) bool { return b != top })
+	top, between := flow.Idom(b), blocksAbove(b, flow)
 	outside := func(b *ir.Block) bool { return !between[b] }
 	leaves := func(from *ir.Block) bool {
 		return flow.LoopOf(from) != flow.LoopOf(b) || slices.ContainsFunc(from.Succs, outside)
@@ -69,7 +67,7 @@ func onlyComputesAbove(b *ir.Block, flow *ir.Flow) bool {
 			return false
 		}
 	}
-	return !leaves(top)
+	return between != nil && !leaves(top)
 }
 
 // hasEffect reports whether v does more than compute.

@@ -1,6 +1,8 @@
 package opt
 
 import (
+	"slices"
+
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/ir/edit"
@@ -14,14 +16,51 @@ import (
 //	x = add i 0; check (ltu x n); check (ltu i n)    =>    check (ltu i n)
 func Simplify(f *ir.Func) {
 	f.Sweep()
-	for {
-		edit.MergeBlocks(f)
-		again := foldValues(f)
+	edit.MergeBlocks(f)
+	foldAll(f)
+}
+
+func foldAll(f *ir.Func) {
+	for ; foldValues(f); edit.MergeBlocks(f) {
 		edit.RemoveDead(f)
-		if !again {
-			return
+	}
+	edit.RemoveDead(f)
+}
+
+// Simplifier is Simplify for a function that it is given again and again. It
+// spares the work where nothing has changed, as after most passes.
+type Simplifier struct{ last, now []int64 }
+
+// Simplify simplifies f, unless it is as the last call left it.
+func (s *Simplifier) Simplify(f *ir.Func) {
+	f.Sweep()
+	edit.MergeBlocks(f)
+	if s.now = appendCode(s.now[:0], f); !slices.Equal(s.now, s.last) {
+		foldAll(f)
+		s.last = appendCode(s.last[:0], f)
+	}
+}
+
+// appendCode spells all that passes change of a function and that folding looks at.
+func appendCode(code []int64, f *ir.Func) []int64 {
+	operands := func(args []*ir.Value) {
+		for _, arg := range args {
+			code = append(code, ^int64(arg.ID))
 		}
 	}
+	code = append(code, int64(f.Stage))
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			code = append(code, int64(v.ID)<<24|int64(v.Op)<<16|int64(v.Access.Flags)<<8|int64(v.Access.Cell), v.Imm)
+			operands(v.Args)
+		}
+		code = append(code, int64(b.ID)<<8|int64(b.Exit))
+		operands(b.Args)
+		for _, succ := range b.Succs {
+			code = append(code, int64(succ.ID))
+		}
+	}
+	return code
 }
 
 // valueKey is equal for values that compute the same thing.
@@ -99,9 +138,20 @@ func (s *folder) walk(b *ir.Block) {
 		s.branch(b)
 	}
 	for _, child := range s.flow.Children(b) {
-		if len(child.Preds) > 0 {
+		if slices.ContainsFunc(child.Preds, func(pred *ir.Block) bool { return !s.flow.Dominates(child, pred) }) {
 			s.walk(child)
+		} else {
+			s.cutOff(child)
 		}
+	}
+}
+
+// cutOff removes the edges from b, which is no longer reached, and from the blocks that it dominates. The phis
+// after them can then fold in this walk: a chain of constant branches would otherwise take one for each.
+func (s *folder) cutOff(b *ir.Block) {
+	edit.SetExit(b, ir.ExitUnreachable)
+	for _, child := range s.flow.Children(b) {
+		s.cutOff(child)
 	}
 }
 

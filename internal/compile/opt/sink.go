@@ -16,10 +16,11 @@ import (
 //	b1: store p x                      =>    b1: x = mul a b; store p x
 func Sink(f *ir.Func) {
 	flow, needed := f.Flow(), make([]*ir.Block, f.NumValues())
+	dominators := analysis.DominatorsOf(f, flow)
 	use := func(b *ir.Block, values ...*ir.Value) {
 		for _, v := range values {
 			if v.Block != nil {
-				needed[v.ID] = flow.CommonDominator(cmp.Or(needed[v.ID], b), b)
+				needed[v.ID] = dominators.Common(cmp.Or(needed[v.ID], b), b)
 			}
 		}
 	}

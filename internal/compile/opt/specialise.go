@@ -1,8 +1,6 @@
 package opt
 
 import (
-	"slices"
-
 	"github.com/sickle/sickle/internal/compile/bounds"
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/pass"
@@ -99,9 +97,13 @@ func window(l analysis.Loop) (c analysis.Counter, width poly.Poly, ok bool) {
 //	for j := i-2; j <= i+2; j++    =>    for j, done := i-2, 0; done <= 4; j, done = j+1, done+1
 func countWindows(u *pass.Unit, claims []bounds.Claim) {
 	const widest = 1 << 16
+	small := map[int32]bool{}
+	for _, claim := range claims {
+		small[claim.Value] = small[claim.Value] || claim.Kind == bounds.Small
+	}
 	for _, loop := range edit.Loops(u.Func) {
 		c, width, ok := window(loop)
-		if !ok || !slices.Contains(claims, bounds.Claim{Value: c.Exit.Args[0].ID, Kind: bounds.Small}) {
+		if !ok || !small[c.Exit.Args[0].ID] {
 			continue
 		}
 		n := width.Value(func(param *ir.Value) int64 {

@@ -25,16 +25,16 @@ const (
 //
 //	var a [2]T; for i := range 2 { a[i] = f(i) }    =>    a0 = f(0); a1 = f(1)
 func UnrollAndPromote(u *pass.Unit) {
-	const maxProved = 2000 // values, to keep compiling quick
-	f, changed := u.Func, false
-	for Tidy(f); unroll(f, u.Trace) || SelectElements(f, false); Tidy(f) {
-		changed = true
+	const maxRounds, maxProved = 32, 2000 // to keep compiling quick
+	f, rounds := u.Func, 0
+	for Tidy(f); rounds < maxRounds && (unroll(f, u.Trace) || SelectElements(f, false)); Tidy(f) {
+		rounds++
 	}
 	cheaperIfSmall := func(v *ir.Value) bool {
 		costly := v.Op.IsDivision() || v.Op.IsMinMax() || v.Op.IsComparison() || v.Op == ir.OpSToF
 		return costly && v.Args[0].Type == ir.I64
 	}
-	if changed && analysis.Size(f) <= maxProved && analysis.Any(f.Blocks, cheaperIfSmall) {
+	if rounds > 0 && analysis.Size(f) <= maxProved && analysis.Any(f.Blocks, cheaperIfSmall) {
 		Prove(u, bounds.Options{})
 	}
 }
@@ -45,21 +45,21 @@ func UnrollAndPromote(u *pass.Unit) {
 func Unroll(f *ir.Func) bool { return unroll(f, nil) }
 
 func unroll(f *ir.Func, trace *pipeline.Trace) bool {
-	loops := edit.Loops(f)
+	loops, inner := edit.Loops(f), map[*ir.Loop][]analysis.Loop{}
+	for _, l := range loops {
+		inner[l.Parent] = append(inner[l.Parent], l)
+	}
 	return unrollEach(f, loops, trace, func(l analysis.Loop) bool { return len(l.Inner) == 0 }) ||
-		unrollEach(f, loops, trace, func(l analysis.Loop) bool { return boundsInnerLoops(l, loops) })
+		unrollEach(f, loops, trace, func(l analysis.Loop) bool { return boundsInnerLoops(l, inner[l.Loop]) })
 }
 
 // boundsInnerLoops reports whether a private array could live in registers if
 // this loop were unrolled, and then the ones inside it, which have none in turn.
-func boundsInnerLoops(l analysis.Loop, all []analysis.Loop) bool {
+func boundsInnerLoops(l analysis.Loop, inside []analysis.Loop) bool {
 	if len(l.Inner) == 0 || !indexesArray(l) {
 		return false
 	}
-	return !slices.ContainsFunc(all, func(inner analysis.Loop) bool {
-		if inner.Parent != l.Loop {
-			return false
-		}
+	return !slices.ContainsFunc(inside, func(inner analysis.Loop) bool {
 		_, exit := inner.TripCount(l.FirstIteration(nil))
 		_, alone := inner.TripCount(nil)
 		return len(inner.Inner) > 0 || exit == nil || alone != nil

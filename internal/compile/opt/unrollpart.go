@@ -10,6 +10,7 @@ import (
 	"github.com/sickle/sickle/internal/ir/edit"
 	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/ir/poly"
+	"github.com/sickle/sickle/internal/target"
 )
 
 // UnrollForLatency makes a short innermost loop that loads do several iterations
@@ -26,12 +27,13 @@ func UnrollForLatency(u *pass.Unit) {
 	} else if u.Func.Kernel.MinGroups > 0 && u.Items() > 1 {
 		limit.Times *= 2
 	}
+	limit = shared(limit, u.Func)
 	rest := unrollPartly(u.Func, u.Trace, func(l analysis.Loop, _ analysis.Counter) (int, string) {
 		times := limit.Times
 		for size := analysis.BlockCost(l.Blocks...); times*size > limit.Code; {
 			times /= 2
 		}
-		return times, "its body is large"
+		return times, tooLarge
 	})
 	// A trip count that differs from item to item is mostly small, so the remainder matters.
 	for len(rest) > 0 {
@@ -46,18 +48,27 @@ func UnrollForLatency(u *pass.Unit) {
 // through memory far from its neighbour's, as with a[i*n+k]. Lanes can then
 // move several steps' elements at once, and need no gather.
 func UnrollRowWalks(u *pass.Unit) {
-	limit := u.Target.Costs.Unroll
+	limit := shared(u.Target.Costs.Unroll, u.Func)
 	perItem := sync.OnceValue(func() []bool {
 		return analysis.Dependents(u.Func, func(v *ir.Value) bool { return analysis.IsItemIndex(v, 0) })
 	})
 	unrollPartly(u.Func, u.Trace, func(l analysis.Loop, count analysis.Counter) (int, string) {
 		if limit.Times*analysis.BlockCost(l.Blocks...) > limit.Code {
-			return 1, "its body is large"
+			return 1, tooLarge
 		} else if !walksOwnRow(l, count, perItem()) {
 			return 1, "no item walks a row of its own, so lanes would gain nothing"
 		}
 		return limit.Times, ""
 	})
+}
+
+const tooLarge = "its body is large, or the kernel has many loops"
+
+// shared lowers a limit for a kernel with many loops, so that together they grow by a bounded amount.
+func shared(limit target.UnrollLimit, f *ir.Func) target.UnrollLimit {
+	const maxGrowth = 16000
+	limit.Code = min(limit.Code, maxGrowth/max(1, len(f.Flow().Loops)))
+	return limit
 }
 
 // unrollFactor says how often to copy a loop's body, and why not if that is less than twice.

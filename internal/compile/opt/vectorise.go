@@ -80,6 +80,7 @@ func RunsIn(u *pass.Unit, b *ir.Block) (runs []*Run) {
 			} else if effect != ir.Reads {
 				r.passed = append(r.passed, v)
 			}
+			ends = ends || len(r.Accesses) == maxSearched
 			if belongs && !ends {
 				r.Accesses, joined = append(r.Accesses, v), true
 			}

@@ -31,7 +31,11 @@ type alignment struct {
 	hopeful        bool // it goes on as if a guard that fails had passed
 	answers        map[divisibility]bool
 	passed, failed launch.Guards
+	asked          int
 }
+
+// maxAsked keeps the search for one address from growing with the kernel.
+const maxAsked = 512
 
 type divisibility struct {
 	v  *ir.Value
@@ -45,6 +49,9 @@ func (a *alignment) ask(v *ir.Value, of int64) bool {
 	q := divisibility{v, of}
 	if answer, asked := a.answers[q]; asked {
 		return answer
+	}
+	if a.asked++; a.asked > maxAsked {
+		return false
 	}
 	a.answers[q] = true // by induction, for a loop's variable
 	answer := a.decide(v, of)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 )
 
 // Mapping takes values and blocks to their copies. What it lacks stands for itself.
@@ -98,8 +99,12 @@ func (d *Duplicator) Divert(pred *ir.Block, blocks []*ir.Block) Mapping {
 // Repair restores SSA form after the last Divert: each use of a copied value takes the copy that reaches it.
 func (d *Duplicator) Repair(f *ir.Func) {
 	f.Order()
+	if d.copies == nil {
+		return
+	}
 	var ssa SSA
-	variables := map[*ir.Value]*Variable{}
+	flow, variables, lastRank := f.Flow(), map[*ir.Value]*Variable{}, map[*ir.Value]int{}
+	dominators := analysis.DominatorsOf(f, flow)
 	for operand, b := range Uses(f) {
 		v := *operand
 		if v.Block == b || d.copies[v] == nil {
@@ -108,10 +113,12 @@ func (d *Duplicator) Repair(f *ir.Func) {
 		if variables[v] == nil {
 			variables[v] = ssa.Variable(v.Type)
 			for _, def := range append(d.copies[v], v) {
-				variables[v].End[def.Block] = def
+				variables[v].End[def.Block], lastRank[v] = def, max(lastRank[v], flow.Rank(def.Block))
 			}
 		}
-		*operand = variables[v].AtStart(b)
+		// No copy lies between b and a dominator that comes after them all, however far away b is.
+		from := dominators.Highest(b, func(above *ir.Block) bool { return flow.Rank(above) > lastRank[v] })
+		*operand = variables[v].AtStart(from)
 	}
 	ssa.Finish(f)
 }

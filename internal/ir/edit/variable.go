@@ -47,7 +47,7 @@ func (x *Variable) AtEnd(b *ir.Block) *ir.Value {
 // AtStart is the variable's value on entry to a block.
 func (x *Variable) AtStart(b *ir.Block) *ir.Value {
 	if v := x.start[b]; v != nil {
-		return v
+		return v.Resolved()
 	}
 	switch len(b.Preds) {
 	case 0:
@@ -66,7 +66,7 @@ func (x *Variable) AtStart(b *ir.Block) *ir.Value {
 	} else {
 		x.ssa.phis = append(x.ssa.phis, phi)
 	}
-	return phi
+	return phi.Resolved()
 }
 
 // Finish places the phis that lookups needed, and sweeps the function.
