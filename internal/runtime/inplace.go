@@ -16,9 +16,9 @@ func (o *operation) callOnHost() error {
 	q.launches.Add(1)
 	defer o.traceInPlace(traceTime())
 	return o.runOnHost(func() error {
-		err := host.Run(o.ctx, &o.request)
+		err := host.Run(o.ctx, &o.call.Request)
 		if p, ok := err.(*plugin.Panic); ok {
-			return q.panicError(*p, o.request.Name)
+			return q.panicError(*p, o.call.Request.Name)
 		}
 		return err
 	})
@@ -53,6 +53,9 @@ func (o *operation) runInPlace() error {
 		err := o.launchGrids()
 		if o.disarm != nil {
 			err = cmp.Or(o.disarm(), err)
+		}
+		if err == nil && slot.record[0] == 0 {
+			return nil
 		}
 		return q.kernelError(new(o.report()), bytesAt(unsafe.Pointer(&slot.record), variant.RecordBytes), ticket, err)
 	})

@@ -35,7 +35,7 @@ func (o *operation) specialise() error {
 	}
 	k := v.Handle.Load().(*kernel)
 	if !k.ready.Load() {
-		name := o.request.Name // since o may be used again before the driver is done
+		name := o.call.Request.Name // since o may be used again before the driver is done
 		if err := runUnless(o.ctx, func() error { return k.load(q, name, start) }); err != nil {
 			return err
 		}

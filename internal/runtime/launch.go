@@ -46,9 +46,8 @@ func (o *operation) prepareLaunch(l *Launch) error {
 	if err := o.watch(l.Context); err != nil {
 		return err
 	}
-	o.request, o.awaited = l.Request, l.Awaited
-	o.request.Stoppable = o.ctx != nil
-	if err := o.capture(); err != nil {
+	o.awaited, l.Stoppable = l.Awaited, o.ctx != nil
+	if err := o.capture(&l.Request); err != nil {
 		return err
 	}
 	if err := o.locate(); err != nil {
@@ -84,27 +83,28 @@ func (o *operation) submitLaunch() error {
 }
 
 // capture finds the memory that the kernel uses, and takes the turn on it.
-func (o *operation) capture() error {
+func (o *operation) capture(r *plugin.Request) error {
 	if !o.queue.device.IsHost() {
-		return o.captureLinked()
+		return o.captureLinked(r)
 	}
-	if _, hasCode := abi.FuncID(o.request.Body); hasCode {
-		err := o.captureLinked()
+	if _, hasCode := abi.FuncID(r.Body); hasCode {
+		err := o.captureLinked(r)
 		if err == nil || errors.Is(err, ErrBusy) || err == ended(o.ctx) {
 			return err
 		}
 	}
 	// host runs what no device could, and what might then touch any buffer.
+	o.call.Request = *r
 	o.call.SetRegions()
 	return bringAllHome(o.ctx)
 }
 
 // captureLinked reads what the kernel reaches. If another call may have
 // changed some of that before it has the turn, it reads it again.
-func (o *operation) captureLinked() (err error) {
+func (o *operation) captureLinked(r *plugin.Request) (err error) {
 	for first := true; ; first = false {
 		changes := ordinaryChanges.Load()
-		if err := o.queue.device.linked().Capture(&o.call, &o.request, &holdings); err != nil {
+		if err := o.queue.device.linked().Capture(&o.call, r, &holdings); err != nil {
 			o.turn.end()
 			return err
 		}
@@ -122,7 +122,7 @@ func (o *operation) captureLinked() (err error) {
 }
 
 // kernelName is what the user knows the operation's kernel by.
-func (o *operation) kernelName() string { return cmp.Or(o.request.Name, o.kernel.Name) }
+func (o *operation) kernelName() string { return cmp.Or(o.call.Request.Name, o.kernel.Name) }
 
 func (o *operation) submitKernel() error {
 	q, b := o.queue, &o.buffers

@@ -43,9 +43,8 @@ type progress struct {
 	timing    *timing
 	result    error
 
-	request plugin.Request
-	kernel  *kernel
-	disarm  func() error // set once ctx can stop its kernel: see onEnd
+	kernel *kernel
+	disarm func() error // set once ctx can stop its kernel: see onEnd
 }
 
 var operations = sync.Pool{New: func() any { return new(operation) }}

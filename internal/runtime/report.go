@@ -18,7 +18,7 @@ type report struct {
 }
 
 func (o *operation) report() report {
-	return report{o.prepared.Reporter(), o.request.Name, o.kernel.MayPanic}
+	return report{o.prepared.Reporter(), o.call.Request.Name, o.kernel.MayPanic}
 }
 
 // kernelError is the error of a kernel that has ended with err, and that has left a record if it panicked.

@@ -106,7 +106,7 @@ func (o *operation) traceInPlace(start time.Time) {
 	s := trace.Span{Kind: trace.Kernel, Start: start, Length: time.Since(start)}
 	if o.kernel != nil {
 		s.Kernel, s.Source = o.kernel.Name, source(o.kernel.Pos)
-	} else if f := goruntime.FuncForPC(*(*uintptr)(abi.Unbound(o.request.Body))); f != nil {
+	} else if f := goruntime.FuncForPC(*(*uintptr)(abi.Unbound(o.call.Request.Body))); f != nil {
 		// A method value's code is a wrapper, which has a suffix and no place in the source.
 		var isMethod bool
 		if s.Kernel, isMethod = strings.CutSuffix(f.Name(), "-fm"); !isMethod {
@@ -114,7 +114,7 @@ func (o *operation) traceInPlace(start time.Time) {
 			s.Source = fmt.Sprintf("%s:%d", file, line)
 		}
 	}
-	s.Kernel = cmp.Or(o.request.Name, s.Kernel)
+	s.Kernel = cmp.Or(o.call.Request.Name, s.Kernel)
 	t.Add(s)
 }
 
