@@ -2,7 +2,6 @@ package runtime
 
 import (
 	"iter"
-	"slices"
 	"sort"
 	"unsafe"
 
@@ -134,11 +133,12 @@ func (b *block) address(d *Device, at uintptr) uint64 {
 func (a *access) readyOn(d *Device) bool {
 	b := a.block
 	switch {
-	case b.alloc != nil:
-		return true
+	case len(b.replicas) == 0:
+		return b.alloc != nil || d == nil
+	case d == nil && a.write:
+		return b.onDevices(a.extent) == nil // else it is stale, or guarded
 	case d == nil:
-		isGuarded := slices.ContainsFunc(b.replicas, func(r *replica) bool { return r.valid.overlaps(a.extent) })
-		return !(a.read && !b.onHost.contains(a.extent)) && !(a.write && isGuarded)
+		return b.onHost.contains(a.extent)
 	case d.info.Checks:
 		return false
 	}
@@ -148,7 +148,7 @@ func (a *access) readyOn(d *Device) bool {
 
 // written leaves e valid only on a queue's device, or with nil only on the host.
 func (b *block) written(e extent, q *Queue) {
-	if b.alloc != nil {
+	if len(b.replicas) == 0 {
 		return
 	}
 	if q == nil {

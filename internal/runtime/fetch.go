@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/sickle/sickle/internal/plugin"
@@ -62,24 +63,15 @@ func fetch(ctx context.Context, accesses []access, q *Queue) error {
 		return err
 	}
 	defer unlock()
-	if d == nil {
-		err = fetchToHost(ctx, accesses)
-	} else {
+	if d != nil {
 		err = q.fetchToDevice(ctx, accesses)
+	} else if err = download(ctx, lacking(accesses, nil)); err == nil {
+		unguard(accesses)
 	}
 	if err != nil {
 		settle(accesses)
 	}
 	return err
-}
-
-// fetchToHost also lets the host write what the accesses write. Their blocks are locked.
-func fetchToHost(ctx context.Context, accesses []access) error {
-	if err := download(ctx, lacking(accesses, nil)); err != nil {
-		return err
-	}
-	unguard(accesses)
-	return nil
 }
 
 func (q *Queue) fetchToDevice(ctx context.Context, accesses []access) error {
@@ -102,7 +94,42 @@ func (q *Queue) fetchToDevice(ctx context.Context, accesses []access) error {
 	if err := download(ctx, elsewhere); err != nil {
 		return err
 	}
+	_, resting := splitByBlocks(accesses, needed)
+	if len(needed) > 0 { // else the poisoning can go on beside the kernel
+		defer inBackground(resting, poison)()
+	}
 	return q.upload(ctx, needed)
+}
+
+// splitByBlocks divides accesses into those of the blocks that have some part to transfer, and the rest.
+func splitByBlocks(accesses, parts []access) (moving, resting []access) {
+	isMoving := map[*block]bool{}
+	for _, a := range parts {
+		isMoving[a.block] = true
+	}
+	for _, a := range accesses {
+		if isMoving[a.block] {
+			moving = append(moving, a)
+		} else {
+			resting = append(resting, a)
+		}
+	}
+	return moving, resting
+}
+
+// inBackground does a guard's work on the cores that a transfer, which waits for the bus, leaves idle.
+func inBackground(accesses []access, work func([]access)) (wait func()) {
+	var bytes int64
+	for _, a := range accesses {
+		bytes += a.bytes()
+	}
+	var done sync.WaitGroup
+	if bytes > smallestBatch {
+		done.Go(func() { work(accesses) })
+	} else {
+		work(accesses)
+	}
+	return done.Wait
 }
 
 // lacking returns the parts that are read but not valid on a device, or with

@@ -215,12 +215,17 @@ func settle(accesses []access) {
 }
 
 // unguard lets the host write what the accesses write of locked blocks.
-func unguard(accesses []access) {
+func unguard(accesses []access) { protectWrites(accesses, unguarded) }
+
+// poison anticipates a device's writes to locked blocks.
+func poison(accesses []access) { protectWrites(accesses, poisoned) }
+
+func protectWrites(accesses []access, to protection) {
 	protect(accesses, func(all []transition, a access) []transition {
 		if !a.write {
 			return all
 		}
-		return a.block.transitions(all, a.extent, unguarded)
+		return a.block.transitions(all, a.extent, to)
 	})
 }
 

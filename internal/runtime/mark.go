@@ -37,6 +37,15 @@ func firstMark(accesses []access) error {
 	return nil
 }
 
+func anyHasMarks(accesses []access) bool {
+	for i := range accesses {
+		if len(accesses[i].block.marks) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func (b *block) mark(m mark) {
 	if !slices.ContainsFunc(b.marks, func(old mark) bool { return old.contains(m.extent) }) {
 		b.marks = append(b.marks, m)
@@ -71,11 +80,11 @@ type effects struct {
 // own. It returns the error to report: the inputs' if the command brought their
 // data to the host, and else its own.
 func propagate(accesses []access, own error, does effects) error {
-	inherited, sources, wasHidden := inherit(accesses)
-	err := cmp.Or(inherited, own)
-	if err == nil && !does.overwrites {
+	if own == nil && !anyHasMarks(accesses) {
 		return nil
 	}
+	inherited, sources, wasHidden := inherit(accesses)
+	err := cmp.Or(inherited, own)
 	reachesHost := does.writesOrdinary
 	for _, a := range accesses {
 		b := a.block

@@ -26,8 +26,9 @@ type transfer struct {
 }
 
 const (
-	mostLanes    = 8
-	largestBatch = 2 << 20
+	mostLanes     = 16
+	smallestBatch = 256 << 10
+	largestBatch  = 2 << 20
 )
 
 // batch is what one staging chunk carries.
@@ -75,7 +76,12 @@ func (t *transfer) run() error {
 	if len(t.pieces) == 0 {
 		return nil
 	}
-	size := min(max(sizeClass(t.bytes()/(2*mostLanes)), 256<<10), largestBatch)
+	// Guarding a buffer's bytes about doubles a lane's work.
+	lanes, batchesPerLane := mostLanes/2, 2
+	if t.pieces[0].block != nil {
+		lanes, batchesPerLane = mostLanes, 1
+	}
+	size := min(max(sizeClass(t.bytes()/int64(2*lanes)), smallestBatch), largestBatch)
 	batches := t.cut(size)
 	t.batches = batches
 	var taken atomic.Int64
@@ -85,7 +91,7 @@ func (t *transfer) run() error {
 		}
 		return nil
 	}
-	lanes := min(mostLanes, goruntime.GOMAXPROCS(0), (len(batches)+1)/2)
+	lanes = min(lanes, goruntime.GOMAXPROCS(0), (len(batches)+batchesPerLane-1)/batchesPerLane)
 	if slices.ContainsFunc(t.pieces, func(p piece) bool { return p.fields != nil }) {
 		lanes = 1 // such pieces may overlap
 	}

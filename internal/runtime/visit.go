@@ -59,11 +59,17 @@ func (v *visit) bringHome() (err error) {
 		return nil
 	}
 	withBlocks(v.accesses, func(accesses []access) {
-		inspect(accesses, sealed)
-		if err = fetchToHost(nil, accesses); err != nil {
+		stale := lacking(accesses, nil)
+		moving, resting := splitByBlocks(accesses, stale)
+		inspect(moving, sealed)
+		inspected := inBackground(resting, func(resting []access) { inspect(resting, sealed) })
+		err = download(nil, stale)
+		inspected()
+		if err != nil {
 			settle(accesses)
 			return
 		}
+		unguard(accesses)
 		inspect(accesses, poisoned) // whose sums now lack what has come back
 	})
 	return err
