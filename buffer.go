@@ -1,10 +1,6 @@
 package sickle
 
-import (
-	"unsafe"
-
-	"github.com/sickle/sickle/internal/runtime"
-)
+import "github.com/sickle/sickle/internal/runtime"
 
 // Buffer keeps slices on devices between launches, and moves them from one
 // device to another as needed. Kernels go on using the plain slices. The host
@@ -19,9 +15,14 @@ import (
 // What a failed kernel wrote, and whatever is computed from it, never passes
 // for a result. View, Close, and calls that bring that data to the host return
 // the kernel's error, until Update has reported it.
-type Buffer struct{ _ runtime.Buffer }
+type Buffer struct{ held *runtime.Buffer }
 
-func (b *Buffer) impl() *runtime.Buffer { return (*runtime.Buffer)(unsafe.Pointer(b)) }
+func (b *Buffer) impl() *runtime.Buffer {
+	if b == nil {
+		return nil
+	}
+	return b.held
+}
 
 // NewBuffer holds every slice of pointer-free elements that the roots reach
 // now, through slices, arrays, structs and pointers, but not through maps,
@@ -34,7 +35,10 @@ func (b *Buffer) impl() *runtime.Buffer { return (*runtime.Buffer)(unsafe.Pointe
 // without lying inside it is an error.
 func NewBuffer(roots ...any) (*Buffer, error) {
 	b, err := runtime.NewBuffer(roots)
-	return (*Buffer)(unsafe.Pointer(b)), err
+	if err != nil {
+		return nil, err
+	}
+	return &Buffer{b}, nil
 }
 
 // View brings the buffer up to date on the host, and calls f, which may read it.

@@ -1,17 +1,31 @@
 package sickle
 
 import (
-	"unsafe"
+	"sync"
 
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/runtime/hidden"
 )
 
 // Device is a place where kernels run. The same device is always the same pointer.
-type Device struct{ _ runtime.Device }
+type Device struct{ hiddenDevice }
 
-func (d *Device) impl() *runtime.Device { return (*runtime.Device)(unsafe.Pointer(d)) }
+type hiddenDevice = hidden.Field[*runtime.Device]
 
-func wrapDevice(d *runtime.Device) *Device { return (*Device)(unsafe.Pointer(d)) }
+func (d *Device) impl() *runtime.Device { return hidden.Get(d.hiddenDevice) }
+
+var wrappedDevices sync.Map // of *runtime.Device to *Device
+
+func wrapDevice(d *runtime.Device) *Device {
+	if d == nil {
+		return nil
+	}
+	wrapped, ok := wrappedDevices.Load(d)
+	if !ok {
+		wrapped, _ = wrappedDevices.LoadOrStore(d, &Device{hidden.Of(d)})
+	}
+	return wrapped.(*Device)
+}
 
 // DeviceInfo describes a device. It may gain fields.
 type DeviceInfo struct {

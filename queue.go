@@ -1,16 +1,22 @@
 package sickle
 
 import (
-	"unsafe"
-
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/runtime/hidden"
 )
 
 // Queue runs commands on one device, as if in order. Several queues overlap
 // their work. Make one with [NewQueue].
-type Queue struct{ _ runtime.Queue }
+type Queue struct{ hiddenQueue }
 
-func (q *Queue) impl() *runtime.Queue { return (*runtime.Queue)(unsafe.Pointer(q)) }
+type hiddenQueue = hidden.Field[*runtime.Queue]
+
+func (q *Queue) impl() *runtime.Queue {
+	if q == nil || *q == (Queue{}) {
+		return new(runtime.Queue) // whose calls fail
+	}
+	return hidden.Get(q.hiddenQueue)
+}
 
 // QueueOption is an option of [NewQueue].
 type QueueOption struct {
@@ -42,7 +48,10 @@ func NewQueue(opts ...QueueOption) (*Queue, error) {
 		return nil, err
 	}
 	q, err := d.NewQueue(config)
-	return (*Queue)(unsafe.Pointer(q)), err
+	if err != nil {
+		return nil, err
+	}
+	return &Queue{hidden.Of(q)}, nil
 }
 
 // Device is the device that q runs on.

@@ -58,7 +58,7 @@ func Reassociate() Option              { return Option{setting: setReassociate} 
 func Awaited() Option                  { return Option{setting: setAwaited} }
 
 // Apply applies an option. Of two for one setting, the later wins.
-func (l *Launch) Apply(opt *Option) {
+func (l *Launch) Apply(opt Option) {
 	switch opt.setting {
 	case setOffset:
 		l.Offset, l.Err = opt.offset.n, cmp.Or(l.Err, opt.offset.err)

@@ -6,21 +6,10 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/plugin/host"
-	"github.com/sickle/sickle/internal/runtime"
 )
 
-func wraps[Outer, Inner any](t *testing.T) {
-	outer, inner := reflect.TypeFor[Outer](), reflect.TypeFor[Inner]()
-	if outer.NumField() != 1 || outer.Field(0).Type != inner {
-		t.Errorf("%v holds more or less than a %v", outer, inner)
+func TestItemLayout(t *testing.T) {
+	if outer := reflect.TypeFor[sickle.Item](); outer.NumField() != 1 || outer.Field(0).Type != reflect.TypeFor[host.Item]() {
+		t.Errorf("%v holds more or less than a host.Item", outer)
 	}
-}
-
-func TestLayouts(t *testing.T) {
-	wraps[sickle.Queue, runtime.Queue](t)
-	wraps[sickle.Device, runtime.Device](t)
-	wraps[sickle.Buffer, runtime.Buffer](t)
-	wraps[sickle.Range, runtime.Range](t)
-	wraps[sickle.LaunchOption, runtime.Option](t)
-	wraps[sickle.Item, host.Item](t)
 }
