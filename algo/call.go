@@ -32,7 +32,8 @@ type call struct {
 func begin(name string, q *sickle.Queue, opts []sickle.LaunchOption) *call {
 	var asked runtime.Launch
 	opaque.Apply(&asked, opts)
-	c := &call{name: name, q: q, ctx: asked.Context, offset: asked.Offset[0], opts: slices.Concat(opts, []sickle.LaunchOption{sickle.Offset(0)})}
+	opts = append(slices.Clip(opts), sickle.Offset(0))
+	c := &call{name: name, q: q, ctx: asked.Context, offset: asked.Offset[0], opts: opts}
 	// A closed queue or a bad option is an error even with no work.
 	if c.err = q.For(0, func(int) {}, opts...); c.err != nil {
 		return c
@@ -50,8 +51,8 @@ func (c *call) queue() *runtime.Queue { return opaque.Queue(c.q) }
 func (c *call) end() error {
 	// The steps that were left out would have passed the failure on to the outputs.
 	_, panicked := errors.AsType[*sickle.KernelError](c.err)
-	stopped := c.started && c.ctx != nil && c.err != nil && errors.Is(c.err, c.ctx.Err())
-	if panicked || stopped {
+	stopped := errors.Is(c.err, context.Canceled) || errors.Is(c.err, context.DeadlineExceeded)
+	if panicked || stopped && c.started {
 		for _, markFailed := range c.outputs {
 			markFailed(c.err)
 		}
@@ -121,7 +122,8 @@ func scratch[T any](c *call, n int) []T {
 		return make([]T, n) // only on host: see checkStorable
 	}
 	s, err := runtime.Scratch[T](c.ctx, c.queue(), n)
-	if c.note(err); err == nil {
+	c.note(err)
+	if err == nil {
 		c.releases = append(c.releases, func() error { return runtime.Free(c.queue(), s) })
 	}
 	return s
@@ -147,14 +149,14 @@ func fetch[T any](c *call, s []T, i int) T {
 	return result[0]
 }
 
-// stage returns s, or a copy on the device if every launch would copy it there.
-func stage[T any](c *call, s []T) []T {
+// resident returns s, or a copy on the device if every launch would copy it there.
+func resident[T any](c *call, s []T) []T {
 	if c.inPlace || hasPointers[T]() || runtime.Resident(c.queue(), s) {
 		return s
 	}
-	staged := scratch[T](c, len(s))
-	copyTo(c, staged, s)
-	return staged
+	onDevice := scratch[T](c, len(s))
+	copyTo(c, onDevice, s)
+	return onDevice
 }
 
 // deliver copies a result to where the user wants it, unless it is there.

@@ -8,12 +8,12 @@ import (
 	"github.com/sickle/sickle/internal/devlib/intrinsic"
 )
 
-// claimTile gives each group a tile in the order in which groups start, so that
+// takeTile gives each group a tile in the order in which groups start, so that
 // a group only ever waits for ones that are running.
-func claimTile(it sickle.Item, claimed *uint64, tiles int) int {
+func takeTile(it sickle.Item, taken *uint64, tiles int) int {
 	var tile int32
 	if it.Local().X == 0 {
-		tile = int32(sickle.AtomicAdd(claimed, 1) - 1)
+		tile = int32(sickle.AtomicAdd(taken, 1) - 1)
 	}
 	return within(int(collective.Broadcast(it, tile, 0)), tiles)
 }
@@ -35,7 +35,7 @@ const widestChained = 16
 // state belong together, so relaxed atomics are enough for a type of any size.
 type chain[T any] struct {
 	tiles int
-	cells []uint64 // a line whose first cell counts the claimed tiles, and then one for each tile
+	cells []uint64 // a line whose first cell counts the taken tiles, and then one for each tile
 }
 
 // cellsPerLine fills a GPU's cache line. Tiles that shared one would publish
@@ -50,7 +50,7 @@ func cellsFor[T any]() int { return max(ceilDiv(sizeOf[T](), 4), 1) }
 
 func (ch chain[T]) cell(tile, k int) *uint64 { return &ch.cells[(1+tile)*cellsPerLine+k] }
 
-func (ch chain[T]) claim(it sickle.Item) int { return claimTile(it, &ch.cells[0], ch.tiles) }
+func (ch chain[T]) take(it sickle.Item) int { return takeTile(it, &ch.cells[0], ch.tiles) }
 
 func (ch chain[T]) publish(tile int, state uint64, total T) {
 	words := intrinsic.Reinterpret[[widestChained / 4]uint32](total)
@@ -91,7 +91,8 @@ func (ch chain[T]) link(it sickle.Item, tile int, total T, op func(a, b T) T) co
 			}
 			nearest := bits.Len64(collective.Ballot(running)) - 1
 			window := collective.Shuffle(collective.SubScan(it, x, max(nearest, 0), width, op), width-1)
-			if before = collective.Some(window).Join(before, op); nearest >= 0 {
+			before = collective.Some(window).Join(before, op)
+			if nearest >= 0 {
 				break
 			}
 		}

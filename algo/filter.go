@@ -64,7 +64,8 @@ func compactChunks[T any](c *call, dst []T, n int, get func(i int) T, keep func(
 		for i := lo; i < hi; i++ {
 			// Storing regardless spares a CPU a branch that it cannot predict.
 			x, kept := get(i), 0
-			if packed[end] = x; keep(x) {
+			packed[end] = x
+			if keep(x) {
 				kept = 1
 			}
 			end += kept
@@ -90,7 +91,7 @@ func compactTiles[Count uint32 | int, T any](c *call, dst []T, n int, get func(i
 	counts, count := newChain[Count](c, tiles), scratch[int](c, 1)
 	local := sickle.NewLocal[T](groupSize * perItem[T]())
 	c.groups(tiles, func(it sickle.Item) {
-		tile, lane, width := counts.claim(it), group.Lane(it), group.MaxSubSize(it)
+		tile, lane, width := counts.take(it), group.Lane(it), group.MaxSubSize(it)
 		rows := perItem[T]()
 		stretch := group.SubIndex(it) * width * rows
 		packed, first := local.Slice(it)[stretch:][:width*rows], tile*groupSize*rows+stretch+lane
@@ -98,7 +99,8 @@ func compactTiles[Count uint32 | int, T any](c *call, dst []T, n int, get func(i
 		var kept uint32
 		pack := func(x T, keeps bool) {
 			keepers := group.Ballot(it, keeps)
-			if slot := min(kept+lanesBelow(keepers, lane), uint32(len(packed)-1)); keeps {
+			slot := min(kept+lanesBelow(keepers, lane), uint32(len(packed)-1))
+			if keeps {
 				packed[slot] = x
 			}
 			kept += uint32(bits.OnesCount64(keepers))
@@ -149,7 +151,8 @@ func gather[T any](c *call, dst, src []T, indexes []int) {
 	}
 	// Elements with pointers are always ordinary memory, and only the host may store them.
 	order := make([]int, len(indexes))
-	if copyTo(c, order, indexes); c.err == nil {
+	copyTo(c, order, indexes)
+	if c.err == nil {
 		moved := make([]T, len(order))
 		for i, from := range order {
 			moved[i] = src[from]

@@ -8,7 +8,8 @@ import (
 
 // Histogram sets counts[b] to the number of indexes i in [0, n) for which f(i)
 // is b. An index whose bin is outside counts, such as -1, is not counted.
-func Histogram[C ~int | ~int32 | ~int64 | ~uint | ~uint32 | ~uint64](q *sickle.Queue, counts []C, n int, f func(i int) int, opts ...sickle.LaunchOption) error {
+func Histogram[C ~int | ~int32 | ~int64 | ~uint | ~uint32 | ~uint64](
+	q *sickle.Queue, counts []C, n int, f func(i int) int, opts ...sickle.LaunchOption) error {
 	c := begin("Histogram", q, opts)
 	c.checkFuncs(f == nil)
 	c.checkCount(n)
@@ -37,8 +38,10 @@ func histogram[C counter](c *call, counts []C, n int, f func(i int) int) {
 	// Counting apart, and adding up afterwards, pays if a part has more elements than bins.
 	const cpuChunks = 128
 	bins := len(counts)
-	switch spans := c.spans(n); {
-	case c.grouped && 0 < bins && bins <= min(localBins, spans.length) && uint64(spans.length) < 1<<32:
+	spans := c.spans(n)
+	fitsGroup := 0 < bins && bins <= min(localBins, spans.length)
+	switch {
+	case c.grouped && fitsGroup && uint64(spans.length) < 1<<32:
 		countSpans(c, counts, spans, f)
 	case c.cpu && 0 < bins && bins <= n/cpuChunks:
 		countChunks(c, counts, split{n, ceilDiv(n, cpuChunks) | 16}, f)

@@ -19,7 +19,7 @@ func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pair
 	if c.err != nil {
 		return nil
 	}
-	cells, totals, claimed := all[:tiles*radix], all[tiles*radix:][:passes*radix], all[(tiles+passes)*radix:]
+	cells, totals, taken := all[:tiles*radix], all[tiles*radix:][:passes*radix], all[(tiles+passes)*radix:]
 	countDigits(c, totals, keys)
 
 	const mostSubs = groupSize / 32
@@ -32,7 +32,7 @@ func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pair
 			for sub := range groupSize / width {
 				slots[sub][item] = 0
 			}
-			tile := claimTile(it, &claimed[pass], tiles)
+			tile := takeTile(it, &taken[pass], tiles)
 			rows, n := pairsPerItem[K, V](), len(from.keys)
 			length := groupSize * rows
 
@@ -42,7 +42,8 @@ func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pair
 			var values [mostPerItem]V
 			first := tile*length + group.SubIndex(it)*width*rows + lane
 			load := func(row, i int) {
-				if keys[row] = from.keys[i]; carries[V]() {
+				keys[row] = from.keys[i]
+				if carries[V]() {
 					values[row] = from.values[i]
 				}
 			}
@@ -52,7 +53,8 @@ func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pair
 				}
 			} else {
 				for row := range rows {
-					if load(row, min(first+row*width, n-1)); first+row*width >= n {
+					load(row, min(first+row*width, n-1))
+					if first+row*width >= n {
 						keys[row] = largest[K]()
 					}
 				}
@@ -79,7 +81,8 @@ func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pair
 
 			for row := range rows {
 				slot := min(takeSlot(it, own, digit(keys[row], pass)), uint32(length-1))
-				if localKeys.Slice(it)[slot] = keys[row]; carries[V]() {
+				localKeys.Slice(it)[slot] = keys[row]
+				if carries[V]() {
 					localValues.Slice(it)[slot] = values[row]
 				}
 			}
@@ -96,7 +99,8 @@ func onesweep[K Number, V any](c *call, keys []K, passes int) func(to, from pair
 				slot := row*groupSize + item
 				key := localKeys.Slice(it)[slot]
 				if i := localShifts.Slice(it)[digit(key, pass)] + slot; uint(i) < uint(n) {
-					if to.keys[i] = key; carries[V]() {
+					to.keys[i] = key
+					if carries[V]() {
 						to.values[i] = localValues.Slice(it)[slot]
 					}
 				}

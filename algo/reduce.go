@@ -26,7 +26,8 @@ func SumInto[T Number](q *sickle.Queue, dst []T, n int, f func(i int) T, opts ..
 
 // Reduce combines f(0) to f(n-1) with op, in that order, and returns identity if
 // n is 0. Like [Sum], it repeats exactly on one device.
-func Reduce[T any](q *sickle.Queue, n int, identity T, f func(i int) T, op func(a, b T) T, opts ...sickle.LaunchOption) (T, error) {
+func Reduce[T any](q *sickle.Queue, n int, identity T, f func(i int) T, op func(a, b T) T,
+	opts ...sickle.LaunchOption) (T, error) {
 	c := begin("Reduce", q, opts)
 	c.await()
 	result := scratch[T](c, 1)
@@ -35,7 +36,8 @@ func Reduce[T any](q *sickle.Queue, n int, identity T, f func(i int) T, op func(
 }
 
 // ReduceInto is [Reduce] with the result in dst, as for [SumInto].
-func ReduceInto[T any](q *sickle.Queue, dst []T, n int, identity T, f func(i int) T, op func(a, b T) T, opts ...sickle.LaunchOption) error {
+func ReduceInto[T any](q *sickle.Queue, dst []T, n int, identity T, f func(i int) T, op func(a, b T) T,
+	opts ...sickle.LaunchOption) error {
 	c := begin("ReduceInto", q, opts)
 	checkResult(c, dst)
 	reduce(c, dst, n, identity, f, op)
@@ -86,7 +88,9 @@ func reduce[T any](c *call, dst []T, n int, identity T, f func(i int) T, op func
 	case c.offset != 0:
 		reduce(c, dst, n, identity, shifted(c, f), op)
 	case c.grouped && sizeOf[T]() <= widestGrouped:
-		inTwoRounds(c, dst, n, f, func(totals []T, spans split, f func(int) T) { reduceSpans(c, totals, spans, identity, f, op) })
+		inTwoRounds(c, dst, n, f, func(totals []T, spans split, f func(int) T) {
+			reduceSpans(c, totals, spans, identity, f, op)
+		})
 	default:
 		finishChunks(c, dst, foldChunks(c, c.firstChunks(n), f, op), identity, op)
 	}
@@ -108,7 +112,8 @@ func sumSpans[T Number](c *call, totals []T, spans split, f func(i int) T) {
 	c.groups(spans.parts(), func(it sickle.Item) {
 		var total T
 		sweep(it, spans, min(16/sizeOf[T](), 4), func(i int) { total += f(i) })
-		if total = group.Reduce(it, total, add[T]); it.Local().X == 0 {
+		total = group.Reduce(it, total, add[T])
+		if it.Local().X == 0 {
 			totals[it.Group().X] = total
 		}
 	})

@@ -74,7 +74,7 @@ func scan[T any](c *call, dst, src []T, start scanKind[T], op func(a, b T) T) {
 	case c.chained && sizeOf[T]() <= widestChained:
 		scanTiles(c, dst, src, start, op)
 	default:
-		scanChunks(c, dst, stage(c, src), start, op)
+		scanChunks(c, dst, resident(c, src), start, op)
 	}
 }
 
@@ -99,7 +99,7 @@ func scanTiles[T any](c *call, dst, src []T, start scanKind[T], op func(a, b T) 
 	tiles := ceilDiv(len(src), groupSize*perItem[T]())
 	totals := newChain[T](c, tiles)
 	c.groups(tiles, func(it sickle.Item) {
-		tile, length := totals.claim(it), groupSize*perItem[T]()
+		tile, length := totals.take(it), groupSize*perItem[T]()
 		link := func(total T) collective.Prefix[T] { return totals.link(it, tile, total, op) }
 		if first := tile * length; first+length <= len(src) {
 			scanWholeTile(it, dst[first:][:length], src[first:][:length], link, start, op)
@@ -112,7 +112,8 @@ func scanTiles[T any](c *call, dst, src []T, start scanKind[T], op func(a, b T) 
 // scanWholeTile gives each sub-group a stretch of rows, and each lane four
 // adjacent elements of a row. Accesses are then wide and in order, with no
 // detour through local memory.
-func scanWholeTile[T any](it sickle.Item, dst, src []T, link func(total T) collective.Prefix[T], start scanKind[T], op func(a, b T) T) {
+func scanWholeTile[T any](it sickle.Item, dst, src []T, link func(total T) collective.Prefix[T],
+	start scanKind[T], op func(a, b T) T) {
 	const adjacent = 4
 	lane, width := collective.Lane(it), collective.Width()
 	first := collective.Sub(it)*width*perItem[T]() + lane*adjacent
@@ -148,7 +149,8 @@ func scanWholeTile[T any](it sickle.Item, dst, src []T, link func(total T) colle
 }
 
 // scanShortTile scans the last tile, with a chunk for each item.
-func scanShortTile[T any](it sickle.Item, dst, src []T, link func(total T) collective.Prefix[T], start scanKind[T], op func(a, b T) T) {
+func scanShortTile[T any](it sickle.Item, dst, src []T, link func(total T) collective.Prefix[T],
+	start scanKind[T], op func(a, b T) T) {
 	chunks := split{len(src), ceilDiv(len(src), groupSize)}
 	lo, hi := chunks.bounds(it.Local().X)
 	var own T
@@ -156,7 +158,8 @@ func scanShortTile[T any](it sickle.Item, dst, src []T, link func(total T) colle
 		own = fold(lo, hi, func(i int) T { return src[i] }, op)
 	}
 	inTile, total := collective.GroupPrefix(it, own, chunks.parts(), op)
-	if before := link(total); lo < hi {
+	before := link(total)
+	if lo < hi {
 		start.run(dst, src, lo, hi, before.Join(inTile, op), op)
 	}
 }

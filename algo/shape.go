@@ -31,7 +31,8 @@ var shapeOf = func(d *runtime.Device) shape {
 	info, t := d.Info(), d.Info().Target
 	s := shape{cpu: info.Kind == plugin.CPU, lanes: t.Lanes, inPlace: info.InPlace}
 	s.grouped = !s.cpu && t.MaxGroupSize >= groupSize && t.LocalBytes >= 32<<10
-	s.chained = s.grouped && info.GroupsProgress && t.Atomic64 && t.SubGroupSize >= 32 && t.LocalBytes >= 64<<10
+	fitsTiles := t.SubGroupSize >= 32 && t.LocalBytes >= 64<<10
+	s.chained = s.grouped && fitsTiles && info.GroupsProgress && t.Atomic64
 	s.resident = ceilDiv(cmp.Or(t.ResidentItems, 1<<16), groupSize)
 	return s
 }

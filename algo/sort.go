@@ -111,9 +111,9 @@ func radixSort[K Number, V any](c *call, user pairs[K, V], passes int) {
 	if c.err != nil || n < 2 {
 		return
 	}
-	from, to := pairs[K, V]{keys: stage(c, user.keys)}, pairs[K, V]{keys: scratch[K](c, n)}
+	from, to := pairs[K, V]{keys: resident(c, user.keys)}, pairs[K, V]{keys: scratch[K](c, n)}
 	if carries[V]() {
-		from.values, to.values = stage(c, user.values), scratch[V](c, n)
+		from.values, to.values = resident(c, user.values), scratch[V](c, n)
 	}
 	var sortPass func(to, from pairs[K, V], pass int)
 	if c.chained {
@@ -177,7 +177,8 @@ func chunkedPass[K Number, V any](c *call, n int) func(to, from pairs[K, V], pas
 			for i, end := chunks.bounds(chunk); i < end; i++ {
 				key := from.keys[i]
 				place := &next[digit(key, pass)]
-				if to.keys[*place] = key; carries[V]() {
+				to.keys[*place] = key
+				if carries[V]() {
 					to.values[*place] = from.values[i]
 				}
 				*place++

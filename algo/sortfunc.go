@@ -31,7 +31,7 @@ func mergeSort[T any](c *call, s []T, cmp func(a, b T) int) {
 	if c.cpu {
 		longestPiece = 1024
 	}
-	from, to := stage(c, s), scratch[T](c, n)
+	from, to := resident(c, s), scratch[T](c, n)
 	cuts, crossedAt := scratch[int](c, ceilDiv(n, longestPiece)), zeroed[int32](c, 1)
 	insertRuns(c, from, split{n, firstRun}, cmp)
 	for run, level := firstRun, int32(1); run < n; run, level = 2*run, level+1 {

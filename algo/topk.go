@@ -19,13 +19,14 @@ func TopK[T Number](q *sickle.Queue, indexes []int, src []T, opts ...sickle.Laun
 		return c.end()
 	}
 
-	staged := stage(c, src)
-	rank := func(i int) uint64 { return ^ordinal(staged[i]) & (1<<(8*sizeOf[T]()) - 1) }
+	onDevice := resident(c, src)
+	rank := func(i int) uint64 { return ^ordinal(onDevice[i]) & (1<<(8*sizeOf[T]()) - 1) }
 	worst, count := narrow(c, len(src), k, 8*sizeOf[T](), rank)
 	best := pairs[uint64, int]{scratch[uint64](c, count), scratch[int](c, count)}
 	compact(c, best.values, len(src), itself, func(i int) bool { return rank(i) <= worst })
 	c.each(count, func(i int) { best.keys[i] = rank(best.values[i]) })
-	if radixSort(c, best, sizeOf[T]()); c.err == nil {
+	radixSort(c, best, sizeOf[T]())
+	if c.err == nil {
 		copyTo(c, indexes, best.values[:k])
 	}
 	return c.end()

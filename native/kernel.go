@@ -32,7 +32,8 @@ type KernelInfo struct {
 // Info describes the kernel.
 func (k *Kernel) Info() KernelInfo {
 	size := k.info.GroupSize
-	info := KernelInfo{Name: k.info.Name, Args: len(k.info.Params), GroupSize: sickle.Dim{X: size[0], Y: size[1], Z: size[2]}, LocalBytes: k.info.LocalBytes}
+	info := KernelInfo{Name: k.info.Name, Args: len(k.info.Params),
+		GroupSize: sickle.Dim{X: size[0], Y: size[1], Z: size[2]}, LocalBytes: k.info.LocalBytes}
 	if k.info.Params == nil {
 		info.Args = -1
 	}
@@ -53,7 +54,8 @@ func (k *Kernel) Handle() uintptr { return k.loaded.Handle() }
 // after the other arguments.
 func (k *Kernel) Launch(q *sickle.Queue, groups, size sickle.Range, args []Arg, opts ...sickle.LaunchOption) error {
 	m := k.module
-	work := &runtime.Foreign{Launch: runtime.Groups(opaque.Range(groups), opaque.Range(size)), What: "launch " + k.info.Name, Users: &m.users}
+	work := &runtime.Foreign{Launch: runtime.Groups(opaque.Range(groups), opaque.Range(size)),
+		What: "launch " + k.info.Name, Users: &m.users}
 	opaque.Apply(&work.Launch, opts)
 	if q != nil && opaque.Queue(q).Device() != m.device {
 		return fmt.Errorf("sickle: %s was loaded on %s, and the queue is of another device", k.info.Name, m.device.ID())
@@ -62,7 +64,8 @@ func (k *Kernel) Launch(q *sickle.Queue, groups, size sickle.Range, args []Arg, 
 	if work.Regions, err = regionsOf(args); err != nil {
 		return err
 	}
-	l := &launch{Kernel: k, ForeignLaunch: plugin.ForeignLaunch{Groups: work.Count, GroupSize: work.Group, Offset: work.Offset}}
+	l := &launch{Kernel: k,
+		ForeignLaunch: plugin.ForeignLaunch{Groups: work.Count, GroupSize: work.Group, Offset: work.Offset}}
 	params := slices.DeleteFunc(slices.Clone(args), func(a Arg) bool { return a.unnamed })
 	if err := l.bind(args); err != nil {
 		return fmt.Errorf("sickle: %s: %w", k.info.Name, err)
@@ -181,7 +184,8 @@ func (l *launch) check() error {
 		}
 	}
 	if d := l.module.device; localBytes > d.Info().Target.LocalBytes {
-		return fmt.Errorf("%d bytes of local memory pass %s's limit of %d (LocalBytes): %w", localBytes, d.ID(), d.Info().Target.LocalBytes, errors.ErrUnsupported)
+		return fmt.Errorf("%d bytes of local memory pass %s's limit of %d (LocalBytes): %w",
+			localBytes, d.ID(), d.Info().Target.LocalBytes, errors.ErrUnsupported)
 	}
 	return nil
 }

@@ -82,7 +82,8 @@ func load(d *sickle.Device, images []devcode.Image, options []string) (*Module, 
 	}
 	switch len(m.parts) {
 	case 0:
-		return nil, fmt.Errorf("sickle: %s (%s) takes %v, and the code is %v: %w", d.ID(), cmp.Or(arch, d.Info().Name), formats, images, errors.ErrUnsupported)
+		return nil, fmt.Errorf("sickle: %s (%s) takes %v, and the code is %v: %w",
+			d.ID(), cmp.Or(arch, d.Info().Name), formats, images, errors.ErrUnsupported)
 	case 1:
 		if err := m.build(m.parts[0]); err != nil {
 			return nil, err
@@ -213,7 +214,8 @@ func (m *Module) Kernel(name string) (*Kernel, error) {
 	}
 	const shown = 20
 	names, err := m.allNames()
-	return nil, errors.Join(fmt.Errorf("sickle: no kernel %q among the module's %d: %q", name, len(names), names[:min(len(names), shown)]), err)
+	return nil, errors.Join(fmt.Errorf("sickle: no kernel %q among the module's %d: %q",
+		name, len(names), names[:min(len(names), shown)]), err)
 }
 
 func (m *Module) open(p *part, name string) (*Kernel, error) {
@@ -269,7 +271,8 @@ func (m *Module) Close() error {
 			err = errors.Join(err, p.built.Close())
 		}
 	}
-	if m.closed, m.kernels, m.parts = true, nil, nil; err != nil {
+	m.closed, m.kernels, m.parts = true, nil, nil
+	if err != nil {
 		return m.device.Failed("close a module", err)
 	}
 	return nil

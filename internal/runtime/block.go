@@ -67,7 +67,7 @@ func appendAccess(all []access, found *entry, e extent, read, write bool) []acce
 	if len(all) > 0 {
 		last := &all[len(all)-1]
 		isAlike := last.block == found.block && last.read == read && last.write == write
-		if isAlike && e.lo == found.lo && last.hi+uintptr(found.gap) == e.lo {
+		if isAlike && found.gapBefore() == (extent{last.hi, e.lo}) {
 			last.hi = e.hi
 			return all
 		}
@@ -169,7 +169,9 @@ func (b *block) written(e extent, q *Queue) {
 // conflicts adds the commands that a must come after, but for those of one queue.
 func (a *access) conflicts(to *points, except *Queue) {
 	for i := range a.block.uses {
-		if u := &a.block.uses[i]; u.queue != except && (u.write || a.write) && u.overlaps(a.extent) {
+		u := &a.block.uses[i]
+		eitherWrites := u.write || a.write
+		if u.queue != except && eitherWrites && u.overlaps(a.extent) {
 			to.add(u.point)
 		}
 	}
@@ -205,7 +207,8 @@ func (a *access) used(p point) {
 
 // unref drops a reference. With the last, the block's memory joins the garbage.
 func (b *block) unref(garbage *[]chunk) {
-	if b.refs--; b.refs > 0 {
+	b.refs--
+	if b.refs > 0 {
 		return
 	}
 	if b.alloc != nil {

@@ -66,8 +66,10 @@ func (b *Buffer) hold(spans []capture.Span, origin uintptr) error {
 			continue
 		}
 		n := 1
-		for joins && n < len(spans) && continuesRun(spans[n-1], spans[n]) && held.first(extentOf(spans[n])) == nil {
-			n++
+		for ; joins && n < len(spans); n++ {
+			if !continuesRun(spans[n-1], spans[n]) || held.first(extentOf(spans[n])) != nil {
+				break
+			}
 		}
 		entries := newBlock(spans[:n], origin)
 		made, b.extents = slices.Grow(made, len(entries)), slices.Grow(b.extents, len(entries))
@@ -207,7 +209,8 @@ func (b *Buffer) parts(only []any) ([]extent, error) {
 	extents := make([]extent, len(spans))
 	for i, s := range spans {
 		if extents[i] = extentOf(s); !b.extents.contains(extents[i]) {
-			return nil, fmt.Errorf("sickle: View or Update: the buffer does not hold a slice (%v) that was listed", extents[i])
+			return nil, fmt.Errorf("sickle: View or Update: the buffer does not hold a slice (%v) that was listed",
+				extents[i])
 		}
 	}
 	return extents, nil

@@ -71,11 +71,11 @@ func (o *operation) copy(dst, src capture.Span, onHost func()) error {
 	switch {
 	case err != nil:
 	case o.places[0] == nil:
-		if err = o.stageAt(to, from.Addr); err == nil {
+		if err = o.placeAt(to, from.Addr); err == nil {
 			err = o.runOnDevice(false, nil)
 		}
 	case o.places[1] == nil:
-		if err = o.stageAt(from, to.Addr); err == nil {
+		if err = o.placeAt(from, to.Addr); err == nil {
 			err = o.copyIn()
 		}
 	default:
@@ -109,9 +109,9 @@ func (o *operation) isHome() bool {
 	return true
 }
 
-// copyIn sends staged memory straight to its destination.
+// copyIn sends ordinary memory straight to its destination.
 func (o *operation) copyIn() error {
-	s := &o.staging
+	s := &o.ordinary
 	if s.inline() {
 		return o.runOnDevice(false, nil)
 	}
@@ -128,7 +128,7 @@ func (o *operation) copyIn() error {
 }
 
 func (o *operation) copyOnDevice(to, from *capture.Region) (err error) {
-	d, s := o.queue.device, &o.staging
+	d, s := o.queue.device, &o.ordinary
 	if !extentOf(to.Span).overlaps(extentOf(from.Span)) {
 		return o.runOnDevice(false, func(uint64) error { return o.copyRange(to.Addr, from.Addr, to.Bytes) })
 	}
@@ -178,7 +178,7 @@ func (o *operation) fill(dst, element capture.Span, onHost func()) error {
 	const seedBytes = 16 << 10
 	seed := spanOf(bytes.Repeat(value, int(min(dst.Bytes, max(seedBytes, element.Bytes))/element.Bytes)))
 	o.call.Regions, o.places = append(o.call.Regions, capture.Region{Span: seed, Read: true}), append(o.places, nil)
-	if err := o.stage(); err != nil {
+	if err := o.placeOrdinary(); err != nil {
 		return err
 	}
 	return o.runOnDevice(false, func(uint64) error {

@@ -49,7 +49,7 @@ func newDevice(id string, info *plugin.Info, program abi.Program) *Device {
 		info:     info,
 		linked:   sync.OnceValue(func() *capture.Cache { return capture.NewCache(program, info.Target) }),
 		variants: sync.OnceValue(func() *variant.Cache { return variant.NewCache(info.Target) }),
-		streams:  make(chan plugin.Stream, 2*mostLanes),
+		streams:  make(chan plugin.Stream, 2*mostWorkers),
 		queues:   map[*Queue]struct{}{},
 	}
 	for kind := range d.pools {

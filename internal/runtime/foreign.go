@@ -60,7 +60,8 @@ func (q *Queue) RunForeign(f *Foreign) error {
 	}
 	for i, n := range f.Count {
 		if limit := q.device.info.Target.MaxGroups[i]; n > limit {
-			return fmt.Errorf("sickle: %d groups pass %s's limit of %d in dimension %c: %w", n, q.device.id, limit, "XYZ"[i], errors.ErrUnsupported)
+			return fmt.Errorf("sickle: %d groups pass %s's limit of %d in dimension %c: %w",
+				n, q.device.id, limit, "XYZ"[i], errors.ErrUnsupported)
 		}
 	}
 	if err := o.watch(f.Context); err != nil {
@@ -72,7 +73,7 @@ func (q *Queue) RunForeign(f *Foreign) error {
 	if err := o.prepare(false); err != nil {
 		return err
 	}
-	if err := o.stage(); err != nil {
+	if err := o.placeOrdinary(); err != nil {
 		return err
 	}
 	return o.runOnDevice(false, func(seq uint64) error {

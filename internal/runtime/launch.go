@@ -60,7 +60,7 @@ func (o *operation) prepareLaunch(l *Launch) error {
 		if err := q.openStopper(o.ctx); err != nil {
 			return err
 		}
-		if err := o.stage(); err != nil {
+		if err := o.placeOrdinary(); err != nil {
 			return err
 		}
 	}
@@ -108,7 +108,7 @@ func (o *operation) captureLinked(r *plugin.Request) (err error) {
 			o.turn.end()
 			return err
 		}
-		o.claim(&o.spare)
+		o.listAddresses(&o.spare)
 		if !first && o.spare.same(&o.turn) {
 			return err
 		}

@@ -37,7 +37,8 @@ func (l *Launch) check(d *Device) (empty bool, err error) {
 			return false, fmt.Errorf("sickle: the range %v passes the limit of %d items", l.Count, mostItems)
 		}
 		if l.Offset[i] > math.MaxInt-int(items) {
-			return false, fmt.Errorf("sickle: the offset %d plus %d items passes the limit of an int, %d", l.Offset[i], items, math.MaxInt)
+			return false, fmt.Errorf("sickle: the offset %d plus %d items passes the limit of an int, %d",
+				l.Offset[i], items, math.MaxInt)
 		}
 	}
 	return false, nil

@@ -124,10 +124,12 @@ func inherit(accesses []access) (err error, sources []*block, wasHidden bool) {
 	for i := range accesses {
 		a := &accesses[i]
 		m := a.block.markIn(a.extent)
-		if m == nil || !a.read || err != nil && !errors.Is(m.err, err) {
+		if m == nil || !a.read {
 			continue
 		}
-		err = m.err
+		if err = cmp.Or(err, m.err); !errors.Is(m.err, err) {
+			continue
+		}
 		switch b := a.block; {
 		case b.isScratch():
 			for _, source := range m.sources {

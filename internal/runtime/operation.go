@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/capture"
 	"github.com/sickle/sickle/internal/runtime/variant"
 )
@@ -23,7 +22,7 @@ type operation struct {
 
 	accesses []access
 	places   []*block // for each region, or nil for ordinary memory
-	staging  staging
+	ordinary ordinaryCopy
 	follows  points // commands of this device that the stream must wait for
 	progress
 
@@ -65,7 +64,7 @@ func (o *operation) end() {
 	}
 	o.settle()
 	o.turn.end()
-	o.staging.reset()
+	o.ordinary.reset()
 	o.queue.leave()
 	o.call.Release()
 	clear(o.accesses)
@@ -90,8 +89,8 @@ func (o *operation) settle() {
 	}
 }
 
-// claim lists the addresses that the operation uses.
-func (o *operation) claim(t *turn) {
+// listAddresses lists the addresses that the operation uses.
+func (o *operation) listAddresses(t *turn) {
 	t.reset()
 	for _, sorted := range o.call.ByAddress() {
 		r := &o.call.Regions[sorted.Value]
@@ -105,7 +104,7 @@ func (o *operation) claim(t *turn) {
 // use starts an operation that is not a launch, on those regions.
 func (o *operation) use(regions ...capture.Region) error {
 	o.call.SetRegions(regions...)
-	o.claim(&o.turn)
+	o.listAddresses(&o.turn)
 	if err := o.turn.takeUnless(o.ctx); err != nil {
 		return err
 	}
@@ -136,9 +135,11 @@ func (o *operation) locate() error {
 		o.writesOrdinary = o.writesOrdinary || place == nil && r.Write
 	}
 	for i := range o.accesses {
+		b := o.accesses[i].block
 		// Where the host may touch memory, so may a device that runs on it.
-		if a := o.accesses[i].block.alloc; a != nil && a.device != d && (a.kind == plugin.DeviceMemory || !d.info.InPlace) {
-			return fmt.Errorf("sickle: memory allocated on %s cannot be used on %s", a.device.id, d.id)
+		isShared := b.isHostVisible() && d.info.InPlace
+		if b.alloc != nil && b.alloc.device != d && !isShared {
+			return fmt.Errorf("sickle: memory allocated on %s cannot be used on %s", b.alloc.device.id, d.id)
 		}
 	}
 	return nil
@@ -200,9 +201,11 @@ func (o *operation) prepare(onHost bool) error {
 	return nil
 }
 
+// address sets the addresses of the regions in blocks on a device, or with nil of all on the host.
 func (o *operation) address(on *Device) {
 	for i, b := range o.places {
-		if r := &o.call.Regions[i]; on == nil {
+		r := &o.call.Regions[i]
+		if on == nil {
 			r.Addr = uint64(uintptr(r.Ptr))
 		} else if b != nil {
 			r.Addr = b.address(on, uintptr(r.Ptr))

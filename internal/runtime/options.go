@@ -26,7 +26,8 @@ func RangeOf(x int, yz []int, missing int) Range {
 
 // Groups returns a launch of groups, with no body yet.
 func Groups(count, size Range) Launch {
-	return Launch{Request: plugin.Request{Kind: ir.ForGroups, Count: count.n, Group: size.n}, Err: cmp.Or(count.err, size.err)}
+	return Launch{Request: plugin.Request{Kind: ir.ForGroups, Count: count.n, Group: size.n},
+		Err: cmp.Or(count.err, size.err)}
 }
 
 // Option changes one setting of a launch. The zero Option changes none.

@@ -14,42 +14,42 @@ import (
 // stream, packed into one copy each way. More takes a [transfer].
 const inlineBytes = 128 << 10
 
-// staging is the place of an operation's ordinary memory on the device.
-type staging struct {
+// ordinaryCopy is the device's copy of an operation's ordinary memory.
+type ordinaryCopy struct {
 	base     uint64
 	bytes    int64
 	arena    chunk // the place itself, unless a copy goes straight to its other operand
-	mirror   chunk // pinned memory with the same layout, if it travels inline
+	staging  chunk // with the same layout, if it travels inline
 	up, down []piece
 	patches  radix.List // words that the device must have in place of the host's, by address
 }
 
-func (s *staging) reset() {
+func (s *ordinaryCopy) reset() {
 	if s.bytes == 0 {
 		return
 	}
 	s.arena.free()
-	s.mirror.free()
+	s.staging.free()
 	clear(s.up)
 	clear(s.down)
 	s.patches.Reset(0)
-	*s = staging{up: s.up[:0], down: s.down[:0], patches: s.patches}
+	*s = ordinaryCopy{up: s.up[:0], down: s.down[:0], patches: s.patches}
 }
 
 // handOver gives the memory to a command that outlives the call.
-func (s *staging) handOver() [2]chunk {
-	chunks := [2]chunk{s.arena, s.mirror}
-	s.arena, s.mirror = chunk{}, chunk{}
+func (s *ordinaryCopy) handOver() [2]chunk {
+	chunks := [2]chunk{s.arena, s.staging}
+	s.arena, s.staging = chunk{}, chunk{}
 	return chunks
 }
 
-// stage gives the ordinary regions addresses in one arena, where those that
+// placeOrdinary gives the ordinary regions addresses in one arena, where those that
 // overlap keep their distance, and lists what must travel.
-func (o *operation) stage() (err error) {
+func (o *operation) placeOrdinary() (err error) {
 	if !slices.Contains(o.places, nil) {
 		return nil
 	}
-	s := &o.staging
+	s := &o.ordinary
 	var cluster extent
 	var start int64
 	for r := range o.ordinaryRegions {
@@ -77,7 +77,7 @@ func (o *operation) stage() (err error) {
 		s.patches.Add(o.call.Regions[p.Region].Addr+uint64(p.Offset), o.call.Patched(p))
 	}
 	s.patches.Sort()
-	return s.makeMirror(o.queue.device)
+	return s.makeStaging(o.queue.device)
 }
 
 // ordinaryRegions yields the regions that lie in no block, by address.
@@ -89,16 +89,16 @@ func (o *operation) ordinaryRegions(yield func(*capture.Region) bool) {
 	}
 }
 
-// stageAt places one ordinary region on top of device memory, for a copy.
-func (o *operation) stageAt(r *capture.Region, addr uint64) error {
-	s := &o.staging
+// placeAt places one ordinary region on top of device memory, for a copy.
+func (o *operation) placeAt(r *capture.Region, addr uint64) error {
+	s := &o.ordinary
 	r.Addr, s.base, s.bytes = addr, addr, r.Bytes
 	s.list(r)
-	return s.makeMirror(o.queue.device)
+	return s.makeStaging(o.queue.device)
 }
 
 // list adds a region's pieces. Regions come in the order of their addresses.
-func (s *staging) list(r *capture.Region) {
+func (s *ordinaryCopy) list(r *capture.Region) {
 	p := ordinaryPiece(r.Span, r.Addr)
 	p.padded = true
 	if r.Read {
@@ -120,16 +120,18 @@ func appendPiece(pieces []piece, p piece) []piece {
 	return append(pieces, p)
 }
 
-func (s *staging) inline() bool { return s.bytes <= inlineBytes }
+func (s *ordinaryCopy) inline() bool { return s.bytes <= inlineBytes }
 
-func (s *staging) makeMirror(d *Device) (err error) {
+func (s *ordinaryCopy) makeStaging(d *Device) (err error) {
 	if s.inline() {
-		s.mirror, err = d.alloc(plugin.HostMemory, s.bytes)
+		s.staging, err = d.alloc(plugin.HostMemory, s.bytes)
 	}
 	return err
 }
 
-func (s *staging) mirrored(addr uint64) unsafe.Pointer { return unsafe.Add(s.mirror.host, addr-s.base) }
+func (s *ordinaryCopy) inStaging(addr uint64) unsafe.Pointer {
+	return unsafe.Add(s.staging.host, addr-s.base)
+}
 
 // hull is the range of device addresses that some pieces cover.
 func hull(pieces []piece) (addr uint64, bytes int64) {
@@ -141,15 +143,16 @@ func hull(pieces []piece) (addr uint64, bytes int64) {
 }
 
 // sendAhead takes the copy of what is read, before the stream is locked.
-func (s *staging) sendAhead(o *operation) (err error) {
+func (s *ordinaryCopy) sendAhead(o *operation) (err error) {
 	if len(s.up) == 0 {
 		return nil
 	}
-	t, start := transfer{device: o.queue.device, ctx: o.ctx, toDevice: true, pieces: s.up, patches: s.patches.Pairs}, traceTime()
+	t := transfer{device: o.queue.device, ctx: o.ctx, toDevice: true, pieces: s.up, patches: s.patches.Pairs}
+	start := traceTime()
 	if s.inline() {
 		err = touch(func() {
 			for i := range s.up {
-				s.up[i].pack(s.mirrored(s.up[i].addr), s.up[i].extent, t.patches)
+				s.up[i].pack(s.inStaging(s.up[i].addr), s.up[i].extent, t.patches)
 			}
 		})
 	} else {
@@ -164,30 +167,30 @@ func (s *staging) sendAhead(o *operation) (err error) {
 // runTransfer keeps the transfer of an inline operation off the heap.
 func runTransfer(t transfer) error { return t.run() }
 
-func (s *staging) sendInline(o *operation) error {
+func (s *ordinaryCopy) sendInline(o *operation) error {
 	if len(s.up) == 0 || !s.inline() {
 		return nil
 	}
 	addr, bytes := hull(s.up)
-	if err := o.queue.stream.ToDevice(addr, s.mirrored(addr), bytes); err != nil {
+	if err := o.queue.stream.ToDevice(addr, s.inStaging(addr), bytes); err != nil {
 		return o.queue.device.Failed("copy", err)
 	}
 	return nil
 }
 
-func (s *staging) receiveInline(o *operation) error {
+func (s *ordinaryCopy) receiveInline(o *operation) error {
 	if len(s.down) == 0 || !s.inline() {
 		return nil
 	}
 	addr, bytes := hull(s.down)
-	if err := o.queue.stream.ToHost(s.mirrored(addr), addr, bytes); err != nil {
+	if err := o.queue.stream.ToHost(s.inStaging(addr), addr, bytes); err != nil {
 		return o.queue.device.Failed("copy", err)
 	}
 	return nil
 }
 
 // receive brings back what a retired command wrote.
-func (s *staging) receive(o *operation) (err error) {
+func (s *ordinaryCopy) receive(o *operation) (err error) {
 	if len(s.down) == 0 {
 		return nil
 	}
@@ -195,7 +198,7 @@ func (s *staging) receive(o *operation) (err error) {
 	if s.inline() {
 		err = touch(func() {
 			for i := range s.down {
-				s.down[i].unpack(s.mirrored(s.down[i].addr), s.down[i].extent)
+				s.down[i].unpack(s.inStaging(s.down[i].addr), s.down[i].extent)
 			}
 		})
 	} else {

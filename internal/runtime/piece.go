@@ -42,13 +42,13 @@ type patch = radix.Pair
 //go:linkname memmove runtime.memmove
 func memmove(to, from, n uintptr)
 
-// pack copies a part of the piece to pinned memory.
-func (p *piece) pack(pinned unsafe.Pointer, part extent, patches []patch) {
+// pack copies a part of the piece to staging memory.
+func (p *piece) pack(staging unsafe.Pointer, part extent, patches []patch) {
 	if p.block != nil {
-		p.packPages(pinned, part)
+		p.packPages(staging, part)
 		return
 	}
-	memmove(uintptr(pinned), part.lo, uintptr(part.bytes()))
+	memmove(uintptr(staging), part.lo, uintptr(part.bytes()))
 	start := p.addr + uint64(part.lo-p.lo)
 	end := start + uint64(part.bytes())
 	if len(patches) == 0 || end <= patches[0].Key || patches[len(patches)-1].Key < start {
@@ -56,17 +56,17 @@ func (p *piece) pack(pinned unsafe.Pointer, part extent, patches []patch) {
 	}
 	i, _ := slices.BinarySearchFunc(patches, start, func(p patch, addr uint64) int { return cmp.Compare(p.Key, addr) })
 	for ; i < len(patches) && patches[i].Key < end; i++ {
-		*(*uint64)(unsafe.Add(pinned, patches[i].Key-start)) = patches[i].Value
+		*(*uint64)(unsafe.Add(staging, patches[i].Key-start)) = patches[i].Value
 	}
 }
 
 // packPages guards each page of a buffer while it is in the cache.
-func (p *piece) packPages(pinned unsafe.Pointer, part extent) {
+func (p *piece) packPages(staging unsafe.Pointer, part extent) {
 	t := p.transition
 	t.extent = part
 	for page, end := t.block.pagesOf(part); page < end; page++ {
 		e := part.clip(t.block.page(page))
-		memmove(uintptr(pinned)+e.lo-part.lo, e.lo, uintptr(e.bytes()))
+		memmove(uintptr(staging)+e.lo-part.lo, e.lo, uintptr(e.bytes()))
 		if t.from != t.to {
 			t.applyTo(page)
 		}
@@ -74,8 +74,8 @@ func (p *piece) packPages(pinned unsafe.Pointer, part extent) {
 }
 
 // unpack is the reverse of pack.
-func (p *piece) unpack(pinned unsafe.Pointer, part extent) {
-	arrived := bytesAt(pinned, part.bytes())
+func (p *piece) unpack(staging unsafe.Pointer, part extent) {
+	arrived := bytesAt(staging, part.bytes())
 	store := func(e extent) { copy(hostBytes(e), arrived[e.lo-part.lo:]) }
 	switch b := p.block; {
 	case b != nil:

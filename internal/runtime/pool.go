@@ -120,7 +120,8 @@ func (d *Device) allocUnless(ctx context.Context, kind plugin.MemoryKind, bytes 
 }
 
 func (d *Device) outOfMemory(bytes int64) error {
-	return fmt.Errorf("%w: no room for %d bytes on %s, which has %d in all", plugin.ErrOutOfMemory, bytes, d.id, d.info.MemoryBytes)
+	return fmt.Errorf("%w: no room for %d bytes on %s, which has %d in all",
+		plugin.ErrOutOfMemory, bytes, d.id, d.info.MemoryBytes)
 }
 
 func (p *pool) take(size int64) (chunk, bool) {
@@ -281,7 +282,9 @@ func (d *Device) collectReleases(ctx context.Context) error {
 			if err := (points{r.point}).awaitUnless(ctx); err != nil {
 				return err
 			}
-		} else if r.poll(); !r.retired() {
+		}
+		r.poll()
+		if !r.retired() {
 			pending += r.bytes
 		}
 	}

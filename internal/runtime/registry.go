@@ -24,6 +24,8 @@ type entry struct {
 	severalRows bool
 }
 
+func (e *entry) gapBefore() extent { return extent{e.lo - uintptr(e.gap), e.lo} }
+
 // takes reports whether a slice lies inside one that the entry holds.
 func (e *entry) takes(slice extent) bool {
 	return e.contains(slice) && (!e.severalRows || extentOf(e.block.rowsFrom(slice.lo)[0]).contains(slice))
@@ -158,7 +160,7 @@ func bridges(before, after capture.Span) bool {
 		return false
 	}
 	next := c.first(extent{end, start + 1})
-	return next != nil && next.block == first.block && next.lo == start && end+uintptr(next.gap) == start
+	return next != nil && next.block == first.block && extent{end, start} == next.gapBefore()
 }
 
 var holdings = capture.Holdings{Has: isHeld, Bridges: bridges, First: func(s capture.Span) (start, end uintptr) {

@@ -106,7 +106,8 @@ func match(term string) (*Device, error) {
 			return nil, fmt.Errorf("sickle: %w", found.Err)
 		}
 		for i, d := range found.Devices {
-			if term == name+fmt.Sprint(":", i) || term == b.Name || term == "gpu" && d.info.Kind == plugin.GPU {
+			isNamed := term == b.Name || term == fmt.Sprint(name, ":", i)
+			if isNamed || term == "gpu" && d.info.Kind == plugin.GPU {
 				return d, nil
 			}
 		}

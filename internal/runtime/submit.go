@@ -1,10 +1,10 @@
 package runtime
 
-// runOnDevice submits a prepared and staged operation. work, which may be nil,
-// puts its commands in the stream. The call waits for them if wait is set, or if
-// they write ordinary memory.
+// runOnDevice submits a prepared operation whose ordinary memory has its place. work,
+// which may be nil, puts its commands in the stream. The call waits for them if wait is
+// set, or if they write ordinary memory.
 func (o *operation) runOnDevice(wait bool, work func(seq uint64) error) error {
-	q, s := o.queue, &o.staging
+	q, s := o.queue, &o.ordinary
 	if err := s.sendAhead(o); err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (o *operation) await(p point) error {
 		return o.result
 	}
 	c := &p.queue.commands[p.seq%logSlots]
-	c.result, c.err, c.unheard, c.chunks = nil, err, true, o.staging.handOver()
+	c.result, c.err, c.unheard, c.chunks = nil, err, true, o.ordinary.handOver()
 	return err
 }
 
@@ -122,13 +122,14 @@ func (o *operation) commit(seq uint64, err error, wait bool) {
 		if !o.awaited {
 			c.period = q.period
 		}
-		c.chunks = o.staging.handOver()
+		c.chunks = o.ordinary.handOver()
 		if !o.unsettled {
 			o.turn.endLocked()
 		}
 	}
 	mu.Unlock()
-	if wait || q.device.info.FindsFaults || o.timing != nil || seq-q.fenced >= fenceEvery {
+	needsOwnEvent := wait || q.device.info.FindsFaults || o.timing != nil
+	if needsOwnEvent || seq-q.fenced >= fenceEvery {
 		q.recordFence(o.timing, o.disarm)
 	}
 }

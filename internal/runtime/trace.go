@@ -69,7 +69,8 @@ func source(pos *ir.Pos) string {
 
 func (q *Queue) traceCompile(k *kernel, name string, start time.Time) {
 	if q.track.Track != nil {
-		q.track.Add(trace.Span{Kind: trace.Compile, Kernel: cmp.Or(name, k.Name), Source: source(k.Pos), Start: start, Length: time.Since(start)})
+		q.track.Add(trace.Span{Kind: trace.Compile, Kernel: cmp.Or(name, k.Name),
+			Source: source(k.Pos), Start: start, Length: time.Since(start)})
 	}
 }
 
@@ -134,7 +135,8 @@ func (q *Queue) traceKernel(f *fence) {
 	t.clock.Lock()
 	defer t.clock.Unlock()
 	launch := f.timing
-	if f.timing = nil; launch == nil || launch.start == nil {
+	f.timing = nil
+	if launch == nil || launch.start == nil {
 		return
 	}
 	spent := launch.start
@@ -147,6 +149,7 @@ func (q *Queue) traceKernel(f *fence) {
 	if gapErr == nil && err == nil {
 		// The anchor moves along, since drivers measure long times coarsely.
 		spent, t.anchor, t.anchorAt = t.anchor, launch.start, t.anchorAt.Add(gap)
-		t.Add(trace.Span{Kind: trace.Kernel, Kernel: launch.name, Source: source(launch.pos), Start: t.anchorAt, Length: length})
+		t.Add(trace.Span{Kind: trace.Kernel, Kernel: launch.name, Source: source(launch.pos),
+			Start: t.anchorAt, Length: length})
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 // transfer moves pieces through pinned staging memory, and returns when they
 // have arrived. It uses streams of its own, so it overlaps the queues' kernels.
-// One core cannot fill the bus, so several lanes work at once, and each fills
+// One core cannot fill the bus, so several workers work at once, and each fills
 // one staging chunk while the device drains another.
 type transfer struct {
 	device   *Device
@@ -26,7 +26,7 @@ type transfer struct {
 }
 
 const (
-	mostLanes     = 16
+	mostWorkers   = 16
 	smallestBatch = 256 << 10
 	largestBatch  = 2 << 20
 )
@@ -76,12 +76,12 @@ func (t *transfer) run() error {
 	if len(t.pieces) == 0 {
 		return nil
 	}
-	// Guarding a buffer's bytes about doubles a lane's work.
-	lanes, batchesPerLane := mostLanes/2, 2
+	// Guarding a buffer's bytes about doubles a worker's work.
+	workers, batchesPerWorker := mostWorkers/2, 2
 	if t.pieces[0].block != nil {
-		lanes, batchesPerLane = mostLanes, 1
+		workers, batchesPerWorker = mostWorkers, 1
 	}
-	size := min(max(sizeClass(t.bytes()/int64(2*lanes)), smallestBatch), largestBatch)
+	size := min(max(sizeClass(t.bytes()/int64(2*workers)), smallestBatch), largestBatch)
 	batches := t.cut(size)
 	t.batches = batches
 	var taken atomic.Int64
@@ -91,16 +91,16 @@ func (t *transfer) run() error {
 		}
 		return nil
 	}
-	lanes = min(lanes, goruntime.GOMAXPROCS(0), (len(batches)+batchesPerLane-1)/batchesPerLane)
+	workers = min(workers, goruntime.GOMAXPROCS(0), (len(batches)+batchesPerWorker-1)/batchesPerWorker)
 	if slices.ContainsFunc(t.pieces, func(p piece) bool { return p.fields != nil }) {
-		lanes = 1 // such pieces may overlap
+		workers = 1 // such pieces may overlap
 	}
-	errs := make([]error, lanes)
+	errs := make([]error, workers)
 	var others sync.WaitGroup
-	for i := 1; i < lanes; i++ {
-		others.Go(func() { errs[i] = t.lane(size, next) })
+	for i := 1; i < workers; i++ {
+		others.Go(func() { errs[i] = t.work(size, next) })
 	}
-	errs[0] = t.lane(size, next)
+	errs[0] = t.work(size, next)
 	others.Wait()
 	return cmp.Or(errs...)
 }
@@ -122,7 +122,8 @@ func (t *transfer) cut(size int64) []batch {
 			if n := len(b.runs); n > 0 {
 				last := b.runs[n-1]
 				joins = p.padded && last.addr <= addr && addr <= last.addr+uint64(last.bytes)+widestGap
-				if at += roundUp(last.at+last.bytes, congruence); joins {
+				at += roundUp(last.at+last.bytes, congruence)
+				if joins {
 					at = last.at + int64(addr-last.addr)
 				}
 			}
@@ -146,12 +147,12 @@ func (t *transfer) cut(size int64) []batch {
 
 // slot is a staging chunk, and the batch that is on its way through it.
 type slot struct {
-	stage chunk
-	batch *batch
-	event plugin.Event
+	staging chunk
+	batch   *batch
+	event   plugin.Event
 }
 
-func (t *transfer) lane(size int64, next func() *batch) error {
+func (t *transfer) work(size int64, next func() *batch) error {
 	stream, err := t.device.takeStream()
 	if err != nil {
 		return err
@@ -170,8 +171,8 @@ func (t *transfer) lane(size int64, next func() *batch) error {
 		if err = ended(t.ctx); err != nil {
 			break
 		}
-		if s.stage.slab == nil {
-			if s.stage, err = t.device.allocUnless(t.ctx, plugin.HostMemory, size); err != nil {
+		if s.staging.slab == nil {
+			if s.staging, err = t.device.allocUnless(t.ctx, plugin.HostMemory, size); err != nil {
 				break
 			}
 		}
@@ -179,7 +180,7 @@ func (t *transfer) lane(size int64, next func() *batch) error {
 	}
 	for i := range slots {
 		err = t.land(&slots[i], err)
-		slots[i].stage.free()
+		slots[i].staging.free()
 	}
 	return err
 }
@@ -188,7 +189,7 @@ func (t *transfer) send(stream plugin.Stream, s *slot, b *batch) (err error) {
 	if t.toDevice {
 		err = touch(func() {
 			for _, p := range b.parts {
-				p.piece.pack(unsafe.Add(s.stage.host, p.at), p.extent, t.patches)
+				p.piece.pack(unsafe.Add(s.staging.host, p.at), p.extent, t.patches)
 			}
 			b.handled = true
 		})
@@ -197,10 +198,11 @@ func (t *transfer) send(stream plugin.Stream, s *slot, b *batch) (err error) {
 		}
 	}
 	for _, r := range b.runs {
-		if stage := unsafe.Add(s.stage.host, r.at); t.toDevice {
-			err = stream.ToDevice(r.addr, stage, r.bytes)
+		staging := unsafe.Add(s.staging.host, r.at)
+		if t.toDevice {
+			err = stream.ToDevice(r.addr, staging, r.bytes)
 		} else {
-			err = stream.ToHost(stage, r.addr, r.bytes)
+			err = stream.ToHost(staging, r.addr, r.bytes)
 		}
 		if err != nil {
 			err = t.device.Failed("copy", err)
@@ -211,7 +213,7 @@ func (t *transfer) send(stream plugin.Stream, s *slot, b *batch) (err error) {
 	return err
 }
 
-// land waits for a slot's batch, and completes it unless the lane has failed.
+// land waits for a slot's batch, and completes it unless the worker has failed.
 func (t *transfer) land(s *slot, failed error) error {
 	b := s.batch
 	if b == nil {
@@ -227,7 +229,7 @@ func (t *transfer) land(s *slot, failed error) error {
 	}
 	return touch(func() {
 		for _, p := range b.parts {
-			p.piece.unpack(unsafe.Add(s.stage.host, p.at), p.extent)
+			p.piece.unpack(unsafe.Add(s.staging.host, p.at), p.extent)
 		}
 		b.handled = true
 	})

@@ -11,7 +11,7 @@ import (
 // ErrBusy is the error of a call that conflicts with a View or Update in progress.
 var ErrBusy = errors.New("sickle: the memory is busy in a View or Update")
 
-// turn is a call's claim on host addresses. Calls whose turns conflict run in
+// turn is a call's right to some host addresses. Calls whose turns conflict run in
 // the order in which they arrived.
 type turn struct {
 	reads, writes set
@@ -88,10 +88,11 @@ func (t *turn) takeUnless(ctx context.Context) error {
 
 func (t *turn) blocked() (blocked bool, err error) {
 	for _, earlier := range turns {
+		passes := earlier.lent && t.passesLent && earlier.buffer != t.buffer
 		switch {
 		case earlier == t:
 			return blocked, nil
-		case earlier.lent && t.passesLent && earlier.buffer != t.buffer || !t.conflicts(earlier):
+		case passes || !t.conflicts(earlier):
 		case earlier.lent:
 			return false, ErrBusy
 		default:

@@ -58,7 +58,8 @@ func (o object) codeObject() (Image, error) {
 func (m *Image) addMetadata(root node) {
 	_, m.Arch, _ = strings.Cut(root.get("amdhsa.target").text, "--")
 	for _, kernel := range root.get("amdhsa.kernels").items {
-		k := plugin.KernelInfo{Name: kernel.get(".name").text, Params: []plugin.Param{}, LocalBytes: kernel.get(".group_segment_fixed_size").number}
+		k := plugin.KernelInfo{Name: kernel.get(".name").text, Params: []plugin.Param{},
+			LocalBytes: kernel.get(".group_segment_fixed_size").number}
 		if size := kernel.get(".reqd_workgroup_size").items; len(size) == 3 {
 			k.GroupSize = [3]int{size[0].number, size[1].number, size[2].number}
 		}

@@ -87,7 +87,8 @@ func readSPIRV(data []byte) (Image, error) {
 	return m, err
 }
 
-var spirvKinds = [...]plugin.ArgKind{spirv.Value: plugin.ValueArg, spirv.GlobalPointer: plugin.AddressArg, spirv.LocalPointer: plugin.LocalArg}
+var spirvKinds = [...]plugin.ArgKind{spirv.Value: plugin.ValueArg, spirv.GlobalPointer: plugin.AddressArg,
+	spirv.LocalPointer: plugin.LocalArg}
 
 // packed is an image as a container or a descriptor lists it.
 type packed struct {
@@ -145,7 +146,8 @@ func Usable(images []Image, formats []plugin.Format, arch string) []Image {
 	slices.SortStableFunc(images, func(a, b Image) int {
 		smA, _ := parseSM(a.Arch)
 		smB, _ := parseSM(b.Arch)
-		return cmp.Or(slices.Index(formats, a.Format)-slices.Index(formats, b.Format), smB-smA, b.specificity()-a.specificity())
+		return cmp.Or(slices.Index(formats, a.Format)-slices.Index(formats, b.Format),
+			smB-smA, b.specificity()-a.specificity())
 	})
 	return images
 }

@@ -24,7 +24,8 @@ func readELF(data []byte) (Image, error) {
 		return Image{}, fmt.Errorf("truncated or corrupt ELF file of %d bytes: %w", len(data), err)
 	}
 	for _, s := range f.Sections {
-		if _, err := part(data, "section "+s.Name, s.Offset, s.FileSize); err != nil && s.Type != elf.SHT_NOBITS && s.Type < elf.SHT_LOPROC {
+		isInFile := s.Type != elf.SHT_NOBITS && s.Type < elf.SHT_LOPROC
+		if _, err := part(data, "section "+s.Name, s.Offset, s.FileSize); err != nil && isInFile {
 			return Image{}, err
 		}
 	}

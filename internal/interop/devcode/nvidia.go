@@ -130,7 +130,8 @@ func readFatbin(data []byte) (Image, error) {
 		if err != nil {
 			return Image{}, err
 		}
-		if at += uint64(len(code)); m.Kernels == nil && !bytes.HasPrefix(code, []byte(fatbinMagic)) {
+		at += uint64(len(code))
+		if m.Kernels == nil && !bytes.HasPrefix(code, []byte(fatbinMagic)) {
 			if inner, err := ReadImage(code); err == nil {
 				m.Kernels = inner.Kernels
 			}

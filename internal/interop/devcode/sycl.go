@@ -47,7 +47,8 @@ type span[T any] struct {
 
 func (s span[T]) slice() ([]T, bool) {
 	begin, size := uintptr(unsafe.Pointer(s.begin)), unsafe.Sizeof(*s.begin)
-	if s.end < begin || (s.end-begin)%size != 0 || s.begin == nil && s.end != 0 {
+	isWhole := begin <= s.end && (s.end-begin)%size == 0
+	if !isWhole || s.begin == nil && s.end != 0 {
 		return nil, false
 	}
 	return unsafe.Slice(s.begin, (s.end-begin)/size), true
@@ -71,7 +72,8 @@ func ReadSYCL(descriptor unsafe.Pointer) ([]Image, error) {
 		if !codeOK || !entriesOK {
 			return nil, fmt.Errorf("SYCL image %d: the bounds of its code or its entries are corrupt", i)
 		}
-		p := packed{code: bytes.Clone(code), compileOptions: cstring.Text(m.compileOptions), linkOptions: cstring.Text(m.linkOptions)}
+		p := packed{code: bytes.Clone(code), compileOptions: cstring.Text(m.compileOptions),
+			linkOptions: cstring.Text(m.linkOptions)}
 		for _, e := range entries {
 			p.names = append(p.names, cstring.Text(e.name))
 		}

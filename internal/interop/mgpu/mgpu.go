@@ -39,7 +39,8 @@ func Open() (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runtime{device: interop.(plugin.Device), interop: interop, streams: map[*Stream]bool{}, allocations: map[uint64]plugin.Memory{}}
+	r := &Runtime{device: interop.(plugin.Device), interop: interop, streams: map[*Stream]bool{},
+		allocations: map[uint64]plugin.Memory{}}
 	r.null, err = r.NewStream()
 	return r, err
 }

@@ -122,7 +122,8 @@ func (d *device) Alloc(kind plugin.MemoryKind, bytes int64) (plugin.Memory, erro
 		addr, err = d.allocManaged(bytes)
 		host = addr
 	case plugin.HostMemory:
-		if err = d.call(cu.hostAlloc, uintptr(unsafe.Pointer(&host)), uintptr(bytes), hostAllocPortable|hostAllocDeviceMap); err != nil {
+		if err = d.call(cu.hostAlloc, uintptr(unsafe.Pointer(&host)), uintptr(bytes),
+			hostAllocPortable|hostAllocDeviceMap); err != nil {
 			break
 		}
 		if err = d.call(cu.hostAddress, uintptr(unsafe.Pointer(&addr)), host, 0); err != nil {

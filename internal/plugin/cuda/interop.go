@@ -100,7 +100,8 @@ func (f *function) Info() plugin.KernelInfo {
 	// The driver gives no count, but refuses the first index past the last.
 	for params := []plugin.Param{}; ; {
 		var offset, size int
-		if err := f.device.call(cu.funcParam, f.handle, uintptr(len(params)), uintptr(unsafe.Pointer(&offset)), uintptr(unsafe.Pointer(&size))); err != nil {
+		if err := f.device.call(cu.funcParam, f.handle, uintptr(len(params)), uintptr(unsafe.Pointer(&offset)),
+			uintptr(unsafe.Pointer(&size))); err != nil {
 			if failed, ok := errors.AsType[*driverError](err); ok && failed.code == errInvalidValue {
 				info.Params = params
 			}

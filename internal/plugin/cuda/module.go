@@ -67,7 +67,8 @@ const defaultLocalBytes = 48 << 10
 
 func (m *module) function(name string) (*function, error) {
 	var handle uintptr
-	if err := m.device.call(cu.moduleFunction, uintptr(unsafe.Pointer(&handle)), m.handle, uintptr(unsafe.Pointer(dynlib.CString(name)))); err != nil {
+	if err := m.device.call(cu.moduleFunction, uintptr(unsafe.Pointer(&handle)), m.handle,
+		uintptr(unsafe.Pointer(dynlib.CString(name)))); err != nil {
 		return nil, fmt.Errorf("%w, for %q", err, name)
 	}
 	return m.device.newFunction(handle)

@@ -51,7 +51,8 @@ func (c *compiler) call(p dynlib.Proc, args ...uintptr) error {
 }
 
 // exactOptions keep float arithmetic as Go defines it.
-var exactOptions = []string{"-O3", "-ffp-contract=off", "-fno-gpu-flush-denormals-to-zero", "-fhip-fp32-correctly-rounded-divide-sqrt"}
+var exactOptions = []string{"-O3", "-ffp-contract=off", "-fno-gpu-flush-denormals-to-zero",
+	"-fhip-fp32-correctly-rounded-divide-sqrt"}
 
 // build returns a code object for the architecture.
 func (c *compiler) build(source []byte, arch string, options []string) ([]byte, error) {

@@ -56,7 +56,8 @@ func (d *device) describe(v version) error {
 		return err
 	}
 	if d.arch == "" || wavefront != 32 && wavefront != 64 {
-		return fmt.Errorf("%s is not a known kind of AMD GPU: architecture %q, wavefronts of %d", d.info.Name, d.arch, wavefront)
+		return fmt.Errorf("%s is not a known kind of AMD GPU: architecture %q, wavefronts of %d",
+			d.info.Name, d.arch, wavefront)
 	}
 	return nil
 }
@@ -72,7 +73,8 @@ func (d *device) Alloc(kind plugin.MemoryKind, bytes int64) (plugin.Memory, erro
 			}
 		}
 	case plugin.HostMemory:
-		if err = d.call(api.hostMalloc, uintptr(unsafe.Pointer(&m.Host)), uintptr(m.Bytes), hostMallocMapped|hostMallocCoherent); err == nil {
+		if err = d.call(api.hostMalloc, uintptr(unsafe.Pointer(&m.Host)), uintptr(m.Bytes),
+			hostMallocMapped|hostMallocCoherent); err == nil {
 			if err = d.call(api.hostGetDevicePointer, uintptr(unsafe.Pointer(&m.Addr)), uintptr(m.Host), 0); err != nil {
 				err = errors.Join(err, d.Free(m))
 			}

@@ -51,7 +51,8 @@ func (s *stream) LaunchForeign(k plugin.ForeignKernel, l *plugin.ForeignLaunch) 
 		pointers[i] = l.Args[i].Pointer()
 	}
 	return s.call(api.moduleLaunchKernel, k.Handle(),
-		uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2]), uintptr(l.GroupSize[0]), uintptr(l.GroupSize[1]), uintptr(l.GroupSize[2]),
+		uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2]), uintptr(l.GroupSize[0]),
+		uintptr(l.GroupSize[1]), uintptr(l.GroupSize[2]),
 		uintptr(l.LocalBytes), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(pointers))), 0)
 }
 

@@ -30,7 +30,8 @@ func (d *device) loadModule(code []byte) (*module, error) {
 
 func (m *module) function(name string) (f function, err error) {
 	defer dynlib.GuardSignals()()
-	if err := m.device.call(api.moduleGetFunction, uintptr(unsafe.Pointer(&f)), m.handle, uintptr(unsafe.Pointer(dynlib.CString(name)))); err != nil {
+	if err := m.device.call(api.moduleGetFunction, uintptr(unsafe.Pointer(&f)), m.handle,
+		uintptr(unsafe.Pointer(dynlib.CString(name)))); err != nil {
 		return 0, fmt.Errorf("%w, for %q", err, name)
 	}
 	return f, nil

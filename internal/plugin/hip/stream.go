@@ -39,7 +39,8 @@ func (s *stream) Launch(loaded plugin.Kernel, l *plugin.Launch) error {
 		s.pointers = append(s.pointers, &s.words[i])
 	}
 	return s.quick(api.moduleLaunchKernel, k.entry.Handle(),
-		uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2]), uintptr(k.size[0]), uintptr(k.size[1]), uintptr(k.size[2]),
+		uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2]),
+		uintptr(k.size[0]), uintptr(k.size[1]), uintptr(k.size[2]),
 		uintptr(l.LocalBytes+legalize.ReservedLocalBytes), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(s.pointers))), 0)
 }
 
@@ -51,7 +52,8 @@ func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
 	var word [4]byte
 	copy(word[:], pattern)
 	memset := [...]dynlib.Proc{1: api.memsetD8Async, 2: api.memsetD16Async, 4: api.memsetD32Async}[len(pattern)]
-	return s.quick(memset, uintptr(dst), uintptr(binary.LittleEndian.Uint32(word[:])), uintptr(bytes)/uintptr(len(pattern)), s.handle)
+	return s.quick(memset, uintptr(dst), uintptr(binary.LittleEndian.Uint32(word[:])),
+		uintptr(bytes)/uintptr(len(pattern)), s.handle)
 }
 
 func (s *stream) Record(timed bool) (plugin.Event, error) {

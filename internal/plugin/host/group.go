@@ -176,7 +176,8 @@ func (m *meeting) arrive(barrier uintptr) {
 	}
 	m.mu.Unlock()
 	// Taking the lock again here would order this item after faster ones.
-	if <-r.over; r.broken {
+	<-r.over
+	if r.broken {
 		panic(diverged)
 	}
 }

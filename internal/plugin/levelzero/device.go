@@ -30,7 +30,8 @@ func newDevice(owner *driver, handle uintptr) *device {
 	d := &device{driver: owner, handle: handle}
 	d.events.device = d
 	d.start = sync.OnceValue(func() error {
-		return call(ze.contextCreate, owner.handle, uintptr(unsafe.Pointer(&contextDesc{stype: structureTypeContextDesc})), uintptr(unsafe.Pointer(&d.context)))
+		return call(ze.contextCreate, owner.handle,
+			uintptr(unsafe.Pointer(&contextDesc{stype: structureTypeContextDesc})), uintptr(unsafe.Pointer(&d.context)))
 	})
 	return d
 }
@@ -39,7 +40,8 @@ func (d *device) Info() *plugin.Info { return &d.info }
 
 func (d *device) Alloc(kind plugin.MemoryKind, bytes int64) (plugin.Memory, error) {
 	if kind != plugin.HostMemory && bytes > d.info.MemoryBytes {
-		return plugin.Memory{}, fmt.Errorf("level_zero: %d bytes asked for, of %d: %w", bytes, d.info.MemoryBytes, plugin.ErrOutOfMemory)
+		return plugin.Memory{}, fmt.Errorf("level_zero: %d bytes asked for, of %d: %w",
+			bytes, d.info.MemoryBytes, plugin.ErrOutOfMemory)
 	}
 	m := plugin.Memory{Kind: kind, Bytes: max(bytes, 1)}
 	addr, err := d.allocate(kind, uintptr(m.Bytes))
@@ -70,18 +72,22 @@ func (d *device) allocate(kind plugin.MemoryKind, bytes uintptr) (addr uintptr, 
 	}
 	var large *relaxedAllocationLimitsExpDesc
 	if uint64(bytes) > d.properties.maxMemAllocSize && d.driver.has(relaxedLimitsExtension) {
-		large = &relaxedAllocationLimitsExpDesc{stype: structureTypeRelaxedAllocationLimitsExpDesc, flags: relaxedAllocationLimitsExpFlagMaxSize}
+		large = &relaxedAllocationLimitsExpDesc{stype: structureTypeRelaxedAllocationLimitsExpDesc,
+			flags: relaxedAllocationLimitsExpFlagMaxSize}
 	}
 	onDevice := &deviceMemAllocDesc{stype: structureTypeDeviceMemAllocDesc, pNext: large}
 	onHost := &hostMemAllocDesc{stype: structureTypeHostMemAllocDesc}
 	switch kind {
 	case plugin.DeviceMemory:
-		err = call(ze.memAllocDevice, d.context, uintptr(unsafe.Pointer(onDevice)), bytes, alignment, d.handle, uintptr(unsafe.Pointer(&addr)))
+		err = call(ze.memAllocDevice, d.context, uintptr(unsafe.Pointer(onDevice)), bytes,
+			alignment, d.handle, uintptr(unsafe.Pointer(&addr)))
 	case plugin.HostMemory:
 		onHost.pNext = large
-		err = call(ze.memAllocHost, d.context, uintptr(unsafe.Pointer(onHost)), bytes, alignment, uintptr(unsafe.Pointer(&addr)))
+		err = call(ze.memAllocHost, d.context, uintptr(unsafe.Pointer(onHost)),
+			bytes, alignment, uintptr(unsafe.Pointer(&addr)))
 	case plugin.SharedMemory:
-		err = call(ze.memAllocShared, d.context, uintptr(unsafe.Pointer(onDevice)), uintptr(unsafe.Pointer(onHost)), bytes, alignment, d.handle, uintptr(unsafe.Pointer(&addr)))
+		err = call(ze.memAllocShared, d.context, uintptr(unsafe.Pointer(onDevice)), uintptr(unsafe.Pointer(onHost)),
+			bytes, alignment, d.handle, uintptr(unsafe.Pointer(&addr)))
 	}
 	return addr, err
 }

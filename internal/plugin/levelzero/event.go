@@ -127,7 +127,8 @@ func (p *eventPool) grow() error {
 	d := p.device
 	var pool uintptr
 	desc := &eventPoolDesc{stype: structureTypeEventPoolDesc, flags: eventPoolFlagHostVisible, count: eventsPerPool}
-	if err := call(ze.eventPoolCreate, d.context, uintptr(unsafe.Pointer(desc)), 1, uintptr(unsafe.Pointer(&d.handle)), uintptr(unsafe.Pointer(&pool))); err != nil {
+	if err := call(ze.eventPoolCreate, d.context, uintptr(unsafe.Pointer(desc)), 1, uintptr(unsafe.Pointer(&d.handle)),
+		uintptr(unsafe.Pointer(&pool))); err != nil {
 		return err
 	}
 	memory, err := d.allocate(plugin.HostMemory, 8*eventsPerPool)
@@ -137,7 +138,8 @@ func (p *eventPool) grow() error {
 	timestamps := (*[eventsPerPool]uint64)(dynlib.Pointer(memory))
 	for i := range timestamps {
 		e := &event{pool: p, timestamp: &timestamps[i]}
-		desc := &eventDesc{stype: structureTypeEventDesc, index: uint32(i), signal: eventScopeFlagHost, wait: eventScopeFlagHost}
+		desc := &eventDesc{stype: structureTypeEventDesc, index: uint32(i),
+			signal: eventScopeFlagHost, wait: eventScopeFlagHost}
 		if err := call(ze.eventCreate, pool, uintptr(unsafe.Pointer(desc)), uintptr(unsafe.Pointer(&e.handle))); err != nil {
 			return err
 		}

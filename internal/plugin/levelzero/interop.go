@@ -88,7 +88,8 @@ func (d *device) AdoptMemory(addr uint64, bytes int64) (func(), error) {
 func (s *stream) LaunchForeign(loaded plugin.ForeignKernel, l *plugin.ForeignLaunch) (err error) {
 	hasOffsets := s.driver.has(globalOffsetExtension)
 	if l.Offset != [3]int{} && (!hasOffsets || slices.Max(l.Offset[:]) > math.MaxUint32) {
-		return fmt.Errorf("level_zero: an offset needs %s, and must fit 32 bits: %w", globalOffsetExtension, errors.ErrUnsupported)
+		return fmt.Errorf("level_zero: an offset needs %s, and must fit 32 bits: %w",
+			globalOffsetExtension, errors.ErrUnsupported)
 	}
 	k := loaded.(*foreignKernel)
 	k.mu.Lock()
@@ -96,7 +97,8 @@ func (s *stream) LaunchForeign(loaded plugin.ForeignKernel, l *plugin.ForeignLau
 	for i, a := range l.Args {
 		switch {
 		case a.Kind == plugin.ValueArg:
-			err = call(ze.kernelSetArgumentValue, k.handle, uintptr(i), uintptr(len(a.Value)), uintptr(unsafe.Pointer(&a.Value[0])))
+			err = call(ze.kernelSetArgumentValue, k.handle, uintptr(i),
+				uintptr(len(a.Value)), uintptr(unsafe.Pointer(&a.Value[0])))
 		case a.Kind == plugin.LocalArg:
 			err = k.setLocal(i, int(a.Word))
 		case a.Word == 0: // a null pointer is passed as no value

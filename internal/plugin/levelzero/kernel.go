@@ -26,7 +26,8 @@ func (d *device) module(code []byte, format uint32, options string) (module uint
 		inputSize: uintptr(len(code)), pInputModule: &code[0], pBuildFlags: dynlib.CString(options),
 	}
 	var log uintptr
-	err = call(ze.moduleCreate, d.context, d.handle, uintptr(unsafe.Pointer(desc)), uintptr(unsafe.Pointer(&module)), uintptr(unsafe.Pointer(&log)))
+	err = call(ze.moduleCreate, d.context, d.handle, uintptr(unsafe.Pointer(desc)),
+		uintptr(unsafe.Pointer(&module)), uintptr(unsafe.Pointer(&log)))
 	if log == 0 {
 		return module, err
 	}
@@ -109,14 +110,16 @@ func (k *kernel) setUp() error {
 	k.properties.stype = structureTypeKernelProperties
 	return errors.Join(
 		call(ze.kernelGetProperties, k.handle, uintptr(unsafe.Pointer(&k.properties))),
-		quick(ze.kernelSetIndirectAccess, k.handle, kernelIndirectAccessFlagHost|kernelIndirectAccessFlagDevice|kernelIndirectAccessFlagShared),
+		quick(ze.kernelSetIndirectAccess, k.handle,
+			kernelIndirectAccessFlagHost|kernelIndirectAccessFlagDevice|kernelIndirectAccessFlagShared),
 	)
 }
 
 func (k *kernel) Close() error { return quick(ze.kernelDestroy, k.handle) }
 
 func (k *kernel) requiredSize() [3]int {
-	return [3]int{int(k.properties.requiredGroupSizeX), int(k.properties.requiredGroupSizeY), int(k.properties.requiredGroupSizeZ)}
+	return [3]int{int(k.properties.requiredGroupSizeX), int(k.properties.requiredGroupSizeY),
+		int(k.properties.requiredGroupSizeZ)}
 }
 
 // setWord passes the low bytes of word.
@@ -139,7 +142,8 @@ func (k *kernel) setShape(groups, size, offset [3]int) error {
 		k.size = size
 	}
 	if offset != k.offset {
-		if err := quick(ze.kernelSetGlobalOffset, k.handle, uintptr(offset[0]), uintptr(offset[1]), uintptr(offset[2])); err != nil {
+		if err := quick(ze.kernelSetGlobalOffset, k.handle, uintptr(offset[0]),
+			uintptr(offset[1]), uintptr(offset[2])); err != nil {
 			return err
 		}
 		k.offset = offset

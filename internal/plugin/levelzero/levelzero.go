@@ -85,8 +85,10 @@ func (d *device) describe() error {
 	compute := deviceComputeProperties{stype: structureTypeDeviceComputeProperties}
 	module := deviceModuleProperties{stype: structureTypeDeviceModuleProperties}
 	access := deviceMemoryAccessProperties{stype: structureTypeDeviceMemoryAccessProperties}
-	memories, memoriesErr := list(ze.deviceGetMemoryProperties, deviceMemoryProperties{stype: structureTypeDeviceMemoryProperties}, d.handle)
-	groups, groupsErr := list(ze.deviceGetQueueGroupProperties, commandQueueGroupProperties{stype: structureTypeCommandQueueGroupProperties}, d.handle)
+	memories, memoriesErr := list(ze.deviceGetMemoryProperties,
+		deviceMemoryProperties{stype: structureTypeDeviceMemoryProperties}, d.handle)
+	groups, groupsErr := list(ze.deviceGetQueueGroupProperties,
+		commandQueueGroupProperties{stype: structureTypeCommandQueueGroupProperties}, d.handle)
 	if err := errors.Join(memoriesErr, groupsErr,
 		call(ze.deviceGetProperties, d.handle, uintptr(unsafe.Pointer(&d.properties))),
 		call(ze.deviceGetComputeProperties, d.handle, uintptr(unsafe.Pointer(&compute))),

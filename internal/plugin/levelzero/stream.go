@@ -26,8 +26,10 @@ func (d *device) NewStream() (plugin.Stream, error) {
 	defer dynlib.GuardSignals()()
 	s := &stream{device: d}
 	s.UnifiedCopy = s.Copy
-	desc := &commandQueueDesc{stype: structureTypeCommandQueueDesc, ordinal: uint32(d.queueGroup), mode: commandQueueModeAsynchronous}
-	if err := call(ze.listCreateImmediate, d.context, d.handle, uintptr(unsafe.Pointer(desc)), uintptr(unsafe.Pointer(&s.list))); err != nil {
+	desc := &commandQueueDesc{stype: structureTypeCommandQueueDesc, ordinal: uint32(d.queueGroup),
+		mode: commandQueueModeAsynchronous}
+	if err := call(ze.listCreateImmediate, d.context, d.handle, uintptr(unsafe.Pointer(desc)),
+		uintptr(unsafe.Pointer(&s.list))); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -91,7 +93,8 @@ func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
 	if err := s.next(); err != nil {
 		return err
 	}
-	return call(ze.appendFill, s.list, uintptr(dst), uintptr(unsafe.Pointer(&pattern[0])), uintptr(len(pattern)), uintptr(bytes), 0, 0, 0)
+	return call(ze.appendFill, s.list, uintptr(dst), uintptr(unsafe.Pointer(&pattern[0])),
+		uintptr(len(pattern)), uintptr(bytes), 0, 0, 0)
 }
 
 func (s *stream) Record(timed bool) (plugin.Event, error) {

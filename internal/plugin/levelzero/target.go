@@ -25,7 +25,8 @@ func (d *device) chooseTarget(compute *deviceComputeProperties, module *deviceMo
 		d.options += " -ze-opt-greater-than-4GB-buffer-required"
 	}
 	sizes := compute.subGroupSizes[:min(len(compute.subGroupSizes), int(compute.numSubGroupSizes))]
-	if d.properties.vendorId == intelVendorID && module.spirvVersionSupported >= spirv11 && slices.Contains(sizes, spirv.IntelSubGroupSize) {
+	if d.properties.vendorId == intelVendorID && module.spirvVersionSupported >= spirv11 &&
+		slices.Contains(sizes, spirv.IntelSubGroupSize) {
 		opts.SubGroupSize = spirv.IntelSubGroupSize
 	}
 	t := spirv.New(opts)

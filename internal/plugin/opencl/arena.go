@@ -50,7 +50,8 @@ func (a *arena) grow(need uint64) error {
 		return err
 	}
 	if len(a.taken) > 0 {
-		if err := quick(cl.enqueueCopyBuffer, a.queue, a.buffer, buffer, 0, 0, uintptr(a.taken[len(a.taken)-1].end), 0, 0, 0); err != nil {
+		if err := quick(cl.enqueueCopyBuffer, a.queue, a.buffer, buffer, 0, 0,
+			uintptr(a.taken[len(a.taken)-1].end), 0, 0, 0); err != nil {
 			return errors.Join(err, quick(cl.releaseMemObject, buffer))
 		}
 	}
@@ -84,7 +85,8 @@ func (a *arena) copy(queue uintptr, dst, src uint64, bytes int64) error {
 }
 
 func (a *arena) fill(queue uintptr, dst uint64, pattern []byte, bytes int64) error {
-	return call(cl.enqueueFillBuffer, queue, a.buffer, uintptr(unsafe.Pointer(&pattern[0])), uintptr(len(pattern)), uintptr(dst), uintptr(bytes), 0, 0, 0)
+	return call(cl.enqueueFillBuffer, queue, a.buffer, uintptr(unsafe.Pointer(&pattern[0])),
+		uintptr(len(pattern)), uintptr(dst), uintptr(bytes), 0, 0, 0)
 }
 
 // expose passes the buffer after the kernel's own parameters.

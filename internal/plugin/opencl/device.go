@@ -58,7 +58,8 @@ func newDevice(id uintptr) *device {
 			d.heap = &arena{context: d.context, queue: d.queue, limit: uint64(d.info.MemoryBytes)}
 		} else {
 			// NVIDIA keeps SVM on the device anyway, and spends microseconds a launch on each allocation announced.
-			d.heap = &svmHeap{context: d.context, unannounced: d.svm&deviceSVMFineGrainSystem != 0 || d.platform == "NVIDIA CUDA"}
+			unannounced := d.svm&deviceSVMFineGrainSystem != 0 || d.platform == "NVIDIA CUDA"
+			d.heap = &svmHeap{context: d.context, unannounced: unannounced}
 		}
 		return nil
 	})
@@ -86,7 +87,8 @@ func (d *device) Alloc(kind plugin.MemoryKind, bytes int64) (plugin.Memory, erro
 	defer d.mu.Unlock()
 	// Drivers allocate lazily, and would fail only at a later launch.
 	if bytes > d.info.MemoryBytes-d.used {
-		return plugin.Memory{}, fmt.Errorf("opencl: %d bytes asked for, %d left: %w", bytes, d.info.MemoryBytes-d.used, plugin.ErrOutOfMemory)
+		return plugin.Memory{}, fmt.Errorf("opencl: %d bytes asked for, %d left: %w",
+			bytes, d.info.MemoryBytes-d.used, plugin.ErrOutOfMemory)
 	}
 	m := plugin.Memory{Kind: kind, Bytes: max(bytes, 1)}
 	shared := kind != plugin.DeviceMemory && d.fineGrained()

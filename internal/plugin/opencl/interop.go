@@ -21,7 +21,8 @@ func (d *device) Takes() ([]plugin.Format, string) {
 // startInterop refuses a device on which memory has no address that foreign code could use.
 func (d *device) startInterop() error {
 	if d.usesArena() {
-		return fmt.Errorf("opencl: foreign code needs shared virtual memory, which %s lacks: %w", d.info.Name, errors.ErrUnsupported)
+		return fmt.Errorf("opencl: foreign code needs shared virtual memory, which %s lacks: %w",
+			d.info.Name, errors.ErrUnsupported)
 	}
 	return d.start()
 }
@@ -96,10 +97,12 @@ func (k *foreignKernel) Info() plugin.KernelInfo {
 	defer dynlib.GuardSignals()()
 	info := plugin.KernelInfo{GroupSize: k.required, Params: make([]plugin.Param, len(k.args))}
 	info.Name, _ = text(cl.getKernelInfo, k.handle, kernelFunctionName)
-	_ = call(cl.getKernelWorkGroupInfo, k.handle, k.device.id, kernelLocalMemSize, 8, uintptr(unsafe.Pointer(&info.LocalBytes)), 0)
+	_ = call(cl.getKernelWorkGroupInfo, k.handle, k.device.id, kernelLocalMemSize,
+		8, uintptr(unsafe.Pointer(&info.LocalBytes)), 0)
 	for i := range info.Params {
 		var space uint64
-		if call(cl.getKernelArgInfo, k.handle, uintptr(i), kernelArgAddressQualifier, 4, uintptr(unsafe.Pointer(&space)), 0) == nil {
+		if call(cl.getKernelArgInfo, k.handle, uintptr(i), kernelArgAddressQualifier,
+			4, uintptr(unsafe.Pointer(&space)), 0) == nil {
 			info.Params[i].Kind = argKinds[space]
 		}
 	}

@@ -34,7 +34,8 @@ func (d *device) program(code []byte, f form, options string) (program uintptr, 
 		program, err = create(cl.createProgramWithBinary, d.context, 1, uintptr(unsafe.Pointer(&d.id)),
 			uintptr(unsafe.Pointer(&size)), uintptr(unsafe.Pointer(&start)), 0)
 	case !spirv.IsModule(code):
-		program, err = create(cl.createProgramWithSource, d.context, 1, uintptr(unsafe.Pointer(&start)), uintptr(unsafe.Pointer(&size)))
+		program, err = create(cl.createProgramWithSource, d.context, 1,
+			uintptr(unsafe.Pointer(&start)), uintptr(unsafe.Pointer(&size)))
 	case d.takesSPIRV():
 		program, err = create(cl.createProgramWithIL, d.context, uintptr(unsafe.Pointer(start)), uintptr(size))
 	default:
@@ -43,7 +44,8 @@ func (d *device) program(code []byte, f form, options string) (program uintptr, 
 	if err != nil {
 		return 0, err
 	}
-	if err := call(cl.buildProgram, program, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(dynlib.CString(options))), 0, 0); err != nil {
+	if err := call(cl.buildProgram, program, 1, uintptr(unsafe.Pointer(&d.id)),
+		uintptr(unsafe.Pointer(dynlib.CString(options))), 0, 0); err != nil {
 		log, logErr := text(cl.getProgramBuildInfo, program, d.id, programBuildLog)
 		return 0, errors.Join(fmt.Errorf("%w\n%s", err, log), logErr, quick(cl.releaseProgram, program))
 	}
@@ -132,7 +134,8 @@ func (d *device) describeKernel(handle uintptr) (*kernel, error) {
 	k := &kernel{handle: handle}
 	count, err := number(cl.getKernelInfo, handle, kernelNumArgs)
 	if err == nil {
-		err = call(cl.getKernelWorkGroupInfo, handle, d.id, kernelCompileWorkGroupSize, unsafe.Sizeof(k.required), uintptr(unsafe.Pointer(&k.required)), 0)
+		err = call(cl.getKernelWorkGroupInfo, handle, d.id, kernelCompileWorkGroupSize,
+			unsafe.Sizeof(k.required), uintptr(unsafe.Pointer(&k.required)), 0)
 	}
 	k.args = make([]argument, count)
 	return k, err

@@ -61,7 +61,8 @@ func (s *stream) Launch(loaded plugin.Kernel, l *plugin.Launch) error {
 		if err := s.heap.expose(k); err != nil {
 			return err
 		}
-		if bytes := int64(l.LocalBytes + legalize.ReservedLocalBytes); k.localArg < len(k.args) {
+		if k.localArg < len(k.args) {
+			bytes := int64(l.LocalBytes + legalize.ReservedLocalBytes)
 			if err := k.setArg(k.localArg, bytes, uint64(bytes)); err != nil {
 				return err
 			}

@@ -59,7 +59,8 @@ func (h *svmHeap) copy(queue uintptr, dst, src uint64, bytes int64) error {
 }
 
 func (h *svmHeap) fill(queue uintptr, dst uint64, pattern []byte, bytes int64) error {
-	return call(cl.enqueueSVMMemFill, queue, uintptr(dst), uintptr(unsafe.Pointer(&pattern[0])), uintptr(len(pattern)), uintptr(bytes), 0, 0, 0)
+	return call(cl.enqueueSVMMemFill, queue, uintptr(dst), uintptr(unsafe.Pointer(&pattern[0])),
+		uintptr(len(pattern)), uintptr(bytes), 0, 0, 0)
 }
 
 // expose announces every allocation, since a kernel may load any address from memory.
@@ -67,7 +68,8 @@ func (h *svmHeap) expose(k *kernel) error {
 	if h.unannounced || k.exposed == h.generation || len(h.live) == 0 {
 		return nil
 	}
-	err := quick(cl.setKernelExecInfo, k.handle, kernelExecInfoSVMPtrs, uintptr(8*len(h.live)), uintptr(unsafe.Pointer(&h.live[0])))
+	err := quick(cl.setKernelExecInfo, k.handle, kernelExecInfoSVMPtrs,
+		uintptr(8*len(h.live)), uintptr(unsafe.Pointer(&h.live[0])))
 	if err == nil {
 		k.exposed = h.generation
 	}

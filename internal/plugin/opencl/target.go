@@ -23,7 +23,8 @@ const (
 func (d *device) chooseTarget(p *properties) {
 	quirks := legalize.Quirks{RoundingLosesNaN: d.isPoCL(), OneBarrier: d.isPoCL()}
 	quirks.BusAtomics = d.fineGrained() && d.info.Kind == plugin.GPU && p.has("cl_amd_device_attribute_query")
-	quirks.Divide = legalize.ChooseDivide(p.number(deviceSingleFPConfig)&fpCorrectlyRoundedDivideSqrt != 0, p.has("cl_khr_fp64"))
+	quirks.Divide = legalize.ChooseDivide(p.number(deviceSingleFPConfig)&fpCorrectlyRoundedDivideSqrt != 0,
+		p.has("cl_khr_fp64"))
 	if quirks.Divide == legalize.DivideNative {
 		d.options = "-cl-fp32-correctly-rounded-divide-sqrt"
 	}

@@ -100,7 +100,8 @@ func printRows(w io.Writer, rows []*row) error {
 			name += " (" + filepath.Base(r.source) + ")"
 		}
 		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t  %s\n", r.launches,
-			duration(r.running), duration(r.running/time.Duration(max(r.launches, 1))), duration(r.compiling), duration(r.copying),
+			duration(r.running), duration(r.running/time.Duration(max(r.launches, 1))),
+			duration(r.compiling), duration(r.copying),
 			size(r.bytesToDevice), size(r.bytesToHost), name)
 	}
 	return table.Flush()

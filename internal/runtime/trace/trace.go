@@ -110,7 +110,8 @@ func (f *file) newTrack(device string) *Track {
 	f.mu.Unlock()
 	for i, row := range rows {
 		name := fmt.Sprintf("queue %d on %s: %s", t.first/len(rows)+1, device, row)
-		write(f, event[map[string]string]{Name: "thread_name", Phase: phaseMetadata, Thread: t.first + i, Args: map[string]string{"name": name}})
+		write(f, event[map[string]string]{Name: "thread_name", Phase: phaseMetadata,
+			Thread: t.first + i, Args: map[string]string{"name": name}})
 	}
 	return t
 }

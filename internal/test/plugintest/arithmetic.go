@@ -12,10 +12,14 @@ import (
 )
 
 var (
-	intEdges = []int64{0, -1, 7, math.MinInt32, math.MinInt64, 1<<40 + 3, 1, 2, -2, 3, -7, 10, 31, 32, 64, 127, 128, 255, 768, 32767, 32768, 65535,
-		1<<24 + 1, math.MaxInt32, 1 << 31, 1<<32 - 1, 1 << 32, 1<<53 + 1, 1<<62 + 1<<38 + 1, math.MinInt64 + 1<<39 + 1, math.MaxInt64, -0x123456789abcdef}
-	floatEdges = []float64{0, math.Copysign(0, -1), math.NaN(), -2.5, math.Inf(1), 3, math.Inf(-1), 1, -1, 0.5, -0.5, 1.5, 2.5, 0.1, -0.75,
-		1 + 0x1p-23, 1 - 0x1p-24, 1 + 0x1p-30, 0x1p-149, 0x1p-127, -0x1p-126, 5e-324, 0x1p23 - 0.5, 0x1p31, -0x1p31, 0x1p32 - 256,
+	intEdges = []int64{0, -1, 7, math.MinInt32, math.MinInt64, 1<<40 + 3, 1, 2, -2, 3, -7,
+		10, 31, 32, 64, 127, 128, 255, 768, 32767, 32768, 65535,
+		1<<24 + 1, math.MaxInt32, 1 << 31, 1<<32 - 1, 1 << 32, 1<<53 + 1, 1<<62 + 1<<38 + 1,
+		math.MinInt64 + 1<<39 + 1, math.MaxInt64, -0x123456789abcdef}
+	floatEdges = []float64{0, math.Copysign(0, -1), math.NaN(), -2.5, math.Inf(1), 3,
+		math.Inf(-1), 1, -1, 0.5, -0.5, 1.5, 2.5, 0.1, -0.75,
+		1 + 0x1p-23, 1 - 0x1p-24, 1 + 0x1p-30, 0x1p-149, 0x1p-127, -0x1p-126,
+		5e-324, 0x1p23 - 0.5, 0x1p31, -0x1p31, 0x1p32 - 256,
 		0x1p52 - 0.5, 0x1p63, -0x1p63, 0x1p64 - 0x1p40, math.MaxFloat32, math.MaxFloat64}
 	shiftCounts = []int64{0, 1, 31, 32, 63, 13, 33, 64, -1, 5, 8, 24, 40, 100, 16, 30, 62}
 )
@@ -88,7 +92,8 @@ func inputTable(t ir.Type) []int64 {
 // operandsOf lists the inputs that an op takes, when its values have type from
 // and its result type to. It is nil if the verifier allows no such form.
 func operandsOf(op ir.Op, to, from ir.Type) []int {
-	for _, operands := range [][]int{{inputX}, {inputX, inputY, inputZ}, {inputX, inputY}, {inputX, inputCount}, {inputCondition, inputX, inputY}} {
+	for _, operands := range [][]int{{inputX}, {inputX, inputY, inputZ}, {inputX, inputY},
+		{inputX, inputCount}, {inputCondition, inputX, inputY}} {
 		f := ir.NewFunc("")
 		v := f.Entry().Append(f.NewValue(op, to))
 		for _, input := range operands {
@@ -143,7 +148,8 @@ func arithmeticCase(t *target.Target, from ir.Type, constants bool) kernelCase {
 			for row := range rows {
 				var args [3]int64
 				for i, arg := range v.Args {
-					if args[i] = arg.Imm; !arg.IsConst() {
+					args[i] = arg.Imm
+					if !arg.IsConst() {
 						args[i] = in[slices.Index(loads, arg)*rows+row]
 					}
 				}
@@ -154,7 +160,8 @@ func arithmeticCase(t *target.Target, from ir.Type, constants bool) kernelCase {
 			}
 		}
 	}
-	return kernelCase{kernel: b.f, groups: [3]int{rows / groupSize}, buffers: [][]byte{bytesOf(in), bytesOf(out)}, check: check}
+	return kernelCase{kernel: b.f, groups: [3]int{rows / groupSize},
+		buffers: [][]byte{bytesOf(in), bytesOf(out)}, check: check}
 }
 
 func (b *builder) argLists(operands []int, loads []*ir.Value, constants bool) (lists [][]*ir.Value) {
@@ -168,7 +175,8 @@ func (b *builder) argLists(operands []int, loads []*ir.Value, constants bool) (l
 	for i, arg := range args {
 		for n := range constantEdges {
 			list := slices.Clone(args)
-			if list[i] = b.Const(arg.Type, edge(arg.Type, n)); operands[i] == inputCount {
+			list[i] = b.Const(arg.Type, edge(arg.Type, n))
+			if operands[i] == inputCount {
 				list[i] = b.i32(shiftCounts[n])
 			}
 			if arg.Type != ir.Bool || n < 2 {

@@ -52,7 +52,8 @@ func atomicCase(t *target.Target, space ir.Space) kernelCase {
 		}
 		first := len(in)
 		for i := range 3 * items {
-			if in = append(in, random(typ, rng)); i/items == 1 && i%3 == 0 {
+			in = append(in, random(typ, rng))
+			if i/items == 1 && i%3 == 0 {
 				in[first+i] = in[first+i-items] // so that some CAS succeeds
 			}
 		}
@@ -66,7 +67,8 @@ func atomicCase(t *target.Target, space ir.Space) kernelCase {
 					}
 					record := func(what string, v *ir.Value, want func(int) int64) {
 						b.put(b.f.Params[1], len(columns), items, v)
-						columns = append(columns, column{fmt.Sprintf("%s %s, flags %d, used %t: %s", typ, op, flags, used, what), typ, want})
+						columns = append(columns,
+							column{fmt.Sprintf("%s %s, flags %d, used %t: %s", typ, op, flags, used, what), typ, want})
 					}
 					plain := ir.Access{Cell: typ.Cell(), Space: space}
 					b.Memory(ir.OpStore, plain, cell, old)

@@ -77,7 +77,7 @@ func reductionCase(size int) kernelCase {
 	}
 }
 
-// largestLocalCase uses both ends of the most local memory that the target claims.
+// largestLocalCase uses both ends of the most local memory that the target offers.
 func largestLocalCase(t *target.Target) kernelCase {
 	out := make([]int32, groupSize)
 	return kernelCase{

@@ -11,7 +11,8 @@ import (
 )
 
 func memoryCases(t *target.Target) []kernelCase {
-	return []kernelCase{cellCase(t, ir.SpaceGlobal), cellCase(t, ir.SpaceLocal), cellCase(t, ir.SpacePrivate), addressCase(), paramCase(t)}
+	return []kernelCase{cellCase(t, ir.SpaceGlobal), cellCase(t, ir.SpaceLocal),
+		cellCase(t, ir.SpacePrivate), addressCase(), paramCase(t)}
 }
 
 // scratch gives each item some bytes in a space, and returns the addresses of

@@ -28,7 +28,8 @@ var guard struct {
 }
 
 func sigaction(signal int, set, old *action) {
-	unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(set)), uintptr(unsafe.Pointer(old)), 8, 0, 0)
+	unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(set)),
+		uintptr(unsafe.Pointer(old)), 8, 0, 0)
 }
 
 func sigaltstack(set, old *stack) {
@@ -45,7 +46,8 @@ func GuardSignals() (restore func()) {
 	sigaltstack(nil, &own)
 	guard.Lock()
 	defer guard.Unlock()
-	if guard.holders++; guard.holders == 1 {
+	guard.holders++
+	if guard.holders == 1 {
 		for signal := 1; signal < classicSignals; signal++ {
 			sigaction(signal, nil, &guard.saved[signal])
 		}
