@@ -49,7 +49,8 @@ func (k *Kernel) Handle() uintptr { return k.loaded.Handle() }
 // Launch runs a count of groups of a size, with the arguments in order. Like
 // [sickle.Queue.ForGroups], it may return early unless it writes ordinary memory.
 //
-// It takes the options Context and Offset. On cuda and hip an offset needs the
+// It takes the options Name, Offset and Context, which ends its waits but cannot
+// stop foreign code. On cuda and hip an offset needs the
 // SYCL compiler's twin of the kernel, NAME_with_offset, which takes three uint32s
 // after the other arguments.
 func (k *Kernel) Launch(q *sickle.Queue, groups, size sickle.Range, args []Arg, opts ...sickle.LaunchOption) error {

@@ -28,6 +28,7 @@ type Device struct {
 	lost        atomic.Pointer[error]
 	pools       [plugin.SharedMemory + 1]pool
 	driverBytes atomic.Int64
+	stoppable   atomic.Int32       // counts the submitted kernels that a context may stop
 	streams     chan plugin.Stream // idle ones
 
 	// These are guarded by mu.

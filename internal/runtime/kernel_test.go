@@ -75,6 +75,19 @@ func TestBadSettingIsNoFallback(t *testing.T) {
 	}
 }
 
+func TestInstrumentedProgramsDefaultToHost(t *testing.T) {
+	needKernels(t)
+	defer func(was bool) { abi.Instrumented = was }(abi.Instrumented)
+	abi.Instrumented = true
+	for _, c := range []struct{ variable, on, want string }{{"", "", "host"}, {"emu", "", "emu"}, {"", "emu", "emu"}} {
+		t.Setenv("SICKLE_DEVICE", c.variable)
+		q, err := sickle.NewQueue(sickle.On(c.on))
+		must(t, err)
+		conformance.Equal(t, q.Device().ID(), c.want)
+		must(t, q.Close())
+	}
+}
+
 // The trace is a property of a process, so this one traces another test.
 func TestTraceOfALaunch(t *testing.T) {
 	needKernels(t)
@@ -88,9 +101,9 @@ func TestTraceOfALaunch(t *testing.T) {
 	must(t, err)
 	var file struct {
 		TraceEvents []struct {
-			Cat  string
-			Dur  float64
-			Args struct{ Source string }
+			Cat, Name string
+			Dur       float64
+			Args      struct{ Source string }
 		}
 	}
 	must(t, json.Unmarshal(data, &file))
@@ -99,6 +112,11 @@ func TestTraceOfALaunch(t *testing.T) {
 		if e.Dur > 0 && (strings.HasPrefix(e.Cat, "copy") || strings.Contains(e.Args.Source, "order_test.go:")) {
 			counts[e.Cat] = 1
 		}
+		if strings.HasSuffix(e.Name, "one too many") {
+			counts["named "+e.Cat] = 1
+		}
 	}
-	conformance.Equal(t, counts, map[string]int{"compile": 1, "kernel": 1, "copy to host": 1})
+	conformance.Equal(t, counts, map[string]int{
+		"compile": 1, "kernel": 1, "copy to host": 1, "named compile": 1, "named kernel": 1,
+	})
 }

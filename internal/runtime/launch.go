@@ -135,7 +135,7 @@ func (o *operation) submitKernel() error {
 		slot := seq % logSlots
 		b.Claim, b.Record, b.Ticket = q.claims.addr+slot*claimBytes, q.records.addr+slot*variant.RecordBytes, ticket(seq)
 		if o.ctx != nil {
-			o.disarm = onEnd(o.ctx, func() { q.stop(seq) })
+			o.disarm = q.arm(o.ctx, seq)
 		}
 		o.startTiming(o.kernelName(), o.kernel.Pos)
 		return o.launchGrids()

@@ -71,7 +71,7 @@ func TestFailureFollowsPendingWork(t *testing.T) {
 	}
 	resume := r.stall()
 	must(t, sickle.Copy(q, before, x))
-	must(t, p.For(9, func(i int) { x[i]++ }))
+	must(t, p.For(9, func(i int) { x[i]++ }, sickle.Name("one too many")))
 	must(t, sickle.Copy(q, after, x))
 	resume()
 	conformance.Panicked(t, q, tainted.View(func() {}))

@@ -197,7 +197,10 @@ func (p *pool) noteIdle(s *slab) {
 }
 
 func (p *pool) sweep() {
-	p.trim(func(s *slab) bool { return time.Since(s.idleSince) >= idleLife })
+	// A driver frees only once the device is idle, and meanwhile may hold up the copy that would stop a kernel.
+	if p.device.stoppable.Load() == 0 {
+		p.trim(func(s *slab) bool { return time.Since(s.idleSince) >= idleLife })
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.idle > 0 && p.device.err() == nil {

@@ -13,20 +13,20 @@ import (
 // once that holds the launch's ticket. When the context ends, the host puts it there.
 
 // onEnd calls stop if ctx ends before disarm is called. disarm then waits for
-// stop, and returns the context's error. It may be repeated.
+// stop, and returns the context's error.
 func onEnd(ctx context.Context, stop func()) (disarm func() error) {
 	stopped := make(chan struct{})
 	cancel := context.AfterFunc(ctx, func() {
 		defer close(stopped)
 		stop()
 	})
-	return sync.OnceValue(func() error {
+	return func() error {
 		if cancel() {
 			return nil
 		}
 		<-stopped
 		return ctx.Err()
-	})
+	}
 }
 
 // claimKind is where a device's claim words are. One that runs on the host's cores
@@ -73,6 +73,16 @@ func (q *Queue) closeStopper() {
 	if s.stream != nil {
 		q.device.putStream(s.stream)
 	}
+}
+
+// arm lets ctx stop the kernel of a command, until disarm is first called. See onEnd.
+func (q *Queue) arm(ctx context.Context, seq uint64) (disarm func() error) {
+	q.device.stoppable.Add(1)
+	disarmOnce := onEnd(ctx, func() { q.stop(seq) })
+	return sync.OnceValue(func() error {
+		defer q.device.stoppable.Add(-1)
+		return disarmOnce()
+	})
 }
 
 // stop ends the kernel of a command that is not retired. It returns when the

@@ -35,8 +35,8 @@ const (
 type batch struct {
 	parts []part
 	runs  []run
-	// handled means that the host has packed or unpacked it.
-	handled bool
+	// handled counts the parts that the host has packed or unpacked.
+	handled int
 }
 
 // part is a copy between a piece and the staging chunk.
@@ -62,9 +62,9 @@ func (t *transfer) bytes() (n int64) {
 // handled yields the transitions of buffers that the transfer has applied, even if it failed.
 func (t *transfer) handled(yield func(transition) bool) {
 	for _, b := range t.batches {
-		for i := 0; b.handled && i < len(b.parts); i++ {
-			done := b.parts[i].piece.transition
-			done.extent = b.parts[i].extent
+		for _, p := range b.parts[:b.handled] {
+			done := p.piece.transition
+			done.extent = p.extent
 			if !yield(done) {
 				return
 			}
@@ -190,8 +190,8 @@ func (t *transfer) send(stream plugin.Stream, s *slot, b *batch) (err error) {
 		err = touch(func() {
 			for _, p := range b.parts {
 				p.piece.pack(unsafe.Add(s.staging.host, p.at), p.extent, t.patches)
+				b.handled++
 			}
-			b.handled = true
 		})
 		if err != nil {
 			return err
@@ -230,7 +230,7 @@ func (t *transfer) land(s *slot, failed error) error {
 	return touch(func() {
 		for _, p := range b.parts {
 			p.piece.unpack(unsafe.Add(s.staging.host, p.at), p.extent)
+			b.handled++
 		}
-		b.handled = true
 	})
 }
