@@ -69,7 +69,8 @@ func KeepEmbedded[T any](r *Receiver, x T, pointer bool, path ...int) T {
 	}
 	receiver := reflect.NewAt(field.Type(), field.Addr().UnsafePointer())
 	for receiver.Kind() == reflect.Pointer && (!pointer || receiver.Elem().Kind() == reflect.Pointer) {
-		if receiver = receiver.Elem(); !receiver.IsValid() {
+		receiver = receiver.Elem()
+		if !receiver.IsValid() {
 			return x
 		}
 	}

@@ -29,7 +29,8 @@ func TestTrampolineKeepsEveryArgument(t *testing.T) {
 	bound := Bind(f, 7, Capture(&base, End{}))
 	base++
 	got, diff := bound(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 2.5, 1, ints{2: 18})
-	if want := []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 1001}; !slices.Equal(got, want) || diff != 1.5 {
+	want := []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 1001}
+	if !slices.Equal(got, want) || diff != 1.5 {
 		t.Errorf("got %v and %v, want %v and 1.5", got, diff, want)
 	}
 	if id, ok := abi.FuncID(closureOf(t, bound)); id != 7 || !ok {
@@ -53,7 +54,8 @@ func TestBoundFuncRecoversAndStartsGoroutines(t *testing.T) {
 
 func TestCaptureLayout(t *testing.T) {
 	s := []int{1, 2}
-	c := closureOf(t, Bind(func() {}, 9, Capture(int8(3), Capture(struct{}{}, Capture([3]int32{4, 5, 6}, Capture(s, Capture(true, End{})))))))
+	captures := Capture(int8(3), Capture(struct{}{}, Capture([3]int32{4, 5, 6}, Capture(s, Capture(true, End{})))))
+	c := closureOf(t, Bind(func() {}, 9, captures))
 	const first = ir.ClosureCaptures
 	if at[uint64](c, ir.ClosureCode) != 9 || at[int8](c, first) != 3 || at[[3]int32](c, first+8) != [3]int32{4, 5, 6} ||
 		!slices.Equal(at[[]int](c, first+24), s) || !at[bool](c, first+48) {

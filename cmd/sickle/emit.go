@@ -68,11 +68,7 @@ func (out output) write(ctx context.Context, kernels []build.Kernel, dir string,
 	var container []byte
 	entries := map[string]bool{}
 	for _, k := range kernels {
-		kind := ir.ForGroups
-		if k.Dims > 0 {
-			kind = ir.For(k.Dims)
-		}
-		lowered, err := variant.General(k.Program, k.ID, kind, k.Group, out.Target)
+		lowered, err := variant.General(k.Program, k.ID, k.Kind, k.Group, out.Target)
 		if errors.Is(err, link.ErrNeedsLaunch) || errors.Is(err, errors.ErrUnsupported) {
 			fmt.Fprintf(os.Stderr, "sickle: skipped %s: %v\n", k.Name, err)
 			continue
@@ -80,7 +76,7 @@ func (out output) write(ctx context.Context, kernels []build.Kernel, dir string,
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return fmt.Errorf("%s: %w", k.Name, err)
 		}
-		if size := lowered.Func.Kernel.GroupSize; kind == ir.ForGroups && size != k.Group {
+		if size := lowered.Func.Kernel.GroupSize; k.Kind == ir.ForGroups && size != k.Group {
 			fmt.Fprintf(os.Stderr, "sickle: %s is written for groups of %dx%dx%d, since its launch gives no constant size\n", k.Name, size[0], size[1], size[2])
 		}
 		entry := uniqueEntry(lowered.Func, entries)

@@ -84,7 +84,7 @@ func (p *program) decode(e Entry) (*ir.Func, error) {
 }
 
 func (p *program) Global(symbol string) unsafe.Pointer {
-	i, found := slices.BinarySearchFunc(p.Globals, symbol, func(g Global, s string) int { return strings.Compare(g.Symbol, s) })
+	i, found := slices.BinarySearchFunc(p.Globals, symbol, func(g Global, s string) int { return cmp.Compare(g.Symbol, s) })
 	if !found {
 		return nil
 	}

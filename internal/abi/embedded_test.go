@@ -18,7 +18,8 @@ func TestAnUnknownVersionFailsOnlyItsOwnFunction(t *testing.T) {
 	code := string(future.Encode())
 	c.Containers = strings.Replace(c.Containers, code, "\x7e"+code[1:], 1) // version 63
 	p := Open(c)
-	if _, err := p.Func(1); err == nil || !strings.Contains(err.Error(), "future") || !strings.Contains(err.Error(), "version 63") {
+	_, err = p.Func(1)
+	if err == nil || !strings.Contains(err.Error(), "future") || !strings.Contains(err.Error(), "version 63") {
 		t.Errorf("the newer image gives %v", err)
 	}
 	if f, err := p.Func(0); err != nil || f.Name != "good" {

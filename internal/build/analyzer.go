@@ -31,7 +31,8 @@ var Analyzer = &analysis.Analyzer{
 
 func importsLibrary(pkg *types.Package, seen map[*types.Package]bool) bool {
 	seen[pkg] = true
-	return pkg.Path() == Module || slices.ContainsFunc(pkg.Imports(), func(p *types.Package) bool { return !seen[p] && importsLibrary(p, seen) })
+	imports := func(p *types.Package) bool { return !seen[p] && importsLibrary(p, seen) }
+	return pkg.Path() == Module || slices.ContainsFunc(pkg.Imports(), imports)
 }
 
 func analyse(pass *analysis.Pass) error {

@@ -57,7 +57,8 @@ func compile(ctx context.Context, g *load.Graph, pending []*root, done func(*uni
 func wellTyped(ctx context.Context, prog *load.Program, pending []*root) (good []*root, err error) {
 	var rejected map[*gocmd.Package]string
 	for _, r := range pending {
-		i := slices.IndexFunc(r.deps, func(p *gocmd.Package) bool { return prog.Sources[p] != nil && prog.Sources[p].Err != nil })
+		failed := func(p *gocmd.Package) bool { return prog.Sources[p] != nil && prog.Sources[p].Err != nil }
+		i := slices.IndexFunc(r.deps, failed)
 		if i < 0 {
 			good = append(good, r)
 			continue
@@ -69,7 +70,8 @@ func wellTyped(ctx context.Context, prog *load.Program, pending []*root) (good [
 		}
 		j := slices.IndexFunc(r.deps, func(p *gocmd.Package) bool { return rejected[p] != "" })
 		if j < 0 {
-			return nil, fmt.Errorf("%w\nThe go command accepts this package. If it is newer than the one that built sickle, install sickle again", prog.Sources[r.deps[i]].Err)
+			return nil, fmt.Errorf("%w\nThe go command accepts this package. "+
+				"If it is newer than the one that built sickle, install sickle again", prog.Sources[r.deps[i]].Err)
 		}
 		r.rejected = rejected[r.deps[j]]
 	}
@@ -89,6 +91,6 @@ func checkFit(prog *load.Program, r *root) error {
 	if m := sickle.Module; m != nil && m.Version != "" && m.Replace == nil {
 		library, mend = m.Version, "go install "+Module+"/cmd/sickle@"+m.Version
 	}
-	return fmt.Errorf("this command (%s) does not fit the Sickle library that %s uses (%s); install the one that does:\n\t%s",
-		Version(), r.ImportPath, library, mend)
+	return fmt.Errorf("this command (%s) does not fit the Sickle library that %s uses (%s); "+
+		"install the one that does:\n\t%s", Version(), r.ImportPath, library, mend)
 }

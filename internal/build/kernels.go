@@ -8,8 +8,8 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/sickle/sickle/internal/abi"
-	"github.com/sickle/sickle/internal/build/flow"
 	"github.com/sickle/sickle/internal/build/frontend"
+	"github.com/sickle/sickle/internal/ir"
 )
 
 // Kernel is a function that can be the body of a launch.
@@ -17,7 +17,7 @@ type Kernel struct {
 	Name     string
 	Program  abi.Program
 	ID       uint64
-	Dims     int      // as in jit.Launch
+	Kind     ir.LaunchKind
 	Group    [3]int   // the size that ForGroups is given, if that is a constant
 	Captures []string // as name@offset
 }
@@ -42,9 +42,10 @@ func (b *Build) Kernels(ctx context.Context) ([]Kernel, error) {
 				continue
 			}
 			for _, goal := range v.goals {
-				known := slices.ContainsFunc(kernels, func(k Kernel) bool { return k.ID == v.id && k.Dims == goal.Dims })
-				if goal.Dims != flow.Called && !known {
-					kernels = append(kernels, Kernel{v.code.Name, program, v.id, goal.Dims, v.groupSize(), u.compiler.DescribeClosure(v.fn)})
+				known := slices.ContainsFunc(kernels, func(k Kernel) bool { return k.ID == v.id && k.Kind == goal.Kind })
+				if goal.Kind != ir.NoLaunch && !known {
+					captures := u.compiler.DescribeClosure(v.fn)
+					kernels = append(kernels, Kernel{v.code.Name, program, v.id, goal.Kind, v.groupSize(), captures})
 				}
 			}
 		}
@@ -56,7 +57,7 @@ func (b *Build) Kernels(ctx context.Context) ([]Kernel, error) {
 // groupSize is the constant size that a call of ForGroups passes with the value, or zero.
 func (v *value) groupSize() [3]int {
 	for _, goal := range v.goals {
-		if goal.Dims == 0 && goal.Launch != nil {
+		if goal.Kind == ir.ForGroups && goal.Launch != nil {
 			const size = 2 // after the queue and the count of groups
 			return constantRange(goal.Launch.Common().Args[size])
 		}

@@ -79,7 +79,8 @@ func (o *overlay) keepFileNames(g *load.Graph, copies map[gocmd.Module]string) e
 			named[name] = true
 			text, err := os.ReadFile(cmp.Or(o.replace[dir+inside], name))
 			if err == nil {
-				err = o.put(dir+inside, fmt.Appendf(nil, "//line %s:1:1\n%s", name, bytes.TrimPrefix(text, []byte("\uFEFF"))))
+				text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+				err = o.put(dir+inside, fmt.Appendf(nil, "//line %s:1:1\n%s", name, text))
 			}
 			if err != nil {
 				return err
@@ -114,7 +115,8 @@ func writeJSON[T any](name string, v T) error {
 }
 
 func inModuleCache(c *gocmd.Command, p *gocmd.Package) bool {
-	return p.Module != nil && !p.Module.Main && strings.HasPrefix(p.Dir, filepath.Clean(c.Env.GOMODCACHE)+string(filepath.Separator))
+	cache := filepath.Clean(c.Env.GOMODCACHE) + string(filepath.Separator)
+	return p.Module != nil && !p.Module.Main && strings.HasPrefix(p.Dir, cache)
 }
 
 // copyModule returns a copy of a module from the module cache, where the go
@@ -188,7 +190,8 @@ func (o *overlay) replaceModules(copies map[gocmd.Module]string) error {
 		}
 		syntax, addReplace = f.Syntax, f.AddReplace
 	}
-	for _, m := range slices.SortedFunc(maps.Keys(copies), func(a, b gocmd.Module) int { return cmp.Compare(a.Path, b.Path) }) {
+	byPath := func(a, b gocmd.Module) int { return cmp.Compare(a.Path, b.Path) }
+	for _, m := range slices.SortedFunc(maps.Keys(copies), byPath) {
 		if err := addReplace(m.Path, m.Version, copies[m], ""); err != nil {
 			return err
 		}

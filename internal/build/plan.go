@@ -64,7 +64,8 @@ func makePlan(ctx context.Context, g *load.Graph, roots []*root) (*plan, error) 
 			return nil, err
 		}
 		var p plan
-		if data, _, err := store.GetBytes(keys[r]); err == nil && !g.Command.On("a") && gob.NewDecoder(bytes.NewReader(data)).Decode(&p) == nil {
+		data, _, err := store.GetBytes(keys[r])
+		if err == nil && !g.Command.On("a") && gob.NewDecoder(bytes.NewReader(data)).Decode(&p) == nil {
 			all.add(&p)
 		} else {
 			missed = append(missed, r)
@@ -96,7 +97,8 @@ func (in inputs) key(r *root) (key cache.ActionID, err error) {
 		return key, err
 	}
 	h, env := sha256.New(), in.Env
-	fmt.Fprintf(h, "sickle %x %q %t\n", self, []string{env.GOVERSION, env.GOOS, env.GOARCH, env.GOEXPERIMENT, env.CGO_CFLAGS, env.CGO_CPPFLAGS}, in.On("trimpath"))
+	settings := []string{env.GOVERSION, env.GOOS, env.GOARCH, env.GOEXPERIMENT, env.CGO_CFLAGS, env.CGO_CPPFLAGS}
+	fmt.Fprintf(h, "sickle %x %q %t\n", self, settings, in.On("trimpath"))
 	for _, p := range r.deps {
 		if in.packages[p] == nil {
 			if in.packages[p], err = in.hash(p); err != nil {

@@ -15,7 +15,8 @@ import (
 	"github.com/sickle/sickle/internal/build/flow"
 	"github.com/sickle/sickle/internal/build/frontend"
 	"github.com/sickle/sickle/internal/build/gocmd"
-	"github.com/sickle/sickle/internal/jit"
+	"github.com/sickle/sickle/internal/compile/link"
+	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin/emu"
 )
 
@@ -56,7 +57,8 @@ func (ps Problems) err() error {
 		return nil
 	}
 	slices.SortStableFunc(ps, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.Pos.Filename, b.Pos.Filename), a.Pos.Line-b.Pos.Line, a.Pos.Column-b.Pos.Column, cmp.Compare(a.Message, b.Message))
+		return cmp.Or(cmp.Compare(a.Pos.Filename, b.Pos.Filename), a.Pos.Line-b.Pos.Line, a.Pos.Column-b.Pos.Column,
+			cmp.Compare(a.Message, b.Message))
 	})
 	return slices.CompactFunc(ps, func(a, b Problem) bool { return a.String() == b.String() })
 }
@@ -84,14 +86,15 @@ func (u *unit) problems(program abi.Program) Problems {
 		}
 		goal := v.goals[certain]
 		if v.err != nil {
-			at := step{u.prog.Fset.Position(v.site.Expr.Pos()), strings.TrimSuffix(v.fn.Name(), "$bound"), v.site.Source.Package}
+			name := strings.TrimSuffix(v.fn.Name(), "$bound")
+			at := step{u.prog.Fset.Position(v.site.Expr.Pos()), name, v.site.Source.Package}
 			found[i] = Problems{u.problem(v, goal, v.err.Error(), []step{at})}
 			continue
 		}
 		if len(u.Diagnostics) > 0 {
 			found[i] = u.diagnosed(v, goal)
 		}
-		if len(found[i]) == 0 && goal.Dims != flow.Called {
+		if len(found[i]) == 0 && goal.Kind != ir.NoLaunch {
 			linking.Go(func() error {
 				found[i] = u.refused(program, v, goal)
 				return nil
@@ -109,7 +112,8 @@ func (u *unit) diagnosed(v *value, goal flow.Goal) (problems Problems) {
 		}
 		// A call into a library gets one message, for the nearest of its causes.
 		p := u.problem(v, goal, message(d), u.steps(d.Chain))
-		if p.Pos == p.Chain[len(p.Chain)-1].Pos || !slices.ContainsFunc(problems, func(old Problem) bool { return old.Pos == p.Pos }) {
+		isAtCause := p.Pos == p.Chain[len(p.Chain)-1].Pos
+		if isAtCause || !slices.ContainsFunc(problems, func(old Problem) bool { return old.Pos == p.Pos }) {
 			problems = append(problems, p)
 		}
 	}
@@ -131,7 +135,7 @@ func (u *unit) steps(chain []frontend.Frame) (steps []step) {
 }
 
 func (u *unit) refused(program abi.Program, v *value, goal flow.Goal) Problems {
-	refusal, ok := errors.AsType[*jit.Refusal](jit.Check(program, v.id, goal.Dims, emu.Target))
+	refusal, ok := errors.AsType[*link.Refusal](link.Check(program, v.id, goal.Kind, emu.Target))
 	if !ok {
 		return nil
 	}
@@ -139,7 +143,8 @@ func (u *unit) refused(program abi.Program, v *value, goal flow.Goal) Problems {
 	files := recordedFiles(u.prog.Command, u.deps)
 	for pos := refusal.Pos; pos != nil; pos = pos.Caller {
 		file := files[pos.File]
-		steps = append(steps, step{token.Position{Filename: cmp.Or(file.name, pos.File), Line: pos.Line, Column: pos.Col}, pos.Func, file.pkg})
+		at := token.Position{Filename: cmp.Or(file.name, pos.File), Line: pos.Line, Column: pos.Col}
+		steps = append(steps, step{at, pos.Func, file.pkg})
 	}
 	slices.Reverse(steps)
 	return Problems{u.problem(v, goal, refusal.Reason, steps)}
@@ -160,7 +165,8 @@ func (u *unit) problem(v *value, goal flow.Goal, message string, steps []step) P
 			blamed = fmt.Sprintf("%s cannot run on a device: %s", steps[i+1].in, message)
 		}
 		p.Chain = append(p.Chain, note)
-		if isUsers(s.pkg) || !isUsers(v.site.Source.Package) && s.pkg != nil && !s.pkg.Standard && !u.library[s.pkg] {
+		// A dependency's own kernel is blamed on that dependency.
+		if isUsers(s.pkg) || !isUsers(v.site.Source.Package) && u.mayRewrite(s.pkg) {
 			p.Note = Note{s.pos, blamed}
 		}
 	}

@@ -58,7 +58,8 @@ func newRoot(g *load.Graph, p *gocmd.Package, test bool) *root {
 			return nil
 		}
 		r.byPath[q.Path()] = q
-		importers[q] = q.Path() == Module || slices.ContainsFunc(g.Imports(q), func(i *gocmd.Package) bool { return importers[i] })
+		isImporter := func(i *gocmd.Package) bool { return importers[i] }
+		importers[q] = q.Path() == Module || slices.ContainsFunc(g.Imports(q), isImporter)
 	}
 	if !importers[p] {
 		return nil
@@ -80,7 +81,8 @@ func newRoot(g *load.Graph, p *gocmd.Package, test bool) *root {
 		}
 	}
 	// Most kernels need these, and to find that out would cost a second load.
-	for _, path := range []string{Module, rewrite.Offload, frontend.Devlib, Module + "/math32", "errors", "math", "math/bits"} {
+	usual := []string{Module, rewrite.Offload, frontend.Devlib, Module + "/math32", "errors", "math", "math/bits"}
+	for _, path := range usual {
 		if q := r.byPath[path]; q != nil {
 			r.sources[q] = true
 		}
@@ -93,7 +95,8 @@ func newRoot(g *load.Graph, p *gocmd.Package, test bool) *root {
 func (r *root) widen(joining *gocmd.Package) {
 	for _, p := range r.deps {
 		kin := isUsers(p) || p.Module != nil && joining.Module != nil && p.Module.Path == joining.Module.Path
-		if p == joining || kin && r.mayRewrite(p) && !(r.test && p == r.Package) && slices.Contains(p.Imports, joining.ImportPath) {
+		isTestMain := r.test && p == r.Package
+		if p == joining || kin && r.mayRewrite(p) && !isTestMain && slices.Contains(p.Imports, joining.ImportPath) {
 			r.scope[p], r.sources[p] = true, true
 		}
 	}

@@ -22,8 +22,11 @@ import (
 // algo launches the func values that it is given.
 const algo = Module + "/algo"
 
-// launches lists Queue's launch methods by their number of dimensions.
-var launches = []string{"ForGroups", "For", "For2", "For3"}
+// launches lists Queue's launch methods in the order in which they are followed.
+var launches = []struct {
+	name string
+	kind ir.LaunchKind
+}{{"ForGroups", ir.ForGroups}, {"For", ir.For1}, {"For2", ir.For2}, {"For3", ir.For3}}
 
 // unit is the device code of one root, and the edits that bind it.
 type unit struct {
@@ -66,8 +69,11 @@ func (v *value) isAlgos() bool { return v.site.Source.Path() == algo && !isTestF
 // findUnit returns nil if the root turns out to need source that prog lacks.
 func findUnit(prog *load.Program, sites *rewrite.Sites, r *root) *unit {
 	for {
-		u := &unit{root: r, prog: prog, sites: sites, byID: map[uint64]*value{}, bound: map[*rewrite.Site]error{},
-			kernels: map[*ssa.Function]bool{}, declared: map[token.Pos]uint64{}, selectors: map[selection]bool{}, edits: rewrite.Edits{}}
+		u := &unit{
+			root: r, prog: prog, sites: sites, edits: rewrite.Edits{},
+			byID: map[uint64]*value{}, bound: map[*rewrite.Site]error{}, kernels: map[*ssa.Function]bool{},
+			declared: map[token.Pos]uint64{}, selectors: map[selection]bool{},
+		}
 		u.start()
 		for u.grow() {
 		}
@@ -116,8 +122,8 @@ func (u *unit) start() {
 	u.flow = flow.New(u.prog.SSA, config)
 	library := u.prog.Sources[u.byPath[Module]].Types
 	queue := types.NewPointer(library.Scope().Lookup("Queue").Type())
-	for dims, name := range launches {
-		u.flow.Launch(u.prog.SSA.LookupMethod(queue, library, name), dims)
+	for _, launch := range launches {
+		u.flow.Launch(u.prog.SSA.LookupMethod(queue, library, launch.name), launch.kind)
 	}
 	u.compiler = frontend.New(u.prog.SSA, frontend.Config{
 		Source: sourceIn(u.prog), Std: u.isStd, Test: u.test, File: recordedName(u.prog.Command, u.deps),
@@ -145,7 +151,9 @@ func (u *unit) grow() bool {
 	before := count()
 	found := u.flow.Found()
 	for _, made := range found {
-		u.kernels[made.Func] = u.kernels[made.Func] || made.Launch != nil && made.Func.Parent() != nil && made.Dims != flow.Called
+		if made.Launch != nil && made.Func.Parent() != nil && made.Kind != ir.NoLaunch {
+			u.kernels[made.Func] = true
+		}
 	}
 	for _, made := range found {
 		if !u.insideKernel(made.In) {
@@ -216,7 +224,8 @@ func (u *unit) add(made flow.Made) {
 			v.code = u.compiler.Value(made.Func, id)
 		}
 	case v.site != site || !slices.EqualFunc(v.typeArgs, outer.TypeArgs(), types.Identical):
-		v.err = fmt.Errorf("%s has two instances whose type arguments cannot be told apart at run time; give each a name at package level", outer.Name())
+		v.err = fmt.Errorf("%s has two instances whose type arguments cannot be told apart at run time; "+
+			"give each a name at package level", outer.Name())
 	}
 	v.goals = append(v.goals, made.Goal)
 }
@@ -243,9 +252,10 @@ func (u *unit) declare(obj *types.TypeName) uint64 {
 // The closure holds that operand as it is, so it must be the method's receiver.
 func (v *value) checkReceiver() error {
 	if method := v.site.Method(); method != nil {
-		if param, ok := types.Unalias(method.Recv()).(*types.TypeParam); ok && !types.Identical(v.typeArgs[param.Index()], v.fn.FreeVars[0].Type()) {
-			return fmt.Errorf("%s only inherits the method %s, so a type parameter cannot give it to a kernel; call it in a func literal",
-				v.typeArgs[param.Index()], method.Obj().Name())
+		param, ok := types.Unalias(method.Recv()).(*types.TypeParam)
+		if ok && !types.Identical(v.typeArgs[param.Index()], v.fn.FreeVars[0].Type()) {
+			return fmt.Errorf("%s only inherits the method %s, so a type parameter cannot give it to a kernel; "+
+				"call it in a func literal", v.typeArgs[param.Index()], method.Obj().Name())
 		}
 	}
 	return nil
@@ -260,7 +270,8 @@ func (u *unit) bind(site *rewrite.Site) error {
 		captures = u.compiler.Captures(site.Source.Types, literal)
 	}
 	edits, err := site.Bind(captures)
-	if u.bound[site] = err; err == nil {
+	u.bound[site] = err
+	if err == nil {
 		u.edits.Add(edits)
 	}
 	return err

@@ -52,7 +52,8 @@ func reduceHugeAngle[T float](x T) (r T, n uint32) {
 		}
 		upper, lower := bits.Mul64(mantissa, digits)
 		lo, hi = hi, lower+carry
-		if carry = upper; hi < lower {
+		carry = upper
+		if hi < lower {
 			carry++
 		}
 	}

@@ -58,7 +58,8 @@ func scan(file string) (images []Image, err error) {
 		}
 	}
 	if images == nil {
-		return nil, errors.New("no device images: there is no container at offset 0 or after it; a program has them only if sickle built it and it launches a kernel")
+		return nil, errors.New("no device images: there is no container at offset 0 or after it; " +
+			"a program has them only if sickle built it and it launches a kernel")
 	}
 	return images, nil
 }

@@ -64,7 +64,8 @@ func (m *Image) Get(key string) string {
 func (m *Image) Symbols() []string {
 	value := m.Get(KeySymbols)
 	if len(value) >= 4 {
-		if table := 4 + 8*uint64(u32(value)); table <= uint64(len(value)) && (table == 4 || uint64(u32(value[4:])) == table) {
+		table := 4 + 8*uint64(u32(value))
+		if table <= uint64(len(value)) && (table == 4 || uint64(u32(value[4:])) == table) {
 			value = value[table:]
 		}
 	}

@@ -64,7 +64,8 @@ func TestReadsBothVersionsInARow(t *testing.T) {
 	if names := got[1].Symbols(); !slices.Equal(names, []string{"add", "mu"}) {
 		t.Errorf("a table of symbols gives %q", names)
 	}
-	if names := (&Image{Strings: []String{{KeySymbols, "a\x00kernel\x00"}}}).Symbols(); !slices.Equal(names, []string{"a", "kernel"}) {
+	names := (&Image{Strings: []String{{KeySymbols, "a\x00kernel\x00"}}}).Symbols()
+	if !slices.Equal(names, []string{"a", "kernel"}) {
 		t.Errorf("a list of symbols gives %q", names)
 	}
 }

@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/sickle/sickle/internal/ir"
 )
 
 // Config says what to analyse.
@@ -35,15 +37,11 @@ type Made struct {
 
 // Goal is where a value goes.
 type Goal struct {
-	// Dims is 1, 2 or 3 for the body of For, For2 or For3, 0 for that of
-	// ForGroups, and [Called] for a value that a kernel calls.
-	Dims int
+	// Kind is that of the launch whose body it is, or ir.NoLaunch for a value that a kernel calls.
+	Kind ir.LaunchKind
 	// Launch is the call that is certain to get the value, or nil if it only might.
 	Launch ssa.CallInstruction
 }
-
-// Called is the [Goal.Dims] of a func value that is not itself a launch's body.
-const Called = -1
 
 // Analysis follows values as it is asked to.
 type Analysis struct {
@@ -77,17 +75,17 @@ type trail struct {
 	returned bool
 }
 
-func (t trail) unsure() trail { return trail{Goal: Goal{Dims: t.Dims}} }
+func (t trail) uncertain() trail { return trail{Goal: Goal{Kind: t.Kind}} }
 
 // trailOf is a key for visiting something once in each state, whichever launch is the goal.
 type trailOf[T comparable] struct {
 	at                T
-	dims              int
+	kind              ir.LaunchKind
 	certain, returned bool
 }
 
 func firstVisit[T comparable](seen map[trailOf[T]]bool, at T, t trail) bool {
-	key := trailOf[T]{at, t.Dims, t.Launch != nil, t.returned}
+	key := trailOf[T]{at, t.Kind, t.Launch != nil, t.returned}
 	first := !seen[key]
 	seen[key] = true
 	return first
@@ -111,13 +109,13 @@ func New(prog *ssa.Program, config Config) *Analysis {
 }
 
 // Launch follows what is passed as a launch method's body.
-func (a *Analysis) Launch(method *ssa.Function, dims int) {
+func (a *Analysis) Launch(method *ssa.Function, kind ir.LaunchKind) {
 	params := Parts(method.Signature)
 	body := slices.IndexFunc(params, isFunc)
 	for _, call := range a.calls[method] {
-		a.follow(use{call.Common().Args[1+body], call.Parent()}, trail{Goal: Goal{dims, call}})
+		a.follow(use{call.Common().Args[1+body], call.Parent()}, trail{Goal: Goal{kind, call}})
 	}
-	a.fromUnknownCallers(method, 1+body, params[body], trail{Goal: Goal{Dims: dims}})
+	a.fromUnknownCallers(method, 1+body, params[body], trail{Goal: Goal{Kind: kind}})
 }
 
 // Kernel follows the func values that device code reads from memory. Any other
@@ -143,7 +141,7 @@ func (a *Analysis) Kernel(fn *ssa.Function) {
 		}
 		if v := instr.(ssa.Value); isFunc(v.Type()) {
 			a.want(home(fn)) // it may keep a table of its own
-			a.follow(use{v, fn}, trail{Goal: Goal{Dims: Called}})
+			a.follow(use{v, fn}, trail{Goal: Goal{Kind: ir.NoLaunch}})
 		}
 	}
 	for _, inner := range fn.AnonFuncs {
@@ -179,7 +177,7 @@ func (a *Analysis) step(u use, t trail) {
 		a.follow(use{v.X, u.in}, t)
 	case *ssa.Phi:
 		for _, edge := range v.Edges {
-			a.follow(use{edge, u.in}, t.unsure())
+			a.follow(use{edge, u.in}, t.uncertain())
 		}
 	case *ssa.Parameter:
 		a.fromCallers(v, t)
@@ -217,10 +215,10 @@ func (a *Analysis) reached(u use, t trail) {
 	if !ok {
 		return
 	}
-	t.Dims = Called
+	t.Kind = ir.NoLaunch
 	for _, capture := range closure.Bindings {
 		if isFunc(capture.Type()) { // a method value's receiver
-			a.follow(use{capture, u.in}, t.unsure())
+			a.follow(use{capture, u.in}, t.uncertain())
 		} else if p, ok := capture.Type().Underlying().(*types.Pointer); ok && isFunc(p.Elem()) {
 			a.fromAddress(capture, t)
 		}
@@ -230,16 +228,17 @@ func (a *Analysis) reached(u use, t trail) {
 func (a *Analysis) fromCallers(p *ssa.Parameter, t trail) {
 	fn := p.Parent()
 	if t.returned || isCalled(p) {
-		t = t.unsure() // a helper that also calls the func itself may be choosing between host and device
+		t = t.uncertain() // a helper that also calls the func itself may be choosing between host and device
 	}
-	i, launches := slices.Index(fn.Params, p), fn.Object() != nil && fn.Object().Exported() && fn.Object().Pkg() == a.config.Launcher
+	i := slices.Index(fn.Params, p)
+	launches := fn.Object() != nil && fn.Object().Exported() && fn.Object().Pkg() == a.config.Launcher
 	for _, call := range a.calls[fn] {
 		if launches {
-			t = trail{Goal: Goal{t.Dims, call}}
+			t = trail{Goal: Goal{t.Kind, call}}
 		}
 		a.follow(use{call.Common().Args[i], call.Parent()}, t)
 	}
-	a.fromUnknownCallers(fn, i, p.Type(), t.unsure())
+	a.fromUnknownCallers(fn, i, p.Type(), t.uncertain())
 }
 
 func isCalled(v ssa.Value) bool {
@@ -286,7 +285,7 @@ func (a *Analysis) fromResult(call *ssa.Call, i int, result types.Type, t trail)
 func (a *Analysis) fromOneOf(uses []use, t trail) {
 	uses = slices.DeleteFunc(uses, func(u use) bool { _, isNil := u.value.(*ssa.Const); return isNil })
 	if len(uses) > 1 {
-		t = t.unsure()
+		t = t.uncertain()
 	}
 	for _, u := range uses {
 		a.follow(u, t)
@@ -294,7 +293,7 @@ func (a *Analysis) fromOneOf(uses []use, t trail) {
 }
 
 func (a *Analysis) fromAnywhere(funcType types.Type, t trail) {
-	signature, t := a.canonical(funcType), t.unsure()
+	signature, t := a.canonical(funcType), t.uncertain()
 	if firstVisit(a.seenType, signature, t) {
 		a.wantMentions(signature)
 		for _, u := range a.made[signature] {

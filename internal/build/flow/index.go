@@ -57,7 +57,8 @@ func (a *Analysis) indexPackage(pkg *ssa.Package) {
 
 // home is the package whose source holds fn. It is nil for a wrapper.
 func home(fn *ssa.Function) *types.Package {
-	if fn = Enclosing(fn); fn.Origin() != nil && fn.Origin().Pkg != nil {
+	fn = Enclosing(fn)
+	if fn.Origin() != nil && fn.Origin().Pkg != nil {
 		fn = fn.Origin()
 	}
 	switch {

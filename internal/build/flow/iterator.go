@@ -11,8 +11,10 @@ import (
 // MakesIterator reports whether a function of the standard library returns a literal that
 // captures just its one argument. That literal cannot be rewritten, but a call can be bound in its place.
 func MakesIterator(obj types.Object) bool {
-	f, ok := obj.(*types.Func)
-	return ok && f.Pkg() != nil && stdlib.Lookup(stdlib.Name{Package: f.Pkg().Path(), Member: f.Name()}).Kind == stdlib.Iterator
+	if f, ok := obj.(*types.Func); !ok || f.Pkg() == nil {
+		return false
+	}
+	return stdlib.Lookup(stdlib.Name{Package: obj.Pkg().Path(), Member: obj.Name()}).Kind == stdlib.Iterator
 }
 
 func isLibraryIterator(v ssa.Value) bool {

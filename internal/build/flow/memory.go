@@ -49,9 +49,9 @@ func variableAccesses(address ssa.Value) (accesses []ssa.Instruction) {
 }
 
 func (a *Analysis) fromField(f *types.Var, t trail) {
-	if c := a.fieldCell(f); firstVisit(a.seenCell, c, t.unsure()) {
+	if c := a.fieldCell(f); firstVisit(a.seenCell, c, t.uncertain()) {
 		a.wantMentions(f.Type())
-		a.fromStores(a.accesses[c], f.Type(), t.unsure())
+		a.fromStores(a.accesses[c], f.Type(), t.uncertain())
 	}
 	a.want(f.Pkg())
 	a.fromLibrary(f.Pkg(), f.Type(), t)
@@ -82,7 +82,7 @@ func (a *Analysis) fromStores(accesses []ssa.Instruction, held types.Type, t tra
 		if store, ok := instr.(*ssa.Store); ok && isFunc(store.Val.Type()) {
 			stored = append(stored, use{store.Val, store.Parent()})
 		} else if !isRef && loadedFrom(instr) == nil { // the address escapes
-			t = t.unsure()
+			t = t.uncertain()
 			a.fromAnywhere(held, t)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/sickle/sickle/internal/ir"
 )
 
 // want asks for a package to join the scope, and reports whether it will.
@@ -31,21 +33,25 @@ func (a *Analysis) wantMentions(t types.Type) {
 		seen := map[types.Type]bool{}
 		var mentions func(types.Type) bool
 		mentions = func(u types.Type) bool {
-			if u = u.Underlying(); seen[u] {
+			u = u.Underlying()
+			if seen[u] {
 				return false
 			}
 			seen[u] = true
-			if types.Identical(u, t) || wanted != nil && !wanted.Empty() && types.IsInterface(u) && types.Implements(u, wanted) {
+			isSubtype := wanted != nil && !wanted.Empty() && types.IsInterface(u) && types.Implements(u, wanted)
+			if isSubtype || types.Identical(u, t) {
 				return true
 			}
 			return slices.ContainsFunc(Parts(u), mentions)
 		}
-		signature, isFunction := obj.Type().(*types.Signature)
-		if _, isVar := obj.(*types.Var); isVar || !isFunction {
-			if mentions(obj.Type()) {
-				a.want(obj.Pkg())
+		parts := []types.Type{obj.Type()}
+		if fn, ok := obj.(*types.Func); ok {
+			parts = Parts(fn.Signature())
+			if recv := fn.Signature().Recv(); recv != nil {
+				parts = append(parts, recv.Type())
 			}
-		} else if slices.ContainsFunc(Parts(signature), mentions) || signature.Recv() != nil && mentions(signature.Recv().Type()) {
+		}
+		if slices.ContainsFunc(parts, mentions) {
 			a.want(obj.Pkg())
 		}
 	}
@@ -178,7 +184,7 @@ func (a *Analysis) declares(t types.Type) bool {
 // Receiver follows the func values that an interface of dynamic type t may hold.
 func (a *Analysis) Receiver(t types.Type) {
 	if isFunc(t) {
-		a.fromAnywhere(t, trail{Goal: Goal{Dims: Called}})
+		a.fromAnywhere(t, trail{Goal: Goal{Kind: ir.NoLaunch}})
 	}
 }
 

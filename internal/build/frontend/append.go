@@ -15,10 +15,11 @@ import (
 // build, an append is refused unless the kernel's own code leaves room in some
 // slice of that element type.
 
-var noGrowth = allocates("append", "store by index into a slice that the host made, or append to one with room, such as make([]T, 0, 64)")
+var noGrowth = allocates("append",
+	"store by index into a slice that the host made, or append to one with room, such as make([]T, 0, 64)")
 
-// growth is an append to a slice of these elements.
-type growth struct {
+// appendSite is an append to a slice of these elements.
+type appendSite struct {
 	pos  token.Pos
 	elem types.Type
 }
@@ -28,7 +29,7 @@ func (s *builder) append(to, more ssa.Value) value {
 		return s.refuse(noGrowth)
 	}
 	if !isDeletion(to, more) {
-		s.out.appends = append(s.out.appends, growth{s.pos, elem(to.Type())})
+		s.out.appends = append(s.out.appends, appendSite{s.pos, elem(to.Type())})
 	}
 	dst, src := s.sequence(to), s.sequence(more)
 	usable, spare := s.capacity(dst)
@@ -78,7 +79,7 @@ func reachesCapacity(v *ssa.Slice) bool {
 		return false
 	}
 	high, ok := constantIndex(v.High)
-	return v.High == nil || ok && high == elem(v.X.Type()).Underlying().(*types.Array).Len()
+	return v.High == nil || ok && high == arrayAt(v.X).Len()
 }
 
 func constantIndex(v ssa.Value) (int64, bool) {
@@ -92,14 +93,15 @@ func constantIndex(v ssa.Value) (int64, bool) {
 func isDeletion(to, more ssa.Value) bool {
 	head, _ := to.(*ssa.Slice)
 	tail, _ := more.(*ssa.Slice)
-	return head != nil && tail != nil && head.X == tail.X && head.High != nil && tail.Low != nil
+	isOneSlice := head != nil && tail != nil && head.X == tail.X
+	return isOneSlice && head.High != nil && tail.Low != nil
 }
 
-// leavesRoom recognises s[:0], s[i:j:k] and the start of an array, which make gives too.
-func leavesRoom(v *ssa.Slice) bool {
+// leavesCapacity recognises s[:0], s[i:j:k] and the start of an array, which make gives too.
+func leavesCapacity(v *ssa.Slice) bool {
 	high, constant := constantIndex(v.High)
-	return has[*types.Slice](v.Type()) && v.High != nil && !reachesCapacity(v) &&
-		(constant && high == 0 || v.Max != nil || has[*types.Pointer](v.X.Type()))
+	isShortened := has[*types.Slice](v.Type()) && v.High != nil && !reachesCapacity(v)
+	return isShortened && (constant && high == 0 || v.Max != nil || has[*types.Pointer](v.X.Type()))
 }
 
 // checkAppends reports each append that a root is sure to reach, with no room in sight.
@@ -108,16 +110,16 @@ func (r *reacher) checkAppends(roots []*Func) {
 		return
 	}
 	methods := slices.DeleteFunc(slices.Clone(r.Funcs), func(f *Func) bool { return !r.routes[f].possible })
-	reported := map[growth]bool{}
+	reported := map[appendSite]bool{}
 	for _, root := range roots {
 		funcs := r.calledFrom(root)
-		var rooms []types.Type
+		var spare []types.Type
 		for _, f := range slices.Concat(funcs, methods) {
-			rooms = append(rooms, f.rooms...)
+			spare = append(spare, f.spare...)
 		}
 		for _, f := range funcs {
 			for _, g := range f.appends {
-				if !reported[g] && !slices.ContainsFunc(rooms, func(t types.Type) bool { return types.Identical(t, g.elem) }) {
+				if !reported[g] && indexOfType(spare, g.elem) < 0 {
 					reported[g] = true
 					r.report(f, problem{g.pos, noGrowth})
 				}

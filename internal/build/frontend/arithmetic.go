@@ -115,11 +115,11 @@ func (s *builder) shift(v *ssa.BinOp) *ir.Value {
 	count = s.resize(count, ir.I32, false)
 	switch {
 	case v.Op == token.SHL:
-		return s.wrap(t, s.pick(inRange, s.op(ir.OpShl, x, count), s.Const(x.Type, 0)))
+		return s.wrap(t, s.selectOf(inRange, s.op(ir.OpShl, x, count), s.Const(x.Type, 0)))
 	case is(t, types.IsUnsigned):
-		return s.pick(inRange, s.op(ir.OpShrU, x, count), s.Const(x.Type, 0))
+		return s.selectOf(inRange, s.op(ir.OpShrU, x, count), s.Const(x.Type, 0))
 	}
-	return s.op(ir.OpShrS, x, s.pick(inRange, count, s.i32(bits-1)))
+	return s.op(ir.OpShrS, x, s.selectOf(inRange, count, s.i32(bits-1)))
 }
 
 // complexArithmetic gives gc's results: it multiplies and divides in float64.
@@ -141,9 +141,10 @@ func (s *builder) complexArithmetic(op token.Token, x, y []*ir.Value) []*ir.Valu
 			}
 			return s.op(ir.OpFMul, a, b)
 		}
-		return list(s.op(ir.OpFSub, product(x[0], y[0]), product(x[1], y[1])), s.op(ir.OpFAdd, product(x[0], y[1]), product(x[1], y[0])))
+		re := s.op(ir.OpFSub, product(x[0], y[0]), product(x[1], y[1]))
+		return list(re, s.op(ir.OpFAdd, product(x[0], y[1]), product(x[1], y[0])))
 	}
-	return s.choose(s.trait(ir.TraitFastMath),
+	return s.ifElse(s.trait(ir.TraitFastMath),
 		func() []*ir.Value { return multiply(x, y, false) },
 		func() []*ir.Value { return to(t, multiply(to(ir.F64, x), to(ir.F64, y), true)) })
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -79,8 +81,8 @@ func (s *builder) at(pos token.Pos) {
 	if !pos.IsValid() {
 		return
 	}
-	s.pos = pos
-	if s.Pos = s.positions[pos]; s.Pos == nil {
+	s.pos, s.Pos = pos, s.positions[pos]
+	if s.Pos == nil {
 		p := s.c.prog.Fset.Position(pos)
 		if s.c.config.File != nil {
 			p.Filename = s.c.config.File(p.Filename)
@@ -105,7 +107,7 @@ func (s *builder) function() {
 	switch {
 	case !s.parameters():
 		s.needSource(packageOf(fn).Path())
-	case hasBody && s.c.ordinary(fn):
+	case hasBody && s.c.usesOwnBody(fn):
 		s.readCaptures()
 		s.body()
 	default:
@@ -203,7 +205,7 @@ func (s *builder) and(x, y *ir.Value) *ir.Value {
 	return s.op(ir.OpAnd, x, y)
 }
 
-func (s *builder) pick(c, x, y *ir.Value) *ir.Value {
+func (s *builder) selectOf(c, x, y *ir.Value) *ir.Value {
 	switch {
 	case c.Is(1):
 		return x
@@ -220,18 +222,24 @@ func (s *builder) check(ok *ir.Value, msg ir.Message, args ...*ir.Value) {
 	}
 }
 
+// withIntegers is a message whose verbs are all %d.
+func withIntegers(format string) ir.Message {
+	args := slices.Repeat([]ir.ArgKind{ir.ArgInt}, strings.Count(format, "%d"))
+	return ir.Message{{Style: ir.StylePrintf, Format: format, Args: args}}
+}
+
 const nilDereference = "invalid memory address or nil pointer dereference"
 
 func (s *builder) checkNotNil(word *ir.Value) {
 	s.check(s.op(ir.OpNe, word, s.Const(word.Type, 0)), ir.Text(nilDereference))
 }
 
-// stop ends the block, whose end is never reached. What follows is read for
+// unreachable ends the block, whose end is never reached. What follows is read for
 // its diagnostics, and then dropped.
-func (s *builder) stop() { s.Block = s.f.NewBlock() }
+func (s *builder) unreachable() { s.Block = s.f.NewBlock() }
 
-// choose runs yes if c holds, else no, and returns what that gave.
-func (s *builder) choose(c *ir.Value, yes, no func() []*ir.Value) []*ir.Value {
+// ifElse runs yes if c holds, else no, and returns what that gave.
+func (s *builder) ifElse(c *ir.Value, yes, no func() []*ir.Value) []*ir.Value {
 	switch {
 	case c.Is(1):
 		return yes()
@@ -255,18 +263,18 @@ func (s *builder) choose(c *ir.Value, yes, no func() []*ir.Value) []*ir.Value {
 	return merged
 }
 
-// when runs emit if c holds.
-func (s *builder) when(c *ir.Value, emit func()) {
-	s.choose(c, func() []*ir.Value { emit(); return nil }, func() []*ir.Value { return nil })
+// ifThen runs emit if c holds.
+func (s *builder) ifThen(c *ir.Value, emit func()) {
+	s.ifElse(c, func() []*ir.Value { emit(); return nil }, func() []*ir.Value { return nil })
 }
 
-// andThen is c && rest().
-func (s *builder) andThen(c *ir.Value, rest func() *ir.Value) *ir.Value {
-	return s.choose(c, func() []*ir.Value { return list(rest()) }, func() []*ir.Value { return list(s.f.Bool(false)) })[0]
+// logicalAnd is c && rest().
+func (s *builder) logicalAnd(c *ir.Value, rest func() *ir.Value) *ir.Value {
+	return s.ifElse(c, func() []*ir.Value { return list(rest()) }, func() []*ir.Value { return list(s.f.Bool(false)) })[0]
 }
 
-// repeat runs body for each i from 0 up to n.
-func (s *builder) repeat(n *ir.Value, body func(i *ir.Value)) {
+// countedLoop runs body for each i from 0 up to n.
+func (s *builder) countedLoop(n *ir.Value, body func(i *ir.Value)) {
 	header, inside, done := s.f.NewBlock(), s.f.NewBlock(), s.f.NewBlock()
 	s.Block.Jump(header)
 	s.Block = header
@@ -280,6 +288,10 @@ func (s *builder) repeat(n *ir.Value, body func(i *ir.Value)) {
 }
 
 func list(values ...*ir.Value) []*ir.Value { return values }
+
+func every[T any](s []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(s, func(x T) bool { return !holds(x) })
+}
 
 func mapped[T, U any](s []T, f func(T) U) []U {
 	out := make([]U, len(s))

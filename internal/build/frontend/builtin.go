@@ -37,11 +37,11 @@ func (s *builder) builtin(builtin *ssa.Builtin, args []ssa.Value) value {
 	case "copy":
 		dst, src := s.sequence(args[0]), s.sequence(args[1])
 		n := s.op(ir.OpMinS, dst.len, src.len)
-		s.move(dst, src, n, !is(src.t, types.IsString) && !apart(args[0], args[1]))
+		s.move(dst, src, n, !is(src.t, types.IsString) && !areDisjoint(args[0], args[1]))
 		return scalar(n)
 	case "clear":
 		seq := s.sequence(args[0])
-		s.repeat(seq.len, func(i *ir.Value) { s.store(elem(seq.t), s.element(seq.t, seq.data, i), value{}) })
+		s.countedLoop(seq.len, func(i *ir.Value) { s.store(elem(seq.t), s.element(seq.t, seq.data, i), value{}) })
 	case "print", "println":
 		s.printBuiltin(name == "println", args)
 	case "panic":
@@ -99,7 +99,7 @@ func (s *builder) extreme(least bool, args []ssa.Value) value {
 			low, high = x, best
 		}
 		better := s.less(token.LSS, t, low, high)
-		best = list(s.pick(better, x[0], best[0]), s.pick(better, x[1], best[1]))
+		best = list(s.selectOf(better, x[0], best[0]), s.selectOf(better, x[1], best[1]))
 	}
 	return value{parts: best}
 }

@@ -14,7 +14,7 @@ func (s *builder) callExpression(v *ssa.Call) value {
 		return x
 	}
 	if isFormatter(v) && countUsed(v) {
-		return s.refuse(refusal{"a kernel cannot know the number of bytes that the host will print", "ignore the result"})
+		return s.cannot("a kernel cannot know the number of bytes that the host will print", "ignore the result")
 	}
 	x := s.call(&v.Call)
 	switch {
@@ -67,8 +67,8 @@ func (s *builder) arguments(args []ssa.Value) (words []*ir.Value) {
 	return words
 }
 
-// ordinary reports whether fn's code is its own body.
-func (c *Compiler) ordinary(fn *ssa.Function) bool {
+// usesOwnBody reports whether fn's code is its own body.
+func (c *Compiler) usesOwnBody(fn *ssa.Function) bool {
 	_, forbidden := c.forbidden(fn)
 	other, missing := c.replacement(fn)
 	return !forbidden && other == nil && !missing && c.intrinsicOf(fn) == nil
@@ -91,16 +91,16 @@ func (s *builder) callStatic(fn *ssa.Function, closure *ir.Value, args []ssa.Val
 		if pkg := packageOf(fn); s.c.config.Source(pkg) == nil {
 			return s.needSource(pkg.Path())
 		}
-		return s.refuse(refusal{s.c.funcName(fn) + " has no Go body, so it cannot be compiled for a device",
-			"call a version that is written in Go, which many packages choose under -tags purego or noasm"})
+		return s.cannot(s.c.funcName(fn)+" has no Go body, so it cannot be compiled for a device",
+			"call a version that is written in Go, which many packages choose under -tags purego or noasm")
 	}
 	if name, ok := strings.CutPrefix(fn.Name(), "_Cfunc_"); ok {
-		return s.refuse(refusal{"C." + name + " is C code, which a kernel cannot call", "call a version that is written in Go"})
+		return s.cannot("C."+name+" is C code, which a kernel cannot call", "call a version that is written in Go")
 	}
 	if result, ok := s.forward(fn, closure, args); ok {
 		return result
 	}
-	if s.packagePath() == Devlib && !s.c.ordinary(fn) {
+	if s.packagePath() == Devlib && !s.c.usesOwnBody(fn) {
 		return s.callDirect(s.c.original(fn), closure, args)
 	}
 	return s.callDirect(s.c.static(fn), closure, args)

@@ -34,7 +34,8 @@ func (c *Compiler) Captures(pkg *types.Package, lit *ast.FuncLit) []Capture {
 		}
 		id, _ := node.(*ast.Ident)
 		v, ok := vars.info.Uses[id].(*types.Var)
-		if ok && !seen[v] && !v.IsField() && v.Kind() != types.PackageVar && !within(v.Pos(), lit) {
+		isLocal := ok && !v.IsField() && v.Kind() != types.PackageVar
+		if isLocal && !seen[v] && !within(v.Pos(), lit) {
 			seen[v] = true
 			captures = append(captures, Capture{v, vars.fixedAt(v, lit.Pos()) && roughSize(v.Type()) <= maxByValue})
 		}
@@ -52,9 +53,7 @@ func roughSize(t types.Type) int64 {
 	case *types.Struct:
 		var size int64
 		for f := range t.Fields() {
-			if size += roughSize(f.Type()); size > maxByValue {
-				break
-			}
+			size = min(size+roughSize(f.Type()), maxByValue+1)
 		}
 		return size
 	case *types.Array:
@@ -160,7 +159,8 @@ func (vars *variables) scan(file *ast.File) {
 			}
 		case *ast.ValueSpec:
 			for i, name := range node.Names {
-				if v, ok := vars.info.Defs[name].(*types.Var); ok && v.Kind() == types.PackageVar && len(node.Values) == len(node.Names) {
+				v, ok := vars.info.Defs[name].(*types.Var)
+				if ok && v.Kind() == types.PackageVar && len(node.Values) == len(node.Names) {
 					vars.inits[v] = node.Values[i]
 				}
 			}

@@ -39,7 +39,7 @@ func (s *builder) equality(v *ssa.BinOp) *ir.Value {
 		iface, t := s.parts(x), boxed.X.Type()
 		holds := s.holds(iface, t)
 		data := s.dataIf(holds, iface)
-		equal = s.andThen(holds, func() *ir.Value { return s.equal(t, s.unbox(t, data), s.value(boxed.X)) })
+		equal = s.logicalAnd(holds, func() *ir.Value { return s.equal(t, s.unbox(t, data), s.value(boxed.X)) })
 	} else {
 		equal = s.equal(t, s.value(x), s.value(y))
 	}
@@ -57,7 +57,8 @@ func (s *builder) equal(t types.Type, x, y value) *ir.Value {
 	equal := s.address(boolean, scalar(s.f.Bool(true)))
 	s.walk(t, list(s.address(t, x), s.address(t, y)), false, func(t types.Type, addrs []*ir.Value, blank bool) {
 		if !blank {
-			s.store(boolean, equal, scalar(s.equalParts(t, s.load(boolean, equal)[0], s.load(t, addrs[0]), s.load(t, addrs[1]))))
+			soFar := s.equalParts(t, s.load(boolean, equal)[0], s.load(t, addrs[0]), s.load(t, addrs[1]))
+			s.store(boolean, equal, scalar(soFar))
 		}
 	})
 	return s.load(boolean, equal)[0]
@@ -85,7 +86,7 @@ func (s *builder) equalParts(t types.Type, soFar *ir.Value, x, y []*ir.Value) *i
 		}
 		return soFar
 	case *types.Interface:
-		return s.andThen(s.and(soFar, s.op(ir.OpEq, x[0], y[0])), func() *ir.Value { return s.equalData(t, x, y) })
+		return s.logicalAnd(s.and(soFar, s.op(ir.OpEq, x[0], y[0])), func() *ir.Value { return s.equalData(t, x, y) })
 	}
 	if is(t, types.IsString) {
 		soFar = s.and(soFar, s.op(ir.OpEq, x[1], y[1]))
@@ -95,7 +96,8 @@ func (s *builder) equalParts(t types.Type, soFar *ir.Value, x, y []*ir.Value) *i
 		if x[1].IsConst() {
 			x, y = y, x
 		}
-		return s.andThen(soFar, func() *ir.Value { return s.callDevlib("SameBytes", list(x[0], y[1], y[0], y[1]), ir.Bool)[0] })
+		operands := list(x[0], y[1], y[0], y[1])
+		return s.logicalAnd(soFar, func() *ir.Value { return s.callDevlib("SameBytes", operands, ir.Bool)[0] })
 	}
 	for i := range x {
 		soFar = s.and(soFar, s.op(operators[token.EQL].of(t), x[i], y[i]))

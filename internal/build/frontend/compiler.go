@@ -85,8 +85,8 @@ type needs struct {
 	calls     []edge // in the order of the code
 	problems  []problem
 	globals   []*types.Var
-	appends   []growth
-	rooms     []types.Type // the elements of the slices that it leaves room in
+	appends   []appendSite
+	spare     []types.Type // the elements of the slices that it leaves room in
 	selectors []Selector
 	boxed     []types.Type // the types that it puts in interfaces
 	missing   []string
@@ -110,6 +110,15 @@ type Selector struct {
 	define func(s *builder, t types.Type)
 }
 
+// newSelector makes one for an operand of the interface type t. Selectors with equal keys share their code.
+func newSelector(key, name string, t types.Type, define func(*builder, types.Type)) Selector {
+	return Selector{Key: hash(key), Name: name, Interface: t, define: define}
+}
+
+func (sel Selector) equal(other Selector) bool {
+	return sel.Key == other.Key && types.Identical(sel.Interface, other.Interface)
+}
+
 // Compiler compiles the functions of one program, each once. It builds the
 // packages that it needs. It is not safe for concurrent use.
 type Compiler struct {
@@ -129,8 +138,8 @@ type Compiler struct {
 	vars      map[*types.Package]*variables // variables
 	tables    map[*types.Var]*table         // table
 	paramUses map[*ssa.Parameter]sliceUses  // usesOf
-	writers   map[*ssa.Function]bool        // writes
-	running   map[*Func]bool                // runs
+	writers   map[*ssa.Function]bool        // mayWrite
+	running   map[*Func]bool                // canRun
 
 	// See [builder.formattedError].
 	errorTypes map[string]types.Type // by the shape of the text
@@ -240,9 +249,13 @@ func (c *Compiler) typeKey(t types.Type) string {
 	return fmt.Sprint(spelling, "#", number)
 }
 
+func indexOfType(list []types.Type, t types.Type) int {
+	return slices.IndexFunc(list, func(u types.Type) bool { return types.Identical(t, u) })
+}
+
 // intern finds t in a list, to which it adds it if need be.
 func intern(list []types.Type, t types.Type) (_ []types.Type, index int) {
-	if i := slices.IndexFunc(list, func(u types.Type) bool { return types.Identical(t, u) }); i >= 0 {
+	if i := indexOfType(list, t); i >= 0 {
 		return list, i
 	}
 	return append(list, t), len(list)

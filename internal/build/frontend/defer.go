@@ -50,7 +50,7 @@ func (s *builder) deferCall(instr *ssa.Defer) {
 		// A panic runs no deferred call, so the linker might never come to this one and its refusal.
 		// No item has this index, which the linker does not know.
 		never := s.op(ir.OpEq, s.query(ir.OpGlobalID, 0), s.i64(math.MaxInt64))
-		s.when(never, func() { s.call(&instr.Call) })
+		s.ifThen(never, func() { s.call(&instr.Call) })
 	}
 }
 
@@ -97,7 +97,7 @@ func (s *builder) runDefers() {
 			s.values[saved.operand] = saved.value
 		}
 		s.at(d.Pos())
-		s.when(s.load(types.Typ[types.Bool], d.pending)[0], func() { s.call(&d.Call) })
+		s.ifThen(s.load(types.Typ[types.Bool], d.pending)[0], func() { s.call(&d.Call) })
 	}
 	s.values = values
 	s.at(pos)

@@ -51,7 +51,7 @@ func (e *ending) key(c *Compiler) string {
 // shape tells apart the pieces that need different code.
 func (c *Compiler) shape(pieces []piece) (text string) {
 	for _, p := range pieces {
-		text += fmt.Sprintf("(%d %q %v %t", p.Style, p.Format, p.Args, p.vague != nil)
+		text += fmt.Sprintf("(%d %q %v %t", p.Style, p.Format, p.Args, p.placeholder != nil)
 		if from := p.from; from != nil && from.fn != nil {
 			text += c.identity(from.fn)
 			text += c.shape(from.fallback)
@@ -72,9 +72,9 @@ func (s *builder) receiveEnding(e *ending) {
 	s.ending, s.depth = &ending{s.receivePieces(e.before), s.receivePieces(e.after), e.depth}, e.depth
 }
 
-// ended is the version of fn that panics with its result and e.
-func (c *Compiler) ended(fn *ssa.Function, e *ending) *Func {
-	return c.declare("ended "+c.identity(fn)+e.key(c), fn, func(s *builder) {
+// panicking is the version of fn that panics with its result and e.
+func (c *Compiler) panicking(fn *ssa.Function, e *ending) *Func {
+	return c.declare("panicking "+c.identity(fn)+e.key(c), fn, func(s *builder) {
 		s.parameters()
 		s.f.Results = nil
 		s.receiveEnding(e)
@@ -85,17 +85,18 @@ func (c *Compiler) ended(fn *ssa.Function, e *ending) *Func {
 // canReturn reports whether fn can be called for its text in the ordinary way.
 func (s *builder) canReturn(fn *ssa.Function) bool {
 	_, forbidden := s.c.forbidden(fn)
-	return !forbidden && s.c.runs(s.c.static(fn))
+	return !forbidden && s.c.canRun(s.c.static(fn))
 }
 
 // canEnd reports whether fn can give a panic its message by panicking itself.
 func (s *builder) canEnd(fn *ssa.Function) bool {
-	return s.depth < maxDepth && s.c.ordinary(fn) && s.c.hasBody(fn) && s.c.runs(s.c.ended(fn, &ending{depth: s.depth + 1}))
+	return s.depth < maxDepth && s.c.usesOwnBody(fn) && s.c.hasBody(fn) && s.c.canRun(s.c.panicking(fn, &ending{depth: s.depth + 1}))
 }
 
 func (s *builder) endWith(e *ending, result ssa.Value) {
 	s.Pos = nil // the panic is the caller's
-	s.panicPieces(slices.Concat(e.before, s.formatOperand("%v", s.operand(unwrapped(result)), types.IsInterface(result.Type())), e.after))
+	text := s.formatOperand("%v", s.operand(unwrapped(result)), types.IsInterface(result.Type()))
+	s.panicPieces(slices.Concat(e.before, text, e.after))
 }
 
 // putOffCall leaves a call that only gives a panic its text to the panic, so that the callee may format.
@@ -105,7 +106,7 @@ func (s *builder) putOffCall(v *ssa.Call) (value, bool) {
 	}
 	call := &v.Call
 	p := piece{Part: ir.Part{Format: "%v"}}
-	if fn, ok := call.Value.(*ssa.Function); ok && s.c.ordinary(fn) && !s.canReturn(fn) && s.canEnd(fn) {
+	if fn, ok := call.Value.(*ssa.Function); ok && s.c.usesOwnBody(fn) && !s.canReturn(fn) && s.canEnd(fn) {
 		p.from, p.args = &producer{fn: fn, ends: true}, s.arguments(call.Args)
 	} else if call.IsInvoke() && call.Method == stringMethod(call.Value.Type()) {
 		p.from, p.args = &producer{iface: call.Value.Type(), method: call.Method}, s.parts(call.Value)
@@ -133,7 +134,7 @@ func (s *builder) onlyPanics(v ssa.Value) bool {
 		return user.Op == token.ADD && s.onlyPanics(user)
 	case *ssa.Store:
 		if s.skipped[user] {
-			return slices.ContainsFunc(users(rootOf(user.Addr)), func(instr ssa.Instruction) bool {
+			return slices.ContainsFunc(users(baseOf(user.Addr)), func(instr ssa.Instruction) bool {
 				whole, ok := instr.(*ssa.Slice)
 				return ok && s.onlyPanics(users(whole)[0].(*ssa.Call))
 			})

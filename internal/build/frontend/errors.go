@@ -31,7 +31,7 @@ func (s *builder) newError(call *ssa.CallCommon, pieces []piece) []*ir.Value {
 
 // plainText gives the string that pieces are, if that needs no formatting.
 func (s *builder) plainText(pieces []piece) (text []*ir.Value, ok bool) {
-	if slices.ContainsFunc(pieces, func(p piece) bool { return p.from != nil || p.vague != nil }) {
+	if !every(pieces, piece.isComplete) {
 		return nil, false
 	}
 	switch msg, args := message(pieces); {
@@ -54,7 +54,8 @@ func (s *builder) wrappedBy(call *ssa.CallCommon) (cause value, ok bool) {
 	found, plain := verbsOf(format, len(operands))
 	wraps := func(verb string) bool { return strings.HasSuffix(verb, "w") }
 	i := slices.IndexFunc(found, wraps)
-	if ok = constant && known && plain; !ok || i < 0 {
+	ok = constant && known && plain
+	if !ok || i < 0 {
 		return value{}, ok
 	}
 	switch o := operands[i]; {
@@ -74,11 +75,13 @@ func (s *builder) formattedError(base types.Type, cause value, pieces []piece) [
 	t := s.c.errorTypes[key]
 	if t == nil {
 		pkg := s.c.devlib().Pkg
+		words := types.NewArray(types.Typ[types.Uint64], int64(len(operands)))
 		fields := types.NewStruct([]*types.Var{
 			types.NewField(token.NoPos, pkg, "Formatted", base, true),
-			types.NewField(token.NoPos, pkg, "operands", types.NewArray(types.Typ[types.Uint64], int64(len(operands))), false),
+			types.NewField(token.NoPos, pkg, "operands", words, false),
 		}, nil)
-		t = types.NewPointer(types.NewNamed(types.NewTypeName(token.NoPos, pkg, fmt.Sprintf("formatted%016x", hash(key)), nil), fields, nil))
+		name := types.NewTypeName(token.NoPos, pkg, fmt.Sprintf("formatted%016x", hash(key)), nil)
+		t = types.NewPointer(types.NewNamed(name, fields, nil))
 		s.c.errorTypes[key], s.c.formats[t] = t, pieces
 	}
 	l := s.c.layout(elem(t))
@@ -111,7 +114,8 @@ const maxWrappers = 3
 func errorsAs(s *builder, _ *ssa.Function, args []ssa.Value) value {
 	target := unwrapped(args[1])
 	if !has[*types.Pointer](target.Type()) {
-		return s.refuse(refusal{"errors.As needs reflection for a target of unknown type, and a device has none", "pass it the address of a variable"})
+		return s.cannot("errors.As needs reflection for a target of unknown type, and a device has none",
+			"pass it the address of a variable")
 	}
 	return scalar(s.findError(s.parts(args[0]), elem(target.Type()), s.pointer(target), maxWrappers))
 }
@@ -129,17 +133,20 @@ func errorsAsType(s *builder, fn *ssa.Function, args []ssa.Value) value {
 // findError stores the first error of type t in err's chain at target, and reports whether there is one.
 func (s *builder) findError(err []*ir.Value, t types.Type, target *ir.Value, wrappers int) *ir.Value {
 	matches, result := s.testType(errorType, err, t)
-	return s.choose(matches, func() []*ir.Value {
+	return s.ifElse(matches, func() []*ir.Value {
 		s.store(t, target, result())
 		return list(s.f.Bool(true))
 	}, func() []*ir.Value {
-		step := s.callDevlib("AsOrUnwrap", slices.Concat(err, s.box(types.NewPointer(t), scalar(target)).parts), ir.Bool, ir.I64, ir.Ptr)
+		boxed := s.box(types.NewPointer(t), scalar(target)).parts
+		step := s.callDevlib("AsOrUnwrap", slices.Concat(err, boxed), ir.Bool, ir.I64, ir.Ptr)
 		found, inner := step[:1], step[1:]
 		isLast := s.op(ir.OpEq, inner[0], s.i64(0))
 		if wrappers == 0 {
 			s.check(isLast, ir.Text("errors.As in a kernel follows at most three wrappers"))
 			return found
 		}
-		return s.choose(isLast, func() []*ir.Value { return found }, func() []*ir.Value { return list(s.findError(inner, t, target, wrappers-1)) })
+		return s.ifElse(isLast,
+			func() []*ir.Value { return found },
+			func() []*ir.Value { return list(s.findError(inner, t, target, wrappers-1)) })
 	})[0]
 }

@@ -26,10 +26,13 @@ type piece struct {
 	// from is set if a call gives the text. Then Format is a verb to apply to it,
 	// and args are the call's.
 	from *producer
-	// vague is set if the piece only hints at a value of that type. That will do
+	// placeholder is set if the piece only hints at a value of that type. That will do
 	// for a panic, but not for output.
-	vague types.Type
+	placeholder types.Type
 }
+
+// isComplete reports whether the host can make the piece's true text from its operands alone.
+func (p piece) isComplete() bool { return p.from == nil && p.placeholder == nil }
 
 // producer is a function that returns a string or an error, or an interface's method that does.
 type producer struct {
@@ -47,13 +50,15 @@ func verbatim(verb string, kind ir.ArgKind, args []*ir.Value) []piece {
 }
 
 func (s *builder) textValue(what string, pieces []piece) value {
-	return value{text: &text{pieces, problem{s.pos, allocates(what, "a kernel may format text only to print it, or to panic with it")}}}
+	ifUsed := allocates(what, "a kernel may format text only to print it, or to panic with it")
+	return value{text: &text{pieces, problem{s.pos, ifUsed}}}
 }
 
 func (s *builder) isText(v ssa.Value) bool { return s.values[v].text != nil }
 
 func (s *builder) concatenate(v *ssa.BinOp) value {
-	return s.textValue("string concatenation", slices.Concat(s.formatOperand("%s", s.operand(v.X), false), s.formatOperand("%s", s.operand(v.Y), false)))
+	x, y := s.formatOperand("%s", s.operand(v.X), false), s.formatOperand("%s", s.operand(v.Y), false)
+	return s.textValue("string concatenation", slices.Concat(x, y))
 }
 
 func formatting(style ir.Style) intrinsic {
@@ -80,7 +85,8 @@ func formatInteger(s *builder, fn *ssa.Function, args []ssa.Value) value {
 func formatFloat(s *builder, fn *ssa.Function, args []ssa.Value) value {
 	letter, digits, bits := s.scalar(args[1]), s.scalar(args[2]), s.scalar(args[3])
 	shortest := letter.Is('g') && digits.Is(-1)
-	if !letter.IsConst() || !digits.IsConst() || !bits.IsConst() || !shortest && (digits.Imm < 0 || !strings.ContainsRune("eEfgG", rune(letter.Imm))) {
+	hasVerb := shortest || digits.Imm >= 0 && strings.ContainsRune("eEfgG", rune(letter.Imm))
+	if !every(list(letter, digits, bits), (*ir.Value).IsConst) || !hasVerb {
 		return s.refuse(allocates(s.c.funcName(fn), "use fmt.Sprintf"))
 	}
 	verb, x, kind := "%g", s.scalar(args[0]), ir.ArgFloat64
@@ -97,14 +103,16 @@ var verbs = regexp.MustCompile(`%[-+# 0]*[0-9]*(?:\.[0-9]*)?[a-zA-Z%]`)
 
 // verbsOf lists the verbs of a format, if it plainly has one for each of n operands.
 func verbsOf(format string, n int) (found []string, ok bool) {
-	found = slices.DeleteFunc(verbs.FindAllString(format, -1), func(verb string) bool { return strings.HasSuffix(verb, "%") })
+	isPercent := func(verb string) bool { return strings.HasSuffix(verb, "%") }
+	found = slices.DeleteFunc(verbs.FindAllString(format, -1), isPercent)
 	return found, len(found) == n && !strings.Contains(verbs.ReplaceAllString(format, ""), "%")
 }
 
 // constantText is the text of a string, if that is known.
 func (s *builder) constantText(v ssa.Value) (string, bool) {
 	x := s.operand(v)
-	if x.text == nil || !is(x.t, types.IsString) || slices.ContainsFunc(x.text.pieces, func(p piece) bool { return p.Style != ir.StyleText || p.from != nil || p.vague != nil }) {
+	isLiteral := func(p piece) bool { return p.Style == ir.StyleText && p.isComplete() }
+	if x.text == nil || !is(x.t, types.IsString) || !every(x.text.pieces, isLiteral) {
 		return "", false
 	}
 	msg, _ := message(x.text.pieces)
@@ -119,7 +127,7 @@ func (s *builder) format(style ir.Style, args []ssa.Value) []piece {
 	}
 	if style == ir.StylePrintf {
 		if format, ok := s.constantText(args[0]); ok {
-			whole.Format = verbs.ReplaceAllStringFunc(format, func(verb string) string { return strings.Replace(verb, "w", "v", 1) })
+			whole.Format = verbs.ReplaceAllStringFunc(format, strings.NewReplacer("w", "v").Replace)
 		} else {
 			whole.Style = ir.StyleFormat
 			add(ir.ArgString, s.parts(args[0]))
@@ -140,11 +148,11 @@ func (s *builder) format(style ir.Style, args []ssa.Value) []piece {
 		case is(o.t, types.IsConstType):
 			add(basicOf(o.t).arg, s.flatten(o.t, o.value))
 			if stringMethod(o.t) != nil {
-				whole.vague = o.t
+				whole.placeholder = o.t
 			}
 		default:
 			add(ir.ArgString, s.stringOf(s.c.typeName(o.t)).parts)
-			whole.vague = o.t
+			whole.placeholder = o.t
 		}
 	}
 	return []piece{whole}
@@ -193,7 +201,8 @@ func stringMethod(t types.Type) *types.Func {
 	for _, name := range []string{"Error", "String"} {
 		if sel, ok := types.LookupSelection(t, false, nil, name); ok && sel.Kind() == types.MethodVal {
 			m := sel.Obj().(*types.Func)
-			if sig := m.Signature(); sig.Params().Len() == 0 && sig.Results().Len() == 1 && is(sig.Results().At(0).Type(), types.IsString) {
+			results := typesOf(m.Signature().Results())
+			if m.Signature().Params().Len() == 0 && len(results) == 1 && is(results[0], types.IsString) {
 				return m
 			}
 		}
@@ -206,7 +215,7 @@ func (s *builder) formatOperand(verb string, o operand, methods bool) []piece {
 	case o.text != nil && (verb == "%v" || verb == "%s"):
 		return o.text.pieces
 	case o.isOnlyText():
-		return slices.Concat(o.text.pieces, []piece{{vague: o.t}}) // the verb is lost
+		return slices.Concat(o.text.pieces, []piece{{placeholder: o.t}}) // the verb is lost
 	}
 	return s.formatValue(verb, o.t, o.value, methods)
 }
@@ -247,7 +256,7 @@ func (s *builder) formatValue(verb string, t types.Type, x value, methods bool) 
 
 // hint stands for a value whose text a kernel cannot give.
 func (s *builder) hint(t types.Type) []piece {
-	return []piece{{Part: ir.Text("<" + s.c.typeName(t) + ">")[0], vague: t}}
+	return []piece{{Part: ir.Text("<" + s.c.typeName(t) + ">")[0], placeholder: t}}
 }
 
 // formatsItself reports whether fmt leaves a t to its Format method, or under %#v to its GoString method.

@@ -34,8 +34,8 @@ func (s *builder) forward(fn *ssa.Function, closure *ir.Value, args []ssa.Value)
 	for _, o := range operands {
 		extra = append(extra, s.pass(o.t, o.value)...)
 	}
-	callee := s.c.informed(fn, given, operands, formats, s.depth+1)
-	if !s.c.runs(callee) {
+	callee := s.c.specialised(fn, given, operands, formats, s.depth+1)
+	if !s.c.canRun(callee) {
 		return value{}, false
 	}
 	return s.receive(fn.Signature, words, func(words []*ir.Value) *ir.Value {
@@ -43,10 +43,11 @@ func (s *builder) forward(fn *ssa.Function, closure *ir.Value, args []ssa.Value)
 	}), true
 }
 
-// informed is the version of fn for arguments like those given. After its own
+// specialised is the version of fn for arguments like those given. After its own
 // parameters it takes the operands of their texts, and then those that it formats.
-func (c *Compiler) informed(fn *ssa.Function, given []value, operands []operand, formats bool, depth int) *Func {
-	key := fmt.Sprint("informed ", depth, formats, c.identity(fn), mapped(operands, func(o operand) string { return c.typeKey(o.t) }))
+func (c *Compiler) specialised(fn *ssa.Function, given []value, operands []operand, formats bool, depth int) *Func {
+	operandTypes := mapped(operands, func(o operand) string { return c.typeKey(o.t) })
+	key := fmt.Sprint("specialised ", depth, formats, c.identity(fn), operandTypes)
 	for i, x := range given {
 		if x.text != nil {
 			key += fmt.Sprint(" ", i, x.isOnlyText(), c.shape(x.text.pieces))
@@ -99,12 +100,12 @@ func onlyFormats(fn *ssa.Function, depth int) bool {
 		return false
 	}
 	param := fn.Params[len(fn.Params)-1]
-	return types.IsInterface(elem(param.Type())) && users(param) != nil && !slices.ContainsFunc(users(param), func(user ssa.Instruction) bool {
+	return types.IsInterface(elem(param.Type())) && users(param) != nil && every(users(param), func(user ssa.Instruction) bool {
 		call, ok := user.(*ssa.Call)
 		if !ok || builtinName(call) == "len" || isFormatter(call) {
-			return !ok
+			return ok
 		}
-		callee := call.Call.StaticCallee()
-		return callee == nil || slices.Index(call.Call.Args, ssa.Value(param)) != len(call.Call.Args)-1 || !onlyFormats(callee, depth-1)
+		callee, args := call.Call.StaticCallee(), call.Call.Args
+		return callee != nil && slices.Index(args, ssa.Value(param)) == len(args)-1 && onlyFormats(callee, depth-1)
 	})
 }

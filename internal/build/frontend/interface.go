@@ -100,8 +100,8 @@ func (s *builder) dataIf(holds *ir.Value, iface []*ir.Value) *ir.Value {
 	return s.Op(ir.OpSelect, holds, iface[1], s.f.Const(ir.Ptr, 0))
 }
 
-// ask calls the code that the dynamic type of iface has for sel.
-func (s *builder) ask(sel Selector, iface, args []*ir.Value) *ir.Value {
+// dispatch calls the code that the dynamic type of iface has for sel.
+func (s *builder) dispatch(sel Selector, iface, args []*ir.Value) *ir.Value {
 	sel.pos = s.pos
 	s.out.selectors = append(s.out.selectors, sel)
 	call := s.Op(ir.OpCallDynamic, append(list(iface[0], iface[1]), args...)...)
@@ -118,7 +118,7 @@ func (c *Compiler) methodOf(t types.Type, m *types.Func) *ssa.Function {
 func (s *builder) invoke(t types.Type, iface []*ir.Value, m *types.Func, args []*ir.Value, lent ...int) value {
 	s.checkNotNil(iface[0])
 	sig := m.Signature()
-	sel := Selector{Key: hash(fmt.Sprint("method ", m.Id(), lent)), Name: m.Name(), Interface: t, define: func(s *builder, t types.Type) {
+	sel := newSelector(fmt.Sprint("method ", m.Id(), lent), m.Name(), t, func(s *builder, t types.Type) {
 		method := s.c.methodOf(t, m)
 		s.at(method.Pos())
 		s.f.Pos = s.Pos
@@ -132,11 +132,9 @@ func (s *builder) invoke(t types.Type, iface []*ir.Value, m *types.Func, args []
 		}
 		call := s.callFunc(s.c.static(method), s.null(), append(s.pass(t, s.unbox(t, s.closure)), words...))
 		s.Block.Return(s.resultsOf(call, 0, s.f.Results)...)
-	}}
-	return s.receive(sig, args, func(args []*ir.Value) *ir.Value { return s.ask(sel, iface, args) })
+	})
+	return s.receive(sig, args, func(args []*ir.Value) *ir.Value { return s.dispatch(sel, iface, args) })
 }
-
-var equalKey = hash("==")
 
 // equalData compares two interfaces that have the same dynamic type.
 func (s *builder) equalData(t types.Type, x, y []*ir.Value) *ir.Value {
@@ -147,11 +145,11 @@ func (s *builder) equalData(t types.Type, x, y []*ir.Value) *ir.Value {
 	bits := func(mask int64) *ir.Value { return s.op(ir.OpAnd, word, s.i64(mask)) }
 	isNil := s.op(ir.OpEq, word, s.i64(0))
 	direct := s.op(ir.OpEq, bits(abi.Direct|abi.Uncomparable), s.i64(abi.Direct))
-	return s.choose(s.op(ir.OpOr, isNil, direct),
+	return s.ifElse(s.op(ir.OpOr, isNil, direct),
 		func() []*ir.Value { return list(s.op(ir.OpOr, isNil, s.op(ir.OpEq, x[1], y[1]))) },
 		func() []*ir.Value {
-			sel := Selector{Key: equalKey, Name: "==", Interface: t, define: (*builder).defineEqual}
-			return list(s.Result(s.ask(sel, list(word, x[1]), y[1:]), 0, ir.Bool))
+			sel := newSelector("==", "==", t, (*builder).defineEqual)
+			return list(s.Result(s.dispatch(sel, list(word, x[1]), y[1:]), 0, ir.Bool))
 		})[0]
 }
 
@@ -184,7 +182,9 @@ func (s *builder) assert(v *ssa.TypeAssert) value {
 		ok, result = s.testType(from, iface, to)
 	}
 	if v.CommaOk {
-		x := s.choose(ok, func() []*ir.Value { return s.pass(to, result()) }, func() []*ir.Value { return s.pass(to, value{}) })
+		x := s.ifElse(ok,
+			func() []*ir.Value { return s.pass(to, result()) },
+			func() []*ir.Value { return s.pass(to, value{}) })
 		return value{tuple: []value{received(s.c.layout(to), x), scalar(ok)}}
 	}
 	if types.Identical(from, to) && users(v) == nil && v.Pos() != token.NoPos {
@@ -196,7 +196,7 @@ func (s *builder) assert(v *ssa.TypeAssert) value {
 	if types.IsInterface(to) {
 		subject = "interface"
 	}
-	s.when(s.not(ok), func() {
+	s.ifThen(s.not(ok), func() {
 		s.check(s.op(ir.OpNe, iface[0], s.i64(0)), ir.Text(prefix+subject+" is nil, not "+name))
 		s.panicAbout(from, iface, "assert "+subject+" "+s.c.typeKey(to), func(c *Compiler, t types.Type) string {
 			if target, ok := to.Underlying().(*types.Interface); ok {
@@ -251,10 +251,10 @@ func (s *builder) testType(from types.Type, iface []*ir.Value, to types.Type) (o
 
 // panicAbout panics with a text that depends on an interface's dynamic type.
 func (s *builder) panicAbout(t types.Type, iface []*ir.Value, key string, text func(*Compiler, types.Type) string) {
-	s.ask(Selector{Key: hash(key), Name: "(type)", Interface: t, define: func(s *builder, t types.Type) {
+	s.dispatch(newSelector(key, "(type)", t, func(s *builder, t types.Type) {
 		s.check(s.f.Bool(false), ir.Text(text(s.c, t)))
-	}}, iface, nil)
-	s.stop()
+	}), iface, nil)
+	s.unreachable()
 }
 
 // implements reports whether the value in iface has the methods of the interface type to.
@@ -264,10 +264,9 @@ func (s *builder) implements(from types.Type, iface []*ir.Value, to types.Type) 
 	if types.Implements(from, target) {
 		return notNil
 	}
-	sel := Selector{Key: hash("implements " + s.c.typeKey(target)), Name: "(" + s.c.typeName(to) + ")", Interface: from,
-		define: func(s *builder, t types.Type) {
-			s.f.Results = []ir.Type{ir.Bool}
-			s.Block.Return(s.f.Bool(types.Implements(t, target)))
-		}}
-	return s.andThen(notNil, func() *ir.Value { return s.Result(s.ask(sel, iface, nil), 0, ir.Bool) })
+	sel := newSelector("implements "+s.c.typeKey(target), "("+s.c.typeName(to)+")", from, func(s *builder, t types.Type) {
+		s.f.Results = []ir.Type{ir.Bool}
+		s.Block.Return(s.f.Bool(types.Implements(t, target)))
+	})
+	return s.logicalAnd(notNil, func() *ir.Value { return s.Result(s.dispatch(sel, iface, nil), 0, ir.Bool) })
 }

@@ -84,7 +84,7 @@ func (c *Compiler) intrinsicOf(fn *ssa.Function) intrinsic {
 func identity(s *builder, _ *ssa.Function, args []ssa.Value) value { return s.value(args[0]) }
 
 func boolToByte(s *builder, _ *ssa.Function, args []ssa.Value) value {
-	return scalar(s.pick(s.scalar(args[0]), s.i32(1), s.i32(0)))
+	return scalar(s.selectOf(s.scalar(args[0]), s.i32(1), s.i32(0)))
 }
 
 // nothing is a function that has no effect, and returns zero if anything.
@@ -125,14 +125,15 @@ func place(op ir.Op) intrinsic {
 			return scalar(s.query(op, dim.Imm))
 		}
 		at := func(i int64) *ir.Value { return s.op(ir.OpEq, dim, s.i64(i)) }
-		return scalar(s.pick(at(0), s.query(op, 0), s.pick(at(1), s.query(op, 1), s.query(op, 2))))
+		return scalar(s.selectOf(at(0), s.query(op, 0), s.selectOf(at(1), s.query(op, 1), s.query(op, 2))))
 	}
 }
 
 func local(s *builder, fn *ssa.Function, args []ssa.Value) value {
 	l, n := s.c.layout(fn.TypeArgs()[0]), s.scalar(args[1])
 	if l.hasPointers() {
-		return s.refuse(refusal{"local memory cannot hold " + s.c.typeName(fn.TypeArgs()[0]) + ", which has pointers", "store indexes instead"})
+		return s.cannot("local memory cannot hold "+s.c.typeName(fn.TypeArgs()[0])+", which has pointers",
+			"store indexes instead")
 	}
 	p := s.Op(ir.OpLocal, s.scalar(args[0]), n)
 	p.Size = l.size
@@ -145,7 +146,7 @@ func shuffle(s *builder, _ *ssa.Function, args []ssa.Value) value {
 	word = func(x *ir.Value) *ir.Value {
 		switch x.Type {
 		case ir.Bool:
-			return s.op(ir.OpNe, word(s.pick(x, s.i32(1), s.i32(0))), s.i32(0))
+			return s.op(ir.OpNe, word(s.selectOf(x, s.i32(1), s.i32(0))), s.i32(0))
 		case ir.F32, ir.F64:
 			return s.typed(ir.OpBitcast, x.Type, word(s.bitsOf(x)))
 		case ir.I64:
@@ -156,7 +157,7 @@ func shuffle(s *builder, _ *ssa.Function, args []ssa.Value) value {
 	}
 	switch l := s.c.layout(t); {
 	case l.hasPointers():
-		return s.refuse(refusal{"items cannot exchange " + s.c.typeName(t) + ", which has pointers", "exchange indexes instead"})
+		return s.cannot("items cannot exchange "+s.c.typeName(t)+", which has pointers", "exchange indexes instead")
 	case !l.large:
 		return value{parts: mapped(s.parts(args[0]), word)}
 	}

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/sickle/sickle/internal/ir"
 )
 
@@ -67,6 +69,9 @@ func elem(t types.Type) types.Type {
 	return t.Underlying().(interface{ Elem() types.Type }).Elem()
 }
 
+// arrayAt is the type of the array that p points to.
+func arrayAt(p ssa.Value) *types.Array { return elem(p.Type()).Underlying().(*types.Array) }
+
 // layout is the form of a type in memory and as scalars.
 type layout struct {
 	size    int64
@@ -89,7 +94,8 @@ func (l *layout) passed() []ir.Type {
 func (l *layout) include(part *layout) {
 	l.cells |= part.cells
 	l.scalars = append(l.scalars, part.scalars...)
-	if l.large = l.large || part.large || len(l.scalars) > maxScalars; l.large {
+	l.large = l.large || part.large || len(l.scalars) > maxScalars
+	if l.large {
 		l.scalars = nil
 	}
 }
@@ -155,7 +161,8 @@ func wordsOf(t types.Type) []ir.Access {
 		if t.NumMethods() == 0 {
 			return []ir.Access{{Cell: ir.CellI64, Role: ir.RoleAnyType}, boxedWord}
 		}
-		return []ir.Access{{Cell: ir.CellI64, Role: ir.RoleItab}, {Cell: ir.CellPtr, Role: ir.RoleBoxed, Flags: ir.HasMethods}}
+		data := ir.Access{Cell: ir.CellPtr, Role: ir.RoleBoxed, Flags: ir.HasMethods}
+		return []ir.Access{{Cell: ir.CellI64, Role: ir.RoleItab}, data}
 	}
 	return []ir.Access{{Cell: ir.CellPtr, Role: ir.RoleOpaque}}
 }

@@ -71,9 +71,10 @@ func (s *builder) standIn(g *ssa.Global) (x value, ok bool) {
 			return s.textValue("this error", literal(row.Text)), true
 		}
 	}
-	if v, _ := g.Object().(*types.Var); v != nil && s.c.hidden(v) {
+	if v, _ := g.Object().(*types.Var); v != nil && s.c.isLibraryPrivate(v) {
 		if text, ok := s.c.sentinelText(v); ok {
-			return value{parts: s.callDevlib("Sentinel", slices.Concat(s.stringOf(g.String()).parts, s.stringOf(text).parts), ir.I64, ir.Ptr)}, true
+			args := slices.Concat(s.stringOf(g.String()).parts, s.stringOf(text).parts)
+			return value{parts: s.callDevlib("Sentinel", args, ir.I64, ir.Ptr)}, true
 		}
 	}
 	return value{}, false
@@ -83,7 +84,8 @@ func (s *builder) standIn(g *ssa.Global) (x value, ok bool) {
 func (c *Compiler) sentinelText(v *types.Var) (text string, ok bool) {
 	vars := c.variables(v.Pkg())
 	call, _ := vars.inits[v].(*ast.CallExpr)
-	if call == nil || v.Exported() || vars.changes[v] != 0 || types.ExprString(call.Fun) != "errors.New" || vars.info.Types[call.Args[0]].Value == nil {
+	isNew := call != nil && types.ExprString(call.Fun) == "errors.New" && vars.info.Types[call.Args[0]].Value != nil
+	if !isNew || v.Exported() || vars.changes[v] != 0 {
 		return "", false
 	}
 	for _, init := range vars.inits {

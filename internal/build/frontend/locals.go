@@ -94,14 +94,14 @@ func writesTo(variable ssa.Value, access ssa.Instruction) bool {
 		return true
 	case *ssa.Call:
 		name := builtinName(access)
-		return (name == "copy" || name == "clear") && rootOf(access.Call.Args[0]) == variable
+		return (name == "copy" || name == "clear") && baseOf(access.Call.Args[0]) == variable
 	}
 	return false
 }
 
-// viewer is the variable that store initialises, if that is an aggregate and is
+// elidedCopy is the variable that store initialises, if that is an aggregate and is
 // only read from then on. Its reads follow.
-func viewer(store *ssa.Store) (*ssa.Alloc, []ssa.Instruction) {
+func elidedCopy(store *ssa.Store) (*ssa.Alloc, []ssa.Instruction) {
 	alloc, ok := store.Addr.(*ssa.Alloc)
 	if !ok || !isAggregate(store.Val.Type()) || initialiser(alloc) != store {
 		return nil, nil
@@ -165,7 +165,7 @@ func (c *Compiler) offsetIn(variable *ssa.Alloc, p ssa.Value) (offset int64, kno
 		return offset + c.layout(elem(p.X.Type())).offsets[p.Field], known
 	case *ssa.IndexAddr:
 		i, ok := p.Index.(*ssa.Const)
-		if !ok || !has[*types.Pointer](p.X.Type()) || i.Uint64() >= uint64(elem(p.X.Type()).Underlying().(*types.Array).Len()) {
+		if !ok || !has[*types.Pointer](p.X.Type()) || i.Uint64() >= uint64(arrayAt(p.X).Len()) {
 			return 0, false
 		}
 		offset, known = c.offsetIn(variable, p.X)
@@ -174,10 +174,10 @@ func (c *Compiler) offsetIn(variable *ssa.Alloc, p ssa.Value) (offset int64, kno
 	return 0, p == variable
 }
 
-// apart reports whether two slices or addresses are sure to have no memory in common.
-func apart(x, y ssa.Value) bool {
-	x, y = rootOf(x), rootOf(y)
-	confined := func(root, other ssa.Value) bool {
+// areDisjoint reports whether two slices or addresses are sure to have no memory in common.
+func areDisjoint(x, y ssa.Value) bool {
+	x, y = baseOf(x), baseOf(y)
+	doesNotEscape := func(root, other ssa.Value) bool {
 		if _, ok := root.(*ssa.Alloc); !ok {
 			return false
 		}
@@ -185,5 +185,5 @@ func apart(x, y ssa.Value) bool {
 		_, older := other.(*ssa.Parameter)
 		return ok || older
 	}
-	return x != y && (!mayAlias(x, y) || confined(x, y) || confined(y, x))
+	return x != y && (!mayAlias(x, y) || doesNotEscape(x, y) || doesNotEscape(y, x))
 }

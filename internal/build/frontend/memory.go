@@ -57,7 +57,7 @@ func (s *builder) element(t types.Type, p, i *ir.Value) *ir.Value {
 
 // walk visits the parts that are not aggregates of the values of type t at some
 // addresses. Large arrays are walked by a loop. blank is set within a field named _.
-func (s *builder) walk(t types.Type, addrs []*ir.Value, blank bool, visit func(t types.Type, addrs []*ir.Value, blank bool)) {
+func (s *builder) walk(t types.Type, addrs []*ir.Value, blank bool, visit func(types.Type, []*ir.Value, bool)) {
 	l := s.c.layout(t)
 	if l.size == 0 {
 		return
@@ -66,14 +66,15 @@ func (s *builder) walk(t types.Type, addrs []*ir.Value, blank bool, visit func(t
 	case *types.Struct:
 		for i, offset := range l.offsets {
 			f := t.Field(i)
-			s.walk(f.Type(), mapped(addrs, func(p *ir.Value) *ir.Value { return s.Offset(p, offset) }), blank || f.Name() == "_", visit)
+			fields := mapped(addrs, func(p *ir.Value) *ir.Value { return s.Offset(p, offset) })
+			s.walk(f.Type(), fields, blank || f.Name() == "_", visit)
 		}
 	case *types.Array:
 		each := func(i *ir.Value) {
 			s.walk(t.Elem(), mapped(addrs, func(p *ir.Value) *ir.Value { return s.element(t, p, i) }), blank, visit)
 		}
 		if l.large {
-			s.repeat(s.i64(t.Len()), each)
+			s.countedLoop(s.i64(t.Len()), each)
 			return
 		}
 		for i := range t.Len() {
@@ -136,10 +137,10 @@ func (s *builder) dereference(load *ssa.UnOp) value {
 	x := value{addr: s.pointer(load.X)}
 	switch actual := s.c.punned(load.X); {
 	case actual != nil:
-		return value{parts: s.regroup(t, actual, s.load(actual, x.addr))}
+		return value{parts: s.bitcastParts(t, actual, s.load(actual, x.addr))}
 	case !s.c.layout(t).large && !indexedByVariable(load):
 		return value{parts: s.load(t, x.addr)}
-	case s.unchanged(load, load.X, t):
+	case s.isUnclobbered(load, load.X, t):
 		return x
 	}
 	return s.snapshot(t, x)
@@ -148,18 +149,18 @@ func (s *builder) dereference(load *ssa.UnOp) value {
 func (s *builder) assign(store *ssa.Store) {
 	t, x := store.Val.Type(), s.value(store.Val)
 	if actual := s.c.punned(store.Addr); actual != nil {
-		t, x = actual, value{parts: s.regroup(actual, t, s.flatten(t, x))}
+		t, x = actual, value{parts: s.bitcastParts(actual, t, s.flatten(t, x))}
 	}
 	if x.addr != nil {
-		if alloc, _ := viewer(store); alloc != nil {
+		if alloc, _ := elidedCopy(store); alloc != nil {
 			s.values[alloc] = scalar(x.addr)
 			return
 		}
 	}
 	p := s.pointer(store.Addr)
 	// Two arrays overlap in part if they were converted from slices.
-	if array, ok := t.Underlying().(*types.Array); ok && s.c.layout(t).large && x.addr != nil &&
-		x.addr.Op != ir.OpAlloca && p.Op != ir.OpAlloca {
+	mayOverlap := x.addr != nil && x.addr.Op != ir.OpAlloca && p.Op != ir.OpAlloca
+	if array, ok := t.Underlying().(*types.Array); ok && s.c.layout(t).large && mayOverlap {
 		s.move(sequence{t: t, data: p}, sequence{t: t, data: x.addr}, s.i64(array.Len()), true)
 		return
 	}
@@ -173,9 +174,9 @@ func (s *builder) move(dst, src sequence, n *ir.Value, mayOverlap bool) {
 		backward = s.Op(ir.OpLtU, s.Typed(ir.OpBitcast, ir.I64, src.data), s.Typed(ir.OpBitcast, ir.I64, dst.data))
 		last = s.op(ir.OpSub, n, s.i64(1))
 	}
-	s.repeat(n, func(i *ir.Value) {
+	s.countedLoop(n, func(i *ir.Value) {
 		if mayOverlap {
-			i = s.pick(backward, s.op(ir.OpSub, last, i), i)
+			i = s.selectOf(backward, s.op(ir.OpSub, last, i), i)
 		}
 		s.store(elem(dst.t), s.element(dst.t, dst.data, i), value{addr: s.element(src.t, src.data, i)})
 	})
@@ -187,7 +188,8 @@ func (s *builder) field(t types.Type, x value, index int) value {
 	for i := range index {
 		start += len(s.c.layout(fields.Field(i).Type()).scalars)
 	}
-	return s.part(fields.Field(index).Type(), x, start, func() *ir.Value { return s.Offset(x.addr, s.c.layout(t).offsets[index]) })
+	address := func() *ir.Value { return s.Offset(x.addr, s.c.layout(t).offsets[index]) }
+	return s.part(fields.Field(index).Type(), x, start, address)
 }
 
 // part is a field or an element of x, of type t. Its scalars begin at number start.

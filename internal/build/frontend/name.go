@@ -87,7 +87,7 @@ func escapePath(path string) string {
 	var escaped strings.Builder
 	for i, c := range []byte(path) {
 		isLateDot := c == '.' && i > strings.LastIndexByte(path, '/')
-		if c <= ' ' || c >= 0x7f || c == '%' || c == '"' || isLateDot {
+		if c <= ' ' || c >= 0x7f || strings.IndexByte(`%"`, c) >= 0 || isLateDot {
 			fmt.Fprintf(&escaped, "%%%02x", c)
 		} else {
 			escaped.WriteByte(c)
@@ -154,7 +154,8 @@ func (c *Compiler) spellWith(t types.Type, qualify types.Qualifier, finish func(
 	case *types.Map:
 		return "map[" + spell(t.Key()) + "]" + spell(t.Elem())
 	case *types.Chan:
-		return [...]string{types.SendRecv: "chan ", types.SendOnly: "chan<- ", types.RecvOnly: "<-chan "}[t.Dir()] + spell(t.Elem())
+		prefixes := [...]string{types.SendRecv: "chan ", types.SendOnly: "chan<- ", types.RecvOnly: "<-chan "}
+		return prefixes[t.Dir()] + spell(t.Elem())
 	case *types.Signature:
 		return "func" + spellSignature(t, spell)
 	case *types.Struct:

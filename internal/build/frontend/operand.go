@@ -25,7 +25,7 @@ func Packed(slice ssa.Value) (operands []ssa.Value, packing []ssa.Instruction, o
 	if !ok || !isVarargs(array) || len(users(whole)) != 1 {
 		return nil, nil, false
 	}
-	operands = make([]ssa.Value, elem(array.Type()).Underlying().(*types.Array).Len())
+	operands = make([]ssa.Value, arrayAt(array).Len())
 	packing = []ssa.Instruction{array, whole}
 	for _, user := range users(array) {
 		if addr, ok := user.(*ssa.IndexAddr); ok {

@@ -307,7 +307,7 @@ func (s *scheduler) evaluateEager(limit token.Pos) {
 // noteCall finds a call that go/ssa puts after an && or || to its right, as in f()[pick(a && b)].
 func (s *scheduler) noteCall(call *ssa.Call, end token.Pos) {
 	s.calls = append(s.calls, call)
-	if end < s.evaluated && slices.ContainsFunc(s.calls, func(call *ssa.Call) bool { return s.c.writes(&call.Call) }) {
+	if end < s.evaluated && slices.ContainsFunc(s.calls, func(call *ssa.Call) bool { return s.c.mayWrite(&call.Call) }) {
 		s.tooLate = append(s.tooLate, call.Pos())
 	}
 }
@@ -338,7 +338,7 @@ func (s *scheduler) isEager(e ast.Expr, v ssa.Value) bool {
 	case *ast.TypeAssertExpr:
 		// An assertion to a pointer, or to a type that depends on a type parameter, is not.
 		assertion, ok := v.(*ssa.TypeAssert)
-		return ok && types.Identical(s.info.TypeOf(e), assertion.AssertedType) && !s.c.isPointerShaped(assertion.AssertedType)
+		return ok && types.Identical(s.info.TypeOf(e), assertion.Type()) && !s.c.isPointerShaped(assertion.Type())
 	case *ast.CallExpr:
 		if !s.info.Types[e.Fun].IsType() {
 			return !isUnsafeBuiltin(v)

@@ -38,7 +38,7 @@ func (s *builder) panicWith(v ssa.Value) {
 
 // panicPieces panics with a message.
 func (s *builder) panicPieces(pieces []piece) {
-	defer s.stop()
+	defer s.unreachable()
 	pieces = slices.DeleteFunc(slices.Clone(pieces), func(p piece) bool { return p.Style == ir.StyleText && p.Format == "" })
 	pieces = s.callProducers(pieces)
 	i := slices.IndexFunc(pieces, func(p piece) bool { return p.from != nil })
@@ -54,7 +54,7 @@ func (s *builder) panicPieces(pieces []piece) {
 	if p.from.fn == nil {
 		s.endByMethod(p, e)
 	} else {
-		s.callFunc(s.c.ended(p.from.fn, e), s.null(), slices.Concat(p.args, e.operands()))
+		s.callFunc(s.c.panicking(p.from.fn, e), s.null(), slices.Concat(p.args, e.operands()))
 	}
 }
 
@@ -62,12 +62,14 @@ func (s *builder) panicPieces(pieces []piece) {
 func (s *builder) callProducers(pieces []piece) (usable []piece) {
 	// Each ending needs a version of every type's method, so endings must not multiply.
 	e := s.ending
-	methodsMayEnd := s.depth < maxDepth && (e == nil || len(pieces) == 1 || s.depth == 1 && len(e.before)+len(e.after) == 0)
+	staysSingle := e == nil || len(pieces) == 1 || s.depth == 1 && len(e.before)+len(e.after) == 0
+	methodsMayEnd := s.depth < maxDepth && staysSingle
 	for len(pieces) > 0 {
 		p := pieces[0]
 		pieces = pieces[1:]
 		switch from := p.from; {
-		case from == nil || from.ends || from.fn == nil && methodsMayEnd && slices.Contains([]string{"%v", "%s", "%q"}, p.Format):
+		case from == nil || from.ends,
+			from.fn == nil && methodsMayEnd && slices.Contains([]string{"%v", "%s", "%q"}, p.Format):
 			usable = append(usable, p)
 		case from.fn == nil:
 			usable = append(usable, s.describe(p))
@@ -85,27 +87,27 @@ func (s *builder) callProducers(pieces []piece) (usable []piece) {
 
 // endByMethod panics with e around the text of an interface's Error or String method.
 func (s *builder) endByMethod(p piece, e *ending) {
-	s.when(s.op(ir.OpEq, p.args[0], s.i64(0)), func() { s.panicPieces(slices.Concat(e.before, literal("<nil>"), e.after)) })
+	s.ifThen(s.op(ir.OpEq, p.args[0], s.i64(0)), func() { s.panicPieces(slices.Concat(e.before, literal("<nil>"), e.after)) })
 	name := p.from.method.Name()
-	s.ask(Selector{Key: hash("ended " + name + e.key(s.c)), Name: name, Interface: p.from.iface, define: func(s *builder, t types.Type) {
+	s.dispatch(newSelector("panicking "+name+e.key(s.c), name, p.from.iface, func(s *builder, t types.Type) {
 		s.receiveEnding(e)
 		s.panicPieces(slices.Concat(s.ending.before, s.formatValue("%v", t, s.unbox(t, s.closure), true), s.ending.after))
-	}}, p.args, e.operands())
+	}), p.args, e.operands())
 }
 
 // describe is the text of an interface's Error or String method, where that cannot
 // end the panic itself. A method that formats gives only its type's name.
 func (s *builder) describe(p piece) piece {
 	m, results := p.from.method, []ir.Type{ir.Ptr, ir.I64}
-	sel := Selector{Key: hash("describe " + m.Name()), Name: m.Name(), Interface: p.from.iface, define: func(s *builder, t types.Type) {
+	sel := newSelector("describe "+m.Name(), m.Name(), p.from.iface, func(s *builder, t types.Type) {
 		s.f.Results = results
 		text := s.stringOf("<" + s.c.typeName(t) + ">").parts
 		if fn := s.c.methodOf(t, m); s.canReturn(fn) {
 			text = s.produce(piece{args: s.pass(t, s.unbox(t, s.closure)), from: &producer{fn: fn}}).args
 		}
 		s.Block.Return(text...)
-	}}
-	return verbatim(p.Format, ir.ArgString, s.choose(s.op(ir.OpEq, p.args[0], s.i64(0)),
+	})
+	return verbatim(p.Format, ir.ArgString, s.ifElse(s.op(ir.OpEq, p.args[0], s.i64(0)),
 		func() []*ir.Value { return s.stringOf("<nil>").parts },
-		func() []*ir.Value { return s.resultsOf(s.ask(sel, p.args, nil), 0, results) }))[0]
+		func() []*ir.Value { return s.resultsOf(s.dispatch(sel, p.args, nil), 0, results) }))[0]
 }

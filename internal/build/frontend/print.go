@@ -10,7 +10,7 @@ import (
 )
 
 func (s *builder) cannotPrint(t types.Type) {
-	s.refuse(refusal{"a kernel cannot print " + s.c.typeName(t) + " in this way", "print numbers, strings and bools"})
+	s.cannot("a kernel cannot print "+s.c.typeName(t)+" in this way", "print numbers, strings and bools")
 }
 
 func printing(style ir.Style) intrinsic {
@@ -31,8 +31,8 @@ func countUsed(call *ssa.Call) bool {
 func (s *builder) print(pieces []piece) {
 	for i, p := range pieces {
 		switch {
-		case p.vague != nil:
-			s.cannotPrint(p.vague)
+		case p.placeholder != nil:
+			s.cannotPrint(p.placeholder)
 		case p.from != nil:
 			pieces[i] = s.produce(p)
 		}
@@ -47,7 +47,7 @@ func (s *builder) produce(p piece) piece {
 	if from := p.from; from.fn != nil {
 		result = s.resultsOf(s.callFunc(s.c.static(from.fn), s.null(), p.args), 0, []ir.Type{ir.Ptr, ir.I64})
 	} else {
-		result = s.choose(s.op(ir.OpEq, p.args[0], s.i64(0)),
+		result = s.ifElse(s.op(ir.OpEq, p.args[0], s.i64(0)),
 			func() []*ir.Value { return s.stringOf("<nil>").parts },
 			func() []*ir.Value { return s.invoke(from.iface, p.args, from.method, nil).parts })
 	}

@@ -16,8 +16,9 @@ func (s *builder) skipRangeOperands() {
 	if !slices.ContainsFunc(s.fn.Blocks, func(b *ssa.BasicBlock) bool { return b.Comment == "rangeindex.loop" }) {
 		return
 	}
+	info := s.c.config.Source(packageOf(s.fn)).Info
 	for node := range ast.Preorder(s.fn.Syntax()) {
-		if loop, ok := node.(*ast.RangeStmt); ok && loop.Value == nil && hasConstantLength(s.c.config.Source(packageOf(s.fn)).Info, loop.X) {
+		if loop, ok := node.(*ast.RangeStmt); ok && loop.Value == nil && hasConstantLength(info, loop.X) {
 			for instr := range instructions(s.fn) {
 				s.skipped[instr] = s.skipped[instr] || within(instr.Pos(), loop.X)
 			}
@@ -57,7 +58,7 @@ func (s *builder) nextRune(v *ssa.Next) value {
 	state, index := s.value(v.Iter).parts, types.Typ[types.Int]
 	i := s.load(index, state[2])[0]
 	more := s.op(ir.OpLtS, i, state[1])
-	r := s.choose(more, func() []*ir.Value {
+	r := s.ifElse(more, func() []*ir.Value {
 		decoded := s.callDevlib("NextRune", list(state[0], state[1], i), ir.I32, ir.I64)
 		s.store(index, state[2], scalar(decoded[1]))
 		return decoded[:1]

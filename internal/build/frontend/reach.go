@@ -94,14 +94,14 @@ func (c *Compiler) limit(root *Func) {
 	}
 }
 
-// runs reports whether f and all that it names can run on a device, as far as the
+// canRun reports whether f and all that it names can run on a device, as far as the
 // sources at hand tell. One that is still being compiled or tested is recursive.
-func (c *Compiler) runs(f *Func) bool {
+func (c *Compiler) canRun(f *Func) bool {
 	runs, known := c.running[f]
 	if !known {
 		c.running[f] = false
 		c.compile(f)
-		runs = f.IR != nil && f.problems == nil && !slices.ContainsFunc(f.calls, func(call edge) bool { return !c.runs(call.callee) })
+		runs = f.IR != nil && f.problems == nil && every(f.calls, func(call edge) bool { return c.canRun(call.callee) })
 		c.running[f] = runs
 	}
 	return runs
@@ -161,11 +161,11 @@ func (r *reacher) visit(f *Func) {
 		r.addType(t)
 	}
 	for _, sel := range f.selectors {
-		if !slices.ContainsFunc(r.Selectors, func(old Selector) bool { return old.Key == sel.Key && types.Identical(old.Interface, sel.Interface) }) {
+		if !slices.ContainsFunc(r.Selectors, sel.equal) {
 			r.Selectors = append(r.Selectors, sel)
 			r.askers = append(r.askers, route{via.root, f, sel.pos, true})
 			r.methods = append(r.methods, 0)
-			if sel.Key != equalKey && types.Identical(sel.Interface.Underlying(), errorType.Underlying()) {
+			if sel.Name != "==" && types.Identical(sel.Interface.Underlying(), errorType.Underlying()) {
 				r.addSentinelTypes()
 			}
 		}

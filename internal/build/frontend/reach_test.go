@@ -59,7 +59,7 @@ func TestTheLimitOnFunctionsIsEachKernels(t *testing.T) {
 	c, pkg := compileText(t, "p", chain(maxFuncs+1))
 	tooLong, longest, short := c.Value(pkg.Func("f0"), 1), c.Value(pkg.Func("f1"), 2), c.Value(pkg.Func("f9000"), 3)
 	u := c.Reach(short, longest, tooLong)
-	if len(u.Diagnostics) != 1 || u.Diagnostics[0].Reason != tooManyFuncs.reason || u.Diagnostics[0].Chain[0].Func != "p.f0" {
+	if d := u.Diagnostics; len(d) != 1 || d[0].Reason != tooManyFuncs.reason || d[0].Chain[0].Func != "p.f0" {
 		t.Errorf("the diagnostics are %v", u.Diagnostics)
 	}
 	if !isRefused(tooLong) || isRefused(longest) || isRefused(short) {

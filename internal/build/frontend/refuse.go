@@ -24,10 +24,15 @@ var (
 	noChannels   = refusal{"a channel cannot be used in a kernel", "write results to a slice, and count with sync/atomic"}
 	noGoroutines = refusal{"a kernel cannot start a goroutine", "call the function, or launch more items"}
 	noRecover    = refusal{"a kernel cannot recover from a panic", "check the launch's error for a *sickle.KernelError"}
-	noUnsafe     = refusal{"a kernel cannot use unsafe pointers in this way", "use typed pointers and slices, math.Float32bits, or encoding/binary"}
-	noErrorText  = refusal{"only the host can make the text of an error from fmt.Errorf", "panic with the error, or test it with errors.Is"}
-	noLateCall   = refusal{"a kernel cannot evaluate this before the && or || in the index to its right", "compute the index in a statement of its own"}
-	noLoopDefer  = refusal{"a kernel cannot defer a call in a loop", "move the loop's body into a function"}
+	noUnsafe     = refusal{"a kernel cannot use unsafe pointers in this way",
+		"use typed pointers and slices, math.Float32bits, or encoding/binary"}
+	noErrorText = refusal{"only the host can make the text of an error from fmt.Errorf",
+		"panic with the error, or test it with errors.Is"}
+	noLateCall = refusal{"a kernel cannot evaluate this before the && or || in the index to its right",
+		"compute the index in a statement of its own"}
+	noVariableMake = allocates("make with a size that is not constant",
+		"give it a constant capacity, or slice a buffer that the host made")
+	noLoopDefer = refusal{"a kernel cannot defer a call in a loop", "move the loop's body into a function"}
 )
 
 func allocates(what, advice string) refusal {
@@ -40,6 +45,8 @@ func (s *builder) refuse(r refusal) value {
 	return value{}
 }
 
+func (s *builder) cannot(reason, advice string) value { return s.refuse(refusal{reason, advice}) }
+
 func (s *builder) refuseAt(p problem) {
 	if !slices.Contains(s.out.problems, p) {
 		s.out.problems = append(s.out.problems, p)
@@ -48,14 +55,14 @@ func (s *builder) refuseAt(p problem) {
 	s.at(p.pos)
 	s.Op(ir.OpRefuse).Text = p.reason
 	s.at(pos)
-	s.stop()
+	s.unreachable()
 }
 
 // needSource stands in for code whose package has not been loaded.
 func (s *builder) needSource(path string) value {
 	s.out.missing = append(s.out.missing, path)
 	s.Op(ir.OpRefuse).Text = "the source of package " + path + " was not loaded"
-	s.stop()
+	s.unreachable()
 	return value{}
 }
 
@@ -84,7 +91,8 @@ func takesQueueOrBuffer(fn *ssa.Function) bool {
 	if first == nil && fn.Signature.Params().Len() > 0 {
 		first = fn.Signature.Params().At(0)
 	}
-	return first != nil && slices.Contains([]string{"*" + modulePath + ".Queue", "*" + modulePath + ".Buffer"}, first.Type().String())
+	hostTypes := []string{"*" + modulePath + ".Queue", "*" + modulePath + ".Buffer"}
+	return first != nil && slices.Contains(hostTypes, first.Type().String())
 }
 
 // isWrapper reports whether go/ssa made fn up to call a method.

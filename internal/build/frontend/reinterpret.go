@@ -35,23 +35,23 @@ func (c *Compiler) places(t types.Type, offset int64) (all []placed) {
 	return all
 }
 
-// isJustBits reports whether values of type t can be taken apart in registers.
-func (c *Compiler) isJustBits(t types.Type) bool {
+// isPlainData reports whether values of type t can be taken apart in registers.
+func (c *Compiler) isPlainData(t types.Type) bool {
 	return !c.layout(t).large && !c.layout(t).hasPointers()
 }
 
 func reinterpret(s *builder, fn *ssa.Function, args []ssa.Value) value {
 	for _, t := range fn.TypeArgs() {
-		if !s.c.isJustBits(t) {
-			return s.refuse(refusal{"a kernel cannot take " + s.c.typeName(t) + " apart into words", "use a small type with no pointers"})
+		if !s.c.isPlainData(t) {
+			return s.cannot("a kernel cannot take "+s.c.typeName(t)+" apart into words", "use a small type with no pointers")
 		}
 	}
-	return value{parts: s.regroup(fn.TypeArgs()[0], fn.TypeArgs()[1], s.parts(args[0]))}
+	return value{parts: s.bitcastParts(fn.TypeArgs()[0], fn.TypeArgs()[1], s.parts(args[0]))}
 }
 
-// regroup gives the scalars of the to that begins with the bytes of a from. It
+// bitcastParts gives the scalars of the to that begins with the bytes of a from. It
 // works in registers, so that memory is always read as it was written.
-func (s *builder) regroup(to, from types.Type, parts []*ir.Value) []*ir.Value {
+func (s *builder) bitcastParts(to, from types.Type, parts []*ir.Value) []*ir.Value {
 	sources := s.c.places(from, 0)
 	return mapped(s.c.places(to, 0), func(target placed) *ir.Value {
 		t := ir.I32
@@ -62,7 +62,8 @@ func (s *builder) regroup(to, from types.Type, parts []*ir.Value) []*ir.Value {
 		for i, source := range sources {
 			if source.offset < target.end() && target.offset < source.end() {
 				x := s.op(ir.OpShrU, s.cellBits(source.cell, parts[i]), s.i32(8*max(target.offset-source.offset, 0)))
-				bits = s.op(ir.OpOr, bits, s.op(ir.OpShl, s.resize(x, t, false), s.i32(8*max(source.offset-target.offset, 0))))
+				x = s.op(ir.OpShl, s.resize(x, t, false), s.i32(8*max(source.offset-target.offset, 0)))
+				bits = s.op(ir.OpOr, bits, x)
 			}
 		}
 		switch result := target.cell.Type(); {
@@ -79,7 +80,7 @@ func (s *builder) regroup(to, from types.Type, parts []*ir.Value) []*ir.Value {
 func (s *builder) cellBits(cell ir.Cell, x *ir.Value) *ir.Value {
 	switch cell {
 	case ir.CellBool:
-		return s.pick(x, s.i32(1), s.i32(0))
+		return s.selectOf(x, s.i32(1), s.i32(0))
 	case ir.CellS8:
 		return s.extend(ir.CellU8, x)
 	case ir.CellS16:

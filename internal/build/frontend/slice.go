@@ -58,7 +58,7 @@ func withSpare(part ir.Part, format string, n, usable, spare *ir.Value) (ir.Mess
 
 func (s *builder) sequence(v ssa.Value) sequence {
 	if has[*types.Pointer](v.Type()) {
-		array := elem(v.Type()).Underlying().(*types.Array)
+		array := arrayAt(v)
 		return sequence{array, s.pointer(v), s.i64(array.Len()), s.i64(array.Len())}
 	}
 	parts := s.parts(v)
@@ -89,8 +89,8 @@ func (s *builder) index(v *ssa.Index) value {
 }
 
 func (s *builder) slice(v *ssa.Slice) value {
-	if leavesRoom(v) {
-		s.out.rooms = append(s.out.rooms, elem(v.Type()))
+	if leavesCapacity(v) {
+		s.out.spare = append(s.out.spare, elem(v.Type()))
 	}
 	seq := s.sequence(v.X)
 	usable, spare := s.capacity(seq)
@@ -151,11 +151,11 @@ func (s *builder) checkMake(length, capacity *ir.Value) {
 func (s *builder) makeSlice(v *ssa.MakeSlice) value {
 	length, capacity := s.integer(v.Len), s.integer(v.Cap)
 	if !capacity.IsConst() || uint64(capacity.Imm) >= 1<<31 {
-		return s.refuse(allocates("make with a size that is not constant", "give it a constant capacity, or slice a buffer that the host made"))
+		return s.refuse(noVariableMake)
 	}
 	s.checkMake(length, capacity)
 	if length != capacity {
-		s.out.rooms = append(s.out.rooms, elem(v.Type()))
+		s.out.spare = append(s.out.spare, elem(v.Type()))
 	}
 	array := types.NewArray(elem(v.Type()), capacity.Imm)
 	p := s.variable(s.c.layout(array).size, "makeslice")
@@ -164,8 +164,8 @@ func (s *builder) makeSlice(v *ssa.MakeSlice) value {
 }
 
 func (s *builder) sliceToArray(v *ssa.SliceToArrayPointer) value {
-	seq, n := s.sequence(v.X), s.i64(elem(v.Type()).Underlying().(*types.Array).Len())
-	s.check(s.op(ir.OpLeU, n, seq.len), ir.Message{{Style: ir.StylePrintf, Args: []ir.ArgKind{ir.ArgInt, ir.ArgInt},
-		Format: "cannot convert slice with length %d to array or pointer to array with length %d"}}, seq.len, n)
+	seq, n := s.sequence(v.X), s.i64(arrayAt(v).Len())
+	tooShort := withIntegers("cannot convert slice with length %d to array or pointer to array with length %d")
+	s.check(s.op(ir.OpLeU, n, seq.len), tooShort, seq.len, n)
 	return scalar(seq.data)
 }

@@ -1,9 +1,7 @@
 package frontend
 
 import (
-	"fmt"
 	"go/types"
-	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/tools/go/ssa"
@@ -36,12 +34,12 @@ func (s *builder) convertString(v *ssa.Convert) value {
 		}
 	case isBytes(from):
 		seq := s.sequence(v.X)
-		if s.unchanged(v, v.X, elem(from)) {
+		if s.isUnclobbered(v, v.X, elem(from)) {
 			return scalars(seq.data, seq.len)
-		} else if array, ok := rootOf(v.X).(*ssa.Alloc); ok && s.c.layout(elem(array.Type())).size <= maxStringCopy {
+		} else if array, ok := baseOf(v.X).(*ssa.Alloc); ok && s.c.layout(elem(array.Type())).size <= maxStringCopy {
 			return scalars(s.copyBytes(seq, s.c.layout(elem(array.Type())).size), seq.len)
 		}
-	case is(from, types.IsString) && !slices.ContainsFunc(users(v), func(user ssa.Instruction) bool { return builtinName(user) != "len" }):
+	case is(from, types.IsString) && every(users(v), func(use ssa.Instruction) bool { return builtinName(use) == "len" }):
 		n := s.callDevlib("CountRunes", s.parts(v.X), ir.I64)[0]
 		return scalars(s.null(), n, n)
 	}
@@ -62,9 +60,8 @@ func isLent(v ssa.Value) bool {
 
 // copyForMethod copies a string for a method that may change its bytes.
 func (s *builder) copyForMethod(src sequence) *ir.Value {
-	format := fmt.Sprintf("a method may change this []byte of a string of length %%d: a kernel cannot copy more than %d bytes", maxStringCopy)
-	tooLong := ir.Message{{Style: ir.StylePrintf, Format: format, Args: []ir.ArgKind{ir.ArgInt}}}
-	s.check(s.op(ir.OpLeU, src.len, s.i64(maxStringCopy)), tooLong, src.len)
+	tooLong := withIntegers("a method may change this []byte of a string of length %d: a kernel cannot copy more than %d bytes")
+	s.check(s.op(ir.OpLeU, src.len, s.i64(maxStringCopy)), tooLong, src.len, s.i64(maxStringCopy))
 	return s.copyBytes(src, maxStringCopy)
 }
 

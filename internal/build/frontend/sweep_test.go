@@ -2,6 +2,7 @@ package frontend
 
 import (
 	"flag"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -29,7 +30,7 @@ func TestStandardLibrary(t *testing.T) {
 	for fn := range ssautil.AllFunctions(c.prog) {
 		if pkg := packageOf(fn); isConcrete(fn) && fn.Name() != "init" && (fn.Blocks != nil || *allStd) {
 			roots[pkg] = append(roots[pkg], c.static(fn))
-			if fn.Blocks != nil && fn.Parent() == nil && !c.ordinary(fn) {
+			if fn.Blocks != nil && fn.Parent() == nil && !c.usesOwnBody(fn) {
 				roots[pkg] = append(roots[pkg], c.original(fn))
 			}
 		}
@@ -43,7 +44,8 @@ func TestStandardLibrary(t *testing.T) {
 				checkFunc(t, c, f)
 			}
 		}
-		if *allStd && slices.ContainsFunc(u.Missing, func(path string) bool { return !strings.HasPrefix(path, modulePath) }) {
+		isStd := func(path string) bool { return !strings.HasPrefix(path, modulePath) }
+		if *allStd && slices.ContainsFunc(u.Missing, isStd) {
 			t.Errorf("missing sources: %v", u.Missing)
 		}
 	}
@@ -51,7 +53,7 @@ func TestStandardLibrary(t *testing.T) {
 
 	for _, path := range pure {
 		for name, member := range c.prog.ImportedPackage(path).Members {
-			if fn, ok := member.(*ssa.Function); ok && fn.Object() != nil && fn.Object().Exported() && !slices.Contains([]string{"AppendRune", "ModelFunc"}, name) {
+			if fn, ok := member.(*ssa.Function); ok && token.IsExported(name) && name != "AppendRune" && name != "ModelFunc" {
 				if u := c.Reach(c.static(fn)); u.Diagnostics != nil || u.Missing != nil {
 					t.Errorf("%s does not compile: %v %v", fn, u.Diagnostics, u.Missing)
 				}
@@ -111,7 +113,8 @@ func hasTypeParameter(t types.Type) bool {
 	case *types.TypeParam:
 		return true
 	case *types.Named:
-		return t.TypeParams().Len() > t.TypeArgs().Len() || slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), hasTypeParameter)
+		isGeneric := t.TypeParams().Len() > t.TypeArgs().Len()
+		return isGeneric || slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), hasTypeParameter)
 	case interface{ Elem() types.Type }:
 		return hasTypeParameter(t.Elem())
 	}

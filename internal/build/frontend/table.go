@@ -35,7 +35,7 @@ const maxBuiltTable = 128
 func (s *builder) global(g *ssa.Global) *ir.Value {
 	v, _ := g.Object().(*types.Var)
 	switch {
-	case v != nil && !s.c.hidden(v):
+	case v != nil && !s.c.isLibraryPrivate(v):
 		if s.c.config.Source(v.Pkg()) == nil && !s.c.config.Std(v.Pkg()) {
 			s.needSource(v.Pkg().Path()) // for its //go:linkname directives
 		}
@@ -50,7 +50,8 @@ func (s *builder) global(g *ssa.Global) *ir.Value {
 	}
 	tab := s.c.table(v)
 	if tab == nil {
-		s.refuse(refusal{g.String() + " is the private state of a library, which a kernel cannot reach", "compute the value on the host and capture it"})
+		s.cannot(g.String()+" is the private state of a library, which a kernel cannot reach",
+			"compute the value on the host and capture it")
 		return s.null()
 	}
 	p := s.tableAddress(tab)
@@ -76,8 +77,8 @@ func (s *builder) tableAddress(tab *table) *ir.Value {
 	return p
 }
 
-// hidden reports whether v is a variable that no program can name, in a package that is never rewritten.
-func (c *Compiler) hidden(v *types.Var) bool {
+// isLibraryPrivate reports whether v is a variable that no program can name, in a package that is never rewritten.
+func (c *Compiler) isLibraryPrivate(v *types.Var) bool {
 	pkg := v.Pkg()
 	isLibrary := c.config.Std(pkg) || pkg.Path() == Devlib
 	isPrivate := !v.Exported() || slices.Contains(strings.Split(pkg.Path(), "/"), "internal")
@@ -86,7 +87,7 @@ func (c *Compiler) hidden(v *types.Var) bool {
 
 // table returns nil if v is not one.
 func (c *Compiler) table(v *types.Var) *table {
-	if v == nil || v.Exported() || !c.hidden(v) {
+	if v == nil || v.Exported() || !c.isLibraryPrivate(v) {
 		return nil
 	}
 	tab, known := c.tables[v]
@@ -127,7 +128,7 @@ func elements(info *types.Info, lit *ast.CompositeLit, fields *types.Struct) map
 	for _, e := range lit.Elts {
 		if pair, ok := e.(*ast.KeyValueExpr); ok {
 			if fields != nil {
-				i = int64(slices.IndexFunc(slices.Collect(fields.Fields()), func(f *types.Var) bool { return f.Name() == pair.Key.(*ast.Ident).Name }))
+				i = int64(slices.Index(slices.Collect(fields.Fields()), info.Uses[pair.Key.(*ast.Ident)].(*types.Var)))
 			} else {
 				i, _ = constant.Int64Val(constant.ToInt(info.Types[pair.Key].Value))
 			}

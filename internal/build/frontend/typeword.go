@@ -35,7 +35,7 @@ func (s *builder) refuseIfAmbiguous(t types.Type) {
 	}
 	if alike := c.byWord[c.TypeWord(t)]; len(alike) > 1 {
 		reason := fmt.Sprintf("a kernel cannot tell the types %s and %s apart", c.typeName(alike[0]), c.typeName(alike[1]))
-		s.refuse(refusal{reason, "declare their parts and type arguments at package level, each with a name of its own"})
+		s.cannot(reason, "declare their parts and type arguments at package level, each with a name of its own")
 	}
 }
 
@@ -94,7 +94,9 @@ func (k checked) Len() int64 {
 	case *types.Array:
 		return t.Len()
 	case *types.Chan:
-		return int64([...]reflect.ChanDir{types.SendRecv: reflect.BothDir, types.SendOnly: reflect.SendDir, types.RecvOnly: reflect.RecvDir}[t.Dir()])
+		return int64([...]reflect.ChanDir{
+			types.SendRecv: reflect.BothDir, types.SendOnly: reflect.SendDir, types.RecvOnly: reflect.RecvDir,
+		}[t.Dir()])
 	case *types.Interface:
 		return int64(t.NumMethods())
 	case *types.Signature:

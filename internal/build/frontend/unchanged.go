@@ -17,10 +17,10 @@ type definition interface {
 	ssa.Instruction
 }
 
-// unchanged reports whether nothing can write the memory of type t at p between
+// isUnclobbered reports whether nothing can write the memory of type t at p between
 // the instruction that reads it and any use of its result. Then no copy is needed.
-func (s *builder) unchanged(read definition, p ssa.Value, t types.Type) bool {
-	origin := rootOf(p)
+func (s *builder) isUnclobbered(read definition, p ssa.Value, t types.Type) bool {
+	origin := baseOf(p)
 	if s.neverWritten(origin) {
 		return true
 	}
@@ -36,11 +36,11 @@ func (s *builder) unchanged(read definition, p ssa.Value, t types.Type) bool {
 		switch instr := instr.(type) {
 		case *ssa.Store:
 			written := cmp.Or(s.c.punned(instr.Addr), instr.Val.Type())
-			return s.c.layout(written).cells&cells != 0 && mayAlias(rootOf(instr.Addr), origin)
+			return s.c.layout(written).cells&cells != 0 && mayAlias(baseOf(instr.Addr), origin)
 		case *ssa.Call:
-			return !isPrivate(origin) && s.c.writes(&instr.Call)
+			return !isUnaliased(origin) && s.c.mayWrite(&instr.Call)
 		case *ssa.RunDefers:
-			return !isPrivate(origin)
+			return !isUnaliased(origin)
 		}
 		return false
 	}
@@ -80,7 +80,7 @@ func usesOfAggregate(direct []ssa.Instruction) (uses []ssa.Instruction, known bo
 		case *ssa.MakeInterface: // assertions, comparisons and messages look past it, at any later time
 			return nil, false
 		case *ssa.Store:
-			_, reads := viewer(use)
+			_, reads := elidedCopy(use)
 			uses = append(uses, reads...)
 		case *ssa.Field, *ssa.Index, *ssa.ChangeType, *ssa.UnOp:
 			if part := use.(ssa.Value); isAggregate(part.Type()) {
@@ -106,7 +106,7 @@ func (c *Compiler) usesOfString(v ssa.Value) (uses []ssa.Instruction, known bool
 		case *ssa.Phi, *ssa.Defer, *ssa.Return, *ssa.MakeClosure:
 			return nil, false
 		case *ssa.Store:
-			array, ok := rootOf(use.Addr).(*ssa.Alloc)
+			array, ok := baseOf(use.Addr).(*ssa.Alloc)
 			if !ok || !isVarargs(array) {
 				return nil, false
 			}
@@ -135,21 +135,21 @@ func (c *Compiler) holdsPointers(t types.Type) bool {
 	return t != types.Typ[types.Invalid] && c.layout(t).hasPointers() // go/ssa gives an unused rune no type
 }
 
-// rootOf is the pointer or slice that an address is derived from.
-func rootOf(p ssa.Value) ssa.Value {
+// baseOf is the pointer or slice that an address is derived from.
+func baseOf(p ssa.Value) ssa.Value {
 	switch p := p.(type) {
 	case *ssa.FieldAddr:
-		return rootOf(p.X)
+		return baseOf(p.X)
 	case *ssa.IndexAddr:
-		return rootOf(p.X)
+		return baseOf(p.X)
 	case *ssa.Slice:
-		return rootOf(p.X)
+		return baseOf(p.X)
 	}
 	return p
 }
 
-// isPrivate reports whether root is a variable whose address is never taken.
-func isPrivate(root ssa.Value) bool {
+// isUnaliased reports whether root is a variable whose address is never taken.
+func isUnaliased(root ssa.Value) bool {
 	alloc, ok := root.(*ssa.Alloc)
 	return ok && !alloc.Heap
 }
@@ -162,7 +162,7 @@ func mayAlias(a, b ssa.Value) bool {
 		}
 		return false
 	}
-	return a == b || !isPrivate(a) && !isPrivate(b) && !(isVariable(a) && isVariable(b))
+	return a == b || !isUnaliased(a) && !isUnaliased(b) && !(isVariable(a) && isVariable(b))
 }
 
 // neverWritten reports whether root is a captured or package variable that keeps its first value.
@@ -170,7 +170,10 @@ func (s *builder) neverWritten(root ssa.Value) bool {
 	switch root := root.(type) {
 	case *ssa.Global:
 		v, ok := root.Object().(*types.Var)
-		return ok && (s.c.table(v) != nil || !v.Exported() && s.c.config.Source(v.Pkg()) != nil && s.c.variables(v.Pkg()).changes[v] == 0)
+		if !ok || v.Exported() || s.c.config.Source(v.Pkg()) == nil {
+			return false
+		}
+		return s.c.table(v) != nil || s.c.variables(v.Pkg()).changes[v] == 0
 	case *ssa.FreeVar:
 		if lit, ok := s.fn.Syntax().(*ast.FuncLit); ok {
 			pkg := packageOf(s.fn)

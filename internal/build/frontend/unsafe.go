@@ -23,7 +23,7 @@ func (c *Compiler) punned(p ssa.Value) types.Type {
 	}
 	seen, actual := elem(cast.Type()), elem(erased.X.Type())
 	spare := c.layout(actual).size - c.layout(seen).size
-	if !c.isJustBits(seen) || !c.isJustBits(actual) || spare < 0 {
+	if !c.isPlainData(seen) || !c.isPlainData(actual) || spare < 0 {
 		return nil
 	}
 	for _, user := range users(cast) {

@@ -143,7 +143,7 @@ func indexedByVariable(v ssa.Value) bool {
 				return true
 			}
 		case *ssa.Store:
-			if _, reads := viewer(user); slices.ContainsFunc(reads, readsByVariable) {
+			if _, reads := elidedCopy(user); slices.ContainsFunc(reads, readsByVariable) {
 				return true
 			}
 		}

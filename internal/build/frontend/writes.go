@@ -9,9 +9,9 @@ import (
 	"github.com/sickle/sickle/internal/build/frontend/stdlib"
 )
 
-// writes reports whether a call may write memory that its caller can see, or
+// mayWrite reports whether a call may write memory that its caller can see, or
 // wait for another item that does.
-func (c *Compiler) writes(call *ssa.CallCommon) bool {
+func (c *Compiler) mayWrite(call *ssa.CallCommon) bool {
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
 		return slices.Contains([]string{"append", "clear", "copy"}, builtin.Name())
 	}
@@ -26,17 +26,17 @@ func (c *Compiler) writes(call *ssa.CallCommon) bool {
 		return writes
 	}
 	c.writers[fn] = true
-	if !c.ordinary(fn) || !c.hasBody(fn) {
+	if !c.usesOwnBody(fn) || !c.hasBody(fn) {
 		return true
 	}
 	for instr := range instructions(fn) {
 		switch instr := instr.(type) {
 		case *ssa.Store:
-			if _, local := rootOf(instr.Addr).(*ssa.Alloc); !local {
+			if _, local := baseOf(instr.Addr).(*ssa.Alloc); !local {
 				return true
 			}
 		case ssa.CallInstruction:
-			if c.writes(instr.Common()) {
+			if c.mayWrite(instr.Common()) {
 				return true
 			}
 		}
@@ -54,7 +54,7 @@ func (c *Compiler) formatsByWriter(call *ssa.CallCommon) bool {
 	return slices.ContainsFunc(operands, func(operand ssa.Value) bool {
 		t := unwrapped(operand).Type()
 		m := stringMethod(t)
-		return m != nil && !types.IsInterface(t) && c.writes(&ssa.CallCommon{Value: c.methodOf(t, m)})
+		return m != nil && !types.IsInterface(t) && c.mayWrite(&ssa.CallCommon{Value: c.methodOf(t, m)})
 	})
 }
 
@@ -141,7 +141,7 @@ func (c *Compiler) usesOfParameter(fn *ssa.Function, i int) sliceUses {
 	if other, _ := c.replacement(fn); other != nil {
 		fn = other
 	}
-	if !c.ordinary(fn) || !c.hasBody(fn) {
+	if !c.usesOwnBody(fn) || !c.hasBody(fn) {
 		return sliceUses{written: true}
 	}
 	param := fn.Params[i]

@@ -72,7 +72,8 @@ func Parse(verb string, args []string, own ...string) (*Command, error) {
 		}
 		known := isOwn || isValued || slices.Contains(switches, name)
 		listEnded, unknownBefore = listEnded || !known || len(c.Patterns) > 0, !known && !hasValue
-		if c.flags[name] = value; !known {
+		c.flags[name] = value
+		if !known {
 			c.UnknownFlag = name
 		}
 		if !isOwn && !slices.Contains(taken, name) {
@@ -141,7 +142,8 @@ func (c *Command) mergeGOFLAGS() {
 func Fields(s string) (fields []string) {
 	const spaces = " \t\r\n"
 	for {
-		if s = strings.TrimLeft(s, spaces); s == "" {
+		s = strings.TrimLeft(s, spaces)
+		if s == "" {
 			return fields
 		}
 		ends := spaces

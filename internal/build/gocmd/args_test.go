@@ -28,7 +28,8 @@ func TestParse(t *testing.T) {
 		}
 		cmd.Env.GOFLAGS = c.goflags
 		cmd.mergeGOFLAGS()
-		if patterns, passed := strings.Join(cmd.Patterns, " "), strings.Join(cmd.Cmd().Args[1:], " "); patterns != c.patterns || passed != c.passed {
+		patterns, passed := strings.Join(cmd.Patterns, " "), strings.Join(cmd.Cmd().Args[1:], " ")
+		if patterns != c.patterns || passed != c.passed {
 			t.Errorf("%s\n\tnames %q, and runs go %s", c.line, patterns, passed)
 		}
 	}

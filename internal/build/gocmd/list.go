@@ -65,7 +65,8 @@ func (c *Command) selection() []string {
 
 // List runs go list on the patterns, with the flags of c that affect it.
 func (c *Command) List(ctx context.Context, patterns []string, flags ...string) ([]*Package, error) {
-	fields := "-json=ImportPath,Name,Dir,ForTest,Standard,DepOnly,Module,Imports,ImportMap,Error,GoFiles,CgoFiles,HFiles,CompiledGoFiles,Export"
+	const fields = "-json=ImportPath,Name,Dir,ForTest,Standard,DepOnly,Module,Imports,ImportMap,Error," +
+		"GoFiles,CgoFiles,HFiles,CompiledGoFiles,Export"
 	out, err := c.output(ctx, slices.Concat([]string{"list", "-e", "-buildvcs=false", "-pgo=off", fields},
 		c.selection(), flags, []string{"--"}, patterns)...)
 	if err != nil {

@@ -60,7 +60,8 @@ func (c *Command) PinVersions(ctx context.Context, dir string) error {
 		return nil
 	}
 	setup := Command{Dir: dir, setenv: append(slices.Clone(c.setenv), "GOWORK=off", "GOFLAGS=-mod=mod")}
-	for _, args := range [][]string{{"mod", "init", "sickle-versions"}, append([]string{"get", "--"}, c.Patterns...), {"work", "init", "."}} {
+	get := append([]string{"get", "--"}, c.Patterns...)
+	for _, args := range [][]string{{"mod", "init", "sickle-versions"}, get, {"work", "init", "."}} {
 		if _, err := setup.output(ctx, args...); err != nil {
 			return err
 		}

@@ -91,8 +91,8 @@ func (g *Graph) export(ctx context.Context, packages []*gocmd.Package) error {
 // testsDependency reports whether the tests of another module are named. go.mod
 // need not list what those import, and the go command then refuses it by name.
 func (g *Graph) testsDependency() bool {
-	return g.Command.Verb == "test" &&
-		slices.ContainsFunc(g.Packages, func(p *gocmd.Package) bool { return !p.DepOnly && p.Module != nil && !p.Module.Main })
+	isNamedDependency := func(p *gocmd.Package) bool { return !p.DepOnly && p.Module != nil && !p.Module.Main }
+	return g.Command.Verb == "test" && slices.ContainsFunc(g.Packages, isNamedDependency)
 }
 
 // goFiles returns the files that the compiler would get for p.

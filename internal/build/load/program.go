@@ -105,14 +105,16 @@ func (l *Loader) Load(ctx context.Context, wanted map[*gocmd.Package]bool, mode 
 			imports = append(imports, l.byPath["runtime/cgo"], l.byPath["syscall"])
 		}
 	}
-	if err := l.export(ctx, slices.DeleteFunc(imports, func(q *gocmd.Package) bool { return q == nil || p.Sources[q] != nil })); err != nil {
+	imports = slices.DeleteFunc(imports, func(q *gocmd.Package) bool { return q == nil || p.Sources[q] != nil })
+	if err := l.export(ctx, imports); err != nil {
 		return nil, err
 	}
 
 	// In this order, export data finds the packages that have source already complete.
 	for _, pkg := range order {
 		s := p.Sources[pkg]
-		if s.Err = cmp.Or(ctx.Err(), p.check(s, files[pkg])); s.Err == nil {
+		s.Err = cmp.Or(ctx.Err(), p.check(s, files[pkg]))
+		if s.Err == nil {
 			p.byTypes[s.Types] = s
 			s.SSA = p.SSA.CreatePackage(s.Types, s.Syntax, s.Info, pkg.ForTest == "")
 			if pkg.ForTest == "" {
@@ -146,7 +148,8 @@ func (p *Program) check(s *Source, files []func() (*File, error)) error {
 	s.Info = &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Instances: map[*ast.Ident]types.Instance{},
 		Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}, Implicits: map[ast.Node]types.Object{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{}, Scopes: map[ast.Node]*types.Scope{}, FileVersions: map[*ast.File]string{},
+		Selections: map[*ast.SelectorExpr]*types.Selection{}, Scopes: map[ast.Node]*types.Scope{},
+		FileVersions: map[*ast.File]string{},
 	}
 	var err error
 	s.Types, err = config.Check(s.Path(), p.Fset, s.Syntax, s.Info)

@@ -157,9 +157,11 @@ func (b *binder) inferredArguments() (string, error) {
 	var spelled []string
 	for _, t := range slices.Collect(b.Source.Info.Instances[name].TypeArgs.Types())[len(given):] {
 		if !b.canSpell(t) {
-			if t = types.Unalias(t); !b.canSpell(t) {
-				return "", fmt.Errorf("the type argument %s of %s cannot be named here; wrap the call in a func literal", t, name.Name)
-			}
+			t = types.Unalias(t)
+		}
+		if !b.canSpell(t) {
+			return "", fmt.Errorf("the type argument %s of %s cannot be named here; wrap the call in a func literal",
+				t, name.Name)
 		}
 		spelled = append(spelled, types.TypeString(t, func(pkg *types.Package) string {
 			if pkg == b.Source.Types {

@@ -114,7 +114,8 @@ func (e *editor) allowGenerics(src *load.Source) error {
 		return nil
 	}
 	if bytes.Contains(e.Text[:e.tokens.Offset(e.Syntax.Package)], []byte("//go:build")) {
-		return fmt.Errorf("%s has a build constraint, and its module is older than Go 1.18; raise the go line of that go.mod", e.Name)
+		return fmt.Errorf("%s has a build constraint, and its module is older than Go 1.18; "+
+			"raise the go line of that go.mod", e.Name)
 	}
 	at := e.tokens.Position(e.Syntax.Package)
 	e.before(e.Syntax, fmt.Sprintf("\n//go:build go1.21\n\n/*line :%d:%d*/", at.Line, at.Column))

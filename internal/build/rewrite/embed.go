@@ -16,7 +16,8 @@ const contentsSymbol = "github.com/sickle/sickle/internal/abi.contents"
 
 // Embed returns the edits that put device code and the addresses of package
 // variables at the end of one of src's files. All of it is static data.
-func Embed(prog *load.Program, src *load.Source, file string, contents *abi.Contents, globals map[string]*types.Var, isStd func(*types.Package) bool) (Edits, error) {
+func Embed(prog *load.Program, src *load.Source, file string, contents *abi.Contents,
+	globals map[string]*types.Var, isStd func(*types.Package) bool) (Edits, error) {
 	parsed, err := prog.Parse(file)()
 	if err != nil {
 		return nil, err

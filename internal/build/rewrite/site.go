@@ -143,7 +143,8 @@ func (s *Sites) original(src *load.Source, f *ast.File) (file *editor, written f
 	fset := s.prog.Fset
 	name := fset.File(f.FileStart).Name()
 	if !slices.Contains(src.Files(src.GoFiles), name) {
-		if name = fset.Position(f.Package).Filename; !slices.Contains(src.Files(src.CgoFiles), name) {
+		name = fset.Position(f.Package).Filename
+		if !slices.Contains(src.Files(src.CgoFiles), name) {
 			return nil, nil
 		}
 	}

@@ -37,7 +37,8 @@ func SubScan[T any](it sickle.Item, x T, first, end int, op func(a, b T) T) T {
 	lane := Lane(it)
 	for step := range log2Widest {
 		if distance := 1 << step; distance < Width() {
-			if left := Shuffle(x, lane-distance); lane >= first+distance && lane < end {
+			left := Shuffle(x, lane-distance)
+			if lane >= first+distance && lane < end {
 				x = op(left, x)
 			}
 		}
@@ -68,7 +69,8 @@ func AcrossSubs[T any](it sickle.Item, x T, n int, op func(a, b T) T) (before Pr
 			if i < n {
 				x = totals[i]
 			}
-			if x = SubScan(it, x, 0, n-row, op); i < n {
+			x = SubScan(it, x, 0, n-row, op)
+			if i < n {
 				x = carry.Then(x, op)
 				totals[i] = x
 			}

@@ -54,7 +54,8 @@ func ApproxCos(x float32) float32    { return float32(math.Cos(float64(x))) }
 // Reinterpret is the To that begins with the bytes of x. Both types are small and
 // hold no pointers. Any bytes past x are zero, and its padding is unspecified.
 func Reinterpret[To, From any](x From) (result To) {
-	copy(unsafe.Slice((*byte)(unsafe.Pointer(&result)), unsafe.Sizeof(result)), unsafe.Slice((*byte)(unsafe.Pointer(&x)), unsafe.Sizeof(x)))
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&x)), unsafe.Sizeof(x))
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(&result)), unsafe.Sizeof(result)), bytes)
 	return result
 }
 

@@ -19,7 +19,8 @@ func refusedOffHost(t *testing.T, reason string, bodies ...func(int)) {
 			t.Skip("host runs all of Go")
 		}
 		for i, body := range bodies {
-			if err := errors.Join(q.For(1, body), q.Wait()); !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), reason) {
+			err := errors.Join(q.For(1, body), q.Wait())
+			if !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), reason) {
 				t.Errorf("body %d gives %v", i, err)
 			}
 		}
@@ -87,7 +88,8 @@ func whichOf[T comparable](x any) int {
 func TestLocalTypesOfOneName(t *testing.T) {
 	t.Run("from the host", func(t *testing.T) {
 		values, tests := []any{tag(1), phantom[tag]{}}, []func(any) int{whichOf[tag]}
-		for _, declare := range []func() ([]any, func(any) int){firstTag, secondTag, genericTag[int], genericTag[tag], shadowedArgument} {
+		declarers := []func() ([]any, func(any) int){firstTag, secondTag, genericTag[int], genericTag[tag], shadowedArgument}
+		for _, declare := range declarers {
 			more, test := declare()
 			values, tests = append(values, more...), append(tests, test)
 		}
@@ -153,7 +155,8 @@ func TestZeroSizeVariablesHaveOneAddress(t *testing.T) {
 	captured, boxed := address(), readUntil(2)
 	Agree(t, 4, func(i int) [5]bool {
 		err := readUntil(i)
-		return [5]bool{address() == address(), captured == address(), err == &errEndOfInput, err == boxed, errors.Is(err, &errEndOfInput)}
+		p := address()
+		return [5]bool{p == address(), p == captured, err == &errEndOfInput, err == boxed, errors.Is(err, &errEndOfInput)}
 	})
 }
 

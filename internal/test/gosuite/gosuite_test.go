@@ -54,7 +54,8 @@ func chosen(programs []program) []program {
 		pattern := regexp.MustCompile(*only)
 		return slices.DeleteFunc(programs, func(p program) bool { return !pattern.MatchString(p.name) })
 	}
-	rand.New(rand.NewPCG(1, 2)).Shuffle(len(programs), func(i, j int) { programs[i], programs[j] = programs[j], programs[i] })
+	swap := func(i, j int) { programs[i], programs[j] = programs[j], programs[i] }
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(programs), swap)
 	return programs[:sampleSize]
 }
 
