@@ -13,6 +13,7 @@ import (
 	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/compile/schedule"
+	"github.com/sickle/sickle/internal/compile/schedule/plan"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/pipeline"
 )
@@ -155,7 +156,7 @@ func onFunc(run func(*ir.Func)) func(*pass.Unit) { return func(u *pass.Unit) { r
 // checkDisabled refuses a word in the environment that would turn nothing off.
 func checkDisabled() error {
 	for _, word := range pipeline.Disabled() {
-		known := []string{"all", "none"}
+		known := []string{"all", "none", plan.Name}
 		for _, s := range slices.Concat(gpu(), vectorCPU()) {
 			if s.Optional && !slices.Contains(known, s.Name) {
 				known = append(known, s.Name)

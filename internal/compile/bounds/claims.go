@@ -43,7 +43,7 @@ func Analyse(f *ir.Func, options Options) *Program {
 			decisive[v.ID] = !a.traitsOf(v).opaque && a.traitsOf(v).mask != 0
 		} else {
 			a.claimValue(v, facts[v.ID])
-			decisive[v.ID] = v.Op == ir.OpCheck || isShiftGuard(v)
+			decisive[v.ID] = v.Op == ir.OpCheck || v.Op == ir.OpLoad || isShiftGuard(v)
 		}
 	}
 	// Other comparisons could go either way from launch to launch, each time for a new variant.
@@ -97,6 +97,11 @@ func (a *analysis) claimValue(v *ir.Value, at *fact) {
 	switch v.Op {
 	case ir.OpCheck:
 		a.claim(v, Holds, test{a.rangeOf(v.Args[0], at, nil), exactly(1)})
+	case ir.OpLoad:
+		if v.Imm != 0 && v.Type == ir.I64 {
+			ends := v.Block.Func.Params[v.Imm:]
+			a.claim(v, Holds, test{a.step(ir.OpSub, v.Type, a.rangeOf(ends[1], nil, nil), a.rangeOf(ends[0], nil, nil)), exactly(0)})
+		}
 	case ir.OpIndex:
 		operands(Small, interval{0, MaxIndex})
 	case ir.OpEq, ir.OpNe, ir.OpLtS, ir.OpLeS, ir.OpLtU, ir.OpLeU:

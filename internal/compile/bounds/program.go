@@ -20,7 +20,8 @@ type Kind uint8
 
 const (
 	// Holds says that a check passes, a comparison is true, or the value is its
-	// first choice: a min's or a max's first operand, or a remainder's dividend.
+	// first choice: a min's or a max's first operand, a remainder's dividend,
+	// or a loaded length's least bound, as in a matrix whose rows are all as long.
 	Holds Kind = iota
 	Fails      // the opposite; a remainder is its dividend less its divisor
 	// Small says that the op gives the same result on the low 32 bits of its

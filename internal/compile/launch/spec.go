@@ -103,6 +103,8 @@ type Layout struct {
 	PerThread [3]int
 	// Interleaved means that a thread's items in X are a group's width apart, not adjacent.
 	Interleaved bool
+	// Cooperates means that threads work for one another's items, so that a group needs all of them.
+	Cooperates bool
 }
 
 // Items is the number of a thread's items.

@@ -26,13 +26,13 @@ func PollForStop(u *pass.Unit) {
 	for _, loop := range edit.Loops(f) {
 		b, again := onBackEdge(loop)
 		if interval == 0 {
-			poll(b, again)
+			Poll(b, again)
 			continue
 		}
 		left := b.Op(ir.OpSub, full, b.Const(ir.I32, int64(1+min(interval, analysis.BlockCost(loop.Blocks...)))))
 		look := &ir.Builder{Block: f.NewBlock()}
 		b.Block.Branch(b.Op(ir.OpLtS, left, b.Const(ir.I32, 0)), look.Block, again)
-		poll(look, again)
+		Poll(look, again)
 		fuel.End[again], charges = again.NewPhi(ir.I32, left, full), append(charges, left)
 	}
 	fuel.End[f.Entry()] = full
@@ -40,7 +40,7 @@ func PollForStop(u *pass.Unit) {
 		left.Args[0] = fuel.AtStart(left.Block)
 	}
 	ssa.Finish(f)
-	poll(edit.Prepend(f))
+	Poll(edit.Prepend(f))
 }
 
 // pollInSpinLoops ends a loop that may be waiting for an item which has panicked.
@@ -51,7 +51,7 @@ func pollInSpinLoops(f *ir.Func) {
 	}
 	for _, loop := range loops {
 		if waits[loop.Header] {
-			poll(onBackEdge(loop))
+			Poll(onBackEdge(loop))
 		}
 	}
 }
@@ -62,8 +62,8 @@ func onBackEdge(loop analysis.Loop) (*ir.Builder, *ir.Block) {
 	return &ir.Builder{Block: block}, block.Split(0)
 }
 
-// poll ends b with a branch to next, which it takes unless the launch is claimed.
-func poll(b *ir.Builder, next *ir.Block) {
+// Poll ends b with a branch to next, which it takes unless the launch is claimed.
+func Poll(b *ir.Builder, next *ir.Block) {
 	f := b.Block.Func
 	stop := f.NewBlock()
 	stop.Exit = ir.ExitAbort

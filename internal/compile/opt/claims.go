@@ -42,6 +42,8 @@ func applyClaims(f *ir.Func, claims []bounds.Claim) {
 		switch decided, truth := has(v, bounds.Holds) || has(v, bounds.Fails), f.Bool(has(v, bounds.Holds)); {
 		case decided && v.Op == ir.OpCheck:
 			v.Delete()
+		case decided && v.Op == ir.OpLoad:
+			v.ReplaceWith(f.Params[v.Imm])
 		case decided && v.Type == ir.Bool:
 			v.ReplaceWith(truth)
 		case decided && v.Op.IsRemainder() && truth.Is(0):

@@ -29,6 +29,9 @@ func UnrollForLatency(u *pass.Unit) {
 	}
 	limit = shared(limit, u.Func)
 	rest := unrollPartly(u.Func, u.Trace, func(l analysis.Loop, _ analysis.Counter) (int, string) {
+		if u.Cooperates && l.Has(func(v *ir.Value) bool { return v.Access.Space == ir.SpaceLocal }) {
+			return 1, "the schedule has unrolled it as far as pays"
+		}
 		times := limit.Times
 		for size := analysis.BlockCost(l.Blocks...); times*size > limit.Code; {
 			times /= 2
@@ -82,7 +85,11 @@ func unrollPartly(f *ir.Func, trace *pipeline.Trace, factor unrollFactor) (rest 
 		return nil
 	}
 	perItem := analysis.Dependents(f, func(v *ir.Value) bool { return v.Op.IsItemID() })
+	warm := analysis.Warm(f)
 	for _, loop := range loops {
+		if !warm[loop.Header.ID] {
+			continue
+		}
 		times := 1
 		count, whyNot := unrollable(loop)
 		if whyNot == "" {

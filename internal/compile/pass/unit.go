@@ -40,6 +40,14 @@ type Schedule interface {
 	Apply(*Unit) error
 }
 
+// Refusal is the error of a schedule that is not legal for a kernel, or would not pay.
+type Refusal struct {
+	Pos *ir.Pos
+	Why string
+}
+
+func (r *Refusal) Error() string { return r.Pos.Describe(r.Why) }
+
 // Phase is the place in a pipeline at which a schedule is applied.
 type Phase uint8
 

@@ -56,7 +56,7 @@ func (p *Pipeline[S]) Run(state S, trace *Trace) error {
 		defer func(outer string) { trace.pass = outer }(trace.pass)
 	}
 	for _, pass := range p.Passes {
-		if pass.Optional && (slices.Contains(off, "all") || slices.Contains(off, pass.Name)) {
+		if pass.Optional && (IsOff(off, pass.Name)) {
 			continue
 		}
 		if trace != nil {
@@ -89,6 +89,11 @@ func Disabled() []string {
 		return strings.Split(words, ",")
 	}
 	return nil
+}
+
+// IsOff reports whether those words turn off an optional pass.
+func IsOff(words []string, name string) bool {
+	return slices.Contains(words, "all") || slices.Contains(words, name)
 }
 
 // checkOrder ignores the rules about passes that this pipeline lacks.

@@ -33,6 +33,7 @@ const (
 	Checked       Kind = "checked"
 	Scheduled     Kind = "scheduled" // at the kernel's own position, as NotTiled is
 	NotTiled      Kind = "not tiled"
+	Shared        Kind = "shared" // threads share the turns of a loop
 	Unrolled      Kind = "unrolled"
 	NotUnrolled   Kind = "not unrolled"
 	Vectorised    Kind = "vectorised"

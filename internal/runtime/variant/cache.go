@@ -15,6 +15,7 @@ import (
 	"github.com/sickle/sickle/internal/compile/link"
 	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/compile/schedule"
+	"github.com/sickle/sickle/internal/compile/schedule/plan"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/capture"
@@ -37,13 +38,14 @@ type kernel struct {
 
 	mu       sync.Mutex
 	reshaper *schedule.Reshaper // made with the first variant
+	planner  *plan.Planner      // likewise, if a launch could have a plan
 	forms    []*form
 }
 
 // form is a kernel over the range that it was launched with, or over a better one.
 type form struct {
 	kernel   *kernel
-	way      schedule.Reshaping
+	way      arrangement
 	code     *ir.Func
 	prover   *bounds.Program
 	loops    []opt.LoopBound
@@ -62,38 +64,51 @@ func (c *Cache) Prepare(p *Prepared, call *capture.Call) (err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	defer ir.CatchBug(&err)
-	form := k.formOf(p)
-	v := form.recent.find(p)
-	if v == nil {
-		if v, err = form.variantFor(p, &call.Request); err != nil {
-			return err
-		}
-		form.recent.add(p, v)
+	if k.reshaper == nil {
+		k.reshaper, k.planner = schedule.NewReshaper(k.Func, k.target), plan.New(k.Func, k.target, p.params)
 	}
-	p.finish(call, v)
-	return nil
+	v, err := k.planned(p, &call.Request)
+	if v == nil && err == nil {
+		way, count := k.reshaper.Choose(p.report.count, p.params)
+		p.setCount(count)
+		v, err = k.formOf(arrangement{Reshaping: way}).variantOf(p, &call.Request)
+	}
+	if err == nil {
+		p.finish(call, v)
+	}
+	return err
 }
 
-// formOf also gives the launch the form's range.
-func (k *kernel) formOf(p *Prepared) *form {
-	if k.reshaper == nil {
-		k.reshaper = schedule.NewReshaper(k.Func, k.target)
+// arrangement is one of the two ways to give a launch a better range.
+type arrangement struct {
+	schedule.Reshaping
+	plan.Regrouping
+}
+
+func (form *form) variantOf(p *Prepared, request *plugin.Request) (v *variant, err error) {
+	if v = form.recent.find(p); v == nil {
+		if v, err = form.variantFor(p, request); err == nil {
+			form.recent.add(p, v)
+		}
 	}
-	var way schedule.Reshaping
-	way, p.report.count = k.reshaper.Choose(p.report.count, p.params)
-	for d, n := range p.report.count {
-		p.params[launch.InputCount+d] = int64(n)
-	}
+	return v, err
+}
+
+func (k *kernel) formOf(way arrangement) *form {
 	for _, f := range k.forms {
 		if f.way == way {
 			return f
 		}
 	}
-	k.forms = append(k.forms, k.newForm(way, k.reshaper.Apply(way)))
+	code := k.reshaper.Apply(way.Reshaping)
+	if way.Regrouping != (plan.Regrouping{}) {
+		code = k.planner.Apply(way.Regrouping)
+	}
+	k.forms = append(k.forms, k.newForm(way, code))
 	return k.forms[len(k.forms)-1]
 }
 
-func (k *kernel) newForm(way schedule.Reshaping, code *ir.Func) *form {
+func (k *kernel) newForm(way arrangement, code *ir.Func) *form {
 	return &form{kernel: k, way: way, code: code,
 		prover: bounds.Analyse(code, bounds.Options{Count: launch.CountOf}), loops: opt.LoopBounds(code)}
 }

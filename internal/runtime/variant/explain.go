@@ -8,7 +8,6 @@ import (
 
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/opt"
-	"github.com/sickle/sickle/internal/compile/schedule"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/plugin"
@@ -64,7 +63,7 @@ func (e explainer) say(format string, args ...any) {
 
 func (e explainer) summarise(p *Prepared) {
 	v, size := e.variant, e.variant.Func.Kernel.GroupSize
-	if v.way != (schedule.Reshaping{}) {
+	if v.way != (arrangement{}) {
 		e.say("run as %dx%dx%d items", p.report.count[0], p.report.count[1], p.report.count[2])
 	}
 	e.say("groups of %dx%dx%d", size[0], size[1], size[2])

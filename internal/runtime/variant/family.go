@@ -2,13 +2,14 @@ package variant
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"sync/atomic"
 
 	"github.com/sickle/sickle/internal/compile"
 	"github.com/sickle/sickle/internal/compile/bounds"
 	"github.com/sickle/sickle/internal/compile/launch"
-	"github.com/sickle/sickle/internal/compile/schedule"
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/plugin"
@@ -56,7 +57,8 @@ type family struct {
 type variant struct {
 	*Code
 	*launch.Lowered
-	way          schedule.Reshaping
+	way          arrangement
+	refusal      *pass.Refusal // in place of the code
 	maxGroups    [3]int
 	countsGroups bool // its range does
 	needs
@@ -98,9 +100,14 @@ func (form *form) compile(f *family, p *Prepared, proved bounds.Set, name string
 	var trace *pipeline.Trace
 	if dump != nil {
 		trace = &pipeline.Trace{Dump: dump.stage}
+		if p.refusal != nil {
+			trace.Remark(p.refusal.Pos, pipeline.NotTiled, "%s", p.refusal.Why)
+		}
 	}
-	lowered, err := compile.Lower(form.code, spec, compile.Options{Trace: trace})
-	if err != nil {
+	lowered, err := compile.Lower(form.code, spec, compile.Options{Trace: trace, Schedule: f.schedule})
+	if refusal, ok := errors.AsType[*pass.Refusal](err); ok {
+		return &variant{Lowered: new(launch.Lowered), refusal: refusal, needs: *assumed}, nil
+	} else if err != nil {
 		return nil, err
 	}
 	code := lowered.Func
@@ -133,7 +140,7 @@ func (form *form) compile(f *family, p *Prepared, proved bounds.Set, name string
 func (form *form) existing(v *Code) *Code {
 	for _, f := range form.families {
 		for _, old := range f.variants {
-			if bytes.Equal(old.Module, v.Module) && bytes.Equal(old.Code.Constants, v.Constants) && old.Signature.GroupSize == v.Signature.GroupSize {
+			if old.refusal == nil && bytes.Equal(old.Module, v.Module) && bytes.Equal(old.Code.Constants, v.Constants) && old.Signature.GroupSize == v.Signature.GroupSize {
 				return old.Code
 			}
 		}

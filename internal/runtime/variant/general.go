@@ -24,6 +24,6 @@ func General(program abi.Program, id uint64, kind ir.LaunchKind, group [3]int, t
 		count[d] = 1 << 40
 	}
 	shape := launch.Shape{Group: schedule.ShapeOf(count, group, t).Group}
-	form := (&kernel{Kernel: linked, target: t}).newForm(schedule.Reshaping{}, linked.Func)
+	form := (&kernel{Kernel: linked, target: t}).newForm(arrangement{}, linked.Func)
 	return compile.Lower(linked.Func, form.generalSpec(key{options{offset: true}, shape}), compile.Options{})
 }

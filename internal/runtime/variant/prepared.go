@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/capture"
 )
@@ -18,6 +19,7 @@ type Prepared struct {
 
 	report Reporter
 	options
+	refusal    *pass.Refusal // of its plan
 	params     []int64
 	mayAlias   uint64
 	localBytes int
@@ -27,14 +29,17 @@ type Prepared struct {
 }
 
 // options is the part of a family's key that the request gives.
-type options struct{ offset, fastMath, reassociate, stoppable bool }
+type options struct {
+	offset, fastMath, reassociate, stoppable bool
+	schedule                                 pass.Schedule // of its plan, if it has one
+}
 
 // maxStoppableGroups bounds a grid that may be stopped, since a GPU takes about 1 ns to start and drop each group.
 const maxStoppableGroups = 1 << 23
 
 func (p *Prepared) start(call *capture.Call) {
 	r := &call.Request
-	p.options = options{r.Offset != [3]int{}, r.FastMath, r.Reassociate, r.Stoppable}
+	p.options = options{r.Offset != [3]int{}, r.FastMath, r.Reassociate, r.Stoppable, nil}
 	p.report = Reporter{count: r.Count, first: r.Offset}
 	p.params, p.mayAlias, p.localBytes = call.Params(p.params[:0]), call.MayAlias, call.LocalBytes
 	p.maxGroups = math.MaxInt
@@ -120,6 +125,9 @@ func (p *Prepared) placeGrid(i int) bool {
 		g.Groups[d] = min(most, groups-first)
 		g.Items[d] = min(g.Groups[d]*tile, count-first*tile) / v.PerThread[d]
 		p.params[launch.InputFirstGroup+d] = int64(first)
+		if v.Cooperates {
+			g.Items[d] = g.Groups[d] * v.Signature.GroupSize[d]
+		}
 	}
 	return i == 0
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/schedule/plan"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 )
@@ -14,14 +15,16 @@ import (
 // Reporter reads what a launch reported.
 type Reporter struct {
 	variant    *variant
-	count      [3]int           // the range that the variant runs
+	count      [3]int // the range that the variant runs
+	radices    plan.Radices
 	first      [3]int           // the Offset option
 	interfaces map[[2]int64]any // the captured ones, by the two words that the kernel has
 }
 
 func (r Reporter) panicAt(pos *ir.Pos, item [3]int, msg string) plugin.Panic {
 	p := plugin.Panic{Kernel: r.variant.Name, Msg: msg, Stack: stackOf(cmp.Or(pos, r.variant.Pos), intrinsicPackages)}
-	for d, index := range r.variant.way.Original(item, r.count) {
+	way := r.variant.way
+	for d, index := range way.Regrouping.Original(way.Reshaping.Original(item, r.count), r.radices) {
 		p.Item[d] = index + r.first[d]
 	}
 	return p

@@ -1,0 +1,244 @@
+// Package plan chooses, for each launch, among the schedules in which threads cooperate.
+// They depend on the range and on how long the loops are, which a variant does not know.
+//
+// A kernel is surveyed once. A choice is then a little arithmetic on the launch's
+// parameters. It is only a guess at what pays: the schedule itself checks that it is legal.
+package plan
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/compile/pass"
+	"github.com/sickle/sickle/internal/compile/schedule/team"
+	"github.com/sickle/sickle/internal/compile/schedule/thread"
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/nest"
+	"github.com/sickle/sickle/internal/ir/pipeline"
+	"github.com/sickle/sickle/internal/target"
+)
+
+// Planner is what a survey found in a linked kernel.
+type Planner struct {
+	f      *ir.Func
+	target *target.Target
+	loops  []loop // the outermost that count
+	parts  []part // of the item's indexes
+	// order ranks the dimensions by how far apart their items store, nearest first.
+	order [3]int
+}
+
+// loop is an outermost loop, with those inside it.
+type loop struct {
+	*nest.Loop
+	trips    []*ir.Value    // of the loop, and then of the first loop inside each, if they count
+	operands []nest.Sources // which parts of the indexes each load depends on, of those that move with the turns
+	cost     int            // of its code
+	state    int            // in words
+	chained  bool           // it adds floats
+	loaded   bool           // its length is, for each item
+
+	// These count the bytes that a turn moves, by what lies next to them in memory.
+	alongTurns, alongItems, shared int64
+}
+
+// Plan is a way to run a launch. The zero value leaves that to the compiler's passes.
+type Plan struct {
+	Regrouping Regrouping
+	Schedule   pass.Schedule
+}
+
+// Name turns planning off, as that of an optional pass does.
+const Name = "plan"
+
+// maxSize bounds the kernels that are surveyed. A larger one has no room for the copies that a schedule makes.
+const maxSize = 4000
+
+// New surveys a kernel, with the help of one launch's parameters. It returns nil if no launch could have a plan.
+func New(f *ir.Func, t *target.Target, params []int64) *Planner {
+	if f.Launch == ir.ForGroups || t.Costs.TileBytes == 0 || t.ResidentItems == 0 && !t.Lanes {
+		return nil
+	} else if analysis.Size(f) > maxSize || len(f.Flow().Loops) == 0 || pipeline.IsOff(pipeline.Disabled(), Name) {
+		return nil
+	}
+	p, steps := &Planner{f: f, target: t}, nest.Convert(hoisted(f, t))
+	p.findParts()
+	parts, probe := p.traceParts(steps), nest.NewProbe(steps, params)
+	for _, s := range steps {
+		if s.Loop != nil && s.Loop.Trips != nil {
+			p.loops = append(p.loops, surveyLoop(s.Loop, parts, probe))
+		}
+	}
+	if p.loops == nil {
+		Refused(&pass.Refusal{Pos: f.Pos, Why: "no loop just counts to a limit"})
+		return nil
+	}
+	p.orderDimensions(steps, probe)
+	return p
+}
+
+// hoisted is a copy of the kernel with its loops' limits outside them, as they will be if no slices overlap.
+func hoisted(f *ir.Func, t *target.Target) *ir.Func {
+	u := pass.NewUnit(f, &launch.Spec{Target: t, Facts: launch.Facts{Disjoint: math.MaxUint64}}, nil)
+	opt.ApplyConstants(u)
+	opt.RotateLoops(u.Func)
+	opt.Simplify(u.Func)
+	opt.Hoist(u)
+	return u.Func
+}
+
+func surveyLoop(l *nest.Loop, parts nest.Flow, probe nest.Probe) loop {
+	s, moves := loop{Loop: l, cost: l.Cost()}, nest.Set()
+	for inner := range (nest.Steps{{Loop: l}}).All {
+		for i := 0; inner.Loop != nil && i < len(inner.Loop.Vars); i++ {
+			moves[inner.Loop.Vars[i].Phi] = true
+		}
+	}
+	flow := nest.Flow{}
+	for phi := range moves {
+		flow[phi] = 1
+	}
+	flow.Trace(l.Steps, nil)
+	for level := l; level != nil && level.Trips != nil; {
+		s.trips = append(s.trips, level.Trips)
+		inner := level.Filter(func(s nest.Step) bool { return s.Loop != nil })
+		level = append(inner, nest.Step{})[0].Loop
+	}
+	for _, x := range l.State() {
+		s.state, s.chained = s.state+thread.Words(x.Phi.Type), s.chained || isSum(x.Next)
+	}
+	for v := range l.Values {
+		switch {
+		case !v.Op.IsMemory() || v.Access.Space != ir.SpaceGlobal || v.Access.Role != ir.RolePlain:
+		case flow[v.Args[0]] != 0:
+			s.noteAccess(v, parts[v.Args[0]], probe)
+		case v.Op == ir.OpStore: // it accumulates there
+			s.state, s.chained = s.state+thread.Words(v.Args[1].Type), s.chained || isSum(v.Args[1])
+		}
+	}
+	_, known := estimate(l.Trips, probe.Params, [3]int{}, longest)
+	s.loaded = !known && parts[l.Trips] != 0
+	return s
+}
+
+func isSum(v *ir.Value) bool {
+	return v.Op == ir.OpFAdd || v.Op == ir.OpFSub || v.Op == ir.OpFMA || v.Op == ir.OpSelect && slices.ContainsFunc(v.Args, isSum)
+}
+
+func (s *loop) noteAccess(v *ir.Value, sources nest.Sources, probe nest.Probe) {
+	if v.Op == ir.OpLoad && !slices.Contains(s.operands, sources) {
+		s.operands = append(s.operands, sources)
+	}
+	const sector = 32
+	bytes := analysis.AccessBytes(v)
+	byItem, byTurn := probe.AlongItems(0, v.Args[0]), probe.AlongTurns(s.Loop, v.Args[0])
+	switch {
+	case byItem == 0:
+		s.shared += bytes
+	case max(byItem, -byItem) <= sector:
+		s.alongItems += bytes
+	case max(byTurn, -byTurn) <= sector || len(s.trips) > 1:
+		s.alongTurns += bytes
+	}
+}
+
+// orderDimensions goes by the kernel's last store.
+func (p *Planner) orderDimensions(steps nest.Steps, probe nest.Probe) {
+	var apart [3]int64
+	for v := range steps.Values {
+		for d := 0; d < 3 && v.Op == ir.OpStore && v.Access.Space == ir.SpaceGlobal; d++ {
+			apart[d] = probe.AlongItems(d, v.Args[0])
+		}
+	}
+	p.order = [3]int{0, 1, 2}
+	// A dimension that does not move the store comes last.
+	distance := func(d int) uint64 { return uint64(max(apart[d], -apart[d]) - 1) }
+	slices.SortStableFunc(p.order[:], func(d, e int) int { return cmp.Compare(distance(d), distance(e)) })
+}
+
+// isRowLength reports whether v is a length whose least and greatest are parameters.
+func isRowLength(v *ir.Value) bool { return v.Op == ir.OpLoad && v.Imm != 0 && v.Type.IsInt() }
+
+// A row picks one of those two.
+type row int64
+
+const (
+	shortest row = iota
+	longest
+)
+
+// estimate computes a trip count for the item in the middle of a range.
+func estimate(v *ir.Value, params []int64, count [3]int, of row) (int64, bool) {
+	const depth = 12
+	return analysis.Evaluate(v, func(v *ir.Value) (int64, bool) {
+		switch {
+		case v.Op == ir.OpParam:
+			return params[v.Imm], true
+		case v.Op == ir.OpGlobalID:
+			return int64(count[v.Imm] / 2), true
+		case isRowLength(v):
+			return params[v.Imm+int64(of)], true
+		}
+		return 0, false
+	}, depth)
+}
+
+// turns estimates the turns of the loop, and those of its whole nest.
+func (l *loop) turns(params []int64, count [3]int) (own, all float64) {
+	all = 1
+	for _, trips := range slices.Backward(l.trips) {
+		own = analysis.GuessedTrips
+		if n, known := estimate(trips, params, count, longest); known {
+			own = float64(max(n, 1))
+		}
+		all *= own
+	}
+	return own, all
+}
+
+// isUneven reports whether some items may have far more turns than others.
+func (l *loop) isUneven(params []int64, count [3]int) bool {
+	least, _ := estimate(l.Trips, params, count, shortest)
+	most, _ := estimate(l.Trips, params, count, longest)
+	return l.loaded || most/8 > max(least, 8)
+}
+
+// Choose returns the plan for a launch, and the radices of its regrouping.
+func (p *Planner) Choose(count [3]int, params []int64, reassociate bool) (Plan, Radices) {
+	var heaviest *loop
+	var turns, most float64
+	for i := range p.loops {
+		l := &p.loops[i]
+		if _, all := l.turns(params, count); all*float64(l.cost) > most {
+			heaviest, turns, most = l, all, all*float64(l.cost)
+		}
+	}
+	if heaviest == nil {
+		return Plan{}, Radices{}
+	}
+	offset := [3]int64(params[launch.InputOffset:]) != [3]int64{}
+	way, radices, contracts := p.regroup(heaviest, count, params, offset)
+	if f := forcing.Load(); f != nil {
+		forced := f.scheduleFor(p.target)
+		if _, isTeam := forced.(team.Schedule); isTeam || forced == nil {
+			return Plan{Schedule: forced}, Radices{}
+		} else if contracts {
+			return Plan{way, forced}, radices
+		}
+		Refused(&pass.Refusal{Pos: heaviest.Pos, Why: "the loop's operands do not each have an index of their own"})
+		return Plan{}, Radices{}
+	}
+	if contracts {
+		if tiles := p.chooseContraction(heaviest, way.Count(radices), turns); tiles != nil {
+			return Plan{way, tiles}, radices
+		}
+	}
+	if teams, ok := p.chooseTeams(heaviest, count, params, reassociate); ok && teams.Suits(p.target) {
+		return Plan{Schedule: teams}, Radices{}
+	}
+	return Plan{}, Radices{}
+}

@@ -1,0 +1,194 @@
+package team
+
+import (
+	"slices"
+
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
+	"github.com/sickle/sickle/internal/ir/nest"
+)
+
+// A chunk is the turns that a team takes at a time.
+type chunk struct {
+	*split
+	item        *nest.Instance
+	first, size *ir.Value // its first turn, and how many it has
+}
+
+// A turn is one that a member takes.
+type turn struct {
+	*nest.Instance
+	number, place *ir.Value // in the loop, and in the chunk
+}
+
+// shareLoop runs a loop on the team if runs holds, and returns its results.
+func (k *kernel) shareLoop(s *split, in *nest.Instance, runs *ir.Value) map[*ir.Value]*ir.Value {
+	k.Pos = s.Pos
+	t, span := s.Trips.Type, k.Members*s.turns
+	trips := k.Select(runs, in.Of(s.Trips), k.Const(t, 0))
+	chain := k.startChain(s, in, trips)
+	// The turns that are left are counted for the team, for the team that the thread serves, and for the longest.
+	state := append([]*ir.Value{k.Const(t, 0), k.Int(0), trips, chain.trips, chain.longest}, chain.state...)
+	sizes := []int{2, 3, len(chain.state)}
+	for _, r := range s.reductions {
+		part := k.start(r, in, t)
+		state, sizes = append(state, part...), append(sizes, len(part))
+	}
+
+	parts := cut(k.Repeat(state, func(vars []*ir.Value) ([]*ir.Value, *ir.Value) {
+		parts := cut(vars, sizes)
+		first, staged, left := vars[0], vars[1], parts[1]
+		var taken [3]*ir.Value
+		for i := range left {
+			n := k.With(ir.OpMinU, left[i], span)
+			taken[i], left[i] = edit.Resize(&k.Builder, n, ir.I32), k.Op(ir.OpSub, left[i], n)
+		}
+		chain.state = parts[2]
+		k.runChunk(chunk{s, in, first, taken[0]}, chain, taken[1], staged, parts[3:])
+		parts[0], parts[2] = []*ir.Value{k.With(ir.OpAdd, first, span), taken[1]}, chain.state
+		again := k.With(ir.OpNe, left[0], 0)
+		if s.chain != nil && k.meetsOtherTeams() {
+			again = k.With(ir.OpNe, left[2], 0)
+		} else if s.chain != nil && k.inSubGroup() && k.Members < k.u.Target.SubGroupSize {
+			again = k.With(ir.OpNe, k.Op(ir.OpBallot, again), 0)
+		}
+		return slices.Concat(parts...), again
+	}), sizes)
+	if s.chain != nil && s.outputs == nil {
+		chain.take(parts[0][1])
+	}
+	if s.chain != nil {
+		k.meet() // before local memory is used again
+	}
+	results := k.results(s, in, chain, parts[3:])
+	if k.u.Stoppable || s.checks {
+		k.EndIfAborted(s.Results)
+	}
+	return results
+}
+
+// runChunk updates the chain, and the member's parts of the reductions. Unless stores wait for the
+// chain, it lags by a chunk: it takes the terms that are staged while those of this one load.
+func (k *kernel) runChunk(c chunk, chain *chain, served, staged *ir.Value, parts [][]*ir.Value) {
+	turns := k.turnsOf(c)
+	if c.checks {
+		k.Passed = k.Const(ir.Bool, 1)
+	}
+	loads := len(c.parallel)
+	for loads > 0 && !c.parallel[loads-1].Is(ir.OpLoad) {
+		loads--
+	}
+	k.Run(c.parallel[:loads], instancesOf(turns)...)
+	lags := c.chain != nil && c.outputs == nil
+	if lags {
+		chain.take(staged)
+	}
+	k.Run(c.parallel[loads:], instancesOf(turns)...)
+	k.runFolds(c, turns, parts)
+	if c.checks {
+		k.replayIfFailed(c)
+	}
+	if lags {
+		k.meet()
+	}
+	if c.chain != nil {
+		chain.stage(turns)
+		k.meet()
+	}
+	if c.outputs != nil {
+		chain.take(served)
+		k.meet()
+		chain.collect(turns)
+		k.Run(c.after, instancesOf(turns)...)
+	}
+}
+
+// cut splits values into lists of these sizes.
+func cut(values []*ir.Value, sizes []int) (parts [][]*ir.Value) {
+	for _, n := range sizes {
+		parts, values = append(parts, slices.Clone(values[:n])), values[n:]
+	}
+	return parts
+}
+
+// results gives every member what the loop leaves.
+func (k *kernel) results(s *split, in *nest.Instance, chain *chain, parts [][]*ir.Value) map[*ir.Value]*ir.Value {
+	results := map[*ir.Value]*ir.Value{}
+	isUsed := func(x nest.Var) bool { return slices.Contains(s.Results, x.Next) }
+	if slices.ContainsFunc(s.chain, isUsed) {
+		for i, v := range chain.broadcast() {
+			results[s.chain[i].Next] = v
+		}
+	}
+	for i, r := range s.reductions {
+		total := k.reduce(r, parts[i])
+		for j, x := range r.vars {
+			results[x.Next] = total[j]
+		}
+	}
+	for _, x := range s.Vars {
+		if x.Stride != nil {
+			results[x.Next] = nest.Induction(&k.Builder, in.Of(x.Initial), in.Of(x.Stride), in.Of(s.Trips))
+			results[x.Phi] = k.Op(ir.OpSub, results[x.Next], in.Of(x.Stride))
+		}
+	}
+	return results
+}
+
+// turnsOf lists the member's turns in a chunk. Its runs of neighbours lie between those of the other members.
+func (k *kernel) turnsOf(c chunk) (turns []turn) {
+	own := k.With(ir.OpMul, k.member, c.run)
+	first := k.Op(ir.OpAdd, c.first, edit.Resize(&k.Builder, own, c.first.Type))
+	var active *ir.Value
+	for i := range c.turns {
+		ahead := i/c.run*c.run*k.Members + i%c.run
+		t := turn{c.item.Inner(), k.With(ir.OpAdd, first, ahead), k.With(ir.OpAdd, own, ahead)}
+		if i%c.alike == 0 {
+			active = k.Op(ir.OpLtS, t.place, c.size)
+		}
+		t.Active, t.Writer = active, nil
+		for _, x := range c.Vars {
+			if x.Stride != nil {
+				stride := t.Of(x.Stride)
+				start := nest.Induction(&k.Builder, t.Of(x.Initial), stride, first)
+				t.Set(x.Phi, k.Op(ir.OpAdd, start, k.With(ir.OpMul, stride, ahead)))
+			}
+		}
+		turns = append(turns, t)
+	}
+	return turns
+}
+
+func instancesOf(turns []turn) (instances []*nest.Instance) {
+	for _, t := range turns {
+		instances = append(instances, t.Instance)
+	}
+	return instances
+}
+
+func (k *kernel) runFolds(c chunk, turns []turn, parts [][]*ir.Value) {
+	for _, t := range turns {
+		for i, r := range c.reductions {
+			for j, x := range r.vars {
+				t.Set(x.Phi, parts[i][j])
+			}
+		}
+		k.Run(c.folds, t.Instance)
+		for i, r := range c.reductions {
+			parts[i] = k.fold(r, parts[i], t.Instance, t.number)
+		}
+	}
+}
+
+// replayIfFailed makes a member that saw a check fail run the loop from its start, as Go
+// would but without storing. It so reports the item's first failure, whoever had that turn.
+func (k *kernel) replayIfFailed(c chunk) {
+	failed := k.Block.Func.NewBlock()
+	edit.Require(&k.Builder, k.Passed, failed)
+	rest, replay := k.Block, c.item.Inner()
+	replay.Active, replay.Writer = nil, k.Const(ir.Bool, 0)
+	k.Block, k.Passed = failed, nil
+	k.Run(nest.Steps{{Loop: c.Loop}}, replay)
+	k.Block.Exit = ir.ExitAbort
+	k.Block = rest
+}

@@ -1,0 +1,42 @@
+package variant
+
+import (
+	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/schedule/plan"
+	"github.com/sickle/sickle/internal/plugin"
+)
+
+// planned returns the variant in which threads cooperate, if the launch has a plan and that is legal.
+// Otherwise it leaves p as it was, but for the reason. A refusal is kept as a variant is, and so costs one compilation.
+func (k *kernel) planned(p *Prepared, request *plugin.Request) (*variant, error) {
+	p.refusal = nil
+	if k.planner == nil {
+		return nil, nil
+	}
+	chosen, radices := k.planner.Choose(p.report.count, p.params, p.reassociate)
+	if chosen.Schedule == nil {
+		return nil, nil
+	}
+	count, params := p.report.count, len(p.params)
+	if chosen.Regrouping != (plan.Regrouping{}) {
+		p.setCount(chosen.Regrouping.Count(radices))
+		p.params = append(p.params, chosen.Regrouping.Params(&radices)...)
+	}
+	p.schedule = chosen.Schedule
+	v, err := k.formOf(arrangement{Regrouping: chosen.Regrouping}).variantOf(p, request)
+	if err != nil || v.refusal == nil {
+		p.report.radices = radices
+		return v, err
+	}
+	plan.Refused(v.refusal)
+	p.params, p.schedule, p.refusal = p.params[:params], nil, v.refusal
+	p.setCount(count)
+	return nil, nil
+}
+
+func (p *Prepared) setCount(count [3]int) {
+	p.report.count = count
+	for d, n := range count {
+		p.params[launch.InputCount+d] = int64(n)
+	}
+}

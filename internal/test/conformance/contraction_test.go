@@ -1,0 +1,255 @@
+package conformance
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/compile/pass"
+	"github.com/sickle/sickle/internal/compile/schedule/contraction"
+	"github.com/sickle/sickle/internal/compile/schedule/plan"
+)
+
+// mixed holds floats of many magnitudes, whose sum shows the order of its terms.
+// Kernels round each product, so that Go's own result does not depend on fusing.
+func mixed(seed, n int) []float32 {
+	r := rand.New(rand.NewPCG(uint64(seed), 1))
+	return Table(n, func(int) float32 { return float32(math.Ldexp(r.NormFloat64(), r.IntN(9))) })
+}
+
+func below(seed, n, limit int) []int32 {
+	r := rand.New(rand.NewPCG(uint64(seed), 2))
+	return Table(n, func(int) int32 { return int32(r.IntN(limit)) })
+}
+
+// A scheduled is a kernel with its data. It is made once for Go and once for each launch.
+type scheduled struct {
+	count  [3]int
+	body   func(x, y, z int)
+	memory any
+	// refused means that the schedule must not take it.
+	refused bool
+}
+
+// agreeUnder runs a kernel in the first of the schedules that a device has, if any. If Go panics
+// for some items, the error must be that of one of them.
+func agreeUnder(t *testing.T, schedules []pass.Schedule, setup func() scheduled, opts ...sickle.LaunchOption) {
+	want, panics := setup(), map[sickle.Dim]*sickle.KernelError{}
+	for i := range want.count[0] * want.count[1] * want.count[2] {
+		item := sickle.Dim{X: i % want.count[0], Y: i / want.count[0] % want.count[1], Z: i / want.count[0] / want.count[1]}
+		if failure := GoPanic(func() { want.body(item.X, item.Y, item.Z) }); failure != nil {
+			panics[item] = failure
+		}
+	}
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		forced := plan.Force(schedules...)
+		defer forced.End()
+		got := setup()
+		err := q.For3(got.count[0], got.count[1], got.count[2], got.body, opts...)
+		if refusal := forced.Refusal(); refusal != nil && !got.refused {
+			t.Errorf("the schedule was refused: %v", refusal)
+		}
+		if len(panics) == 0 {
+			Launched(t, q, err)
+			Equal(t, got.memory, want.memory)
+			return
+		}
+		failure := Panicked(t, q, err)
+		if want := panics[failure.Item]; want == nil || failure.Msg != want.Msg || failure.Line != want.Line {
+			t.Errorf("got %v, but for that item Go gives %v", failure, want)
+		}
+	})
+}
+
+var contractions = map[string]func(m, n, k int) scheduled{
+	"product": func(m, n, k int) scheduled {
+		a, b, c := mixed(1, m*k), mixed(2, k*n), make([]float32, m*n)
+		return scheduled{count: [3]int{n, m, 1}, memory: c, body: func(j, i, _ int) {
+			var sum float32
+			for p := range k {
+				sum += float32(a[i*k+p] * b[p*n+j])
+			}
+			c[i*n+j] = sum
+		}}
+	},
+	"transposed and backwards": func(m, n, k int) scheduled {
+		a, b, c := mixed(1, m*k), mixed(2, k*n), mixed(3, m*n)
+		return scheduled{count: [3]int{m, n, 1}, memory: c, body: func(i, j, _ int) {
+			var sum float64
+			for p := k - 1; p >= 0; p -= 2 {
+				sum += float64(a[p*m+i]) * float64(b[j*k+p])
+			}
+			c[i*n+j] = float32(0.5*c[i*n+j]) + float32(sum)
+		}}
+	},
+	"rows that accumulate": func(m, n, k int) scheduled {
+		rows := func(seed, rows, cols int) [][]float32 {
+			return Table(rows, func(i int) []float32 { return mixed(seed+i, cols) })
+		}
+		a, b, c := rows(0, m, k), rows(500, k, n), rows(1000, m, n)
+		return scheduled{count: [3]int{m, n, 1}, memory: c, body: func(i, j, _ int) {
+			for p, x := range a[i] {
+				c[i][j] += float32(x * b[p][j])
+			}
+		}}
+	},
+	"batches in one index": func(m, n, k int) scheduled {
+		const batches = 2
+		a, b, c := below(1, batches*m*k, 256), below(2, batches*k*n, 256), make([]int32, batches*m*n)
+		weights, bytes := Table(len(b), func(i int) int8 { return int8(b[i]) }), Table(len(a), func(i int) uint8 { return uint8(a[i]) })
+		return scheduled{count: [3]int{len(c), 1, 1}, memory: c, body: func(cell, _, _ int) {
+			z, i, j := cell/(m*n), cell/n%m, cell%n
+			var sum int32
+			for p := range k {
+				sum += (int32(bytes[(z*m+i)*k+p]) - 128) * int32(weights[(z*n+j)*k+p])
+			}
+			c[cell] = max(sum, 0)
+		}}
+	},
+	"nearest, with its turn": func(m, n, k int) scheduled {
+		a, b, at := below(1, m*k, 50), below(2, k*n, 50), make([]int, m*n)
+		return scheduled{count: [3]int{n, m, 1}, memory: at, body: func(j, i, _ int) {
+			best, via := int32(90), -1
+			for p := range k {
+				if through := a[i*k+p] + b[p*n+j]; through < best {
+					best, via = through, p
+				}
+			}
+			at[i*n+j] = via*100 + int(best)
+		}}
+	},
+	"cosines under a causal mask": func(m, n, k int) scheduled {
+		a, b, c := mixed(1, m*k), mixed(2, min(m, n)*k), make([]float32, m*n)
+		return scheduled{count: [3]int{n, m, 1}, memory: c, body: func(j, i, _ int) {
+			if j > i { // b has no rows for most of these
+				c[i*n+j] = -1
+				return
+			}
+			var dot, left, right float32
+			for p := range k {
+				x, y := a[i*k+p], b[j*k+p]
+				dot, left, right = dot+float32(x*y), left+float32(x*x), right+float32(y*y)
+			}
+			c[i*n+j] = dot / float32(math.Sqrt(float64(left*right)))
+		}}
+	},
+	"padded convolution": func(m, n, k int) scheduled {
+		const window = 3
+		channels, images, side := k/4, 2, n/12+1
+		in, weights := mixed(1, images*channels*side*side), mixed(2, m*channels*window*window)
+		out := make([]float32, images*m*side*side)
+		for i := range weights[:min(len(weights), 1)] {
+			weights[i] = float32(math.Inf(1)) // which padding must skip, not multiply by zero
+		}
+		return scheduled{count: [3]int{side, side, images * m}, memory: out, body: func(x, y, z int) {
+			image, filter := z/m, z%m
+			var sum float32
+			for c := range channels {
+				for dy := range window {
+					if iy := y + dy - 1; iy >= 0 && iy < side {
+						for dx := range window {
+							if ix := x + dx - 1; ix >= 0 && ix < side {
+								sum += float32(in[((image*channels+c)*side+iy)*side+ix] * weights[((filter*channels+c)*window+dy)*window+dx])
+							}
+						}
+					}
+				}
+			}
+			out[(z*side+y)*side+x] = sum
+		}}
+	},
+	"gathered":             gathered(0),
+	"gathered past an end": gathered(1),
+	"a short operand": func(m, n, k int) scheduled {
+		a, b, c := mixed(1, m*k), mixed(2, max(0, k*n-n/2)), make([]float32, m*n)
+		return scheduled{count: [3]int{n, m, 1}, memory: c, body: func(j, i, _ int) {
+			var sum float32
+			for p, x := range a[i*k:][:k] {
+				sum += float32(x * b[p*n+j])
+			}
+			c[i*n+j] = sum
+		}}
+	},
+	"a long ending": func(m, n, k int) scheduled {
+		a, b, c := below(1, m*k, 9), below(2, k*n, 9), make([]uint64, m*n)
+		return scheduled{count: [3]int{n, m, 1}, memory: c, body: func(j, i, _ int) {
+			var sum int32
+			for p := range k {
+				sum += a[i*k+p] * b[p*n+j]
+			}
+			h := uint64(sum)
+			for range 24 {
+				h = (h ^ h>>29) * 0xbf58476d1ce4e5b9
+			}
+			for h%5 != 0 {
+				h /= 3
+			}
+			c[i*n+j] = h
+		}}
+	},
+	"an operand that the item writes first": func(m, n, k int) scheduled {
+		a, b, c := below(1, m*k, 9), below(2, k*n, 9), below(3, m*n, 9)
+		which := below(4, m*n, 1)
+		return scheduled{count: [3]int{n, m, 1}, memory: c, refused: true, body: func(j, i, _ int) {
+			c[i*n+j+int(which[i*n+j])] = 7
+			sum := c[i*n+j]
+			for p := range k {
+				sum += a[i*k+p] * b[p*n+j]
+			}
+			c[i*n+j] = sum
+		}}
+	},
+}
+
+// gathered takes its rows through a table, of which so many entries are out of range.
+func gathered(bad int) func(m, n, k int) scheduled {
+	return func(m, n, k int) scheduled {
+		table, a, b, c := below(1, m, 7), mixed(2, 7*k), mixed(3, k*n), make([]float32, m*n)
+		for i := range bad {
+			table[m-2-i] = 7
+		}
+		return scheduled{count: [3]int{n, m, 1}, memory: c, body: func(j, i, _ int) {
+			var sum float32
+			for p := range k {
+				sum += float32(a[int(table[i])*k+p] * b[p*n+j])
+			}
+			c[i*n+j] = sum
+		}}
+	}
+}
+
+func TestContractionsAtTheEdgesOfTiles(t *testing.T) {
+	cases := []struct {
+		tiles   contraction.Tiles
+		blocks  contraction.Blocks
+		m, n, k int
+	}{
+		{contraction.Tiles{Threads: [2]int{8, 4}, Items: [2]int{8, 4}, Depth: 8},
+			contraction.Blocks{Lanes: 32, Rows: 3, Tile: [2]int{64, 12}, Depth: 32}, 20, 68, 40},
+		{contraction.Tiles{Threads: [2]int{4, 16}, Items: [2]int{2, 2}, Depth: 16},
+			contraction.Blocks{Lanes: 16, Rows: 4, Tile: [2]int{16, 32}, Depth: 16}, 33, 15, 35},
+	}
+	for _, name := range slices.Sorted(maps.Keys(contractions)) {
+		for _, c := range cases {
+			t.Run(fmt.Sprint(name, "/", c.n), func(t *testing.T) {
+				agreeUnder(t, []pass.Schedule{c.tiles, c.blocks}, func() scheduled { return contractions[name](c.m, c.n, c.k) })
+			})
+		}
+	}
+}
+
+func TestContractionsOfFewTurns(t *testing.T) {
+	tiles := contraction.Tiles{Threads: [2]int{8, 4}, Items: [2]int{2, 2}, Depth: 4}
+	blocks := contraction.Blocks{Lanes: 16, Rows: 2, Tile: [2]int{16, 4}, Depth: 16}
+	for _, k := range []int{64, 0, 1, 4, 5} {
+		agreeUnder(t, []pass.Schedule{tiles, blocks}, func() scheduled {
+			s := contractions["product"](9, 17, k)
+			s.refused = k < 4 // no loop is left
+			return s
+		})
+	}
+}

@@ -1,0 +1,255 @@
+package conformance
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/compile/pass"
+	"github.com/sickle/sickle/internal/compile/schedule/team"
+)
+
+func inLine(n int, memory any, body func(i int)) scheduled {
+	return scheduled{count: [3]int{n, 1, 1}, memory: memory, body: func(i, _, _ int) { body(i) }}
+}
+
+func mustBeRefused(s scheduled) scheduled {
+	s.refused = true
+	return s
+}
+
+// rowLoops have m items, whose loops have about n turns.
+var rowLoops = map[string]func(m, n int) scheduled{
+	"dot product that accumulates": func(m, n int) scheduled {
+		a, x, y := mixed(1, m*n), mixed(2, n), mixed(3, m)
+		return inLine(m, y, func(i int) {
+			for j := range n {
+				y[i] += float32(a[i*n+j] * x[j])
+			}
+		})
+	},
+	"three passes in place": func(m, n int) scheduled {
+		a := mixed(1, m*n)
+		return inLine(m, a, func(i int) {
+			row := a[i*n:][:n]
+			top := row[0]
+			for _, x := range row[1:] {
+				top = max(top, x)
+			}
+			var sum float32
+			for j, x := range row {
+				row[j] = x - top
+				sum += row[j]
+			}
+			first := row[n/2]
+			for j := range row {
+				row[j] = row[j]/sum + first
+			}
+			row[1] = row[n-1]
+		})
+	},
+	"searches with ties, zeros and NaNs": func(m, n int) scheduled {
+		odd := []float32{0, float32(math.Copysign(0, -1)), float32(math.NaN()), -1}
+		picks, out := below(1, m*n, 4), make([][6]float32, m)
+		a := Table(m*n, func(i int) float32 { return odd[picks[i]] })
+		return inLine(m, out, func(i int) {
+			first, last, least := a[i*n], float32(-2), int32(9)
+			firstAt, lastAt, leastAt := -1, -1, -1
+			for j, x := range a[i*n:][:n] {
+				if x > first {
+					first, firstAt = x, j
+				}
+				if j%3 != 0 && x >= last {
+					last, lastAt = x, j
+				}
+				if p := picks[i*n+j]; p < least {
+					least, leastAt = p, j
+				}
+			}
+			out[i] = [6]float32{first, last, float32(least), float32(firstAt), float32(lastAt), float32(leastAt)}
+		})
+	},
+	"integers of bytes": func(m, n int) scheduled {
+		wide, out := below(1, m*n, 256), make([][4]int, m)
+		a := Table(m*n, func(i int) uint8 { return uint8(wide[i]) })
+		return inLine(m, out, func(i int) {
+			sum, odd, bits, product := i, 0, 5, 3
+			for _, x := range a[i*n:][:n] {
+				sum, bits, product = sum-int(x), bits^int(x), product*int(x|1)
+				if x%2 == 1 {
+					odd++
+				}
+			}
+			out[i] = [4]int{sum, odd, bits, product}
+		})
+	},
+	"prefix sums and the greatest": func(m, n int) scheduled {
+		a, sums, tops := mixed(1, m*n), make([]float32, m*n), make([]float32, m)
+		return inLine(m, [][]float32{sums, tops}, func(i int) {
+			var sum, top float32
+			for j := range n {
+				if x := a[i*n+j]; x > -20 {
+					sums[i*n+j] = sum
+					sum += x
+				}
+				top = max(top, sum)
+			}
+			tops[i] = top
+		})
+	},
+	"columns, backwards in steps": func(m, n int) scheduled {
+		a, ends := mixed(1, m*n), make([]int, m)
+		return inLine(m, []any{a, ends}, func(j int) {
+			var sum float64
+			i := n - 1
+			for ; i >= 0; i -= 3 {
+				sum += float64(a[i*m+j])
+			}
+			ends[j] = i
+			for i := range n {
+				a[i*m+j] -= float32(sum)
+			}
+		})
+	},
+	"a loop in each turn, for some items": func(m, n int) scheduled {
+		a, out := below(1, m*n+40, 99), make([]int32, m)
+		return inLine(m, out, func(i int) {
+			if i%3 == 1 {
+				return
+			}
+			var total int32
+			for j := range n {
+				for _, x := range a[i*n+j:][:a[j]%5] {
+					total += x
+				}
+			}
+			out[i] = total
+		})
+	},
+	"a counter that wraps": func(m, n int) scheduled {
+		out, limit := make([]int32, m), int32(math.MaxInt32-1<<13)
+		from := limit - int32(n)<<15 - 1 // its last step passes the limit, and the greatest int32 too
+		return inLine(m, out, func(i int) {
+			sum := int32(i)
+			for k := from; k < limit; k += 1 << 15 {
+				if sum += k >> 8; k < 0 {
+					panic("wrapped")
+				}
+			}
+			out[i] = sum
+		})
+	},
+	"the first bad index of several": func(m, n int) scheduled {
+		at, x, y := below(1, m*n, 10), mixed(2, 10), make([]float32, m)
+		for j := n / 2; j < n; j += 3 {
+			at[(m-1)*n+j] = int32(j + 10)
+		}
+		return inLine(m, y, func(i int) {
+			var sum float32
+			for _, j := range at[i*n:][:n] {
+				sum += x[j]
+			}
+			y[i] = sum
+		})
+	},
+	"a turn that reads the last one's store": func(m, n int) scheduled {
+		a := below(1, m*n, 9)
+		return mustBeRefused(inLine(m, a, func(i int) {
+			for j := 1; j < n; j++ {
+				a[i*n+j] += a[i*n+j-1]
+			}
+		}))
+	},
+	"turns that store to one place": func(m, n int) scheduled {
+		at, out := below(1, n, 5), make([]int, 5*m)
+		return mustBeRefused(inLine(m, out, func(i int) {
+			for j, place := range at {
+				out[5*i+int(place)] = j
+			}
+		}))
+	},
+	"a stride of zero": func(m, n int) scheduled {
+		a, out, stride := below(1, m*n, 99), make([]int32, m), n-n*min(m, 1)
+		return inLine(m, out, func(i int) {
+			for j := range n {
+				out[i+j*stride] = a[i*n+j]
+			}
+		})
+	},
+}
+
+var teams = []struct {
+	team.Schedule
+	m, n int
+}{
+	{team.Schedule{Layout: team.Within, Members: 8, Teams: 8, Turns: 8}, 11, 132},
+	{team.Schedule{Layout: team.Along, Members: 16, Teams: 4, Turns: 4}, 6, 200},
+	{team.Schedule{Layout: team.Along, Members: 64, Teams: 1, Turns: 2}, 3, 259},
+	{team.Schedule{Layout: team.Across, Members: 8, Teams: 8, Turns: 4}, 11, 70},
+}
+
+func TestTeamsShareLoops(t *testing.T) {
+	for _, name := range slices.Sorted(maps.Keys(rowLoops)) {
+		for _, c := range teams {
+			t.Run(fmt.Sprint(name, "/", c.n), func(t *testing.T) {
+				agreeUnder(t, []pass.Schedule{c.Schedule}, func() scheduled { return rowLoops[name](c.m, c.n) })
+			})
+		}
+	}
+}
+
+// unevenRows are empty, short and long. So many entries of the longest are out of range.
+func unevenRows(bad int) scheduled {
+	const m, columns = 70, 50
+	starts := make([]int32, m+1)
+	for i := range m {
+		starts[i+1] = starts[i] + int32([]int{0, 3, 9, 40, 2, 301, 7}[i%7])
+	}
+	at, values := below(1, int(starts[m]), columns), mixed(2, int(starts[m]))
+	for j := range bad {
+		at[int(starts[6])-1-7*j] = int32(columns + j)
+	}
+	x, y := mixed(3, columns), make([]float32, m)
+	return inLine(m, [][]float32{y, values}, func(i int) {
+		var sum float32
+		for p := starts[i]; p < starts[i+1]; p++ {
+			sum += float32(values[p] * x[at[p]])
+		}
+		y[i] = sum
+		for p := int(starts[i]); p < int(starts[i+1]); p++ {
+			values[p] -= sum
+		}
+	})
+}
+
+func TestTeamsShareUnevenRows(t *testing.T) {
+	for _, s := range []team.Schedule{{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 4, Alone: 8}, teams[0].Schedule, teams[1].Schedule} {
+		for _, bad := range []int{0, 5} {
+			agreeUnder(t, []pass.Schedule{s}, func() scheduled { return unevenRows(bad) })
+		}
+	}
+}
+
+// Whole numbers give the same sum in any order, so all results must have Go's bits.
+func TestReassociateLeavesACompensatedSumAlone(t *testing.T) {
+	for _, c := range teams {
+		agreeUnder(t, []pass.Schedule{c.Schedule}, func() scheduled {
+			whole, terms, out := below(1, c.m*c.n, 99), mixed(2, c.m*c.n), make([][3]float32, c.m)
+			return inLine(c.m, out, func(i int) {
+				plain, product := float32(i), float32(3)
+				var sum, lost float32
+				for j := range c.n {
+					plain -= float32(whole[i*c.n+j])
+					product *= float32(1 - 2*(whole[i*c.n+j]&1))
+					term := terms[i*c.n+j] - lost
+					next := sum + term
+					sum, lost = next, next-sum-term
+				}
+				out[i] = [3]float32{plain, product, sum}
+			})
+		}, sickle.Reassociate())
+	}
+}
