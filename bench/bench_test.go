@@ -13,7 +13,7 @@ import (
 // On host a kernel is the Go function itself, so this compares with plain Go.
 func TestKernelsAgreeWithHost(t *testing.T) {
 	measureAll := func(t *testing.T, q *sickle.Queue) []*row {
-		rows, err := choose("")
+		rows, err := choose("", tinyScale)
 		conformance.Must(t, err)
 		for _, r := range rows {
 			if r.measure(setup{q: q, memory: sickle.DeviceMemory, scale: tinyScale}); r.err != nil {
@@ -36,7 +36,7 @@ func TestKernelsAgreeWithHost(t *testing.T) {
 }
 
 func TestReport(t *testing.T) {
-	rows, err := choose("kernels/(add|mul|triad)$")
+	rows, err := choose("kernels/(add|mul|triad)$", tinyScale)
 	conformance.Must(t, err)
 	for _, r := range rows {
 		r.ours, r.job.bytes = outcome{time: time.Millisecond, samples: []float64{1, 2}}, 1e9
@@ -67,7 +67,7 @@ func TestAgree(t *testing.T) {
 }
 
 func TestUnknownBenchmark(t *testing.T) {
-	if _, err := choose("nonesuch"); err == nil || !strings.Contains(err.Error(), "kernels/triad") {
+	if _, err := choose("nonesuch", tinyScale); err == nil || !strings.Contains(err.Error(), "kernels/triad") {
 		t.Errorf("got error %v, want a list of the benchmarks", err)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -32,6 +33,7 @@ type cpuRow struct {
 // runOnCPU compares the cpu device with plain Go and with C, on the same number of threads.
 func runOnCPU(ctx context.Context, s setup, chosen []*row, withTwins bool) (err error) {
 	s.memory = sickle.HostMemory
+	library, chosen := ofLibrary(chosen)
 	var rows []*cpuRow
 	for _, r := range chosen {
 		if err := ctx.Err(); err != nil {
@@ -43,15 +45,22 @@ func runOnCPU(ctx context.Context, s setup, chosen []*row, withTwins bool) (err 
 			rows = append(rows, measured)
 		}
 	}
-	if withTwins {
-		err = runCTwins(ctx, rows, strings.Contains(s.q.Device().Info().Name, "avx512"))
-	}
-	reportCPU(os.Stdout, rows)
-	for _, r := range rows {
-		if r.err != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", r.name, r.err))
+	if rows != nil {
+		if withTwins {
+			err = runCTwins(ctx, rows, strings.Contains(s.q.Device().Info().Name, "avx512"))
 		}
+		reportCPU(os.Stdout, rows)
 	}
+	if library != nil {
+		for _, r := range library {
+			r.measure(s)
+		}
+		if withTwins {
+			err = errors.Join(err, runOpenBLAS(s, library))
+		}
+		reportLibrary(os.Stdout, library)
+	}
+	err = errors.Join(err, failures(chosen), failures(library))
 	if s.scale == tinyScale || !slices.ContainsFunc(rows, func(r *cpuRow) bool { return r.name == "saxpy" }) {
 		return err
 	}
@@ -142,7 +151,7 @@ func (c cCompiler) run(ctx context.Context, t *twinFolder, rows []*cpuRow) error
 	for _, r := range rows {
 		copies = append(copies, new(*r.row))
 	}
-	if err := t.runProgram(ctx, c.name, copies, new(limits)); err != nil {
+	if err := t.runProgram(ctx, copies, new(limits), filepath.Join(t.dir, c.name)); err != nil {
 		return err
 	}
 	for i, r := range rows {

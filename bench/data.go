@@ -12,6 +12,7 @@ import (
 // that preparing data reads as straight code.
 type workspace struct {
 	setup
+	opts     []sickle.LaunchOption // for the launches that are timed
 	err      error
 	releases []func() error
 }

@@ -1,10 +1,10 @@
 // Bench times kernels in natural Go beside their twins in plain CUDA C++, and
-// package algo beside CUB. It checks that the results agree.
+// beside the best library. It checks that the results agree.
 //
 //	sickle run ./bench [-run REGEXP] [-deck FOLDER] [-twins=false]
 //
-// The twins are embedded as source and need nvcc on PATH. On the cpu device the
-// peers are plain Go and twins in C, which need gcc, g++ and ispc.
+// The twins are embedded as source, and need nvcc on PATH, and python3 with PyTorch. On the
+// cpu device the peers are plain Go, OpenBLAS, and twins in C, which need gcc, g++ and ispc.
 package main
 
 import (
@@ -39,10 +39,6 @@ func main() {
 }
 
 func run(ctx context.Context, pattern, deck, chart string, withTwins, tiny bool) error {
-	rows, err := choose(pattern)
-	if err != nil {
-		return err
-	}
 	q, err := sickle.NewQueue(sickle.Profiling())
 	if err != nil {
 		return err
@@ -58,7 +54,10 @@ func run(ctx context.Context, pattern, deck, chart string, withTwins, tiny bool)
 	case id == "cpu" || id == "host":
 		s.scale = cpuScale
 	}
-
+	rows, err := choose(pattern, s.scale)
+	if err != nil {
+		return err
+	}
 	if id == "cpu" {
 		return runOnCPU(ctx, s, rows, withTwins)
 	}
@@ -85,6 +84,10 @@ func run(ctx context.Context, pattern, deck, chart string, withTwins, tiny bool)
 	if chart != "" {
 		err = errors.Join(err, writeChart(chart, q.Device().Info().Name, rows))
 	}
+	return errors.Join(err, failures(rows))
+}
+
+func failures(rows []*row) (err error) {
 	for _, r := range rows {
 		if r.err != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", r.name, r.err))
@@ -95,14 +98,14 @@ func run(ctx context.Context, pattern, deck, chart string, withTwins, tiny bool)
 
 // choose returns a row for each benchmark that matches, and always one for the
 // copy, which the others are compared with.
-func choose(pattern string) ([]*row, error) {
+func choose(pattern string, size scale) ([]*row, error) {
 	match, err := regexp.Compile(pattern)
 	if err != nil {
 		return nil, err
 	}
 	var rows []*row
 	var names []string
-	for _, s := range suites {
+	for _, s := range append(slices.Clip(suites), librarySuite(size)) {
 		for _, b := range s.benchmarks {
 			name := s.name + "/" + b.name
 			names = append(names, name)

@@ -50,8 +50,26 @@ func (r *row) sampleAndTime(s setup) (err error) {
 	if r.ours.time, err = r.job.medianTime(s.q, 1); err != nil || s.scale == tinyScale || r.ours.time > steadyTime {
 		return err
 	}
+	if s.scale == gpuScale {
+		if err := delayDevice(s.q); err != nil {
+			return err
+		}
+	}
 	r.ours.time, err = r.job.medianTime(s.q, repeats(r.ours.time))
 	return err
+}
+
+// delayDevice keeps a GPU busy for some milliseconds, in which the host gets ahead of even the shortest runs.
+func delayDevice(q *sickle.Queue) error {
+	turns := 100000
+	return q.For(1, func(i int) {
+		for range turns {
+			i = int(random(1, i))
+		}
+		if i == turns { // so that the loop's result is needed
+			panic("a chain of random numbers ended at its own length")
+		}
+	})
 }
 
 // steadyTime is a run so long that one tells enough.

@@ -66,6 +66,21 @@ func report(out io.Writer, rows []*row, peak limits) {
 				n, len(own), geometricMean(speedUps), geometricMean(speedUps[:n-1]), speedUps[0])
 		}
 	}
+	if library, _ := ofLibrary(rows); library != nil {
+		reportLibrary(out, library)
+	}
+}
+
+// ofLibrary separates the rows of the library suite from the others.
+func ofLibrary(rows []*row) (library, others []*row) {
+	for _, r := range rows {
+		if r.suite.name == libraryName {
+			library = append(library, r)
+		} else {
+			others = append(others, r)
+		}
+	}
+	return library, others
 }
 
 func geometricMean(xs []float64) float64 {

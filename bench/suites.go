@@ -34,6 +34,7 @@ type job struct {
 	input  []byte
 	// The least work that a run must do.
 	bytes, flops32, flops64 int
+	chain                   int // the most additions of one item that must each wait for the last
 }
 
 // lineJob runs body for each of n items, and samples out.

@@ -19,14 +19,17 @@ import (
 //go:embed cuda
 var twinSources embed.FS
 
-// A twinProgram is an executable that holds twins. cuda/harness.cuh says how it is used.
+// A twinProgram is an executable or a script that holds twins. cuda/harness.cuh says how it is used.
 type twinProgram struct{ name, source, flag string }
+
+func (p twinProgram) isScript() bool { return filepath.Ext(p.source) == ".py" }
 
 var (
 	plainTwins    = twinProgram{"plain", "kernels.cu", ""}
 	workloadTwins = twinProgram{"workloads", "workloads.cu", "--extended-lambda"}
 	fastMathTwins = twinProgram{"fastmath", "bude.cu", "-use_fast_math"}
 	cublasTwins   = twinProgram{"cublas", "cublas.cu", "-lcublas"}
+	libraryTwins  = twinProgram{"library", "library.py", ""}
 	// CUB is split in two because it is slow to compile.
 	cubScanTwins = twinProgram{"cubscan", "cub_scan.cu", ""}
 	cubSortTwins = twinProgram{"cubsort", "cub_sort.cu", ""}
@@ -77,6 +80,9 @@ func buildTwins(ctx context.Context, ordinal string, rows []*row) (*cudaTwins, e
 		}
 		t.programs = append(t.programs, p)
 		t.built[p] = sync.OnceValue(func() error {
+			if p.isScript() {
+				return nil
+			}
 			args := []string{"-O3", "-arch=native", "-std=c++17", "-o", p.name, filepath.Join("cuda", p.source)}
 			_, err := t.output(ctx, "nvcc", append(args, strings.Fields(p.flag)...))
 			return err
@@ -110,25 +116,28 @@ func (t *cudaTwins) run(ctx context.Context, rows []*row) (peak limits, err erro
 	for _, p := range t.programs {
 		own := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.twin != p || r.job.params == nil })
 		failure := t.built[p]()
-		if failure == nil {
-			failure = t.runProgram(ctx, p.name, own, &peak)
+		if failure == nil && p.isScript() {
+			failure = t.runProgram(ctx, own, new(limits), "python3", filepath.Join("cuda", p.source))
+		} else if failure == nil {
+			failure = t.runProgram(ctx, own, &peak, filepath.Join(t.dir, p.name))
 		}
 		err = errors.Join(err, failure)
 	}
 	return peak, err
 }
 
-func (t *twinFolder) runProgram(ctx context.Context, program string, rows []*row, peak *limits) error {
-	args := []string{t.device}
+func (t *twinFolder) runProgram(ctx context.Context, rows []*row, peak *limits, program string, args ...string) error {
+	args = append(args, t.device)
 	for _, r := range rows {
-		args = append(args, r.name+" "+strings.Trim(fmt.Sprint(r.job.params), "[]"))
+		twin, _, _ := strings.Cut(r.name, "/") // all spellings have one twin
+		args = append(args, twin+" "+strings.Trim(fmt.Sprint(r.job.params), "[]"))
 		if r.job.input != nil {
-			if err := os.WriteFile(filepath.Join(t.dir, r.name+".in"), r.job.input, 0o666); err != nil {
+			if err := os.WriteFile(filepath.Join(t.dir, twin+".in"), r.job.input, 0o666); err != nil {
 				return err
 			}
 		}
 	}
-	out, err := t.output(ctx, filepath.Join(t.dir, program), args)
+	out, err := t.output(ctx, program, args)
 	if err != nil {
 		return err
 	}

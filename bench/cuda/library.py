@@ -1,0 +1,147 @@
+"""The library suite's peers, in PyTorch with TF32 off. It is used as harness.cuh says of the twin programs."""
+
+import functools
+import statistics
+import sys
+import warnings
+
+import numpy
+import torch
+import torch.nn.functional as F
+
+warnings.simplefilter("ignore")
+torch.cuda.set_device(int(sys.argv[1]))
+torch.set_default_device("cuda")
+torch.backends.cuda.matmul.allow_tf32 = False
+torch.backends.cudnn.allow_tf32 = False
+torch.backends.cudnn.benchmark = True
+
+
+# random_bits, unit and sample equal their forms in ../data.go.
+def random_bits(stream, n):
+    low = 0xFFFFFFFF
+    x = (torch.arange(n) * 0x9E3779B1 + stream * 0x632BE5AB) & low
+    x = ((x ^ (x >> 16)) * 0x85EBCA6B) & low
+    x = ((x ^ (x >> 13)) * 0xC2B2AE35) & low
+    return x ^ (x >> 16)
+
+
+def unit(stream, *shape):
+    return ((random_bits(stream, int(numpy.prod(shape))) >> 8).float() / (1 << 24)).view(shape)
+
+
+def sample(result):
+    count, edge = 4096, 64
+    flat = result.reshape(-1)
+    n = len(flat)
+    if n <= count:
+        return flat.tolist()
+    at = random_bits(0, count) % n
+    at[:edge] = torch.arange(edge)
+    at[edge : 2 * edge] = n - 1 - torch.arange(edge)
+    return flat[at].tolist()
+
+
+# Each of these makes its data, and returns the call to time.
+
+
+def product(m, n, k):
+    return functools.partial(torch.mm, unit(1, m, k), unit(2, k, n))
+
+
+def product_nt(m, n, k):
+    return functools.partial(torch.mm, unit(1, m, k), unit(2, n, k).T)
+
+
+def product_tn(m, n, k):
+    return functools.partial(torch.mm, unit(1, k, m).T, unit(2, k, n))
+
+
+def product_tt(m, n, k):
+    return functools.partial(torch.mm, unit(1, k, m).T, unit(2, n, k).T)
+
+
+def product64(m, n, k):
+    return functools.partial(torch.mm, unit(1, m, k).double(), unit(2, k, n).double())
+
+
+def batched(count, m, n, k):
+    return functools.partial(torch.bmm, unit(1, count, m, k), unit(2, count, k, n))
+
+
+def convolution(images, channels, filters, side, window):
+    x, weights = unit(1, images, channels, side, side), unit(2, filters, channels, window, window)
+    return functools.partial(F.conv2d, x, weights, padding=window // 2)
+
+
+def distances(m, n, k):
+    return functools.partial(torch.cdist, unit(1, m, k), unit(2, n, k))
+
+
+def min_plus(m, n, k):
+    # No library has a call for this. Compiled, the sums are never stored.
+    fused = torch.compile(lambda a, b: (a[:, :, None] + b[None, :, :]).amin(1))
+    return functools.partial(fused, unit(1, m, k), unit(2, k, n))
+
+
+def attention(heads, n, d):
+    return functools.partial(F.scaled_dot_product_attention, *(unit(stream, 1, heads, n, d) for stream in (1, 2, 3)))
+
+
+def matvec(m, n):
+    return functools.partial(torch.mv, unit(1, m, n), unit(2, n))
+
+
+def sparse(n, longest):
+    starts = torch.from_numpy(numpy.fromfile("sparse.in", dtype="<i4")).cuda()
+    entries = int(starts[-1])
+    a = torch.sparse_csr_tensor(starts, (random_bits(4, entries) % n).int(), unit(1, entries), (n, n))
+    return functools.partial(torch.mv, a, unit(2, n))
+
+
+def softmax(m, n):
+    return functools.partial(torch.softmax, 8 * unit(1, m, n), 1)
+
+
+def layer_norm(m, n):
+    return functools.partial(F.layer_norm, 8 * unit(1, m, n), (n,), unit(2, n), unit(3, n))
+
+
+def argmax(m, n):
+    return functools.partial(torch.argmax, unit(1, m, n), 1)
+
+
+def prefix_sums(m, n):
+    return functools.partial(torch.cumsum, 8 * unit(1, m, n), 1)
+
+
+def column_statistics(m, n):
+    x = unit(1, m, n)
+    return lambda: (*reversed(torch.var_mean(x, 0, correction=0)), x.amax(0))
+
+
+def median_milliseconds(call, runs=11):
+    events = [(torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)) for _ in range(runs)]
+    torch.cuda._sleep(5_000_000)  # so that the device never waits for Python
+    for start, end in events:
+        start.record()
+        call()
+        end.record()
+    torch.cuda.synchronize()
+    return statistics.median(start.elapsed_time(end) for start, end in events)
+
+
+@functools.cache
+def measure(twin):
+    name, *sizes = twin.split()
+    call = globals()[name.replace("-", "_")](*map(int, sizes))
+    results = call()
+    samples = [x for result in (results if isinstance(results, tuple) else [results]) for x in sample(result)]
+    if name == "softmax":
+        samples = [x * int(sizes[1]) for x in samples]
+    return " ".join(map(str, ["-", median_milliseconds(call), *samples]))
+
+
+print(0, 0, 0)
+for twin in sys.argv[2:]:
+    print(measure(twin))

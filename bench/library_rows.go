@@ -1,0 +1,316 @@
+package main
+
+// These tasks give each item a whole row or column.
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/algo"
+	"github.com/sickle/sickle/math32"
+)
+
+// itemJob runs body for each of n items, and samples out.
+func itemJob[T algo.Number](w *workspace, n int, out []T, body func(i int)) job {
+	return job{run: func() error { return w.q.For(n, body, w.opts...) }, result: sampler(w, out)}
+}
+
+// inOrder notes that an item adds that many terms, one after another.
+func (j job) inOrder(terms int) job {
+	j.chain = terms
+	return j
+}
+
+func matvecOperands(w *workspace, s shape) (m, n int, a, x, y []float32) {
+	m, n = s[0], s[1]
+	return m, n, randomFloats[float32](w, m*n, 1), randomFloats[float32](w, n, 2), zeros[float32](w, m)
+}
+
+func matvecRaw(w *workspace, s shape) job {
+	m, n, a, x, y := matvecOperands(w, s)
+	return itemJob(w, m, y, func(i int) {
+		var sum float32
+		for j := 0; j < n; j++ {
+			sum += a[i*n+j] * x[j]
+		}
+		y[i] = sum
+	}).inOrder(n)
+}
+
+func matvecRange(w *workspace, s shape) job {
+	m, n, a, x, y := matvecOperands(w, s)
+	return itemJob(w, m, y, func(i int) { y[i] = dot(a[i*n:(i+1)*n], x) })
+}
+
+func matvecRows(w *workspace, s shape) job {
+	m, n, flat, x, y := matvecOperands(w, s)
+	a := inRows(flat, n)
+	return itemJob(w, m, y, func(i int) { y[i] = dot(a[i], x) })
+}
+
+func matvecStrides(w *workspace, s shape) job {
+	m, n, flat, x, y := matvecOperands(w, s)
+	a := rowMajor(flat, n)
+	return itemJob(w, m, y, func(i int) {
+		var sum float32
+		for j, v := range x {
+			sum += a.At(i, j) * v
+		}
+		y[i] = sum
+	})
+}
+
+func matvecInterface(w *workspace, s shape) job {
+	m, n, flat, x, y := matvecOperands(w, s)
+	var a matrix = &dense{flat, n}
+	return itemJob(w, m, y, func(i int) {
+		var sum float32
+		for j, v := range x {
+			sum += a.At(i, j) * v
+		}
+		y[i] = sum
+	})
+}
+
+func matvecAccumulate(w *workspace, s shape) job {
+	m, n, a, x, y := matvecOperands(w, s)
+	return itemJob(w, m, y, func(i int) {
+		for j := range n {
+			y[i] += a[i*n+j] * x[j]
+		}
+	})
+}
+
+// A csr is a square sparse matrix whose rows' lengths follow a power law.
+type csr struct {
+	starts, columns []int32
+	values, x, y    []float32
+}
+
+func sparseJob(w *workspace, s shape, body func(a csr, row int)) job {
+	const shortest, exponent = 4, 1.3
+	n, longest := s[0], s[1]
+	starts := make([]int32, n+1)
+	for i := range n {
+		length := shortest * math.Pow(1-float64(unit(3, i)), -1/exponent)
+		starts[i+1] = starts[i] + int32(min(length, float64(longest)))
+	}
+	entries := int(starts[n])
+	a := csr{zeros[int32](w, n+1), randomBelow[int32](w, entries, 4, n),
+		randomFloats[float32](w, entries, 1), randomFloats[float32](w, n, 2), zeros[float32](w, n)}
+	w.note(sickle.Copy(w.q, a.starts, starts))
+	j := itemJob(w, n, a.y, func(row int) { body(a, row) }).inOrder(longest)
+	j.input, _ = binary.Append(nil, binary.LittleEndian, starts)
+	return j
+}
+
+func sparseRaw(w *workspace, s shape) job {
+	return sparseJob(w, s, func(a csr, row int) {
+		var sum float32
+		for p := a.starts[row]; p < a.starts[row+1]; p++ {
+			sum += a.values[p] * a.x[a.columns[p]]
+		}
+		a.y[row] = sum
+	})
+}
+
+func sparseRange(w *workspace, s shape) job {
+	return sparseJob(w, s, func(a csr, row int) {
+		lo, hi := a.starts[row], a.starts[row+1]
+		values := a.values[lo:hi]
+		var sum float32
+		for p, column := range a.columns[lo:hi] {
+			sum += values[p] * a.x[column]
+		}
+		a.y[row] = sum
+	})
+}
+
+func rowOperands(w *workspace, s shape) (m, n int, in, out []float32) {
+	m, n = s[0], s[1]
+	return m, n, generate(w, m*n, func(i int) float32 { return 8 * unit(1, i) }), zeros[float32](w, m*n)
+}
+
+// softmaxJob scales its samples up to about 1, where the tolerance means something.
+func softmaxJob(w *workspace, m, n int, out []float32, body func(i int)) job {
+	j := itemJob(w, m, out, body).inOrder(n)
+	j.result = func() ([]float64, error) {
+		taken, err := sample(w.q, out)
+		for i := range taken {
+			taken[i] *= float64(n)
+		}
+		return taken, err
+	}
+	return j
+}
+
+func softmaxRaw(w *workspace, s shape) job {
+	m, n, in, out := rowOperands(w, s)
+	return softmaxJob(w, m, n, out, func(i int) {
+		top := in[i*n]
+		for j := 1; j < n; j++ {
+			if in[i*n+j] > top {
+				top = in[i*n+j]
+			}
+		}
+		var sum float32
+		for j := 0; j < n; j++ {
+			out[i*n+j] = math32.Exp(in[i*n+j] - top)
+			sum += out[i*n+j]
+		}
+		for j := 0; j < n; j++ {
+			out[i*n+j] /= sum
+		}
+	})
+}
+
+func softmaxOf(out, in []float32) {
+	top := float32(math.Inf(-1))
+	for _, x := range in {
+		top = max(top, x)
+	}
+	var sum float32
+	for j, x := range in {
+		e := math32.Exp(x - top)
+		out[j] = e
+		sum += e
+	}
+	for j := range out {
+		out[j] /= sum
+	}
+}
+
+func softmaxRange(w *workspace, s shape) job {
+	m, n, in, out := rowOperands(w, s)
+	return softmaxJob(w, m, n, out, func(i int) { softmaxOf(out[i*n:(i+1)*n], in[i*n:(i+1)*n]) })
+}
+
+func softmaxRows(w *workspace, s shape) job {
+	m, n, flatIn, flatOut := rowOperands(w, s)
+	in, out := inRows(flatIn, n), inRows(flatOut, n)
+	return softmaxJob(w, m, n, flatOut, func(i int) { softmaxOf(out[i], in[i]) })
+}
+
+const epsilon = 1e-5
+
+func layerNormRaw(w *workspace, s shape) job {
+	m, n, in, out := rowOperands(w, s)
+	gain, bias := randomFloats[float32](w, n, 2), randomFloats[float32](w, n, 3)
+	return itemJob(w, m, out, func(i int) {
+		var mean, variance float32
+		for j := range n {
+			mean += in[i*n+j]
+		}
+		mean /= float32(n)
+		for j := range n {
+			variance += (in[i*n+j] - mean) * (in[i*n+j] - mean)
+		}
+		scale := 1 / math32.Sqrt(variance/float32(n)+epsilon)
+		for j := range n {
+			out[i*n+j] = (in[i*n+j]-mean)*scale*gain[j] + bias[j]
+		}
+	}).inOrder(2 * n)
+}
+
+func layerNormRange(w *workspace, s shape) job {
+	m, n, in, out := rowOperands(w, s)
+	gain, bias := randomFloats[float32](w, n, 2), randomFloats[float32](w, n, 3)
+	return itemJob(w, m, out, func(i int) {
+		row, result := in[i*n:][:n], out[i*n:][:n]
+		var sum, squares float32
+		for _, x := range row {
+			sum += x
+		}
+		mean := sum / float32(len(row))
+		for _, x := range row {
+			gap := x - mean
+			squares += gap * gap
+		}
+		scale := 1 / math32.Sqrt(squares/float32(len(row))+epsilon)
+		for j, x := range row {
+			result[j] = (x-mean)*scale*gain[j] + bias[j]
+		}
+	})
+}
+
+func argmaxRaw(w *workspace, s shape) job {
+	m, n := s[0], s[1]
+	in, out := randomFloats[float32](w, m*n, 1), zeros[int](w, m)
+	return itemJob(w, m, out, func(i int) {
+		best, at := in[i*n], 0
+		for j := 1; j < n; j++ {
+			if x := in[i*n+j]; x > best {
+				best, at = x, j
+			}
+		}
+		out[i] = at
+	})
+}
+
+func argmaxRange(w *workspace, s shape) job {
+	m, n := s[0], s[1]
+	in, out := randomFloats[float32](w, m*n, 1), zeros[int](w, m)
+	return itemJob(w, m, out, func(i int) {
+		best, at := float32(math.Inf(-1)), -1
+		for j, x := range in[i*n : (i+1)*n] {
+			if x > best {
+				best, at = x, j
+			}
+		}
+		out[i] = at
+	})
+}
+
+func prefixSumsRaw(w *workspace, s shape) job {
+	m, n, in, out := rowOperands(w, s)
+	return itemJob(w, m, out, func(i int) {
+		var sum float32
+		for j := range n {
+			sum += in[i*n+j]
+			out[i*n+j] = sum
+		}
+	}).inOrder(n)
+}
+
+func prefixSumsRange(w *workspace, s shape) job {
+	m, n, in, out := rowOperands(w, s)
+	return itemJob(w, m, out, func(i int) {
+		sums := out[i*n : (i+1)*n]
+		var sum float32
+		for j, x := range in[i*n : (i+1)*n] {
+			sum += x
+			sums[j] = sum
+		}
+	})
+}
+
+// columnJob finds the mean, the variance and the greatest value of each column.
+func columnJob(w *workspace, m, n int, at func(i, j int) float32) job {
+	means, variances, tops := zeros[float32](w, n), zeros[float32](w, n), zeros[float32](w, n)
+	j := itemJob(w, n, means, func(j int) {
+		var sum, squares, top float32
+		for i := range m {
+			x := at(i, j)
+			sum += x
+			squares += x * x
+			top = max(top, x)
+		}
+		mean := sum / float32(m)
+		means[j], variances[j], tops[j] = mean, squares/float32(m)-mean*mean, top
+	}).inOrder(m)
+	j.result = sampler(w, means, variances, tops)
+	return j
+}
+
+func columnStatistics(w *workspace, s shape) job {
+	m, n := s[0], s[1]
+	in := randomFloats[float32](w, m*n, 1)
+	return columnJob(w, m, n, func(i, j int) float32 { return in[i*n+j] })
+}
+
+func columnStatisticsRows(w *workspace, s shape) job {
+	m, n := s[0], s[1]
+	in := inRows(randomFloats[float32](w, m*n, 1), n)
+	return columnJob(w, m, n, func(i, j int) float32 { return in[i][j] })
+}
