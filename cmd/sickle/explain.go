@@ -22,7 +22,8 @@ import (
 const explainDetails = `
 It takes run's arguments, runs the program, and then describes each kernel that
 was compiled, line by line: the memory that it reads and writes, which checks
-were proved and why others remain, and what was specialised or vectorised.
+were proved and why others remain, and what was tiled, unrolled or vectorised,
+or why not.
 `
 
 func explain(ctx context.Context, args []string) error {
@@ -76,13 +77,18 @@ func (p explanationPrinter) print(e variant.Explanation) {
 	for _, f := range e.Facts {
 		pos, inside := p.shown(cmp.Or(f.Pos, e.Pos))
 		at := p.lineOf(pos)
-		text := fmt.Sprintf("%-11s %s", f.Kind, cmp.Or(inside, p.source(at.file).expression(pos.Line, pos.Col)))
+		subject := cmp.Or(inside, p.source(at.file).expression(pos.Line, pos.Col))
+		if e.Pos != nil && *pos == *e.Pos {
+			subject = "the kernel"
+		}
+		text := fmt.Sprintf("%-14s %s", f.Kind, subject)
 		if f.Detail != "" {
 			text += ": " + f.Detail
 		}
 		said[at] = append(said[at], text)
 	}
-	for _, at := range slices.SortedFunc(maps.Keys(said), func(a, b line) int { return cmp.Or(cmp.Compare(a.file, b.file), a.number-b.number) }) {
+	inOrder := func(a, b line) int { return cmp.Or(cmp.Compare(a.file, b.file), a.number-b.number) }
+	for _, at := range slices.SortedFunc(maps.Keys(said), inOrder) {
 		fmt.Fprintf(p, "  %s: %s\n", p.where(at), p.source(at.file).line(at.number))
 		slices.Sort(said[at])
 		for _, text := range slices.Compact(said[at]) {

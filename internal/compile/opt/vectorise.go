@@ -27,17 +27,20 @@ type Run struct {
 func Vectorise(u *pass.Unit) {
 	forwardLoads(u)
 	Simplify(u.Func)
-	pieces := map[*ir.Value]*piece{}
+	pieces, whyNot := map[*ir.Value]*piece{}, map[*ir.Value]string{}
 	for _, b := range u.Func.Blocks {
 		runs := RunsIn(u, b)
 		gatherRuns(b, runs)
 		for _, r := range runs {
-			for _, p := range piecesOf(u, r) {
+			for _, p := range piecesOf(u, r, whyNot) {
 				for _, v := range p.Accesses {
 					pieces[v] = p
 				}
 			}
 		}
+	}
+	if u.Trace != nil {
+		remarkOnAccesses(u, pieces, whyNot)
 	}
 	edit.Rebuild(u.Func, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		switch p := pieces[v]; {
@@ -49,6 +52,21 @@ func Vectorise(u *pass.Unit) {
 			return p.store(b, v)
 		}
 	})
+}
+
+// remarkOnAccesses says nothing of the narrow copies of an access that is wide elsewhere, as in a remainder loop.
+func remarkOnAccesses(u *pass.Unit, pieces map[*ir.Value]*piece, whyNot map[*ir.Value]string) {
+	wide := map[*ir.Pos]bool{}
+	for v := range pieces {
+		wide[v.Pos] = true
+	}
+	for v := range u.Func.Values {
+		if p := pieces[v]; p != nil {
+			u.Remark(pipeline.AccessPos(v), pipeline.Vectorised, "%d bytes at once", p.bytes)
+		} else if whyNot[v] != "" && !wide[v.Pos] {
+			u.Remark(pipeline.AccessPos(v), pipeline.NotVectorised, "%s", whyNot[v])
+		}
+	}
 }
 
 // RunsIn groups a block's accesses. A run's loads move up to its first, and its stores down to its last.
@@ -146,9 +164,9 @@ func OffsetOf(v *ir.Value) int64 {
 	return offset
 }
 
-// piecesOf covers as much of a run as it can with pieces, the widest first.
-func piecesOf(u *pass.Unit, r *Run) (pieces []*piece) {
-	left, whyNot := slices.Clone(r.Accesses), "the thread does not use the memory next to it at the same time"
+// piecesOf covers as much of a run as it can with pieces, the widest first. It says why it left the rest.
+func piecesOf(u *pass.Unit, r *Run, whyNot map[*ir.Value]string) (pieces []*piece) {
+	left, why := slices.Clone(r.Accesses), "the thread does not use the memory next to it at the same time"
 	for bytes := int64(VectorBytes); bytes > 1 && len(left) > 1; bytes /= 2 {
 		byStart := map[int64][]*ir.Value{}
 		for _, v := range left {
@@ -161,18 +179,15 @@ func piecesOf(u *pass.Unit, r *Run) (pieces []*piece) {
 			if !p.isFilled(u) || !p.chooseCell() {
 				continue
 			} else if !u.Assume(u.Multiple(r.Base, bytes, u.Layout)) {
-				whyNot = "its address is not known to be aligned"
+				why = "its address is not known to be aligned"
 				continue
 			}
 			pieces = append(pieces, p)
 			left = slices.DeleteFunc(left, func(v *ir.Value) bool { return slices.Contains(p.Accesses, v) })
-			for _, v := range p.Accesses {
-				u.Remark(pipeline.AccessPos(v), pipeline.Vectorised, "%d bytes at once", bytes)
-			}
 		}
 	}
 	for _, v := range left {
-		u.Remark(pipeline.AccessPos(v), pipeline.NotVectorised, "%s", whyNot)
+		whyNot[v] = why
 	}
 	return pieces
 }

@@ -41,16 +41,19 @@ type explainer struct {
 }
 
 // explain must come before the target has changed the variant's code.
-func (form *form) explain(v *variant, spec *launch.Spec, remarks []pipeline.Remark, p *Prepared, name string, number int64) *Explanation {
+func (form *form) explain(v *variant, spec *launch.Spec, p *Prepared, name string, number int64) *Explanation {
 	e := explainer{&Explanation{Number: number, Name: cmp.Or(name, v.Name), Pos: v.Pos, Target: spec.Target.Name}, form, v, spec}
 	e.summarise(p)
 	for x := range form.code.Values {
 		e.explainLinked(x)
 	}
-	for _, r := range remarks {
-		e.add(r.Pos, string(r.Kind), r.Detail)
-	}
 	return e.Explanation
+}
+
+func (e *Explanation) addRemarks(remarks []pipeline.Remark) {
+	for _, r := range remarks {
+		e.Facts = append(e.Facts, Fact{r.Pos, string(r.Kind), r.Detail})
+	}
 }
 
 func (e explainer) add(pos *ir.Pos, kind, detail string) {
@@ -69,9 +72,6 @@ func (e explainer) summarise(p *Prepared) {
 	e.say("groups of %dx%dx%d", size[0], size[1], size[2])
 	if items := v.PerThread[0] * v.PerThread[1] * v.PerThread[2]; items > 1 {
 		e.say("%d items a thread", items)
-	}
-	if e.spec.Target.Lanes {
-		e.say("items in vector lanes")
 	}
 	if e.spec.FastMath {
 		e.say("fast math")

@@ -100,7 +100,7 @@ func (form *form) compile(f *family, p *Prepared, proved bounds.Set, name string
 	var trace *pipeline.Trace
 	if dump != nil {
 		trace = &pipeline.Trace{Dump: dump.stage}
-		if p.refusal != nil {
+		if p.refusal.Why != "" {
 			trace.Remark(p.refusal.Pos, pipeline.NotTiled, "%s", p.refusal.Why)
 		}
 	}
@@ -122,11 +122,15 @@ func (form *form) compile(f *family, p *Prepared, proved bounds.Set, name string
 		v.formats = v.formats || site.Msg.Has(ir.ArgInterface)
 	}
 	if dump != nil {
-		v.dump, v.explanation = dump, form.explain(v, spec, trace.Remarks, p, name, dump.number)
-		dump.explain(v.explanation)
+		v.dump, v.explanation = dump, form.explain(v, spec, p, name, dump.number)
 	}
 	dump.write(".lowered.ir", func() []byte { return []byte(code.String()) })
-	if v.Module, err = t.Emit(code); err != nil {
+	v.Module, err = t.Generate(code, trace)
+	if dump != nil {
+		v.explanation.addRemarks(trace.Remarks)
+		dump.explain(v.explanation)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", code.Name, err)
 	}
 	lowered.Func = nil

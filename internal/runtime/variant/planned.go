@@ -2,6 +2,7 @@ package variant
 
 import (
 	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/compile/schedule/plan"
 	"github.com/sickle/sickle/internal/plugin"
 )
@@ -9,12 +10,13 @@ import (
 // planned returns the variant in which threads cooperate, if the launch has a plan and that is legal.
 // Otherwise it leaves p as it was, but for the reason. A refusal is kept as a variant is, and so costs one compilation.
 func (k *kernel) planned(p *Prepared, request *plugin.Request) (*variant, error) {
-	p.refusal = nil
+	p.refusal = pass.Refusal{}
 	if k.planner == nil {
 		return nil, nil
 	}
 	chosen, radices := k.planner.Choose(p.report.count, p.params, p.reassociate)
 	if chosen.Schedule == nil {
+		p.refusal = chosen.WhyNot
 		return nil, nil
 	}
 	count, params := p.report.count, len(p.params)
@@ -29,7 +31,7 @@ func (k *kernel) planned(p *Prepared, request *plugin.Request) (*variant, error)
 		return v, err
 	}
 	plan.Refused(v.refusal)
-	p.params, p.schedule, p.refusal = p.params[:params], nil, v.refusal
+	p.params, p.schedule, p.refusal = p.params[:params], nil, *v.refusal
 	p.setCount(count)
 	return nil, nil
 }

@@ -19,7 +19,7 @@ type Prepared struct {
 
 	report Reporter
 	options
-	refusal    *pass.Refusal // of its plan
+	refusal    pass.Refusal // why it has no plan
 	params     []int64
 	mayAlias   uint64
 	localBytes int

@@ -40,11 +40,6 @@ func (p *Planner) chooseContraction(l *loop, count [3]int, turns float64) pass.S
 	return p.chooseTiles(l, count)
 }
 
-// chooseBlocks fills the vector registers with state, and gives the tile as much as leaves work for every core.
-func (p *Planner) chooseBlocks(l *loop, count [3]int) pass.Schedule {
-	return contraction.Blocks{Lanes: 64, Rows: 6, Tile: [2]int{256, 240}, Depth: 128}
-}
-
 // chooseTiles takes the tile with which the busiest compute unit is done soonest.
 func (p *Planner) chooseTiles(l *loop, count [3]int) pass.Schedule {
 	const mostWords = 128 // of a thread's state

@@ -50,6 +50,8 @@ type loop struct {
 type Plan struct {
 	Regrouping Regrouping
 	Schedule   pass.Schedule
+	// WhyNot is for a remark, where there is no schedule.
+	WhyNot pass.Refusal
 }
 
 // Name turns planning off, as that of an optional pass does.
@@ -227,18 +229,22 @@ func (p *Planner) Choose(count [3]int, params []int64, reassociate bool) (Plan, 
 		if _, isTeam := forced.(team.Schedule); isTeam || forced == nil {
 			return Plan{Schedule: forced}, Radices{}
 		} else if contracts {
-			return Plan{way, forced}, radices
+			return Plan{Regrouping: way, Schedule: forced}, radices
 		}
-		Refused(&pass.Refusal{Pos: heaviest.Pos, Why: "the loop's operands do not each have an index of their own"})
+		Refused(&pass.Refusal{Pos: heaviest.Pos, Why: noContraction})
 		return Plan{}, Radices{}
 	}
+	why := noContraction
 	if contracts {
 		if tiles := p.chooseContraction(heaviest, way.Count(radices), turns); tiles != nil {
-			return Plan{way, tiles}, radices
+			return Plan{Regrouping: way, Schedule: tiles}, radices
 		}
+		why = "the loop is short, or the range is narrow"
 	}
 	if teams, ok := p.chooseTeams(heaviest, count, params, reassociate); ok && teams.Suits(p.target) {
 		return Plan{Schedule: teams}, Radices{}
 	}
-	return Plan{}, Radices{}
+	return Plan{WhyNot: pass.Refusal{Pos: heaviest.Pos, Why: why}}, Radices{}
 }
+
+const noContraction = "the loop's operands do not each have an index of their own"
