@@ -18,6 +18,7 @@ import (
 	"github.com/sickle/sickle/internal/target"
 	"github.com/sickle/sickle/internal/target/clike"
 	"github.com/sickle/sickle/internal/target/ptx"
+	"github.com/sickle/sickle/internal/target/simd"
 	"github.com/sickle/sickle/internal/target/simd/amd64"
 	"github.com/sickle/sickle/internal/target/spirv"
 	"github.com/sickle/sickle/internal/test/testenv"
@@ -38,8 +39,8 @@ var targets = []struct {
 	{".cl", clike.OpenCL(clike.OpenCLOptions{}), "", ""},
 	{".hip", clike.HIP(64), "", ""},
 	{".spvasm", spirv.New(spirv.Options{}), "spirv-val --target-env opencl2.2", "spirv-dis --no-header --no-indent"},
-	{".avx2", amd64.Target(amd64.AVX2), "", objdump},
-	{".avx512", amd64.Target(amd64.AVX512), "", objdump},
+	{".avx2", simd.Target(amd64.AVX2), "", objdump},
+	{".avx512", simd.Target(amd64.AVX512), "", objdump},
 }
 
 const objdump = "objdump -D -b binary -m i386:x86-64 -M intel --start-address=64 --no-show-raw-insn"

@@ -4,9 +4,22 @@ import (
 	"encoding/binary"
 	"strings"
 	"unsafe"
+
+	features "golang.org/x/sys/cpu"
+
+	"github.com/sickle/sickle/internal/target/simd"
+	"github.com/sickle/sickle/internal/target/simd/amd64"
 )
 
-const canCall = true
+// ISAs lists the instruction sets of this architecture, the best last.
+var ISAs = []*simd.ISA{amd64.AVX2, amd64.AVX512}
+
+func supports(isa *simd.ISA) bool {
+	x := &features.X86
+	hasAVX2 := x.HasAVX2 && x.HasFMA && x.HasBMI1 && x.HasBMI2 && x.HasPOPCNT
+	hasAVX512 := x.HasAVX512F && x.HasAVX512CD && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL
+	return hasAVX2 && (isa == amd64.AVX2 || hasAVX512)
+}
 
 // call runs an entry of a module. The garbage collector waits for it.
 func call(entry, memory unsafe.Pointer)

@@ -2,12 +2,17 @@
 
 package cpu
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/target/simd"
+)
 
 // On other processors there is no device, and nothing calls these.
 
-const canCall = false
+var ISAs []*simd.ISA
 
+func supports(*simd.ISA) bool               { return false }
 func call(entry, memory unsafe.Pointer)     {}
 func callLong(entry, memory unsafe.Pointer) {}
 func pause()                                {}

@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sickle/sickle/internal/target/simd/amd64"
+	"github.com/sickle/sickle/internal/target/simd"
 )
 
 // contest finds a kernel's fastest entry by timing them on neighbouring pieces
@@ -16,9 +16,9 @@ import (
 type contest struct {
 	launches atomic.Int64
 	rounds   atomic.Int32
-	wins     [amd64.MaxEntries]atomic.Int32
+	wins     [simd.MaxEntries]atomic.Int32
 	settled  atomic.Bool
-	winner   atomic.Pointer[amd64.Entry] // of the last contest that ended
+	winner   atomic.Pointer[simd.Entry] // of the last contest that ended
 }
 
 const (

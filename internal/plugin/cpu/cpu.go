@@ -6,25 +6,21 @@ package cpu
 import (
 	"fmt"
 	"os"
+	"runtime"
+	"strings"
 	"unsafe"
-
-	features "golang.org/x/sys/cpu"
 
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/sys/limits"
 	"github.com/sickle/sickle/internal/plugin/sys/pages"
-	"github.com/sickle/sickle/internal/target/simd/amd64"
+	"github.com/sickle/sickle/internal/target/simd"
 )
 
 // Backend has one device, with the widest vectors that the processor has or that SICKLE_CPU names.
 var Backend = plugin.Backend{Name: "cpu", Open: func() ([]plugin.Device, error) {
-	isa := amd64.AVX2
-	switch name := os.Getenv("SICKLE_CPU"); {
-	case name == amd64.AVX512.String(), name == "" && supports(amd64.AVX512):
-		isa = amd64.AVX512
-	case name != "" && name != amd64.AVX2.String():
-		return nil, fmt.Errorf("%w: SICKLE_CPU is %q, and must be %s or %s",
-			plugin.ErrSetting, name, amd64.AVX2, amd64.AVX512)
+	isa, err := chooseISA(os.Getenv("SICKLE_CPU"))
+	if err != nil {
+		return nil, err
 	}
 	d, err := New(isa)
 	if err != nil {
@@ -33,29 +29,42 @@ var Backend = plugin.Backend{Name: "cpu", Open: func() ([]plugin.Device, error) 
 	return []plugin.Device{d}, nil
 }}
 
-func supports(isa amd64.ISA) bool {
-	x := &features.X86
-	hasAVX2 := x.HasAVX2 && x.HasFMA && x.HasBMI1 && x.HasBMI2 && x.HasPOPCNT
-	hasAVX512 := x.HasAVX512F && x.HasAVX512CD && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL
-	return canCall && hasAVX2 && (isa == amd64.AVX2 || hasAVX512)
+// chooseISA returns the instruction set of that name, or with no name the best that the processor has.
+func chooseISA(name string) (*simd.ISA, error) {
+	if len(ISAs) == 0 {
+		return nil, fmt.Errorf("it has no code generator for %s", runtime.GOARCH)
+	}
+	best, names := ISAs[0], []string{}
+	for _, isa := range ISAs {
+		if isa.Name == name {
+			return isa, nil
+		} else if supports(isa) {
+			best = isa
+		}
+		names = append(names, isa.Name)
+	}
+	if name != "" {
+		return nil, fmt.Errorf("%w: SICKLE_CPU is %q, and must be %s", plugin.ErrSetting, name, strings.Join(names, " or "))
+	}
+	return best, nil
 }
 
 type device struct{ info plugin.Info }
 
 // New returns the device for an instruction set.
-func New(isa amd64.ISA) (plugin.Device, error) {
+func New(isa *simd.ISA) (plugin.Device, error) {
 	if !supports(isa) {
-		return nil, fmt.Errorf("it needs an x86-64 processor with %s", isa)
+		return nil, fmt.Errorf("it needs a processor with %s", isa.Name)
 	}
 	probe, err := pages.Executable([]byte{0})
 	if err != nil {
 		return nil, fmt.Errorf("the system denies executable memory: %w", err)
 	}
 	return &device{plugin.Info{
-		Name:           fmt.Sprintf("%s (%s)", brand(), isa),
+		Name:           fmt.Sprintf("%s (%s)", brand(), isa.Name),
 		Kind:           plugin.CPU,
 		MemoryBytes:    limits.MemoryBytes(),
-		Target:         amd64.Target(isa),
+		Target:         simd.Target(isa),
 		HostAlloc:      true,
 		SharedAlloc:    true,
 		InPlace:        true,
@@ -78,16 +87,16 @@ func (d *device) NewStream() (plugin.Stream, error)   { return &stream{UnifiedCo
 func (d *device) Build(module []byte) ([]byte, error) { return module, nil }
 
 type kernel struct {
-	amd64.Header
+	simd.Header
 	code      unsafe.Pointer
 	codeBytes int64
 	plugin.Signature
-	paces   [amd64.MaxEntries]pace
+	paces   [simd.MaxEntries]pace
 	contest contest
 }
 
 func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error) {
-	m, err := amd64.Decode(binary)
+	m, err := simd.Decode(binary)
 	if err != nil {
 		return nil, err
 	}

@@ -17,14 +17,13 @@ import (
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/target/simd/amd64"
 	"github.com/sickle/sickle/internal/test/plugintest"
 )
 
 // eachISA runs a subtest for each instruction set that the processor has.
 func eachISA(t *testing.T, test func(t *testing.T, d plugin.Device)) {
-	for _, isa := range []amd64.ISA{amd64.AVX2, amd64.AVX512} {
-		t.Run(isa.String(), func(t *testing.T) {
+	for _, isa := range ISAs {
+		t.Run(isa.Name, func(t *testing.T) {
 			d, err := New(isa)
 			if err != nil {
 				t.Skip(err)
@@ -260,13 +259,13 @@ func TestChoosingInstructionSet(t *testing.T) {
 	if _, err := Backend.Open(); err == nil || !strings.Contains(err.Error(), `SICKLE_CPU is "sse"`) {
 		t.Errorf("got error %v, want one that names the variable", err)
 	}
-	if !supports(amd64.AVX2) {
-		t.Skip("the processor has no AVX2")
+	if !supports(ISAs[0]) {
+		t.Skip("the processor has no", ISAs[0].Name)
 	}
-	t.Setenv("SICKLE_CPU", "avx2")
+	t.Setenv("SICKLE_CPU", ISAs[0].Name)
 	devices, err := Backend.Open()
 	must(t, err)
-	if got := devices[0].Info().Target.Name; got != "amd64-avx2" {
+	if got := devices[0].Info().Target.Name; got != runtime.GOARCH+"-"+ISAs[0].Name {
 		t.Errorf("got target %s", got)
 	}
 }

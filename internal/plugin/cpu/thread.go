@@ -7,7 +7,7 @@ import (
 
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/sys/pages"
-	"github.com/sickle/sickle/internal/target/simd/amd64"
+	"github.com/sickle/sickle/internal/target/simd"
 	"github.com/sickle/sickle/internal/target/simd/spmd"
 )
 
@@ -51,7 +51,7 @@ func (t *thread) prepare(w *work) (err error) {
 	return nil
 }
 
-func (t *thread) runEntry(w *work, entry *amd64.Entry, first, count int64) (ok bool, err error) {
+func (t *thread) runEntry(w *work, entry *simd.Entry, first, count int64) (ok bool, err error) {
 	c := t.control
 	row, group, item := w.place(first)
 	lastRow, lastGroup, lastItem := w.place(first + count - 1)

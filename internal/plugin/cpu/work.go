@@ -6,7 +6,7 @@ import (
 	"runtime"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/target/simd/amd64"
+	"github.com/sickle/sickle/internal/target/simd"
 )
 
 // work is a launch, cut into numbered units. A unit is a vector of items if the
@@ -14,11 +14,11 @@ import (
 type work struct {
 	*plugin.Launch
 	kernel *kernel
-	entry  *amd64.Entry
+	entry  *simd.Entry
 	pace   *pace
 
 	// The entries in the kernel's contest, if this launch is fit for one.
-	rivals     [amd64.MaxEntries]uint8
+	rivals     [simd.MaxEntries]uint8
 	rivalCount int
 
 	unitItems, groupUnits, rowUnits int
@@ -41,7 +41,7 @@ func (w *work) plan() error {
 	if k.Loops && k.Count > 1 {
 		threads = runtime.GOMAXPROCS(0)
 	}
-	var costs [amd64.MaxEntries]float32
+	var costs [simd.MaxEntries]float32
 	var best uint8
 	for i := range k.Count {
 		w.cut(i)

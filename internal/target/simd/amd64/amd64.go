@@ -1,53 +1,61 @@
-// Package amd64 compiles kernels to x86-64 machine code that runs neighbouring
-// items in the lanes of AVX2 or AVX-512 vectors.
+// Package amd64 picks the instructions of x86-64 for package simd, with AVX2 or
+// AVX-512. Package x86 encodes them.
 //
-// Package spmd decides what is computed once for all lanes and how lanes part
-// and meet, this package picks the instructions, and package x86 assembles them.
+// An entry takes the thread's memory in RBP, and may change every register but that and RSP.
 package amd64
 
 import (
-	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/ir/pipeline"
-	"github.com/sickle/sickle/internal/target"
+	"encoding/binary"
+
+	"github.com/sickle/sickle/internal/target/simd"
+	"github.com/sickle/sickle/internal/target/simd/amd64/x86"
+	"github.com/sickle/sickle/internal/target/simd/mach"
 )
 
-// ISA is an instruction set.
-type ISA uint8
+// The instruction sets.
+var (
+	AVX2   = newISA("avx2", avx2, mach.Vec)      // with FMA, BMI1, BMI2, LZCNT and POPCNT
+	AVX512 = newISA("avx512", avx512, mach.Mask) // F, CD, BW, DQ and VL as well
+)
+
+// level indexes the tables that differ between them.
+type level uint8
 
 const (
-	AVX2   ISA = iota // with FMA, BMI1, BMI2, LZCNT and POPCNT
-	AVX512            // F, CD, BW, DQ and VL as well
+	avx2 level = iota
+	avx512
 )
 
-func (isa ISA) String() string { return [...]string{"avx2", "avx512"}[isa] }
+func newISA(name string, l level, masks mach.Class) *simd.ISA {
+	return &simd.ISA{
+		ISA:  x86.ISA{AVX512: l == avx512},
+		Arch: "amd64", Name: name, Ext: ".x86",
+		VectorBytes: 32 << l, MaskClass: masks, CloseCells: maxChunks,
+		Begin: func(c *simd.Compiler) simd.Machine { return begin(c, l) },
+	}
+}
 
-// vectorBytes is the size of a vector register.
-func (isa ISA) vectorBytes() int { return 32 << isa }
+// selector implements [simd.Machine].
+type selector struct {
+	*simd.Compiler
+	isa     level
+	control mach.Mem // the caller's MXCSR
+}
 
-// maxMemory bounds the memory of one thread, so that 32-bit offsets reach all of it.
-const maxMemory = 1 << 30
+func begin(compiler *simd.Compiler, l level) *selector {
+	c := &selector{Compiler: compiler, isa: l}
+	if c.Flush {
+		const masked, flushResults, flushOperands = 0x1F80, 0x8000, 0x40
+		c.control = c.Reserve(4)
+		c.Emit(mach.Inst{Form: x86.StoreControl, Mem: c.control})
+		flushing := c.Data(binary.LittleEndian.AppendUint32(nil, masked|flushResults|flushOperands))
+		c.Emit(mach.Inst{Form: x86.LoadControl, Mem: flushing})
+	}
+	return c
+}
 
-// Target returns the code generator for an instruction set. Its modules are for [Decode].
-func Target(isa ISA) *target.Target {
-	return &target.Target{
-		Name: "amd64-" + isa.String(),
-		Ext:  ".x86",
-		Generate: func(kernel *ir.Func, trace *pipeline.Trace) ([]byte, error) {
-			m := &compilation{kernel: kernel, trace: trace, isa: isa}
-			if err := passes.Run(m, trace); err != nil {
-				return nil, err
-			}
-			return m.encode(), nil
-		},
-		MaxGroupSize: 1024,
-		MaxGroupDims: [3]int{1024, 1024, 1024},
-		MaxGroups:    [3]int{1 << 20, 1 << 20, 1 << 12}, // a row's items fit 31 bits, and a grid's 63
-		LocalBytes:   256 << 10,
-		SubGroupSize: 1,
-		Float64:      true,
-		Atomic64:     true,
-		Lanes:        true,
-
-		MaxFrameBytes: 1<<30 - 1<<20, Costs: target.CPUCosts,
+func (c *selector) End() {
+	if c.Flush {
+		c.Emit(mach.Inst{Form: x86.LoadControl, Mem: c.control})
 	}
 }

@@ -4,26 +4,28 @@ import (
 	"math/bits"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/target/simd"
 	"github.com/sickle/sickle/internal/target/simd/amd64/x86"
+	"github.com/sickle/sickle/internal/target/simd/mach"
 )
 
 // gatherCells loads from any addresses in the active lanes.
-func (c *compiler) gatherCells(cell ir.Cell, p *value) *value {
+func (c *selector) gatherCells(cell ir.Cell, p *simd.Value) *simd.Value {
 	if cell.Size() < 4 {
-		return c.gatherNarrow(cell, c.spreadOf(p))
+		return c.gatherNarrow(cell, c.SpreadOf(p))
 	}
-	return &value{typ: cell.Type(), parts: c.gather(c.spreadOf(p), int(cell.Size()))}
+	return &simd.Value{Type: cell.Type(), Parts: c.Gather(c.SpreadOf(p), int(cell.Size()))}
 }
 
-func (c *compiler) gather(s spread, size int) []x86.Reg {
-	laneBytes := max(size, s.index.size())
-	form := [...][2]x86.Pair{x86.Gather, x86.Gather512}[c.isa][s.index.size()/8].Of(size)
+func (c *selector) Gather(s simd.Spread, size int) []mach.Reg {
+	laneBytes := max(size, s.Index.Size())
+	form := [...][2]x86.Pair{x86.Gather, x86.Gather512}[c.isa][s.Index.Size()/8].Of(size)
 	mems, masks := c.operands(s, laneBytes), c.activeParts(laneBytes)
-	if c.isa == AVX2 && !c.active.mask.is(1) { // its mask has the elements' size
+	if c.isa == avx2 && !c.Active().Is(1) { // its mask has the elements' size
 		masks = c.widened(c.activeParts(size), size, laneBytes)
 	}
-	parts := c.registers(laneBytes, func(i int) x86.Reg {
-		return c.Emit(x86.Inst{Form: form, Mem: mems[i], Mask: masks[i], Len: c.width})
+	parts := c.Registers(laneBytes, func(i int) mach.Reg {
+		return c.Emit(mach.Inst{Form: form, Mem: mems[i], Mask: masks[i], Len: c.Width})
 	})
 	if size < laneBytes {
 		return c.joined(parts)
@@ -33,87 +35,52 @@ func (c *compiler) gather(s spread, size int) []x86.Reg {
 
 // gatherNarrow gathers the aligned words that hold cells of 1 or 2 bytes. Such
 // a word is in its cell's page, so reading it cannot fault.
-func (c *compiler) gatherNarrow(cell ir.Cell, s spread) *value {
-	skipped := c.with(ir.OpAnd, c.as(ir.I64, s.base), min(s.scale, 4)-1)
-	s.base = c.index(s.base, skipped, -1)
-	within := c.toI32(skipped)
-	if s.scale < 4 {
-		shift, base := int64(bits.TrailingZeros64(uint64(s.scale))), c.as(s.index.typ, s.base)
-		rest := c.with(ir.OpAnd, c.op(ir.OpAdd, c.with(ir.OpShl, s.index, shift), base), 3)
-		s.index, within = c.op(ir.OpSub, s.index, c.with(ir.OpShrU, rest, shift)), c.op(ir.OpAdd, c.toI32(rest), within)
+func (c *selector) gatherNarrow(cell ir.Cell, s simd.Spread) *simd.Value {
+	skipped := c.With(ir.OpAnd, c.As(ir.I64, s.Base), min(s.Scale, 4)-1)
+	s.Base = c.Index(s.Base, skipped, -1)
+	within := c.ToI32(skipped)
+	if s.Scale < 4 {
+		shift, base := int64(bits.TrailingZeros64(uint64(s.Scale))), c.As(s.Index.Type, s.Base)
+		rest := c.With(ir.OpAnd, c.Op(ir.OpAdd, c.With(ir.OpShl, s.Index, shift), base), 3)
+		s.Index, within = c.Op(ir.OpSub, s.Index, c.With(ir.OpShrU, rest, shift)), c.Op(ir.OpAdd, c.ToI32(rest), within)
 	}
-	return c.extendCell(cell, c.op(ir.OpShrU, &value{typ: ir.I32, parts: c.gather(s, 4)}, c.with(ir.OpShl, within, 3)))
+	return c.ExtendCell(cell, c.Op(ir.OpShrU, &simd.Value{Type: ir.I32, Parts: c.Gather(s, 4)}, c.With(ir.OpShl, within, 3)))
 }
 
 // scatter stores to any addresses in the active lanes.
-func (c *compiler) scatter(cell ir.Cell, p, x *value) *value {
+func (c *selector) scatter(cell ir.Cell, p, x *simd.Value) *simd.Value {
 	size := int(cell.Size())
-	if c.isa == AVX2 || size < 4 {
-		return c.eachLane(ir.Void, []*value{p, x}, func(args []*value) *value { return c.store(cell, args[0], args[1]) })
+	if c.isa == avx2 || size < 4 {
+		one := func(args []*simd.Value) *simd.Value { return c.Store(cell, args[0], args[1]) }
+		return c.EachLane(ir.Void, []*simd.Value{p, x}, one)
 	}
-	s := c.spreadOf(p)
-	laneBytes := max(size, s.index.size())
+	s := c.SpreadOf(p)
+	laneBytes := max(size, s.Index.Size())
 	mems, masks := c.operands(s, laneBytes), c.activeParts(laneBytes)
-	for i, part := range c.widened(c.parts(x), size, laneBytes) {
-		form := x86.Scatter[s.index.size()/8].Of(size)
-		c.Emit(x86.Inst{Form: form, Args: [4]x86.Reg{part}, Mem: mems[i], Mask: masks[i], Len: c.width})
+	for i, part := range c.widened(c.Parts(x), size, laneBytes) {
+		form := x86.Scatter[s.Index.Size()/8].Of(size)
+		c.Emit(mach.Inst{Form: form, Args: [4]mach.Reg{part}, Mem: mems[i], Mask: masks[i], Len: c.Width})
 	}
 	return nil
 }
 
 // operands gives the memory operands of a gather or a scatter, for each register of laneBytes.
-func (c *compiler) operands(s spread, laneBytes int) (mems []x86.Mem) {
-	var m x86.Mem
-	if !s.base.is(0) {
-		m = c.withoutIndex(c.address(s.base))
+func (c *selector) operands(s simd.Spread, laneBytes int) (mems []mach.Mem) {
+	var m mach.Mem
+	if !s.Base.Is(0) {
+		m = c.WithoutIndex(c.Address(s.Base))
 	}
-	m.Scale = int32(s.scale)
-	for _, m.Index = range c.widened(c.parts(s.index), s.index.size(), laneBytes) {
+	m.Scale = int32(s.Scale)
+	for _, m.Index = range c.widened(c.Parts(s.Index), s.Index.Size(), laneBytes) {
 		mems = append(mems, m)
 	}
 	return mems
 }
 
 // widened spreads lanes of one size over as many registers as lanes of another fill.
-func (c *compiler) widened(parts []x86.Reg, size, laneBytes int) []x86.Reg {
+func (c *selector) widened(parts []mach.Reg, size, laneBytes int) []mach.Reg {
 	if size == laneBytes {
 		return parts
 	}
-	return c.registers(laneBytes, func(i int) x86.Reg { return c.half(parts, i) })
-}
-
-// loadBytes gives an I32 that starts with the n bytes at p. What it reads beside
-// them lies in the same aligned words, and so in the same pages.
-func (c *compiler) loadBytes(p *value, n int64) *value {
-	if n == 4 {
-		return c.load(ir.CellI32, p)
-	}
-	// lead is how far before an address to read: from its aligned word, if that holds all n bytes.
-	lead := func(address *value) *value {
-		within := c.with(ir.OpAnd, address, 3)
-		return c.op(ir.OpSelect, c.with(ir.OpLeU, within, 4-n), within, constant(within.typ, 0))
-	}
-	var bits, skipped *value
-	if p.parts == nil {
-		m := p.address
-		if m.Base == 0 {
-			m.Base = c.scalar(p)
-		} else if m.Scale%4 == 0 { // the rest seldom changes
-			m.Index, m.Scale = 0, 0
-		}
-		skipped = lead(c.as(ir.I64, pointer(m)))
-		bits = c.load(ir.CellI32, c.index(p.first(), skipped, -1).stepping(p.stride))
-	} else if s := c.spreadOf(p); s.scale%4 == 0 {
-		skipped = lead(c.as(ir.I64, s.base))
-		s.base = c.index(s.base, skipped, -1)
-		bits = &value{typ: ir.I32, parts: c.gather(s, 4)}
-	} else {
-		if s.scale != 1 {
-			s = spread{constant(ir.Ptr, 0), c.as(ir.I64, p), 1}
-		}
-		skipped = lead(c.op(ir.OpAdd, s.index, c.as(s.index.typ, s.base)))
-		s.index = c.op(ir.OpSub, s.index, skipped)
-		bits = &value{typ: ir.I32, parts: c.gather(s, 4)}
-	}
-	return c.op(ir.OpShrU, bits, c.with(ir.OpShl, c.toI32(skipped), 3))
+	return c.Registers(laneBytes, func(i int) mach.Reg { return c.half(parts, i) })
 }

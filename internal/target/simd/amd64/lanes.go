@@ -2,89 +2,61 @@ package amd64
 
 import (
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/target/simd"
 	"github.com/sickle/sickle/internal/target/simd/amd64/x86"
+	"github.com/sickle/sickle/internal/target/simd/mach"
 )
 
-// staging is the address of memory for one value of every lane. Each number names another.
-func (c *compiler) staging(number int) *value {
-	for len(c.staged) <= number {
-		c.staged = append(c.staged, c.Reserve(8*c.lanes))
-	}
-	return pointer(c.staged[number])
-}
-
-// reader prepares, in that staging memory, to take single lanes from v. A lane's number is a uniform I64.
-func (c *compiler) reader(v *value, staging int) func(lane *value) *value {
+func (c *selector) Broadcast(v *simd.Value) mach.Reg {
+	size := v.Size()
 	switch {
-	case v.uniform():
-		return func(*value) *value { return v }
-	case v.parts == nil && v.typ == ir.Ptr:
-		return func(lane *value) *value { return c.index(v.first(), lane, v.stride) }
-	case v.parts == nil:
-		return func(lane *value) *value {
-			return c.op(ir.OpAdd, v.first(), c.with(ir.OpMul, c.as(v.typ, lane), v.stride))
-		}
-	case v.typ == ir.Bool:
-		bits := c.laneBits(v)
-		return func(lane *value) *value {
-			return c.as(ir.Bool, c.with(ir.OpAnd, c.op(ir.OpShrU, bits, c.as(ir.I32, lane)), 1))
-		}
-	case v.spread != nil:
-		index := c.reader(v.spread.index, staging)
-		return func(lane *value) *value { return c.index(v.spread.base, index(lane), v.spread.scale) }
+	case v.Home.Base != 0:
+		return c.Pure(mach.Inst{Form: x86.Broadcast.Of(size), Mem: v.Home, Len: c.Width})
+	case v.Type.IsFloat():
+		return c.Vector(x86.Broadcast.Of(size), 0, c.Scalar(v))
+	case c.isa == avx512:
+		return c.Vector(x86.BroadcastGPR.Of(size), 0, c.Scalar(v))
 	}
-	p := c.staging(staging)
-	for i, part := range v.parts {
-		c.storeVector(ir.CellI32, p.address.Plus(i*int(c.width)), part, 0)
-	}
-	return func(lane *value) *value { return c.load(v.typ.Cell(), c.index(p, lane, v.typ.Size())) }
+	return c.Vector(x86.Broadcast.Of(size), 0, c.Single(x86.ToVec.Of(size), 0, c.Scalar(v)))
 }
 
-// eachLane runs scalar code for one active lane after another, and collects its results of type t.
-func (c *compiler) eachLane(t ir.Type, args []*value, body func(args []*value) *value) *value {
-	var readers []func(*value) *value
-	for i, arg := range args {
-		readers = append(readers, c.reader(arg, i))
+// half returns a register whose low half is half number i of some registers.
+func (c *selector) half(parts []mach.Reg, i int) mach.Reg {
+	if i%2 == 0 {
+		return parts[i/2]
 	}
-	results, bits := c.staging(len(args)), c.laneBits(c.active.mask)
-	var ends []*x86.Block
-	if !c.active.some {
-		some, none := c.Branch(c.flags(c.with(ir.OpNe, bits, 0)))
-		c.Join(some)
-		ends = append(ends, none)
-	}
-	variables := c.loopWith(float64(c.lanes), bits)
-	left := variables[0]
-	lane := c.each(ir.I64, x86.Tzcnt[1], 0, left)
-	scalars := make([]*value, len(args))
-	for i, read := range readers {
-		scalars[i] = read(lane)
-	}
-	if result := body(scalars); t != ir.Void {
-		c.store(t.Cell(), c.index(results, lane, t.Size()), result)
-	}
-	rest := c.each(ir.I64, x86.ClearLow[1], 0, left)
-	c.Join(append(ends, c.repeatIf(c.with(ir.OpNe, rest, 0), variables, rest))...)
-	if t == ir.Void {
-		return nil
-	}
-	return &value{typ: t, parts: c.registers(int(t.Size()), func(i int) x86.Reg {
-		return c.Emit(x86.Inst{Form: x86.LoadVector[0], Mem: results.address.Plus(i * int(c.width)), Len: c.width})
-	})}
+	return c.Vector([...]*mach.Form{x86.HighHalf, x86.HighHalf512}[c.isa], 1, parts[i/2])
 }
 
-// acrossLanes combines all the lanes of an integer with an associative and commutative op.
-func (c *compiler) acrossLanes(op ir.Op, x *value) *value {
-	size := x.size()
-	for distance := c.lanes / 2; distance > 0; distance /= 2 {
-		parts := c.parts(x)
-		x = c.op(op, x, &value{typ: x.typ, parts: c.registers(size, func(i int) x86.Reg {
-			if registers := distance / c.perRegister(size); registers > 0 {
-				return parts[i^registers]
-			}
-			partners := c.vectorOf(4, func(word int) int64 { return int64(word ^ distance*size/4) })
-			return c.vector(x86.Permute, 0, partners, parts[i])
-		})})
-	}
-	return &value{typ: x.typ, reg: c.single(x86.FromVec.Of(size), 0, x.parts[0])}
+// joined makes whole registers from the low halves of twice as many.
+func (c *selector) joined(halves []mach.Reg) []mach.Reg {
+	return c.Registers(4, func(i int) mach.Reg {
+		return c.Vector([...]*mach.Form{x86.InsertBlock, x86.JoinHalf512}[c.isa], 1, halves[2*i], halves[2*i+1])
+	})
+}
+
+// lowWords keeps the low 4 bytes of each 8-byte lane.
+func (c *selector) lowWords(parts []mach.Reg) []mach.Reg {
+	return c.Registers(4, func(i int) mach.Reg {
+		if c.isa == avx512 {
+			evens := c.VectorOf(4, func(i int) int64 { return 2 * int64(i) })
+			return c.Vector(x86.PermuteTwo, 0, parts[2*i], evens, parts[2*i+1])
+		}
+		evens := c.Vector(x86.ShuffleWords, 0b10_00_10_00, parts[2*i], parts[2*i+1])
+		return c.Vector(x86.PermuteQuads, 0b11_01_10_00, evens)
+	})
+}
+
+func (c *selector) AddLanes(size int, x, y mach.Reg) mach.Reg {
+	return c.Vector(x86.VAdd.Of(size), 0, x, y)
+}
+
+func (c *selector) SwapLanes(x mach.Reg, bytes int) mach.Reg {
+	partners := c.VectorOf(4, func(word int) int64 { return int64(word ^ bytes/4) })
+	return c.Vector(x86.Permute, 0, partners, x)
+}
+
+func (c *selector) LowLane(t ir.Type, x mach.Reg) *simd.Value {
+	size := int(t.Size())
+	return &simd.Value{Type: t, Reg: c.Single(x86.FromVec.Of(size), 0, x), Splat: c.Vector(x86.Broadcast.Of(size), 0, x)}
 }

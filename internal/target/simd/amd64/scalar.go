@@ -1,10 +1,10 @@
 package amd64
 
 import (
-	"math/bits"
-
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/target/simd"
 	"github.com/sickle/sickle/internal/target/simd/amd64/x86"
+	"github.com/sickle/sickle/internal/target/simd/mach"
 )
 
 // integerForms are the forms of an integer op, with a register and with an immediate.
@@ -24,151 +24,97 @@ var scalarForms = map[ir.Op]integerForms{
 }
 
 // conditions gives the flags of a comparison, and of the same with its operands exchanged.
-var conditions = map[ir.Op][2]x86.Cond{
+var conditions = map[ir.Op][2]mach.Cond{
 	ir.OpEq: {x86.Equal, x86.Equal}, ir.OpNe: {x86.NotEqual, x86.NotEqual},
 	ir.OpLtS: {x86.Less, x86.Greater}, ir.OpLeS: {x86.LessEqual, x86.GreaterEqual},
 	ir.OpLtU: {x86.Below, x86.Above}, ir.OpLeU: {x86.BelowEqual, x86.AboveEqual},
 	ir.OpFLt: {x86.Below, x86.Above}, ir.OpFLe: {x86.BelowEqual, x86.AboveEqual},
 }
 
-func (v *value) immediate() bool { return v.isConstant() && v.bits == int64(int32(v.bits)) }
-
-// scalarOp computes an op on uniform operands, other than float arithmetic. It returns nil if no instruction does.
-func (c *compiler) scalarOp(op ir.Op, t ir.Type, args []*value) *value {
+func (c *selector) ScalarOp(op ir.Op, t ir.Type, args []*simd.Value) *simd.Value {
 	x, y := args[0], args[len(args)-1]
-	size := x.size()
+	size := x.Size()
 	switch {
 	case op == ir.OpSelect && t.IsFloat():
 		return c.blend(x, args[1], y)
 	case op == ir.OpSelect:
-		in := c.flags(x)
-		in.Then, in.Args[2], in.Args[3] = x86.Choose, c.scalar(args[1]), c.scalar(y)
-		return &value{typ: t, reg: c.Pure(in)}
-	case op == ir.OpXor && t == ir.Bool && y.is(1):
-		test := c.flags(x)
-		test.Cond = test.Cond.Not()
-		return c.truth(test)
+		in := c.Flags(x)
+		in.Then, in.Args[2], in.Args[3] = mach.Choose, c.Scalar(args[1]), c.Scalar(y)
+		return &simd.Value{Type: t, Reg: c.Pure(in)}
 	case op.IsComparison(), op.IsFloatComparison():
 		return c.scalarCompare(op, x, y)
-	case op == ir.OpSub && y.isConstant():
-		return c.with(ir.OpAdd, x, -y.bits)
 	case op == ir.OpAdd:
-		sum := x86.Mem{Base: c.scalar(x), Disp: int32(y.bits)}
-		if !y.immediate() {
-			sum = x86.Mem{Base: sum.Base, Index: c.scalar(y), Scale: 1}
+		sum := mach.Mem{Base: c.Scalar(x), Disp: int32(y.Bits)}
+		if !y.FitsInt32() {
+			sum = mach.Mem{Base: sum.Base, Index: c.Scalar(y), Scale: 1}
 		}
-		return &value{typ: t, reg: c.Pure(x86.Inst{Form: x86.Lea.Of(size), Mem: sum})}
-	case op == ir.OpMul && y.isConstant() && bits.OnesCount64(uint64(y.bits)) == 1:
-		return c.with(ir.OpShl, x, int64(bits.TrailingZeros64(uint64(y.bits))))
-	case op == ir.OpSExt && x.extended != 0:
-		return extending(&value{typ: t, reg: x.extended}, op, x)
-	case (op == ir.OpSExt || op == ir.OpZExt) && x.natural:
-		return extending(c.as(t, x), op, x)
-	case op == ir.OpNarrow || op >= ir.OpSToF:
+		return &simd.Value{Type: t, Reg: c.Pure(mach.Inst{Form: x86.Lea.Of(size), Mem: sum})}
+	case op >= ir.OpSToF:
 		return c.scalarConversion(op, t, x)
 	}
 	forms := scalarForms[op]
-	if form := forms.immediate.Of(size); form != nil && y.immediate() {
-		v := c.each(t, form, immediateOf(op, x, y), x)
-		v.natural = isNatural(op, t, y)
+	if form := forms.immediate.Of(size); form != nil && y.FitsInt32() {
+		v := c.Each(t, form, simd.ImmediateOf(op, x, y), x)
+		v.Natural = simd.IsNatural(op, t, y)
 		return v
 	}
 	if form := forms.register.Of(size); form != nil {
-		return extending(c.each(t, form, 0, args...), op, x)
+		return simd.Extending(c.Each(t, form, 0, args...), op, x)
 	}
 	return nil
 }
 
-// isNatural reports whether an op with that second operand gives an I32 that is not negative.
-func isNatural(op ir.Op, t ir.Type, y *value) bool {
-	clearsSign := op == ir.OpAnd && y.bits >= 0 || op == ir.OpShrU && y.bits&31 > 0
-	return t == ir.I32 && y.isConstant() && clearsSign
-}
-
-// immediateOf is the constant y as an operand of op.
-func immediateOf(op ir.Op, x, y *value) int64 {
-	if op.IsShift() {
-		return y.bits & (x.typ.Bits() - 1)
-	}
-	return y.bits
-}
-
-// extending notes on a new value that it extends x, if op does that.
-func extending(v *value, op ir.Op, x *value) *value {
-	if op == ir.OpSExt || op == ir.OpZExt {
-		v.narrow, v.signed = x, op == ir.OpSExt || x.natural
-	}
-	return v
-}
-
-// signedNarrow is an I32 whose sign extension is v, or nil.
-func (v *value) signedNarrow() *value {
+func (c *selector) scalarConversion(op ir.Op, t ir.Type, x *simd.Value) *simd.Value {
+	from, to := x.Size(), int(t.Size())
 	switch {
-	case v.typ == ir.I64 && v.immediate():
-		return constant(ir.I32, v.bits)
-	case v.signed:
-		return v.narrow
-	}
-	return nil
-}
-
-func (c *compiler) scalarConversion(op ir.Op, t ir.Type, x *value) *value {
-	from, to := x.size(), int(t.Size())
-	switch {
-	case op == ir.OpNarrow, op == ir.OpBitcast && !t.IsFloat() && !x.typ.IsFloat():
-		return c.as(t, x)
 	case op == ir.OpBitcast && t.IsFloat():
-		return c.each(t, x86.ToVec.Of(to), 0, x)
+		return c.Each(t, x86.ToVec.Of(to), 0, x)
 	case op == ir.OpBitcast:
-		return c.each(t, x86.FromVec.Of(to), 0, x)
+		return c.Each(t, x86.FromVec.Of(to), 0, x)
 	case op == ir.OpFConv:
-		return c.each(t, x86.FloatToFloat.Of(from), 0, x, x)
+		return c.Each(t, x86.FloatToFloat.Of(from), 0, x, x)
 	case op == ir.OpSToF:
-		return c.each(t, x86.IntToFloat[to/8].Of(from), 0, float(t, 0), x)
+		return c.Each(t, x86.IntToFloat[to/8].Of(from), 0, simd.Float(t, 0), x)
 	case op == ir.OpFToS:
-		return c.each(t, x86.FloatToInt[from/8].Of(to), 0, x)
+		return c.Each(t, x86.FloatToInt[from/8].Of(to), 0, x)
 	case op == ir.OpUToF && from == 4:
-		return c.typed(ir.OpSToF, t, c.typed(ir.OpZExt, ir.I64, x))
+		return c.Typed(ir.OpSToF, t, c.Typed(ir.OpZExt, ir.I64, x))
+	case op == ir.OpFToU:
+		return c.floatToInt(false, t, x)
 	}
 	return nil
 }
 
-func (c *compiler) scalarCompare(op ir.Op, x, y *value) *value {
-	var test x86.Inst
+func (c *selector) scalarCompare(op ir.Op, x, y *simd.Value) *simd.Value {
+	var test mach.Inst
 	switch {
 	case op == ir.OpFNe:
-		return c.not(c.op(ir.OpFEq, x, y))
+		return c.Not(c.Op(ir.OpFEq, x, y))
 	case op == ir.OpFEq:
-		return c.op(ir.OpAnd, c.op(ir.OpFLe, x, y), c.op(ir.OpFLe, y, x))
-	case x.typ.IsFloat(): // only the exchanged conditions are false for NaN
-		test = inst(x86.CompareFloat.Of(x.size()), 0, 0, c.scalar(y), c.scalar(x))
+		return c.Op(ir.OpAnd, c.Op(ir.OpFLe, x, y), c.Op(ir.OpFLe, y, x))
+	case x.Type.IsFloat(): // only the exchanged conditions are false for NaN
+		test = simd.NewInst(x86.CompareFloat.Of(x.Size()), 0, 0, c.Scalar(y), c.Scalar(x))
 		test.Cond = conditions[op][1]
-	case x.immediate():
-		test = inst(x86.CmpImm.Of(x.size()), x.bits, 0, c.scalar(y))
+	case x.FitsInt32():
+		test = simd.NewInst(x86.CmpImm.Of(x.Size()), x.Bits, 0, c.Scalar(y))
 		test.Cond = conditions[op][1]
-	case y.immediate():
-		test = inst(x86.CmpImm.Of(x.size()), y.bits, 0, c.scalar(x))
+	case y.FitsInt32():
+		test = simd.NewInst(x86.CmpImm.Of(x.Size()), y.Bits, 0, c.Scalar(x))
 		test.Cond = conditions[op][0]
 	default:
-		test = inst(x86.Cmp.Of(x.size()), 0, 0, c.scalar(x), c.scalar(y))
+		test = simd.NewInst(x86.Cmp.Of(x.Size()), 0, 0, c.Scalar(x), c.Scalar(y))
 		test.Cond = conditions[op][0]
 	}
-	return c.truth(test)
+	return c.Truth(test)
 }
 
-// truth is the uniform Bool that a comparison gives.
-func (c *compiler) truth(test x86.Inst) *value {
-	set := test
-	set.Then = x86.Set
-	return &value{typ: ir.Bool, reg: c.Pure(set), test: test}
-}
-
-// flags returns a comparison that holds if a uniform Bool does.
-func (c *compiler) flags(v *value) x86.Inst {
-	if v.test.Form != nil {
-		return v.test
-	}
-	test := inst(x86.CmpImm[0], 0, 0, c.scalar(v))
+func (c *selector) NonZero(x mach.Reg) mach.Inst {
+	test := simd.NewInst(x86.CmpImm[0], 0, 0, x)
 	test.Cond = x86.NotEqual
 	return test
+}
+
+func (c *selector) LowestBit(x *simd.Value) *simd.Value { return c.Each(ir.I64, x86.Tzcnt[1], 0, x) }
+func (c *selector) ClearLowestBit(x *simd.Value) *simd.Value {
+	return c.Each(ir.I64, x86.ClearLow[1], 0, x)
 }

@@ -1,11 +1,10 @@
 package amd64
 
 import (
-	"math"
-	"math/bits"
-
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/target/simd"
 	"github.com/sickle/sickle/internal/target/simd/amd64/x86"
+	"github.com/sickle/sickle/internal/target/simd/mach"
 )
 
 var laneForms = map[ir.Op]integerForms{
@@ -23,99 +22,82 @@ var conversionForms = map[ir.Op][2]x86.Pair{
 	ir.OpSToF: x86.VSToF, ir.OpUToF: x86.VUToF, ir.OpFToS: x86.VFToS, ir.OpFToU: x86.VFToU,
 }
 
-func (c *compiler) has(form *x86.Form) bool {
-	return form != nil && (c.isa == AVX512 || !form.NeedsAVX512())
+func (c *selector) has(form *mach.Form) bool {
+	return form != nil && (c.isa == avx512 || !x86.NeedsAVX512(form))
 }
 
-// vectorOp computes an op in every lane, other than float arithmetic and those
-// that give a Bool. It returns nil if no instruction does.
-func (c *compiler) vectorOp(op ir.Op, t ir.Type, args []*value) *value {
+func (c *selector) VectorOp(op ir.Op, t ir.Type, args []*simd.Value) *simd.Value {
 	x, y := args[0], args[len(args)-1]
 	switch {
 	case op == ir.OpSelect:
 		return c.blend(x, args[1], y)
-	case op == ir.OpBitcast:
-		return &value{typ: t, parts: c.parts(x)}
 	case op == ir.OpNarrow:
-		return &value{typ: t, parts: c.lowWords(c.parts(x))}
-	case op == ir.OpSToF && x.signed:
-		return c.typed(op, t, x.narrow)
-	case op == ir.OpUToF && x.natural:
-		return c.typed(ir.OpSToF, t, x)
+		return &simd.Value{Type: t, Parts: c.lowWords(c.Parts(x))}
 	case op == ir.OpFToU: // the instruction saturates, and scalars do not
-		return nil
+		return c.floatToInt(false, t, x)
+	case op == ir.OpFToS && !c.has(x86.VFToS[x.Size()/8].Of(int(t.Size()))):
+		return c.floatToInt(true, t, x)
 	case op.IsConversion():
 		return c.convert(op, t, x)
-	case op == ir.OpClz && c.isa == AVX512:
-		return c.toI32(c.each(x.typ, x86.VLzcnt.Of(x.size()), 0, x))
+	case op == ir.OpClz && c.isa == avx512:
+		return c.ToI32(c.Each(x.Type, x86.VLzcnt.Of(x.Size()), 0, x))
+	case op == ir.OpClz, op == ir.OpCtz, op == ir.OpPopcount:
+		return c.countBits(op, x)
+	case (op == ir.OpMulHiS || op == ir.OpMulHiU) && t == ir.I32:
+		return c.mulHigh32(op == ir.OpMulHiS, x, y)
+	case op.IsDivision() && t == ir.I64 && c.isa == avx512:
+		return c.divide64(op, x, y)
 	case op == ir.OpMul:
 		if v := c.cheapProduct(x, y); v != nil {
 			return v
 		}
 	}
 	forms := laneForms[op]
-	var v *value
-	if form := forms.immediate.Of(x.size()); c.has(form) && y.isConstant() {
-		v = c.each(t, form, immediateOf(op, x, y), x)
-	} else if form := forms.register.Of(x.size()); c.has(form) {
-		if y.size() != x.size() {
-			y = c.typed(ir.OpZExt, ir.I64, y)
+	var v *simd.Value
+	if form := forms.immediate.Of(x.Size()); c.has(form) && y.IsConstant() {
+		v = c.Each(t, form, simd.ImmediateOf(op, x, y), x)
+	} else if form := forms.register.Of(x.Size()); c.has(form) {
+		if y.Size() != x.Size() {
+			y = c.Typed(ir.OpZExt, ir.I64, y)
 		}
-		v = c.each(t, form, 0, x, y)
+		v = c.Each(t, form, 0, x, y)
 	} else {
 		return nil
 	}
-	v.natural = isNatural(op, t, y)
+	v.Natural = simd.IsNatural(op, t, y)
 	return v
 }
 
-func (c *compiler) toI32(x *value) *value {
-	if x.size() == 4 {
-		return x
-	}
-	return c.typed(ir.OpNarrow, ir.I32, x)
+func (c *selector) LowProduct(x, y *simd.Value) *simd.Value {
+	return c.Each(ir.I64, x86.VMulU32, 0, x, y)
 }
 
 // cheapProduct multiplies without the slow general instruction, or returns nil.
-func (c *compiler) cheapProduct(x, y *value) *value {
-	unsigned := func(v *value) bool {
-		zeroExtended := v.narrow != nil && !v.signed
-		return zeroExtended || v.isConstant() && uint64(v.bits) <= math.MaxUint32
-	}
-	isPower := func(n int64) bool { return y.isConstant() && n > 0 && n&(n-1) == 0 }
-	times := func(power int64) *value { return c.with(ir.OpShl, x, int64(bits.TrailingZeros64(uint64(power)))) }
+func (c *selector) cheapProduct(x, y *simd.Value) *simd.Value {
 	switch {
-	case isPower(y.bits):
-		return times(y.bits)
-	case isPower(y.bits - 1):
-		return c.op(ir.OpAdd, times(y.bits-1), x)
-	case isPower(y.bits + 1):
-		return c.op(ir.OpSub, times(y.bits+1), x)
-	case isPower(-y.bits):
-		return c.op(ir.OpSub, constant(x.typ, 0), times(-y.bits))
-	case x.signedNarrow() != nil && y.signedNarrow() != nil:
-		return c.each(x.typ, x86.VMulS32, 0, x, y)
-	case unsigned(x) && unsigned(y):
-		return c.each(x.typ, x86.VMulU32, 0, x, y)
+	case x.SignedNarrow() != nil && y.SignedNarrow() != nil:
+		return c.Each(x.Type, x86.VMulS32, 0, x, y)
+	case x.UnsignedNarrow() != nil && y.UnsignedNarrow() != nil:
+		return c.Each(x.Type, x86.VMulU32, 0, x, y)
 	}
 	return nil
 }
 
-func (c *compiler) convert(op ir.Op, t ir.Type, x *value) *value {
-	from, to := x.size(), int(t.Size())
+func (c *selector) convert(op ir.Op, t ir.Type, x *simd.Value) *simd.Value {
+	from, to := x.Size(), int(t.Size())
 	form := conversionForms[op][from/8].Of(to)
 	if !c.has(form) {
 		return nil
 	}
-	sources := c.parts(x)
-	parts := c.registers(max(from, to), func(i int) x86.Reg {
+	sources := c.Parts(x)
+	parts := c.Registers(max(from, to), func(i int) mach.Reg {
 		if from < to {
-			return c.vector(form, 0, c.half(sources, i))
+			return c.Vector(form, 0, c.half(sources, i))
 		}
-		return c.vector(form, 0, sources[i])
+		return c.Vector(form, 0, sources[i])
 	})
 	if from > to {
 		parts = c.joined(parts)
 	}
-	return extending(&value{typ: t, parts: parts}, op, x)
+	return simd.Extending(&simd.Value{Type: t, Parts: parts}, op, x)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/sickle/sickle/internal/ir/pipeline"
 )
 
-// The amd64 target's tests run what this package builds, and compare it with the emulator.
+// Package simd's tests run what this package builds, and compare it with the emulator.
 
 func init() { pipeline.Verifying = true }
 

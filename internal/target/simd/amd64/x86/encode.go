@@ -3,6 +3,8 @@ package x86
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/sickle/sickle/internal/target/simd/mach"
 )
 
 // fields are the parts of an encoding that operands decide.
@@ -27,8 +29,8 @@ func bit(set bool) byte {
 	return 0
 }
 
-func fieldsOf(in *Inst) fields {
-	f := in.Form
+func fieldsOf(in *mach.Inst) fields {
+	f := encodingOf(in.Form)
 	e := fields{reg: f.digit, opcode: f.opcode, imm: in.Imm, immBytes: f.immBytes, length: bit(f.long)}
 	for _, o := range f.operands {
 		r := in.Dst
@@ -40,13 +42,13 @@ func fieldsOf(in *Inst) fields {
 		}
 		if o.place == 'A' || o.place == 'G' || o.place == 'M' && r == 0 {
 			e.hasModRM, e.inMemory, e.fullMemory = true, true, o.kind == 'v' && o.place != 'G'
-			e.x, e.b = in.Mem.Index.number()>>3&1, in.Mem.Base.number()>>3
+			e.x, e.b = in.Mem.Index.Number()>>3&1, in.Mem.Base.Number()>>3
 			if o.place == 'G' {
-				e.vvvv |= in.Mem.Index.number() & 16
+				e.vvvv |= in.Mem.Index.Number() & 16
 			}
 			continue
 		}
-		n := r.number()
+		n := r.Number()
 		e.needsEVEX = e.needsEVEX || n >= 16
 		e.needsREX = e.needsREX || o.kind == 'b' && n >= 4
 		switch o.place {
@@ -67,8 +69,11 @@ func fieldsOf(in *Inst) fields {
 }
 
 // encode writes one machine instruction, whose registers are physical.
-func (a *assembler) encode(in Inst) {
-	f, e := in.Form, fieldsOf(&in)
+func (a *assembler) encode(in mach.Inst) {
+	if in.Mem.Base == mach.Scratch {
+		in.Mem.Base = rbp
+	}
+	f, e := encodingOf(in.Form), fieldsOf(&in)
 	r, dispScale := e.reg>>3&1, int32(1)
 	pp := bit(f.prefix == 0x66) | 2*bit(f.prefix == 0xF3) | 3*bit(f.prefix == 0xF2)
 	inverted := ^(r<<7 | e.x<<6 | e.b<<5) & 0xE0
@@ -77,7 +82,7 @@ func (a *assembler) encode(in Inst) {
 		a.legacyPrefixes(f, bit(f.w)<<3|r<<2|e.x<<1|e.b, e.needsREX)
 	case e.needsEVEX:
 		a.put(0x62, inverted|^e.reg&16|f.escape, bit(f.evexW)<<7|^e.vvvv&15<<3|4|pp,
-			bit(in.Zero)<<7|e.length<<5|^e.vvvv&16>>1|in.Mask.number())
+			bit(in.Zero)<<7|e.length<<5|^e.vvvv&16>>1|in.Mask.Number())
 		dispScale = int32(in.Len * bit(e.fullMemory))
 	case e.x|e.b == 0 && !f.w && f.escape == 1:
 		a.put(0xC5, inverted&0x80|^e.vvvv&15<<3|e.length<<2|pp)
@@ -95,7 +100,7 @@ func (a *assembler) encode(in Inst) {
 	}
 }
 
-func (a *assembler) legacyPrefixes(f *Form, rex byte, needsREX bool) {
+func (a *assembler) legacyPrefixes(f *encoding, rex byte, needsREX bool) {
 	if f.lock {
 		a.put(0xF0)
 	}
@@ -112,15 +117,15 @@ func (a *assembler) legacyPrefixes(f *Form, rex byte, needsREX bool) {
 
 // address writes ModRM and what follows it. A displacement of one byte counts
 // in units of dispScale, and is not used if that is 0.
-func (a *assembler) address(reg byte, m Mem, dispScale int32, immBytes int) {
+func (a *assembler) address(reg byte, m mach.Mem, dispScale int32, immBytes int) {
 	const hasSIB, noIndex, noBase = 4, 4, 5
-	if m.Base == pool {
+	if m.Base == mach.Pool {
 		a.put(reg | noBase)
 		a.constants = append(a.constants, len(a.code))
 		a.put32(m.Disp - 4 - int32(immBytes))
 		return
 	}
-	base, mod := m.Base.number()&7, byte(0x80)
+	base, mod := m.Base.Number()&7, byte(0x80)
 	switch {
 	case m.Base == 0:
 		base, mod = noBase, 0
@@ -131,7 +136,7 @@ func (a *assembler) address(reg byte, m Mem, dispScale int32, immBytes int) {
 	}
 	switch {
 	case m.Index != 0:
-		a.put(mod|reg|hasSIB, byte(bits.TrailingZeros32(uint32(m.Scale)))<<6|m.Index.number()&7<<3|base)
+		a.put(mod|reg|hasSIB, byte(bits.TrailingZeros32(uint32(m.Scale)))<<6|m.Index.Number()&7<<3|base)
 	case base == hasSIB:
 		a.put(mod|reg|hasSIB, noIndex<<3|base)
 	default:

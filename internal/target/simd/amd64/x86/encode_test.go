@@ -10,30 +10,31 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sickle/sickle/internal/target/simd/mach"
 	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // sample is an instruction with random operands, and its text in Intel's syntax.
 type sample struct {
 	*rand.Rand
-	in   Inst
+	in   mach.Inst
 	text []string
 	evex bool // it may use what only EVEX can encode
-	used map[Reg]bool
+	used map[mach.Reg]bool
 }
 
-func (s *sample) register(kind byte) (Reg, string) {
+func (s *sample) register(kind byte) (mach.Reg, string) {
 	class := operand{kind: kind}.class()
-	n := s.IntN([...]int{GPR: 16, Vec: 16 << bit(s.evex), Mask: 8}[class])
-	r := physical(class, n)
+	n := s.IntN([...]int{mach.GPR: 16, mach.Vec: 16 << bit(s.evex), mach.Mask: 8}[class])
+	r := mach.Physical(class, n)
 	if r == rsp || s.used[r] { // a gather's registers must differ
 		return s.register(kind)
 	}
 	s.used[r] = true
 	switch bytes := map[byte]uint8{'v': s.in.Len, 'h': s.in.Len / 2}[kind]; {
-	case class == Mask:
+	case class == mach.Mask:
 		return r, fmt.Sprint("k", n)
-	case class == Vec:
+	case class == mach.Vec:
 		return r, fmt.Sprintf("%cmm%d", "xyz"[bytes/32], n)
 	case n >= 8:
 		return r, fmt.Sprint("r", n, strings.Trim(string(kind), "q"))
@@ -67,15 +68,18 @@ func (s *sample) memory(o operand) string {
 	return "[" + strings.Join(terms, "+") + "]"
 }
 
-func newSample(r *rand.Rand, f *Form) (Inst, string) {
-	s := &sample{Rand: r, in: Inst{Form: f, Len: 32}, evex: f.evex && (!f.vex || r.IntN(2) == 0), used: map[Reg]bool{}}
+func newSample(r *rand.Rand, f *mach.Form) (mach.Inst, string) {
+	e := encodingOf(f)
+	s := &sample{Rand: r, in: mach.Inst{Form: f, Len: 32}, evex: e.evex && (!e.vex || r.IntN(2) == 0),
+		used: map[mach.Reg]bool{}}
 	if s.evex {
 		s.in.Len = 64
 	}
-	if f == FixUp || f == VAnd || f == VOr || f == VXor || f == moveVector || f == LoadVector[0] || f == StoreVector[0] || f == KBlend[0] || f == VBlend[1] {
+	if f == FixUp || f == VAnd || f == VOr || f == VXor || f == moveVector ||
+		f == LoadVector[0] || f == StoreVector[0] || f == KBlend[0] || f == VBlend[1] {
 		s.in.Len = max(16, s.in.Len>>r.IntN(3)) // these also serve scalars
 	}
-	for _, o := range f.operands {
+	for _, o := range e.operands {
 		if o.place == 'A' || o.place == 'G' || o.place == 'M' && r.IntN(2) == 0 {
 			s.text = append(s.text, s.memory(o))
 			continue
@@ -88,23 +92,23 @@ func newSample(r *rand.Rand, f *Form) (Inst, string) {
 		}
 	}
 	if s.evex && strings.Contains(fmt.Sprint(s.text),
-		"zmm") && (f.laneBytes != 0 || f != ShuffleBytes && r.IntN(2) == 0) || s.evex && f.laneBytes != 0 {
-		s.in.Mask = physical(Mask, 1+r.IntN(7))
-		s.text[0] += fmt.Sprintf("{k%d}", s.in.Mask.number())
-		if s.in.Zero = f.result.class() == Vec && f.laneBytes == 0 && r.IntN(2) == 0; s.in.Zero {
+		"zmm") && (e.laneBytes != 0 || f != ShuffleBytes && r.IntN(2) == 0) || s.evex && e.laneBytes != 0 {
+		s.in.Mask = mach.Physical(mach.Mask, 1+r.IntN(7))
+		s.text[0] += fmt.Sprintf("{k%d}", s.in.Mask.Number())
+		if s.in.Zero = f.Result == mach.Vec && e.laneBytes == 0 && r.IntN(2) == 0; s.in.Zero {
 			s.text[0] += "{z}"
 		}
 	}
-	if f.immBytes > 0 {
+	if e.immBytes > 0 {
 		// Above 31, so that no comparison is shown under another name.
-		s.in.Imm = 32 + r.Int64N(1<<(8*f.immBytes-1)-33)
+		s.in.Imm = 32 + r.Int64N(1<<(8*e.immBytes-1)-33)
 		s.text = append(s.text, fmt.Sprintf("%#x", s.in.Imm))
 	}
-	name, evexName, renamed := strings.Cut(f.name, "/")
+	name, evexName, renamed := strings.Cut(e.name, "/")
 	if renamed && fieldsOf(&s.in).needsEVEX {
 		name = evexName
 	}
-	if f.lock {
+	if e.lock {
 		name = "lock " + name
 	}
 	return s.in, strings.TrimSpace(name + " " + strings.Join(s.text, ","))
@@ -156,10 +160,10 @@ func TestJumpsAndPaddingAgainstObjdump(t *testing.T) {
 	for _, nop := range nops {
 		a.put([]byte(nop)...)
 	}
-	a.skipIf(Above, func() { a.encode(Inst{Form: ret}) })
+	a.skipIf(Above, func() { a.encode(mach.Inst{Form: ret}) })
 	a.jump(nil, 0x0F, 0x80+byte(Less))
 	a.jump(nil, 0xE9)
-	a.encode(Inst{Form: CmpImm[0], Mem: Mem{Base: pool, Disp: 24}, Imm: 1})
+	a.encode(mach.Inst{Form: CmpImm[0], Mem: mach.Mem{Base: mach.Pool, Disp: 24}, Imm: 1})
 	want := "nop; xchg ax,ax; nop [rax]; nop [rax]; nop [rax+rax*1]; nop [rax+rax*1]; nop [rax]; nop [rax+rax*1]; " +
 		"ja 0x27; ret; jl 0x2d; jmp 0x32; cmp [rip+0x10],0x1 # 0x4c"
 	if got := strings.Join(disassemble(t, a.code), "; "); got != want {

@@ -3,13 +3,14 @@ package x86
 import (
 	"strconv"
 	"strings"
+
+	"github.com/sickle/sickle/internal/target/simd/mach"
 )
 
-// Form is one encoding of an instruction, or a short fixed run of them.
-type Form struct {
+// encoding is the part of a form that only this package reads.
+type encoding struct {
 	name     string // after a slash, its name under EVEX
 	operands []operand
-	result   operand // the one that is written, if any
 
 	legacy, vex, evex bool
 	lock              bool
@@ -20,18 +21,18 @@ type Form struct {
 	w, evexW, long    bool
 	immBytes          int
 
-	tied        bool  // the result overwrites Args[0]
-	commutative bool  // in Args[0] and Args[1]
-	elementwise bool  // under AVX-512 a mask can pick the lanes that it writes
-	effect      bool  // it must run even if its result is unused
-	slow        bool  // it divides, or locks memory
-	memArg      int   // which of Args may be in memory instead, or -1
-	laneBytes   uint8 // of a gather or a scatter
+	slow      bool  // it divides, or locks memory
+	laneBytes uint8 // of a gather or a scatter
 
 	// expand writes a run of instructions in the place of this one.
-	expand   func(*assembler, Inst)
-	clobbers []Reg
-	fused    bool // a multiply-add, whose result may overwrite any source
+	expand func(*assembler, mach.Inst)
+}
+
+func (e *encoding) String() string { return e.name }
+
+func encodingOf(f *mach.Form) *encoding {
+	e, _ := f.Encoding.(*encoding)
+	return e
 }
 
 // An operand is written as its place and its kind, after = if the instruction
@@ -45,54 +46,75 @@ type operand struct {
 	arg         int // its index in Args, or -1 for Dst
 }
 
-func (o operand) class() Class {
+func (o operand) class() mach.Class {
 	switch o.kind {
 	case 'v', 'h', 'x':
-		return Vec
+		return mach.Vec
 	case 'k':
-		return Mask
+		return mach.Mask
 	}
-	return GPR
+	return mach.GPR
 }
 
 // forms lists every form that has an encoding.
-var forms []*Form
+var forms []*mach.Form
 
-// form defines a form. The words of encoding follow Intel's manual: L, V, E or
+// form defines a form. The words of its description follow Intel's manual: L, V, E or
 // VE for the prefixes that can encode it, EW1 for a W that only EVEX sets, and
 // # before the opcode.
-func form(name, operands, encoding string) *Form {
+func form(name, operands, description string) *mach.Form {
 	f := signature(name, operands)
-	for word := range strings.FieldsSeq(encoding) {
-		f.note(word)
+	e := encodingOf(f)
+	for word := range strings.FieldsSeq(description) {
+		switch word {
+		case "lock":
+			e.lock, e.slow, f.Effect = true, true, true
+		case "effect":
+			f.Effect = true
+		case "elementwise":
+			f.Elementwise = true
+		case "blend":
+			f.Blend = true
+		case "commutes":
+			f.Commutative = true
+		default:
+			e.note(word)
+		}
+	}
+	f.WideLanes = e.evexW
+	if e.laneBytes != 0 { // it consumes its mask
+		f.EarlyClobber, f.Temp = true, mach.Vec
+		if e.evex {
+			f.Temp = mach.Mask
+		}
 	}
 	forms = append(forms, f)
 	return f
 }
 
-func signature(name, operands string) *Form {
-	f := &Form{name: name, memArg: -1, tied: strings.Contains(operands, "+")}
-	next := 0
-	if f.tied {
-		next = 1
+func signature(name, operands string) *mach.Form {
+	e := &encoding{name: name}
+	f, next := &mach.Form{Encoding: e}, 0
+	if strings.Contains(operands, "+") {
+		f.Tie, next = mach.TiedFirst, 1
 	}
 	for word := range strings.FieldsSeq(operands) {
 		o := operand{place: word[len(word)-2], kind: word[len(word)-1], arg: -1}
 		if len(word) == 3 {
-			f.result = o
+			f.Result = o.class()
 		} else if o.place != 'A' && o.place != 'G' {
 			o.arg = next
 			next++
 		}
 		if o.place == 'M' {
-			f.memArg = o.arg
+			f.MemArgs = 1 << o.arg
 		}
-		f.operands = append(f.operands, o)
+		e.operands = append(e.operands, o)
 	}
 	return f
 }
 
-func (f *Form) note(word string) {
+func (f *encoding) note(word string) {
 	switch word {
 	case "L", "V", "E", "VE":
 		f.legacy, f.vex, f.evex = word == "L", word[0] == 'V', word[len(word)-1] == 'E'
@@ -117,16 +139,8 @@ func (f *Form) note(word string) {
 		f.immBytes = 4
 	case "io":
 		f.immBytes = 8
-	case "lock":
-		f.lock, f.effect, f.slow = true, true, true
-	case "effect":
-		f.effect = true
 	case "slow":
 		f.slow = true
-	case "elementwise":
-		f.elementwise = true
-	case "commutes":
-		f.commutative = true
 	case "lanes4", "lanes8":
 		f.laneBytes = word[5] - '0'
 	default:
@@ -147,16 +161,16 @@ func hexByte(s string) byte {
 }
 
 // Pair is an instruction for values of 4 bytes and of 8.
-type Pair [2]*Form
+type Pair [2]*mach.Form
 
 // Of is the form for values of that many bytes. Narrower ones count as 4.
-func (p Pair) Of(bytes int) *Form { return p[bytes/8] }
+func (p Pair) Of(bytes int) *mach.Form { return p[bytes/8] }
 
 // pair defines both forms at once. A word a|b is a in the first and b in the
 // second, and the kind g is d or q.
-func pair(name, operands, encoding string) (p Pair) {
+func pair(name, operands, description string) (p Pair) {
 	for i, kind := range []string{"d", "q"} {
-		p[i] = form(either(name, i), either(strings.ReplaceAll(operands, "g", kind), i), either(encoding, i))
+		p[i] = form(either(name, i), either(strings.ReplaceAll(operands, "g", kind), i), either(description, i))
 	}
 	return p
 }
@@ -178,12 +192,12 @@ func either(text string, i int) string {
 // of a unary one takes its source twice.
 type Float struct{ Scalar, Packed Pair }
 
-func float(name, packed, encoding string) Float {
+func float(name, packed, description string) Float {
 	return Float{
-		pair(name+"ss|"+name+"sd", "=Rx Vx Mx", "VE F3|F2 0F W0|EW1 "+encoding),
-		pair(name+"ps|"+name+"pd", packed, "VE NP|66 0F W0|EW1 elementwise "+encoding),
+		pair(name+"ss|"+name+"sd", "=Rx Vx Mx", "VE F3|F2 0F W0|EW1 "+description),
+		pair(name+"ps|"+name+"pd", packed, "VE NP|66 0F W0|EW1 elementwise "+description),
 	}
 }
 
 // NeedsAVX512 reports whether only EVEX can encode the form.
-func (f *Form) NeedsAVX512() bool { return f.evex && !f.vex }
+func NeedsAVX512(f *mach.Form) bool { return encodingOf(f).evex && !encodingOf(f).vex }

@@ -1,5 +1,7 @@
 package x86
 
+import "github.com/sickle/sickle/internal/target/simd/mach"
+
 const (
 	oneSource  = "=Rv Mv"
 	twoSources = "=Rv Vv Mv"
@@ -58,11 +60,11 @@ var (
 	cmovcc     = conditional("cmov", "+Rq Mq", "L W1 0F #40")
 )
 
-func conditional(name, operands, encoding string) (byCond [16]*Form) {
+func conditional(name, operands, description string) (byCond [16]*mach.Form) {
 	suffixes := []string{"o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"}
 	for c, suffix := range suffixes {
-		byCond[c] = form(name+suffix, operands, encoding)
-		byCond[c].opcode += byte(c)
+		byCond[c] = form(name+suffix, operands, description)
+		encodingOf(byCond[c]).opcode += byte(c)
 	}
 	return byCond
 }
@@ -216,7 +218,7 @@ var (
 	KCmpFloat = pair("vcmpps|vcmppd", "=Rk Vv Mv", "E NP|66 0F W0|W1 #C2 ib")
 	KCmpS     = pair("vpcmpd|vpcmpq", "=Rk Vv Mv", "E 66 0F3A W0|W1 #1F ib")
 	KCmpU     = pair("vpcmpud|vpcmpuq", "=Rk Vv Mv", "E 66 0F3A W0|W1 #1E ib")
-	KBlend    = pair("vblendmps|vblendmpd", twoSources, "E 66 0F38 W0|W1 #65")
+	KBlend    = pair("vblendmps|vblendmpd", twoSources, "E 66 0F38 W0|W1 #65 blend")
 	KAnd      = pair("kandw|kandb", "=Rk Vk Uk", "V L1 NP|66 0F #41")
 	KAndNot   = pair("kandnw|kandnb", "=Rk Vk Uk", "V L1 NP|66 0F #42")
 	KOr       = pair("korw|korb", "=Rk Vk Uk", "V L1 NP|66 0F #45")

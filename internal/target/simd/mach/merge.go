@@ -1,4 +1,4 @@
-package x86
+package mach
 
 import "slices"
 
@@ -12,8 +12,8 @@ func (f *Func) foldBlends() {
 	usages := make([]usage, len(f.regs))
 	var blends []*Inst
 	for _, b := range f.blocks {
-		for i := range b.insts {
-			in := &b.insts[i]
+		for i := range b.Insts {
+			in := &b.Insts[i]
 			if in.Dst != 0 {
 				u := &usages[in.Dst-firstVirtual]
 				u.definition, u.writes = in, u.writes+1
@@ -23,7 +23,7 @@ func (f *Func) foldBlends() {
 					usages[*r-firstVirtual].reads++
 				}
 			}
-			if in.Form == KBlend[0] || in.Form == KBlend[1] {
+			if in.Form.Blend {
 				blends = append(blends, in)
 			}
 		}
@@ -35,21 +35,24 @@ func (f *Func) foldBlends() {
 			continue
 		}
 		in := *u.definition
-		sameLanes := in.Form.evexW == blend.Form.evexW && in.Len == blend.Len
-		maskable := in.Form.elementwise && in.Mask == 0 && sameLanes
-		if maskable && (!in.Form.fused || slices.Contains(in.Args[:3], kept)) {
+		sameLanes := in.Form.WideLanes == blend.Form.WideLanes && in.Len == blend.Len
+		maskable := in.Form.Elementwise && in.Mask == 0 && sameLanes
+		if maskable && (in.Form.Tie != TiedAny || slices.Contains(in.Args[:3], kept)) {
 			in.Dst, in.Mask, in.Args[keptArg] = blend.Dst, blend.Mask, kept
 			*blend = in
 		}
 	}
-	f.removeDead()
+	if blends != nil {
+		f.removeDead()
+	}
 }
 
 // keptArg is the source whose lanes an elementwise instruction keeps outside its mask.
 const keptArg = 3
 
-func (in *Inst) kept() Reg {
-	if in.Form.elementwise {
+// Kept is that source, or none.
+func (in *Inst) Kept() Reg {
+	if in.Form.Elementwise {
 		return in.Args[keptArg]
 	}
 	return 0

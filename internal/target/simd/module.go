@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import (
 	"encoding/binary"
@@ -9,9 +9,9 @@ import (
 
 // Module is a compiled kernel.
 //
-// An entry is called with RBP at the thread's memory, which is aligned to 64
-// bytes and starts with a [spmd.Control] and the arguments. It uses no stack,
-// and may change every register but RSP and RBP.
+// An entry is called with the address of the thread's memory, which is aligned
+// to 64 bytes and starts with a [spmd.Control] and the arguments. It uses no stack.
+// Each instruction set says where it takes that address, and which registers it keeps.
 type Module struct {
 	Header
 	Code []byte // to be placed at a multiple of 64
@@ -33,8 +33,8 @@ type Entry struct {
 	Lanes  int32
 	Cost   float32 // of one vector, full or not, to compare with the other entries
 	Offset int32   // in Code
-	// Below and Above are the bytes that it uses on either side of RBP. The
-	// group's local memory follows them.
+	// Below and Above are the bytes that it uses on either side of that address.
+	// The group's local memory follows them.
 	Below, Above int32
 }
 
@@ -64,7 +64,7 @@ func Decode(data []byte) (*Module, error) {
 	_, err := binary.Decode(data, binary.LittleEndian, &m.Header)
 	counted := err == nil && 0 < m.Count && m.Count <= MaxEntries
 	if !counted || int(m.Entries[m.Count-1].Offset) >= len(m.Code) {
-		return nil, fmt.Errorf("these %d bytes are not an amd64 module", len(data))
+		return nil, fmt.Errorf("these %d bytes are not a module for cpu", len(data))
 	}
 	return m, nil
 }

@@ -1,21 +1,21 @@
-package amd64
+package simd
 
 import (
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/target/simd/amd64/x86"
+	"github.com/sickle/sickle/internal/target/simd/mach"
 	"github.com/sickle/sickle/internal/target/simd/spmd"
 )
 
 // These write the branches and loops within one op of the program.
 
 // seldom runs body, out of line, if a uniform Bool holds.
-func (c *compiler) seldom(cond *value, body func()) {
-	yes, no := c.Branch(c.flags(cond))
+func (c *Compiler) seldom(cond *Value, body func()) {
+	yes, no := c.Branch(c.Flags(cond))
 	c.Join(no, c.outOfLine(yes, body))
 }
 
 // outOfLine continues a block with code that seldom runs, and returns its last block.
-func (c *compiler) outOfLine(start *x86.Block, body func()) *x86.Block {
+func (c *Compiler) outOfLine(start *mach.Block, body func()) *mach.Block {
 	odds := c.Odds
 	c.Odds *= spmd.EdgeOdds
 	c.Join(start)
@@ -24,13 +24,13 @@ func (c *compiler) outOfLine(start *x86.Block, body func()) *x86.Block {
 	return c.Block
 }
 
-// unless computes a vector of type t, or nothing, in the quick way, unless the comparison holds.
-func (c *compiler) unless(comparison x86.Inst, t ir.Type, quick, general func() *value) (result *value) {
+// Unless computes a vector of type t, or nothing, in the quick way, unless the comparison holds.
+func (c *Compiler) Unless(comparison mach.Inst, t ir.Type, quick, general func() *Value) (result *Value) {
 	yes, no := c.Branch(comparison)
 	if t != ir.Void {
 		result = c.variable(t, false, 0)
 	}
-	keep := func(v *value) {
+	keep := func(v *Value) {
 		if result != nil {
 			c.assign(result, v)
 		}
@@ -43,41 +43,41 @@ func (c *compiler) unless(comparison x86.Inst, t ir.Type, quick, general func() 
 }
 
 // times runs body for each uniform I64 from 0 to n-1. n is positive.
-func (c *compiler) times(n *value, body func(i *value)) {
-	c.accumulate(n, n, func(unused, i *value) *value {
+func (c *Compiler) times(n *Value, body func(i *Value)) {
+	c.accumulate(n, n, func(unused, i *Value) *Value {
 		body(i)
 		return unused
 	})
 }
 
 // accumulate is times for a body that makes a uniform value from the last one.
-func (c *compiler) accumulate(n, initial *value, body func(last, i *value) *value) *value {
-	variables := c.loopWith(1, constant(ir.I64, 0), initial)
-	result, next := body(variables[1], variables[0]), c.with(ir.OpAdd, variables[0], 1)
-	c.Join(c.repeatIf(c.op(ir.OpNe, next, n), variables, next, result))
+func (c *Compiler) accumulate(n, initial *Value, body func(last, i *Value) *Value) *Value {
+	variables := c.loopWith(1, Constant(ir.I64, 0), initial)
+	result, next := body(variables[1], variables[0]), c.With(ir.OpAdd, variables[0], 1)
+	c.Join(c.repeatIf(c.Op(ir.OpNe, next, n), variables, next, result))
 	return result
 }
 
 // loopWith starts a scalar loop, and returns its variables.
-func (c *compiler) loopWith(turns float64, initial ...*value) (variables []*value) {
-	var firsts []x86.Reg
+func (c *Compiler) loopWith(turns float64, initial ...*Value) (variables []*Value) {
+	var firsts []mach.Reg
 	for _, v := range initial {
-		firsts = append(firsts, c.scalar(v))
+		firsts = append(firsts, c.Scalar(v))
 	}
 	preheader := c.OpenLoop(turns).Preheader
 	header := c.Block
 	c.Block = preheader
 	for i, v := range initial {
 		variables = append(variables, c.like(v))
-		c.Copy(variables[i].reg, firsts[i])
+		c.Copy(variables[i].Reg, firsts[i])
 	}
 	c.Block = header
 	return variables
 }
 
 // repeatIf ends such a loop, and returns the block by which it is left.
-func (c *compiler) repeatIf(again *value, variables []*value, next ...*value) *x86.Block {
-	more, done := c.Branch(c.flags(again))
+func (c *Compiler) repeatIf(again *Value, variables []*Value, next ...*Value) *mach.Block {
+	more, done := c.Branch(c.Flags(again))
 	c.Block = more
 	for i, variable := range variables {
 		c.assign(variable, next[i])

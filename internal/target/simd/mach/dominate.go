@@ -1,4 +1,4 @@
-package x86
+package mach
 
 // domNode is a block's place in the dominator tree, which grows with the function.
 // Myers's skew-binary jump pointers find any ancestor in logarithmic time.

@@ -1,4 +1,4 @@
-package amd64_test
+package simd_test
 
 import (
 	"math/rand/v2"

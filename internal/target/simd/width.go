@@ -1,10 +1,10 @@
-package amd64
+package simd
 
 import (
 	"math"
 
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/target/simd/amd64/x86"
+	"github.com/sickle/sickle/internal/target/simd/mach"
 	"github.com/sickle/sickle/internal/target/simd/spmd"
 )
 
@@ -31,12 +31,12 @@ const (
 // register has give the processor independent work, which hides latency, until
 // registers run short. Where items may be long and few, a narrow form follows.
 func (m *compilation) vectorForms() ([]function, error) {
-	native := m.isa.vectorBytes() / 4
+	native := m.isa.VectorBytes / 4
 	narrow, err := spmd.Vectorise(m.kernel, native, m.trace)
 	if err != nil || narrow.Bytes > maxMemory {
 		return nil, err
 	}
-	w := survey(narrow)
+	w := m.survey(narrow)
 	compile := func(lanes int) (_ function, err error) {
 		program := narrow
 		if lanes != native {
@@ -98,9 +98,9 @@ type workload struct {
 	loops, divergent bool    // it has loops of the kernel's own; and one that lanes leave at different times
 }
 
-func survey(p *spmd.Program) (w workload) {
+func (m *compilation) survey(p *spmd.Program) (w workload) {
 	for _, b := range p.Order {
-		if p.Odds(b) < x86.Rare {
+		if p.Odds(b) < mach.Rare {
 			continue
 		}
 		depth := 0.0
@@ -112,7 +112,7 @@ func survey(p *spmd.Program) (w workload) {
 		}
 		for _, v := range b.Values {
 			if v.Op.IsMemory() && depth > 0 {
-				if s := p.Shape(v.Args[0]); s != spmd.Uniform && !isClose(s.Stride, int(v.Access.Cell.Size())) {
+				if s := p.Shape(v.Args[0]); s != spmd.Uniform && !m.isa.IsClose(s.Stride, int(v.Access.Cell.Size())) {
 					w.scattered += math.Pow(loopTurns, depth)
 				}
 			}

@@ -1,40 +1,43 @@
-// Package x86 is the machine level of the amd64 target: instruction forms, a
-// builder of code over virtual registers, a register allocator and an encoder.
+// Package mach is machine code for any instruction set: a builder of code over
+// virtual registers, which shares and hoists pure instructions, and a register
+// allocator. An [ISA] supplies the registers, the moves and the encoder.
 //
-// The code uses no stack. Its one argument is [Scratch], below which it spills,
-// and it may change every register but RSP and RBP.
-package x86
+// The code uses no stack. Its one argument is [Scratch], below which it spills.
+package mach
 
 // Class is a register file.
 type Class uint8
 
 const (
-	GPR Class = iota
+	None Class = iota
+	GPR
 	Vec
 	Mask
+	classes
 )
 
 // Reg is a physical or a virtual register. The zero Reg is none.
 type Reg int32
 
+// These two serve only as the base of a [Mem].
 const (
-	rax = firstPhysical + 0
-	rdx = firstPhysical + 2
-	rsp = firstPhysical + 4
-	// Scratch is RBP, which holds the address of the thread's own memory.
-	Scratch = firstPhysical + 5
-
-	pool          Reg = 1 // as a base, the function's constants
-	firstPhysical Reg = 32
-	firstVirtual      = firstPhysical + 3*32
+	Pool    Reg = 1 + iota // the function's constants
+	Scratch                // the thread's own memory
 )
 
-func physical(c Class, number int) Reg { return firstPhysical + 32*Reg(c) + Reg(number) }
+const (
+	perClass     = 32
+	firstVirtual = perClass * Reg(classes)
+)
+
+// Physical is the register that has that number in its class.
+func Physical(c Class, number int) Reg { return perClass*Reg(c) + Reg(number) }
+
+// Class and Number describe a physical register.
+func (r Reg) Class() Class { return Class(r / perClass) }
+func (r Reg) Number() byte { return byte(r % perClass) }
 
 func (r Reg) virtual() bool { return r >= firstVirtual }
-
-// number is a physical register's number in its class.
-func (r Reg) number() byte { return byte(r & 31) }
 
 // Mem is an address. Index is a vector in a gather or a scatter.
 type Mem struct {
@@ -43,7 +46,8 @@ type Mem struct {
 	Disp        int32
 }
 
-func (m Mem) present() bool { return m.Base != 0 || m.Index != 0 }
+// Present reports whether m is an address.
+func (m Mem) Present() bool { return m.Base != 0 || m.Index != 0 }
 
 // Plus is the address that many bytes on.
 func (m Mem) Plus(bytes int) Mem {
@@ -51,25 +55,8 @@ func (m Mem) Plus(bytes int) Mem {
 	return m
 }
 
-// Cond is a condition on the flags, numbered as in the encoding.
+// Cond is a condition on the flags, numbered as in the instruction set's encoding.
 type Cond uint8
-
-const (
-	Below Cond = iota + 2
-	AboveEqual
-	Equal
-	NotEqual
-	BelowEqual
-	Above
-	_ // the sign and the parity
-	_
-	_
-	_
-	Less
-	GreaterEqual
-	LessEqual
-	Greater
-)
 
 // Not is the opposite condition.
 func (c Cond) Not() Cond { return c ^ 1 }
@@ -79,10 +66,11 @@ func (c Cond) Not() Cond { return c ^ 1 }
 type Then uint8
 
 const (
-	_      Then = iota
-	Set         // Dst is 1 if Cond holds, else 0
-	Choose      // Dst is Args[2] if Cond holds, else Args[3]
-	branch      // to the block's first successor if Cond holds
+	_           Then = iota
+	Set              // Dst is 1 if Cond holds, else 0
+	Choose           // Dst is Args[2] if Cond holds, else Args[3]
+	ChooseFloat      // likewise, of scalars in vector registers
+	branch           // to the block's first successor if Cond holds
 )
 
 // Inst is an instruction. It has three addresses even where the machine has two.
@@ -90,10 +78,10 @@ type Inst struct {
 	Form *Form
 	Imm  int64
 	Dst  Reg
-	Args [4]Reg // the sources, in Intel's order; none where Mem takes the place
+	Args [4]Reg // the sources, in the form's order; none where Mem takes the place
 	Mem  Mem
 	Mask Reg
-	temp Reg   // a register that the instruction destroys
+	Temp Reg   // a register that the instruction destroys
 	Len  uint8 // the vector length in bytes
 	Zero bool  // lanes outside Mask become zero
 	Cond Cond
@@ -107,8 +95,8 @@ func (in *Inst) sources() [7]*Reg {
 
 // Block is a basic block. One with no successors returns.
 type Block struct {
-	insts  []Inst
-	succs  []*Block
+	Insts  []Inst
+	Succs  []*Block
 	weight float64 // how often it is expected to run
 	rare   bool    // it is laid out after all others
 	header bool
@@ -122,7 +110,7 @@ type Block struct {
 type Func struct {
 	blocks    []*Block
 	regs      []virtualReg
-	wide      bool // AVX-512
+	isa       ISA
 	constants []byte
 	below     int // bytes in use below Scratch
 
@@ -158,12 +146,12 @@ func (f *Func) Reserve(bytes int) Mem {
 }
 
 // load is the instruction that reads a register like v from memory.
-func (v *virtualReg) load(dst Reg, m Mem) Inst {
-	return Inst{Form: [...]*Form{Mov[1], LoadVector[0], loadMask}[v.class], Dst: dst, Mem: m, Len: v.bytes}
+func (f *Func) load(v *virtualReg, dst Reg, m Mem) Inst {
+	return Inst{Form: f.isa.Load(v.class), Dst: dst, Mem: m, Len: v.bytes}
 }
 
-func (v *virtualReg) store(m Mem, src Reg) Inst {
-	return Inst{Form: [...]*Form{Store[1], StoreVector[0], storeMask}[v.class], Args: [4]Reg{src}, Mem: m, Len: v.bytes}
+func (f *Func) store(v *virtualReg, m Mem, src Reg) Inst {
+	return Inst{Form: f.isa.Store(v.class), Args: [4]Reg{src}, Mem: m, Len: v.bytes}
 }
 
 // removeDead drops the instructions whose results nothing needs.
@@ -172,8 +160,8 @@ func (f *Func) removeDead() {
 	needed := make([]bool, len(f.regs))
 	var work []*Inst
 	for _, b := range f.blocks {
-		for i := range b.insts {
-			if in := &b.insts[i]; in.Dst == 0 || in.Form.effect {
+		for i := range b.Insts {
+			if in := &b.Insts[i]; in.Dst == 0 || in.Form.Effect {
 				work = append(work, in)
 			} else {
 				definitions[in.Dst-firstVirtual] = append(definitions[in.Dst-firstVirtual], in)
@@ -190,19 +178,19 @@ func (f *Func) removeDead() {
 			}
 		}
 	}
-	f.keep(func(in *Inst) bool { return in.Dst == 0 || in.Form.effect || needed[in.Dst-firstVirtual] })
+	f.keep(func(in *Inst) bool { return in.Dst == 0 || in.Form.Effect || needed[in.Dst-firstVirtual] })
 }
 
 // keep drops the instructions for which wanted, which may change them, is false.
 func (f *Func) keep(wanted func(*Inst) bool) {
 	for _, b := range f.blocks {
-		kept := b.insts[:0]
-		for i := range b.insts {
-			if wanted(&b.insts[i]) {
-				kept = append(kept, b.insts[i])
+		kept := b.Insts[:0]
+		for i := range b.Insts {
+			if wanted(&b.Insts[i]) {
+				kept = append(kept, b.Insts[i])
 			}
 		}
-		b.insts = kept
+		b.Insts = kept
 	}
 }
 
@@ -212,26 +200,11 @@ func (f *Func) cycles() (total float64) {
 		if b.rare {
 			continue
 		}
-		for i := range b.insts {
-			total += b.weight * b.insts[i].cycles()
+		for i := range b.Insts {
+			if in := &b.Insts[i]; in.Form != undefined {
+				total += b.weight * f.isa.Cycles(in)
+			}
 		}
 	}
 	return total
-}
-
-// cycles is a rough reciprocal throughput.
-func (in *Inst) cycles() float64 {
-	switch f := in.Form; {
-	case f == undefined:
-		return 0
-	case f.laneBytes != 0 && in.Dst == 0:
-		return 2.5 * float64(in.Len/f.laneBytes)
-	case f.laneBytes != 0:
-		return 1.5 * float64(in.Len/f.laneBytes)
-	case f.slow:
-		return max(4, float64(in.Len)/4)
-	case in.Len == 64:
-		return 0.5
-	}
-	return 0.33
 }

@@ -1,4 +1,4 @@
-package x86
+package mach
 
 import (
 	"cmp"
@@ -9,15 +9,15 @@ import (
 // sharers lists the sources with which Dst should share a register, to save a move.
 func (in *Inst) sharers() []Reg {
 	switch f := in.Form; {
-	case in.kept() != 0:
+	case in.Kept() != 0:
 		return in.Args[keptArg:]
-	case f.fused:
+	case f.Tie == TiedAny:
 		return in.Args[:3]
-	case f.tied && f.commutative:
+	case f.Tie == TiedFirst && f.Commutative:
 		return in.Args[:2]
-	case f.tied || f == copyReg:
+	case f.Tie == TiedFirst || f == CopyForm:
 		return in.Args[:1]
-	case in.Then == Choose:
+	case in.Then == Choose || in.Then == ChooseFloat:
 		return in.Args[2:]
 	}
 	return nil
@@ -32,8 +32,8 @@ func (f *Func) coalesce() {
 	}
 	var moves []move
 	for _, b := range f.blocks {
-		for i := range b.insts {
-			if in := &b.insts[i]; in.Form == copyReg {
+		for i := range b.Insts {
+			if in := &b.Insts[i]; in.Form == CopyForm {
 				moves = append(moves, move{in, b.weight})
 			} else if in.sharers() != nil {
 				moves = append(moves, move{in, b.weight / 16}) // the copies decide which source is best
@@ -75,18 +75,18 @@ func (f *Func) coalesce() {
 
 // mayTakeOver reports whether v can be one register with a source of an instruction that writes it.
 func (v *virtualReg) mayTakeOver(src *virtualReg) bool {
-	inMemory := src.home.present() || src.brief || v.brief
+	inMemory := src.home.Present() || src.brief || v.brief
 	return !inMemory && src.bytes == v.bytes
 }
 
 // rename replaces every register, and drops the copies that then do nothing.
 func (f *Func) rename(to func(Reg) Reg) {
 	f.keep(func(in *Inst) bool {
-		in.Dst, in.temp = to(in.Dst), to(in.temp)
+		in.Dst, in.Temp = to(in.Dst), to(in.Temp)
 		for _, r := range in.sources() {
 			*r = to(*r)
 		}
-		selfCopy := in.Form == copyReg && in.Dst == in.Args[0]
+		selfCopy := in.Form == CopyForm && in.Dst == in.Args[0]
 		return !selfCopy && (in.Form != undefined || in.Dst.virtual())
 	})
 }
@@ -109,30 +109,19 @@ func (f *Func) allocate() {
 	}
 }
 
-// registers lists the physical registers that a class may use.
-func (f *Func) registers(c Class) (regs []Reg) {
-	count := [...]int{GPR: 16, Vec: 16 << bit(f.wide), Mask: 8}[c]
-	for n := range count {
-		if r := physical(c, n); r != rsp && r != Scratch && r != physical(Mask, 0) {
-			regs = append(regs, r)
-		}
-	}
-	return regs
-}
-
 func (f *Func) assign() (assigned, failed []Reg) {
 	lives, positions := f.lifetimes()
 	var busy [firstVirtual]bitset
-	registers := [...][]Reg{f.registers(GPR), f.registers(Vec), f.registers(Mask)}
+	registers := [classes][]Reg{GPR: f.isa.Registers(GPR), Vec: f.isa.Registers(Vec), Mask: f.isa.Registers(Mask)}
 	for _, r := range slices.Concat(registers[:]...) {
 		busy[r] = newBitset(int(positions))
 	}
 	partners := make([][]Reg, len(f.regs))
 	at := int32(0)
 	for _, b := range f.blocks {
-		for i := range b.insts {
-			in := &b.insts[i]
-			for _, r := range in.Form.clobbers {
+		for i := range b.Insts {
+			in := &b.Insts[i]
+			for _, r := range in.Form.Clobbers {
 				busy[r].add(at)
 			}
 			for _, src := range in.sharers() {
@@ -159,7 +148,7 @@ func (f *Func) assign() (assigned, failed []Reg) {
 			assigned[v] = choices[i]
 			busy[choices[i]].take(lives[v].spans)
 		} else if f.regs[v].brief {
-			panic("x86: an instruction needs more registers than there are")
+			panic("mach: an instruction needs more registers than there are")
 		} else {
 			failed = append(failed, firstVirtual+Reg(v))
 		}
@@ -182,7 +171,7 @@ func (f *Func) byPriority(lives []lifetime) (order []int) {
 		switch {
 		case f.regs[v].brief:
 			priority[v] = math.Inf(1)
-		case f.regs[v].home.present():
+		case f.regs[v].home.Present():
 			priority[v] /= 4
 		case length <= 3: // spilling it would free nothing
 			priority[v] = math.MaxFloat64

@@ -1,4 +1,4 @@
-package x86
+package mach
 
 import (
 	"cmp"
@@ -66,8 +66,8 @@ func (f *Func) mentions() (readers, writers multimap) {
 	readers, writers = newMultimap(len(f.regs)), newMultimap(len(f.regs))
 	lastReader, lastWriter := make([]*Block, len(f.regs)), make([]*Block, len(f.regs))
 	for _, b := range f.blocks {
-		for i := range b.insts {
-			in := &b.insts[i]
+		for i := range b.Insts {
+			in := &b.Insts[i]
 			for _, r := range in.sources() {
 				if v := int32(*r - firstVirtual); v >= 0 && lastWriter[v] != b && lastReader[v] != b {
 					lastReader[v] = b
@@ -91,7 +91,7 @@ func (f *Func) liveOut() multimap {
 	preds, out := newMultimap(len(f.blocks)), newMultimap(len(f.blocks))
 	out.links = f.spareLinks[:0]
 	for _, b := range f.blocks {
-		for _, succ := range b.succs {
+		for _, succ := range b.Succs {
 			preds.add(succ.index, b.index)
 		}
 	}
@@ -129,7 +129,7 @@ func (f *Func) lifetimes() (lives []lifetime, positions int32) {
 	out := f.liveOut()
 	lives = make([]lifetime, len(f.regs))
 	for _, b := range f.blocks {
-		positions += 2 * int32(len(b.insts))
+		positions += 2 * int32(len(b.Insts))
 	}
 	// The walk is backward, so spans are collected in reverse.
 	extend := func(r Reg, s span) *lifetime {
@@ -143,27 +143,31 @@ func (f *Func) lifetimes() (lives []lifetime, positions int32) {
 	}
 	at := positions
 	for _, b := range slices.Backward(f.blocks) {
-		if len(b.insts) == 0 {
+		if len(b.Insts) == 0 {
 			continue
 		}
-		start := at - 2*int32(len(b.insts))
+		start := at - 2*int32(len(b.Insts))
 		for v := range out.of(b.index) {
 			extend(firstVirtual+Reg(v), span{start, at - 1})
 		}
-		for j := len(b.insts) - 1; j >= 0; j-- {
-			in := &b.insts[j]
+		for j := len(b.Insts) - 1; j >= 0; j-- {
+			in := &b.Insts[j]
 			at -= 2
 			if in.Dst != 0 {
 				l := extend(in.Dst, span{at + 1, at + 1})
 				l.spans[len(l.spans)-1].first = at + 1
 				l.uses += b.weight
 			}
-			if in.temp != 0 {
-				extend(in.temp, span{at, at + 1})
+			if in.Temp != 0 {
+				extend(in.Temp, span{at, at + 1})
 			}
 			for k, r := range in.sources() {
 				if r.virtual() {
-					extend(*r, span{start, at + int32(bit(in.outlasts(k)))}).uses += b.weight
+					last := at
+					if in.outlasts(k) {
+						last++
+					}
+					extend(*r, span{start, last}).uses += b.weight
 				}
 			}
 		}
@@ -177,9 +181,9 @@ func (f *Func) lifetimes() (lives []lifetime, positions int32) {
 // outlasts reports whether source number k is still read after Dst is first written.
 func (in *Inst) outlasts(k int) bool {
 	f := in.Form
-	if kept := in.kept(); kept != 0 {
+	if kept := in.Kept(); kept != 0 {
 		return *in.sources()[k] != kept
 	}
-	mayBeTied := k == 0 || f.commutative && k == 1
-	return f.laneBytes != 0 || f.tied && !mayBeTied
+	mayBeTied := k == 0 || f.Commutative && k == 1
+	return f.EarlyClobber || f.Tie == TiedFirst && !mayBeTied
 }

@@ -1,10 +1,10 @@
-package amd64
+package simd
 
 import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
-	"github.com/sickle/sickle/internal/target/simd/amd64/x86"
+	"github.com/sickle/sickle/internal/target/simd/mach"
 	"github.com/sickle/sickle/internal/target/simd/spmd"
 )
 
@@ -20,25 +20,25 @@ type flow struct {
 // A cohort is the lanes that are to run a block.
 type cohort struct {
 	block *ir.Block
-	mask  *value
+	mask  *Value
 	some  bool     // at least one
-	phis  []*value // the values of the block's phis
+	phis  []*Value // the values of the block's phis
 }
 
 // arrival is an edge of the machine code, which has not yet been ended.
 type arrival struct {
-	from    *x86.Block
+	from    *mach.Block
 	waiting []cohort
 }
 
 // shortRun is how many ops cost less to run with no lane active than to jump over.
 const shortRun = 10
 
-func (c *compiler) blocks() {
+func (c *Compiler) blocks() {
 	p := c.program
 	entry := p.Order[0]
 	c.arrivals, c.entered = make([][]arrival, entry.Func.NumBlocks()), make([]cohort, entry.Func.NumBlocks())
-	c.goOn([]cohort{{block: entry, mask: allLanes, some: true}})
+	c.goOn([]cohort{{block: entry, mask: AllLanes, some: true}})
 	for _, b := range p.Order {
 		if len(c.arrivals[b.ID]) > 0 {
 			c.Odds = p.Odds(b)
@@ -57,12 +57,12 @@ func (c *compiler) blocks() {
 }
 
 // goOn ends the machine block with an edge to the first block at which lanes wait.
-func (c *compiler) goOn(waiting []cohort) {
+func (c *Compiler) goOn(waiting []cohort) {
 	id := waiting[0].block.ID
 	c.arrivals[id] = append(c.arrivals[id], arrival{c.Block, waiting})
 }
 
-func (c *compiler) enter(b *ir.Block) {
+func (c *Compiler) enter(b *ir.Block) {
 	waiting := c.merge(c.arrivals[b.ID])
 	c.active, c.waiting = waiting[0], waiting[1:]
 	if same := c.program.SameLanes(b); same != nil {
@@ -74,7 +74,7 @@ func (c *compiler) enter(b *ir.Block) {
 	header := loop != nil && loop.Header == b
 	mayBeEmpty := !c.active.some && len(c.waiting) > 0
 	if mayBeEmpty && (header || c.worthSkipping(b)) {
-		run, skip := c.Branch(c.anyLane(c.active.mask))
+		run, skip := c.Branch(c.AnyLane(c.active.mask))
 		c.Block = skip
 		c.goOn(c.waiting)
 		c.Join(run)
@@ -90,7 +90,7 @@ func (c *compiler) enter(b *ir.Block) {
 }
 
 // lanesOf gives the lanes of an earlier block: in this turn, if it heads an open loop.
-func (c *compiler) lanesOf(earlier *ir.Block) (mask *value, some bool) {
+func (c *Compiler) lanesOf(earlier *ir.Block) (mask *Value, some bool) {
 	for _, loop := range c.loops {
 		if loop.Header == earlier {
 			return loop.carried[0].mask, true
@@ -100,16 +100,16 @@ func (c *compiler) lanesOf(earlier *ir.Block) (mask *value, some bool) {
 }
 
 // enclosingLanes gives the lanes of the innermost loop, and tells whether they must all be active.
-func (c *compiler) enclosingLanes() (lanes *value, alone bool) {
+func (c *Compiler) enclosingLanes() (lanes *Value, alone bool) {
 	if len(c.loops) == 0 || c.program.Cold(c.active.block) {
-		return allLanes, len(c.waiting) == 0
+		return AllLanes, len(c.waiting) == 0
 	}
 	loop := c.loops[len(c.loops)-1]
 	return loop.carried[0].mask, len(loop.carried) == 1 && (len(c.waiting) == 0 || !loop.Contains(c.waiting[0].block))
 }
 
 // worthSkipping reports whether b, and what it dominates, should be jumped over when no lane enters.
-func (c *compiler) worthSkipping(b *ir.Block) bool {
+func (c *Compiler) worthSkipping(b *ir.Block) bool {
 	p := c.program
 	if p.IsLatch(b) || b.Exit == ir.ExitBranch && p.Shape(b.Args[0]) == spmd.Uniform {
 		return true
@@ -137,9 +137,9 @@ func (c *compiler) worthSkipping(b *ir.Block) bool {
 }
 
 // merge joins the edges into a block, with a variable for all that they disagree on.
-func (c *compiler) merge(arrivals []arrival) []cohort {
+func (c *Compiler) merge(arrivals []arrival) []cohort {
 	var merged []cohort
-	var ends []*x86.Block
+	var ends []*mach.Block
 	for _, a := range arrivals {
 		ends = append(ends, a.from)
 		for _, g := range a.waiting {
@@ -152,7 +152,7 @@ func (c *compiler) merge(arrivals []arrival) []cohort {
 	return merged
 }
 
-func (c *compiler) agree(g cohort, arrivals []arrival) cohort {
+func (c *Compiler) agree(g cohort, arrivals []arrival) cohort {
 	agreed := cohort{block: g.block, mask: g.mask, some: true, phis: slices.Clone(g.phis)}
 	for _, a := range arrivals {
 		other := c.cohortAt(a.waiting, g.block)
@@ -181,29 +181,29 @@ func (c *compiler) agree(g cohort, arrivals []arrival) cohort {
 	return agreed
 }
 
-func (c *compiler) maskVariable() *value { return c.variable(ir.Bool, c.lanes == 1, 0) }
+func (c *Compiler) maskVariable() *Value { return c.variable(ir.Bool, c.Lanes == 1, 0) }
 
-func (c *compiler) phiVariable(phi *ir.Value) *value {
+func (c *Compiler) phiVariable(phi *ir.Value) *Value {
 	s := c.program.Shape(phi)
 	return c.variable(phi.Type, s.Kind == spmd.Linear, s.Stride)
 }
 
-func (c *compiler) find(waiting []cohort, b *ir.Block) (int, bool) {
+func (c *Compiler) find(waiting []cohort, b *ir.Block) (int, bool) {
 	return slices.BinarySearchFunc(waiting, c.program.Place(b), func(g cohort, place int) int {
 		return c.program.Place(g.block) - place
 	})
 }
 
 // cohortAt is the cohort that waits at b, or else an empty one.
-func (c *compiler) cohortAt(waiting []cohort, b *ir.Block) cohort {
+func (c *Compiler) cohortAt(waiting []cohort, b *ir.Block) cohort {
 	if i, found := c.find(waiting, b); found {
 		return waiting[i]
 	}
-	return cohort{block: b, mask: noLanes, phis: make([]*value, len(b.Phis()))}
+	return cohort{block: b, mask: noLanes, phis: make([]*Value, len(b.Phis()))}
 }
 
 // replacing returns a list in which g has the place of any cohort at its block.
-func (c *compiler) replacing(waiting []cohort, g cohort) []cohort {
+func (c *Compiler) replacing(waiting []cohort, g cohort) []cohort {
 	i, found := c.find(waiting, g.block)
 	rest := waiting[i:]
 	if found {
@@ -213,19 +213,19 @@ func (c *compiler) replacing(waiting []cohort, g cohort) []cohort {
 }
 
 // send adds the lanes that take the edge from the current block to those that wait at to.
-func (c *compiler) send(waiting []cohort, to *ir.Block, mask *value, some bool) []cohort {
+func (c *Compiler) send(waiting []cohort, to *ir.Block, mask *Value, some bool) []cohort {
 	old := c.cohortAt(waiting, to)
-	g := cohort{block: to, mask: c.op(ir.OpOr, mask, old.mask), some: some || old.some}
+	g := cohort{block: to, mask: c.Op(ir.OpOr, mask, old.mask), some: some || old.some}
 	for i, v := range c.phiOperands(to) {
 		if old.phis[i] != nil && old.phis[i] != v {
-			v = c.op(ir.OpSelect, mask, v, old.phis[i])
+			v = c.Op(ir.OpSelect, mask, v, old.phis[i])
 		}
 		g.phis = append(g.phis, v)
 	}
 	return c.replacing(waiting, g)
 }
 
-func (c *compiler) phiOperands(to *ir.Block) (values []*value) {
+func (c *Compiler) phiOperands(to *ir.Block) (values []*Value) {
 	pred := to.PredIndex(c.active.block)
 	for _, phi := range to.Phis() {
 		values = append(values, c.of(phi.Args[pred]))
@@ -233,7 +233,7 @@ func (c *compiler) phiOperands(to *ir.Block) (values []*value) {
 	return values
 }
 
-func (c *compiler) leave(b *ir.Block) {
+func (c *Compiler) leave(b *ir.Block) {
 	p := c.program
 	switch {
 	case len(b.Succs) == 0:
@@ -243,12 +243,12 @@ func (c *compiler) leave(b *ir.Block) {
 	case len(b.Succs) == 1:
 		c.jump(b.Succs[0], c.active.mask, c.active.some)
 	case p.Shape(b.Args[0]) == spmd.Uniform:
-		if cond := c.of(b.Args[0]); cond.isConstant() {
-			c.jump(b.Succs[1-cond.bits], c.active.mask, true)
+		if cond := c.of(b.Args[0]); cond.IsConstant() {
+			c.jump(b.Succs[1-cond.Bits], c.active.mask, true)
 			return
 		}
-		yes, no := c.Branch(c.flags(c.of(b.Args[0])))
-		for i, from := range []*x86.Block{yes, no} {
+		yes, no := c.Branch(c.Flags(c.of(b.Args[0])))
+		for i, from := range []*mach.Block{yes, no} {
 			c.Block = from
 			c.jump(b.Succs[i], c.active.mask, true)
 		}
@@ -258,7 +258,7 @@ func (c *compiler) leave(b *ir.Block) {
 }
 
 // jump sends lanes to a block. If it is cold they are not empty.
-func (c *compiler) jump(to *ir.Block, mask *value, some bool) {
+func (c *Compiler) jump(to *ir.Block, mask *Value, some bool) {
 	if !c.program.Cold(to) || c.program.Cold(c.active.block) {
 		c.goOn(c.send(c.waiting, to, mask, some))
 		return
@@ -267,24 +267,24 @@ func (c *compiler) jump(to *ir.Block, mask *value, some bool) {
 	c.Odds = spmd.ColdOdds
 	lane, phis := c.firstLane(mask), c.phiOperands(to)
 	for i, v := range phis {
-		phis[i] = c.reader(v, 0)(lane)
+		phis[i] = c.Reader(v, 0)(lane)
 	}
-	c.goOn([]cohort{{block: to, mask: allLanes, some: true, phis: phis}})
+	c.goOn([]cohort{{block: to, mask: AllLanes, some: true, phis: phis}})
 	c.Odds = odds
 }
 
 // diverge ends a block with a branch that lanes may take differently.
-func (c *compiler) diverge(cond *value, yes, no *ir.Block) {
+func (c *Compiler) diverge(cond *Value, yes, no *ir.Block) {
 	if c.program.Cold(yes) {
-		cond, yes, no = c.not(cond), no, yes
+		cond, yes, no = c.Not(cond), no, yes
 	}
 	mask := c.active.mask
-	failing := c.op(ir.OpAnd, mask, c.not(cond))
+	failing := c.Op(ir.OpAnd, mask, c.Not(cond))
 	if !c.program.Cold(no) {
-		c.goOn(c.send(c.send(c.waiting, yes, c.op(ir.OpAnd, mask, cond), false), no, failing, false))
+		c.goOn(c.send(c.send(c.waiting, yes, c.Op(ir.OpAnd, mask, cond), false), no, failing, false))
 		return
 	}
-	fail, pass := c.Branch(c.anyLane(failing))
+	fail, pass := c.Branch(c.AnyLane(failing))
 	c.Block = fail
 	c.jump(no, failing, true)
 	c.Block = pass

@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import "github.com/sickle/sickle/internal/ir"
 
@@ -12,7 +12,7 @@ type openLoop struct {
 const loopTurns = 8
 
 // enterLoop gives variables to all that may change from one turn to the next.
-func (c *compiler) enterLoop(loop *ir.Loop) {
+func (c *Compiler) enterLoop(loop *ir.Loop) {
 	turns := c.program.Turns[loop.Header]
 	if turns == 0 {
 		turns = loopTurns
@@ -46,10 +46,10 @@ func (c *compiler) enterLoop(loop *ir.Loop) {
 }
 
 // repeat starts the next turn. All variables change at once, by way of copies.
-func (c *compiler) repeat() {
+func (c *Compiler) repeat() {
 	loop := c.loops[len(c.loops)-1]
-	var variables, copies []*value
-	stage := func(variable, v *value) {
+	var variables, copies []*Value
+	stage := func(variable, v *Value) {
 		variables, copies = append(variables, variable), append(copies, c.like(variable))
 		c.assign(copies[len(copies)-1], v)
 	}

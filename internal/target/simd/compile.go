@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import (
 	"errors"
@@ -16,7 +16,7 @@ import (
 type compilation struct {
 	Module
 	kernel *ir.Func
-	isa    ISA
+	isa    *ISA
 	trace  *pipeline.Trace
 }
 
@@ -102,7 +102,7 @@ func (m *compilation) scalarForm(waits bool) (function, error) {
 
 func (m *compilation) options(lanes, maskLane int) options {
 	flush := m.kernel.Kernel.FastMath && !usesFloat64(m.kernel)
-	return options{isa: m.isa, lanes: lanes, maskLane: maskLane, flush: flush}
+	return options{isa: m.isa, Lanes: lanes, maskLane: maskLane, Flush: flush}
 }
 
 // usesFloat64 reports whether flushing subnormals, which the processor does for all floats or none, could be wrong.

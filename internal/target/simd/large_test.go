@@ -1,6 +1,6 @@
 //go:build unix
 
-package amd64_test
+package simd_test
 
 import (
 	"fmt"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin/emu"
+	"github.com/sickle/sickle/internal/target/simd"
 	"github.com/sickle/sickle/internal/target/simd/amd64"
 )
 
@@ -71,7 +72,7 @@ func TestMemoryGrowsWithTheKernel(t *testing.T) {
 		kernel := chainOfLoops(t, loops)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		amd64.EmitForm(kernel, amd64.AVX512, 1, 4)
+		simd.EmitForm(kernel, amd64.AVX512, 1, 4)
 		runtime.ReadMemStats(&after)
 		return float64(after.TotalAlloc - before.TotalAlloc)
 	}

@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import (
 	"slices"
@@ -18,14 +18,19 @@ type bundle struct {
 	low, high int64 // the offsets from base of its first byte and its end
 	members   []*ir.Value
 
-	bits   *value   // of a word or a pair: what was loaded, or what there is to store so far
-	fields []*value // of a record, likewise
+	bits   *Value   // of a word or a pair: what was loaded, or what there is to store so far
+	fields []*Value // of a record, likewise
 }
+
+// A record is 16 bytes that one lane reads or writes: fields of a struct, or a
+// few steps along a row. One move for each lane and a transposition take the
+// place of a gather or a scatter for each field.
+const RecordBytes = 16
 
 // bundleReach bounds the memory ops from a bundle's first member to its last.
 const bundleReach = 32
 
-func (c *compiler) findBundles(block *ir.Block) {
+func (c *Compiler) findBundles(block *ir.Block) {
 	c.bundles = map[*ir.Value]*bundle{}
 	accesses := slices.DeleteFunc(slices.Clone(block.Values), func(v *ir.Value) bool { return !v.Op.IsMemory() })
 	for i, v := range accesses {
@@ -41,7 +46,7 @@ func (c *compiler) findBundles(block *ir.Block) {
 }
 
 // bundleAt returns the bundle that starts with v, or nil if none would pay.
-func (c *compiler) bundleAt(v *ir.Value, later []*ir.Value) *bundle {
+func (c *Compiler) bundleAt(v *ir.Value, later []*ir.Value) *bundle {
 	shape, size := c.program.Shape(v.Args[0]), v.Access.Cell.Size()
 	switch {
 	case shape == spmd.Uniform:
@@ -51,8 +56,8 @@ func (c *compiler) bundleAt(v *ir.Value, later []*ir.Value) *bundle {
 		if loadPays || b.covers(4) {
 			return b
 		}
-	case size >= 4 && !isClose(shape.Stride, int(size)):
-		for bytes := int64(recordBytes); bytes > size; bytes /= 2 {
+	case size >= 4 && !c.isa.IsClose(shape.Stride, int(size)):
+		for bytes := int64(RecordBytes); bytes > size; bytes /= 2 {
 			if b := c.collect(v, later, bytes); b.covers(bytes) {
 				return b
 			}
@@ -63,7 +68,7 @@ func (c *compiler) bundleAt(v *ir.Value, later []*ir.Value) *bundle {
 
 // collect adds to first the later accesses that fit within that many bytes,
 // and that nothing in between keeps apart from it.
-func (c *compiler) collect(first *ir.Value, later []*ir.Value, bytes int64) *bundle {
+func (c *Compiler) collect(first *ir.Value, later []*ir.Value, bytes int64) *bundle {
 	base, start, end := bytesOf(first)
 	b, size := &bundle{base: base, low: start, high: end, members: []*ir.Value{first}}, end-start
 	for i, v := range later {
@@ -120,52 +125,88 @@ func (b *bundle) offsetOf(v *ir.Value) int64 {
 	return low - b.low
 }
 
-func (c *compiler) loadFromBundle(b *bundle, v *ir.Value, cell ir.Cell) *value {
+func (c *Compiler) loadFromBundle(b *bundle, v *ir.Value, cell ir.Cell) *Value {
 	bytes, offset := b.high-b.low, b.offsetOf(v)
 	if v == b.members[0] {
-		switch p := c.offset(c.of(b.base), b.low); bytes {
-		case recordBytes:
-			b.fields = c.loadRecords(p, int(cell.Size()))
+		switch p := c.Offset(c.of(b.base), b.low); bytes {
+		case RecordBytes:
+			b.fields = c.machine.LoadRecords(p, int(cell.Size()))
 		case 8:
-			b.bits = c.load(ir.CellI64, p)
+			b.bits = c.machine.Load(ir.CellI64, p)
 		default:
-			b.bits = c.through(b.base, p, 4, ir.I32, func(p *value) *value { return c.loadBytes(p, bytes) })
+			b.bits = c.through(b.base, p, 4, ir.I32, func(p *Value) *Value { return c.loadBytes(p, bytes) })
 		}
 	}
 	switch bytes {
-	case recordBytes:
-		return c.as(cell.Type(), b.fields[offset/cell.Size()])
+	case RecordBytes:
+		return c.As(cell.Type(), b.fields[offset/cell.Size()])
 	case 8:
-		return c.bitcast(cell.Type(), c.toI32(c.with(ir.OpShrU, b.bits, 8*offset)))
+		return c.Bitcast(cell.Type(), c.ToI32(c.With(ir.OpShrU, b.bits, 8*offset)))
 	}
-	return c.extendCell(cell, c.with(ir.OpShrU, b.bits, 8*offset))
+	return c.ExtendCell(cell, c.With(ir.OpShrU, b.bits, 8*offset))
 }
 
-func (c *compiler) storeInBundle(b *bundle, v *ir.Value, x *value) {
+func (c *Compiler) storeInBundle(b *bundle, v *ir.Value, x *Value) {
 	bytes, offset, size := b.high-b.low, b.offsetOf(v), v.Access.Cell.Size()
-	if bytes == recordBytes {
+	if bytes == RecordBytes {
 		if b.fields == nil {
-			b.fields = make([]*value, len(b.members))
+			b.fields = make([]*Value, len(b.members))
 		}
 		b.fields[offset/size] = x
 	} else {
 		if bytes == 8 {
-			x = c.typed(ir.OpZExt, ir.I64, c.bitcast(ir.I32, x))
+			x = c.Typed(ir.OpZExt, ir.I64, c.Bitcast(ir.I32, x))
 		} else {
-			x = c.with(ir.OpAnd, x, 1<<(8*size)-1)
+			x = c.With(ir.OpAnd, x, 1<<(8*size)-1)
 		}
-		x = c.with(ir.OpShl, x, 8*offset)
+		x = c.With(ir.OpShl, x, 8*offset)
 		if b.bits != nil {
-			x = c.op(ir.OpOr, x, b.bits)
+			x = c.Op(ir.OpOr, x, b.bits)
 		}
 		b.bits = x
 	}
 	if v != b.members[len(b.members)-1] {
 		return
 	}
-	if p := c.offset(c.of(b.base), b.low); bytes == recordBytes {
-		c.storeRecords(p, b.fields)
+	if p := c.Offset(c.of(b.base), b.low); bytes == RecordBytes {
+		c.machine.StoreRecords(p, b.fields)
 	} else {
-		c.storeThrough(b.base, b.bits.typ.Cell(), p, b.bits)
+		c.storeThrough(b.base, b.bits.Type.Cell(), p, b.bits)
 	}
+}
+
+// loadBytes gives an I32 that starts with the n bytes at p. What it reads beside
+// them lies in the same aligned words, and so in the same pages.
+func (c *Compiler) loadBytes(p *Value, n int64) *Value {
+	if n == 4 {
+		return c.machine.Load(ir.CellI32, p)
+	}
+	// lead is how far before an address to read: from its aligned word, if that holds all n bytes.
+	lead := func(address *Value) *Value {
+		within := c.With(ir.OpAnd, address, 3)
+		return c.Op(ir.OpSelect, c.With(ir.OpLeU, within, 4-n), within, Constant(within.Type, 0))
+	}
+	var bits, skipped *Value
+	if p.Parts == nil {
+		m := p.Address
+		if m.Base == 0 {
+			m.Base = c.Scalar(p)
+		} else if m.Scale%4 == 0 { // the rest seldom changes
+			m.Index, m.Scale = 0, 0
+		}
+		skipped = lead(c.As(ir.I64, Pointer(m)))
+		bits = c.machine.Load(ir.CellI32, c.Index(p.First(), skipped, -1).Stepping(p.Stride))
+	} else if s := c.SpreadOf(p); s.Scale%4 == 0 {
+		skipped = lead(c.As(ir.I64, s.Base))
+		s.Base = c.Index(s.Base, skipped, -1)
+		bits = &Value{Type: ir.I32, Parts: c.machine.Gather(s, 4)}
+	} else {
+		if s.Scale != 1 {
+			s = Spread{Constant(ir.Ptr, 0), c.As(ir.I64, p), 1}
+		}
+		skipped = lead(c.Op(ir.OpAdd, s.Index, c.As(s.Index.Type, s.Base)))
+		s.Index = c.Op(ir.OpSub, s.Index, skipped)
+		bits = &Value{Type: ir.I32, Parts: c.machine.Gather(s, 4)}
+	}
+	return c.Op(ir.OpShrU, bits, c.With(ir.OpShl, c.ToI32(skipped), 3))
 }

@@ -1,4 +1,4 @@
-package x86
+package mach
 
 import (
 	"cmp"
@@ -49,7 +49,7 @@ func (f *Func) blockRanges() []blockRange {
 	f.number()
 	loopEnds := make([]int32, len(f.blocks)) // by header
 	for _, b := range f.blocks {
-		for _, succ := range b.succs {
+		for _, succ := range b.Succs {
 			if succ.index <= b.index {
 				loopEnds[succ.index] = b.index
 			}
@@ -72,9 +72,9 @@ func (f *Func) blockRanges() []blockRange {
 				r.last = max(r.last, loopEnds[headers[entered]])
 			}
 		}
-		for i := range b.insts {
-			mention(b.insts[i].Dst)
-			for _, r := range b.insts[i].sources() {
+		for i := range b.Insts {
+			mention(b.Insts[i].Dst)
+			for _, r := range b.Insts[i].sources() {
 				mention(*r)
 			}
 		}

@@ -1,11 +1,11 @@
-package amd64
+package simd
 
 import (
 	"fmt"
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/pipeline"
-	"github.com/sickle/sickle/internal/target/simd/amd64/x86"
+	"github.com/sickle/sickle/internal/target/simd/mach"
 	"github.com/sickle/sickle/internal/target/simd/spmd"
 )
 
@@ -15,9 +15,9 @@ func (m *compilation) remarkOnLanes(f function) {
 		return
 	}
 	m.trace.Remark(m.kernel.Pos, pipeline.Vectorised, "%d items at a time", f.lanes)
-	c := &compiler{program: f.program}
+	c := &Compiler{program: f.program, options: options{isa: m.isa}}
 	for _, b := range f.program.Order {
-		if f.program.Odds(b) < x86.Rare {
+		if f.program.Odds(b) < mach.Rare {
 			continue
 		}
 		c.findBundles(b)
@@ -30,7 +30,7 @@ func (m *compilation) remarkOnLanes(f function) {
 	}
 }
 
-func (c *compiler) describeAccess(v *ir.Value) (pipeline.Kind, string) {
+func (c *Compiler) describeAccess(v *ir.Value) (pipeline.Kind, string) {
 	shape, size := c.program.Shape(v.Args[0]), v.Access.Cell.Size()
 	if b := c.bundles[v]; b != nil {
 		if bytes := b.high - b.low; bytes > 4 {
@@ -43,7 +43,7 @@ func (c *compiler) describeAccess(v *ir.Value) (pipeline.Kind, string) {
 		return pipeline.NotVectorised, "an atomic op takes the lanes in turn"
 	case shape == spmd.Uniform:
 		return pipeline.Vectorised, "one access serves all lanes"
-	case !isClose(shape.Stride, int(size)):
+	case !c.isa.IsClose(shape.Stride, int(size)):
 		return pipeline.NotVectorised, "it is a gather or a scatter, " + distance(shape)
 	case shape.Kind == spmd.Likely:
 		return pipeline.Vectorised, "where a test finds the lanes side by side"

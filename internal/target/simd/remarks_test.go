@@ -1,6 +1,6 @@
 //go:build unix
 
-package amd64_test
+package simd_test
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle/internal/ir/pipeline"
+	"github.com/sickle/sickle/internal/target/simd"
 	"github.com/sickle/sickle/internal/target/simd/amd64"
 )
 
@@ -43,7 +44,7 @@ func TestRemarks(t *testing.T) {
 			return
 		}`, strings.ReplaceAll(test.body+";"+work, ";", "\n"))
 		var trace pipeline.Trace
-		_, err := amd64.Target(amd64.AVX512).Generate(kernel, &trace)
+		_, err := simd.Target(amd64.AVX512).Generate(kernel, &trace)
 		must(t, err)
 		if !slices.ContainsFunc(trace.Remarks, func(r pipeline.Remark) bool {
 			return r.Pos.Line == test.line && strings.HasPrefix(string(r.Kind)+": "+r.Detail, test.want)

@@ -1,6 +1,6 @@
 //go:build unix
 
-package amd64_test
+package simd_test
 
 import (
 	"bytes"
@@ -20,7 +20,7 @@ import (
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/cpu"
 	"github.com/sickle/sickle/internal/plugin/emu"
-	"github.com/sickle/sickle/internal/target/simd/amd64"
+	"github.com/sickle/sickle/internal/target/simd"
 )
 
 var (
@@ -37,25 +37,25 @@ func must(t *testing.T, err error) {
 
 // form is one way to compile a kernel.
 type form struct {
-	isa                 amd64.ISA
+	isa                 *simd.ISA
 	device              plugin.Device
 	registers, maskLane int
 }
 
 func (f form) String() string {
-	return fmt.Sprintf("%s with %d registers a value and masks for %d bytes", f.isa, f.registers, f.maskLane)
+	return fmt.Sprintf("%s with %d registers a value and masks for %d bytes", f.isa.Name, f.registers, f.maskLane)
 }
 
 // forms lists all that this processor can run.
 func forms(t *testing.T) (all []form) {
-	for _, isa := range []amd64.ISA{amd64.AVX2, amd64.AVX512} {
+	for _, isa := range cpu.ISAs {
 		if d, err := cpu.New(isa); err == nil {
 			all = append(all, form{isa, d, 0, 0}, form{isa, d, 1, 4}, form{isa, d, 1, 8}, form{isa, d, 2, 8},
 				form{isa, d, 4, 4})
 		}
 	}
 	if all == nil {
-		t.Skip("the processor has no AVX2")
+		t.Skip("the processor has no vectors that cpu uses")
 	}
 	return all
 }
@@ -63,7 +63,7 @@ func forms(t *testing.T) (all []form) {
 // load returns a function that launches the kernel.
 func (f form) load(t *testing.T, kernel *ir.Func) func(*plugin.Launch) error {
 	sig := plugin.Signature{GroupSize: kernel.Kernel.GroupSize}
-	k, err := f.device.Load(amd64.EmitForm(kernel, f.isa, f.registers, f.maskLane), sig)
+	k, err := f.device.Load(simd.EmitForm(kernel, f.isa, f.registers, f.maskLane), sig)
 	must(t, err)
 	stream, err := f.device.NewStream()
 	must(t, err)

@@ -1,4 +1,4 @@
-package x86
+package mach
 
 // spiller rewrites instructions so that some registers live in memory.
 type spiller struct {
@@ -11,22 +11,22 @@ func (f *Func) spill(regs []Reg) {
 	s := &spiller{Func: f, slots: make([]Mem, len(f.regs))}
 	for _, r := range regs {
 		slot := f.reg(r).home
-		if !slot.present() {
+		if !slot.Present() {
 			slot = f.Reserve(max(8, int(f.reg(r).bytes)))
 		}
 		s.slots[r-firstVirtual] = slot
 	}
 	for _, b := range f.blocks {
-		s.out = make([]Inst, 0, len(b.insts))
-		for _, in := range b.insts {
+		s.out = make([]Inst, 0, len(b.Insts))
+		for _, in := range b.Insts {
 			s.rewrite(in)
 		}
-		b.insts = s.out
+		b.Insts = s.out
 	}
 }
 
 func (s *spiller) spilled(r Reg) bool {
-	return r.virtual() && int(r-firstVirtual) < len(s.slots) && s.slot(r).present()
+	return r.virtual() && int(r-firstVirtual) < len(s.slots) && s.slot(r).Present()
 }
 
 func (s *spiller) slot(r Reg) Mem { return s.slots[r-firstVirtual] }
@@ -38,14 +38,14 @@ func (s *spiller) stand(r Reg) Reg {
 
 func (s *spiller) rewrite(in Inst) {
 	dst := in.Dst
-	if s.spilled(dst) && (s.reg(dst).home.present() || in.Form == undefined) {
+	if s.spilled(dst) && (s.reg(dst).home.Present() || in.Form == undefined) {
 		return
 	}
-	if src := in.Args[0]; in.Form == copyReg && s.spilled(dst) != s.spilled(src) {
+	if src := in.Args[0]; in.Form == CopyForm && s.spilled(dst) != s.spilled(src) {
 		if s.spilled(dst) {
-			s.out = append(s.out, s.reg(dst).store(s.slot(dst), src))
+			s.out = append(s.out, s.store(s.reg(dst), s.slot(dst), src))
 		} else {
-			s.out = append(s.out, s.reg(dst).load(dst, s.slot(src)))
+			s.out = append(s.out, s.load(s.reg(dst), dst, s.slot(src)))
 		}
 		return
 	}
@@ -54,7 +54,7 @@ func (s *spiller) rewrite(in Inst) {
 	for i, place := range sources {
 		if r := *place; s.spilled(r) {
 			stand := s.stand(r)
-			s.out = append(s.out, s.reg(r).load(stand, s.slot(r)))
+			s.out = append(s.out, s.load(s.reg(r), stand, s.slot(r)))
 			for _, other := range sources[i:] {
 				if *other == r {
 					*other = stand
@@ -62,12 +62,12 @@ func (s *spiller) rewrite(in Inst) {
 			}
 		}
 	}
-	if s.spilled(in.temp) {
-		in.temp = s.stand(in.temp)
+	if s.spilled(in.Temp) {
+		in.Temp = s.stand(in.Temp)
 	}
 	if s.spilled(dst) {
 		in.Dst = s.stand(dst)
-		s.out = append(s.out, in, s.reg(dst).store(s.slot(dst), in.Dst))
+		s.out = append(s.out, in, s.store(s.reg(dst), s.slot(dst), in.Dst))
 	} else {
 		s.out = append(s.out, in)
 	}
@@ -75,19 +75,18 @@ func (s *spiller) rewrite(in Inst) {
 
 // fold makes the instruction read one spilled source straight from memory, if it can.
 func (s *spiller) fold(in *Inst) {
-	if in.Mem.present() {
+	if in.Mem.Present() || in.Form.MemArgs == 0 {
 		return
 	}
-	arg := in.Form.memArg
-	if in.Form.commutative && !s.spilled(in.Args[1]) && s.spilled(in.Args[0]) {
+	if in.Form.Commutative && !s.spilled(in.Args[1]) && s.spilled(in.Args[0]) {
 		in.Args[0], in.Args[1] = in.Args[1], in.Args[0]
 	}
-	for i := 0; in.Form.fused && i < 3; i++ {
-		if s.spilled(in.Args[i]) && in.Args[i] != in.kept() {
-			arg = i
+	for arg := len(in.Args) - 1; arg >= 0; arg-- {
+		overwritten := in.Form.Tie == TiedAny && in.Args[arg] == in.Kept()
+		if in.Form.MemArgs>>arg&1 == 0 || overwritten || !s.spilled(in.Args[arg]) {
+			continue
 		}
-	}
-	if arg >= 0 && s.spilled(in.Args[arg]) {
 		in.Mem, in.Args[arg] = s.slot(in.Args[arg]), 0
+		return
 	}
 }

@@ -1,9 +1,6 @@
-package x86
+package mach
 
-import (
-	"encoding/binary"
-	"math"
-)
+import "encoding/binary"
 
 // Builder writes a function in an order in which each block follows all its
 // predecessors but those that close a loop. It computes a pure instruction
@@ -40,9 +37,9 @@ type Loop struct {
 	closed    bool
 }
 
-// NewBuilder starts a function, for AVX-512 if wide and else for AVX2.
-func NewBuilder(wide bool) *Builder {
-	b := &Builder{Func: &Func{wide: wide}, Odds: 1, loop: &Loop{weight: 1},
+// NewBuilder starts a function.
+func NewBuilder(isa ISA) *Builder {
+	b := &Builder{Func: &Func{isa: isa}, Odds: 1, loop: &Loop{weight: 1},
 		computed: map[Inst][]computed{}, pooled: map[string]Mem{}}
 	b.Block = b.newBlock(nil)
 	b.place(b.Block)
@@ -66,7 +63,7 @@ func (b *Builder) Branch(comparison Inst) (yes, no *Block) {
 	b.Emit(comparison)
 	b.place(b.Block)
 	yes, no = b.newBlock(b.Block), b.newBlock(b.Block)
-	b.Block.succs = []*Block{yes, no}
+	b.Block.Succs = []*Block{yes, no}
 	return yes, no
 }
 
@@ -82,7 +79,7 @@ func (b *Builder) Join(ends ...*Block) {
 			end.weight, end.rare = min(end.weight, b.Block.weight), end.rare || b.Block.rare
 		}
 		b.place(end)
-		end.succs = []*Block{b.Block}
+		end.Succs = []*Block{b.Block}
 	}
 	b.place(b.Block)
 }
@@ -98,7 +95,7 @@ func (b *Builder) OpenLoop(turns float64) *Loop {
 // Repeat ends the block with a jump to the start of the innermost open loop.
 func (b *Builder) Repeat() {
 	b.place(b.Block)
-	b.Block.succs = []*Block{b.loop.header}
+	b.Block.Succs = []*Block{b.loop.header}
 }
 
 // CloseLoop ends the innermost open loop.
@@ -117,31 +114,35 @@ func (b *Builder) Variable(class Class, vectorBytes uint8) Reg {
 
 // Copy assigns a variable. With no source, its value is unspecified.
 func (b *Builder) Copy(dst, src Reg) {
-	in := Inst{Form: copyReg, Dst: dst, Args: [4]Reg{src}, Len: b.reg(dst).bytes}
+	in := Inst{Form: CopyForm, Dst: dst, Args: [4]Reg{src}, Len: b.reg(dst).bytes}
 	if src == 0 {
 		in.Form = undefined
 	}
-	b.Block.insts = append(b.Block.insts, in)
+	b.Block.Insts = append(b.Block.Insts, in)
 }
 
 // Emit appends an instruction, and returns its result if it has one.
 func (b *Builder) Emit(in Inst) Reg { return b.emit(in, b.Block, b.loop) }
 
 func (b *Builder) emit(in Inst, block *Block, loop *Loop) Reg {
-	if result := in.Form.result; result.kind != 0 || in.Then == Set || in.Then == Choose {
-		v := virtualReg{class: result.class(), loop: loop}
+	result := in.Form.Result
+	switch in.Then {
+	case Set, Choose:
+		result = GPR
+	case ChooseFloat:
+		result = Vec
+	}
+	if result != None {
+		v := virtualReg{class: result, loop: loop}
 		if v.class == Vec {
 			v.bytes = max(16, in.Len)
 		}
 		in.Dst = b.newReg(v)
 	}
-	if in.Form.laneBytes != 0 {
-		in.temp = b.Variable(Vec, in.Len)
-		if b.wide {
-			b.reg(in.temp).class = Mask
-		}
+	if in.Form.Temp != None {
+		in.Temp = b.Variable(in.Form.Temp, in.Len)
 	}
-	block.insts = append(block.insts, in)
+	block.Insts = append(block.Insts, in)
 	return in.Dst
 }
 
@@ -184,10 +185,18 @@ func (b *Builder) Invariant(r Reg) bool { return b.depthOf(r) < b.loop.depth }
 // Fixed returns a register that holds memory which never changes. It is read
 // from there again whenever registers are short.
 func (b *Builder) Fixed(class Class, vectorBytes uint8, m Mem) Reg {
-	v := virtualReg{class: class, bytes: vectorBytes}
-	r := b.Pure(v.load(0, m))
+	r := b.Pure(Inst{Form: b.isa.Load(class), Mem: m, Len: vectorBytes})
 	b.reg(r).home = m
 	return r
+}
+
+// LoadVector and StoreVector move a vector register of that many bytes.
+func (b *Builder) LoadVector(m Mem, bytes uint8) Reg {
+	return b.Emit(Inst{Form: b.isa.Load(Vec), Mem: m, Len: bytes})
+}
+
+func (b *Builder) StoreVector(m Mem, bytes uint8, src Reg) {
+	b.Emit(Inst{Form: b.isa.Store(Vec), Args: [4]Reg{src}, Mem: m, Len: bytes})
 }
 
 // Data returns the address of constant bytes. Their length is a power of two, and aligns them.
@@ -195,7 +204,7 @@ func (b *Builder) Data(data []byte) Mem {
 	m, ok := b.pooled[string(data)]
 	if !ok {
 		b.constants = append(b.constants, make([]byte, -len(b.constants)&(len(data)-1))...)
-		m = Mem{Base: pool, Disp: int32(len(b.constants))}
+		m = Mem{Base: Pool, Disp: int32(len(b.constants))}
 		b.constants = append(b.constants, data...)
 		b.pooled[string(data)] = m
 	}
@@ -204,7 +213,7 @@ func (b *Builder) Data(data []byte) Mem {
 
 // Integer returns a register that holds x.
 func (b *Builder) Integer(x int64) Reg {
-	r := b.Pure(Inst{Form: movImm[bit(uint64(x) > math.MaxUint32)], Imm: x})
+	r := b.Pure(Inst{Form: b.isa.Constant(x), Imm: x})
 	b.reg(r).home = b.Data(binary.LittleEndian.AppendUint64(nil, uint64(x)))
 	return r
 }

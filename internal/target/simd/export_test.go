@@ -1,4 +1,4 @@
-package amd64
+package simd
 
 import (
 	"github.com/sickle/sickle/internal/ir"
@@ -6,13 +6,13 @@ import (
 )
 
 // EmitForm compiles one form of a kernel, whatever it costs. With 0 registers it is scalar.
-func EmitForm(kernel *ir.Func, isa ISA, registers, maskLane int) []byte {
+func EmitForm(kernel *ir.Func, isa *ISA, registers, maskLane int) []byte {
 	m := &Module{Header: Header{Divisible: spmd.Divisible(kernel), Loops: true}}
-	lanes := max(1, registers*isa.vectorBytes()/4)
+	lanes := max(1, registers*isa.VectorBytes/4)
 	program, err := spmd.Vectorise(kernel, lanes, nil)
 	if err != nil {
 		panic(err)
 	}
-	m.add(lower(program, options{isa: isa, lanes: lanes, maskLane: maskLane}), kernel)
+	m.add(lower(program, options{isa: isa, Lanes: lanes, maskLane: maskLane}), kernel)
 	return m.encode()
 }

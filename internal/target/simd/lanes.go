@@ -1,0 +1,92 @@
+package simd
+
+import (
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/target/simd/mach"
+)
+
+// staging is the address of memory for one value of every lane. Each number names another.
+func (c *Compiler) staging(number int) *Value {
+	for len(c.staged) <= number {
+		c.staged = append(c.staged, c.Reserve(8*c.Lanes))
+	}
+	return Pointer(c.staged[number])
+}
+
+// OrSpare is p in the active lanes. The others point to spare memory, with room for a record.
+func (c *Compiler) OrSpare(p *Value) *Value { return c.Op(ir.OpSelect, c.active.mask, p, c.staging(1)) }
+
+// Reader prepares, in that staging memory, to take single lanes from v. A lane's number is a uniform I64.
+func (c *Compiler) Reader(v *Value, staging int) func(lane *Value) *Value {
+	switch {
+	case v.Uniform():
+		return func(*Value) *Value { return v }
+	case v.Parts == nil && v.Type == ir.Ptr:
+		return func(lane *Value) *Value { return c.Index(v.First(), lane, v.Stride) }
+	case v.Parts == nil:
+		return func(lane *Value) *Value {
+			return c.Op(ir.OpAdd, v.First(), c.With(ir.OpMul, c.As(v.Type, lane), v.Stride))
+		}
+	case v.Type == ir.Bool:
+		bits := c.LaneBits(v)
+		return func(lane *Value) *Value {
+			return c.As(ir.Bool, c.With(ir.OpAnd, c.Op(ir.OpShrU, bits, c.As(ir.I32, lane)), 1))
+		}
+	case v.Spread != nil:
+		index := c.Reader(v.Spread.Index, staging)
+		return func(lane *Value) *Value { return c.Index(v.Spread.Base, index(lane), v.Spread.Scale) }
+	}
+	p := c.staging(staging)
+	for i, part := range v.Parts {
+		c.StoreVector(p.Address.Plus(i*int(c.Width)), c.Width, part)
+	}
+	return func(lane *Value) *Value { return c.machine.Load(v.Type.Cell(), c.Index(p, lane, v.Type.Size())) }
+}
+
+// EachLane runs scalar code for one active lane after another, and collects its results of type t.
+func (c *Compiler) EachLane(t ir.Type, args []*Value, body func(args []*Value) *Value) *Value {
+	var readers []func(*Value) *Value
+	for i, arg := range args {
+		readers = append(readers, c.Reader(arg, i))
+	}
+	results, bits := c.staging(len(args)), c.LaneBits(c.active.mask)
+	var ends []*mach.Block
+	if !c.active.some {
+		some, none := c.Branch(c.Flags(c.With(ir.OpNe, bits, 0)))
+		c.Join(some)
+		ends = append(ends, none)
+	}
+	variables := c.loopWith(float64(c.Lanes), bits)
+	left := variables[0]
+	lane := c.machine.LowestBit(left)
+	scalars := make([]*Value, len(args))
+	for i, read := range readers {
+		scalars[i] = read(lane)
+	}
+	if result := body(scalars); t != ir.Void {
+		c.machine.Store(t.Cell(), c.Index(results, lane, t.Size()), result)
+	}
+	rest := c.machine.ClearLowestBit(left)
+	c.Join(append(ends, c.repeatIf(c.With(ir.OpNe, rest, 0), variables, rest))...)
+	if t == ir.Void {
+		return nil
+	}
+	return &Value{Type: t, Parts: c.Registers(int(t.Size()), func(i int) mach.Reg {
+		return c.LoadVector(results.Address.Plus(i*int(c.Width)), c.Width)
+	})}
+}
+
+// acrossLanes combines all the lanes of an integer with an associative and commutative op.
+func (c *Compiler) acrossLanes(op ir.Op, x *Value) *Value {
+	size := x.Size()
+	for distance := c.Lanes / 2; distance > 0; distance /= 2 {
+		parts := c.Parts(x)
+		x = c.Op(op, x, &Value{Type: x.Type, Parts: c.Registers(size, func(i int) mach.Reg {
+			if registers := distance / c.PerRegister(size); registers > 0 {
+				return parts[i^registers]
+			}
+			return c.machine.SwapLanes(parts[i], distance*size)
+		})})
+	}
+	return c.machine.LowLane(x.Type, x.Parts[0])
+}
