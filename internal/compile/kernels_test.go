@@ -41,11 +41,7 @@ func compile[Data any](t *testing.T, nx, ny int, setup func() (Data, func(x, y i
 // dumped returns the kernel that launch compiles.
 func dumped(t *testing.T, launch func(*sickle.Queue) error) code {
 	t.Helper()
-	q, err := sickle.NewQueue(sickle.On("emu:1"))
-	if err != nil {
-		t.Skip("needs sickle test")
-	}
-	defer q.Close()
+	q := conformance.Open(t, "emu:1")
 	dir := t.TempDir()
 	t.Setenv("SICKLE_DUMP", dir)
 	conformance.Must(t, launch(q))
@@ -378,11 +374,7 @@ func TestWindowsAreUnrolled(t *testing.T) {
 }
 
 func TestLengthsOfEverySizeShareFewVariants(t *testing.T) {
-	q, err := sickle.NewQueue(sickle.On("emu:1"))
-	if err != nil {
-		t.Skip("needs sickle test")
-	}
-	defer q.Close()
+	q := conformance.Open(t, "emu:1")
 	all := make([]float32, many)
 	for n := 1; n < many; n += 1 + n/3 {
 		for _, x := range [][]float32{all[:n], all[:n&^3]} {
