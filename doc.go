@@ -20,7 +20,7 @@
 // variables are read at the launch. A kernel may write any pointer-free data
 // that it reaches, and may call any function that does not allocate, recurse,
 // or use maps, channels, goroutines or I/O. Items run concurrently, in any order.
-// One thing differs from Go: except on "host", a captured slice's capacity is its length.
+// Except on "host", using a captured slice beyond its length is a [KernelError].
 //
 // # Memory
 //
