@@ -169,11 +169,7 @@ func TestHIPSource(t *testing.T) {
 }
 
 func TestNVCC(t *testing.T) {
-	q, err := sickle.NewQueue(sickle.On("cuda"))
-	if err != nil {
-		t.Skip(err)
-	}
-	defer q.Close()
+	q := conformance.Open(t, "cuda")
 	w := newWorkshop(t)
 	w.run("nvcc", "-arch=native", "-ptx", "kernels.cu")
 	conformance.Must(t, os.WriteFile(filepath.Join(w.dir, "kernels.ptx"), bytes.ReplaceAll(w.read("kernels.ptx"), []byte(".maxntid"), []byte(".reqntid")), 0o666))

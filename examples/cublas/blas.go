@@ -10,6 +10,8 @@ import (
 	"github.com/sickle/sickle/native"
 )
 
+var libraries = []string{"libcublas.so.13", "libcublas.so.12", "cublas64_13.dll", "cublas64_12.dll"}
+
 // blas is a cuBLAS handle that works in a queue's order. Package dynlib is a
 // thin layer over purego, which a program of your own can use directly.
 type blas struct {
@@ -32,7 +34,7 @@ func openBLAS(q *sickle.Queue) (*blas, error) {
 	}
 	b := &blas{queue: q}
 	return b, native.Do(q, func(native.Handles) error {
-		lib, err := dynlib.Open("libcublas.so.13", "libcublas.so.12", "cublas64_13.dll", "cublas64_12.dll")
+		lib, err := dynlib.Open(libraries...)
 		if err != nil {
 			return err
 		}

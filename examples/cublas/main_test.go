@@ -3,20 +3,17 @@ package main
 import (
 	"testing"
 
-	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
 	"github.com/sickle/sickle/internal/test/conformance"
 )
 
 func TestLayer(t *testing.T) {
-	q, err := sickle.NewQueue(sickle.On("cuda"))
-	if err != nil {
+	q := conformance.Open(t, "cuda")
+	if _, err := dynlib.Open(libraries...); err != nil {
 		t.Skip(err)
 	}
-	defer q.Close()
 	blas, err := openBLAS(q)
-	if err != nil {
-		t.Skip(err)
-	}
+	conformance.Must(t, err)
 	const n = 100
 	c, err := layer(q, blas, n)
 	conformance.Must(t, err)

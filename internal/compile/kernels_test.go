@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/compile/schedule/plan"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/test/conformance"
 )
 
@@ -44,6 +46,7 @@ func dumped(t *testing.T, launch func(*sickle.Queue) error) code {
 	q := conformance.Open(t, "emu:1")
 	dir := t.TempDir()
 	t.Setenv("SICKLE_DUMP", dir)
+	t.Setenv(pipeline.NoOpt, plan.Name) // the schedules in which threads cooperate have tests of their own
 	conformance.Must(t, launch(q))
 	if files, _ := filepath.Glob(filepath.Join(dir, "*.lowered.ir")); files != nil {
 		text, err := os.ReadFile(files[0])
@@ -101,7 +104,9 @@ func TestStreamsAreWideAndUnchecked(t *testing.T) {
 	})
 	c.wantNoChecks()
 	c.wantOps(ir.OpLoad, 0, 0)
-	c.want("16-byte read-only loads", 1, 1, func(v *ir.Value) bool { return v.Op == ir.OpLoadVec && v.Imm == 4 && v.Access.Flags&ir.ReadOnly != 0 })
+	c.want("16-byte read-only loads", 1, 1, func(v *ir.Value) bool {
+		return v.Op == ir.OpLoadVec && v.Imm == 4 && v.Access.Flags&ir.ReadOnly != 0
+	})
 	c.wantOps(ir.OpStoreVec, 1, 1)
 	c.want("64-bit integers", 0, 0, func(v *ir.Value) bool { return v.Type == ir.I64 })
 }

@@ -44,12 +44,15 @@ func TestOneIndexBecomesAGrid(t *testing.T) {
 
 // Only some of these ranges can be cut into rows and planes.
 func TestDivisionsOfTheIndex(t *testing.T) {
-	for _, size := range [][4]int{{64, 3, 4, 0}, {64, 3, 4, 1}, {65, 1, 1, 0}, {128, 64, 2, 0}, {3, 70, 2, 0}, {100, 7, 1, -100}, {-64, 2, -2, 0}} {
+	for _, size := range [][4]int{
+		{64, 3, 4, 0}, {64, 3, 4, 1}, {65, 1, 1, 0}, {128, 64, 2, 0}, {3, 70, 2, 0}, {100, 7, 1, -100}, {-64, 2, -2, 0},
+	} {
 		w, h := size[0], size[1]
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			conformance.Agree(t, w*h*size[2]+size[3], func(i int) [10]int {
 				inPlane := i % (w * h)
-				return [...]int{i % w, i / w % h, i / w / h, i / (w * h), inPlane / w, inPlane % w, i / w, i % (2 * w) / 2, i % w % 64, i / w / 2 % h}
+				return [...]int{i % w, i / w % h, i / w / h, i / (w * h), inPlane / w, inPlane % w,
+					i / w, i % (2 * w) / 2, i % w % 64, i / w / 2 % h}
 			})
 		})
 	}
@@ -152,7 +155,8 @@ func TestFieldsMoveAsOne(t *testing.T) {
 	type pixel struct{ r, g, b, a uint8 }
 	n := 128
 	c := compile(t, n, n, func() ([]pixel, func(x, y int)) {
-		in, out := conformance.Table(n*(n+1), func(i int) pixel { return pixel{uint8(i), uint8(i / 3), uint8(i / 7), 9} }), make([]pixel, n*n)
+		in := conformance.Table(n*(n+1), func(i int) pixel { return pixel{uint8(i), uint8(i / 3), uint8(i / 7), 9} })
+		out := make([]pixel, n*n)
 		return out, func(x, y int) {
 			p, below := in[y*n+x], in[(y+1)*n+x]
 			out[y*n+x] = pixel{p.r + below.r, p.g + below.g, p.b + below.b, 255}
@@ -288,7 +292,8 @@ func TestSmallTalliesAreKeptInLocalMemory(t *testing.T) {
 			count(want)(i)
 		}
 		conformance.Equal(t, got.bins, want.bins)
-		conformance.Equal(t, [3]int64{got.signs[0], got.signs[1], got.sum.Load()}, [3]int64{want.signs[0], want.signs[1], want.sum.Load()})
+		conformance.Equal(t, got.signs, want.signs)
+		conformance.Equal(t, got.sum.Load(), want.sum.Load())
 		c.wantOps(ir.OpBarrier, 2, 2)
 	}
 }

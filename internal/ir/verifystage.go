@@ -6,7 +6,8 @@ import "slices"
 func (c *verifier) header() {
 	f := c.f
 	require := func(ok bool, problem string) { c.require(ok, f.Entry(), nil, problem) }
-	require((f.Kernel != nil) == (f.Stage >= Specialised), "a kernel's description does not go with the stage "+f.Stage.String())
+	isVariant := f.Stage >= Specialised
+	require((f.Kernel != nil) == isVariant, "a kernel's description does not go with the stage "+f.Stage.String())
 	require(f.Stage != Portable || f.Launch == NoLaunch, "a portable function has a kind of launch")
 	require(f.Stage < Linked || len(f.Results) == 0, "a kernel has results")
 	if f.Kernel != nil {

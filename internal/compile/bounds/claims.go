@@ -100,7 +100,8 @@ func (a *analysis) claimValue(v *ir.Value, at *fact) {
 	case ir.OpLoad:
 		if v.Imm != 0 && v.Type == ir.I64 {
 			ends := v.Block.Func.Params[v.Imm:]
-			a.claim(v, Holds, test{a.step(ir.OpSub, v.Type, a.rangeOf(ends[1], nil, nil), a.rangeOf(ends[0], nil, nil)), exactly(0)})
+			spread := a.step(ir.OpSub, v.Type, a.rangeOf(ends[1], nil, nil), a.rangeOf(ends[0], nil, nil))
+			a.claim(v, Holds, test{spread, exactly(0)})
 		}
 	case ir.OpIndex:
 		operands(Small, interval{0, MaxIndex})

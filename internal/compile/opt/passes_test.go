@@ -52,7 +52,8 @@ func interpret(f *ir.Func, params ...int64) int64 {
 
 func TestDivisionByMultiplyingIsExact(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	numbers := []int64{1, 2, 3, 5, 7, 10, 64, 641, 1000, 1e12 + 39, -1, -2, -7, math.MaxInt32, math.MinInt32, 1 << 32, math.MaxInt64, math.MinInt64}
+	numbers := []int64{1, 2, 3, 5, 7, 10, 64, 641, 1000, 1e12 + 39, -1, -2, -7,
+		math.MaxInt32, math.MinInt32, 1 << 32, math.MaxInt64, math.MinInt64}
 	for range 30 {
 		numbers = append(numbers, int64(r.Uint64())>>r.IntN(63))
 	}
@@ -109,7 +110,8 @@ func randomFlow(r *rand.Rand) *ir.Func {
 	for i, node := range nodes {
 		b.Block = node
 		op := []ir.Op{ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpXor, ir.OpMinS}[r.IntN(5)]
-		b.Memory(ir.OpStore, cell, variables[1+r.IntN(2)], b.Op(op, load(1+r.IntN(2)), b.Op(ir.OpAdd, load(r.IntN(3)), b.Const(ir.I64, r.Int64N(9)))))
+		operand := b.Op(ir.OpAdd, load(r.IntN(3)), b.Const(ir.I64, r.Int64N(9)))
+		b.Memory(ir.OpStore, cell, variables[1+r.IntN(2)], b.Op(op, load(1+r.IntN(2)), operand))
 		yes, no := r.IntN(len(nodes)), r.IntN(len(nodes))
 		if min(yes, no) <= i {
 			b.Memory(ir.OpStore, cell, variables[0], b.Op(ir.OpAdd, load(0), b.Const(ir.I64, -1)))

@@ -26,7 +26,8 @@ func TestPolynomialsKeepTheirValuesAsTheyWrap(t *testing.T) {
 	for range 2000 {
 		f := ir.NewFunc("f")
 		b := &ir.Builder{Block: f.Entry()}
-		values := []*ir.Value{f.NewParam(ir.I64, ""), f.NewParam(ir.I64, ""), f.NewParam(ir.I64, ""), b.Const(ir.I64, 3), b.Const(ir.I64, r.Int64())}
+		values := []*ir.Value{f.NewParam(ir.I64, ""), f.NewParam(ir.I64, ""), f.NewParam(ir.I64, ""),
+			b.Const(ir.I64, 3), b.Const(ir.I64, r.Int64())}
 		for range 7 {
 			values = append(values, b.Op(ir.OpAdd+ir.Op(r.IntN(3)), values[r.IntN(len(values))], values[r.IntN(len(values))]))
 		}
@@ -35,7 +36,8 @@ func TestPolynomialsKeepTheirValuesAsTheyWrap(t *testing.T) {
 		if got := valueOf(p.Build(b, ir.I64), params); got != want {
 			t.Fatalf("rebuilt, it is %d, not %d:\n%s", got, want, f)
 		}
-		if slope, rest, ok := p.Split(f.Params[0]); ok && valueOf(slope.Build(b, ir.I64), params)*params[0]+valueOf(rest.Build(b, ir.I64), params) != want {
+		slope, rest, ok := p.Split(f.Params[0])
+		if ok && valueOf(slope.Build(b, ir.I64), params)*params[0]+valueOf(rest.Build(b, ir.I64), params) != want {
 			t.Fatalf("split, it is not %d:\n%s", want, f)
 		}
 	}

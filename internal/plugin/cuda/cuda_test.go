@@ -18,8 +18,10 @@ var devices = sync.OnceValues(open)
 
 func firstGPU(t testing.TB) plugin.Device {
 	all, err := devices()
-	if err != nil {
-		t.Skip(err)
+	if err != nil && (loadDriver() != nil || call(cu.init, 0) != nil) {
+		t.Skip("no NVIDIA GPU:", err)
+	} else if err != nil {
+		t.Fatal(err)
 	}
 	return all[0]
 }

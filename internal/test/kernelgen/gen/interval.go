@@ -30,7 +30,8 @@ func (g *generator) launchInteger(depth int, wide bool) string {
 		"(A / C)", "(A % C)", "(A / m)", "(A % m)", "(A / -C)", "(A % nx)", "(A >> (C&3))", "(A << (C&3))", "(A >> r)",
 		"(A & B)", "(A | B)", "(A ^ B)", "(A &^ C)", "min(A, B)", "max(A, B)", "min(max(A, 0), B)",
 		"int(N(A))", "int(N(A)*C)", "int(uint(A) % C)", "int(min(uint(A), C))",
-		"batch.If(x < B, A, B)", "batch.If(A >= B, A-B, C)", "batch.If(uint(A) < uint(nx), A, 0)", "batch.If(A != 0, A-1, nx)", "batch.If(A < 0, -A, A)"))
+		"batch.If(x < B, A, B)", "batch.If(A >= B, A-B, C)", "batch.If(uint(A) < uint(nx), A, 0)",
+		"batch.If(A != 0, A-1, nx)", "batch.If(A < 0, -A, A)"))
 }
 
 func (g *generator) axes() []string { return []string{"x", "y", "z"}[:g.dims] }
