@@ -61,6 +61,16 @@ func (q *Queue) Device() *Device { return wrapDevice(q.impl().Device()) }
 // since the last Wait, of a call that had returned before its work was done.
 func (q *Queue) Wait() error { return q.impl().Wait() }
 
+// Batch calls f. Calls on q that need not wait may meanwhile be held back, fused, compiled
+// side by side and submitted together. Whatever needs their results, from any goroutine or
+// queue, submits them first, and so does [Queue.Mark]. Each call gives the bits that it could
+// give alone, and fails with the same error, which on any device may come as late as the next
+// [Queue.Wait]. When f returns or panics, all is submitted. The error is f's, or else that of
+// submitting. Batches nest.
+//
+// Nothing is recorded: f runs each time, so sizes, scalars and control flow may change freely.
+func (q *Queue) Batch(f func() error) error { return q.impl().Batch(f) }
+
 // Close does as [Queue.Wait], and then releases the queue. Buffers and
 // allocations outlive it. Any later use of the queue is an error.
 func (q *Queue) Close() error { return q.impl().Close() }

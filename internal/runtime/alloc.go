@@ -66,7 +66,12 @@ func allocate[T any](ctx context.Context, q *Queue, a allocation, n int) ([]T, e
 
 func (a *allocation) make(ctx context.Context, bytes int64) (p unsafe.Pointer, err error) {
 	if a.device.info.InPlace {
-		p, err = a.makeInPlace(bytes)
+		if p, err = a.makeInPlace(bytes); err != nil {
+			// Deferred launches may be all that holds some memory.
+			if err = deferredInPlace().awaitUnless(ctx); err == nil {
+				p, err = a.makeInPlace(bytes)
+			}
+		}
 	} else {
 		a.chunk, err = a.device.allocUnless(ctx, a.kind, bytes)
 		p = a.chunk.host
@@ -123,12 +128,16 @@ func freeAllocation(d *Device, span capture.Span) error {
 	var users points
 	(&access{extent: e, block: b, write: true}).conflicts(&users, nil)
 	register(nil, []*entry{found})
+	if d.info.InPlace && b.refs > 1 { // a batch still has it
+		b.alloc.release = func() { b.alloc.freeInPlace(e.bytes()) }
+	}
+	freesNow := d.info.InPlace && b.refs == 1
 	var garbage []chunk
 	b.unref(&garbage)
 	mu.Unlock()
 
 	freeAll(garbage)
-	if d.info.InPlace {
+	if freesNow {
 		b.alloc.freeInPlace(e.bytes())
 	}
 	for _, p := range users {

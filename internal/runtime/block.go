@@ -60,6 +60,8 @@ type access struct {
 	extent
 	block       *block
 	read, write bool
+	// undefined means that the device has no value for some of it until the command writes one.
+	undefined bool
 }
 
 // appendAccess adds an access to a part of an entry. It extends the last access, if that ends with the row before.

@@ -33,15 +33,18 @@ func (q *Queue) Mark() *Event {
 		return &Event{err: err}
 	}
 	defer q.leave()
-	e := &Event{queue: q}
-	if !q.device.info.InPlace {
+	e, inPlace := &Event{queue: q}, q.device.info.InPlace
+	if inPlace {
+		q.submitDeferred()
+	} else {
 		q.submit.Lock()
 		defer q.submit.Unlock()
+		q.flush()
 	}
 	if q.config.Profiling {
 		e.stamp()
 	}
-	if q.fenced < q.submitted {
+	if !inPlace {
 		q.recordFence(nil, nil)
 	}
 	mu.Lock()

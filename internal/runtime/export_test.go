@@ -10,7 +10,9 @@ const (
 // is still live has leaked.
 func (d *Device) Drop() {
 	for _, k := range d.kernels {
-		k.loaded.Close()
+		if k.await() == nil {
+			k.loaded.Close()
+		}
 		k.constants.free()
 	}
 	d.kernels = nil

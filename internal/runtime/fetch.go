@@ -124,7 +124,7 @@ func inBackground(accesses []access, work func([]access)) (wait func()) {
 		bytes += a.bytes()
 	}
 	var done sync.WaitGroup
-	if bytes > smallestBatch {
+	if bytes > smallestParcel {
 		done.Go(func() { work(accesses) })
 	} else {
 		work(accesses)

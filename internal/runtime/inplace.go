@@ -74,5 +74,5 @@ func (o *operation) runOnHost(work func() error) error {
 			a.block.written(a.extent, nil)
 		}
 	}
-	return propagate(o.accesses, err, o.effects)
+	return propagate(point{}, o.accesses, err, o.effects)
 }

@@ -15,61 +15,105 @@ import (
 // stay loaded for as long as the program runs.
 type kernel struct {
 	*variant.Code
-	ready   atomic.Bool
-	loading sync.Mutex
+	ready atomic.Bool
+
+	starting sync.Mutex
+	attempt  atomic.Pointer[attempt] // the latest
 
 	loaded    plugin.Kernel
 	constants chunk
 	inPlace   []byte // the constants, for a device that works in place
 }
 
+// attempt is one try at building and loading a kernel.
+type attempt struct {
+	over chan struct{}
+	err  error
+}
+
 // specialise picks the kernel for an operation whose regions have their addresses.
+// That of a deferred launch may still be loading, side by side with others, when it returns.
 func (o *operation) specialise() error {
 	q, start := o.queue, traceTime()
-	if err := q.device.variants().Prepare(&o.prepared, &o.call); err != nil {
+	if err := q.device.variants().Prepare(o.prepared, &o.call); err != nil {
 		return err
 	}
-	v := o.prepared.Variant
-	if v.Handle.Load() == nil {
-		v.Handle.CompareAndSwap(nil, &kernel{Code: v})
+	k := kernelOf(o.prepared.Variant)
+	o.kernel = k
+	if o.deferred && o.mustWait() {
+		o.deferred = false
+		q.submitDeferred()
 	}
-	k := v.Handle.Load().(*kernel)
 	if !k.ready.Load() {
-		name := o.call.Request.Name // since o may be used again before the driver is done
-		if err := runUnless(o.ctx, func() error { return k.load(q, name, start) }); err != nil {
+		name, waits := o.call.Request.Name, !o.deferred // since o may be used again before the driver is done
+		err := runUnless(o.ctx, func() error {
+			if err := k.startLoading(q, name, start); err != nil || !waits {
+				return err
+			}
+			return k.await()
+		})
+		if err != nil {
 			return err
 		}
 	}
-	o.kernel, o.buffers.Constants = k, k.constants.addr
+	o.buffers.Constants = k.constants.addr
 	return nil
 }
 
-// load may be tried again after a failure.
-func (k *kernel) load(q *Queue, name string, start time.Time) (err error) {
-	k.loading.Lock()
-	defer k.loading.Unlock()
+func kernelOf(v *variant.Code) *kernel {
+	if v.Handle.Load() == nil {
+		v.Handle.CompareAndSwap(nil, &kernel{Code: v})
+	}
+	return v.Handle.Load().(*kernel)
+}
+
+// startLoading places the constants, which may wait for the device, and starts an attempt unless one is under way.
+func (k *kernel) startLoading(q *Queue, name string, start time.Time) error {
+	k.starting.Lock()
+	defer k.starting.Unlock()
+	if a := k.attempt.Load(); a != nil && !a.failed() {
+		return nil
+	} else if a == nil {
+		if err := k.placeConstants(q.device); err != nil {
+			k.constants.free()
+			k.constants = chunk{}
+			return err
+		}
+		mu.Lock()
+		q.device.kernels = append(q.device.kernels, k)
+		mu.Unlock()
+	}
+	a := &attempt{over: make(chan struct{})}
+	k.attempt.Store(a)
+	go func() {
+		defer close(a.over)
+		if k.loaded, a.err = q.device.build(k.Code); a.err == nil {
+			k.Loaded(k.loaded)
+			q.compiles.Add(1)
+			q.traceCompile(k, name, start)
+			k.ready.Store(true)
+		}
+	}()
+	return nil
+}
+
+func (a *attempt) failed() bool {
+	select {
+	case <-a.over:
+		return a.err != nil
+	default:
+		return false
+	}
+}
+
+// await returns the result of the latest attempt, which needs no lock of the runtime's to end.
+func (k *kernel) await() error {
 	if k.ready.Load() {
 		return nil
 	}
-	d := q.device
-	if err = k.placeConstants(d); err == nil {
-		k.loaded, err = d.build(k.Code)
-	}
-	if err == nil {
-		k.Loaded(k.loaded)
-	}
-	if err != nil {
-		k.constants.free()
-		k.constants = chunk{}
-		return err
-	}
-	mu.Lock()
-	d.kernels = append(d.kernels, k)
-	mu.Unlock()
-	k.ready.Store(true)
-	q.compiles.Add(1)
-	q.traceCompile(k, name, start)
-	return nil
+	a := k.attempt.Load()
+	<-a.over
+	return a.err
 }
 
 func (k *kernel) placeConstants(d *Device) (err error) {
@@ -90,14 +134,18 @@ func (k *kernel) placeConstants(d *Device) (err error) {
 
 // build loads a variant, through the disk cache if the driver has work to save.
 func (d *Device) build(v *variant.Code) (plugin.Kernel, error) {
+	module, err := v.Module()
+	if err != nil {
+		return nil, err
+	}
 	cache := diskcache.Default()
-	key := diskcache.KeyOf([]byte(d.info.Driver), []byte(d.info.Name), []byte(d.info.Target.Name), v.Module)
+	key := diskcache.KeyOf([]byte(d.info.Driver), []byte(d.info.Name), []byte(d.info.Target.Name), module)
 	if binary, ok := cache.Get(key); ok {
 		if k, err := d.driver.Load(binary, v.Signature); err == nil {
 			return k, nil
 		}
 	}
-	binary, err := d.driver.Build(v.Module)
+	binary, err := d.driver.Build(module)
 	if err != nil {
 		return nil, d.Failed("build "+v.Name, err)
 	}
@@ -105,7 +153,7 @@ func (d *Device) build(v *variant.Code) (plugin.Kernel, error) {
 	if err != nil {
 		return nil, d.Failed("load "+v.Name, err)
 	}
-	if !slices.Equal(binary, v.Module) {
+	if !slices.Equal(binary, module) {
 		cache.Put(key, binary)
 	}
 	return k, nil

@@ -53,6 +53,7 @@ func (o *operation) prepareLaunch(l *Launch) error {
 	if err := o.locate(); err != nil {
 		return err
 	}
+	o.deferred = o.mayDefer()
 	if err := o.prepare(d.info.InPlace); err != nil || d.IsHost() {
 		return err
 	}
@@ -124,16 +125,22 @@ func (o *operation) captureLinked(r *plugin.Request) (err error) {
 // kernelName is what the user knows the operation's kernel by.
 func (o *operation) kernelName() string { return cmp.Or(o.call.Request.Name, o.kernel.Name) }
 
+// mustWait is for a launch that has its kernel. Only a call that waits can tell
+// whether its context stopped the kernel, or print in order with the host.
+func (o *operation) mustWait() bool { return o.ctx != nil || o.kernel.Prints || o.prepared.MustWait }
+
 func (o *operation) submitKernel() error {
 	q, b := o.queue, &o.buffers
-	if q.device.info.InPlace {
+	if q.device.info.InPlace && !o.deferred {
 		return o.runInPlace()
 	}
-	// Only a call that waits can tell whether its context stopped the kernel, or print in order with the host.
-	wait := o.ctx != nil || o.kernel.Prints || o.prepared.MustWait
-	return o.runOnDevice(wait, func(seq uint64) error {
+	return o.runOnDevice(o.mustWait(), func(seq uint64) error {
 		slot := seq % logSlots
 		b.Claim, b.Record, b.Ticket = q.claims.addr+slot*claimBytes, q.records.addr+slot*variant.RecordBytes, ticket(seq)
+		if o.deferred {
+			o.started = true
+			return nil
+		}
 		if o.ctx != nil {
 			o.disarm = q.arm(o.ctx, seq)
 		}

@@ -100,6 +100,7 @@ func (q *Queue) openLog() (err error) {
 func (q *Queue) closeLog() {
 	q.claims.free()
 	q.records.free()
+	q.claims, q.records = chunk{}, chunk{}
 	mu.Lock()
 	defer mu.Unlock()
 	q.commands = nil
@@ -134,16 +135,24 @@ func (q *Queue) reserve(ctx context.Context) (uint64, error) {
 
 // recordFence puts a fence behind the submitted commands. q.submit is held.
 func (q *Queue) recordFence(t *timing, disarm func() error) {
+	q.flush()
+	if q.fenced < q.submitted {
+		q.fenceUpTo(q.submitted, t, disarm)
+	}
+}
+
+// fenceUpTo puts a fence behind a command that is the last in the stream. q.submit is held.
+func (q *Queue) fenceUpTo(last uint64, t *timing, disarm func() error) {
 	d := q.device
-	for seq := q.fenced + 1; seq <= q.submitted && !d.info.HostAlloc; {
+	for seq := q.fenced + 1; seq <= last && !d.info.HostAlloc; {
 		slot := seq % logSlots
-		n, offset := min(q.submitted-seq+1, logSlots-slot), slot*variant.RecordBytes
+		n, offset := min(last-seq+1, logSlots-slot), slot*variant.RecordBytes
 		d.insist(func() error {
 			return q.stream.ToHost(unsafe.Add(q.records.host, offset), q.records.addr+offset, int64(n*variant.RecordBytes))
 		})
 		seq += n
 	}
-	f := &fence{seq: q.submitted, event: d.record(q.stream, t != nil), timing: t, disarm: disarm}
+	f := &fence{seq: last, event: d.record(q.stream, t != nil), timing: t, disarm: disarm}
 	f.refs.Store(1)
 	mu.Lock()
 	defer mu.Unlock()
@@ -171,7 +180,7 @@ func (q *Queue) retire(f *fence, err error) {
 			c.err = cmp.Or(stopped, c.err)
 		}
 		own := q.failure(c, seq, err)
-		reported := propagate(c.accesses, own, c.effects)
+		reported := propagate(point{q, seq}, c.accesses, own, c.effects)
 		if c.result != nil {
 			*c.result = reported
 		} else if reported != nil && c.period != nil && c.period.err == nil {

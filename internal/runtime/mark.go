@@ -15,16 +15,33 @@ type mark struct {
 	// sources are the marked allocations that scratch memory was computed from.
 	// When the error reaches the host, it has been reported for them too.
 	sources []*block
+	// readers, if it is not nil, means that the mark has been reported. It then counts
+	// only for these commands, which were submitted before that, and are retired after.
+	readers points
 }
 
 // markIn returns a mark on some of e, or nil.
-func (b *block) markIn(e extent) *mark {
+func (b *block) markIn(e extent) *mark { return b.markFor(point{}, e) }
+
+// markFor is markIn for a command that is being retired.
+func (b *block) markFor(p point, e extent) *mark {
+	b.marks = slices.DeleteFunc(b.marks, func(m mark) bool { return m.readers != nil && m.readers.retired() })
 	for i := range b.marks {
-		if b.marks[i].overlaps(e) {
-			return &b.marks[i]
+		if m := &b.marks[i]; m.overlaps(e) && (m.readers == nil || m.readers.cover(p)) {
+			return m
 		}
 	}
 	return nil
+}
+
+// reported ends an allocation's marks with that error, but for other queues' commands in flight.
+func (b *block) reported(err error, by *Queue) {
+	for i := range b.marks {
+		if m := &b.marks[i]; m.readers == nil && errors.Is(m.err, err) {
+			m.readers = points{}
+			(&access{extent: m.extent, block: b, write: true}).conflicts(&m.readers, by)
+		}
+	}
 }
 
 // firstMark returns the error of a mark on the accessed memory.
@@ -47,7 +64,7 @@ func anyHasMarks(accesses []access) bool {
 }
 
 func (b *block) mark(m mark) {
-	if !slices.ContainsFunc(b.marks, func(old mark) bool { return old.contains(m.extent) }) {
+	if !slices.ContainsFunc(b.marks, func(old mark) bool { return old.readers == nil && old.contains(m.extent) }) {
 		b.marks = append(b.marks, m)
 	}
 }
@@ -78,12 +95,12 @@ type effects struct {
 
 // propagate marks what a command wrote with its inputs' failure, or else with its
 // own. It returns the error to report: the inputs' if the command brought their
-// data to the host, and else its own.
-func propagate(accesses []access, own error, does effects) error {
+// data to the host, and else its own. p is the zero point for work that is in no log.
+func propagate(p point, accesses []access, own error, does effects) error {
 	if own == nil && !anyHasMarks(accesses) {
 		return nil
 	}
-	inherited, sources, wasHidden := inherit(accesses)
+	inherited, sources, wasHidden := inherit(p, accesses)
 	err := cmp.Or(inherited, own)
 	reachesHost := does.writesOrdinary
 	for _, a := range accesses {
@@ -108,14 +125,14 @@ func propagate(accesses []access, own error, does effects) error {
 		return own
 	}
 	for _, b := range sources {
-		b.marks = slices.DeleteFunc(b.marks, func(m mark) bool { return errors.Is(m.err, inherited) })
+		b.reported(inherited, p.queue)
 	}
 	return err
 }
 
 // inherit returns the first failure that the accesses read, the user's allocations
 // that it comes from, and whether it was out of the host's sight.
-func inherit(accesses []access) (err error, sources []*block, wasHidden bool) {
+func inherit(p point, accesses []access) (err error, sources []*block, wasHidden bool) {
 	addSource := func(b *block) {
 		if !slices.Contains(sources, b) {
 			sources = append(sources, b)
@@ -123,7 +140,7 @@ func inherit(accesses []access) (err error, sources []*block, wasHidden bool) {
 	}
 	for i := range accesses {
 		a := &accesses[i]
-		m := a.block.markIn(a.extent)
+		m := a.block.markFor(p, a.extent)
 		if m == nil || !a.read {
 			continue
 		}

@@ -17,7 +17,7 @@ import (
 
 var modelSeeds = flag.Int("model", 12, "how many random programs TestModel runs")
 
-// TestModel runs random programs beside a sequential model of the contract.
+// TestModel runs random programs, without batches and with them, beside a sequential model of the contract.
 func TestModel(t *testing.T) {
 	stop := make(chan struct{})
 	t.Cleanup(func() { close(stop) })
@@ -38,11 +38,11 @@ func TestModel(t *testing.T) {
 			if seed%6 == 5 {
 				length, steps = runtime.InlineBytes, 40
 			}
-			m := newModel(t, uint64(seed), length)
-			for range steps {
-				m.step()
+			for _, batches := range []bool{false, true} {
+				m := newModel(t, uint64(seed), length)
+				m.run(steps, batches)
+				m.finish()
 			}
-			m.finish()
 		})
 	}
 }
@@ -131,6 +131,23 @@ func (m *model) pick(q *modelQueue, n int) slice {
 			lo := m.IntN(len(a.want) - n + 1)
 			return slice{a, lo, lo + n}
 		}
+	}
+}
+
+// run takes some steps. With batches, it puts runs of them in batches of any queues, nested at random.
+func (m *model) run(steps int, batches bool) {
+	for steps > 0 {
+		n := 1
+		if !batches || m.IntN(8) > 0 {
+			m.step()
+		} else {
+			n += m.IntN(steps)
+			must(m, m.queues[m.IntN(len(m.queues))].Batch(func() error {
+				m.run(n-1, batches)
+				return nil
+			}))
+		}
+		steps -= n
 	}
 }
 

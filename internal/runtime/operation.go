@@ -27,7 +27,7 @@ type operation struct {
 	progress
 
 	// The rest is for a launch.
-	prepared variant.Prepared
+	prepared *variant.Prepared
 	buffers  variant.Buffers
 	slot     inPlaceSlot
 }
@@ -39,6 +39,7 @@ type progress struct {
 	unsettled bool
 	started   bool // some of its work has been submitted
 	awaited   bool // see Launch.Awaited
+	deferred  bool // it is a launch that waits for its batch
 	timing    *timing
 	result    error
 
@@ -46,7 +47,7 @@ type progress struct {
 	disarm func() error // set once ctx can stop its kernel: see onEnd
 }
 
-var operations = sync.Pool{New: func() any { return new(operation) }}
+var operations = sync.Pool{New: func() any { return &operation{prepared: new(variant.Prepared)} }}
 
 // begin starts a call on the queue, which [operation.end] ends.
 func (q *Queue) begin() (*operation, error) {
@@ -166,7 +167,9 @@ func (o *operation) prepare(onHost bool) error {
 	if onHost {
 		where, on = nil, nil
 	}
-	if len(o.accesses) == 0 && o.ctx == nil && !q.hasAfter.Load() {
+	// In place there is no stream to keep it behind the queue's deferred launches.
+	followsBatch := q.device.info.InPlace && !o.deferred && q.hasDeferred()
+	if len(o.accesses) == 0 && o.ctx == nil && !q.hasAfter.Load() && !followsBatch {
 		o.address(on)
 		return nil
 	}
@@ -174,13 +177,16 @@ func (o *operation) prepare(onHost bool) error {
 	for _, p := range q.after {
 		o.follows.add(p)
 	}
-	ready := true
+	ready, inOrder := true, where
+	if o.deferred {
+		inOrder = q
+	}
 	for i := range o.accesses {
 		a := &o.accesses[i]
-		a.conflicts(&o.follows, where)
+		a.conflicts(&o.follows, inOrder)
 		ready = ready && a.readyOn(on)
 	}
-	if o.ctx != nil {
+	if o.ctx != nil || followsBatch {
 		o.follows.add(q.tail())
 	}
 	if ready {

@@ -99,6 +99,10 @@ func (s points) cover(p point) bool {
 	return false
 }
 
+func (s points) retired() bool {
+	return !slices.ContainsFunc(s, func(p point) bool { return !p.retired() })
+}
+
 func (s points) await() {
 	for _, p := range s {
 		p.await()
@@ -111,7 +115,7 @@ func (s points) awaitUnless(ctx context.Context) error {
 		s.await()
 		return nil
 	}
-	if !slices.ContainsFunc(s, func(p point) bool { return !p.retired() }) {
+	if s.retired() {
 		return nil
 	}
 	select {

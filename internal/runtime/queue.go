@@ -17,7 +17,7 @@ type Config struct {
 }
 
 // Queue is an in-order queue. On a device that works in place each call does
-// its work before it returns, and the log stays empty.
+// its work before it returns, and only a batch uses the log.
 type Queue struct {
 	device *Device
 	config Config
@@ -32,6 +32,7 @@ type Queue struct {
 	behind points // other queues' commands that the stream already waits for
 	log
 	stopper stopper
+	batch   batch
 
 	after    points      // what Queue.After named; guarded by mu
 	hasAfter atomic.Bool // after has ever held anything
@@ -119,7 +120,10 @@ func (q *Queue) drain() error {
 	ahead.await()
 	mu.Lock()
 	defer mu.Unlock()
-	return cmp.Or(q.device.err(), ended.err)
+	if err := cmp.Or(q.device.err(), ended.err); err != nil {
+		return err
+	}
+	return q.batch.takeFailure()
 }
 
 // ahead lists what a command submitted now would come after. mu is held.
@@ -143,6 +147,7 @@ func (q *Queue) Close() error {
 	err := q.drain()
 	mu.Lock()
 	delete(q.device.queues, q)
+	delete(loggingInPlace, q)
 	mu.Unlock()
 	q.release()
 	return err

@@ -19,6 +19,10 @@ func (o *operation) runOnDevice(wait bool, work func(seq uint64) error) error {
 	if err != nil {
 		return err
 	}
+	// A deferred launch's ordinary memory has a place of its own, and so may go ahead of the batch.
+	if !o.deferred || len(o.follows) > 0 {
+		q.flush()
+	}
 	err = o.follow()
 	if err == nil {
 		err = s.sendInline(o)
@@ -30,7 +34,9 @@ func (o *operation) runOnDevice(wait bool, work func(seq uint64) error) error {
 		err = s.receiveInline(o)
 	}
 	// Even a failure is logged, since what came before it uses memory.
-	wait = wait || err != nil
+	if err != nil {
+		wait, o.deferred = true, false
+	}
 	o.commit(seq, err, wait)
 	q.submit.Unlock()
 	o.settle() // while the device works
@@ -106,12 +112,8 @@ func (o *operation) commit(seq uint64, err error, wait bool) {
 		for i := range o.accesses {
 			a := &o.accesses[i]
 			a.block.refs++
-			a.block.deviceUses++
 			a.used(point{q, seq})
-			if a.write {
-				o.unsettled = o.unsettled || a.block.onHost.overlaps(a.extent)
-				a.block.written(a.extent, q)
-			}
+			o.noteUse(a)
 		}
 		c.accesses = append(c.accesses, o.accesses...)
 	}
@@ -129,7 +131,28 @@ func (o *operation) commit(seq uint64, err error, wait bool) {
 	}
 	mu.Unlock()
 	needsOwnEvent := wait || q.device.info.FindsFaults || o.timing != nil
-	if needsOwnEvent || seq-q.fenced >= fenceEvery {
+	if o.deferred {
+		o.deferLaunch(seq)
+	} else if needsOwnEvent || seq-q.fenced >= fenceEvery {
 		q.recordFence(o.timing, o.disarm)
+	}
+}
+
+// noteUse records where a logged access leaves a buffer's data. mu is held.
+func (o *operation) noteUse(a *access) {
+	q, b := o.queue, a.block
+	switch {
+	case b.alloc != nil:
+	case q.device.info.InPlace:
+		if a.write {
+			b.written(a.extent, nil)
+		}
+	default:
+		b.deviceUses++
+		if a.write {
+			o.unsettled = o.unsettled || b.onHost.overlaps(a.extent)
+			a.undefined = o.deferred && !a.read && !b.replicaOn(q.device).valid.contains(a.extent)
+			b.written(a.extent, q)
+		}
 	}
 }

@@ -26,8 +26,7 @@ type track struct {
 
 // timing is the start of a traced launch. Its end is the fence that follows it at once.
 type timing struct {
-	name  string
-	pos   *ir.Pos
+	span  trace.Span
 	start plugin.Event
 }
 
@@ -121,7 +120,8 @@ func (o *operation) traceInPlace(start time.Time) {
 
 func (o *operation) startTiming(name string, pos *ir.Pos) {
 	if q := o.queue; q.track.Track != nil {
-		o.timing = &timing{name: name, pos: pos, start: q.device.record(q.stream, true)}
+		span := trace.Span{Kind: trace.Kernel, Kernel: name, Source: source(pos)}
+		o.timing = &timing{span, q.device.record(q.stream, true)}
 	}
 }
 
@@ -149,7 +149,41 @@ func (q *Queue) traceKernel(f *fence) {
 	if gapErr == nil && err == nil {
 		// The anchor moves along, since drivers measure long times coarsely.
 		spent, t.anchor, t.anchorAt = t.anchor, launch.start, t.anchorAt.Add(gap)
-		t.Add(trace.Span{Kind: trace.Kernel, Kernel: launch.name, Source: source(launch.pos),
-			Start: t.anchorAt, Length: length})
+		launch.span.Start, launch.span.Length = t.anchorAt, length
+		t.Add(launch.span)
+	}
+}
+
+// name is what the user knows a unit's kernel by.
+func (u *unit) name() string {
+	var names []string
+	for _, l := range u.launches {
+		names = append(names, cmp.Or(l.name, l.kernel.Name))
+	}
+	return strings.Join(names, " + ")
+}
+
+func (u *unit) span() trace.Span {
+	return trace.Span{Kind: trace.Kernel, Kernel: u.name(), Source: source(u.kernel.Pos), Batched: len(u.launches)}
+}
+
+func (q *Queue) startUnitTiming(u *unit) *timing {
+	if q.track.Track == nil {
+		return nil
+	}
+	return &timing{u.span(), q.device.record(q.stream, true)}
+}
+
+func (q *Queue) traceUnitInPlace(u *unit, start time.Time) {
+	if t := q.track.Track; t != nil {
+		s := u.span()
+		s.Start, s.Length = start, time.Since(start)
+		t.Add(s)
+	}
+}
+
+func (q *Queue) traceBatch(start time.Time, launches int64) {
+	if t := q.track.Track; t != nil {
+		t.Add(trace.Span{Kind: trace.Batch, Start: start, Length: time.Since(start), Batched: int(launches)})
 	}
 }

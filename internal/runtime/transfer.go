@@ -18,21 +18,21 @@ import (
 // one staging chunk while the device drains another.
 type transfer struct {
 	device   *Device
-	ctx      context.Context // stops it between batches
+	ctx      context.Context // stops it between parcels
 	toDevice bool
 	pieces   []piece
 	patches  []patch // sorted
-	batches  []batch
+	parcels  []parcel
 }
 
 const (
-	mostWorkers   = 16
-	smallestBatch = 256 << 10
-	largestBatch  = 2 << 20
+	mostWorkers    = 16
+	smallestParcel = 256 << 10
+	largestParcel  = 2 << 20
 )
 
-// batch is what one staging chunk carries.
-type batch struct {
+// parcel is what one staging chunk carries.
+type parcel struct {
 	parts []part
 	runs  []run
 	// handled counts the parts that the host has packed or unpacked.
@@ -61,7 +61,7 @@ func (t *transfer) bytes() (n int64) {
 
 // handled yields the transitions of buffers that the transfer has applied, even if it failed.
 func (t *transfer) handled(yield func(transition) bool) {
-	for _, b := range t.batches {
+	for _, b := range t.parcels {
 		for _, p := range b.parts[:b.handled] {
 			done := p.piece.transition
 			done.extent = p.extent
@@ -77,21 +77,21 @@ func (t *transfer) run() error {
 		return nil
 	}
 	// Guarding a buffer's bytes about doubles a worker's work.
-	workers, batchesPerWorker := mostWorkers/2, 2
+	workers, parcelsPerWorker := mostWorkers/2, 2
 	if t.pieces[0].block != nil {
-		workers, batchesPerWorker = mostWorkers, 1
+		workers, parcelsPerWorker = mostWorkers, 1
 	}
-	size := min(max(sizeClass(t.bytes()/int64(2*workers)), smallestBatch), largestBatch)
-	batches := t.cut(size)
-	t.batches = batches
+	size := min(max(sizeClass(t.bytes()/int64(2*workers)), smallestParcel), largestParcel)
+	parcels := t.cut(size)
+	t.parcels = parcels
 	var taken atomic.Int64
-	next := func() *batch {
-		if i := int(taken.Add(1)) - 1; i < len(batches) {
-			return &batches[i]
+	next := func() *parcel {
+		if i := int(taken.Add(1)) - 1; i < len(parcels) {
+			return &parcels[i]
 		}
 		return nil
 	}
-	workers = min(workers, goruntime.GOMAXPROCS(0), (len(batches)+batchesPerWorker-1)/batchesPerWorker)
+	workers = min(workers, goruntime.GOMAXPROCS(0), (len(parcels)+parcelsPerWorker-1)/parcelsPerWorker)
 	if slices.ContainsFunc(t.pieces, func(p piece) bool { return p.fields != nil }) {
 		workers = 1 // such pieces may overlap
 	}
@@ -110,14 +110,14 @@ func (d *Device) copyNow(data []byte, addr uint64, toDevice bool) error {
 	return (&transfer{device: d, toDevice: toDevice, pieces: []piece{ordinaryPiece(spanOf(data), addr)}}).run()
 }
 
-// cut deals the pieces into batches of at most size bytes.
-func (t *transfer) cut(size int64) []batch {
+// cut deals the pieces into parcels of at most size bytes.
+func (t *transfer) cut(size int64) []parcel {
 	const widestGap = 4 << 10
-	batches := make([]batch, 1)
+	parcels := make([]parcel, 1)
 	for i := range t.pieces {
 		p := &t.pieces[i]
 		for offset := int64(0); offset < p.bytes(); {
-			b, addr := &batches[len(batches)-1], p.addr+uint64(offset)
+			b, addr := &parcels[len(parcels)-1], p.addr+uint64(offset)
 			at, joins := int64(addr%congruence), false
 			if n := len(b.runs); n > 0 {
 				last := b.runs[n-1]
@@ -130,7 +130,7 @@ func (t *transfer) cut(size int64) []batch {
 			// Staging offsets are congruent to addresses, so no cut divides a patch.
 			n := min(p.bytes()-offset, size-at)
 			if n <= 0 {
-				batches = append(batches, batch{})
+				parcels = append(parcels, parcel{})
 				continue
 			}
 			if !joins {
@@ -142,17 +142,17 @@ func (t *transfer) cut(size int64) []batch {
 			offset += n
 		}
 	}
-	return batches
+	return parcels
 }
 
-// slot is a staging chunk, and the batch that is on its way through it.
+// slot is a staging chunk, and the parcel that is on its way through it.
 type slot struct {
 	staging chunk
-	batch   *batch
+	parcel  *parcel
 	event   plugin.Event
 }
 
-func (t *transfer) work(size int64, next func() *batch) error {
+func (t *transfer) work(size int64, next func() *parcel) error {
 	stream, err := t.device.takeStream()
 	if err != nil {
 		return err
@@ -185,7 +185,7 @@ func (t *transfer) work(size int64, next func() *batch) error {
 	return err
 }
 
-func (t *transfer) send(stream plugin.Stream, s *slot, b *batch) (err error) {
+func (t *transfer) send(stream plugin.Stream, s *slot, b *parcel) (err error) {
 	if t.toDevice {
 		err = touch(func() {
 			for _, p := range b.parts {
@@ -209,17 +209,17 @@ func (t *transfer) send(stream plugin.Stream, s *slot, b *batch) (err error) {
 			break
 		}
 	}
-	s.batch, s.event = b, t.device.record(stream, false)
+	s.parcel, s.event = b, t.device.record(stream, false)
 	return err
 }
 
-// land waits for a slot's batch, and completes it unless the worker has failed.
+// land waits for a slot's parcel, and completes it unless the worker has failed.
 func (t *transfer) land(s *slot, failed error) error {
-	b := s.batch
+	b := s.parcel
 	if b == nil {
 		return failed
 	}
-	s.batch = nil
+	s.parcel = nil
 	err := t.device.wait(s.event)
 	if s.event != nil {
 		s.event.Release()

@@ -120,6 +120,9 @@ func (v *visit) lend(write bool) error {
 
 // bringAllHome readies every buffer for a Go function that might read or write any.
 func bringAllHome(ctx context.Context) error {
+	if err := deferredInPlace().awaitUnless(ctx); err != nil {
+		return err
+	}
 	var extents []extent
 	mu.Lock()
 	for b := range awayFromHost {

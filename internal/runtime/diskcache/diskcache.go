@@ -1,6 +1,7 @@
 // Package diskcache keeps compiled kernels between runs. Any number of processes
 // may share a folder. A damaged entry or a folder that cannot be written is a
-// miss, never an error.
+// miss, never an error. Entries are code that will run, so a folder or a file
+// that another user could write is a miss too.
 package diskcache
 
 import (
@@ -8,7 +9,9 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -51,7 +54,20 @@ func KeyOf(parts ...[]byte) Key {
 	return Key(h.Sum(nil))
 }
 
-func (c Cache) path(k Key) string { return filepath.Join(c.Dir, hex.EncodeToString(k[:])) }
+func (k Key) fileName() string { return hex.EncodeToString(k[:]) }
+
+// open returns the folder, or nil. What it has checked stays in use, even if its path comes to name another.
+func (c Cache) open() *os.Root {
+	root, err := os.OpenRoot(c.Dir)
+	if err != nil {
+		return nil
+	}
+	if info, err := root.Stat("."); err != nil || !isPrivate(c.Dir, info) {
+		root.Close()
+		return nil
+	}
+	return root
+}
 
 // An entry starts with a hash of its key and its data.
 func checksum(k Key, data []byte) []byte {
@@ -61,33 +77,42 @@ func checksum(k Key, data []byte) []byte {
 
 // Get returns an entry's data.
 func (c Cache) Get(k Key) (data []byte, ok bool) {
-	if c.Dir == "" {
+	root := c.open()
+	if root == nil {
 		return nil, false
 	}
-	file, err := os.ReadFile(c.path(k))
+	defer root.Close()
+	info, err := root.Lstat(k.fileName())
+	if err != nil || !info.Mode().IsRegular() || !isPrivate(c.Dir, info) || info.Size() > c.Limit {
+		return nil, false
+	}
+	file, err := root.ReadFile(k.fileName())
 	if err != nil || len(file) < sha256.Size || !bytes.Equal(file[:sha256.Size], checksum(k, file[sha256.Size:])) {
 		return nil, false
 	}
-	os.Chtimes(c.path(k), time.Time{}, time.Now())
+	root.Chtimes(k.fileName(), time.Time{}, time.Now())
 	return file[sha256.Size:], true
 }
 
 // Put stores an entry if it can. Others see all of it or none.
 func (c Cache) Put(k Key, data []byte) {
-	// Entries are code that will run, so they are the user's alone.
 	if c.Dir == "" || os.MkdirAll(c.Dir, 0o700) != nil {
 		return
 	}
-	f, err := os.CreateTemp(c.Dir, filepath.Base(c.path(k))+".*")
-	if err != nil {
+	root := c.open()
+	if root == nil {
 		return
 	}
-	_, err = f.Write(append(checksum(k, data), data...))
-	if closeErr := f.Close(); err != nil || closeErr != nil || os.Rename(f.Name(), c.path(k)) != nil {
-		os.Remove(f.Name())
+	defer root.Close()
+	draft := fmt.Sprint(k.fileName(), ".", rand.Uint64())
+	if root.WriteFile(draft, append(checksum(k, data), data...), 0o600) != nil || root.Rename(draft, k.fileName()) != nil {
+		root.Remove(draft)
 		return
 	}
-	c.trim()
+	// Trimming looks at every entry, so it comes once for about each sixteenth of the limit that is written.
+	if rand.Int64N(c.Limit/16+1) <= int64(len(data)) {
+		c.trim()
+	}
 }
 
 // ownFile matches entries, and what a process that died left of one.

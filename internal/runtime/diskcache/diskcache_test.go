@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"reflect"
+	"runtime"
 	"sync"
 	"testing"
 	"time"
@@ -81,4 +83,58 @@ func TestReadersSeeWholeEntries(t *testing.T) {
 		})
 	}
 	all.Wait()
+}
+
+func (c Cache) path(k Key) string { return filepath.Join(c.Dir, k.fileName()) }
+
+func TestWhatOthersCanWriteMisses(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no such modes")
+	}
+	c := Cache{t.TempDir(), 1 << 20}
+	c.Put(Key{}, []byte("code"))
+	for _, path := range []string{c.Dir, c.path(Key{})} {
+		for mode, want := range map[os.FileMode]bool{0o770: false, 0o707: false, 0o777 | os.ModeSticky: false, 0o755: true} {
+			must(t, os.Chmod(path, mode))
+			if _, ok := c.Get(Key{}); ok != want {
+				t.Errorf("with %s at %v, a hit: %v", path, mode, ok)
+			}
+		}
+		must(t, os.Chmod(path, 0o700))
+		if os.Chown(path, os.Geteuid()+1, -1) == nil { // only root may
+			if _, ok := c.Get(Key{}); ok {
+				t.Errorf("a hit, though another user owns %s", path)
+			}
+			must(t, os.Chown(path, os.Geteuid(), -1))
+		}
+	}
+}
+
+func TestCodecKeepsEveryField(t *testing.T) {
+	type node struct {
+		next  *node
+		name  string
+		data  []byte
+		sizes [2]int16
+	}
+	type all struct {
+		nodes []*node
+		table map[int]float64
+		empty []uint64
+		flag  bool
+		none  error
+	}
+	shared := &node{name: "x", data: []byte{1, 2}, sizes: [2]int16{-1, 7}}
+	want := all{[]*node{shared, {next: shared, name: "x"}, nil}, map[int]float64{1: 0.5, -3: 2, 9: 1}, []uint64{}, true, nil}
+	data := Encode(&want)
+	var got all
+	rest, ok := Decode(append(data, 42), &got)
+	if !ok || !bytes.Equal(rest, []byte{42}) || !reflect.DeepEqual(got, want) || !bytes.Equal(Encode(&got), data) {
+		t.Errorf("got %+v and the rest %v", got, rest)
+	}
+	for n := range data {
+		if _, ok := Decode(data[:n], new(all)); ok {
+			t.Errorf("decoded %d bytes of %d", n, len(data))
+		}
+	}
 }

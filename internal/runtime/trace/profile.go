@@ -30,6 +30,25 @@ type repeat struct {
 	total            time.Duration
 }
 
+// batching is the totals of all batches.
+type batching struct{ calls, launches, kernels int }
+
+func (b *batching) add(s Span) {
+	if s.Kind == Batch {
+		b.calls++
+	} else if s.Batched > 0 {
+		b.launches += s.Batched
+		b.kernels++
+	}
+}
+
+func (b *batching) print(w io.Writer) (err error) {
+	if b.calls > 0 {
+		_, err = fmt.Fprintf(w, "\nbatches: %d, which ran %d launches as %d kernels\n", b.calls, b.launches, b.kernels)
+	}
+	return err
+}
+
 // Summarise reads a trace, and prints a table by kernel. It then points out
 // ordinary memory that was copied again and again.
 func Summarise(w io.Writer, trace io.Reader) error {
@@ -38,12 +57,16 @@ func Summarise(w io.Writer, trace io.Reader) error {
 		return fmt.Errorf("read the trace: %w", err)
 	}
 	rows, repeats := map[[2]string]*row{}, map[[2]uint64]*repeat{}
+	var batches batching
 	for _, e := range file.TraceEvents {
 		if e.Phase != phaseComplete {
 			continue
 		}
 		s := e.Args
 		s.Kind, s.Length = e.Category, time.Duration(e.Duration*float64(time.Microsecond))
+		if batches.add(s); s.Kind == Batch {
+			continue
+		}
 		entry(rows, [2]string{s.Kernel, s.Source}, row{kernel: s.Kernel, source: s.Source}).add(s)
 		if s.Ordinary && s.Kernel != "" {
 			entry(repeats, [2]uint64{s.Address, uint64(s.Bytes)}, repeat{Span: s}).add(s)
@@ -53,7 +76,8 @@ func Summarise(w io.Writer, trace io.Reader) error {
 		_, err := fmt.Fprintln(w, "sickle: the program launched no kernel")
 		return err
 	}
-	return errors.Join(printRows(w, slices.Collect(maps.Values(rows))), printRepeats(w, slices.Collect(maps.Values(repeats))))
+	return errors.Join(printRows(w, slices.Collect(maps.Values(rows))), batches.print(w),
+		printRepeats(w, slices.Collect(maps.Values(repeats))))
 }
 
 func entry[K comparable, V any](m map[K]*V, key K, first V) *V {

@@ -16,6 +16,7 @@ type Kind string
 const (
 	Kernel   Kind = "kernel"
 	Compile  Kind = "compile"
+	Batch    Kind = "batch" // a call of Queue.Batch, in the host's time
 	ToDevice Kind = "copy to device"
 	ToHost   Kind = "copy to host"
 )
@@ -28,6 +29,8 @@ type Span struct {
 
 	Kernel string `json:"kernel,omitempty"` // that it ran, compiled, or was copied for
 	Source string `json:"source,omitempty"` // the kernel's file and line
+	// Batched counts the launches of a batch, or those of a batch that a kernel stands for.
+	Batched int `json:"batched,omitempty"`
 
 	// These describe a copy.
 	Bytes    int64  `json:"bytes,omitempty"`
@@ -83,13 +86,13 @@ func create(path string) (*file, error) {
 // Enabled reports whether the program is traced.
 func Enabled() bool { return path != "" }
 
-// Track is a queue's rows in the trace: one for kernels, one for copies and one for compiles.
+// Track is a queue's rows in the trace: one each for kernels, copies, compiles and batches.
 type Track struct {
 	file  *file
 	first int // thread
 }
 
-var rows = []string{"kernels", "copies", "compiles"}
+var rows = []string{"kernels", "copies", "compiles", "batches"}
 
 // NewTrack starts the rows of a queue. It returns nil if the program is not traced.
 func NewTrack(device string) (*Track, error) {
@@ -127,6 +130,8 @@ func (t *Track) Add(s Span) {
 		e.Name, e.Thread = string(s.Kind), t.first+1
 	case Compile:
 		e.Name, e.Thread = "compile "+s.Kernel, t.first+2
+	case Batch:
+		e.Name, e.Thread = fmt.Sprintf("batch of %d launches", s.Batched), t.first+3
 	}
 	write(t.file, e)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/capture"
+	"github.com/sickle/sickle/internal/runtime/diskcache"
 	"github.com/sickle/sickle/internal/target"
 )
 
@@ -51,6 +52,7 @@ type form struct {
 	loops    []opt.LoopBound
 	families []*family
 	recent   recent
+	digest   *diskcache.Key // of its code, once that is needed
 }
 
 // Prepare fills p with the launch of a call whose regions have their addresses.

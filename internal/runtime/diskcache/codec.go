@@ -1,0 +1,205 @@
+package diskcache
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"unsafe"
+)
+
+// Encode spells out all that p points to, unexported fields too, so that a key or an entry cannot
+// miss one that is added later. It leaves out funcs. Equal values give equal bytes, which hold no
+// description of their types: only a program with the same [CodeID] can read them.
+func Encode[T any](p *T) []byte {
+	e := &encoder{seen: map[any]int{}}
+	e.value(reflect.ValueOf(p).Elem())
+	return e.out
+}
+
+type encoder struct {
+	out  []byte
+	seen map[any]int // strings and pointers, numbered from 1
+}
+
+func (e *encoder) int(x int64) { e.out = binary.AppendVarint(e.out, x) }
+
+// isNew writes the number of a string or a pointer, or 0 if it has to follow in full.
+func (e *encoder) isNew(x any) bool {
+	n := e.seen[x]
+	if e.int(int64(n)); n == 0 {
+		e.seen[x] = len(e.seen) + 1
+	}
+	return n == 0
+}
+
+func (e *encoder) string(s string) {
+	if e.isNew(s) {
+		e.int(int64(len(s)))
+		e.out = append(e.out, s...)
+	}
+}
+
+// none stands for nil.
+const none = -1
+
+func (e *encoder) value(v reflect.Value) {
+	switch kind := v.Kind(); {
+	case v.CanInt():
+		e.int(v.Int())
+	case v.CanUint():
+		e.int(int64(v.Uint()))
+	case v.CanFloat():
+		e.int(int64(math.Float64bits(v.Float())))
+	case kind == reflect.Bool && v.Bool():
+		e.int(1)
+	case kind == reflect.Bool:
+		e.int(0)
+	case kind == reflect.String:
+		e.string(v.String())
+	case kind == reflect.Struct:
+		for i := range v.NumField() {
+			e.value(v.Field(i))
+		}
+	case kind == reflect.Array:
+		e.elements(v)
+	case kind == reflect.Func:
+	case v.IsNil():
+		e.int(none)
+	case kind == reflect.Slice:
+		e.int(int64(v.Len()))
+		e.elements(v)
+	case kind == reflect.Pointer:
+		if e.isNew([2]any{v.Type(), v.UnsafePointer()}) {
+			e.value(v.Elem())
+		}
+	case kind == reflect.Interface:
+		e.string(v.Elem().Type().String())
+		e.value(v.Elem())
+	case kind == reflect.Map:
+		e.entries(v)
+	default:
+		panic(fmt.Sprint("diskcache: cannot encode ", v.Type()))
+	}
+}
+
+func (e *encoder) elements(v reflect.Value) {
+	if isBytes(v) {
+		e.out = append(e.out, v.Bytes()...)
+		return
+	}
+	for i := range v.Len() {
+		e.value(v.Index(i))
+	}
+}
+
+func isBytes(v reflect.Value) bool {
+	return v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8
+}
+
+func (e *encoder) entries(m reflect.Value) {
+	keys := m.MapKeys()
+	slices.SortFunc(keys, func(a, b reflect.Value) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+	e.int(int64(len(keys)))
+	for _, key := range keys {
+		e.value(key)
+		e.value(m.MapIndex(key))
+	}
+}
+
+// Decode is the reverse of [Encode], for a value whose interfaces were nil. It returns what follows that in data.
+func Decode[T any](data []byte, p *T) (rest []byte, ok bool) {
+	defer func() { ok = recover() == nil }() // bad data fails an index or a type
+	d := &decoder{rest: data}
+	d.value(reflect.ValueOf(p).Elem())
+	return d.rest, true
+}
+
+type decoder struct {
+	rest []byte
+	seen []any
+}
+
+func (d *decoder) bytes(n int64) []byte {
+	data := d.rest[:len(d.rest):len(d.rest)][:n:n]
+	d.rest = d.rest[n:]
+	return data
+}
+
+func (d *decoder) int() int64 {
+	x, n := binary.Varint(d.rest)
+	_ = d.bytes(int64(n))[0]
+	return x
+}
+
+func (d *decoder) string() string {
+	if n := d.int(); n != 0 {
+		return d.seen[n-1].(string)
+	}
+	s := string(d.bytes(d.int()))
+	d.seen = append(d.seen, s)
+	return s
+}
+
+func (d *decoder) value(v reflect.Value) {
+	if !v.CanSet() {
+		v = reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr())).Elem()
+	}
+	switch kind := v.Kind(); {
+	case v.CanInt():
+		v.SetInt(d.int())
+	case v.CanUint():
+		v.SetUint(uint64(d.int()))
+	case v.CanFloat():
+		v.SetFloat(math.Float64frombits(uint64(d.int())))
+	case kind == reflect.Bool:
+		v.SetBool(d.int() != 0)
+	case kind == reflect.String:
+		v.SetString(d.string())
+	case kind == reflect.Struct:
+		for i := range v.NumField() {
+			d.value(v.Field(i))
+		}
+	case kind == reflect.Array:
+		d.elements(v)
+	case kind != reflect.Func:
+		if n := d.int(); n != none {
+			d.reference(v, n)
+		}
+	}
+}
+
+// reference reads what is not nil. n is its length or its number.
+func (d *decoder) reference(v reflect.Value, n int64) {
+	switch kind, t := v.Kind(), v.Type(); {
+	case kind == reflect.Pointer && n != 0:
+		v.Set(reflect.ValueOf(d.seen[n-1]))
+	case kind == reflect.Pointer:
+		v.Set(reflect.New(t.Elem()))
+		d.seen = append(d.seen, v.Interface())
+		d.value(v.Elem())
+	case n > int64(len(d.rest)):
+		panic("too long")
+	case isBytes(v):
+		v.SetBytes(d.bytes(n))
+	case kind == reflect.Slice:
+		v.Set(reflect.MakeSlice(t, int(n), int(n)))
+		d.elements(v)
+	default:
+		v.Set(reflect.MakeMap(t))
+		for range n {
+			key, element := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
+			d.value(key)
+			d.value(element)
+			v.SetMapIndex(key, element)
+		}
+	}
+}
+
+func (d *decoder) elements(v reflect.Value) {
+	for i := range v.Len() {
+		d.value(v.Index(i))
+	}
+}

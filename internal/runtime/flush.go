@@ -1,0 +1,141 @@
+package runtime
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/runtime/variant"
+)
+
+// unit is a kernel that stands for one deferred launch, or for several that are fused.
+type unit struct {
+	launches []*deferredLaunch
+	kernel   *kernel
+	prepared *variant.Prepared
+	buffers  variant.Buffers
+	steps    int // one for each grid
+}
+
+func (u *unit) lastSeq() uint64 { return u.launches[len(u.launches)-1].seq }
+
+// flush puts the deferred launches in the stream. A failure goes to the commands that it hits. q.submit is held.
+func (q *Queue) flush() {
+	b, info := &q.batch, q.device.info
+	if b.parts = 0; len(b.deferred) == 0 {
+		return
+	}
+	units := q.dropUnloaded(q.listUnits(b.units[:0], b.deferred))
+	if info.FindsFaults || q.track.Track != nil {
+		for i := range units {
+			q.submitAlone(units[i : i+1])
+		}
+	} else {
+		q.submitUnits(units)
+	}
+	last := b.deferred[len(b.deferred)-1].seq
+	b.units, b.deferred = units, b.deferred[:0]
+	// A full log then finds a fence behind its oldest command, and need not cut a part short.
+	if last > q.fenced && (info.InPlace || last-q.fenced >= fenceEvery/2) {
+		q.fenceUpTo(last, nil, nil)
+	}
+}
+
+func (q *Queue) listUnits(units []unit, launches []*deferredLaunch) []unit {
+	for i, l := range launches {
+		units = append(units, unit{launches: launches[i : i+1], kernel: l.kernel, prepared: l.prepared, buffers: l.buffers})
+	}
+	return units
+}
+
+// dropUnloaded waits for the kernels that are being built, and fails the units of those that cannot be.
+func (q *Queue) dropUnloaded(units []unit) []unit {
+	return slices.DeleteFunc(units, func(u unit) bool {
+		err := u.kernel.await()
+		if err != nil {
+			q.failUnit(&u, err, false)
+		}
+		return err != nil
+	})
+}
+
+// submitAlone gives one unit a fence of its own, which tells its time and its faults.
+func (q *Queue) submitAlone(one []unit) {
+	u := &one[0]
+	if q.device.info.InPlace {
+		defer q.traceUnitInPlace(u, traceTime())
+		q.submitUnits(one)
+		return
+	}
+	if before := u.launches[0].seq - 1; q.fenced < before {
+		q.fenceUpTo(before, nil, nil)
+	}
+	timing := q.startUnitTiming(u)
+	q.submitUnits(one)
+	q.fenceUpTo(u.lastSeq(), timing, nil)
+}
+
+// submitUnits goes on past a unit that fails, as the program has.
+func (q *Queue) submitUnits(units []unit) {
+	steps := q.listSteps(units)
+	for len(steps) > 0 {
+		done, err := plugin.LaunchAll(q.stream, steps)
+		if err == nil {
+			return
+		}
+		for ; done >= units[0].steps; units = units[1:] {
+			done, steps = done-units[0].steps, steps[units[0].steps:]
+		}
+		u := &units[0]
+		q.failUnit(u, q.device.Failed("launch "+u.name(), err), done > 0)
+		units, steps = units[1:], steps[u.steps:]
+	}
+}
+
+func (q *Queue) listSteps(units []unit) []plugin.Step {
+	steps := q.batch.steps[:0]
+	for i := range units {
+		u := &units[i]
+		for ; ; u.steps++ {
+			grid := u.prepared.Grid(u.steps, u.buffers)
+			if grid == nil {
+				break
+			}
+			steps = slices.Grow(steps, 1)[:len(steps)+1]
+			s := &steps[len(steps)-1]
+			args := append(s.Args[:0], grid.Args...)
+			s.Kernel, s.Launch = u.kernel.loaded, *grid
+			s.Args = args
+		}
+	}
+	q.batch.steps = steps
+	return steps
+}
+
+// failUnit gives an error to a unit's commands.
+func (q *Queue) failUnit(u *unit, err error, started bool) {
+	_, isFault := errors.AsType[*plugin.Fault](err)
+	mu.Lock()
+	defer mu.Unlock()
+	for _, l := range u.launches {
+		c := &q.commands[l.seq%logSlots]
+		c.err = cmp.Or(c.err, err)
+		if isFault || c.period == nil { // it is reported as a panic is
+			continue
+		}
+		c.period, q.batch.failure = nil, cmp.Or(q.batch.failure, err)
+		if !started {
+			c.skip()
+		}
+	}
+}
+
+// skip makes the failure of a command that never ran spoil only what held no earlier result.
+func (c *command) skip() {
+	c.isLaunch = false
+	for i := range c.accesses {
+		a := &c.accesses[i]
+		a.read, a.write = false, a.write && (a.undefined || a.block.isScratch())
+	}
+}
