@@ -14,6 +14,32 @@ type AtomicNumber interface {
 	~int | ~int32 | ~int64 | ~uint | ~uint32 | ~uint64 | ~float32 | ~float64
 }
 
+// AtomicLoad returns *p, which other items may be changing atomically.
+func AtomicLoad[T AtomicNumber](p *T) T {
+	if intrinsic.OnDevice() {
+		return intrinsic.AtomicLoad(p)
+	}
+	return host.AtomicLoad(p)
+}
+
+// AtomicStore sets *p to v.
+func AtomicStore[T AtomicNumber](p *T, v T) {
+	if intrinsic.OnDevice() {
+		intrinsic.AtomicStore(p, v)
+		return
+	}
+	host.AtomicStore(p, v)
+}
+
+// AtomicCompareAndSwap sets *p to new if it is old. Floats are compared by their
+// bits, so a NaN equals itself, and 0 is not -0.
+func AtomicCompareAndSwap[T AtomicNumber](p *T, old, new T) (swapped bool) {
+	if intrinsic.OnDevice() {
+		return intrinsic.AtomicCompareAndSwap(p, old, new)
+	}
+	return host.AtomicCompareAndSwap(p, old, new)
+}
+
 // AtomicAdd adds v to *p, and returns the new value.
 func AtomicAdd[T AtomicNumber](p *T, v T) (new T) {
 	if intrinsic.OnDevice() {
@@ -23,7 +49,7 @@ func AtomicAdd[T AtomicNumber](p *T, v T) (new T) {
 		return host.AtomicAddInteger(p, v)
 	}
 	for {
-		if old := atomicLoad(p); compareAndSwap(p, old, old+v) {
+		if old := AtomicLoad(p); AtomicCompareAndSwap(p, old, old+v) {
 			return old + v
 		}
 	}
@@ -38,7 +64,7 @@ func AtomicMin[T AtomicNumber](p *T, v T) {
 		}
 	}
 	for {
-		if old := atomicLoad(p); replace(p, old, min(old, v)) {
+		if old := AtomicLoad(p); replace(p, old, min(old, v)) {
 			return
 		}
 	}
@@ -53,7 +79,7 @@ func AtomicMax[T AtomicNumber](p *T, v T) {
 		}
 	}
 	for {
-		if old := atomicLoad(p); replace(p, old, max(old, v)) {
+		if old := AtomicLoad(p); replace(p, old, max(old, v)) {
 			return
 		}
 	}
@@ -62,24 +88,10 @@ func AtomicMax[T AtomicNumber](p *T, v T) {
 // isFloat folds to a constant.
 func isFloat[T AtomicNumber]() bool { return T(1)/2 != 0 }
 
-// replace is compareAndSwap, but spares the memory a write that would change nothing.
+// replace is AtomicCompareAndSwap, but spares the memory a write that would change nothing.
 func replace[T AtomicNumber](p *T, old, new T) bool {
 	if old == new && (!isFloat[T]() || math.Signbit(float64(old)) == math.Signbit(float64(new))) {
 		return true
 	}
-	return compareAndSwap(p, old, new)
-}
-
-func atomicLoad[T AtomicNumber](p *T) T {
-	if intrinsic.OnDevice() {
-		return intrinsic.AtomicLoad(p)
-	}
-	return host.AtomicLoad(p)
-}
-
-func compareAndSwap[T AtomicNumber](p *T, old, new T) bool {
-	if intrinsic.OnDevice() {
-		return intrinsic.AtomicCompareAndSwap(p, old, new)
-	}
-	return host.AtomicCompareAndSwap(p, old, new)
+	return AtomicCompareAndSwap(p, old, new)
 }

@@ -2,9 +2,11 @@ package algo
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -93,4 +95,59 @@ func BenchmarkSortFunc(b *testing.B) {
 	benchmarkInPlace(b, benchmarkLength/16,
 		func(s []uint32) { slices.SortStableFunc(s, cmp.Compare) },
 		func(q *sickle.Queue, s []uint32) error { return SortFunc(q, s, cmp.Compare) })
+}
+
+// words picks n times among that many words, of 8 to 14 bytes. Each pick has bytes of its own, as one read from a file has.
+func words(n, distinct int) []string {
+	return random(n, func(r *rand.Rand) string {
+		word := r.IntN(distinct)
+		return fmt.Sprint("customer"[:3+word%6], 10_000+word)
+	})
+}
+
+func BenchmarkSortFuncOfStrings(b *testing.B) {
+	const n = 1_000_000
+	shuffled, s := words(n, n), make([]string, n)
+	beside(b, func() { copy(s, shuffled) }, func() { slices.SortStableFunc(s, strings.Compare) },
+		func(q *sickle.Queue) error { return SortFunc(q, s, strings.Compare) })
+}
+
+func BenchmarkTopK(b *testing.B) {
+	for _, n := range []int{100_000, 10_000_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			x, best := random(n, (*rand.Rand).Float32), make([]int, 10)
+			beside(b, func() {}, func() {
+				var top [10]float32
+				for i, v := range x {
+					if v <= top[len(top)-1] {
+						continue
+					}
+					at := len(top) - 1
+					for ; at > 0 && top[at-1] < v; at-- {
+						top[at], best[at] = top[at-1], best[at-1]
+					}
+					top[at], best[at] = v, i
+				}
+			}, func(q *sickle.Queue) error { return TopK(q, best, x) })
+		})
+	}
+}
+
+// BenchmarkGroupBy sums a column by a column of strings. The plain loop uses a map, on one core.
+func BenchmarkGroupBy(b *testing.B) {
+	const n = 10_000_000
+	keys, amounts, ids := words(n, 100_000), random(n, (*rand.Rand).Int64), make([]int, n)
+	beside(b, func() {}, func() {
+		totals := map[string]int64{}
+		for i, key := range keys {
+			totals[key] += amounts[i]
+		}
+	}, func(q *sickle.Queue) error {
+		first, err := Distinct(q, ids, keys)
+		if err != nil {
+			return err
+		}
+		totals := make([]int64, len(first))
+		return q.For(n, func(i int) { sickle.AtomicAdd(&totals[ids[i]], amounts[i]) })
+	})
 }

@@ -63,6 +63,14 @@ func (c *call) end() error {
 	return c.err
 }
 
+// endWith is end for a call that returns a count.
+func (c *call) endWith(n int) (int, error) {
+	if err := c.end(); err != nil {
+		return 0, err
+	}
+	return n, nil
+}
+
 func (c *call) note(err error) {
 	if c.err == nil {
 		c.err = err
@@ -83,7 +91,7 @@ func (c *call) await() { c.opts = append(c.opts, opaque.WrapOption(runtime.Await
 // writes names an output, and awaits the call if that is ordinary memory.
 func writes[T any](c *call, output []T) {
 	c.outputs = append(c.outputs, func(err error) { runtime.MarkFailed(c.queue(), output, err) })
-	if c.err == nil && !runtime.Resident(c.queue(), output) {
+	if c.err == nil && !isResident(c, output) {
 		c.await()
 	}
 }
@@ -129,10 +137,10 @@ func scratch[T any](c *call, n int) []T {
 	return s
 }
 
-func zeroed[T Number](c *call, n int) []T {
+func zeroed[T any](c *call, n int) []T {
 	s := scratch[T](c, n)
 	if c.err == nil {
-		c.err = runtime.Fill(c.ctx, c.queue(), s, 0)
+		c.err = runtime.Fill(c.ctx, c.queue(), s, *new(T))
 	}
 	return s
 }
@@ -149,9 +157,12 @@ func fetch[T any](c *call, s []T, i int) T {
 	return result[0]
 }
 
+// isResident reports whether launches use s where it is.
+func isResident[T any](c *call, s []T) bool { return runtime.Resident(c.queue(), s) }
+
 // resident returns s, or a copy on the device if every launch would copy it there.
 func resident[T any](c *call, s []T) []T {
-	if c.inPlace || hasPointers[T]() || runtime.Resident(c.queue(), s) {
+	if hasPointers[T]() || isResident(c, s) {
 		return s
 	}
 	onDevice := scratch[T](c, len(s))
@@ -192,13 +203,21 @@ func (c *call) checkFuncs(anyNil bool) {
 	}
 }
 
-func checkPair[T any](c *call, dst, src []T) {
-	if len(dst) != len(src) {
-		c.refuse("dst has length %d, but src has length %d", len(dst), len(src))
-	} else if overlap(dst, src) && &dst[0] != &src[0] {
-		c.refuse("dst and src overlap in part")
+func checkLengths[A, B any](c *call, aName string, a []A, bName string, b []B) {
+	if len(a) != len(b) {
+		c.refuse("%s has length %d, but %s has length %d", aName, len(a), bName, len(b))
 	}
 }
+
+// checkOutput lets an output be its input, or lie apart from it.
+func checkOutput[T any](c *call, dstName string, dst []T, srcName string, src []T) {
+	checkLengths(c, dstName, dst, srcName, src)
+	if overlap(dst, src) && &dst[0] != &src[0] {
+		c.refuse("%s and %s overlap in part", dstName, srcName)
+	}
+}
+
+func checkPair[T any](c *call, dst, src []T) { checkOutput(c, "dst", dst, "src", src) }
 
 // checkStorable refuses a type that kernels would have to store pointers of.
 func checkStorable[T any](c *call) {

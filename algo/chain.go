@@ -55,7 +55,7 @@ func (ch chain[T]) take(it sickle.Item) int { return takeTile(it, &ch.cells[0], 
 func (ch chain[T]) publish(tile int, state uint64, total T) {
 	words := intrinsic.Reinterpret[[widestChained / 4]uint32](total)
 	for k := range cellsFor[T]() {
-		intrinsic.AtomicStore(ch.cell(tile, k), state<<32|uint64(words[k]))
+		sickle.AtomicStore(ch.cell(tile, k), state<<32|uint64(words[k]))
 	}
 }
 
@@ -65,7 +65,7 @@ func (ch chain[T]) await(tile int) (total T, running bool) {
 		var words [widestChained / 4]uint32
 		states := uint32(ownTotal | runningTotal)
 		for k := range cellsFor[T]() {
-			cell := intrinsic.AtomicLoad(ch.cell(tile, k))
+			cell := sickle.AtomicLoad(ch.cell(tile, k))
 			words[k], states = uint32(cell), states&uint32(cell>>32)
 		}
 		if states != 0 {

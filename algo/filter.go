@@ -16,13 +16,27 @@ func Filter[T any](q *sickle.Queue, dst, src []T, keep func(T) bool, opts ...sic
 	c := begin("Filter", q, opts)
 	c.checkFuncs(keep == nil)
 	checkPair(c, dst, src)
+	return c.endWith(filter(c, dst, src, func(_ int, x T) bool { return keep(x) }))
+}
+
+// Compact copies the first of each run of equal elements to the start of dst, as
+// [slices.Compact] does, and returns how many there are. dst[n:] is left unspecified.
+func Compact[T comparable](q *sickle.Queue, dst, src []T, opts ...sickle.LaunchOption) (n int, err error) {
+	c := begin("Compact", q, opts)
+	checkPair(c, dst, src)
+	return c.endWith(filter(c, dst, src, func(i int, x T) bool {
+		return x != src[within(max(i-1, 0), len(src))] || i == 0
+	}))
+}
+
+func filter[T any](c *call, dst, src []T, keep func(i int, x T) bool) (n int) {
 	writes(c, dst)
 	c.await()
 	switch {
 	case c.err != nil || len(src) == 0:
 	case hasPointers[T]():
 		indexes := scratch[int](c, len(src))
-		n = compact(c, indexes, len(src), itself, func(i int) bool { return keep(src[i]) })
+		n = compact(c, indexes, len(src), itself, func(i, _ int) bool { return keep(i, src[i]) })
 		gather(c, dst[:n], src, indexes[:n])
 	case c.chained && &dst[0] == &src[0]:
 		// A chain's relaxed atomics do not order one tile's writes after another's reads.
@@ -32,17 +46,14 @@ func Filter[T any](q *sickle.Queue, dst, src []T, keep func(T) bool, opts ...sic
 	default:
 		n = compact(c, dst, len(src), elementOf(src), keep)
 	}
-	if err := c.end(); err != nil {
-		return 0, err
-	}
-	return n, nil
+	return n
 }
 
 func itself(i int) int { return i }
 
 // compact filters get(0) to get(n-1) into dst, which has room for those that are
 // kept, and counts them. get may run more than once for an index.
-func compact[T any](c *call, dst []T, n int, get func(i int) T, keep func(T) bool) int {
+func compact[T any](c *call, dst []T, n int, get func(i int) T, keep func(i int, x T) bool) int {
 	switch {
 	case c.err != nil || n == 0:
 		return 0
@@ -55,7 +66,7 @@ func compact[T any](c *call, dst []T, n int, get func(i int) T, keep func(T) boo
 }
 
 // compactChunks packs each chunk by itself, and then closes the gaps.
-func compactChunks[T any](c *call, dst []T, n int, get func(i int) T, keep func(T) bool) int {
+func compactChunks[T any](c *call, dst []T, n int, get func(i int) T, keep func(i int, x T) bool) int {
 	chunks := c.chunks(n)
 	packed, ends := scratch[T](c, n), scratch[int](c, chunks.parts())
 	c.each(len(ends), func(chunk int) {
@@ -65,7 +76,7 @@ func compactChunks[T any](c *call, dst []T, n int, get func(i int) T, keep func(
 			// Storing regardless spares a CPU a branch that it cannot predict.
 			x, kept := get(i), 0
 			packed[end] = x
-			if keep(x) {
+			if keep(i, x) {
 				kept = 1
 			}
 			end += kept
@@ -86,7 +97,8 @@ func compactChunks[T any](c *call, dst []T, n int, get func(i int) T, keep func(
 // compactTiles reads each element once. Each sub-group packs a stretch of rows
 // into local memory, and writes it out once the chain has told it where.
 // Count is wide enough for n, and a narrow one makes the chain quicker.
-func compactTiles[Count uint32 | int, T any](c *call, dst []T, n int, get func(i int) T, keep func(T) bool) int {
+func compactTiles[Count uint32 | int, T any](c *call, dst []T, n int, get func(i int) T,
+	keep func(i int, x T) bool) int {
 	tiles := ceilDiv(n, groupSize*perItem[T]())
 	counts, count := newChain[Count](c, tiles), scratch[int](c, 1)
 	local := sickle.NewLocal[T](groupSize * perItem[T]())
@@ -112,12 +124,12 @@ func compactTiles[Count uint32 | int, T any](c *call, dst []T, n int, get func(i
 				x[row] = get(first + row*width)
 			}
 			for row := range rows {
-				pack(x[row], keep(x[row]))
+				pack(x[row], keep(first+row*width, x[row]))
 			}
 		} else {
 			for i := first; i-lane < min(first-lane+rows*width, n); i += width {
 				x := get(min(i, n-1))
-				pack(x, i < n && keep(x))
+				pack(x, i < n && keep(i, x))
 			}
 		}
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/group"
-	"github.com/sickle/sickle/internal/devlib/intrinsic"
 )
 
 // onesweep returns a pass that reads and writes each element once, after Adinets
@@ -173,7 +172,7 @@ func (ch digitChain) state(state uint64) uint64 {
 // announce publishes a tile's own count, as early as it can.
 func (ch digitChain) announce(tile, count int) {
 	if tile > 0 {
-		intrinsic.AtomicStore(ch.cell(tile), ch.state(ownTotal)|uint64(count))
+		sickle.AtomicStore(ch.cell(tile), ch.state(ownTotal)|uint64(count))
 	}
 }
 
@@ -184,7 +183,7 @@ func (ch digitChain) link(tile, place, count int) int {
 	for other := tile - 1; other >= 0; {
 		var cells [window]uint64
 		for k := range window {
-			cells[k] = intrinsic.AtomicLoad(ch.cell(min(max(other-k, 0), tile)))
+			cells[k] = sickle.AtomicLoad(ch.cell(min(max(other-k, 0), tile)))
 		}
 		usable := true
 		for _, cell := range cells {
@@ -196,6 +195,6 @@ func (ch digitChain) link(tile, place, count int) int {
 			}
 		}
 	}
-	intrinsic.AtomicStore(ch.cell(tile), ch.state(runningTotal)|uint64(place+count))
+	sickle.AtomicStore(ch.cell(tile), ch.state(runningTotal)|uint64(place+count))
 	return place
 }

@@ -102,9 +102,11 @@ func scanTiles[T any](c *call, dst, src []T, start scanKind[T], op func(a, b T) 
 		tile, length := totals.take(it), groupSize*perItem[T]()
 		link := func(total T) collective.Prefix[T] { return totals.link(it, tile, total, op) }
 		if first := tile * length; first+length <= len(src) {
-			scanWholeTile(it, dst[first:][:length], src[first:][:length], link, start, op)
+			to := dst[first:][:length]
+			scanWholeTile(it, func(i int, x T) { to[i] = x }, elementOf(src[first:][:length]), link, start, op)
 		} else {
-			scanShortTile(it, dst[first:], src[first:], link, start, op)
+			to := dst[first:]
+			scanShortTile(it, len(src)-first, func(i int, x T) { to[i] = x }, elementOf(src[first:]), link, start, op)
 		}
 	})
 }
@@ -112,8 +114,8 @@ func scanTiles[T any](c *call, dst, src []T, start scanKind[T], op func(a, b T) 
 // scanWholeTile gives each sub-group a stretch of rows, and each lane four
 // adjacent elements of a row. Accesses are then wide and in order, with no
 // detour through local memory.
-func scanWholeTile[T any](it sickle.Item, dst, src []T, link func(total T) collective.Prefix[T],
-	start scanKind[T], op func(a, b T) T) {
+func scanWholeTile[T any](it sickle.Item, put func(i int, x T), get func(i int) T,
+	link func(total T) collective.Prefix[T], start scanKind[T], op func(a, b T) T) {
 	const adjacent = 4
 	lane, width := collective.Lane(it), collective.Width()
 	first := collective.Sub(it)*width*perItem[T]() + lane*adjacent
@@ -121,7 +123,7 @@ func scanWholeTile[T any](it sickle.Item, dst, src []T, link func(total T) colle
 
 	var x [mostPerItem]T
 	for k := range perItem[T]() {
-		x[k] = src[at(k)]
+		x[k] = get(at(k))
 	}
 	var rows collective.Prefix[T]
 	for row := range perItem[T]() / adjacent {
@@ -144,22 +146,27 @@ func scanWholeTile[T any](it sickle.Item, dst, src []T, link func(total T) colle
 		}
 	}
 	for k := range perItem[T]() {
-		dst[at(k)] = x[k]
+		put(at(k), x[k])
 	}
 }
 
-// scanShortTile scans the last tile, with a chunk for each item.
-func scanShortTile[T any](it sickle.Item, dst, src []T, link func(total T) collective.Prefix[T],
-	start scanKind[T], op func(a, b T) T) {
-	chunks := split{len(src), ceilDiv(len(src), groupSize)}
+// scanShortTile scans a tile of any length, with a chunk for each item.
+func scanShortTile[T any](it sickle.Item, n int, put func(i int, x T), get func(i int) T,
+	link func(total T) collective.Prefix[T], start scanKind[T], op func(a, b T) T) {
+	chunks := split{n, ceilDiv(n, groupSize)}
 	lo, hi := chunks.bounds(it.Local().X)
 	var own T
 	if lo < hi {
-		own = fold(lo, hi, func(i int) T { return src[i] }, op)
+		own = fold(lo, hi, get, op)
 	}
 	inTile, total := collective.GroupPrefix(it, own, chunks.parts(), op)
-	before := link(total)
+	before := start().Join(link(total), op)
 	if lo < hi {
-		start.run(dst, src, lo, hi, before.Join(inTile, op), op)
+		before = before.Join(inTile, op)
+	}
+	for i := lo; i < hi; i++ {
+		var x T
+		x, before = start.step(before, get(i), op)
+		put(i, x)
 	}
 }

@@ -66,7 +66,7 @@ func TestCompactWithWideCounts(t *testing.T) {
 			t.Skip("the device has no chains")
 		}
 		dst := make([]int, 2*tileOf[int]()+5)
-		n := compactTiles[int](c, dst, len(dst), itself, func(i int) bool { return i%3 == 0 })
+		n := compactTiles[int](c, dst, len(dst), itself, func(i, _ int) bool { return i%3 == 0 })
 		conformance.Must(t, c.end())
 		same(t, dst[:n], conformance.Table(ceilDiv(len(dst), 3), func(i int) int { return 3 * i }))
 	})

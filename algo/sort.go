@@ -18,9 +18,8 @@ func Sort[T Number](q *sickle.Queue, s []T, opts ...sickle.LaunchOption) error {
 // keys keep their order. keys and values must not overlap.
 func SortByKey[K Number, V any](q *sickle.Queue, keys []K, values []V, opts ...sickle.LaunchOption) error {
 	c := begin("SortByKey", q, opts)
-	if len(keys) != len(values) {
-		c.refuse("keys has length %d, but values has length %d", len(keys), len(values))
-	} else if overlap(keys, values) {
+	checkLengths(c, "keys", keys, "values", values)
+	if overlap(keys, values) {
 		c.refuse("keys and values overlap")
 	}
 	writes(c, keys)

@@ -129,7 +129,7 @@ func TestTopK(t *testing.T) {
 			"equal":   func(r *rand.Rand) float32 { return -3 },
 		} {
 			t.Run(name, func(t *testing.T) {
-				for _, c := range []struct{ k, n int }{{0, 0}, {50, 50}, {1, 2500}, {400, 5000}} {
+				for _, c := range []struct{ k, n int }{{0, 0}, {50, 50}, {1, 2500}, {10, 9001}, {400, 5000}, {largestHeap + 1, 5000}} {
 					src, got := random(c.n, element), make([]int, c.k)
 					conformance.Must(t, TopK(q, got, src))
 					same(t, got, stableOrder(src, func(a, b float32) int { return cmp.Compare(b, a) })[:c.k])

@@ -18,12 +18,16 @@ func TopK[T Number](q *sickle.Queue, indexes []int, src []T, opts ...sickle.Laun
 	if c.err != nil || k == 0 {
 		return c.end()
 	}
+	if c.cpu && k <= largestHeap {
+		topOfBlocks(c, indexes, src)
+		return c.end()
+	}
 
 	onDevice := resident(c, src)
 	rank := func(i int) uint64 { return ^ordinal(onDevice[i]) & (1<<(8*sizeOf[T]()) - 1) }
 	worst, count := narrow(c, len(src), k, 8*sizeOf[T](), rank)
 	best := pairs[uint64, int]{scratch[uint64](c, count), scratch[int](c, count)}
-	compact(c, best.values, len(src), itself, func(i int) bool { return rank(i) <= worst })
+	compact(c, best.values, len(src), itself, func(i, _ int) bool { return rank(i) <= worst })
 	c.each(count, func(i int) { best.keys[i] = rank(best.values[i]) })
 	radixSort(c, best, sizeOf[T]())
 	if c.err == nil {

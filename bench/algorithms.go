@@ -45,6 +45,36 @@ func filter(w *workspace) job {
 	return job{run: run, result: func() ([]float64, error) { return sample(w.q, dst[:kept]) }, params: []int{n}, bytes: 6 * n}
 }
 
+// inRuns is keys in runs whose lengths vary, and average length.
+func inRuns(w *workspace, n, length int) []uint32 {
+	return generate(w, n, func(i int) uint32 { return (uint32(i) + random(1, i/length)%uint32(length)) / uint32(length) })
+}
+
+// compact keeps about a third.
+func compact(w *workspace) job {
+	n, kept := algoLength(w), 0
+	src, dst := inRuns(w, n, 4), zeros[uint32](w, n)
+	run := func() (err error) {
+		kept, err = algo.Compact(w.q, dst, src)
+		return err
+	}
+	return job{run: run, result: func() ([]float64, error) { return sample(w.q, dst[:kept]) }, params: []int{n}, bytes: 5 * n}
+}
+
+func reduceByKey(length int) func(w *workspace) job {
+	return func(w *workspace) job {
+		n, runs := algoLength(w), 0
+		keys, values := inRuns(w, n, length), randomInts[uint32](w, n, 2)
+		dstKeys, totals := zeros[uint32](w, n), zeros[uint32](w, n)
+		run := func() (err error) {
+			runs, err = algo.ReduceByKey(w.q, dstKeys, totals, keys, values, add)
+			return err
+		}
+		result := func() ([]float64, error) { return sampler(w, dstKeys[:runs], totals[:runs])() }
+		return job{run: run, result: result, params: []int{n, length}, bytes: 8*n + 8*n/length}
+	}
+}
+
 func sort(w *workspace) job {
 	n := algoLength(w)
 	shuffled, keys := randomInts[uint32](w, n, 1), zeros[uint32](w, n)

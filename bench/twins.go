@@ -30,8 +30,9 @@ var (
 	fastMathTwins = twinProgram{"fastmath", "bude.cu", "-use_fast_math"}
 	cublasTwins   = twinProgram{"cublas", "cublas.cu", "-lcublas"}
 	libraryTwins  = twinProgram{"library", "library.py", ""}
-	// CUB is split in two because it is slow to compile.
+	// CUB is split up because it is slow to compile.
 	cubScanTwins = twinProgram{"cubscan", "cub_scan.cu", ""}
+	cubKeyTwins  = twinProgram{"cubkeys", "cub_keys.cu", ""}
 	cubSortTwins = twinProgram{"cubsort", "cub_sort.cu", ""}
 )
 

@@ -133,9 +133,11 @@ const (
 	// Tally marks an OpAtomicAdd that no item can observe. It may take effect at any
 	// time before the launch ends, though not before the item's earlier ones.
 	Tally
+	// OfString marks the two words of a string, whose bytes nothing ever writes.
+	OfString
 )
 
-var flagNames = []string{"nested", "readonly", "ordered", "methods", "tally"}
+var flagNames = []string{"nested", "readonly", "ordered", "methods", "tally", "string"}
 
 // Access describes a memory op.
 type Access struct {

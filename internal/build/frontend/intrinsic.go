@@ -35,6 +35,7 @@ func init() {
 
 		"Barrier": plain(ir.OpBarrier), "SubBarrier": plain(ir.OpSubBarrier), "Ballot": plain(ir.OpBallot),
 		"Local": local, "Shuffle": shuffle, "Reinterpret": reinterpret,
+		"Hash": keyHash, "WordAround": wordAround,
 
 		"AtomicLoad": atomic(ir.OpAtomicLoad, 0), "AtomicStore": atomic(ir.OpAtomicStore, 0),
 		"AtomicAdd": atomic(ir.OpAtomicAdd, 0), "AtomicCompareAndSwap": atomic(ir.OpAtomicCAS, 0),

@@ -142,7 +142,9 @@ func wordsOf(t types.Type) []ir.Access {
 	case *types.Basic:
 		switch cell := basicOf(t).cell; {
 		case is(t, types.IsString):
-			return []ir.Access{elementsWord, lenWord}
+			data, length := elementsWord, lenWord
+			data.Flags, length.Flags = ir.OfString, ir.OfString
+			return []ir.Access{data, length}
 		case is(t, types.IsComplex):
 			return []ir.Access{{Cell: cell}, {Cell: cell}}
 		case cell != ir.CellPtr:

@@ -153,6 +153,7 @@ func (m *finder) findEdges() {
 			continue
 		}
 		edge := Edge{Target: -1, TypeWord: o.typeWord, FuncID: o.funcID, TypeRole: ir.RoleAnyType}
+		edge.Text = o.origin.Access.Flags&ir.OfString != 0
 		if followed {
 			edge.Target = target
 		}

@@ -42,6 +42,7 @@ type Edge struct {
 	// Unless these are 0, it is followed only from an interface of that type, and to a closure of that function.
 	TypeWord, FuncID int64
 	TypeRole         ir.Role // of the interface's first word
+	Text             bool    // it is a string's
 }
 
 // Guard is a code that the kernel reads from an object: an interface's type word, or a

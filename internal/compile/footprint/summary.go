@@ -29,7 +29,8 @@ func (m *finder) findSummaries(alignment bool) {
 	for v := range m.f.Values {
 		role := v.Access.Role
 		isWanted := role == ir.RoleLen || role == ir.RoleElements && alignment
-		if v.Op != ir.OpLoad || !isWanted {
+		// Strings' lengths mostly differ, and a device that works in place never visits them.
+		if v.Op != ir.OpLoad || !isWanted || v.Access.Flags&ir.OfString != 0 {
 			continue
 		}
 		s, ok := m.summaryOf(v)

@@ -59,6 +59,15 @@ func Reinterpret[To, From any](x From) (result To) {
 	return result
 }
 
+// WordAround loads the aligned 8 bytes that hold s[i], and says which of them that is. i is not checked.
+// s must be a string in the host's memory, around which such a load cannot fault.
+func WordAround(s string, i int) (word uint64, place int) { panic(deviceOnly) }
+
+// Hash mixes a key into state, so that keys which are == hash alike. multiplier is odd. If both are secret,
+// keys cannot be chosen to collide. A NaN, which equals no key, counts as salt. Pointers and interfaces
+// in K count for nothing, and its strings are as for [WordAround].
+func Hash[K comparable](state, multiplier, salt uint64, key K) uint64 { panic(deviceOnly) }
+
 // These give the item's place. dim is a constant: 0, 1 or 2.
 
 func GlobalID(dim int) int  { panic(deviceOnly) }

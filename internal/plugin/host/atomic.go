@@ -17,6 +17,15 @@ func AtomicLoad[T intrinsic.Word](p *T) T {
 	return bitsAs[T](atomic.LoadUint64((*uint64)(unsafe.Pointer(p))))
 }
 
+// AtomicStore is the host's intrinsic.AtomicStore.
+func AtomicStore[T intrinsic.Word](p *T, x T) {
+	if unsafe.Sizeof(*p) == 4 {
+		atomic.StoreUint32((*uint32)(unsafe.Pointer(p)), bitsAs[uint32](x))
+	} else {
+		atomic.StoreUint64((*uint64)(unsafe.Pointer(p)), bitsAs[uint64](x))
+	}
+}
+
 // AtomicCompareAndSwap is the host's intrinsic.AtomicCompareAndSwap.
 func AtomicCompareAndSwap[T intrinsic.Word](p *T, old, new T) bool {
 	if unsafe.Sizeof(*p) == 4 {

@@ -61,6 +61,9 @@ func (f *follower) followFrom(first int) {
 }
 
 func (f *follower) followEdge(region int, edge *footprint.Edge) {
+	if edge.Text && f.InPlace { // the bytes are there already, and no call can conflict over them
+		return
+	}
 	start := f.Regions[region].Ptr
 	f.sawHeld = false
 	if o := f.objects[region]; o.Elements && !f.InPlace && edge.TypeWord == 0 && edge.FuncID == 0 {
