@@ -4,6 +4,7 @@
 //
 //	go run ./internal/test/kernelgen -n 10000         # check seeds 0 to 9999
 //	go run ./internal/test/kernelgen -on cpu,emu:1    # on these devices
+//	go run ./internal/test/kernelgen -scheduled       # contractions and row loops, under forced schedules
 //	go run ./internal/test/kernelgen -n 2000 -o batch # build a program for a machine with no Go
 //	go run ./internal/test/kernelgen -seed 17 -reduce # shrink a kernel that fails, and print it
 package main
@@ -28,6 +29,7 @@ func main() {
 	dir := flag.String("work", "", "keep the source in this `directory`")
 	reduce := flag.Bool("reduce", false, "drop statements from the first kernel for as long as it fails")
 	audit := flag.Bool("audit", false, "also check that the kernels reach every IR op, and catch planted miscompiles")
+	scheduled := flag.Bool("scheduled", false, "write contractions and row loops, and force schedules on them")
 	flag.Parse()
 	log.SetFlags(0)
 	if flag.NArg() > 0 || *n < 1 {
@@ -40,13 +42,14 @@ func main() {
 		log.Fatal(err)
 	}
 	w.devices = *devices
+	first := gen.Spec{Seed: *seed, Scheduled: *scheduled}
 	switch {
 	case *reduce:
-		err = w.reduce(*seed, os.Stdout)
+		err = w.reduce(first, os.Stdout)
 	case *output != "":
-		err = w.build(seeds(*seed, *n), *output)
+		err = w.build(seeds(first, *n), *output)
 	default:
-		err = w.check(seeds(*seed, *n), os.Stdout, *audit)
+		err = w.check(seeds(first, *n), os.Stdout, *audit)
 	}
 	if err = errors.Join(err, w.close()); err != nil {
 		log.Fatal(err)
@@ -59,11 +62,12 @@ type named struct {
 	gen.Spec
 }
 
-func seeds(first uint64, n int) []named {
+// seeds lists n kernels like the first, with the seeds that follow its own.
+func seeds(spec gen.Spec, n int) []named {
 	kernels := make([]named, n)
 	for i := range kernels {
-		seed := first + uint64(i)
-		kernels[i] = named{fmt.Sprint("k", seed), gen.Spec{Seed: seed}}
+		kernels[i] = named{fmt.Sprint("k", spec.Seed), spec}
+		spec.Seed++
 	}
 	return kernels
 }

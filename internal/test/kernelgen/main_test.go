@@ -17,7 +17,12 @@ func TestQuickBatch(t *testing.T) {
 		t.Fatal(err)
 	}
 	const longChainOfFacts = 4762 // the range analysis must give up on it
-	if err := w.check(append(seeds(0, 39), seeds(longChainOfFacts, 1)...), t.Output(), true); err != nil {
+	kernels := append(seeds(gen.Spec{}, 39), seeds(gen.Spec{Seed: longChainOfFacts}, 1)...)
+	if err := w.check(kernels, t.Output(), true); err != nil {
+		t.Fatal(err)
+	}
+	w.devices = "emu:1,cpu"
+	if err := w.check(seeds(gen.Spec{Scheduled: true}, 12), t.Output(), false); err != nil {
 		t.Fatal(err)
 	}
 }

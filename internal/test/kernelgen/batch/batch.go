@@ -63,11 +63,12 @@ func open(selector string) *sickle.Queue {
 	return q
 }
 
-// checkAll reports whether all the kernels agree with Go on a device.
+// checkAll reports whether all the kernels agree with Go on a device, and no schedule refused nearly all of its own.
 func checkAll(selector string, kernels []Kernel) bool {
-	var next, launches, compiles, panicked, unsupported, failed atomic.Int64
+	var next, launches, scheduled, compiles, panicked, unsupported, failed atomic.Int64
 	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
+	forces := slices.ContainsFunc(kernels, func(k Kernel) bool { return k.Loops != Unscheduled })
+	for range If(forces, 1, runtime.GOMAXPROCS(0)) { // a forced schedule holds for the whole process
 		workers.Go(func() {
 			q, host := open(selector), open("host")
 			defer q.Close()
@@ -76,6 +77,7 @@ func checkAll(selector string, kernels []Kernel) bool {
 			for i := next.Add(1) - 1; i < int64(len(kernels)); i = next.Add(1) - 1 {
 				o := kernels[i].checkSafely(q, host)
 				launches.Add(int64(o.launches))
+				scheduled.Add(int64(o.scheduled))
 				panicked.Add(If[int64](o.panicked, 1, 0))
 				if limited && errors.Is(o.err, errors.ErrUnsupported) {
 					unsupported.Add(1)
@@ -90,7 +92,10 @@ func checkAll(selector string, kernels []Kernel) bool {
 	workers.Wait()
 	fmt.Printf("%s: %d kernels, %d variants, %d launches; %d panic, %d need what the device lacks, %d disagree\n",
 		selector, len(kernels), compiles.Load(), launches.Load(), panicked.Load(), unsupported.Load(), failed.Load())
-	return failed.Load() == 0
+	if forces {
+		fmt.Printf("%s: %d launches ran under a forced schedule\n", selector, scheduled.Load())
+	}
+	return failed.Load() == 0 && (!forces || len(kernels) < 10 || 3*scheduled.Load() > launches.Load())
 }
 
 // checkSafely lets a batch go on after the compiler has panicked, and ends one that hangs.

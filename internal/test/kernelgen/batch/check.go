@@ -22,6 +22,7 @@ type Kernel struct {
 	Rebased  bool // it subtracts the offset, which may therefore be anything
 	Stream   bool // it is cheap enough for a very large range
 	FastMath bool
+	Loops    Loops
 
 	For       func(*Env) func(x int)
 	For2      func(*Env) func(x, y int)
@@ -31,6 +32,9 @@ type Kernel struct {
 
 // plans returns launches that differ in what the compiler specialises on.
 func (k *Kernel) plans(resident int) []plan {
+	if k.Loops != Unscheduled {
+		return k.scheduledPlans()
+	}
 	r := rand.New(rand.NewPCG(k.Seed, 1))
 	oneOf := func(choices ...int) int { return choices[r.IntN(len(choices))] }
 	dim := func(x, y, z, missing int) sickle.Dim {
@@ -177,9 +181,10 @@ func (k *Kernel) expect(host *sickle.Queue, p plan) (e *Env, panics map[sickle.D
 
 // An outcome is what checking one kernel found.
 type outcome struct {
-	launches int
-	panicked bool
-	err      error
+	launches  int
+	scheduled int // of those, how many ran under the schedule that they forced
+	panicked  bool
+	err       error
 }
 
 // check compares every launch of the kernel on q with Go.
@@ -195,7 +200,9 @@ func (k *Kernel) check(q, host *sickle.Queue) (o outcome) {
 		default:
 			o.launches++
 			o.panicked = o.panicked || len(panics) > 0
-			err = k.checkLaunch(q, p, want, panics)
+			if underSchedule(p, func() { err = k.checkLaunch(q, p, want, panics) }) {
+				o.scheduled++
+			}
 		}
 		if err != nil {
 			o.err = fmt.Errorf("%w\n\tin launch %+v", err, p)

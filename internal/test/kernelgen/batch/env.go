@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/test/conformance"
 )
 
@@ -23,6 +24,7 @@ type plan struct {
 	Overlapping  bool // inputs with inputs, and outputs with their twins
 	Alone        bool // there is one item, so any slices of one type can overlap
 	Buffered     bool
+	Schedules    []pass.Schedule // of which a device is forced to take the first that it has
 	// Cut picks one of the kernel's limits to overstep by one, counting from 1:
 	// a slice's length, the lowest index, or an item that must not be reached.
 	Cut int

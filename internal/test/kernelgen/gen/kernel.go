@@ -17,6 +17,8 @@ type Spec struct {
 	Seed uint64
 	// Omit lists statements to leave out, by number. The rest stay as they were.
 	Omit []int
+	// Scheduled asks for loops that threads cooperate on, to be run under forced schedules.
+	Scheduled bool
 }
 
 // Kernel is generated source, which needs [Imports].
@@ -105,32 +107,60 @@ type function struct {
 // Generate returns the kernel of a spec, as a function with that name.
 func Generate(name string, spec Spec) Kernel {
 	g := &generator{Rand: rand.New(rand.NewPCG(spec.Seed, 0)), kernel: name, omit: spec.Omit, risky: spec.Seed%6 == 5}
-	g.flavour = flavours[spec.Seed%uint64(len(flavours))]
+	g.setup("nx, ny, nz, r, m, pitch := e.NX, e.NY, e.NZ, e.Trips, e.Modulus, e.Pitch")
+	g.setup("_, _, _, _, _, _ = nx, ny, nz, r, m, pitch")
+	write := g.anyKernel
+	if spec.Scheduled {
+		write = g.scheduledKernel
+	}
+	field, params, traits := write(spec.Seed)
+	function := fmt.Sprintf("func %s(e *batch.Env) func(%s) {\n%s\nreturn func(%[2]s) {\n%[4]s\n}\n}\n",
+		name, params, strings.Join(g.host, "\n"), strings.Join(g.body, "\n"))
+	return Kernel{
+		Func: strings.Join(g.globals, "") + function,
+		Entry: fmt.Sprintf("{Name: %q, Seed: %d, Dims: %d, Risky: %t, %s, %s: %[1]s}",
+			name, spec.Seed, g.dims, g.risky, traits, field),
+		Statements: g.kept,
+	}
+}
+
+// scheduledKernel writes a contraction for an even seed, and loops along a row for an odd one.
+func (g *generator) scheduledKernel(seed uint64) (field, params, traits string) {
+	g.flavour, g.risky = pick(g, indexing, floating), g.chance(40)
+	g.chooseTypes()
+	g.aggregates = nil
+	write, kind := g.contraction, "Contraction"
+	if g.dims = pick(g, 1, 2, 2, 2, 3); seed%2 == 1 {
+		write, kind, g.dims = g.rowLoops, "RowLoops", pick(g, 1, 1, 1, 2)
+	}
+	field, params = g.beginItem(false)
+	if g.dims < 3 {
+		g.line("const z = 0")
+	}
+	write()
+	g.storeResults()
+	return field, params, "Loops: batch." + kind
+}
+
+// anyKernel returns the field of a batch.Kernel that takes the body, its parameters, and some other fields.
+func (g *generator) anyKernel(seed uint64) (field, params, traits string) {
+	g.flavour = flavours[seed%uint64(len(flavours))]
 	g.dims = pick(g, 1, 1, 1, 2, 2, 3)
 	g.budget = 6 + g.IntN(16)
 	if g.flavour == stream {
 		g.dims, g.budget = pick(g, 1, 1, 1, 2, 2, 3), g.IntN(5)
 	}
 	rebased := g.chance(20)
-
-	g.setup("nx, ny, nz, r, m, pitch := e.NX, e.NY, e.NZ, e.Trips, e.Modulus, e.Pitch")
-	g.setup("_, _, _, _, _, _ = nx, ny, nz, r, m, pitch")
 	g.chooseTypes()
-	field, params := g.beginItem(rebased)
+	field, params = g.beginItem(rebased)
 	g.declareMemory()
 	for g.budget > 0 {
 		g.statement()
 	}
-	g.speciality(int(spec.Seed / uint64(len(flavours)) % 60))
+	g.speciality(int(seed / uint64(len(flavours)) % 60))
 	g.storeResults()
-
-	return Kernel{
-		Func: strings.Join(g.globals, "") + fmt.Sprintf("func %s(e *batch.Env) func(%s) {\n%s\nreturn func(%[2]s) {\n%[4]s\n}\n}\n",
-			name, params, strings.Join(g.host, "\n"), strings.Join(g.body, "\n")),
-		Entry: fmt.Sprintf("{Name: %q, Seed: %d, Dims: %d, Risky: %t, Rebased: %t, Stream: %t, FastMath: %t, %s: %s}",
-			name, spec.Seed, g.dims, g.risky, rebased, g.flavour == stream, g.flavour == fastMath, field, name),
-		Statements: g.kept,
-	}
+	traits = fmt.Sprintf("Rebased: %t, Stream: %t, FastMath: %t", rebased, g.flavour == stream, g.flavour == fastMath)
+	return field, params, traits
 }
 
 // beginItem sets up the indexes, and returns the kind of launch and the body's parameters.
