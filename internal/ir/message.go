@@ -30,13 +30,14 @@ const (
 	// part before it has n and the usable count as arguments, and shows the capacity for the latter.
 	// If n is within the capacity, this part's Format of those two takes the place of that.
 	StyleSpare
+	StyleOutOfMemory    // Format, as it is: the item has passed the bound on its heap
 	StylePanic          // the text of panic's one argument
 	StyleBuiltinPrint   // print, which writes to standard error
 	StyleBuiltinPrintln // println
 )
 
-var styleNames = []string{"text", "printf", "format", "print", "println", "bounds", "spare", "panic",
-	"builtinprint", "builtinprintln"}
+var styleNames = []string{"text", "printf", "format", "print", "println", "bounds", "spare", "outofmemory",
+	"panic", "builtinprint", "builtinprintln"}
 
 // ArgKind is the Go type of a formatted argument.
 type ArgKind uint8

@@ -94,11 +94,15 @@ const (
 	OpFConv   // F32 to F64 or back
 	OpBitcast // between two types of one size
 
-	// OpAlloca is a new variable of Size bytes, aligned to 8, with unspecified
-	// contents. Text names it. It lives until the kernel ends or the op runs again.
+	// OpAlloca is a new variable of Size bytes, aligned to 8, with unspecified contents. Text names it. Once
+	// linked, it lives until the kernel ends or the op runs again: the linker moves any other to the heap.
 	OpAlloca
-	OpGlobal // the address of the package variable whose linker symbol is Text
-	OpData   // the address of the constant bytes Text, aligned to 8
+	// OpAllocate (bytes) is an OpAlloca for any number of elements of Size bytes. The operand is
+	// unsigned, and at most Imm unless that is 0.
+	OpAllocate
+	OpPanicState // the address of the item's one [PanicState]
+	OpGlobal     // the address of the package variable whose linker symbol is Text
+	OpData       // the address of the constant bytes Text, aligned to 8
 	// OpLocal (identity, count) is the address of the group's count elements of
 	// Size bytes. The host must be able to compute both operands. Arrays with a
 	// nil identity share one block.
@@ -114,6 +118,13 @@ const (
 	OpBox    // (p): as the data word of an interface whose type word is Imm
 	OpUnbox  // (data word): where the type word is Imm, so that it points to Size bytes
 	OpCallee // (closure): where its function's ID is Imm
+	// OpCast (p) is p, which package unsafe has made a pointer to Size bytes, or to elements that are Imm
+	// apart. Access has Nested if those hold pointers. The linker refuses what a launch could not follow.
+	OpCast
+	// OpMapTable (map) is the hash table, of Size bytes, that a kernel reads for a map. That is the map
+	// itself if it is nil or the item's own. The host makes one of its own maps, whose type Text describes.
+	// If Imm is 1 the kernel will change it, so it must not be the host's.
+	OpMapTable
 
 	// The third word of a slice holds two counts: the elements that a kernel may use, and
 	// the spare ones beyond them, which only the host has. Go's capacity is their sum.
@@ -172,7 +183,23 @@ const (
 	// OpGuard (code, constants...) stands for such a call, which no launch may reach:
 	// the host checks that memory holds no code for it but the constants.
 	OpGuard
-	OpCheck  // (ok, args...) panics with Msg unless ok. With Text, it is an OpRefuse if ok is never true
+
+	// Until the linker has seen all the code, a jump that it cannot draw yet is a branch on one of
+	// OpGosub and OpTry. Their operands keep what the jump may change out of registers.
+
+	// OpGosub (addresses...) calls subroutine number Imm, which is recursive, where its branch is
+	// taken. The call returns to the branch's other successor. Arguments are phis there.
+	OpGosub
+	OpSubroutine // (phis...) starts subroutine number Imm, and keeps its parameters while calls may be added
+	OpRetsub     // (results) returns from subroutine number Imm; its block ends as unreachable
+	OpUnknown    // stands for argument number Imm of such a call
+	// OpTry (addresses...) starts a region in which a panic goes to where its branch is taken,
+	// the landing pad. That is inside the region too.
+	OpTry
+	OpEndTry // leaves the innermost region
+	OpResume // leaves it with the panic that last landed; its block ends as unreachable
+
+	OpCheck  // (ok, args...) panics with Msg unless ok. Imm is its [Failure]
 	OpPrint  // (args...) prints Msg
 	OpRefuse // code that cannot run on a device, for the reason Text
 
@@ -302,15 +329,19 @@ var ops = [NumOps]opInfo{
 	OpFConv:   {name: "fconv", shape: "ff"},
 	OpBitcast: {name: "bitcast", shape: "??"},
 
-	OpAlloca: {name: "alloca", shape: "p", effect: Pinned, uses: hasSize | hasText, gone: Addressed},
-	OpGlobal: {name: "global", shape: "p", uses: hasText, gone: Linked},
-	OpData:   {name: "data", shape: "p", uses: hasText, gone: Addressed},
-	OpLocal:  {name: "local", shape: "ppl", uses: hasSize, gone: Linked},
-	OpOffset: {name: "offset", shape: "pp", uses: hasImm},
-	OpIndex:  {name: "index", shape: "ppi", uses: hasImm | hasSize},
-	OpBox:    {name: "box", shape: "pp", uses: hasImm, gone: Linked},
-	OpUnbox:  {name: "unbox", shape: "pp", uses: hasImm | hasSize, gone: Linked},
-	OpCallee: {name: "callee", shape: "pp", uses: hasImm, gone: Linked},
+	OpAlloca:     {name: "alloca", shape: "p", effect: Pinned, uses: hasSize | hasText, gone: Addressed},
+	OpAllocate:   {name: "allocate", shape: "pl", effect: Pinned, uses: hasImm | hasSize, gone: Linked},
+	OpPanicState: {name: "panicstate", shape: "p", gone: Linked},
+	OpGlobal:     {name: "global", shape: "p", uses: hasText, gone: Linked},
+	OpData:       {name: "data", shape: "p", uses: hasText, gone: Addressed},
+	OpLocal:      {name: "local", shape: "ppl", uses: hasSize, gone: Linked},
+	OpOffset:     {name: "offset", shape: "pp", uses: hasImm},
+	OpIndex:      {name: "index", shape: "ppi", uses: hasImm | hasSize},
+	OpBox:        {name: "box", shape: "pp", uses: hasImm, gone: Linked},
+	OpUnbox:      {name: "unbox", shape: "pp", uses: hasImm | hasSize, gone: Linked},
+	OpCallee:     {name: "callee", shape: "pp", uses: hasImm, gone: Linked},
+	OpCast:       {name: "cast", shape: "pp", uses: hasImm | hasSize | hasAccess, gone: Linked},
+	OpMapTable:   {name: "maptable", shape: "pp", uses: hasImm | hasSize | hasText, gone: Linked},
 
 	OpCapacity: {name: "capacity", shape: "lll", gone: Linked},
 	OpUsable:   {name: "usable", shape: "ll", gone: Linked},
@@ -349,7 +380,14 @@ var ops = [NumOps]opInfo{
 	OpCallDynamic: {name: "calldynamic", shape: "vlp?*", effect: Signals, uses: hasImm | hasText | hasSite, gone: Linked},
 	OpExcept:      {name: "except", shape: "lll*", effect: Pinned, first: Linking, gone: Linked},
 	OpGuard:       {name: "guard", shape: "vll*", effect: Signals, uses: hasSite, first: Linking, gone: Linked},
-	OpCheck:       {name: "check", shape: "vb?*", effect: Signals, uses: hasText | hasMsg | hasSite, gone: Addressed},
+	OpGosub:       {name: "gosub", shape: "bp*", effect: Signals, uses: hasImm, first: Linking, gone: Linked},
+	OpSubroutine:  {name: "subroutine", shape: "v?*", effect: Signals, uses: hasImm, first: Linking, gone: Linked},
+	OpRetsub:      {name: "retsub", shape: "vp", effect: Signals, uses: hasImm, first: Linking, gone: Linked},
+	OpUnknown:     {name: "unknown", shape: "T", effect: Pinned, uses: hasImm, first: Linking, gone: Linked},
+	OpTry:         {name: "try", shape: "bp*", effect: Signals, gone: Linked},
+	OpEndTry:      {name: "endtry", shape: "v", effect: Signals, gone: Linked},
+	OpResume:      {name: "resume", shape: "v", effect: Signals, gone: Linked},
+	OpCheck:       {name: "check", shape: "vb?*", effect: Signals, uses: hasImm | hasText | hasMsg | hasSite, gone: Addressed},
 	OpPrint:       {name: "print", shape: "v?*", effect: Signals, uses: hasMsg, gone: Addressed},
 	OpRefuse:      {name: "refuse", shape: "v", effect: Signals, uses: hasText, gone: Linked},
 }

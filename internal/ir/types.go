@@ -135,9 +135,11 @@ const (
 	Tally
 	// OfString marks the two words of a string, whose bytes nothing ever writes.
 	OfString
+	// Async marks a store to local memory that may take effect as late as the [OpAwaitStores] that waits for it.
+	Async
 )
 
-var flagNames = []string{"nested", "readonly", "ordered", "methods", "tally", "string"}
+var flagNames = []string{"nested", "readonly", "ordered", "methods", "tally", "string", "async"}
 
 // Access describes a memory op.
 type Access struct {
@@ -157,6 +159,7 @@ const (
 	TraitFastMath     Trait = iota // 1 under the FastMath option
 	TraitApproxMath                // 1 where the Approx ops of exp2, log2, sin and cos exist
 	TraitSubGroupSize              // a power of two, at most 64
+	TraitUnwinds                   // 1 in a kernel that has an [OpTry], and so needs the values of panics
 )
 
 // A closure is {trampoline, host func, function ID, captures...}, on the host
