@@ -1,7 +1,7 @@
-// Launch times what the runtime adds to a kernel: launches, waits and copies.
+// Launch times what the runtime adds to a kernel: launches, batches, copies and first calls.
 // On a cuda device it runs the same in CUDA C++, which needs nvcc on PATH.
 //
-//	sickle run ./bench/launch [-twin=false]
+//	sickle run ./bench/launch [-twin=false] [launches] [batches] [fusion] [tables] [copies] [lengths] [starts]
 package main
 
 import (
@@ -35,9 +35,14 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	withTwin := flag.Bool("twin", true, "on a cuda device, also build and run the twin")
+	first := flag.Bool("first", false, "only time some first calls")
 	flag.Parse()
 	q, err := sickle.NewQueue()
 	check(err)
+	if *first {
+		firstCalls(q)
+		return
+	}
 	id := q.Device().ID()
 	fmt.Printf("%s: %s\n", id, q.Device().Info().Name)
 
@@ -51,11 +56,22 @@ func main() {
 		defer func() { check(b.twin.stop()) }()
 	}
 	fmt.Fprintln(b.table, "\tSickle\tallocations\tCUDA C++\tSickle's speed")
-	b.launchesOnBuffers()
-	b.copies()
+	run("launches", b.launchesOnBuffers)
+	run("batches", b.batches)
+	run("fusion", b.fusion)
+	run("tables", b.tables)
+	run("copies", b.copies)
 	check(b.table.Flush())
-	b.lengths()
+	run("lengths", b.lengths)
+	run("starts", b.starts)
 	check(q.Close())
+}
+
+// run runs a section, unless the arguments name only others.
+func run(name string, section func()) {
+	if flag.NArg() == 0 || slices.Contains(flag.Args(), name) {
+		section()
+	}
 }
 
 func check(err error) {
@@ -64,8 +80,14 @@ func check(err error) {
 	}
 }
 
-// measure adds a row with the median time of a call, beside the twin's of that name.
+// measure adds a row with the median time of a call, beside the twin's of that name if it has one.
 func (b *bench) measure(title, twin string, calls int, call func()) {
+	b.measureParts(title, twin, calls, 1, call)
+}
+
+// measureParts gives the time of each of a call's parts.
+func (b *bench) measureParts(title, twin string, calls, parts int, call func()) {
+	hasTwin, each := b.twin != nil && twin != "", time.Duration(calls*parts)
 	var times, twinTimes []time.Duration
 	var before, after runtime.MemStats
 	for range 1 + runs {
@@ -75,16 +97,16 @@ func (b *bench) measure(title, twin string, calls int, call func()) {
 			call()
 		}
 		check(b.q.Wait())
-		times = append(times, time.Since(start)/time.Duration(calls))
+		times = append(times, time.Since(start)/each)
 		runtime.ReadMemStats(&after)
-		if b.twin != nil {
+		if hasTwin {
 			elapsed, err := b.twin.time(twin, calls)
 			check(err)
-			twinTimes = append(twinTimes, elapsed/time.Duration(calls))
+			twinTimes = append(twinTimes, elapsed/each)
 		}
 	}
-	fmt.Fprintf(b.table, "%s\t%v\t%.1f", title, median(times), float64(after.Mallocs-before.Mallocs)/float64(calls))
-	if b.twin != nil {
+	fmt.Fprintf(b.table, "%s\t%v\t%.1f", title, median(times), float64(after.Mallocs-before.Mallocs)/float64(each))
+	if hasTwin {
 		fmt.Fprintf(b.table, "\t%v\t%.2f", median(twinTimes), median(twinTimes).Seconds()/median(times).Seconds())
 	}
 	fmt.Fprintln(b.table)

@@ -35,7 +35,7 @@ func startTwin(ordinal string, bytes int) (*twin, error) {
 	if out, err := exec.Command("nvcc", "-O3", "-arch=native", "-o", program, source).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("nvcc: %w\n%s", err, out)
 	}
-	cmd := exec.Command(program, ordinal, fmt.Sprint(items), fmt.Sprint(bytes))
+	cmd := exec.Command(program, ordinal, fmt.Sprint(items), fmt.Sprint(bytes), fmt.Sprint(chain))
 	cmd.Stderr = os.Stderr
 	requests, inErr := cmd.StdinPipe()
 	answers, outErr := cmd.StdoutPipe()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sickle/sickle/internal/compile/fuse"
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/lower"
 	"github.com/sickle/sickle/internal/compile/opt"
@@ -156,7 +157,7 @@ func onFunc(run func(*ir.Func)) func(*pass.Unit) { return func(u *pass.Unit) { r
 // checkDisabled refuses a word in the environment that would turn nothing off.
 func checkDisabled() error {
 	for _, word := range pipeline.Disabled() {
-		known := []string{"all", "none", plan.Name}
+		known := []string{"all", "none", plan.Name, fuse.Name}
 		for _, s := range slices.Concat(gpu(), vectorCPU()) {
 			if s.Optional && !slices.Contains(known, s.Name) {
 				known = append(known, s.Name)

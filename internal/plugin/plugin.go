@@ -119,6 +119,8 @@ type Signature struct {
 	Name      string
 	Params    []ir.Type
 	GroupSize [3]int
+	// Brief means that its launches have few enough items for the gaps between them to matter.
+	Brief bool
 }
 
 // Kernel is a loaded entry point.
@@ -139,6 +141,8 @@ type Launch struct {
 	// set sees it fall short of Groups times the group's size.
 	Items      [3]int
 	LocalBytes int
+	// SlackDims counts the dimensions, from X on, that may be given a few hundred more groups, which would idle.
+	SlackDims int
 	// Args holds a word for each parameter, the value in its low bytes. An
 	// address is in an allocation of this device, or near one, or is never used.
 	Args []uint64

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/runtime/fusion"
 	"github.com/sickle/sickle/internal/runtime/variant"
 )
 
@@ -36,6 +37,7 @@ type batch struct {
 	parts    int               // counts the full parts in a row
 	units    []unit
 	steps    []plugin.Step
+	fuser    fuser
 }
 
 // deferredLaunch is a command whose kernel is still to be put in the stream.
@@ -45,6 +47,7 @@ type deferredLaunch struct {
 	kernel   *kernel
 	prepared *variant.Prepared
 	buffers  variant.Buffers
+	fusion.Launch
 }
 
 // Batch calls f, and meanwhile defers the launches that need not wait.
@@ -75,7 +78,9 @@ func (q *Queue) beginBatch(f func() error) error {
 			return err
 		}
 	}
-	q.batch.depth.Add(1)
+	if q.batch.depth.Add(1) == 1 {
+		q.batch.fuser.number.Store(batchNumbers.Add(1))
+	}
 	return nil
 }
 
@@ -153,6 +158,7 @@ func (o *operation) deferLaunch(seq uint64) {
 	}
 	l := b.deferred[n]
 	l.seq, l.name, l.kernel, l.buffers = seq, o.call.Request.Name, o.kernel, o.buffers
+	o.describe(&l.Launch)
 	l.prepared, o.prepared = o.prepared, l.prepared
 	b.last.Store(seq)
 	q.launches.Add(1)

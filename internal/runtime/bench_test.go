@@ -78,3 +78,21 @@ func saxpy(b *testing.B, q *sickle.Queue, a float32, x, y []float32) {
 		b.Fatal(err)
 	}
 }
+
+// BenchmarkBatchWithoutDriver times a launch that has new arguments, and needs all of the last one's results.
+func BenchmarkBatchWithoutDriver(b *testing.B) {
+	needKernels(b)
+	q := idleQueue(b, false)
+	x, y := make([]float32, 1024), make([]float32, 1024)
+	hold(b, x, y)
+	b.ReportAllocs()
+	must(b, q.Batch(func() error {
+		for n := 0; b.Loop(); n++ {
+			x, y = y, x
+			if err := q.For(1+n%1024, func(i int) { y[i] += x[n%1024-i] }); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/sickle/sickle/internal/plugin/host"
 	"github.com/sickle/sickle/internal/plugin/sys/limits"
 	"github.com/sickle/sickle/internal/runtime/capture"
+	"github.com/sickle/sickle/internal/runtime/fusion"
 	"github.com/sickle/sickle/internal/runtime/variant"
 	"github.com/sickle/sickle/internal/target"
 )
@@ -24,6 +25,7 @@ type Device struct {
 
 	linked   func() *capture.Cache
 	variants func() *variant.Cache
+	fusions  func() *fusion.Cache // which may return nil
 
 	lost        atomic.Pointer[error]
 	pools       [plugin.SharedMemory + 1]pool
@@ -53,6 +55,7 @@ func newDevice(id string, info *plugin.Info, program abi.Program) *Device {
 		streams:  make(chan plugin.Stream, 2*mostWorkers),
 		queues:   map[*Queue]struct{}{},
 	}
+	d.fusions = sync.OnceValue(d.newFusions)
 	for kind := range d.pools {
 		d.pools[kind].init(d, plugin.MemoryKind(kind))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/runtime/fusion"
 	"github.com/sickle/sickle/internal/runtime/variant"
 )
 
@@ -14,8 +15,8 @@ type unit struct {
 	launches []*deferredLaunch
 	kernel   *kernel
 	prepared *variant.Prepared
-	buffers  variant.Buffers
-	steps    int // one for each grid
+	fused    *fusion.Kernel // nil for one launch
+	steps    int            // one for each grid
 }
 
 func (u *unit) lastSeq() uint64 { return u.launches[len(u.launches)-1].seq }
@@ -26,7 +27,7 @@ func (q *Queue) flush() {
 	if b.parts = 0; len(b.deferred) == 0 {
 		return
 	}
-	units := q.dropUnloaded(q.listUnits(b.units[:0], b.deferred))
+	units := q.awaitKernels(q.listUnits(b.units[:0], b.deferred))
 	if info.FindsFaults || q.track.Track != nil {
 		for i := range units {
 			q.submitAlone(units[i : i+1])
@@ -42,22 +43,24 @@ func (q *Queue) flush() {
 	}
 }
 
-func (q *Queue) listUnits(units []unit, launches []*deferredLaunch) []unit {
-	for i, l := range launches {
-		units = append(units, unit{launches: launches[i : i+1], kernel: l.kernel, prepared: l.prepared, buffers: l.buffers})
+// awaitKernels waits for those that are being built. It takes apart the fused units
+// whose kernel cannot be, and fails and drops the others.
+func (q *Queue) awaitKernels(units []unit) []unit {
+	for i := 0; i < len(units); {
+		switch u, err := &units[i], units[i].kernel.await(); {
+		case err == nil:
+			if i++; u.fused != nil {
+				q.reportFused(u)
+			}
+		case u.fused != nil:
+			u.fused.Reject()
+			units = slices.Replace(units, i, i+1, appendApart(nil, u.launches)...)
+		default:
+			q.failUnit(u, err, false)
+			units = slices.Delete(units, i, i+1)
+		}
 	}
 	return units
-}
-
-// dropUnloaded waits for the kernels that are being built, and fails the units of those that cannot be.
-func (q *Queue) dropUnloaded(units []unit) []unit {
-	return slices.DeleteFunc(units, func(u unit) bool {
-		err := u.kernel.await()
-		if err != nil {
-			q.failUnit(&u, err, false)
-		}
-		return err != nil
-	})
 }
 
 // submitAlone gives one unit a fence of its own, which tells its time and its faults.
@@ -97,8 +100,9 @@ func (q *Queue) listSteps(units []unit) []plugin.Step {
 	steps := q.batch.steps[:0]
 	for i := range units {
 		u := &units[i]
-		for ; ; u.steps++ {
-			grid := u.prepared.Grid(u.steps, u.buffers)
+		buffers := u.launches[0].buffers
+		for buffers.Constants = u.kernel.constants.addr; ; u.steps++ {
+			grid := u.prepared.Grid(u.steps, buffers)
 			if grid == nil {
 				break
 			}

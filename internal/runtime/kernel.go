@@ -8,6 +8,7 @@ import (
 
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/diskcache"
+	"github.com/sickle/sickle/internal/runtime/fusion"
 	"github.com/sickle/sickle/internal/runtime/variant"
 )
 
@@ -19,6 +20,9 @@ type kernel struct {
 
 	starting sync.Mutex
 	attempt  atomic.Pointer[attempt] // the latest
+
+	analysing sync.Once
+	part      *fusion.Part // nil if it cannot be fused
 
 	loaded    plugin.Kernel
 	constants chunk

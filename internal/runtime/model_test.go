@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	goruntime "runtime"
 	"slices"
 	"testing"
@@ -106,10 +107,18 @@ func newModel(t *testing.T, seed uint64, length int) *model {
 		t.Cleanup(func() { q.Close() })
 		m.queues = append(m.queues, &modelQueue{Queue: q})
 	}
+	owners := m.queues[1:3]
+	if selector := os.Getenv("SICKLE_DEVICE"); compiled() && selector != "" { // such as a real GPU
+		q, err := sickle.NewQueue(sickle.On(selector))
+		must(t, err)
+		t.Cleanup(func() { q.Close() })
+		m.queues = append(m.queues, &modelQueue{Queue: q})
+		owners = []*modelQueue{m.queues[1], m.queues[len(m.queues)-1]}
+	}
 	for i := range 5 {
 		a := &array{data: make([]int32, length), want: make([]int32, length), marked: make([]bool, length)}
 		if m.arrays = append(m.arrays, a); i >= 3 {
-			a.owner = m.queues[i-2]
+			a.owner = owners[i-3]
 			m.allocate(a)
 		}
 	}

@@ -88,17 +88,9 @@ func elementOf(p *ir.Value) (element *ir.Value, offset int64) {
 
 // overwriteOf is nil unless the index is linear in the item's, and otherwise depends only on parameters.
 func overwriteOf(index poly.Poly, ids [3]*ir.Value) *Overwrite {
-	o, ok := &Overwrite{first: index}, true
-	for d, id := range ids {
-		if id != nil && ok {
-			o.steps[d], o.first, ok = o.first.Split(id)
-		}
-	}
-	for _, p := range append(o.steps[:], o.first) {
-		ok = ok && p.Count(func(v *ir.Value) bool { return v.Op != ir.OpParam }) == 0
-	}
+	first, steps, ok := index.Linear(ids)
 	if !ok {
 		return nil
 	}
-	return o
+	return &Overwrite{first, steps}
 }

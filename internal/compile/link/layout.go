@@ -51,6 +51,9 @@ func (k *Kernel) layOut(slots []Slot, align int64, shared func(a, b uint16)) (en
 
 // LocalParams lists the parameters that hold the offsets and lengths of local arrays.
 func (k *Kernel) LocalParams() (params []int) {
+	if k.locals == nil {
+		return nil
+	}
 	for param, slot := range k.paramSlots[launch.NumInputs:] {
 		if slices.ContainsFunc(k.locals, func(l local) bool { return l.offset == slot || l.count == slot }) {
 			params = append(params, launch.NumInputs+param)

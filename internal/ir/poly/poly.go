@@ -144,6 +144,21 @@ func (p Poly) Split(x *ir.Value) (slope, rest Poly, ok bool) {
 	return slope, rest, true
 }
 
+// Linear writes p as first plus a step times each of the variables, some of which may be nil.
+// ok is false unless those are polynomials in parameters alone.
+func (p Poly) Linear(variables [3]*ir.Value) (first Poly, steps [3]Poly, ok bool) {
+	first, ok = p, true
+	for d, x := range variables {
+		if x != nil && ok {
+			steps[d], first, ok = first.Split(x)
+		}
+	}
+	for _, part := range append(steps[:], first) {
+		ok = ok && part.Count(func(v *ir.Value) bool { return v.Op != ir.OpParam }) == 0
+	}
+	return first, steps, ok
+}
+
 // Count is the number of terms with a factor that satisfies f.
 func (p Poly) Count(f func(*ir.Value) bool) int {
 	n := 0

@@ -40,3 +40,28 @@ func (call *Call) translate(p unsafe.Pointer, region int) uint64 {
 	r := &call.Regions[region]
 	return r.Addr + uint64(uintptr(p)-uintptr(r.Ptr))
 }
+
+// Extent is a range of a device's addresses.
+type Extent struct {
+	Addr  uint64
+	Bytes int64
+}
+
+// Overlaps is false if either is empty.
+func (e Extent) Overlaps(o Extent) bool {
+	return max(e.Addr, o.Addr) < min(e.Addr+uint64(e.Bytes), o.Addr+uint64(o.Bytes))
+}
+
+// Extents appends one for each object of a kernel that follows no pointers, once the regions have their addresses.
+func (call *Call) Extents(all []Extent) []Extent {
+	next := 0
+	for i := range call.Kernel.Objects {
+		var e Extent
+		if next < len(call.Regions) && call.objects[next] == &call.Kernel.Objects[i] {
+			e = Extent{call.Regions[next].Addr, call.Regions[next].Bytes}
+			next++
+		}
+		all = append(all, e)
+	}
+	return all
+}

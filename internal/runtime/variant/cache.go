@@ -56,27 +56,44 @@ type form struct {
 }
 
 // Prepare fills p with the launch of a call whose regions have their addresses.
-func (c *Cache) Prepare(p *Prepared, call *capture.Call) (err error) {
-	found, ok := c.kernels.Load(call.Kernel)
+func (c *Cache) Prepare(p *Prepared, call *capture.Call) error {
+	p.start(&call.Request, call.InPlace)
+	p.params, p.mayAlias, p.localBytes = call.Params(p.params[:0]), call.MayAlias, call.LocalBytes
+	if err := c.choose(p, call.Kernel, func() string { return call.Request.Name }); err != nil {
+		return err
+	}
+	p.finish(call)
+	return nil
+}
+
+// PrepareFused is Prepare for a kernel from package fuse. name is called only for a dump.
+func (c *Cache) PrepareFused(p *Prepared, k *link.Kernel, r *plugin.Request, params []int64, name func() string) error {
+	p.start(r, false)
+	p.params, p.mayAlias = append(p.params[:0], params...), 0
+	p.setCount(r.Count)
+	return c.choose(p, k, name)
+}
+
+func (c *Cache) choose(p *Prepared, linked *link.Kernel, name func() string) (err error) {
+	found, ok := c.kernels.Load(linked)
 	if !ok {
-		found, _ = c.kernels.LoadOrStore(call.Kernel, &kernel{Kernel: call.Kernel, target: c.target})
+		found, _ = c.kernels.LoadOrStore(linked, &kernel{Kernel: linked, target: c.target})
 	}
 	k := found.(*kernel)
-	p.start(call)
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	defer ir.CatchBug(&err)
 	if k.reshaper == nil {
 		k.reshaper, k.planner = schedule.NewReshaper(k.Func, k.target), plan.New(k.Func, k.target, p.params)
 	}
-	v, err := k.planned(p, &call.Request)
+	v, err := k.planned(p, name)
 	if v == nil && err == nil {
 		way, count := k.reshaper.Choose(p.report.count, p.params)
 		p.setCount(count)
-		v, err = k.formOf(arrangement{Reshaping: way}).variantOf(p, &call.Request)
+		v, err = k.formOf(arrangement{Reshaping: way}).variantOf(p, name)
 	}
 	if err == nil {
-		p.finish(call, v)
+		p.use(v)
 	}
 	return err
 }
@@ -87,9 +104,9 @@ type arrangement struct {
 	plan.Regrouping
 }
 
-func (form *form) variantOf(p *Prepared, request *plugin.Request) (v *variant, err error) {
+func (form *form) variantOf(p *Prepared, name func() string) (v *variant, err error) {
 	if v = form.recent.find(p); v == nil {
-		if v, err = form.variantFor(p, request); err == nil {
+		if v, err = form.variantFor(p, name); err == nil {
 			form.recent.add(p, v)
 		}
 	}
@@ -115,17 +132,13 @@ func (k *kernel) newForm(way arrangement, code *ir.Func) *form {
 		prover: bounds.Analyse(code, bounds.Options{Count: launch.CountOf}), loops: opt.LoopBounds(code)}
 }
 
-func (form *form) variantFor(p *Prepared, request *plugin.Request) (*variant, error) {
-	var group [3]int
-	if request.Kind == ir.ForGroups {
-		group = request.Group
-	}
-	family := form.familyOf(key{options: p.options, shape: schedule.ShapeOf(p.report.count, group, form.kernel.target)})
+func (form *form) variantFor(p *Prepared, name func() string) (*variant, error) {
+	family := form.familyOf(key{options: p.options, shape: schedule.ShapeOf(p.report.count, p.group, form.kernel.target)})
 	proved := form.prover.Run(p.params)
 	if v := family.pick(p, proved); v != nil {
 		return v, nil
 	}
-	v, err := form.compile(family, p, proved, request.Name)
+	v, err := form.compile(family, p, proved, name())
 	if err != nil {
 		return nil, err
 	}

@@ -97,6 +97,10 @@ func (form *form) lower(spec *launch.Spec, options compile.Options) (*result, *i
 	code := lowered.Func
 	r := &result{lowered: *lowered, digest: sha256.Sum256(code.Encode())}
 	r.lowered.Func, r.signature = nil, plugin.Signature{Name: target.Entry(code), GroupSize: code.Kernel.GroupSize}
+	r.signature.Brief = spec.Shape.Occupancy < launch.Oversubscribed
+	if code.Launch != ir.ForGroups && !lowered.Cooperates && !spec.Target.Lanes {
+		r.slackDims = code.Launch.Dims() // see schedule.IdleBeyondRange
+	}
 	for _, p := range code.Params {
 		r.signature.Params = append(r.signature.Params, p.Type)
 	}
@@ -115,6 +119,7 @@ func (v *variant) adopt(r *result, linked *ir.Func, module func() ([]byte, error
 	if v.Lowered, v.refusal = &r.lowered, r.refusal; r.refusal != nil {
 		return
 	}
+	v.slackDims = r.slackDims
 	v.Code = &Code{
 		Name: linked.Name, Pos: linked.Pos, Module: module, Signature: r.signature, digest: r.digest,
 		Constants: r.lowered.Constants, MayPanic: r.lowered.MayPanic, Prints: r.lowered.Prints,

@@ -57,6 +57,7 @@ type variant struct {
 	way          arrangement
 	refusal      *pass.Refusal // in place of the code
 	maxGroups    [3]int
+	slackDims    int  // of a launch that takes one grid
 	countsGroups bool // its range does
 	needs
 	formats bool // it may format one of the launch's interfaces

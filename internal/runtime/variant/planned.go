@@ -4,12 +4,11 @@ import (
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/compile/schedule/plan"
-	"github.com/sickle/sickle/internal/plugin"
 )
 
 // planned returns the variant in which threads cooperate, if the launch has a plan and that is legal.
 // Otherwise it leaves p as it was, but for the reason. A refusal is kept as a variant is, and so costs one compilation.
-func (k *kernel) planned(p *Prepared, request *plugin.Request) (*variant, error) {
+func (k *kernel) planned(p *Prepared, name func() string) (*variant, error) {
 	p.refusal = pass.Refusal{}
 	if k.planner == nil {
 		return nil, nil
@@ -25,7 +24,7 @@ func (k *kernel) planned(p *Prepared, request *plugin.Request) (*variant, error)
 		p.params = append(p.params, chosen.Regrouping.Params(&radices)...)
 	}
 	p.schedule = chosen.Schedule
-	v, err := k.formOf(arrangement{Regrouping: chosen.Regrouping}).variantOf(p, request)
+	v, err := k.formOf(arrangement{Regrouping: chosen.Regrouping}).variantOf(p, name)
 	if err != nil || v.refusal == nil {
 		p.report.radices = radices
 		return v, err

@@ -20,6 +20,7 @@ type Prepared struct {
 	report Reporter
 	options
 	refusal    pass.Refusal // why it has no plan
+	group      [3]int       // zero unless it is a ForGroups
 	params     []int64
 	mayAlias   uint64
 	localBytes int
@@ -37,23 +38,25 @@ type options struct {
 // maxStoppableGroups bounds a grid that may be stopped, since a GPU takes about 1 ns to start and drop each group.
 const maxStoppableGroups = 1 << 23
 
-func (p *Prepared) start(call *capture.Call) {
-	r := &call.Request
+func (p *Prepared) start(r *plugin.Request, inPlace bool) {
 	p.options = options{r.Offset != [3]int{}, r.FastMath, r.Reassociate, r.Stoppable, nil}
 	p.report = Reporter{count: r.Count, first: r.Offset}
-	p.params, p.mayAlias, p.localBytes = call.Params(p.params[:0]), call.MayAlias, call.LocalBytes
-	p.maxGroups = math.MaxInt
-	if r.Stoppable && !call.InPlace {
+	p.group, p.maxGroups, p.MustWait = r.Group, math.MaxInt, false
+	if r.Stoppable && !inPlace {
 		p.maxGroups = maxStoppableGroups
 	}
 }
 
-func (p *Prepared) finish(call *capture.Call, v *variant) {
+func (p *Prepared) use(v *variant) {
 	p.report.variant, p.Variant = v, v.Code
-	p.MustWait = call.Kernel.LostStores && v.Code.MayPanic
 	if !v.countsGroups {
 		p.localBytes = int(v.LocalBytes)
 	}
+}
+
+func (p *Prepared) finish(call *capture.Call) {
+	v := p.report.variant
+	p.MustWait = call.Kernel.LostStores && v.Code.MayPanic
 	if v.formats {
 		p.report.interfaces = map[[2]int64]any{}
 		call.Interfaces(func(x any, typeWord uint64, param int) {
@@ -64,6 +67,15 @@ func (p *Prepared) finish(call *capture.Call, v *variant) {
 
 // Reporter returns what is needed to read the launch's record and output, however long after p has been used again.
 func (p *Prepared) Reporter() Reporter { return p.report }
+
+// Params are the linked kernel's, of whose inputs only the offsets are as the launch gave them.
+func (p *Prepared) Params() []int64 { return p.params }
+
+// Schedule is that of the launch's plan, or nil.
+func (p *Prepared) Schedule() pass.Schedule { return p.schedule }
+
+// FormatsInterfaces reports whether the variant's messages need the values that a launch captured.
+func (p *Prepared) FormatsInterfaces() bool { return p.report.variant.formats }
 
 // Buffers are the device's addresses of what a kernel needs beside its data, as far as its [Code] says so.
 type Buffers struct {
@@ -128,6 +140,9 @@ func (p *Prepared) placeGrid(i int) bool {
 		if v.Cooperates {
 			g.Items[d] = g.Groups[d] * v.Signature.GroupSize[d]
 		}
+	}
+	if g.SlackDims = 0; p.oneGrid {
+		g.SlackDims = v.slackDims
 	}
 	return i == 0
 }

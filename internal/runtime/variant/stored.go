@@ -17,6 +17,7 @@ type result struct {
 	lowered   launch.Lowered // without its Func
 	refusal   *pass.Refusal  // in place of the rest
 	signature plugin.Signature
+	slackDims int
 	digest    [sha256.Size]byte // of the lowered kernel
 }
 
