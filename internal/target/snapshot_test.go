@@ -20,6 +20,7 @@ import (
 	"github.com/sickle/sickle/internal/target/ptx"
 	"github.com/sickle/sickle/internal/target/simd"
 	"github.com/sickle/sickle/internal/target/simd/amd64"
+	"github.com/sickle/sickle/internal/target/simd/arm64"
 	"github.com/sickle/sickle/internal/target/spirv"
 	"github.com/sickle/sickle/internal/test/testenv"
 )
@@ -41,9 +42,13 @@ var targets = []struct {
 	{".spvasm", spirv.New(spirv.Options{}), "spirv-val --target-env opencl2.2", "spirv-dis --no-header --no-indent"},
 	{".avx2", simd.Target(amd64.AVX2), "", objdump},
 	{".avx512", simd.Target(amd64.AVX512), "", objdump},
+	{".neon", simd.Target(arm64.NEONLSE), "", objdumpArm},
 }
 
-const objdump = "objdump -D -b binary -m i386:x86-64 -M intel --start-address=64 --no-show-raw-insn"
+const (
+	objdump    = "objdump -D -b binary -m i386:x86-64 -M intel --start-address=64 --no-show-raw-insn"
+	objdumpArm = "aarch64-linux-gnu-objdump -D -b binary -m aarch64 --start-address=64 --no-show-raw-insn"
+)
 
 // A snapshot shows what a change does to the code. After one that is meant, run with -update and read the difference.
 func TestSnapshots(t *testing.T) {

@@ -3,7 +3,6 @@ package cpu
 import (
 	"encoding/binary"
 	"strings"
-	"unsafe"
 
 	features "golang.org/x/sys/cpu"
 
@@ -20,16 +19,6 @@ func supports(isa *simd.ISA) bool {
 	hasAVX512 := x.HasAVX512F && x.HasAVX512CD && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL
 	return hasAVX2 && (isa == amd64.AVX2 || hasAVX512)
 }
-
-// call runs an entry of a module. The garbage collector waits for it.
-func call(entry, memory unsafe.Pointer)
-
-// callLong runs an entry as a system call runs: the scheduler and the garbage
-// collector go on without the thread.
-func callLong(entry, memory unsafe.Pointer)
-
-// pause tells the processor that the thread is spinning.
-func pause()
 
 func cpuid(leaf uint32) (a, b, c, d uint32)
 

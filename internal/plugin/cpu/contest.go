@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sickle/sickle/internal/plugin/sys/clock"
 	"github.com/sickle/sickle/internal/target/simd"
 )
 
@@ -62,11 +63,11 @@ func (t *thread) round(w *work, first, piece int64) (ok bool, err error) {
 	var fastest uint8
 	var least time.Duration
 	for i := range w.rivalCount {
-		rival, start := w.rivals[(turn+i)%w.rivalCount], now()
+		rival, start := w.rivals[(turn+i)%w.rivalCount], clock.Elapsed()
 		if ok, err := t.runEntry(w, &w.kernel.Entries[rival], first+int64(i)*piece, piece); !ok {
 			return false, err
 		}
-		if took := now() - start; i == 0 || took < least {
+		if took := clock.Elapsed() - start; i == 0 || took < least {
 			fastest, least = rival, took
 		}
 	}

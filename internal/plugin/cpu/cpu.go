@@ -4,6 +4,7 @@
 package cpu
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -51,16 +52,12 @@ func chooseISA(name string) (*simd.ISA, error) {
 
 type device struct{ info plugin.Info }
 
-// New returns the device for an instruction set.
+// New returns the device for an instruction set, if a small kernel then gives the right results.
 func New(isa *simd.ISA) (plugin.Device, error) {
 	if !supports(isa) {
-		return nil, fmt.Errorf("it needs a processor with %s", isa.Name)
+		return nil, fmt.Errorf("it needs a processor with %s: %w", isa.Name, errors.ErrUnsupported)
 	}
-	probe, err := pages.Executable([]byte{0})
-	if err != nil {
-		return nil, fmt.Errorf("the system denies executable memory: %w", err)
-	}
-	return &device{plugin.Info{
+	d := &device{plugin.Info{
 		Name:           fmt.Sprintf("%s (%s)", brand(), isa.Name),
 		Kind:           plugin.CPU,
 		MemoryBytes:    limits.MemoryBytes(),
@@ -69,7 +66,11 @@ func New(isa *simd.ISA) (plugin.Device, error) {
 		SharedAlloc:    true,
 		InPlace:        true,
 		GroupsProgress: true,
-	}}, pages.Free(probe, 1)
+	}}
+	if err := d.selfTest(); err != nil {
+		return nil, fmt.Errorf("its self-test failed: %w", err)
+	}
+	return d, nil
 }
 
 func (d *device) Info() *plugin.Info { return &d.info }
@@ -102,7 +103,7 @@ func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error
 	}
 	code, err := pages.Executable(m.Code)
 	if err != nil {
-		return nil, fmt.Errorf("mapping %d bytes of code: %w", len(m.Code), err)
+		return nil, fmt.Errorf("the system denies %d bytes of executable memory: %w", len(m.Code), err)
 	}
 	return &kernel{Header: m.Header, code: code, codeBytes: int64(len(m.Code)), Signature: sig}, nil
 }

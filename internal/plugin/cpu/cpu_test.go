@@ -17,6 +17,7 @@ import (
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/target/simd"
 	"github.com/sickle/sickle/internal/test/plugintest"
 )
 
@@ -24,10 +25,11 @@ import (
 func eachISA(t *testing.T, test func(t *testing.T, d plugin.Device)) {
 	for _, isa := range ISAs {
 		t.Run(isa.Name, func(t *testing.T) {
-			d, err := New(isa)
-			if err != nil {
-				t.Skip(err)
+			if !supports(isa) {
+				t.Skip("the processor has no", isa.Name)
 			}
+			d, err := New(isa)
+			must(t, err)
 			test(t, d)
 		})
 	}
@@ -267,5 +269,36 @@ func TestChoosingInstructionSet(t *testing.T) {
 	must(t, err)
 	if got := devices[0].Info().Target.Name; got != runtime.GOARCH+"-"+ISAs[0].Name {
 		t.Errorf("got target %s", got)
+	}
+}
+
+// subtracting is a machine that takes a multiply-add's addend away.
+type subtracting struct{ simd.Machine }
+
+func (m subtracting) FloatOp(op ir.Op, args []*simd.Value) *simd.Value {
+	if op == ir.OpFMA {
+		return m.Machine.FloatOp(ir.OpFSub, []*simd.Value{m.Machine.FloatOp(ir.OpFMul, args[:2]), args[2]})
+	}
+	return m.Machine.FloatOp(op, args)
+}
+
+func TestSelfTestFindsWrongCode(t *testing.T) {
+	if len(ISAs) == 0 || !supports(ISAs[0]) {
+		t.Skip("the processor has no vectors that cpu uses")
+	}
+	begin := ISAs[0].Begin
+	ISAs[0].Begin = func(c *simd.Compiler) simd.Machine { return subtracting{begin(c)} }
+	defer func() { ISAs[0].Begin = begin }()
+	t.Setenv("SICKLE_CPU", ISAs[0].Name)
+	if devices, err := Backend.Open(); devices != nil || !strings.Contains(fmt.Sprint(err), "self-test failed") {
+		t.Errorf("got %d devices and the error %v", len(devices), err)
+	}
+}
+
+func BenchmarkOpen(b *testing.B) {
+	for b.Loop() {
+		if _, err := Backend.Open(); err != nil {
+			b.Skip(err)
+		}
 	}
 }

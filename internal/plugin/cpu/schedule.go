@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/plugin/sys/clock"
 )
 
 const (
@@ -16,10 +17,6 @@ const (
 	longest   = 100 * time.Microsecond // a chunk that takes this long stops growing
 	spinTime  = 100 * time.Microsecond // for which an idle thread waits before it gives up its core
 )
-
-var epoch = time.Now()
-
-func now() time.Duration { return time.Since(epoch) }
 
 // pace remembers how long a unit of a kernel took.
 type pace struct {
@@ -72,11 +69,11 @@ func (t *thread) launch(w *work) error {
 	sampleIsShort := unitTime > 0 || !w.kernel.Loops || sample > 1
 	if small() && sampleIsShort {
 		first = max(sample, 1)
-		start := now()
+		start := clock.Elapsed()
 		if ok, err := t.run(w, 0, first); !ok {
 			return err
 		}
-		if unitTime = w.notePace(first, now()-start); small() {
+		if unitTime = w.notePace(first, clock.Elapsed()-start); small() {
 			_, err := t.run(w, first, w.units-first)
 			return err
 		}
@@ -166,11 +163,11 @@ func (j *job) take(t *thread, owner bool) (units int64, elapsed time.Duration) {
 		} else if units == 0 {
 			err = t.prepare(&j.work)
 		}
-		start := now()
+		start := clock.Elapsed()
 		if err == nil {
 			ok, err = t.run(&j.work, first, count)
 		}
-		took := now() - start
+		took := clock.Elapsed() - start
 		units, elapsed = units+count, elapsed+took
 		if took < longest {
 			most = max(most, 4*count)
@@ -212,7 +209,7 @@ func spin(done func() bool) bool {
 	if done() {
 		return true
 	}
-	for start := now(); now()-start < spinTime; runtime.Gosched() {
+	for start := clock.Elapsed(); clock.Elapsed()-start < spinTime; runtime.Gosched() {
 		for range 256 {
 			if pause(); done() {
 				return true

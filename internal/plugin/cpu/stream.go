@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/sys/clock"
 )
 
 // stream carries out each command before it returns.
@@ -41,7 +42,7 @@ func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
 	return nil
 }
 
-func (s *stream) Record(bool) (plugin.Event, error) { return event{time.Now()}, nil }
+func (s *stream) Record(bool) (plugin.Event, error) { return event{clock.Now()}, nil }
 func (s *stream) After(plugin.Event) error          { return nil }
 func (s *stream) Close() error                      { return nil }
 

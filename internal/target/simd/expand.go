@@ -88,7 +88,11 @@ func (c *Compiler) divide(op ir.Op, x, y *Value) *Value {
 		}
 		// A little too large: enough to reach a whole quotient, and never the next one.
 		reciprocal := c.Op(ir.OpFDiv, Float(ir.F64, 1+0x1p-50), c.Typed(toFloat, ir.F64, y))
-		quotient := c.Typed(toInt, t, c.Op(ir.OpFMul, c.Typed(toFloat, ir.F64, x), reciprocal))
+		whole := t
+		if c.isa.Saturates { // the least integer divided by -1 must wrap
+			whole = ir.I64
+		}
+		quotient := c.ToI32(c.Typed(toInt, whole, c.Op(ir.OpFMul, c.Typed(toFloat, ir.F64, x), reciprocal)))
 		if remainder {
 			return c.Op(ir.OpSub, x, c.Op(ir.OpMul, quotient, y))
 		}

@@ -17,6 +17,8 @@ type ISA struct {
 	CloseCells int
 	// WeakOrder says that an atomic load takes more than a plain one.
 	WeakOrder bool
+	// Saturates says that a float which is too large converts to the largest integer, and not to the least.
+	Saturates bool
 
 	// Begin starts a function, and returns what picks its instructions.
 	Begin func(*Compiler) Machine

@@ -5,6 +5,7 @@ package simd_test
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -49,7 +50,8 @@ func (f form) String() string {
 // forms lists all that this processor can run.
 func forms(t *testing.T) (all []form) {
 	for _, isa := range cpu.ISAs {
-		if d, err := cpu.New(isa); err == nil {
+		if d, err := cpu.New(isa); !errors.Is(err, errors.ErrUnsupported) {
+			must(t, err)
 			all = append(all, form{isa, d, 0, 0}, form{isa, d, 1, 4}, form{isa, d, 1, 8}, form{isa, d, 2, 8},
 				form{isa, d, 4, 4})
 		}

@@ -12,8 +12,12 @@ func Alloc(bytes int64) (unsafe.Pointer, error) { return alloc(bytes, true) }
 // Reserve returns addresses that nothing else will use, and that fault when touched.
 func Reserve(bytes int64) (unsafe.Pointer, error) { return alloc(bytes, false) }
 
-// Executable returns a copy of code that can be run and not written.
+// Executable returns a copy of code that can be run and not written. On Arm,
+// a thread must still pass an instruction barrier before it first runs the code.
 func Executable(code []byte) (unsafe.Pointer, error) {
+	if err := mayExecute(); err != nil {
+		return nil, err
+	}
 	p, err := Alloc(int64(len(code)))
 	if err != nil {
 		return nil, err

@@ -20,5 +20,6 @@ func alloc(bytes int64, usable bool) (unsafe.Pointer, error) {
 func Free(p unsafe.Pointer, bytes int64) error { return unix.MunmapPtr(p, uintptr(bytes)) }
 
 func makeExecutable(p unsafe.Pointer, bytes int) error {
+	syncCaches(uintptr(p), uintptr(p)+uintptr(bytes))
 	return unix.Mprotect(unsafe.Slice((*byte)(p), bytes), unix.PROT_READ|unix.PROT_EXEC)
 }

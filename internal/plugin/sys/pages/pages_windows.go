@@ -20,6 +20,14 @@ func Free(p unsafe.Pointer, bytes int64) error {
 	return windows.VirtualFree(uintptr(p), 0, windows.MEM_RELEASE)
 }
 
+var flushInstructionCache = windows.NewLazySystemDLL("kernel32.dll").NewProc("FlushInstructionCache")
+
 func makeExecutable(p unsafe.Pointer, bytes int) error {
-	return windows.VirtualProtect(uintptr(p), uintptr(bytes), windows.PAGE_EXECUTE_READ, new(uint32))
+	if err := windows.VirtualProtect(uintptr(p), uintptr(bytes), windows.PAGE_EXECUTE_READ, new(uint32)); err != nil {
+		return err
+	}
+	if ok, _, err := flushInstructionCache.Call(uintptr(windows.CurrentProcess()), uintptr(p), uintptr(bytes)); uint32(ok) == 0 {
+		return err
+	}
+	return nil
 }
