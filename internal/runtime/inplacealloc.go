@@ -55,13 +55,13 @@ func (a *allocation) makeInPlace(bytes int64) (unsafe.Pointer, error) {
 		return nil, a.device.outOfMemory(bytes)
 	}
 	var p unsafe.Pointer
-	if a.scratch && isSmall || !limits.HasAddressLimit() {
+	if a.scratch && isSmall || !limits.MayRefuse(bytes+headroom) {
 		p = spanOf(alignedBytes(bytes)).Ptr
 		if a.scratch {
 			a.spare = &capture.Span{Ptr: p, Bytes: bytes}
 		}
 	} else if err := a.mapPages(bytes); err != nil {
-		return nil, fmt.Errorf("%w: no room for %d bytes on %s within the process's limit of address space: %v",
+		return nil, fmt.Errorf("%w: no room for %d bytes on %s within the process's limits: %v",
 			plugin.ErrOutOfMemory, bytes, a.device.id, err)
 	} else {
 		p = a.mapped

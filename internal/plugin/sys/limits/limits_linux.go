@@ -13,8 +13,8 @@ func MemoryBytes() int64 {
 	return min(int64(info.Totalram)*int64(info.Unit), CgroupBytes(os.DirFS("/")))
 }
 
-// HasAddressLimit reports whether the system may refuse to map memory, as under ulimit -v or -d.
-func HasAddressLimit() bool {
+// MayRefuse reports whether the system may refuse to map that much more memory, as under ulimit -v or -d.
+func MayRefuse(int64) bool {
 	for _, resource := range []int{syscall.RLIMIT_AS, syscall.RLIMIT_DATA} {
 		var limit syscall.Rlimit
 		if syscall.Getrlimit(resource, &limit) == nil && limit.Cur < math.MaxInt64 {
