@@ -5,6 +5,7 @@
 //	go run ./internal/test/kernelgen -n 10000         # check seeds 0 to 9999
 //	go run ./internal/test/kernelgen -on cpu,emu:1    # on these devices
 //	go run ./internal/test/kernelgen -scheduled       # contractions and row loops, under forced schedules
+//	go run ./internal/test/kernelgen -arm64 -on cpu   # against arm64's Go, under qemu-aarch64
 //	go run ./internal/test/kernelgen -n 2000 -o batch # build a program for a machine with no Go
 //	go run ./internal/test/kernelgen -seed 17 -reduce # shrink a kernel that fails, and print it
 package main
@@ -25,6 +26,7 @@ func main() {
 	seed := flag.Uint64("seed", 0, "the first kernel's seed")
 	n := flag.Int("n", 100, "how many kernels")
 	devices := flag.String("on", "", "check only these `devices`, with commas between")
+	arm64 := flag.Bool("arm64", false, "build for linux/arm64, and run under qemu-aarch64")
 	output := flag.String("o", "", "write the program to this `file`, and do not run it")
 	dir := flag.String("work", "", "keep the source in this `directory`")
 	reduce := flag.Bool("reduce", false, "drop statements from the first kernel for as long as it fails")
@@ -41,7 +43,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	w.devices = *devices
+	w.devices, w.arm64 = *devices, *arm64
 	first := gen.Spec{Seed: *seed, Scheduled: *scheduled}
 	switch {
 	case *reduce:

@@ -28,6 +28,7 @@ type workspace struct {
 	dir       string
 	temporary bool
 	devices   string // on which its programs run, if not on all
+	arm64     bool   // they are for linux/arm64, and run under qemu
 }
 
 // newWorkspace uses a temporary directory if dir is empty.
@@ -102,8 +103,12 @@ func (w *workspace) build(kernels []named, output string) error {
 	if output, err = filepath.Abs(output); err != nil {
 		return err
 	}
-	cmd := exec.Command("go", "run", sickleModule+"/cmd/sickle", "build",
-		"-ldflags=-s", "-gcflags="+batchModule+"/...=-dwarf=false", "-o", output, ".")
+	run, flags := []string{"run"}, []string{"-ldflags=-s", "-gcflags=" + batchModule + "/...=-dwarf=false", "-o", output}
+	if w.arm64 {
+		run = append(run, "-exec=env GOOS=linux GOARCH=arm64 CGO_ENABLED=0")
+		flags = append(flags, "-backends=cpu,emu") // a static program needs no libraries of arm64's
+	}
+	cmd := exec.Command("go", slices.Concat(run, []string{sickleModule + "/cmd/sickle", "build"}, flags, []string{"."})...)
 	// Collecting garbage less often saves a quarter of the compilers' time.
 	cmd.Dir, cmd.Env = w.dir, append(os.Environ(), "GOWORK="+filepath.Join(w.dir, "go.work"), "GOGC=400")
 	if log, err := cmd.CombinedOutput(); err != nil {
@@ -119,6 +124,9 @@ func (w *workspace) run(kernels []named, out io.Writer, args ...string) error {
 		return err
 	}
 	cmd := exec.Command(program, append(args, "-on="+w.devices)...)
+	if w.arm64 {
+		cmd = exec.Command("qemu-aarch64", cmd.Args...)
+	}
 	cmd.Stdout, cmd.Stderr = out, out
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%w: %w", errDisagrees, err)
