@@ -160,6 +160,7 @@ const (
 	TraitApproxMath                // 1 where the Approx ops of exp2, log2, sin and cos exist
 	TraitSubGroupSize              // a power of two, at most 64
 	TraitUnwinds                   // 1 in a kernel that has an [OpTry], and so needs the values of panics
+	TraitFloat64                   // 1 where the device has float64
 )
 
 // A closure is {trampoline, host func, function ID, captures...}, on the host

@@ -122,31 +122,15 @@ func (s *builder) shift(v *ssa.BinOp) *ir.Value {
 	return s.op(ir.OpShrS, x, s.selectOf(inRange, count, s.i32(bits-1)))
 }
 
-// complexArithmetic gives gc's results: it multiplies and divides in float64.
 func (s *builder) complexArithmetic(op token.Token, x, y []*ir.Value) []*ir.Value {
 	if op == token.ADD || op == token.SUB {
 		return list(s.op(operators[op].float, x[0], y[0]), s.op(operators[op].float, x[1], y[1]))
 	}
-	t := x[0].Type
-	to := func(t ir.Type, z []*ir.Value) []*ir.Value {
-		return list(s.refloat(z[0], t), s.refloat(z[1], t))
+	t, name := x[0].Type, map[token.Token]string{token.MUL: "MultiplyComplex", token.QUO: "DivideComplex"}[op]
+	if t == ir.F32 {
+		name += "64"
 	}
-	if op == token.QUO {
-		return to(t, s.callDevlib("DivideComplex", append(to(ir.F64, x), to(ir.F64, y)...), ir.F64, ir.F64))
-	}
-	multiply := func(x, y []*ir.Value, exact bool) []*ir.Value {
-		product := func(a, b *ir.Value) *ir.Value {
-			if exact {
-				return s.op(ir.OpRounded, s.op(ir.OpFMul, a, b))
-			}
-			return s.op(ir.OpFMul, a, b)
-		}
-		re := s.op(ir.OpFSub, product(x[0], y[0]), product(x[1], y[1]))
-		return list(re, s.op(ir.OpFAdd, product(x[0], y[1]), product(x[1], y[0])))
-	}
-	return s.ifElse(s.trait(ir.TraitFastMath),
-		func() []*ir.Value { return multiply(x, y, false) },
-		func() []*ir.Value { return to(t, multiply(to(ir.F64, x), to(ir.F64, y), true)) })
+	return s.callDevlib(name, list(x[0], x[1], y[0], y[1]), t, t)
 }
 
 // resize converts between I32 and I64.

@@ -20,6 +20,7 @@ func init() {
 		"OnDevice":     nullary(func(s *builder) *ir.Value { return s.f.Bool(true) }),
 		"FastMath":     nullary(func(s *builder) *ir.Value { return s.trait(ir.TraitFastMath) }),
 		"ApproxMath":   nullary(func(s *builder) *ir.Value { return s.trait(ir.TraitApproxMath) }),
+		"HasFloat64":   nullary(func(s *builder) *ir.Value { return s.trait(ir.TraitFloat64) }),
 		"SubGroupSize": nullary(func(s *builder) *ir.Value { return s.query(ir.OpTrait, int64(ir.TraitSubGroupSize)) }),
 
 		"FMA32": plain(ir.OpFMA), "Sqrt32": plain(ir.OpSqrt), "Abs32": plain(ir.OpFAbs),

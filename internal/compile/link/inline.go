@@ -151,6 +151,7 @@ func (l *Linker) applyTraits(f *ir.Func) {
 	traits := [...]int64{
 		ir.TraitFastMath:     f.Bool(l.FastMath).Imm,
 		ir.TraitApproxMath:   f.Bool(l.Target.ApproxMath).Imm,
+		ir.TraitFloat64:      f.Bool(l.Target.Float64).Imm,
 		ir.TraitSubGroupSize: int64(max(1, l.Target.SubGroupSize)),
 	}
 	alone := l.Target.SubGroupSize <= 1

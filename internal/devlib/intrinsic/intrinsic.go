@@ -28,6 +28,9 @@ func FastMath() bool { return false }
 // ApproxMath reports whether ApproxExp2, ApproxLog2, ApproxSin and ApproxCos exist.
 func ApproxMath() bool { return false }
 
+// HasFloat64 reports whether the device has float64.
+func HasFloat64() bool { return true }
+
 // FMA32 is x*y + z, rounded once.
 func FMA32(x, y, z float32) float32 { return ir.FMA32(x, y, z) }
 
