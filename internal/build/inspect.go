@@ -53,4 +53,4 @@ func (b *Build) UsersFiles() map[string]string {
 }
 
 // builtIn lists the packages that kernels call as if they were part of the language.
-var builtIn = []string{Module, Module + "/math32", Module + "/group", frontend.Devlib}
+var builtIn = []string{Module, Module + "/math32", Module + "/group", Module + "/half", frontend.Devlib}

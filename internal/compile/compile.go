@@ -79,6 +79,8 @@ func gpu() []step {
 		optional("unroll", opt.UnrollForLatency),
 		optional("addresses", onFunc(opt.ReassociateIndexes)), // again: the copies now share bases and loads
 		optional("vectorise", opt.Vectorise),
+		optional("unpack", onFunc(opt.UnpackAfterJoins)),
+		optional("dots", opt.FormDotProducts),
 		raw(required("grid", schedule.MapToGrid)),
 		required("idle", schedule.IdleBeyondRange),
 		optional("privatise", schedule.PrivatiseTallies),
@@ -108,6 +110,7 @@ func vectorCPU() []step {
 // end is what every pipeline ends with.
 func end() []step {
 	return []step{
+		required("optional", lower.OptionalOps),
 		required("polls", lower.PollForStop),
 		required("messages", lower.Messages),
 		required("spaces", lower.Spaces),

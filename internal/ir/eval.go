@@ -16,6 +16,8 @@ func Eval(op Op, t, from Type, x, y, z int64) (result int64, exact bool) {
 			return y, true
 		}
 		return z, true
+	case op.IsDot4():
+		result, exact = dot4(op, x, y)+z, true
 	case op.IsConversion():
 		result, exact = evalConversion(op, t, from, x)
 	case op.IsFloatArithmetic() || op.IsFloatComparison() || op.IsApprox():
@@ -118,6 +120,19 @@ func evalInt(op Op, t Type, x, y int64) (int64, bool) {
 	return r, true
 }
 
+// ByteCells is how a dot product takes the bytes of its two operands.
+func (op Op) ByteCells() [2]Cell {
+	return [...][2]Cell{{CellS8, CellS8}, {CellU8, CellU8}, {CellU8, CellS8}}[op-OpDot4S]
+}
+
+func dot4(op Op, x, y int64) (sum int64) {
+	cells := op.ByteCells()
+	for shift := 0; shift < 32; shift += 8 {
+		sum += cells[0].Extend(x>>shift) * cells[1].Extend(y>>shift)
+	}
+	return sum
+}
+
 // evalFloat computes float32 ops in float64. Rounding twice is harmless for
 // all of them but the fused multiply-add.
 func evalFloat(op Op, t Type, xBits, yBits, zBits int64) int64 {
@@ -213,6 +228,12 @@ func evalConversion(op Op, t, from Type, x int64) (int64, bool) {
 	case OpFToU:
 		f := math.Trunc(ToFloat(from, x))
 		return int64(uint64(f)), 0 <= f && f < math.Ldexp(1, int(t.Bits()))
+	case OpFromHalf:
+		return int64(math.Float32bits(FromHalf(uint16(x)))), true
+	case OpToHalf:
+		return int64(ToHalf(math.Float32frombits(uint32(x)))), !math.IsNaN(ToFloat(from, x))
+	case OpToBFloat:
+		return int64(ToBFloat(math.Float32frombits(uint32(x)))), !math.IsNaN(ToFloat(from, x))
 	case OpFConv:
 		return FromFloat(t, ToFloat(from, x)), true
 	}

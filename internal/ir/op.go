@@ -13,6 +13,9 @@ const (
 	OpResult // (call or loadvec): its result number Imm
 	OpSelect // (c, x, y): x if c, else y
 	OpCopy   // (x): what [Value.ReplaceWith] leaves until [Func.Sweep]
+	// OpUndefined is a number that nothing may depend on. A load that is skipped gives
+	// this, since writing a zero in its register would have to wait for the load.
+	OpUndefined
 
 	// Integer arithmetic wraps.
 	OpAdd
@@ -39,6 +42,9 @@ const (
 	OpCtz
 	OpPopcount
 	OpBitReverse
+	OpDot4S  // (x, y, z): z plus the four products of a byte of x and that byte of y, all signed
+	OpDot4U  // all unsigned
+	OpDot4US // x's unsigned, and y's signed
 
 	OpEq // Eq and Ne take integers, bools or pointers
 	OpNe
@@ -82,16 +88,20 @@ const (
 	OpApproxSin
 	OpApproxCos
 
-	OpSExt    // I32 to I64
-	OpZExt    // I32 to I64
-	OpNarrow  // I64 to I32
-	OpSExt8   // the low 8 bits of an I32, sign-extended
-	OpSExt16  // the low 16 bits of an I32, sign-extended
-	OpSToF    // signed integer to float
-	OpUToF    // unsigned integer to float
-	OpFToS    // toward zero; unspecified when out of range
-	OpFToU    // toward zero; unspecified when out of range
-	OpFConv   // F32 to F64 or back
+	OpSExt   // I32 to I64
+	OpZExt   // I32 to I64
+	OpNarrow // I64 to I32
+	OpSExt8  // the low 8 bits of an I32, sign-extended
+	OpSExt16 // the low 16 bits of an I32, sign-extended
+	OpSToF   // signed integer to float
+	OpUToF   // unsigned integer to float
+	OpFToS   // toward zero; unspecified when out of range
+	OpFToU   // toward zero; unspecified when out of range
+	OpFConv  // F32 to F64 or back
+	// A 16-bit float is the low half of an I32. These round to nearest, keep subnormals, and may change a NaN's payload.
+	OpFromHalf // IEEE binary16 to F32; the upper half is ignored
+	OpToHalf   // the upper half is 0
+	OpToBFloat
 	OpBitcast // between two types of one size
 
 	// OpAlloca is a new variable of Size bytes, aligned to 8, with unspecified contents. Text names it. Once
@@ -140,6 +150,9 @@ const (
 	OpStore    // (address, x); a narrow cell takes x's low bits
 	OpLoadVec  // (address): Imm (2 or 4) cells of 4 or 8 bytes, aligned to their total size
 	OpStoreVec // (address, x...): as OpLoadVec
+	// OpLoadMatrix (address) is a sub-group's load of four matrices of 8 by 8 cells of 16 bits from local memory. Lane
+	// 8*i+r has the address of row r of matrix i. Result i of lane 4*r+c is that row's word c. Imm 1 transposes each.
+	OpLoadMatrix
 
 	// Atomic ops act on cells of 4 or 8 bytes, at the scope of the device. All
 	// but the store give the old value. They are never private once lowered.
@@ -171,6 +184,13 @@ const (
 	OpSubBarrier // orders the sub-group's memory
 	OpShuffle    // (I32 x, I32 lane): that lane's x; unspecified if there is no such lane
 	OpBallot     // (c): an I64 with bit n set if c holds in lane n
+	// OpMatrixMul (4 of a, 2 of b, 4 of c) is a sub-group's a*b + c, for the [MatrixForm] Imm.
+	OpMatrixMul
+	// OpPanelMul (a, b, c...) is that for four sub-groups, with a and b as I32 offsets of panels in local memory.
+	// It runs until one of its results is taken.
+	OpPanelMul
+	// OpAwaitStores closes a batch of the item's [Async] stores, and waits until at most Imm batches are pending.
+	OpAwaitStores
 
 	OpCall // (closure, args...) calls the function with ID Imm, named Text
 	// OpCallDynamic (code, closure, args...) calls the function with ID
@@ -232,6 +252,7 @@ type opInfo struct {
 	uses        fields
 	// It exists in the stages from first on, and before gone unless that is 0.
 	first, gone Stage
+	optional    bool
 }
 
 // fields is a set of the fields of [Value] that only some ops use.
@@ -254,6 +275,8 @@ var ops = [NumOps]opInfo{
 	OpResult:  {name: "result", shape: "Tv", effect: Pinned, uses: hasImm},
 	OpSelect:  {name: "select", shape: "TbTT"},
 	OpCopy:    {name: "copy", shape: "TT"},
+
+	OpUndefined: {name: "undefined", shape: "T", first: Specialised, optional: true},
 
 	OpAdd:        {name: "add", shape: "III", commutative: true},
 	OpSub:        {name: "sub", shape: "III"},
@@ -279,6 +302,9 @@ var ops = [NumOps]opInfo{
 	OpCtz:        {name: "ctz", shape: "wI"},
 	OpPopcount:   {name: "popcount", shape: "wI"},
 	OpBitReverse: {name: "bitreverse", shape: "II"},
+	OpDot4S:      {name: "dot4s", shape: "wwww", optional: true},
+	OpDot4U:      {name: "dot4u", shape: "wwww", optional: true},
+	OpDot4US:     {name: "dot4us", shape: "wwww", optional: true},
 
 	OpEq:  {name: "eq", shape: "bEE", commutative: true},
 	OpNe:  {name: "ne", shape: "bEE", commutative: true},
@@ -329,6 +355,10 @@ var ops = [NumOps]opInfo{
 	OpFConv:   {name: "fconv", shape: "ff"},
 	OpBitcast: {name: "bitcast", shape: "??"},
 
+	OpFromHalf: {name: "fromhalf", shape: "sw", optional: true},
+	OpToHalf:   {name: "tohalf", shape: "ws", optional: true},
+	OpToBFloat: {name: "tobfloat", shape: "ws", optional: true},
+
 	OpAlloca:     {name: "alloca", shape: "p", effect: Pinned, uses: hasSize | hasText, gone: Addressed},
 	OpAllocate:   {name: "allocate", shape: "pl", effect: Pinned, uses: hasImm | hasSize, gone: Linked},
 	OpPanicState: {name: "panicstate", shape: "p", gone: Linked},
@@ -376,6 +406,12 @@ var ops = [NumOps]opInfo{
 	OpShuffle:    {name: "shuffle", shape: "www", effect: Syncs},
 	OpBallot:     {name: "ballot", shape: "lb", effect: Syncs},
 
+	OpLoadMatrix: {name: "loadmatrix", shape: "va", effect: Syncs, uses: hasImm | hasAccess,
+		first: Specialised, optional: true},
+	OpMatrixMul:   {name: "matrixmul", shape: "v?*", effect: Syncs, uses: hasImm, first: Specialised, optional: true},
+	OpPanelMul:    {name: "panelmul", shape: "vww?*", effect: Syncs, uses: hasImm, first: Specialised, optional: true},
+	OpAwaitStores: {name: "awaitstores", shape: "v", effect: Syncs, uses: hasImm, first: Specialised, optional: true},
+
 	OpCall:        {name: "call", shape: "vp?*", effect: Signals, uses: hasImm | hasText | hasSite, gone: Linked},
 	OpCallDynamic: {name: "calldynamic", shape: "vlp?*", effect: Signals, uses: hasImm | hasText | hasSite, gone: Linked},
 	OpExcept:      {name: "except", shape: "lll*", effect: Pinned, first: Linking, gone: Linked},
@@ -404,6 +440,9 @@ func (op Op) In(stage Stage) bool {
 
 // Lowered reports whether a target can meet the op.
 func (op Op) Lowered() bool { return op.In(Lowered) }
+
+// Optional reports whether only the targets that list the op meet it.
+func (op Op) Optional() bool { return ops[op].optional }
 
 // Opposite is the comparison that, with the operands swapped, negates this one, or OpInvalid.
 func (op Op) Opposite() Op { return opposites[op] }

@@ -9,10 +9,15 @@ func (op Op) IsMemory() bool { return OpLoad <= op && op <= OpAtomicMaxU }
 func (op Op) IsAtomic() bool { return OpAtomicLoad <= op && op <= OpAtomicMaxU }
 
 // IsCollective reports whether items wait for one another at the op.
-func (op Op) IsCollective() bool { return OpBarrier <= op && op <= OpBallot }
+func (op Op) IsCollective() bool { return OpBarrier <= op && op <= OpPanelMul || op == OpLoadMatrix }
 
 // Stores reports whether the op may change the memory at its address.
-func (op Op) Stores() bool { return op.IsMemory() && op.Effect() != Reads && op != OpAtomicLoad }
+func (op Op) Stores() bool {
+	return op.IsMemory() && op.Effect() != Reads && op != OpAtomicLoad && op != OpLoadMatrix
+}
+
+// IsDot4 reports whether the op sums products of bytes.
+func (op Op) IsDot4() bool { return OpDot4S <= op && op <= OpDot4US }
 
 // IsRing reports whether the op adds, subtracts or multiplies integers, so that
 // the low bits of its result follow from those of its operands.

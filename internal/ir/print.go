@@ -110,7 +110,7 @@ func (p *printer) blockList(blocks []*Block) {
 
 func (p *printer) value(v *Value) {
 	p.printf("\t")
-	if v.Type != Void || v.Op == OpCall || v.Op == OpCallDynamic || v.Op == OpLoadVec {
+	if v.Type != Void || v.Op == OpCall || v.Op == OpCallDynamic || v.NumResults() > 0 {
 		p.printf("v%d:%s = ", p.values[v.ID], v.Type)
 	}
 	p.printf("%s", v.Op)

@@ -173,7 +173,11 @@ func (c *verifier) details(v *Value) {
 	case OpResult:
 		of := v.Args[0]
 		ok = v.Imm >= 0 && (of.Op == OpCall || of.Op == OpCallDynamic ||
-			of.Op == OpLoadVec && v.Imm < of.Imm && v.Type == of.Access.Cell.Type())
+			v.Imm < int64(of.NumResults()) && v.Type == of.TypeOfResults())
+	case OpLoadMatrix:
+		ok = cell == CellI32 && v.Access.Space == SpaceLocal && (v.Imm == 0 || v.Imm == 1)
+	case OpMatrixMul, OpPanelMul:
+		ok = fitsMatrixForm(v)
 	case OpLoadVec, OpStoreVec:
 		ok = (v.Imm == 2 || v.Imm == 4) && cell.Size() >= 4 && v.Imm*cell.Size() <= 16 &&
 			(v.Op == OpLoadVec || len(v.Args) == int(v.Imm)+1)

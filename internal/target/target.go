@@ -3,6 +3,8 @@
 package target
 
 import (
+	"slices"
+
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/pipeline"
 )
@@ -40,6 +42,11 @@ type Target struct {
 	// Float64 and Atomic64 are optional features. A kernel that needs a missing
 	// one is refused before it reaches Generate.
 	Float64, Atomic64 bool
+	// OptionalOps are those that Generate takes of the ops that are [ir.Op.Optional].
+	// The compiler spells out the others, or does without them.
+	OptionalOps []ir.Op
+	// MatrixFloat64 means that [ir.OpMatrixMul] is also the quickest way to multiply float64s.
+	MatrixFloat64 bool
 	// VectorAccess allows [ir.OpLoadVec] and [ir.OpStoreVec]. The optimiser may
 	// then give each thread several items.
 	VectorAccess bool
@@ -52,6 +59,9 @@ type Target struct {
 	// point at which a warp reconverges, and the warp then reaches a barrier in parts.
 	SplitAbortTails bool
 }
+
+// Has reports whether Generate takes a lowered op.
+func (t *Target) Has(op ir.Op) bool { return !op.Optional() || slices.Contains(t.OptionalOps, op) }
 
 // Emit is Generate with no trace.
 func (t *Target) Emit(kernel *ir.Func) ([]byte, error) { return t.Generate(kernel, nil) }

@@ -27,6 +27,8 @@ func init() {
 		"CopySign32": plain(ir.OpCopySign), "Floor32": plain(ir.OpFloor), "Ceil32": plain(ir.OpCeil),
 		"Trunc32": plain(ir.OpTrunc), "RoundEven32": plain(ir.OpRoundEven),
 
+		"FromHalf": plain(ir.OpFromHalf), "ToHalf": plain(ir.OpToHalf), "ToBFloat": plain(ir.OpToBFloat),
+
 		"ApproxDiv": plain(ir.OpApproxDiv), "ApproxSqrt": plain(ir.OpApproxSqrt), "ApproxRsqrt": plain(ir.OpApproxRsqrt),
 		"ApproxExp2": plain(ir.OpApproxExp2), "ApproxLog2": plain(ir.OpApproxLog2),
 		"ApproxSin": plain(ir.OpApproxSin), "ApproxCos": plain(ir.OpApproxCos),

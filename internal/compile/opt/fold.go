@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 )
 
 // fold returns a simpler value equal to v, or nil.
@@ -158,6 +159,10 @@ func (s *folder) foldConversion(v, x *ir.Value) *ir.Value {
 	case ir.OpBitcast:
 		if x.Op == ir.OpBitcast && x.Args[0].Type == v.Type {
 			return x.Args[0]
+		}
+	case ir.OpFromHalf:
+		if word, mask, ok := analysis.ConstOperand(x, ir.OpAnd); ok && mask&math.MaxUint16 == math.MaxUint16 {
+			return s.op(ir.OpFromHalf, word)
 		}
 	case ir.OpFConv:
 		if v.Type == ir.F32 {

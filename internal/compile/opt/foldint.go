@@ -45,6 +45,8 @@ func (s *folder) foldArithmetic(v, x, y *ir.Value) *ir.Value {
 			return y
 		case y.Is(1):
 			return x
+		case y.IsConst() && y.Imm > 0 && y.Imm&(y.Imm-1) == 0 && s.shiftsBack(x, y.Imm) != nil:
+			return s.shiftsBack(x, y.Imm)
 		case y.IsConst() && scaled:
 			return s.withConst(ir.OpMul, factor, c*y.Imm)
 		case y.IsConst() && xAdds:
@@ -62,6 +64,21 @@ func (s *folder) foldArithmetic(v, x, y *ir.Value) *ir.Value {
 		case y.IsConst() && bits.OnesCount64(d) == 1 && v.Op == ir.OpRemU:
 			return s.withConst(ir.OpAnd, x, y.Imm-1)
 		}
+	}
+	return nil
+}
+
+// shiftsBack folds a part of a word that is multiplied by a power of two, as when it is made a float's upper half.
+//
+//	mul (shru x 16) 65536    =>    and x -65536              mul (and x 65535) 65536    =>    mul x 65536
+func (s *folder) shiftsBack(part *ir.Value, factor int64) *ir.Value {
+	if part.Type != ir.I32 || factor < 1<<16 { // smaller factors are those of indexes, whose alignment must show
+		return nil
+	}
+	if word, count, ok := analysis.ConstOperand(part, ir.OpShrU); ok && count >= 0 && factor == 1<<count {
+		return s.withConst(ir.OpAnd, word, -factor)
+	} else if word, mask, ok := analysis.ConstOperand(part, ir.OpAnd); ok && int32(^mask*factor) == 0 {
+		return s.withConst(ir.OpMul, word, factor)
 	}
 	return nil
 }
@@ -135,6 +152,8 @@ func (s *folder) possibleBits(v *ir.Value) int64 {
 		possible = s.possibleBits(v.Args[0]) | s.possibleBits(v.Args[1])
 	case ir.OpSelect:
 		possible = s.possibleBits(v.Args[1]) | s.possibleBits(v.Args[2])
+	case ir.OpToHalf, ir.OpToBFloat:
+		possible = math.MaxUint16
 	case ir.OpZExt:
 		possible = s.possibleBits(v.Args[0]) & math.MaxUint32
 	case ir.OpShrU:

@@ -42,14 +42,15 @@ func Vectorise(u *pass.Unit) {
 	if u.Trace != nil {
 		remarkOnAccesses(u, pieces, whyNot)
 	}
+	origins := map[*ir.Value]origin{}
 	edit.Rebuild(u.Func, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		switch p := pieces[v]; {
 		case p == nil:
 			return nil
 		case v.Op == ir.OpLoad:
-			return p.load(b, v)
+			return p.load(b, v, origins)
 		default:
-			return p.store(b, v)
+			return p.store(b, v, origins)
 		}
 	})
 }
@@ -155,7 +156,14 @@ type piece struct {
 	start, bytes int64
 	cell         ir.Cell
 	words        []*ir.Value
+	copied       [VectorBytes]origin // for each byte that is stored
 	done         int
+}
+
+// origin is the loaded word that a narrow value is a part of.
+type origin struct {
+	word        *ir.Value
+	shift, size int64 // in bits, and in bytes
 }
 
 // OffsetOf is how far an access is from its run's base.
@@ -254,7 +262,7 @@ func (p *piece) place(b *ir.Builder, v *ir.Value) (word int64, shift *ir.Value) 
 	return offset / p.cell.Size(), b.Const(ir.I32, 8*(offset%p.cell.Size()))
 }
 
-func (p *piece) load(b *ir.Builder, v *ir.Value) *ir.Value {
+func (p *piece) load(b *ir.Builder, v *ir.Value, origins map[*ir.Value]origin) *ir.Value {
 	if p.words == nil {
 		p.words = []*ir.Value{p.access(b, v, ir.OpLoadVec)}
 		if vector := p.words[0]; vector.Op == ir.OpLoadVec {
@@ -269,13 +277,15 @@ func (p *piece) load(b *ir.Builder, v *ir.Value) *ir.Value {
 	case cell == ir.CellBool:
 		return b.Op(ir.OpNe, asStored(b, ir.CellU8, b.Op(ir.OpShrU, word, shift)), b.Const(ir.I32, 0))
 	case cell.Size() < 4:
-		return asStored(b, cell, b.Op(ir.OpShrU, word, shift))
+		part := asStored(b, cell, b.Op(ir.OpShrU, word, shift))
+		origins[part] = origin{word, shift.Imm, cell.Size()}
+		return part
 	default:
 		return edit.Bitcast(b, word, v.Type)
 	}
 }
 
-func (p *piece) store(b *ir.Builder, v *ir.Value) *ir.Value {
+func (p *piece) store(b *ir.Builder, v *ir.Value, origins map[*ir.Value]origin) *ir.Value {
 	if p.words == nil {
 		p.words = slices.Repeat([]*ir.Value{b.Const(ir.I32, 0)}, int(p.bytes/p.cell.Size()))
 	}
@@ -290,8 +300,22 @@ func (p *piece) store(b *ir.Builder, v *ir.Value) *ir.Value {
 	} else {
 		p.words[i] = edit.Bitcast(b, x, p.cell.Type())
 	}
+	for n := int64(0); n < size && origins[x].size == size && origins[x].shift == shift.Imm; n++ {
+		p.copied[OffsetOf(v)-p.start+n] = origin{word: origins[x].word}
+	}
 	if p.done++; p.done == len(p.Accesses) {
+		p.keepWholeWords()
 		p.access(b, v, ir.OpStoreVec, p.words...)
 	}
 	return x
+}
+
+// keepWholeWords stores a word as it was loaded, if all its parts go back to their places.
+func (p *piece) keepWholeWords() {
+	for i := range p.words {
+		bytes := p.copied[int64(i)*p.cell.Size():][:p.cell.Size()]
+		if bytes[0].word != nil && len(slices.Compact(slices.Clone(bytes))) == 1 {
+			p.words[i] = bytes[0].word
+		}
+	}
 }

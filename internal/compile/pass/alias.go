@@ -16,7 +16,7 @@ func (u *Unit) Conflict(v, w *ir.Value) bool {
 		return v.Op == ir.OpStore && a.Cell == ir.CellU8 && w.Msg.Has(ir.ArgString)
 	case effect < ir.Reads, (a.Flags|b.Flags)&ir.ReadOnly != 0:
 		return false
-	case effect == ir.Reads && v.Op.Effect() == ir.Reads, w.Op == ir.OpShuffle, w.Op == ir.OpBallot:
+	case effect == ir.Reads && v.Op.Effect() == ir.Reads, w.Op == ir.OpShuffle, w.Op == ir.OpBallot, w.Op == ir.OpMatrixMul:
 		return false
 	case effect == ir.Syncs && a.Space != ir.SpacePrivate && !relaxedUpdate:
 		return true

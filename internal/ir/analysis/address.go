@@ -40,8 +40,11 @@ func ConstantBytes(p *ir.Value, n int64) (string, bool) {
 
 // AccessBytes is how many bytes a memory op touches.
 func AccessBytes(v *ir.Value) int64 {
-	if v.Op == ir.OpLoadVec || v.Op == ir.OpStoreVec {
+	switch v.Op {
+	case ir.OpLoadVec, ir.OpStoreVec:
 		return v.Imm * v.Access.Cell.Size()
+	case ir.OpLoadMatrix:
+		return 16
 	}
 	return v.Access.Cell.Size()
 }

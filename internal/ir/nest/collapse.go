@@ -1,11 +1,13 @@
 package nest
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/edit"
+	"github.com/sickle/sickle/internal/ir/poly"
 )
 
 // MaxCollapsed bounds the turns of a collapsed loop.
@@ -19,30 +21,25 @@ const MaxCollapsed = 1 << 30
 //			sum += f(c, x)                 sum += f(c, x)
 //
 // What lay between the loops runs in every turn, so it must have no effect but to fail. The results stay as they were.
-func Collapse(f *ir.Func, l *Loop) (before Steps, collapsed *Loop) {
-	levels := []*Loop{l}
-	for {
-		inner := levels[len(levels)-1].Filter(func(s Step) bool { return s.Loop != nil })
-		if len(inner) > 1 {
-			return nil, nil
-		} else if len(inner) == 0 {
-			break
-		}
-		levels = append(levels, inner[0].Loop)
-	}
-	own := l.Defined()
-	if slices.ContainsFunc(levels, func(l *Loop) bool { return l.Trips == nil || own[l.Trips] || own[l.Exact] }) {
+// Further nests, which must be [SameCounts] and independent, are fused with the first.
+func Collapse(f *ir.Func, nests ...*Loop) (before Steps, collapsed *Loop) {
+	l, levels := nests[0], nests[0].levels()
+	if levels == nil {
 		return nil, nil
 	}
-
-	c := &Loop{Pos: l.Pos, Results: l.Results}
+	c := &Loop{Pos: l.Pos}
 	before.Append(f, nil, l.Pos, func(b *ir.Builder) *ir.Value {
 		c.Trips, c.Exact = totalTrips(b, levels)
+		for _, other := range nests[1:] {
+			_, exact := totalTrips(b, other.levels())
+			c.Exact = b.Op(ir.OpAnd, c.Exact, exact)
+		}
 		return nil
 	})
 	turn := f.NewValue(ir.OpPhi, ir.I32)
 	turn.Block = l.Vars[0].Phi.Block
-	m := &merger{f: f, twins: map[*ir.Value]*ir.Value{}, digits: map[*Loop]*ir.Value{}}
+	m := &merger{f: f, twins: map[*ir.Value]*ir.Value{}, digits: map[*Loop]*ir.Value{},
+		numbers: map[valueKey]*ir.Value{}}
 	m.steps.Append(f, nil, l.Pos, func(b *ir.Builder) *ir.Value {
 		rest := turn
 		for _, level := range slices.Backward(levels[1:]) {
@@ -52,17 +49,47 @@ func Collapse(f *ir.Func, l *Loop) (before Steps, collapsed *Loop) {
 		m.digits[l] = rest
 		return nil
 	})
-	if !m.merge(l, nil) {
-		return nil, nil
+	for _, nest := range nests {
+		for i, level := range nest.levels() {
+			m.digits[level] = m.digits[levels[i]]
+		}
+		if !m.merge(nest, nil) {
+			return nil, nil
+		}
 	}
 	one := f.Const(ir.I32, 1)
 	next := m.steps.Append(f, nil, l.Pos, func(b *ir.Builder) *ir.Value { return b.Op(ir.OpAdd, turn, one) })
 	c.Again = m.steps.Append(f, nil, l.Pos, func(b *ir.Builder) *ir.Value { return b.Op(ir.OpLtU, next, c.Trips) })
 	c.Steps, c.Vars = m.steps, []Var{{turn, f.Const(ir.I32, 0), next, one}}
-	for _, x := range l.State() {
-		c.Vars = append(c.Vars, Var{Phi: x.Phi, Initial: x.Initial, Next: m.twin(x.Next)})
+	for _, nest := range nests {
+		c.Results = append(c.Results, nest.Results...)
+		for _, x := range nest.State() {
+			c.Vars = append(c.Vars, Var{Phi: x.Phi, Initial: x.Initial, Next: m.twin(x.Next)})
+		}
 	}
 	return before, c
+}
+
+// levels lists a loop and those inside it, outermost first. It is nil unless each holds at most one
+// other, and all have trip counts that are known before the first starts.
+func (l *Loop) levels() (levels []*Loop) {
+	own := l.Defined()
+	for inner := (Steps{{Loop: l}}); len(inner) > 0; inner = l.Filter(func(s Step) bool { return s.Loop != nil }) {
+		if l = inner[0].Loop; len(inner) > 1 || l.Trips == nil || own[l.Trips] || own[l.Exact] {
+			return nil
+		}
+		levels = append(levels, l)
+	}
+	return levels
+}
+
+// SameCounts reports whether two nests can be collapsed, and have equal trip counts at each level.
+func SameCounts(l, m *Loop) bool {
+	polys := poly.Table{}
+	return l.levels() != nil && slices.EqualFunc(l.levels(), m.levels(), func(l, m *Loop) bool {
+		difference := polys.Of(l.Trips).Plus(polys.Of(m.Trips), -1)
+		return l.Trips.Type == m.Trips.Type && len(difference.Terms) == 0 && difference.Const == 0
+	})
 }
 
 // totalTrips appends the product of the trip counts, and the condition for it to be right.
@@ -87,6 +114,39 @@ type merger struct {
 	steps  Steps
 	twins  map[*ir.Value]*ir.Value
 	digits map[*Loop]*ir.Value // each level's own turn
+	// numbers lets fused loops share what they both compute or load.
+	numbers map[valueKey]*ir.Value
+}
+
+type valueKey struct {
+	op     ir.Op
+	t      ir.Type
+	args   [3]*ir.Value
+	imm    int64
+	access ir.Access
+	guard  *Guard
+}
+
+// add appends the steps that build makes, but for those that repeat an earlier one. It returns build's result.
+func (m *merger) add(g *Guard, pos *ir.Pos, build func(*ir.Builder) *ir.Value) *ir.Value {
+	var fresh Steps
+	repeats := map[*ir.Value]*ir.Value{}
+	result := fresh.Append(m.f, g, pos, build)
+	for _, s := range fresh {
+		v := s.Value
+		for i, arg := range v.Args {
+			v.Args[i] = cmp.Or(repeats[arg], arg)
+		}
+		key := valueKey{op: v.Op, t: v.Type, imm: v.Imm, access: v.Access, guard: g}
+		copy(key.args[:], v.Args)
+		repeatable := s.IsPure() && v.Text == "" || v.Op == ir.OpLoad && v.Access.Flags&ir.ReadOnly != 0
+		if earlier := m.numbers[key]; repeatable && earlier != nil {
+			repeats[v] = earlier
+			continue
+		}
+		m.numbers[key], m.steps = v, append(m.steps, s)
+	}
+	return cmp.Or(repeats[result], result)
 }
 
 func (m *merger) twin(v *ir.Value) *ir.Value {
@@ -113,7 +173,7 @@ func (m *merger) copy(b *ir.Builder, v *ir.Value) *ir.Value {
 func (m *merger) merge(l *Loop, outer *Guard) bool {
 	for _, x := range l.Vars {
 		if x.Stride != nil {
-			m.twins[x.Phi] = m.steps.Append(m.f, nil, l.Pos, func(b *ir.Builder) *ir.Value {
+			m.twins[x.Phi] = m.add(nil, l.Pos, func(b *ir.Builder) *ir.Value {
 				return Induction(b, m.twin(x.Initial), m.twin(x.Stride), m.digits[l])
 			})
 		}
@@ -129,7 +189,7 @@ func (m *merger) merge(l *Loop, outer *Guard) bool {
 	for _, s := range l.Steps {
 		g := guard(s.Guard)
 		if s.Loop == nil {
-			m.twins[s.Value] = m.steps.Append(m.f, g, nil, func(b *ir.Builder) *ir.Value { return m.copy(b, s.Value) })
+			m.twins[s.Value] = m.add(g, nil, func(b *ir.Builder) *ir.Value { return m.copy(b, s.Value) })
 			continue
 		}
 		if !passesStateThrough(l, s) {

@@ -2,6 +2,7 @@ package nest
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/edit"
@@ -230,7 +231,12 @@ func (e *Emitter) guarded(steps Steps, instances []*Instance) {
 			n++
 		}
 		alike := instances[:n]
-		outputs := e.If(e.And(conds[0], conds[1], conds[2], e.Passed), nil, func() []*ir.Value { return e.unguarded(steps, alike) })
+		var skipped []*ir.Value
+		if len(steps) == 1 && first.Is(ir.OpLoad) && first.Value.Type != ir.Bool && first.Value.Type != ir.Ptr {
+			skipped = slices.Repeat([]*ir.Value{e.Typed(ir.OpUndefined, first.Value.Type)}, n)
+		}
+		runs := e.And(conds[0], conds[1], conds[2], e.Passed)
+		outputs := e.If(runs, skipped, func() []*ir.Value { return e.unguarded(steps, alike) })
 		for _, in := range alike {
 			for _, s := range steps {
 				for _, v := range s.Outputs() {

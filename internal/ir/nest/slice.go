@@ -90,3 +90,12 @@ func (steps Steps) Tainted(set map[*ir.Value]bool) (tainted, rest Steps) {
 	}
 	return tainted, rest
 }
+
+// CutAfterLoads splits the steps after the last load, so that other code can run while the loads arrive.
+func (steps Steps) CutAfterLoads() (loads, rest Steps) {
+	n := len(steps)
+	for n > 0 && !steps[n-1].Is(ir.OpLoad) {
+		n--
+	}
+	return steps[:n], steps[n:]
+}

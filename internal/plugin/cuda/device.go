@@ -4,10 +4,12 @@ package cuda
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
 	"github.com/sickle/sickle/internal/target/ptx"
@@ -76,6 +78,9 @@ func describe(ordinal, version int32) (*device, error) {
 	info := &d.info
 	info.Name, info.Kind, info.Driver = dynlib.GoString(&name[0]), plugin.GPU, fmt.Sprint("cuda ", version)
 	info.Target = ptx.Target(d.sm)
+	if version < ptx.PanelDriver {
+		info.Target.OptionalOps = slices.DeleteFunc(info.Target.OptionalOps, func(op ir.Op) bool { return op == ir.OpPanelMul })
+	}
 	info.Target.LocalBytes = attribute(deviceSharedOptIn)
 	info.Target.ResidentItems = attribute(deviceMultiprocessors) * attribute(deviceThreadsPerMP)
 	// Without concurrent access, touching managed memory while any kernel runs is a crash.

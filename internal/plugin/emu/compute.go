@@ -64,6 +64,12 @@ type form struct {
 func all(op ir.Op) form           { return form{op: op} }
 func of(op ir.Op, t ir.Type) form { return form{op: op, from: t} }
 
+// spoil gives a number that shows if anything depends on it: a NaN, or an index far out of range.
+func spoil(t ir.Type) func(*operands) {
+	bits := ir.Canonical(t, 0x7ffbadf0_7ffbadf0)
+	return func(o *operands) { o.each(func(_, _ int64) int64 { return bits }) }
+}
+
 func copyRegister(o *operands) { o.each(func(x, _ int64) int64 { return x }) }
 
 var common = map[form]func(*operands){

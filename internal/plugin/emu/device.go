@@ -54,6 +54,11 @@ var Target = &target.Target{
 	Float64:       true,
 	Atomic64:      true,
 	VectorAccess:  true,
+	MatrixFloat64: true,
+	OptionalOps: []ir.Op{
+		ir.OpUndefined, ir.OpDot4S, ir.OpDot4U, ir.OpDot4US, ir.OpFromHalf, ir.OpToHalf, ir.OpToBFloat,
+		ir.OpLoadMatrix, ir.OpMatrixMul, ir.OpPanelMul, ir.OpAwaitStores,
+	},
 
 	MaxFrameBytes: target.CUDAFrameBytes, Costs: target.GPUCosts, SplitAbortTails: true,
 }

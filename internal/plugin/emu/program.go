@@ -52,6 +52,7 @@ type instr struct {
 	cells   uint8 // that a memory op moves
 	dst     int32 // a vector load fills a run of registers
 	args    [5]int32
+	matrix  []int32  // the operands of a matrix op, which has more
 	next    [2]int32 // where a jump or a branch goes
 	yields  [2]bool  // which of those is the back edge of a wait loop
 	imm     int64
@@ -121,7 +122,7 @@ func usesInOwnBlock(f *ir.Func) []int32 {
 	uses := f.UseCounts()
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
-			if v.Op == ir.OpPhi || v.Op == ir.OpLoadVec {
+			if v.Op == ir.OpPhi || v.NumResults() > 0 {
 				uses[v.ID] = 0
 			}
 			for _, arg := range v.Args {
@@ -146,8 +147,8 @@ func (c *compiler) registerOf(v *ir.Value) int32 {
 	r := &c.register[v.ID]
 	switch last := len(c.free) - 1; {
 	case *r >= 0:
-	case v.Op == ir.OpLoadVec:
-		*r = c.fresh(int(v.Imm))
+	case v.NumResults() > 0:
+		*r = c.fresh(v.NumResults())
 	case c.usesLeft[v.ID] > 0 && last >= 0:
 		*r, c.free = c.free[last], c.free[:last]
 	default:
@@ -160,18 +161,29 @@ func (c *compiler) registerOf(v *ir.Value) int32 {
 }
 
 func (c *compiler) value(v *ir.Value) {
-	if v.Op == ir.OpResult {
+	switch v.Op {
+	case ir.OpResult:
 		c.copy(c.registerOf(v), c.registerOf(v.Args[0])+int32(v.Imm))
+		return
+	case ir.OpUndefined:
+		c.code = append(c.code, instr{dst: c.registerOf(v), compute: spoil(v.Type)})
+		return
+	case ir.OpAwaitStores: // none is ever late here
 		return
 	}
 	in := instr{op: v.Op, access: v.Access, imm: v.Imm, pos: v.Pos, cells: 1}
-	if v.Type != ir.Void || v.Op == ir.OpLoadVec {
+	if v.Type != ir.Void || v.NumResults() > 0 {
 		in.dst = c.registerOf(v)
 	}
 	for i, arg := range v.Args {
-		in.args[i] = c.registerOf(arg)
+		r := c.registerOf(arg)
+		if v.Op == ir.OpMatrixMul || v.Op == ir.OpPanelMul {
+			in.matrix = append(in.matrix, r)
+		} else {
+			in.args[i] = r
+		}
 		if c.usesLeft[arg.ID]--; c.usesLeft[arg.ID] == 0 {
-			c.free = append(c.free, in.args[i])
+			c.free = append(c.free, r)
 		}
 	}
 	switch {
@@ -181,6 +193,10 @@ func (c *compiler) value(v *ir.Value) {
 		in.kind = kindGroupID
 	case v.Op == ir.OpLoadVec || v.Op == ir.OpStoreVec:
 		in.kind, in.cells = kindMemory, uint8(v.Imm)
+	case v.Op == ir.OpLoadMatrix: // each lane loads a row, and the lanes then exchange their words
+		row := in
+		row.op, row.kind, row.cells = ir.OpLoadVec, kindMemory, 4
+		c.code, in.kind = append(c.code, row), kindCollective
 	case v.Op.IsMemory():
 		in.kind = kindMemory
 	case v.Op.IsCollective():

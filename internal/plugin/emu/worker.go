@@ -243,6 +243,12 @@ func (w *worker) exchange(s *subGroup, in *instr) {
 		}
 	case ir.OpBallot:
 		dst.fill(int64(trueLanes(x, lanes)))
+	case ir.OpLoadMatrix:
+		dealRows((*[4]register)(s.registers[in.dst:]), in.imm == 1)
+	case ir.OpMatrixMul:
+		s.multiplyFragments(in)
+	case ir.OpPanelMul:
+		s.multiplyPanels(in, w.local)
 	}
 }
 

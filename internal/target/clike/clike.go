@@ -85,6 +85,7 @@ func (d *dialect) target(name, ext string, subGroupSize int) *target.Target {
 		LocalBytes:   32<<10 - legalize.ReservedLocalBytes,
 		SubGroupSize: subGroupSize, Float64: true, Atomic64: true, VectorAccess: true,
 		MaxFrameBytes: target.CUDAFrameBytes, Costs: target.GPUCosts,
+		OptionalOps:     []ir.Op{ir.OpFromHalf, ir.OpToHalf},
 		SplitAbortTails: subGroupSize > 1, // such code may go on to ptxas
 	}
 }

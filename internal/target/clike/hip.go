@@ -38,6 +38,8 @@ var hipOps = table{
 	{ir.OpPopcount, ir.I32}:     "(u32)__builtin_popcount($0)",
 	{ir.OpPopcount, ir.I64}:     "(u32)__builtin_popcountll($0)",
 	{ir.OpApproxRsqrt, anyType}: "rsqrtf($0)",
+	{ir.OpFromHalf, anyType}:    "(f32)__builtin_bit_cast(_Float16, (u16)$0)",
+	{ir.OpToHalf, anyType}:      "(u32)__builtin_bit_cast(u16, (_Float16)$0)",
 
 	{ir.OpLocalID, anyType}: "threadIdx.$d",
 	{ir.OpGroupID, anyType}: "blockIdx.$d",

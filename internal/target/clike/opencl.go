@@ -48,6 +48,8 @@ var openCLOps = table{
 	{ir.OpClz, anyType}:         "(u32)clz($0)",
 	{ir.OpPopcount, anyType}:    "(u32)popcount($0)",
 	{ir.OpApproxRsqrt, anyType}: "rsqrt($0)",
+	{ir.OpFromHalf, anyType}:    "{ u16 h = (u16)$0; $r = vload_half(0, (__private half *)&h); }",
+	{ir.OpToHalf, anyType}:      "{ u16 h; vstore_half_rte($0, 0, (__private half *)&h); $r = h; }",
 
 	{ir.OpLocalID, anyType}: "(u32)get_local_id($#)",
 	{ir.OpGroupID, anyType}: "(u32)get_group_id($#)",

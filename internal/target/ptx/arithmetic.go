@@ -26,6 +26,7 @@ var forms = [ir.NumOps]form{
 	ir.OpMinS: {"min", &signedOf}, ir.OpMinU: {"min", &unsignedOf},
 	ir.OpMaxS: {"max", &signedOf}, ir.OpMaxU: {"max", &unsignedOf},
 	ir.OpClz: {"clz", &bitsOf}, ir.OpPopcount: {"popc", &bitsOf}, ir.OpBitReverse: {"brev", &bitsOf},
+	ir.OpDot4S: {opcode: "dp4a.s32.s32"}, ir.OpDot4U: {opcode: "dp4a.u32.u32"}, ir.OpDot4US: {opcode: "dp4a.u32.s32"},
 
 	ir.OpEq: {"setp.eq", &bitsOf}, ir.OpNe: {"setp.ne", &bitsOf},
 	ir.OpLtS: {"setp.lt", &signedOf}, ir.OpLeS: {"setp.le", &signedOf},
@@ -108,6 +109,16 @@ func (e *emitter) special(v *ir.Value, dst string, args []string) bool {
 		e.op("mov.b32", dst, e.register(v.Args[0]))
 	case op == ir.OpBitcast:
 		e.op("mov.b64", dst, e.register(v.Args[0]))
+	case op.IsDot4():
+		e.op(forms[op].opcode, append([]string{dst}, e.registers(v.Args)...)...)
+	case op == ir.OpFromHalf:
+		e.fromHalf(dst, v.Args[0])
+	case op == ir.OpToHalf || op == ir.OpToBFloat:
+		e.toHalves(op, dst, e.f.Float(ir.F32, 0), v.Args[0])
+	case op == ir.OpOr && upperHalf(v.Args[0], v.Args[1]) != nil:
+		e.toHalves(v.Args[0].Op, dst, upperHalf(v.Args[0], v.Args[1]), v.Args[0].Args[0])
+	case op == ir.OpOr && upperHalf(v.Args[1], v.Args[0]) != nil:
+		e.toHalves(v.Args[1].Op, dst, upperHalf(v.Args[1], v.Args[0]), v.Args[1].Args[0])
 	case op == ir.OpCtz:
 		e.op("clz"+bitsOf[t], dst, e.compute(t, "brev"+bitsOf[t], x))
 	case op == ir.OpRotl && t == ir.I32:
@@ -118,7 +129,7 @@ func (e *emitter) special(v *ir.Value, dst string, args []string) bool {
 		e.divide64(forms[op], dst, e.register(v.Args[0]), args[1])
 	case op == ir.OpCopySign:
 		e.op("copysign"+bitsOf[t], dst, args[1], x)
-	case (op == ir.OpFMin || op == ir.OpFMax) && t == ir.F32 && e.ampere:
+	case (op == ir.OpFMin || op == ir.OpFMax) && t == ir.F32 && e.sm >= 80:
 		e.op(forms[op].opcode+e.flush(t)+".NaN.f32", dst, x, args[1])
 	case op == ir.OpFMin || op == ir.OpFMax:
 		number := e.compute(t, forms[op].opcode+e.flush(t)+bitsOf[t], x, args[1])

@@ -12,12 +12,19 @@ var cellSuffixes = [...]string{
 	ir.CellI32: ".u32", ir.CellI64: ".u64", ir.CellF32: ".f32", ir.CellF64: ".f64", ir.CellPtr: ".u64",
 }
 
-// vector lists the registers that a vector load fills.
-func (e *emitter) vector(load *ir.Value) []string {
-	for len(e.vectors[load]) < int(load.Imm) {
-		e.vectors[load] = append(e.vectors[load], e.temp(load.Access.Cell.Type()))
+// vector lists the registers of an op that has several results.
+func (e *emitter) vector(v *ir.Value) []string {
+	for len(e.vectors[v]) < v.NumResults() {
+		e.vectors[v] = append(e.vectors[v], e.temp(v.TypeOfResults()))
 	}
-	return e.vectors[load]
+	return e.vectors[v]
+}
+
+func (e *emitter) registers(values []*ir.Value) (registers []string) {
+	for _, v := range values {
+		registers = append(registers, e.register(v))
+	}
+	return registers
 }
 
 func braced(registers []string) string { return "{" + strings.Join(registers, ", ") + "}" }
@@ -36,11 +43,7 @@ func (e *emitter) access(v *ir.Value) {
 	case v.Op == ir.OpLoadVec:
 		e.op("ld"+form, braced(e.vector(v)), addr)
 	case v.Op == ir.OpStoreVec:
-		var registers []string
-		for _, arg := range v.Args[1:] {
-			registers = append(registers, e.register(arg))
-		}
-		e.op("st"+form, addr, braced(registers))
+		e.op("st"+form, addr, braced(e.registers(v.Args[1:])))
 	case v.Op == ir.OpLoad && cell == ir.CellBool:
 		e.op("setp.ne.b32", e.name(v), e.compute(ir.I32, "ld"+form, addr), "0")
 	case v.Op == ir.OpLoad:
@@ -71,10 +74,7 @@ func (e *emitter) atomic(v *ir.Value) {
 	if v.Access.Space == ir.SpaceLocal {
 		scope = ".cta"
 	}
-	operands := []string{e.address(v)}
-	for _, arg := range v.Args[1:] {
-		operands = append(operands, e.register(arg))
-	}
+	operands := append([]string{e.address(v)}, e.registers(v.Args[1:])...)
 	if ordered {
 		e.op("fence.sc" + scope)
 		order = ".acquire"

@@ -7,8 +7,10 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/target"
 )
@@ -16,6 +18,9 @@ import (
 // OldestSM is the oldest compute capability that has the memory model and the
 // barriers that kernels rely on.
 const OldestSM = 70
+
+// PanelDriver is the first version of CUDA that compiles [ir.OpPanelMul].
+const PanelDriver = 12000
 
 const warpSize = 32
 
@@ -36,14 +41,27 @@ func Target(sm int) *target.Target {
 		Atomic64:     true,
 		VectorAccess: true,
 
+		OptionalOps: optionalOps(sm), MatrixFloat64: sm == 80 || sm == 90 || sm == 100,
 		MaxFrameBytes: target.CUDAFrameBytes, Costs: target.GPUCosts, SplitAbortTails: true,
 	}
+}
+
+func optionalOps(sm int) []ir.Op {
+	ops := []ir.Op{ir.OpUndefined, ir.OpDot4S, ir.OpDot4U, ir.OpDot4US, ir.OpFromHalf, ir.OpToHalf}
+	if sm >= 80 {
+		ops = append(ops, ir.OpToBFloat, ir.OpLoadMatrix, ir.OpMatrixMul, ir.OpAwaitStores)
+	}
+	if sm == 90 { // no later card has wgmma
+		ops = append(ops, ir.OpPanelMul)
+	}
+	return ops
 }
 
 // emitter writes the body of one kernel.
 type emitter struct {
 	f       *ir.Func
-	ampere  bool // sm_80 or later
+	sm      int
+	isa     isa // the oldest that has the instructions so far
 	out     bytes.Buffer
 	uses    []int32
 	names   []string // by value ID
@@ -54,6 +72,8 @@ type emitter struct {
 
 	spaces       [ir.SpacePrivate + 1]bool // which ones the kernel uses
 	barriersVote bool
+	copies       map[*ir.Value]*ir.Value // see findCopies
+	multiplying  bool                    // a wgmma has not been waited for
 	err          error
 }
 
@@ -69,8 +89,15 @@ func emit(f *ir.Func, sm int, trace *pipeline.Trace) ([]byte, error) {
 	if err := passes.Run(f, trace); err != nil {
 		return nil, err
 	}
-	e := &emitter{f: f, ampere: sm >= 80, uses: f.UseCounts(),
+	e := &emitter{f: f, sm: sm, uses: f.UseCounts(),
 		names: make([]string, f.NumValues()), vectors: map[*ir.Value][]string{}}
+	e.copies = findCopies(f, e.uses)
+	if sm >= 80 {
+		e.isa = ampere
+	}
+	if analysis.Any(f.Blocks, analysis.Is(ir.OpPanelMul)) {
+		e.isa = hopperAlone
+	}
 	e.locate(f.Pos)
 	for i, p := range f.Params {
 		if e.uses[p.ID] > 0 {
@@ -81,19 +108,34 @@ func emit(f *ir.Func, sm int, trace *pipeline.Trace) ([]byte, error) {
 	return e.module(), e.err
 }
 
+// isa is a version of PTX and an architecture.
+type isa uint8
+
+const (
+	volta isa = iota
+	ampere
+	hopper
+	hopperAlone
+)
+
+var isaDirectives = [...]string{
+	volta: ".version 6.0\n.target sm_70\n", ampere: ".version 7.0\n.target sm_80\n",
+	hopper: ".version 7.8\n.target sm_90\n", hopperAlone: ".version 8.0\n.target sm_90a\n",
+}
+
 // module wraps the body in its declarations. It asks for the oldest
 // architecture that has its instructions, which every later driver compiles.
 func (e *emitter) module() []byte {
 	var m bytes.Buffer
-	if e.ampere {
-		m.WriteString(".version 7.0\n.target sm_80\n")
-	} else {
-		m.WriteString(".version 6.0\n.target sm_70\n")
-	}
+	m.WriteString(isaDirectives[e.isa])
 	m.WriteString(".address_size 64\n\n")
 	e.lines.declare(&m)
 	if e.spaces[ir.SpaceLocal] {
-		fmt.Fprintf(&m, ".extern .shared .align 16 .b8 %s[];\n", spaceSymbols[ir.SpaceLocal])
+		align := 16
+		if e.isa == hopperAlone { // wgmma swizzles by the address
+			align = ir.PanelAlign
+		}
+		fmt.Fprintf(&m, ".extern .shared .align %d .b8 %s[];\n", align, spaceSymbols[ir.SpaceLocal])
 	}
 	fmt.Fprintf(&m, "\n.visible .entry %s(", target.Entry(e.f))
 	for i, p := range e.f.Params {
@@ -192,15 +234,27 @@ func (e *emitter) compute(t ir.Type, opcode string, operands ...string) string {
 }
 
 func (e *emitter) value(v *ir.Value) {
-	if v.Op.Effect() == ir.Pure && e.uses[v.ID] == 0 {
+	if load, inCopy := e.copies[v]; inCopy && load == nil || v.Op.Effect() == ir.Pure && e.uses[v.ID] == 0 {
 		return
 	}
 	e.locate(v.Pos)
 	switch {
 	case !v.Op.Lowered():
 		e.err = fmt.Errorf("ptx: %s holds the op %s, which is not lowered", e.f.Name, v.Op)
+	case v.Op.Optional() && !slices.Contains(optionalOps(e.sm), v.Op):
+		e.err = fmt.Errorf("ptx: %s holds the op %s, which sm_%d lacks", e.f.Name, v.Op, e.sm)
 	case v.Op.IsArithmetic():
 		e.arithmetic(v)
+	case e.copies[v] != nil:
+		e.copyAsync(v, e.copies[v])
+	case v.Op == ir.OpAwaitStores:
+		e.awaitStores(v)
+	case v.Op == ir.OpLoadMatrix:
+		e.loadMatrix(v)
+	case v.Op == ir.OpMatrixMul:
+		e.matrixMul(v)
+	case v.Op == ir.OpPanelMul:
+		e.panelMul(v)
 	case v.Op.IsAtomic():
 		e.atomic(v)
 	case v.Op.IsMemory():
@@ -210,6 +264,7 @@ func (e *emitter) value(v *ir.Value) {
 	case v.Op == ir.OpOffset || v.Op == ir.OpIndex:
 		e.pointer(v)
 	case v.Op == ir.OpResult:
+		e.awaitPanels(v.Args[0])
 		e.op("mov"+bitsOf[v.Type], e.name(v), e.vector(v.Args[0])[v.Imm])
 	case v.Op == ir.OpLocalID:
 		e.op("mov.u32", e.name(v), "%tid."+dimensions[v.Imm])

@@ -8,10 +8,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/target/ptx"
 	"github.com/sickle/sickle/internal/test/plugintest"
 	"github.com/sickle/sickle/internal/test/testenv"
@@ -67,17 +69,27 @@ func machineCode(t *testing.T, cubin string) string {
 	return strings.Join(regexp.MustCompile(`(?m)/\*[0-9a-f]{4}\*/.*;`).FindAllString(string(out), -1), "\n")
 }
 
+// assembleEverywhere takes the oldest architecture that has a kernel's ops, or all that do.
 func assembleEverywhere(t *testing.T, f *ir.Func) {
 	t.Parallel()
-	assemble(t, emit(t, f, 70), 70)
-	if *allArchitectures {
-		assemble(t, emit(t, f, 90), 90)
-		assemble(t, emit(t, f, 120), 120)
+	newer := analysis.Any(f.Blocks, func(v *ir.Value) bool { return !ptx.Target(ptx.OldestSM).Has(v.Op) })
+	for _, sm := range []int{70, 80, 90, 100, 120} {
+		if analysis.Any(f.Blocks, func(v *ir.Value) bool { return !ptx.Target(sm).Has(v.Op) }) {
+			continue
+		}
+		assemble(t, emit(t, f, sm), sm)
+		if !*allArchitectures && !newer {
+			return
+		}
 	}
 }
 
+func newerKernels() []*ir.Func {
+	return slices.DeleteFunc(plugintest.Kernels(ptx.Target(80)), func(f *ir.Func) bool { return f.Name != "arithmetic_f32" })
+}
+
 func TestEveryOpAssembles(t *testing.T) {
-	for _, f := range plugintest.Kernels(ptx.Target(70)) {
+	for _, f := range slices.Concat(plugintest.Kernels(ptx.Target(70)), newerKernels()) {
 		t.Run(f.Name, func(t *testing.T) { assembleEverywhere(t, f) })
 	}
 }

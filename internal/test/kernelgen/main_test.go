@@ -22,7 +22,7 @@ func TestQuickBatch(t *testing.T) {
 		t.Fatal(err)
 	}
 	w.devices = "emu:1,cpu"
-	if err := w.check(seeds(gen.Spec{Scheduled: true}, 12), t.Output(), false); err != nil {
+	if err := w.check(seeds(gen.Spec{Scheduled: true}, 18), t.Output(), true); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -131,7 +131,7 @@ func arithmeticCase(t *target.Target, from ir.Type, constants bool) kernelCase {
 		loads = append(loads, b.get(b.f.Params[0], input, rows, inputType(input, from)))
 	}
 	for op := range ir.NumOps {
-		if !op.IsArithmetic() || !op.Lowered() || ir.OpApproxExp2 <= op && op <= ir.OpApproxCos && !t.ApproxMath {
+		if !op.IsArithmetic() || !op.Lowered() || !t.Has(op) || ir.OpApproxExp2 <= op && op <= ir.OpApproxCos && !t.ApproxMath {
 			continue
 		}
 		for _, to := range valueTypes(t) {

@@ -276,11 +276,10 @@ func (k *blocked) eachItem(body func(in *nest.Instance, first, row *ir.Value)) {
 
 func (k *blocked) finish([]*ir.Value) {
 	k.eachItem(func(in *nest.Instance, first, row *ir.Value) {
-		k.Run(k.before, in)
 		for i, x := range k.state {
 			in.Set(k.results[i], k.LoadLocal(k.variable(x, first, row), x.Phi.Type))
 		}
-		k.Run(k.after, in)
+		k.Run(k.around, in)
 	})
 }
 

@@ -1,6 +1,7 @@
 package contraction
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/sickle/sickle/internal/compile/opt"
@@ -24,10 +25,11 @@ const (
 
 // match is a kernel, taken apart around its contraction.
 type match struct {
-	trial                *pass.Unit
-	f                    *ir.Func
-	steps, before, after nest.Steps
-	results              []*ir.Value // what after calls the final state
+	trial   *pass.Unit
+	f       *ir.Func
+	steps   nest.Steps
+	around  nest.Steps  // all but the loop
+	results []*ir.Value // what those call the final state
 
 	loop  *nest.Loop // the nest, collapsed
 	turn  *ir.Value
@@ -126,27 +128,62 @@ func matchKernel(u *pass.Unit) (*match, error) {
 	if at < 0 || 4*most < total {
 		return nil, thread.Refuse(m.f.Pos, "no one loop has much of the work")
 	}
-	m.before, m.after = m.steps[:at], m.steps[at+1:]
-	written := m.steps[at].Loop
-	for _, x := range written.State() {
-		m.results = append(m.results, x.Next)
+	// Loops such as those of f(dot(x, u), dot(x, v)) make one contraction.
+	if twins := m.twinsOf(at); len(twins) > 1 {
+		if fused := *m; fused.take(twins) == nil {
+			return &fused, nil
+		}
 	}
-	if i := slices.IndexFunc(written.Results, func(v *ir.Value) bool { return !slices.Contains(m.results, v) }); i >= 0 {
-		return nil, thread.Refuse(written.Results[i].Pos, "a value from inside the loop is used after it")
+	return m, m.take([]int{at})
+}
+
+// twinsOf lists the loops that count as that at a place does, and need nothing of one another.
+func (m *match) twinsOf(at int) (twins []int) {
+	results := nest.Set()
+	for i, s := range m.steps {
+		tainted, _ := m.steps[i : i+1].Tainted(results)
+		alike := s.Loop != nil && s.Guard == m.steps[at].Guard && nest.SameCounts(s.Loop, m.steps[at].Loop)
+		if alike && tainted == nil {
+			twins = append(twins, i)
+			maps.Copy(results, nest.Set(s.Outputs()...))
+		}
 	}
-	counts, loop := nest.Collapse(m.f, written)
+	if !slices.Contains(twins, at) {
+		return nil
+	}
+	return twins
+}
+
+// take makes the loops at some places the contraction.
+func (m *match) take(places []int) error {
+	var loops []*nest.Loop
+	for _, at := range places {
+		loops = append(loops, m.steps[at].Loop)
+		for _, x := range m.steps[at].Loop.State() {
+			m.results = append(m.results, x.Next)
+		}
+	}
+	counts, loop := nest.Collapse(m.f, loops...)
 	if loop == nil {
-		return nil, thread.Refuse(written.Pos, "the loops do not just count to limits, one inside the other")
+		return thread.Refuse(loops[0].Pos, "the loops do not just count to limits, one inside the other")
+	} else if i := slices.IndexFunc(loop.Results, func(v *ir.Value) bool { return !slices.Contains(m.results, v) }); i >= 0 {
+		return thread.Refuse(loop.Results[i].Pos, "a value from inside the loop is used after it")
 	}
-	m.loop, m.turn, m.state = loop, loop.Vars[0].Phi, loop.State()
-	prologue := slices.Concat(m.before, counts)
+	others := func(s nest.Step) bool { return !slices.Contains(loops, s.Loop) }
+	last := places[len(places)-1]
+	between, before := m.steps[:last].Filter(others).Tainted(nest.Set(m.results...))
+	if between.Has(func(v *ir.Value) bool { return v.Op.Effect() > ir.Reads }) {
+		return thread.Refuse(loop.Pos, "a loop's result has an effect before the next loop")
+	}
+	m.around, m.loop, m.turn, m.state = m.steps.Filter(others), loop, loop.Vars[0].Phi, loop.State()
+	prologue := slices.Concat(before, counts)
 	whole := append(slices.Clip(prologue), nest.Step{Loop: loop})
-	m.probe = nest.NewProbe(whole, u.Typical)
+	m.probe = nest.NewProbe(whole, m.trial.Typical)
 	m.trace(whole)
 	if err := m.separate(); err != nil {
-		return nil, err
+		return err
 	}
-	return m, m.slice(u, prologue, m.steps[at].Guard)
+	return m.slice(m.trial, prologue, m.steps[last].Guard)
 }
 
 // admit refuses a kernel whose items cannot share a thread.

@@ -125,13 +125,10 @@ func (k *kernel) fetch(l *loader, first, trips *ir.Value) (store func(buffer *ir
 			terms = append(terms, in)
 		}
 	}
-	loads := len(l.turn)
-	for loads > 0 && l.turn[loads-1].IsPure() {
-		loads--
-	}
-	k.Run(l.turn[:loads], terms...)
+	loads, rest := l.turn.CutAfterLoads()
+	k.Run(loads, terms...)
 	return func(buffer *ir.Value) {
-		k.Run(l.turn[loads:], terms...)
+		k.Run(rest, terms...)
 		k.If(l.active, nil, func() []*ir.Value {
 			for _, v := range l.terms {
 				for i, in := range terms {
@@ -179,8 +176,12 @@ func (k *kernel) contract(trips *ir.Value) []*ir.Value {
 func (k *kernel) startItems() (items []*nest.Instance, state []*ir.Value) {
 	var indexes [2][]*ir.Value
 	for dim, n := range k.Items {
-		for i := 0; i < n; i += k.run[dim] {
-			indexes[dim] = append(indexes[dim], k.clamped(dim, k.offset(dim, k.Int(i)), k.run[dim], k.whole[dim])...)
+		run := 1
+		if k.whole[dim] {
+			run = k.run[dim]
+		}
+		for i := 0; i < n; i += run {
+			indexes[dim] = append(indexes[dim], k.clamped(dim, k.offset(dim, k.Int(i)), run, k.whole[dim])...)
 		}
 	}
 	for _, y := range indexes[1] {

@@ -38,9 +38,11 @@ type kernel struct {
 	*thread.Emitter
 	u *pass.Unit
 
-	place [2]*ir.Value // of the thread in its group
-	run   [2]int       // how many of a thread's items are neighbours
-	whole [2]bool      // each such run lies inside the range, or outside it
+	// A thread's items in each dimension come in runs, which lie between those of the other threads.
+	first [2]*ir.Value // how far its first is from the tile's edge
+	run   [2]int       // the items of a run
+	apart [2]int       // from one of those to the next
+	whole [2]bool      // each run lies inside the range, or outside it
 }
 
 // Apply rewrites the kernel, or says why it cannot and leaves it as it is.
@@ -49,6 +51,10 @@ func (s Tiles) Apply(u *pass.Unit) error {
 	if err != nil {
 		return err
 	}
+	return s.applyTo(m, u)
+}
+
+func (s Tiles) applyTo(m *match, u *pass.Unit) error {
 	k := &kernel{Tiles: s, match: m, u: u}
 	k.Depth = min(s.Depth, s.threads())
 	limit := min(u.Target.Costs.TileBytes, u.Target.LocalBytes)
@@ -86,20 +92,23 @@ func (k *kernel) placeThread() {
 	rest, x := k.Split(k.Thread, width)
 	patch, y := k.Split(rest, height)
 	down, across := k.Split(patch, k.Threads[0]/width)
-	k.place[0] = k.Op(ir.OpAdd, k.With(ir.OpMul, across, width), x)
-	k.place[1] = k.Op(ir.OpAdd, k.With(ir.OpMul, down, height), y)
+	place := [2]*ir.Value{
+		k.Op(ir.OpAdd, k.With(ir.OpMul, across, width), x),
+		k.Op(ir.OpAdd, k.With(ir.OpMul, down, height), y),
+	}
 	for dim, side := range k.sides {
 		k.run[dim] = min(k.Items[dim], thread.VectorBytes/int(thread.LocalCell(side.terms[0].Type).Size()))
+		k.first[dim], k.apart[dim] = k.With(ir.OpMul, place[dim], k.run[dim]), 1
 		k.whole[dim] = dim == 0 && thread.IsMultiple(k.u, k.u.Func.Params[launch.InputCount], k.run[dim])
 	}
 }
 
 // offset appends how far number i of a thread's items is from the tile's edge.
-// Its runs lie between those of the other threads, which so read and write whole lines.
+// Neighbouring threads so read and write whole lines.
 func (k *kernel) offset(dim int, i *ir.Value) *ir.Value {
 	run, within := k.Split(i, k.run[dim])
-	ahead := k.Op(ir.OpAdd, k.With(ir.OpMul, run, k.run[dim]*k.Threads[dim]), within)
-	return k.Op(ir.OpAdd, k.With(ir.OpMul, k.place[dim], k.run[dim]), ahead)
+	ahead := k.Op(ir.OpAdd, k.With(ir.OpMul, run, k.run[dim]*k.Threads[dim]), k.With(ir.OpMul, within, k.apart[dim]))
+	return k.Op(ir.OpAdd, k.first[dim], ahead)
 }
 
 // clamped appends the indexes of a run of items. One outside the range gives way to one inside.
@@ -152,7 +161,7 @@ func (k *kernel) finish(state []*ir.Value) {
 		}
 		return row
 	}
-	if k.Items[0]*k.Items[1]*(k.after.Cost()+k.before.Cost()/4) <= k.u.Target.Costs.ContractionCode {
+	if k.Items[0]*k.Items[1]*k.finishCost() <= k.u.Target.Costs.ContractionCode {
 		for y := range k.Items[1] {
 			k.finishRow(k.Int(y), rowOf(y))
 		}
@@ -170,6 +179,12 @@ func (k *kernel) finish(state []*ir.Value) {
 	})
 }
 
+// finishCost is the code that an item adds. Most of what does not follow from the results is shared or dead.
+func (k *kernel) finishCost() int {
+	following, rest := k.around.Tainted(nest.Set(k.results...))
+	return following.Cost() + rest.Cost()/4
+}
+
 func (k *kernel) finishRow(y *ir.Value, results []*ir.Value) {
 	row := k.ItemAt(1, k.offset(1, y))
 	var items []*nest.Instance
@@ -181,13 +196,12 @@ func (k *kernel) finishRow(y *ir.Value, results []*ir.Value) {
 		}
 		items = append(items, &nest.Instance{Item: [3]*ir.Value{column, row, k.Origin[2]}, Active: inside})
 	}
-	k.Run(k.before, items...)
 	for x, in := range items {
 		for i, result := range k.results {
 			in.Set(result, results[x*len(k.results)+i])
 		}
 	}
-	k.Run(k.after, items...)
+	k.Run(k.around, items...)
 }
 
 func (k *kernel) inRange(x, y *ir.Value) *ir.Value {

@@ -44,6 +44,8 @@ func (f *Forcing) scheduleFor(t *target.Target) pass.Schedule {
 			suits = t.Lanes
 		case contraction.Tiles:
 			suits = !t.Lanes && s.Threads[0]*s.Threads[1] <= t.MaxGroupSize
+		case contraction.Matrix:
+			suits = s.Suits(t)
 		case team.Schedule:
 			suits = s.Suits(t)
 		}

@@ -41,6 +41,7 @@ type loop struct {
 	state    int            // in words
 	chained  bool           // it adds floats
 	loaded   bool           // its length is, for each item
+	sums     []*ir.Value    // the next values of its state
 
 	// These count the bytes that a turn moves, by what lies next to them in memory.
 	alongTurns, alongItems, shared int64
@@ -111,7 +112,7 @@ func surveyLoop(l *nest.Loop, parts nest.Flow, probe nest.Probe) loop {
 		level = append(inner, nest.Step{})[0].Loop
 	}
 	for _, x := range l.State() {
-		s.state, s.chained = s.state+thread.Words(x.Phi.Type), s.chained || isSum(x.Next)
+		s.noteState(x.Next)
 	}
 	for v := range l.Values {
 		switch {
@@ -119,12 +120,16 @@ func surveyLoop(l *nest.Loop, parts nest.Flow, probe nest.Probe) loop {
 		case flow[v.Args[0]] != 0:
 			s.noteAccess(v, parts[v.Args[0]], probe)
 		case v.Op == ir.OpStore: // it accumulates there
-			s.state, s.chained = s.state+thread.Words(v.Args[1].Type), s.chained || isSum(v.Args[1])
+			s.noteState(v.Args[1])
 		}
 	}
 	_, known := estimate(l.Trips, probe.Params, [3]int{}, longest)
 	s.loaded = !known && parts[l.Trips] != 0
 	return s
+}
+
+func (s *loop) noteState(next *ir.Value) {
+	s.state, s.chained, s.sums = s.state+thread.Words(next.Type), s.chained || isSum(next), append(s.sums, next)
 }
 
 func isSum(v *ir.Value) bool {
@@ -143,6 +148,7 @@ func (s *loop) noteAccess(v *ir.Value, sources nest.Sources, probe nest.Probe) {
 		s.shared += bytes
 	case max(byItem, -byItem) <= sector:
 		s.alongItems += bytes
+	case byTurn == 0: // each turn reads the same again, from the cache
 	case max(byTurn, -byTurn) <= sector || len(s.trips) > 1:
 		s.alongTurns += bytes
 	}
@@ -209,6 +215,20 @@ func (l *loop) isUneven(params []int64, count [3]int) bool {
 	return l.loaded || most/8 > max(least, 8)
 }
 
+// withTwins adds to a loop the state of those that a contraction may fuse with it.
+func (p *Planner) withTwins(l *loop, count [3]int, params []int64) *loop {
+	fused := l
+	_, turns := l.turns(params, count)
+	for i := range p.loops {
+		twin := &p.loops[i]
+		if _, same := twin.turns(params, count); twin != l && same == turns && slices.Equal(twin.operands, l.operands) {
+			fused = new(*fused)
+			fused.state, fused.sums = fused.state+twin.state, slices.Concat(fused.sums, twin.sums)
+		}
+	}
+	return fused
+}
+
 // Choose returns the plan for a launch, and the radices of its regrouping.
 func (p *Planner) Choose(count [3]int, params []int64, reassociate bool) (Plan, Radices) {
 	var heaviest *loop
@@ -236,7 +256,7 @@ func (p *Planner) Choose(count [3]int, params []int64, reassociate bool) (Plan, 
 	}
 	why := noContraction
 	if contracts {
-		if tiles := p.chooseContraction(heaviest, way.Count(radices), turns); tiles != nil {
+		if tiles := p.chooseContraction(p.withTwins(heaviest, count, params), way.Count(radices), turns, reassociate); tiles != nil {
 			return Plan{Regrouping: way, Schedule: tiles}, radices
 		}
 		why = "the loop is short, or the range is narrow"

@@ -100,18 +100,16 @@ func (c *chain) address(scratch, v, place *ir.Value) *ir.Value {
 	return c.Index(row, place, thread.LocalCell(v.Type).Size())
 }
 
-// stage stores the terms of the member's turns. The first team stores those that all have in common.
-func (c *chain) stage(turns []turn) {
-	store := func(common bool) []*ir.Value {
+// stage stores, if a condition holds, the terms of some turns: the team's own, or those that all have in common.
+func (c *chain) stage(cond *ir.Value, turns []turn, common bool) {
+	c.If(cond, nil, func() []*ir.Value {
 		for _, v := range c.terms {
 			for i := 0; i < len(turns) && slices.Contains(c.common, v) == common; i++ {
 				c.StoreLocal(c.address(c.scratch, v, turns[i].place), turns[i].Of(v))
 			}
 		}
 		return nil
-	}
-	store(false)
-	c.If(c.With(ir.OpEq, c.team, 0), nil, func() []*ir.Value { return store(true) })
+	})
 }
 
 // collect loads what the chain gave in the member's turns.

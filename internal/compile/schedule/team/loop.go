@@ -70,20 +70,25 @@ func (k *kernel) shareLoop(s *split, in *nest.Instance, runs *ir.Value) map[*ir.
 // runChunk updates the chain, and the member's parts of the reductions. Unless stores wait for the
 // chain, it lags by a chunk: it takes the terms that are staged while those of this one load.
 func (k *kernel) runChunk(c chunk, chain *chain, served, staged *ir.Value, parts [][]*ir.Value) {
-	turns := k.turnsOf(c)
+	turns := k.turnsOf(c, k.member, k.Members, c.turns)
 	if c.checks {
 		k.Passed = k.Const(ir.Bool, 1)
 	}
-	loads := len(c.parallel)
-	for loads > 0 && !c.parallel[loads-1].Is(ir.OpLoad) {
-		loads--
+	finish := k.startLoads(c.parallel, turns)
+	// All threads share the terms that the teams have in common, or else the first team stages them.
+	commonTurns, stagesCommon, finishCommon := turns, k.With(ir.OpEq, k.team, 0), func() {}
+	if k.mirrors && c.common != nil && !c.checks {
+		each := max(1, c.turns/k.Teams)
+		commonTurns = k.turnsOf(c, k.Thread, k.Members*k.Teams, each)
+		stagesCommon = k.With(ir.OpLtU, k.Thread, k.Members*c.turns/each)
+		finishCommon = k.startLoads(c.parallel.Slice(nest.Set(c.common...), nil), commonTurns)
 	}
-	k.Run(c.parallel[:loads], instancesOf(turns)...)
 	lags := c.chain != nil && c.outputs == nil
 	if lags {
 		chain.take(staged)
 	}
-	k.Run(c.parallel[loads:], instancesOf(turns)...)
+	finish()
+	finishCommon()
 	k.runFolds(c, turns, parts)
 	if c.checks {
 		k.replayIfFailed(c)
@@ -92,7 +97,8 @@ func (k *kernel) runChunk(c chunk, chain *chain, served, staged *ir.Value, parts
 		k.meet()
 	}
 	if c.chain != nil {
-		chain.stage(turns)
+		chain.stage(nil, turns, false)
+		chain.stage(stagesCommon, commonTurns, true)
 		k.meet()
 	}
 	if c.outputs != nil {
@@ -101,6 +107,13 @@ func (k *kernel) runChunk(c chunk, chain *chain, served, staged *ir.Value, parts
 		chain.collect(turns)
 		k.Run(c.after, instancesOf(turns)...)
 	}
+}
+
+// startLoads runs steps as far as their last load. The func that it returns runs the rest.
+func (k *kernel) startLoads(steps nest.Steps, turns []turn) (finish func()) {
+	loads, rest := steps.CutAfterLoads()
+	k.Run(loads, instancesOf(turns)...)
+	return func() { k.Run(rest, instancesOf(turns)...) }
 }
 
 // cut splits values into lists of these sizes.
@@ -135,13 +148,14 @@ func (k *kernel) results(s *split, in *nest.Instance, chain *chain, parts [][]*i
 	return results
 }
 
-// turnsOf lists the member's turns in a chunk. Its runs of neighbours lie between those of the other members.
-func (k *kernel) turnsOf(c chunk) (turns []turn) {
-	own := k.With(ir.OpMul, k.member, c.run)
+// turnsOf lists n turns of a chunk, for one of some threads. Its runs of neighbours lie between those of the others.
+func (k *kernel) turnsOf(c chunk, thread *ir.Value, threads, n int) (turns []turn) {
+	run := min(c.run, n)
+	own := k.With(ir.OpMul, thread, run)
 	first := k.Op(ir.OpAdd, c.first, edit.Resize(&k.Builder, own, c.first.Type))
 	var active *ir.Value
-	for i := range c.turns {
-		ahead := i/c.run*c.run*k.Members + i%c.run
+	for i := range n {
+		ahead := i/run*run*threads + i%run
 		t := turn{c.item.Inner(), k.With(ir.OpAdd, first, ahead), k.With(ir.OpAdd, own, ahead)}
 		if i%c.alike == 0 {
 			active = k.Op(ir.OpLtS, t.place, c.size)
@@ -167,15 +181,23 @@ func instancesOf(turns []turn) (instances []*nest.Instance) {
 }
 
 func (k *kernel) runFolds(c chunk, turns []turn, parts [][]*ir.Value) {
-	for _, t := range turns {
-		for i, r := range c.reductions {
-			for j, x := range r.vars {
-				t.Set(x.Phi, parts[i][j])
+	for run := range slices.Chunk(turns, c.alike) {
+		before := slices.Clone(parts)
+		for _, t := range run {
+			for i, r := range c.reductions {
+				for j, x := range r.vars {
+					t.Set(x.Phi, parts[i][j])
+				}
+			}
+			k.Run(c.folds, t.Instance)
+			for i, r := range c.reductions {
+				parts[i] = k.fold(r, parts[i], t.Instance, t.number)
 			}
 		}
-		k.Run(c.folds, t.Instance)
-		for i, r := range c.reductions {
-			parts[i] = k.fold(r, parts[i], t.Instance, t.number)
+		for i, part := range parts {
+			for j := range part {
+				part[j] = k.Select(run[0].Active, part[j], before[i][j])
+			}
 		}
 	}
 }

@@ -66,6 +66,9 @@ func classify(l *nest.Loop, ops map[*ir.Value]ir.Op) (reductions []reduction, ch
 		}
 		return joins
 	})
+	if len(chain) == 0 {
+		return reductions, nil
+	}
 	return reductions, chain
 }
 
@@ -174,8 +177,8 @@ func (k *kernel) start(r reduction, in *nest.Instance, turn ir.Type) (part []*ir
 
 // fold is a member's part after a turn whose steps have been written.
 func (k *kernel) fold(r reduction, part []*ir.Value, in *nest.Instance, turn *ir.Value) (next []*ir.Value) {
-	for i, x := range r.vars {
-		next = append(next, k.Select(in.Active, in.Of(x.Next), part[i]))
+	for _, x := range r.vars {
+		next = append(next, in.Of(x.Next))
 	}
 	if r.wins == nil {
 		return next
@@ -184,7 +187,7 @@ func (k *kernel) fold(r reduction, part []*ir.Value, in *nest.Instance, turn *ir
 	if slices.ContainsFunc(r.vars, func(x nest.Var) bool { return x.Next == r.wins && x.Phi == r.wins.Args[1] }) {
 		wins = k.Not(wins)
 	}
-	return append(next, k.Select(k.And(in.Active, wins), k.With(ir.OpAdd, turn, 1), part[len(r.vars)]))
+	return append(next, k.Select(wins, k.With(ir.OpAdd, turn, 1), part[len(r.vars)]))
 }
 
 // combine merges two parts. Swapping them gives the same bits, so that members agree on the result.

@@ -68,11 +68,14 @@ func (k *kernel) plan(steps nest.Steps, reductions map[*ir.Value]ir.Op) error {
 	} else if len(k.splits) == 0 || k.Layout != OnDemand && repeated*float64(k.Members) > 4*shared {
 		return refusal
 	}
+	stores := false
 	for _, s := range steps {
 		if split := k.splits[s.Loop]; split != nil {
 			k.remark(split)
+			k.mirrors, stores = k.mirrors || split.common != nil && !split.checks, stores || split.Has(writes)
 		}
 	}
+	k.mirrors = k.mirrors && !stores // a mirror would read what the other team is storing
 	return nil
 }
 

@@ -32,7 +32,9 @@ type Schedule struct {
 	Members int // of a team
 	Teams   int // in a group
 	Turns   int // that a member takes at a time
-	Alone   int // for OnDemand, the most turns that a thread takes by itself
+	// Resident, unless it is 0, is how many groups a compute unit should have registers for.
+	Resident int
+	Alone    int // for OnDemand, the most turns that a thread takes by itself
 }
 
 // Layout says which threads make up a team.
@@ -78,6 +80,8 @@ type kernel struct {
 	splits map[*nest.Loop]*split
 	// perItem tells what differs between items.
 	perItem nest.Flow
+	// mirrors means that a team beyond the range runs its group's first item again, with no effect, and so can load for others.
+	mirrors bool
 
 	team, member *ir.Value // the thread's place in its group
 	leader       *ir.Value
@@ -109,6 +113,7 @@ func (s Schedule) Apply(u *pass.Unit) error {
 		return thread.Refuse(f.Pos, "its terms do not fit in local memory")
 	}
 	k.Emitter = thread.NewEmitter(u, f, s.Members*s.Teams, [3]int{k.itemsPerGroup(), 1, 1})
+	f.Kernel.MinGroups = s.Resident
 	item := k.place()
 	k.scratch, k.commonScratch = k.scratchOf(k.team), k.scratchOf(k.Int(s.Teams))
 	k.run(steps, item)
@@ -158,8 +163,10 @@ func (k *kernel) place() *nest.Instance {
 	} else {
 		in.Item[0] = k.ItemAt(0, k.team)
 	}
-	if k.itemsPerGroup() > 1 {
-		in.Active = k.Op(ir.OpLtS, in.Item[0], k.Extent(0))
+	if inRange := k.Op(ir.OpLtS, in.Item[0], k.Extent(0)); k.mirrors {
+		in.Item[0], in.Writer = k.Select(inRange, in.Item[0], k.Origin[0]), k.And(k.leader, inRange)
+	} else if k.itemsPerGroup() > 1 {
+		in.Active = inRange
 	}
 	return in
 }
@@ -263,7 +270,7 @@ func (k *kernel) share(steps nest.Steps, in *nest.Instance) {
 			valid = k.Op(ir.OpOr, k.Not(runs), holds)
 		}
 		alone.Active, alone.Writer = nil, nil
-		k.If(k.And(in.Active, k.leader, k.Not(valid)), nil, func() []*ir.Value {
+		k.If(k.And(in.Active, in.Writer, k.Not(valid)), nil, func() []*ir.Value {
 			k.Run(steps, alone)
 			return nil
 		})

@@ -136,11 +136,17 @@ func (a *auditor) report(kernels []Kernel) (ok bool) {
 	}
 	// No block of a function that can run holds these, and only the linker heeds the last three.
 	exempt := []ir.Op{ir.OpInvalid, ir.OpConst, ir.OpParam, ir.OpCopy, ir.OpRefuse, ir.OpBox, ir.OpUnbox, ir.OpCallee}
+	scheduled := areScheduled(kernels)
 	for op := range ir.NumOps {
-		if len(a.reached[op]) == 0 && !slices.Contains(exempt, op) {
+		// Scheduled kernels answer for the ops that only schedules and package half make, and the others for the rest.
+		isTheirs := op.Optional() == scheduled
+		if isTheirs && len(a.reached[op]) == 0 && !slices.Contains(exempt, op) {
 			fmt.Printf("AUDIT no kernel reaches %v\n", op)
 			ok = false
 		}
+	}
+	if scheduled {
+		return ok
 	}
 
 	host := open("host")

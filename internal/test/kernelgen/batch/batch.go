@@ -67,7 +67,7 @@ func open(selector string) *sickle.Queue {
 func checkAll(selector string, kernels []Kernel) bool {
 	var next, launches, scheduled, compiles, panicked, unsupported, failed atomic.Int64
 	var workers sync.WaitGroup
-	forces := slices.ContainsFunc(kernels, func(k Kernel) bool { return k.Loops != Unscheduled })
+	forces := areScheduled(kernels)
 	for range If(forces, 1, runtime.GOMAXPROCS(0)) { // a forced schedule holds for the whole process
 		workers.Go(func() {
 			q, host := open(selector), open("host")

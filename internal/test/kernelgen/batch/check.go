@@ -136,6 +136,9 @@ func (k *Kernel) run(q *sickle.Queue, p plan) (*Env, *sickle.KernelError, error)
 	if k.FastMath {
 		opts = append(opts, sickle.FastMath())
 	}
+	if k.Loops.regroups() {
+		opts = append(opts, sickle.Reassociate())
+	}
 	launch, roots := k.bind(e).launch, []any{}
 	if p.Buffered {
 		for _, array := range e.arrays {

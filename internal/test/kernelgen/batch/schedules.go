@@ -3,6 +3,7 @@ package batch
 import (
 	"math/rand/v2"
 	"reflect"
+	"slices"
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/compile/pass"
@@ -18,7 +19,13 @@ const (
 	Unscheduled Loops = iota
 	Contraction
 	RowLoops
+	ByteDots
+	Fragments // of the matrix units
+	Panels
 )
+
+// regroups reports whether launches have Reassociate. The sums of such kernels are exact in any order.
+func (l Loops) regroups() bool { return l == Fragments || l == Panels }
 
 // These are small, so that little data reaches all their edges.
 var (
@@ -32,6 +39,13 @@ var (
 		{Lanes: 32, Rows: 3, Tile: [2]int{32, 12}, Depth: 32},
 		{Lanes: 16, Rows: 4, Tile: [2]int{32, 16}, Depth: 16},
 		{Lanes: 8, Rows: 1, Tile: [2]int{16, 5}, Depth: 8},
+	}
+	matrices = map[Loops][]contraction.Matrix{
+		Fragments: {
+			{SubGroups: [2]int{2, 1}, Items: [2]int{16, 16}, Stages: 2},
+			{SubGroups: [2]int{1, 2}, Items: [2]int{32, 16}, Stages: 3},
+		},
+		Panels: {{SubGroups: [2]int{1, 4}, Items: [2]int{64, 16}, Stages: 3, Panels: true}},
 	}
 	teams = []team.Schedule{
 		{Layout: team.Within, Members: 4, Teams: 8, Turns: 4},
@@ -49,16 +63,31 @@ func choose[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(cho
 func (k *Kernel) scheduledPlans() (plans []plan) {
 	r := rand.New(rand.NewPCG(k.Seed, 2))
 	schedules := []pass.Schedule{choose(r, teams...)}
-	if k.Loops == Contraction {
+	switch k.Loops {
+	case Contraction:
 		schedules = []pass.Schedule{choose(r, tiles...), choose(r, blocks...)}
+	case Fragments, Panels:
+		schedules = []pass.Schedule{choose(r, matrices[k.Loops]...), choose(r, tiles...), choose(r, blocks...)}
+	case ByteDots:
+		schedules = []pass.Schedule{team.Schedule{Layout: team.Within, Members: 4, Teams: 8, Turns: choose(r, 4, 16)}}
 	}
-	near := func(edges ...int) int { return choose(r, edges...) + choose(r, -1, 0, 0, 1, 3) }
+	near := func(edges ...int) int {
+		if len(plans) == 0 && k.Loops >= ByteDots { // bytes are loaded by the word only from rows that align
+			return choose(r, edges...)
+		}
+		return choose(r, edges...) + choose(r, -1, 0, 0, 1, 3)
+	}
 	add := func(p plan) {
 		p.Number, p.Schedules = len(plans), schedules
 		columns, rows := near(8, 32, 64), near(4, 12, 16)
 		p.Trips, p.Modulus = near(40, 48, 64), columns // a loop of up to 32 turns would be unrolled
-		if k.Loops == RowLoops {
+		switch k.Loops {
+		case RowLoops:
 			columns, rows, p.Trips = near(2, 8, 32), choose(r, 1, 2), near(40, 64, 128, 256)
+		case ByteDots:
+			columns, rows, p.Trips = near(2, 8), 1, near(64, 144)
+		case Fragments, Panels:
+			p.Trips = near(48, 64, 144)
 		}
 		p.Count = sickle.Dim{X: columns, Y: rows, Z: If(k.Dims == 3, 2, 1)}
 		if k.Dims == 1 {
@@ -106,4 +135,8 @@ func (e *Env) Starts(n int) []int32 {
 		starts[k+1] = starts[k] + int32(choose(e.shape, 0, 1, 3, 8, 9, 33, e.Trips))
 	}
 	return starts
+}
+
+func areScheduled(kernels []Kernel) bool {
+	return slices.ContainsFunc(kernels, func(k Kernel) bool { return k.Loops != Unscheduled })
 }

@@ -37,11 +37,12 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/group"
+	"github.com/sickle/sickle/half"
 	"github.com/sickle/sickle/internal/test/kernelgen/batch"
 	"github.com/sickle/sickle/math32"
 )
 
-var _, _, _, _, _, _ = math.Abs, bits.Len, atomic.AddInt32, sickle.Size, group.Index, math32.Abs
+var _, _, _, _, _, _, _ = math.Abs, bits.Len, atomic.AddInt32, sickle.Size, group.Index, half.ToFloat16, math32.Abs
 `
 
 // A flavour leans a kernel toward one part of the compiler.
@@ -124,14 +125,20 @@ func Generate(name string, spec Spec) Kernel {
 	}
 }
 
-// scheduledKernel writes a contraction for an even seed, and loops along a row for an odd one.
+// scheduledKernel writes a contraction, loops along a row, or a sum of narrow products: seeds take these in turn.
 func (g *generator) scheduledKernel(seed uint64) (field, params, traits string) {
 	g.flavour, g.risky = pick(g, indexing, floating), g.chance(40)
 	g.chooseTypes()
 	g.aggregates = nil
 	write, kind := g.contraction, "Contraction"
-	if g.dims = pick(g, 1, 2, 2, 2, 3); seed%2 == 1 {
+	g.dims = pick(g, 1, 2, 2, 2, 3)
+	switch narrow := narrowSums[seed/3%uint64(len(narrowSums))]; {
+	case seed%3 == 1:
 		write, kind, g.dims = g.rowLoops, "RowLoops", pick(g, 1, 1, 1, 2)
+	case seed%3 == 2 && narrow.loops == "ByteDots":
+		write, kind, g.dims = func() { g.byteDot(narrow) }, narrow.loops, 1
+	case seed%3 == 2:
+		write, kind = func() { g.matrixProduct(narrow) }, narrow.loops
 	}
 	field, params = g.beginItem(false)
 	if g.dims < 3 {

@@ -148,16 +148,22 @@ func (g *generator) maySkipItem(condition string) {
 	}
 }
 
-// contraction writes a loop that combines a value of the item's row with one of its column.
-func (g *generator) contraction() {
-	row, column, rows, columns := "y", "x", "ny", "nx"
+// sides names the indexes that the operands of a contraction depend on, and their limits.
+func (g *generator) sides() (row, column, rows, columns string) {
+	row, column, rows, columns = "y", "x", "ny", "nx"
 	if g.dims == 1 {
 		g.line("row, column := x/m, x%%m")
 		row, column, rows, columns = "row", "column", "((nx+m-1)/m)", "m"
 	}
 	if g.chance(30) {
-		row, column, rows, columns = column, row, columns, rows
+		return column, row, columns, rows
 	}
+	return row, column, rows, columns
+}
+
+// contraction writes a loop that combines a value of the item's row with one of its column.
+func (g *generator) contraction() {
+	row, column, rows, columns := g.sides()
 	g.maySkipItem(pick(g, column+" > "+row, row+"%3 == 1", column+" == 2"))
 	loadLeft, loadRight := g.element(g.number(), row, rows), g.element(g.number(), column, columns)
 	state := g.accumulators()

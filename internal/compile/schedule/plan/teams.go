@@ -1,0 +1,87 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	"github.com/sickle/sickle/internal/compile/schedule/team"
+)
+
+// chooseTeams gives an item enough threads to keep the device's memory busy, and each thread enough turns to be worth it.
+// Its sizes come from measurements on an H200.
+func (p *Planner) chooseTeams(l *loop, count [3]int, params []int64, reassociate bool) (s team.Schedule, ok bool) {
+	const fewestTurns = 64
+	t, items := p.target, float64(count[0])*float64(count[1])*float64(count[2])
+	turns, all := l.turns(params, count)
+	// wanted is the members that would fill a quarter of the device.
+	wanted := powerOfTwoAbove(float64(t.ResidentItems) / 4 / items * 0.9)
+	chained := !reassociate && slices.ContainsFunc(p.loops, func(l loop) bool { return l.chained })
+	switch {
+	case t.Lanes || turns >= math.MaxInt32:
+		return s, false
+	case l.isUneven(params, count):
+		// A large group keeps what short rows gather in one cache.
+		s = team.Schedule{Layout: team.OnDemand, Members: t.SubGroupSize, Turns: 8, Alone: 48}
+		s.Teams = min(512, t.MaxGroupSize) / t.SubGroupSize
+		return s, t.SubGroupSize >= 16 && l.alongTurns > l.alongItems
+	case turns < fewestTurns && all < 16*fewestTurns:
+		return s, false
+	case l.alongItems > l.alongTurns && count[0] >= 8:
+		s = team.Schedule{Layout: team.Across, Turns: 16}
+		s.Teams = min(32, max(8, powerOfTwoAbove(items/float64(2*p.units()))))
+		s.Members = min(2*wanted, powerOfTwoAbove(all/16), min(256, t.MaxGroupSize)/s.Teams)
+		if !chained {
+			s.Members = min(2*wanted, powerOfTwoAbove(all/8), min(512, t.MaxGroupSize)/s.Teams)
+		}
+		return s, s.Members >= 4
+	}
+	if l.alongTurns > 0 {
+		wanted = max(wanted, 8) // so that a team loads whole lines
+	}
+	most := min(powerOfTwoAbove(min(turns, all/8)), t.MaxGroupSize, 512)
+	if chained {
+		s = p.chainedTeams(count, turns, wanted, most)
+	} else {
+		s = p.freeTeams(l, count, turns, wanted, most)
+	}
+	s.Turns = min(16, powerOfTwoAbove(turns/float64(s.Members)))
+	return s, s.Members >= 4 && wanted >= 4
+}
+
+// chainedTeams puts several teams in a group where there are items enough, since one sub-group takes all their chains.
+func (p *Planner) chainedTeams(count [3]int, turns float64, wanted, most int) team.Schedule {
+	const groupSize = 256
+	perUnit := count[0] * count[1] * count[2] / p.units()
+	s := team.Schedule{Teams: min(powerOfTwoAbove(float64(perUnit)*0.7), powerOfTwoAbove(float64(count[0])), 16)}
+	s.Members = min(wanted, groupSize/s.Teams)
+	if len(p.loops) > 1 { // so few rows are in hand that each is still in the cache for the next loop
+		s.Members = max(s.Members, 32, min(64, powerOfTwoAbove(turns/64)))
+	}
+	if s.Teams <= 2 {
+		s.Members, s.Teams = wanted, 1
+	}
+	s.Members = min(s.Members, most)
+	s.Teams = max(min(s.Teams, min(groupSize, p.target.MaxGroupSize)/s.Members), p.target.SubGroupSize/s.Members, 1)
+	if perUnit <= 2*s.Teams { // it can then spend registers on reading terms early
+		s.Resident = 2
+	}
+	return s
+}
+
+// freeTeams is for loops whose turns may be taken in any order.
+func (p *Planner) freeTeams(l *loop, count [3]int, turns float64, wanted, most int) team.Schedule {
+	const groupSize = 128
+	if l.alongTurns > 0 && len(p.loops) > 1 { // a row then stays in the cache for the next loop
+		wanted = max(wanted, powerOfTwoAbove(turns/16))
+	} else if l.alongTurns > 0 {
+		wanted = max(wanted, min(32, powerOfTwoAbove(turns/32)))
+	}
+	s, lanes := team.Schedule{Members: min(wanted, most), Teams: 1}, p.target.SubGroupSize
+	if s.Members <= lanes {
+		s.Layout = team.Within
+		s.Teams = min(groupSize/s.Members, max(lanes/s.Members, powerOfTwoAbove(float64(count[0]))))
+	} else {
+		s.Teams = max(1, 32/s.Members) // a device with no sub-groups
+	}
+	return s
+}
