@@ -89,12 +89,17 @@ var tasks = []task{
 
 const (
 	libraryName  = "library"
+	learningName = "learning"
 	reassociated = "reassociate"
 )
 
+func librarySuites(s scale) []*suite {
+	return []*suite{librarySuite(libraryName, tasks, s), librarySuite(learningName, learningTasks, s)}
+}
+
 // librarySuite has a benchmark for each task, shape and spelling, named by those three.
-func librarySuite(s scale) *suite {
-	library := &suite{name: libraryName}
+func librarySuite(name string, tasks []task, s scale) *suite {
+	library := &suite{name: name}
 	for _, t := range tasks {
 		for _, size := range [...][]shape{t.shapes, {t.cpu}, {t.tiny}}[s] {
 			for _, spelt := range t.spellings {
@@ -128,9 +133,14 @@ func (r *row) chainBound() bool { return float64(r.job.chain)*addTime > r.peer.t
 
 // reportLibrary prints a line for each task and shape, with the library's time over that of each spelling.
 func reportLibrary(out io.Writer, rows []*row) {
+	if i := slices.IndexFunc(rows, func(r *row) bool { return r.suite != rows[0].suite }); i >= 0 {
+		defer reportLibrary(out, rows[i:])
+		rows = rows[:i]
+	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "\nlibrary\tGo ms\tlibrary ms\tfirst ms\tlibrary's time over Go's\n")
+	fmt.Fprintf(table, "\n%s\tGo ms\tlibrary ms\tfirst ms\tlibrary's time over Go's\n", rows[0].suite.name)
 	var exact, regrouped []float64
+	name := rows[0].suite.name
 	for len(rows) > 0 {
 		label := rows[0].name[:strings.LastIndex(rows[0].name, "/")+1]
 		same := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return !strings.HasPrefix(r.name, label) })
@@ -167,7 +177,7 @@ func reportLibrary(out io.Writer, rows []*row) {
 			milliseconds(first.peer.time), slowestStart.Milliseconds(), strings.Join(figures, ", "))
 	}
 	table.Flush()
-	if len(exact) > 1 {
+	if len(exact) > 1 && name == libraryName {
 		fmt.Fprintf(out, "geometric mean: %.2f over %d jobs in Go's order, and %.2f over %d with Reassociate\n",
 			geometricMean(exact), len(exact), geometricMean(regrouped), len(regrouped))
 	}

@@ -105,7 +105,7 @@ func choose(pattern string, size scale) ([]*row, error) {
 	}
 	var rows []*row
 	var names []string
-	for _, s := range append(slices.Clip(suites), librarySuite(size)) {
+	for _, s := range slices.Concat(suites, librarySuites(size)) {
 		for _, b := range s.benchmarks {
 			name := s.name + "/" + b.name
 			names = append(names, name)

@@ -71,10 +71,10 @@ func report(out io.Writer, rows []*row, peak limits) {
 	}
 }
 
-// ofLibrary separates the rows of the library suite from the others.
+// ofLibrary separates the rows of the library suites from the others.
 func ofLibrary(rows []*row) (library, others []*row) {
 	for _, r := range rows {
-		if r.suite.name == libraryName {
+		if r.suite.name == libraryName || r.suite.name == learningName {
 			library = append(library, r)
 		} else {
 			others = append(others, r)

@@ -120,9 +120,53 @@ def column_statistics(m, n):
     return lambda: (*reversed(torch.var_mean(x, 0, correction=0)), x.amax(0))
 
 
+def narrow(dtype, m, n, k, transposed):
+    b = unit(2, n, k).to(dtype).T if transposed else unit(2, k, n).to(dtype)
+    return functools.partial(torch.mm, unit(1, m, k).to(dtype), b)
+
+
+def bfloat16(m, n, k):
+    return narrow(torch.bfloat16, m, n, k, True)
+
+
+def bfloat16_nn(m, n, k):
+    return narrow(torch.bfloat16, m, n, k, False)
+
+
+def float16(m, n, k):
+    return narrow(torch.float16, m, n, k, True)
+
+
+def int8(m, n, k):
+    a, b = (random_bits(stream, rows * k).to(torch.int8).view(rows, k) for stream, rows in ((1, m), (2, n)))
+    return functools.partial(torch._int_mm, a, b.T)
+
+
+def matvec_bfloat16(m, n):
+    return functools.partial(torch.mv, unit(1, m, n).bfloat16(), unit(2, n).bfloat16())
+
+
+def training(batch, *widths):
+    layers = [torch.nn.Linear(inputs, outputs) for inputs, outputs in zip(widths, widths[1:])]
+    for i, layer in enumerate(layers):
+        layer.weight.data = (unit(2 + i, *layer.weight.shape) - 0.5) * (4 / layer.in_features**0.5)
+        layer.bias.data.zero_()
+    model = torch.nn.Sequential(*[part for layer in layers for part in (torch.nn.ReLU(), layer)][1:])
+    x, labels = unit(1, batch, widths[0]), random_bits(9, batch) % widths[-1]
+    optimiser = torch.optim.SGD(model.parameters(), lr=0.1, fused=True)
+
+    def step():
+        optimiser.zero_grad()
+        F.cross_entropy(model(x), labels).backward()
+        optimiser.step()
+        return tuple(parameter.data for parameter in model.parameters())
+
+    return step
+
+
 def median_milliseconds(call, runs=11):
     events = [(torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)) for _ in range(runs)]
-    torch.cuda._sleep(5_000_000)  # so that the device never waits for Python
+    torch.cuda._sleep(30_000_000)  # so that the device never waits for Python
     for start, end in events:
         start.record()
         call()
