@@ -261,8 +261,11 @@ func (f *filler) copy(loads nest.Steps, terms []term, stage *ir.Value) {
 		f.Passed = passed
 		return nil
 	})
-	if f.alike < f.Depth {
-		f.store(f.And(f.busy, f.Not(active)), terms, stage, 0, func(*panel, term) *ir.Value { return f.padding() })
+	if f.alike == f.Depth { // a stage past the end is never multiplied
+		active = nil
+	}
+	if copied := f.And(active, passed); copied != nil {
+		f.store(f.And(f.busy, f.Not(copied)), terms, stage, 0, func(*panel, term) *ir.Value { return f.padding() })
 	}
 }
 
