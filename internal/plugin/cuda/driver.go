@@ -56,6 +56,10 @@ const (
 	pointerRangeStart = 11 // CU_POINTER_ATTRIBUTE_RANGE_START_ADDR
 	pointerRangeSize  = 12 // CU_POINTER_ATTRIBUTE_RANGE_SIZE
 
+	attributeOverlap       = 6 // CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
+	portProgrammatic       = 1 // CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC
+	dependencyProgrammatic = 1 // CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC
+
 	hostAllocPortable  = 1 // CU_MEMHOSTALLOC_PORTABLE
 	hostAllocDeviceMap = 2 // CU_MEMHOSTALLOC_DEVICEMAP
 	attachGlobal       = 1 // CU_MEM_ATTACH_GLOBAL
@@ -82,6 +86,13 @@ var cu struct {
 	streamCreate, streamDestroy, streamWait                                     dynlib.Proc
 	launch, memcpy, memset8, memset16, memset32                                 dynlib.Proc
 	eventCreate, eventDestroy, eventRecord, eventQuery, eventSync, eventElapsed dynlib.Proc
+
+	hasGraphs                                                       bool // whether it has these, as CUDA 12.0 does
+	launchWith, graphCreate, graphDestroy, graphAddKernel           dynlib.Proc
+	graphInstantiate, graphSetKernel, graphLaunch, graphExecDestroy dynlib.Proc
+
+	hasEdgeData   bool // and this, from 12.3
+	graphAddEdges dynlib.Proc
 
 	describes                                     bool // whether it has the rest, which came with CUDA 12.4
 	functionCount, functions, funcName, funcParam dynlib.Proc
@@ -141,6 +152,17 @@ func loadDriver() error {
 	if err := lib.Err(); err != nil {
 		return err
 	}
+	cu.launchWith = lib.Proc("cuLaunchKernelEx")
+	cu.graphCreate = lib.Proc("cuGraphCreate")
+	cu.graphDestroy = lib.Proc("cuGraphDestroy")
+	cu.graphAddKernel = lib.Proc("cuGraphAddKernelNode_v2")
+	cu.graphInstantiate = lib.Proc("cuGraphInstantiateWithFlags")
+	cu.graphSetKernel = lib.Proc("cuGraphExecKernelNodeSetParams_v2")
+	cu.graphLaunch = lib.Proc("cuGraphLaunch")
+	cu.graphExecDestroy = lib.Proc("cuGraphExecDestroy")
+	cu.hasGraphs = lib.Err() == nil
+	cu.graphAddEdges = lib.Proc("cuGraphAddDependencies_v2")
+	cu.hasEdgeData = lib.Err() == nil
 	cu.functionCount = lib.Proc("cuModuleGetFunctionCount")
 	cu.functions = lib.Proc("cuModuleEnumerateFunctions")
 	cu.funcName = lib.Proc("cuFuncGetName")

@@ -58,7 +58,12 @@ func TestCallsMatchHeader(t *testing.T) {
 	h, params := header(t), map[string]int{}
 	for _, m := range regexp.MustCompile(`cu\.(\w+).* = lib\.\w+\("((cu[A-Za-z0-9]+)\w*)"\)`).FindAllStringSubmatch(read(t, "driver.go"), -1) {
 		field, symbol, name := m[1], m[2], m[3]
-		renamed := regexp.MustCompile(`#define ` + name + ` .*\b(` + name + `_v\d)`).FindStringSubmatch(h)
+		if macro := regexp.MustCompile(`#define (cu\w+) +` + symbol + `\b`).FindStringSubmatch(h); macro != nil {
+			name = macro[1]
+		} else if symbol != name && strings.Contains(h, "CUDAAPI "+symbol+"(") { // C code spells this version out
+			name = symbol
+		}
+		renamed := regexp.MustCompile(`#define ` + name + ` .*\b(` + name + `(_v\d|WithFlags))`).FindStringSubmatch(h)
 		// Drivers before 12.8 have only the first cuEventElapsedTime, which takes the same arguments.
 		if want := append(renamed, name, name)[1]; symbol != want && name != "cuEventElapsedTime" {
 			t.Errorf("%s should be %s", symbol, want)

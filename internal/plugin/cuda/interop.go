@@ -112,6 +112,7 @@ func (f *function) Info() plugin.KernelInfo {
 }
 
 func (s *stream) LaunchForeign(k plugin.ForeignKernel, l *plugin.ForeignLaunch) error {
+	s.args = s.args[:0]
 	for i := range l.Args {
 		s.args = append(s.args, l.Args[i].Pointer())
 	}

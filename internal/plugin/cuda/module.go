@@ -11,6 +11,7 @@ import (
 
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
+	"github.com/sickle/sickle/internal/target/ptx"
 )
 
 // Build leaves PTX as it is, for Load to compile and the driver's own disk cache
@@ -65,6 +66,14 @@ type function struct {
 // defaultLocalBytes is all the local memory that a function gets unless it opts in.
 const defaultLocalBytes = 48 << 10
 
+// allow comes before a launch with that much dynamic local memory.
+func (f *function) allow(localBytes int) error {
+	if f.staticLocal+localBytes > defaultLocalBytes {
+		return f.allowLargeLocal()
+	}
+	return nil
+}
+
 func (m *module) function(name string) (*function, error) {
 	var handle uintptr
 	if err := m.device.call(cu.moduleFunction, uintptr(unsafe.Pointer(&handle)), m.handle,
@@ -89,6 +98,8 @@ type kernel struct {
 	*module
 	entry *function
 	sig   plugin.Signature
+	// overlaps means that it waits for the kernel before it by itself, and so may start as that ends.
+	overlaps bool
 }
 
 func (k *kernel) Resources() (registers, stackBytes int, err error) {
@@ -99,6 +110,10 @@ func (k *kernel) Resources() (registers, stackBytes int, err error) {
 }
 
 func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error) {
+	overlaps := sig.Brief && d.sm >= ptx.OverlapSM && cu.hasGraphs
+	if overlaps {
+		binary = ptx.Overlapping(binary)
+	}
 	m, err := d.loadModule(binary, nil)
 	if err != nil {
 		return nil, err
@@ -107,5 +122,5 @@ func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error
 	if err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
-	return &kernel{m, entry, sig}, nil
+	return &kernel{m, entry, sig, overlaps}, nil
 }

@@ -11,8 +11,29 @@ type stream struct {
 	plugin.UnifiedCopy
 	device *device
 	handle uintptr
-	args   []unsafe.Pointer // kept between launches, so that they allocate nothing
+	graphs graphCache
+
+	// These are kept between launches, so that those allocate nothing.
+	args   []unsafe.Pointer
+	node   nodeParams
+	config launchConfig
 }
+
+// launchConfig is CUlaunchConfig.
+type launchConfig struct {
+	grid
+	stream     uintptr
+	attributes *launchAttribute
+	count      uint32
+}
+
+// launchAttribute is CUlaunchAttribute.
+type launchAttribute struct {
+	id    uint32
+	value [8]uint64
+}
+
+var allowOverlap = launchAttribute{attributeOverlap, [8]uint64{1}}
 
 func (d *device) NewStream() (plugin.Stream, error) {
 	s := &stream{device: d}
@@ -28,24 +49,35 @@ func (s *stream) Launch(loaded plugin.Kernel, l *plugin.Launch) error {
 	if len(l.Args) != len(k.sig.Params) {
 		return fmt.Errorf("cuda: %d arguments for %d parameters", len(l.Args), len(k.sig.Params))
 	}
-	for i := range l.Args {
-		s.args = append(s.args, unsafe.Pointer(&l.Args[i]))
+	args := s.pointTo(l.Args)
+	if !k.overlaps {
+		return s.launch(k.entry, l.Groups, k.sig.GroupSize, l.LocalBytes)
 	}
-	return s.launch(k.entry, l.Groups, k.sig.GroupSize, l.LocalBytes)
+	if err := k.entry.allow(l.LocalBytes); err != nil {
+		return err
+	}
+	s.config = launchConfig{gridOf(l.Groups, k.sig.GroupSize, l.LocalBytes), s.handle, &allowOverlap, 1}
+	return s.device.quick(cu.launchWith, uintptr(unsafe.Pointer(&s.config)), k.entry.handle, uintptr(unsafe.Pointer(args)), 0)
 }
 
-// launch uses up s.args.
-func (s *stream) launch(f *function, groups, size [3]int, localBytes int) (err error) {
-	if f.staticLocal+localBytes > defaultLocalBytes {
-		err = f.allowLargeLocal()
+// pointTo fills s.args, and returns its start.
+func (s *stream) pointTo(words []uint64) *unsafe.Pointer {
+	s.args = s.args[:0]
+	for i := range words {
+		s.args = append(s.args, unsafe.Pointer(&words[i]))
 	}
+	return unsafe.SliceData(s.args)
+}
+
+// launch takes its arguments from s.args.
+func (s *stream) launch(f *function, groups, size [3]int, localBytes int) error {
+	err := f.allow(localBytes)
 	if err == nil {
 		err = s.device.quick(cu.launch, f.handle,
 			uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]), uintptr(size[0]), uintptr(size[1]), uintptr(size[2]),
 			uintptr(localBytes), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(s.args))), 0)
 	}
 	clear(s.args)
-	s.args = s.args[:0]
 	return err
 }
 
@@ -84,4 +116,9 @@ func (s *stream) After(e plugin.Event) error {
 	return s.device.quick(cu.streamWait, s.handle, e.(*event).handle, 0)
 }
 
-func (s *stream) Close() error { return s.device.quick(cu.streamDestroy, s.handle) }
+func (s *stream) Close() error {
+	for key := range s.graphs.byKey {
+		s.graphs.remove(key, s.device.destroy)
+	}
+	return s.device.quick(cu.streamDestroy, s.handle)
+}

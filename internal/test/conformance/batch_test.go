@@ -6,6 +6,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -206,5 +207,35 @@ func TestBatchesOfManyGoroutines(t *testing.T) {
 		}
 		all.Wait()
 		viewIs(t, b, x, goroutines*rounds*(launches+1))
+	})
+}
+
+// A GPU may start a launch before the last has ended, and replay it with other arguments than it first had.
+func TestBatchKeepsEachLaunchBehindTheLast(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		longest, launches := 2000, 40
+		if strings.HasPrefix(q.Device().ID(), "cuda") {
+			longest, launches = 200_000, 300
+		}
+		step := func(dst, src []uint32, n int, k uint32) func(int) {
+			return func(i int) { dst[i] = 3*src[n-1-i] + src[i/2] + k }
+		}
+		all := Table(2*longest, func(i int) uint32 { return uint32(i) })
+		want, b := slices.Clone(all), newBuffer(t, all)
+		for round := range 8 {
+			Must(t, q.Batch(func() (err error) {
+				for k := range launches {
+					n, to, from := longest>>(k%3*3)-round/2*(k%7), k%2*longest, (k+1)%2*longest
+					err = cmp.Or(err, q.For(n, step(all[to:], all[from:], n, uint32(round/2))))
+					plain := step(want[to:], want[from:], n, uint32(round/2))
+					for i := range n {
+						plain(i)
+					}
+				}
+				return err
+			}))
+		}
+		Must(t, b.Close())
+		Equal(t, all, want)
 	})
 }
