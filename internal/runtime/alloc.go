@@ -86,6 +86,9 @@ func (a *allocation) register(p unsafe.Pointer, bytes int64) {
 	e := extentOf(capture.Span{Ptr: p, Bytes: bytes})
 	mu.Lock()
 	defer mu.Unlock()
+	if !a.device.info.InPlace {
+		allocsOffHost++
+	}
 	register([]*entry{{extent: e, block: &block{extent: e, ptr: p, alloc: a, refs: 1}}}, nil)
 }
 

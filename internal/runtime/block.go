@@ -215,6 +215,9 @@ func (b *block) unref(garbage *[]chunk) {
 	}
 	if b.alloc != nil {
 		*garbage = append(*garbage, b.alloc.chunk)
+		if !b.alloc.device.info.InPlace {
+			allocsOffHost--
+		}
 		if b.alloc.release != nil {
 			go b.alloc.release()
 		}
@@ -223,6 +226,7 @@ func (b *block) unref(garbage *[]chunk) {
 		*garbage = append(*garbage, r.chunk)
 	}
 	delete(awayFromHost, b)
+	delete(marked, b)
 }
 
 // awayFromHost holds the buffers' blocks that have a replica.

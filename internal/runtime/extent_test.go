@@ -58,7 +58,7 @@ func TestRegistryAgreesWithList(t *testing.T) {
 			return gone
 		})
 		for range r.IntN(100) {
-			e := &entry{extent: randomExtent(r, size, 20)}
+			e := &entry{extent: randomExtent(r, size, 20), block: new(block)}
 			if !slices.ContainsFunc(all, func(old *entry) bool { return old.overlaps(e.extent) }) {
 				all, add = append(all, e), append(add, e)
 			}

@@ -64,6 +64,9 @@ func (o *operation) runInPlace() error {
 // runOnHost does a prepared operation's work on the host's memory.
 func (o *operation) runOnHost(work func() error) error {
 	err := work()
+	if err != nil && o.shallow != nil {
+		o.shallow.listWrites()
+	}
 	if len(o.accesses) == 0 {
 		return err
 	}

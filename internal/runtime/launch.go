@@ -105,11 +105,13 @@ func (o *operation) capture(r *plugin.Request) error {
 func (o *operation) captureLinked(r *plugin.Request) (err error) {
 	for first := true; ; first = false {
 		changes := ordinaryChanges.Load()
-		if err := o.queue.device.linked().Capture(&o.call, r, &holdings); err != nil {
+		if err := o.captureOnce(r, first, changes); err != nil {
 			o.turn.end()
 			return err
+		} else if o.call.Shallow {
+			return nil
 		}
-		o.listAddresses(&o.spare)
+		o.spare.list(&o.call)
 		if !first && o.spare.same(&o.turn) {
 			return err
 		}

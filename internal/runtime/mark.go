@@ -65,7 +65,7 @@ func anyHasMarks(accesses []access) bool {
 
 func (b *block) mark(m mark) {
 	if !slices.ContainsFunc(b.marks, func(old mark) bool { return old.readers == nil && old.contains(m.extent) }) {
-		b.marks = append(b.marks, m)
+		b.marks, marked[b] = append(b.marks, m), struct{}{}
 	}
 }
 

@@ -43,8 +43,9 @@ type progress struct {
 	timing    *timing
 	result    error
 
-	kernel *kernel
-	disarm func() error // set once ctx can stop its kernel: see onEnd
+	kernel  *kernel
+	shallow *shallowLaunch
+	disarm  func() error // set once ctx can stop its kernel: see onEnd
 }
 
 var operations = sync.Pool{New: func() any { return &operation{prepared: new(variant.Prepared)} }}
@@ -60,6 +61,9 @@ func (q *Queue) begin() (*operation, error) {
 }
 
 func (o *operation) end() {
+	if o.shallow != nil {
+		o.shallow.end()
+	}
 	if o.writesOrdinary {
 		ordinaryChanges.Add(1)
 	}
@@ -90,14 +94,14 @@ func (o *operation) settle() {
 	}
 }
 
-// listAddresses lists the addresses that the operation uses.
-func (o *operation) listAddresses(t *turn) {
+// list gives a turn the addresses that a call uses.
+func (t *turn) list(call *capture.Call) {
 	t.reset()
-	for _, sorted := range o.call.ByAddress() {
-		r := &o.call.Regions[sorted.Value]
+	for _, sorted := range call.ByAddress() {
+		r := &call.Regions[sorted.Value]
 		t.add(extentOf(r.Span), r.Write)
 	}
-	for _, s := range o.call.Read {
+	for _, s := range call.Read {
 		t.add(extentOf(s), false)
 	}
 }
@@ -105,7 +109,7 @@ func (o *operation) listAddresses(t *turn) {
 // use starts an operation that is not a launch, on those regions.
 func (o *operation) use(regions ...capture.Region) error {
 	o.call.SetRegions(regions...)
-	o.listAddresses(&o.turn)
+	o.turn.list(&o.call)
 	if err := o.turn.takeUnless(o.ctx); err != nil {
 		return err
 	}

@@ -45,9 +45,10 @@ func (s *ordinaryCopy) handOver() [2]chunk {
 
 // placeOrdinary gives the ordinary regions addresses in one arena, where those that
 // overlap keep their distance, and lists what must travel.
-func (o *operation) placeOrdinary() (err error) {
-	if !slices.Contains(o.places, nil) {
-		return nil
+func (o *operation) placeOrdinary() error {
+	kept, err := o.useKeptTables()
+	if err != nil || !slices.Contains(o.places, nil) {
+		return err
 	}
 	s := &o.ordinary
 	var cluster extent
@@ -72,8 +73,12 @@ func (o *operation) placeOrdinary() (err error) {
 		r.Addr += s.base
 		s.list(r)
 	}
-	s.patches.Reset(len(o.call.Patches))
-	for _, p := range o.call.Patches {
+	var patches []capture.Patch
+	if !kept {
+		patches = o.call.AllPatches()
+	}
+	s.patches.Reset(len(patches))
+	for _, p := range patches {
 		s.patches.Add(o.call.Regions[p.Region].Addr+uint64(p.Offset), o.call.Patched(p))
 	}
 	s.patches.Sort()

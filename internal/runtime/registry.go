@@ -48,6 +48,9 @@ const leafSize = 128
 // registry is replaced under mu.
 var registry atomic.Pointer[index]
 
+// registryVersion counts its changes, but for those of scratch memory, which no user has.
+var registryVersion atomic.Uint64
+
 func init() { registry.Store(new(index)) }
 
 // first returns the lowest entry that overlaps e, or nil.
@@ -100,7 +103,8 @@ func register(add, remove []*entry) {
 	byAddress := func(a, b *entry) int { return cmp.Compare(a.lo, b.lo) }
 	slices.SortFunc(add, byAddress)
 	slices.SortFunc(remove, byAddress)
-	old := registry.Load()
+	isUsers := func(e *entry) bool { return !e.block.isScratch() }
+	old, onlyScratch := registry.Load(), !slices.ContainsFunc(add, isUsers) && !slices.ContainsFunc(remove, isUsers)
 	x := &index{ends: make(set, 0, len(old.leaves)+1), leaves: make([]*leaf, 0, len(old.leaves)+1)}
 	for i, l := range old.leaves {
 		end := old.ends[i].hi
@@ -129,6 +133,9 @@ func register(add, remove []*entry) {
 	}
 	x.appendLeaves(add)
 	registry.Store(x)
+	if !onlyScratch {
+		registryVersion.Add(1)
+	}
 }
 
 func (x *index) appendLeaves(entries []*entry) {
@@ -163,7 +170,7 @@ func bridges(before, after capture.Span) bool {
 	return next != nil && next.block == first.block && extent{end, start} == next.gapBefore()
 }
 
-var holdings = capture.Holdings{Has: isHeld, Bridges: bridges, First: func(s capture.Span) (start, end uintptr) {
+var holdings = capture.Holdings{Has: isHeld, Bridges: bridges, Version: registryVersion.Load, First: func(s capture.Span) (start, end uintptr) {
 	if found := registry.Load().first(extentOf(s)); found != nil {
 		return found.lo, found.hi
 	}

@@ -22,6 +22,8 @@ type turn struct {
 	passesLent bool
 	buffer     *Buffer // that the call is a method of, or nil
 	taken      bool
+	// shallow, if it is not nil, has not listed its addresses yet. Only the oldest turn can be like that.
+	shallow *shallowLaunch
 }
 
 // turns lists the calls in progress, and those that wait, oldest first.
@@ -75,6 +77,11 @@ func (t *turn) take() error { return t.takeUnless(nil) }
 func (t *turn) takeUnless(ctx context.Context) error {
 	mu.Lock()
 	turns, t.taken = append(turns, t), true
+	if oldest := turns[0].shallow; oldest != nil {
+		mu.Unlock()
+		oldest.deepen()
+		mu.Lock()
+	}
 	blocked, err := t.blocked()
 	if blocked {
 		err = t.wait(ctx)
@@ -128,5 +135,5 @@ func (t *turn) endLocked() {
 		changed.Broadcast()
 	}
 	turns[last] = nil
-	turns, t.taken = turns[:last], false
+	turns, t.taken, t.shallow = turns[:last], false, nil
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/compile/footprint"
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/link"
 	"github.com/sickle/sickle/internal/ir"
@@ -19,6 +20,8 @@ import (
 type Cache struct {
 	target  *target.Target
 	entries atomic.Pointer[map[body][]*entry] // replaced, never changed
+
+	walks, expiring sync.Map // by walkKey: a *Walk, and whether that has a timer
 
 	linking sync.Mutex
 	linkers [2]link.Linker // without and with FastMath
@@ -38,10 +41,14 @@ type entry struct {
 	onDevice map[*link.Path]bool
 	profile  link.Profile
 	pointers []int // parameters
+
+	hasLoops, hasGuards bool
 }
 
 func newEntry(linked *link.Kernel, request link.Request) *entry {
 	e := &entry{Kernel: linked, onDevice: request.OnDevice, profile: request.Profile}
+	e.hasLoops = len(e.Func.Flow().Loops) > 0
+	e.hasGuards = slices.ContainsFunc(e.Objects, func(o footprint.Object) bool { return o.Guards != nil })
 	for i, p := range e.Func.Params {
 		if p.Type == ir.Ptr && i >= launch.NumInputs {
 			e.pointers = append(e.pointers, i)
@@ -61,6 +68,8 @@ func NewCache(program abi.Program, t *target.Target) *Cache {
 // Holdings tells which memory buffers and allocations hold.
 type Holdings struct {
 	Has link.Held
+	// Version changes when what the others say may have, of memory that a table could point to.
+	Version func() uint64
 	// First returns the lowest held range that overlaps a span, which is empty if none does.
 	First func(Span) (start, end uintptr)
 	// Bridges reports whether before ends one row of a buffer, after starts its next, and nothing
@@ -75,7 +84,7 @@ func (c *Cache) Capture(call *Call, r *plugin.Request, held *Holdings) error {
 	if !ok {
 		return link.NoDeviceCode(r.Body)
 	}
-	call.Request = *r
+	call.Request, call.Shallow = *r, false
 	for d := range 3 {
 		call.inputs[launch.InputCount+d], call.inputs[launch.InputOffset+d] = int64(r.Count[d]), int64(r.Offset[d])
 		call.inputs[launch.InputGroupSize+d] = int64(r.Group[d])
@@ -115,7 +124,7 @@ func (c *Cache) lookUp(call *Call, entries []*entry, held *Holdings) (*lessons, 
 		if call.slots, ok = e.Read(call.slots, call.Request.Body, &call.inputs, held.Has); !ok {
 			continue
 		}
-		lesson, err := call.survey(e, held, c.target)
+		lesson, err := c.survey(call, e, held)
 		if lesson == nil {
 			return nil, err
 		} else if next.outgrown == nil {
@@ -167,6 +176,6 @@ func (c *Cache) try(call *Call, linker *link.Linker, request link.Request, held 
 	if call.slots, ok = e.Read(call.slots, request.Body, &call.inputs, held.Has); !ok {
 		return e, &lessons{onDevice: e.onDevice, profile: e.profile}, nil // another launch has written meanwhile
 	}
-	lesson, err := call.survey(e, held, c.target)
+	lesson, err := c.survey(call, e, held)
 	return e, lesson, err
 }

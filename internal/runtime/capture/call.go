@@ -59,6 +59,7 @@ type Patch struct {
 // Call is what one launch has captured. It may be used again for another, and then allocates nothing.
 type Call struct {
 	InPlace bool // the device has the host's addresses, and so needs no patches
+	Depth   Depth
 
 	// Capture sets the rest.
 	Request    plugin.Request
@@ -67,7 +68,11 @@ type Call struct {
 	Patches    []Patch
 	Read       []Span // what the host itself read, to pass by value
 	LocalBytes int    // of the launch's local arrays
-	MayAlias   uint64 // a bit for each class that overlaps another, where either is written
+	// Recalled, if it is not nil, gave the regions that pointers lead to, and has the patches.
+	Recalled *Walk
+	// Shallow means that Regions has only what the parameters point to. The other fields allow for the rest.
+	Shallow  bool
+	MayAlias uint64 // a bit for each class that overlaps another, where either is written
 
 	entry    *entry
 	inputs   [launch.NumInputs]int64
@@ -80,7 +85,7 @@ type Call struct {
 
 // Release drops the call's pointers to the launch's memory, and keeps its room for the next.
 func (call *Call) Release() {
-	call.Request.Body = nil
+	call.Request.Body, call.Recalled = nil, nil
 	clear(call.slots)
 	clear(call.Regions)
 	clear(call.Patches)

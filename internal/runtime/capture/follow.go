@@ -17,6 +17,7 @@ import (
 type follower struct {
 	*Call
 	held *Holdings
+	left int64            // how many more pointers it may follow
 	seen map[instance]int // the regions of objects that lead further, and so may form a cycle
 
 	// The regions that a leaf may join, each plus 1: the last, and the last in a page, by its hash.
@@ -42,26 +43,36 @@ const (
 	pageBytes     = 8 << 10
 )
 
-// followPointers adds the regions that those so far lead to, and the patches.
-func (call *Call) followPointers(held *Holdings) {
+// followPointers adds the regions that those so far lead to, and the patches. It counts the pointers.
+func (call *Call) followPointers(held *Holdings) int64 {
 	for r := 0; r < len(call.Regions); r++ {
 		if call.objects[r].Edges != nil {
-			(&follower{Call: call, held: held}).followFrom(r)
-			return
+			f := &follower{Call: call, held: held, left: call.mostPointers()}
+			f.followFrom(r)
+			return call.mostPointers() - f.left
 		}
 	}
+	return 0
 }
 
 func (f *follower) followFrom(first int) {
-	for r := first; r < len(f.Regions); r++ {
+	roots := len(f.Regions)
+	for r := first; r < len(f.Regions) && f.left >= 0; r++ {
 		for i := range f.objects[r].Edges {
 			f.followEdge(r, &f.objects[r].Edges[i])
 		}
+	}
+	if f.Shallow = f.left < 0; f.Shallow {
+		clear(f.Regions[roots:])
+		f.Regions, f.objects = f.Regions[:roots], f.objects[:roots]
 	}
 }
 
 func (f *follower) followEdge(region int, edge *footprint.Edge) {
 	if edge.Text && f.InPlace { // the bytes are there already, and no call can conflict over them
+		return
+	}
+	if f.left -= max(1, f.Regions[region].Bytes/max(1, f.objects[region].Size)); f.left < 0 {
 		return
 	}
 	start := f.Regions[region].Ptr

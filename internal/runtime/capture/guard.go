@@ -12,7 +12,7 @@ import (
 
 // checkGuards returns the types and functions that the kernel would meet, and was not linked for.
 func (call *Call) checkGuards() (missed link.Profile, err error) {
-	if call.Kernel.Missed != nil {
+	if call.Kernel.Missed != nil || call.Recalled != nil {
 		return call.Kernel.Missed, nil
 	}
 	for r := range call.Regions {

@@ -9,8 +9,8 @@ import (
 	"github.com/sickle/sickle/internal/runtime/radix"
 )
 
-// findRegions starts from the parameters, and follows the pointers that the kernel does.
-func (call *Call) findRegions(held *Holdings) {
+// findRoots starts the regions with what the parameters point to.
+func (call *Call) findRoots() {
 	k := call.Kernel
 	call.SetRegions()
 	for i := range k.Objects {
@@ -19,7 +19,6 @@ func (call *Call) findRegions(held *Holdings) {
 			call.addRegion(o, slot.Ptr, slot.Extent)
 		}
 	}
-	call.followPointers(held)
 }
 
 // placesIn yields how far into a region each word of a field of its object, or of each element, is.
@@ -56,6 +55,7 @@ func (call *Call) SetRegions(regions ...Region) {
 	call.Regions, call.Patches, call.Read = append(call.Regions[:0], regions...), call.Patches[:0], call.Read[:0]
 	call.objects, call.furthest = call.objects[:0], call.furthest[:0]
 	call.sorted.Reset(0)
+	call.Shallow, call.Recalled = false, nil
 }
 
 // ByAddress lists each region's address and number, in the order of the addresses.

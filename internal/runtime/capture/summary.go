@@ -7,29 +7,49 @@ import (
 	"github.com/sickle/sickle/internal/compile/footprint"
 )
 
+// lowBits are those of an address that tell its alignment.
+const lowBits = 15
+
 // summarise sets the parameters of the kernel's summaries, once the regions have their addresses.
 func (call *Call) summarise(params []int64) {
-	const lowBits = 15
 	summaries := call.Kernel.Summaries
 	if len(summaries) == 0 {
 		return
+	} else if call.Shallow {
+		call.assumeSummaries(params)
+		return
 	}
 	var moved int64 // the bits in which a copy's address may differ
-	var tables []int
 	for r := range call.Regions {
 		moved |= int64(call.Regions[r].Addr) ^ int64(call.Regions[r].start())
-		if call.objects[r].Summarised {
+	}
+	for i, sum := range call.sums() {
+		if s := &summaries[i]; s.Addresses {
+			params[s.Param] = (sum.bits | moved) & lowBits
+		} else {
+			params[s.Param], params[s.Param+1] = min(sum.least, sum.greatest), sum.greatest
+		}
+	}
+}
+
+// sum is what a summary's words come to.
+type sum struct{ least, greatest, bits int64 }
+
+func (call *Call) sums() []sum {
+	if call.Recalled != nil {
+		return call.Recalled.sums
+	}
+	var tables []int
+	for r, o := range call.objects {
+		if o.Summarised {
 			tables = append(tables, r)
 		}
 	}
-	for i := range summaries {
-		s := &summaries[i]
-		if least, greatest, bits := call.sumUp(s, tables); s.Addresses {
-			params[s.Param] = (bits | moved) & lowBits
-		} else {
-			params[s.Param], params[s.Param+1] = min(least, greatest), greatest
-		}
+	sums := make([]sum, len(call.Kernel.Summaries))
+	for i := range sums {
+		sums[i].least, sums[i].greatest, sums[i].bits = call.sumUp(&call.Kernel.Summaries[i], tables)
 	}
+	return sums
 }
 
 // sumUp reads a summary's words in some regions.

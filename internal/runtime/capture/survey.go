@@ -5,7 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/compile/link"
-	"github.com/sickle/sickle/internal/target"
 )
 
 // lessons is what launches have shown that the next link of a body must allow for.
@@ -16,14 +15,21 @@ type lessons struct {
 }
 
 // survey lists what the call uses if it runs e, whose plan has filled the slots. It returns nil if the call may run e.
-func (call *Call) survey(e *entry, held *Holdings, t *target.Target) (_ *lessons, err error) {
+func (c *Cache) survey(call *Call, e *entry, held *Holdings) (_ *lessons, err error) {
 	call.entry, call.Kernel, call.MayAlias = e, e.Kernel, 0
-	if call.LocalBytes, err = e.PlaceLocals(call.slots, t.LocalBytes, call.alias); err != nil {
+	if call.LocalBytes, err = e.PlaceLocals(call.slots, c.target.LocalBytes, call.alias); err != nil {
 		return nil, err
 	}
 	call.params = e.Params(call.params[:0], call.slots)
-	call.findRegions(held)
-	call.findOverlaps()
+	call.findRoots()
+	key, version, roots := call.walkKey(), held.Version(), len(call.Regions)
+	var followed int64
+	if key != (walkKey{}) && !c.recall(call, key, version) {
+		followed = call.followPointers(held)
+	}
+	if call.findOverlaps(); call.Shallow {
+		call.assumeOverlaps()
+	}
 	conflicts := call.checkReads(held)
 	missed, err := call.checkGuards()
 	switch {
@@ -34,6 +40,8 @@ func (call *Call) survey(e *entry, held *Holdings, t *target.Target) (_ *lessons
 	case conflicts != nil:
 		maps.Copy(conflicts, e.onDevice)
 		return &lessons{conflicts, e.profile, nil}, nil
+	case followed >= fewestRemembered && !call.Shallow:
+		c.remember(call, key, version, roots)
 	}
 	return nil, nil
 }
@@ -44,7 +52,7 @@ func (call *Call) checkReads(held *Holdings) (conflicts map[*link.Path]bool) {
 	call.Kernel.Reads(call.slots, func(p unsafe.Pointer, bytes int64, path *link.Path) {
 		span := Span{p, bytes}
 		call.Read = append(call.Read, span)
-		if call.writes(span) || held.Has(p, bytes) {
+		if call.writes(span) || call.mayWriteAnything() || held.Has(p, bytes) {
 			if conflicts == nil {
 				conflicts = map[*link.Path]bool{}
 			}
