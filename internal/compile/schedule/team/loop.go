@@ -61,7 +61,7 @@ func (k *kernel) shareLoop(s *split, in *nest.Instance, runs *ir.Value) map[*ir.
 		k.meet() // before local memory is used again
 	}
 	results := k.results(s, in, chain, parts[3:])
-	if k.u.Stoppable || s.checks {
+	if k.u.Stoppable || s.checks || k.mayAbort && k.Layout == OnDemand {
 		k.EndIfAborted(s.Results)
 	}
 	return results

@@ -119,7 +119,7 @@ func splitLoop(u *pass.Unit, l *nest.Loop, known map[*ir.Value]ir.Op) (*split, e
 	if l.Trips == nil {
 		return nil, thread.Refuse(l.Pos, "the loop does not just count to a limit")
 	}
-	s := &split{Loop: l, checks: l.Has(func(v *ir.Value) bool { return v.Op == ir.OpCheck })}
+	s := &split{Loop: l, checks: l.Has(isCheck)}
 	s.reductions, s.chain = classify(l, known)
 	for _, v := range l.Results {
 		isLast := func(x nest.Var) bool { return x.Next == v || x.Stride != nil && x.Phi == v }
@@ -218,7 +218,7 @@ func (s *split) checkMemory(u *pass.Unit) error {
 	}
 	// A failed check is found again by running the loop from its start, with no stores.
 	stale, _ := s.Tainted(changed)
-	if stale.Has(func(v *ir.Value) bool { return v.Op == ir.OpCheck }) {
+	if stale.Has(isCheck) {
 		return thread.Refuse(s.Pos, "a check depends on memory that the loop changes")
 	}
 	return nil

@@ -34,7 +34,8 @@ type Schedule struct {
 	Turns   int // that a member takes at a time
 	// Resident, unless it is 0, is how many groups a compute unit should have registers for.
 	Resident int
-	Alone    int // for OnDemand, the most turns that a thread takes by itself
+	// For OnDemand, these are the most turns that a thread takes by itself, and that its sub-group takes, unless that is 0.
+	Alone, InSubGroup int
 }
 
 // Layout says which threads make up a team.
@@ -47,7 +48,7 @@ const (
 	Within
 	// Across makes them take neighbouring items, as across the columns of a matrix.
 	Across
-	// OnDemand gives each thread an item of its own, and makes its sub-group its team for a loop that turns out long.
+	// OnDemand gives each thread an item of its own, and a team for a loop that turns out long: its sub-group, or its group.
 	OnDemand
 )
 
@@ -81,7 +82,9 @@ type kernel struct {
 	// perItem tells what differs between items.
 	perItem nest.Flow
 	// mirrors means that a team beyond the range runs its group's first item again, with no effect, and so can load for others.
-	mirrors bool
+	mirrors  bool
+	mayAbort bool
+	whole    *kernel // for OnDemand, the team that is the whole group, or nil
 
 	team, member *ir.Value // the thread's place in its group
 	leader       *ir.Value
@@ -100,15 +103,19 @@ func (s Schedule) Apply(u *pass.Unit) error {
 	}
 	reductions := findReductions(f, u.Reassociate)
 	steps := nest.Convert(f)
-	k := &kernel{Schedule: s, u: u, perItem: thread.ByItem(steps)}
+	k := &kernel{Schedule: s, u: u, perItem: thread.ByItem(steps), mayAbort: u.Stoppable || steps.Has(isCheck)}
 	if err := k.plan(steps, reductions); err != nil {
 		return err
 	}
+	k.planWhole(steps, reductions)
 	var common int64
 	for _, split := range k.splits {
 		k.teamBytes, common = max(k.teamBytes, k.scratchBytes(split)), max(common, k.rowBytes(split, split.common))
 	}
 	u.LocalBytes = int64(s.Teams)*k.teamBytes + common
+	if k.whole != nil {
+		u.LocalBytes = max(u.LocalBytes, k.whole.teamBytes)
+	}
 	if u.LocalBytes > int64(min(u.Target.Costs.TileBytes, u.Target.LocalBytes)) {
 		return thread.Refuse(f.Pos, "its terms do not fit in local memory")
 	}
@@ -116,6 +123,10 @@ func (s Schedule) Apply(u *pass.Unit) error {
 	f.Kernel.MinGroups = s.Resident
 	item := k.place()
 	k.scratch, k.commonScratch = k.scratchOf(k.team), k.scratchOf(k.Int(s.Teams))
+	if k.whole != nil {
+		k.whole.Emitter, k.whole.scratch = k.Emitter, k.scratchOf(k.Int(0))
+		k.whole.place()
+	}
 	k.run(steps, item)
 	k.Block.Return()
 	return nil
@@ -199,6 +210,8 @@ func (k *kernel) run(steps nest.Steps, in *nest.Instance) {
 		steps = steps[len(stretch):]
 	}
 }
+
+func isCheck(v *ir.Value) bool { return v.Op == ir.OpCheck }
 
 func writes(v *ir.Value) bool {
 	return v.Op.Effect() == ir.Writes || v.Op.Effect() == ir.Syncs || v.Op == ir.OpPrint

@@ -54,6 +54,7 @@ var (
 		{Layout: team.Along, Members: 64, Teams: 1, Turns: 2},
 		{Layout: team.Across, Members: 8, Teams: 8, Turns: 4},
 		{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 4, Alone: 8},
+		{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 2, Alone: 2, InSubGroup: 32},
 	}
 )
 
