@@ -24,7 +24,7 @@ func (d idleDevice) NewStream() (plugin.Stream, error) {
 
 func (idleStream) Launch(plugin.Kernel, *plugin.Launch) error { return nil }
 
-func idleQueue(b *testing.B, inPlace bool) *sickle.Queue {
+func idleQueue(b testing.TB, inPlace bool) *sickle.Queue {
 	driver := emu.New()
 	likeGPU(driver.Info())
 	driver.Info().InPlace = inPlace
@@ -73,7 +73,7 @@ func BenchmarkLaunchOverRows(b *testing.B) {
 	}
 }
 
-func saxpy(b *testing.B, q *sickle.Queue, a float32, x, y []float32) {
+func saxpy(b testing.TB, q *sickle.Queue, a float32, x, y []float32) {
 	if err := q.For(len(y), func(i int) { y[i] += a * x[i] }); err != nil {
 		b.Fatal(err)
 	}

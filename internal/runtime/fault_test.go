@@ -54,6 +54,13 @@ func workload(t *testing.T, r *rig) (failed error) {
 	try(err)
 	try(buffer.View(func() { check("the view", b, 3) }))
 
+	for round := range int32(2) { // the second is fused
+		try(p.Batch(func() error { return cmp.Or(sickle.Fill(p, b, 0), add(p, b, a), add(p, b, a), add(q, out, b)) }))
+		if compiled() {
+			check("the batch's sum", out, 9+6*round)
+		}
+	}
+
 	if scratch, err := sickle.Alloc[int32](p, sickle.DeviceMemory, large); err != nil {
 		try(err)
 	} else {
@@ -75,15 +82,14 @@ func workload(t *testing.T, r *rig) (failed error) {
 
 // TestEveryCallFails fails each plugin call of a workload in turn. The rig finds leaks.
 func TestEveryCallFails(t *testing.T) {
-	injected := errors.New("injected")
 	for _, mode := range []struct {
 		name    string
 		err     error
 		forever bool
 	}{
-		{"once", injected, false},
+		{"once", errInjected, false},
 		{"out of memory", plugin.ErrOutOfMemory, false},
-		{"from then on", injected, true},
+		{"from then on", errInjected, true},
 		{"lost", plugin.ErrDeviceLost, true},
 	} {
 		for failing, reached := int64(1), true; reached && !t.Failed(); failing++ {

@@ -49,9 +49,7 @@ func (q *Queue) awaitKernels(units []unit) []unit {
 	for i := 0; i < len(units); {
 		switch u, err := &units[i], units[i].kernel.await(); {
 		case err == nil:
-			if i++; u.fused != nil {
-				q.reportFused(u)
-			}
+			i++
 		case u.fused != nil:
 			u.fused.Reject()
 			units = slices.Replace(units, i, i+1, appendApart(nil, u.launches)...)
@@ -81,19 +79,28 @@ func (q *Queue) submitAlone(one []unit) {
 
 // submitUnits goes on past a unit that fails, as the program has.
 func (q *Queue) submitUnits(units []unit) {
-	steps := q.listSteps(units)
-	for len(steps) > 0 {
-		done, err := plugin.LaunchAll(q.stream, steps)
-		if err == nil {
-			return
+	for len(units) > 0 {
+		done, err := plugin.LaunchAll(q.stream, q.listSteps(units))
+		for ; len(units) > 0 && done >= units[0].steps; units = units[1:] {
+			done -= units[0].steps
+			q.reportFused(&units[0])
 		}
-		for ; done >= units[0].steps; units = units[1:] {
-			done, steps = done-units[0].steps, steps[units[0].steps:]
+		if err != nil {
+			q.refuseUnit(&units[0], err, done > 0)
+			units = units[1:]
 		}
-		u := &units[0]
-		q.failUnit(u, q.device.Failed("launch "+u.name(), err), done > 0)
-		units, steps = units[1:], steps[u.steps:]
 	}
+}
+
+// refuseUnit follows the driver's error. The parts of a fused kernel that has not run may yet run alone.
+func (q *Queue) refuseUnit(u *unit, err error, started bool) {
+	if _, isFault := errors.AsType[*plugin.Fault](err); u.fused != nil && !started && !isFault {
+		u.fused.Reject()
+		q.submitUnits(q.awaitKernels(appendApart(nil, u.launches)))
+		return
+	}
+	q.reportFused(u)
+	q.failUnit(u, q.device.Failed("launch "+u.name(), err), started)
 }
 
 func (q *Queue) listSteps(units []unit) []plugin.Step {
@@ -101,7 +108,8 @@ func (q *Queue) listSteps(units []unit) []plugin.Step {
 	for i := range units {
 		u := &units[i]
 		buffers := u.launches[0].buffers
-		for buffers.Constants = u.kernel.constants.addr; ; u.steps++ {
+		buffers.Constants = u.kernel.constants.addr
+		for u.steps = 0; ; u.steps++ {
 			grid := u.prepared.Grid(u.steps, buffers)
 			if grid == nil {
 				break

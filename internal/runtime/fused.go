@@ -112,7 +112,7 @@ func (f *fuser) nextPrepared() *variant.Prepared {
 // reportFused has a unit's commands read what the fused kernel reports. Only the first can panic.
 func (q *Queue) reportFused(u *unit) {
 	first := u.launches[0]
-	if !first.kernel.MayPanic && !q.device.info.FindsFaults {
+	if u.fused == nil || !first.kernel.MayPanic && !q.device.info.FindsFaults {
 		return
 	}
 	r := report{u.prepared.Reporter(), cmp.Or(first.name, first.kernel.Name), first.kernel.MayPanic}

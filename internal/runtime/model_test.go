@@ -1,6 +1,7 @@
 package runtime_test
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -196,6 +197,12 @@ func (m *model) launch(q *modelQueue, dst, src slice, panics bool) {
 		src = dst // any other overlap is a race between items
 	}
 	k, bad := m.Int32N(5), -1
+	if m.IntN(16) == 0 {
+		ended, cancel := context.WithCancel(m.Context())
+		cancel()
+		y := dst.real()
+		wantIs(m, q.For(len(y), func(i int) { y[i] = k }, sickle.Context(ended)), context.Canceled)
+	}
 	if panics {
 		bad = m.IntN(dst.hi - dst.lo)
 	}

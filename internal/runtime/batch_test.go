@@ -1,0 +1,116 @@
+package runtime_test
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	goruntime "runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/emu"
+	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/test/conformance"
+)
+
+var errInjected = errors.New("injected")
+
+// fussyDevice cannot load, or else launch, the kernels with a word in their names.
+type fussyDevice struct {
+	plugin.Device
+	word  string
+	loads bool
+}
+
+type fussyStream struct{ plugin.Stream }
+
+type doomedKernel struct{ plugin.Kernel }
+
+func (d fussyDevice) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error) {
+	k, err := d.Device.Load(binary, sig)
+	switch {
+	case err != nil || !strings.Contains(sig.Name, d.word):
+		return k, err
+	case d.loads:
+		return doomedKernel{k}, nil
+	}
+	return nil, errors.Join(errInjected, k.Close())
+}
+
+func (d fussyDevice) NewStream() (plugin.Stream, error) {
+	s, err := d.Device.NewStream()
+	return fussyStream{s}, err
+}
+
+func (s fussyStream) Launch(k plugin.Kernel, l *plugin.Launch) error {
+	if _, doomed := k.(doomedKernel); doomed {
+		return errInjected
+	}
+	return s.Stream.Launch(k, l)
+}
+
+func doomed(q *sickle.Queue, x []int32) error { return q.For(len(x), func(i int) { x[i] = -1 }) }
+
+func TestBatchGoesOnPastAKernelThatCannotRun(t *testing.T) {
+	needKernels(t)
+	for _, loads := range []bool{false, true} {
+		driver := emu.New()
+		likeGPU(driver.Info())
+		q := (&rig{device: runtime.NewDevice("rig", fussyDevice{driver, "doomed", loads}, abi.Embedded())}).queue(t)
+		x := make([]int32, 8)
+		b := hold(t, x)
+		launches := func() error {
+			add := func(k int32) error { return q.For(len(x), func(i int) { x[i] += k }) }
+			return cmp.Or(add(1), add(2), doomed(q, x), add(4))
+		}
+		alone := launches()
+		wantIs(t, alone, errInjected)
+		for round := range int32(4) { // the later ones are fused
+			conformance.Equal(t, fmt.Sprint(q.Batch(launches)), fmt.Sprint(alone))
+			must(t, q.Wait())
+			must(t, b.View(func() { conformance.Equal(t, x, slices.Repeat([]int32{7 * (round + 2)}, len(x))) }))
+		}
+	}
+}
+
+func TestDeviceIsLostInABatch(t *testing.T) {
+	needKernels(t)
+	r := newRig(t, likeGPU)
+	q, done, x := r.queue(t), make([]int32, 8), make([]int32, 8)
+	b := hold(t, done, x)
+	increment := func(s []int32) error { return q.For(len(s), func(i int) { s[i]++ }) }
+	wantIs(t, q.Batch(func() error {
+		must(t, cmp.Or(increment(done), b.View(func() {}, done), increment(x)))
+		r.Lose()
+		return increment(x)
+	}), sickle.ErrDeviceLost)
+	wantIs(t, q.Wait(), sickle.ErrDeviceLost)
+	wantIs(t, b.Close(), sickle.ErrDeviceLost)
+	conformance.Equal(t, done[7], 1)
+}
+
+func TestLongBatchKeepsNothingPerLaunch(t *testing.T) {
+	needKernels(t)
+	q, x, y := idleQueue(t, false), make([]float32, 64), make([]float32, 64)
+	hold(t, x, y)
+	heapAfter := func(launches int) int64 {
+		for k := range launches {
+			saxpy(t, q, float32(k), x[:1+k/3%64], y[:1+k/3%64])
+		}
+		var stats goruntime.MemStats
+		goruntime.GC()
+		goruntime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	must(t, q.Batch(func() error {
+		const launches = 100_000
+		if before := heapAfter(launches / 10); heapAfter(launches)-before > 16*launches {
+			t.Error("the heap grows with the batch")
+		}
+		return nil
+	}))
+}
