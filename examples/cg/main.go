@@ -1,5 +1,6 @@
 // Cg solves a sparse linear system by conjugate gradients. The vectors and even
-// the scalars stay on the device, so the host never waits inside an iteration.
+// the scalars stay on the device, so the host never waits inside an iteration,
+// and can submit twenty of them as a batch.
 //
 //	sickle run ./examples/cg -n 1000
 package main
@@ -105,12 +106,15 @@ func solve(q *sickle.Queue, a *matrix, b []float64, tolerance float64) (x []floa
 		if iterations > n {
 			return nil, iterations, fmt.Errorf("no solution after %d iterations", iterations)
 		}
-		for range checkEvery {
-			if err := s.iterate(q); err != nil {
-				return nil, iterations, err
+		if err := q.Batch(func() (err error) {
+			for k := 0; k < checkEvery && err == nil; k++ {
+				err = s.iterate(q)
 			}
-			iterations++
+			return err
+		}); err != nil {
+			return nil, iterations, err
 		}
+		iterations += checkEvery
 		if err := buffer.View(func() { residual = s.rr[0] }, s.rr); err != nil {
 			return nil, iterations, err
 		}

@@ -64,10 +64,13 @@ func film(q *sickle.Queue, l *lattice, frames int) (*gif.GIF, error) {
 	movie, colours, progress := new(gif.GIF), palette(), demo.Progress(frames)
 	gain := float32(l.height) / (24 * l.wind)
 	for len(movie.Image) < frames {
-		for range l.width / 6 {
-			if err := l.step(q); err != nil {
-				return nil, err
+		if err := q.Batch(func() (err error) {
+			for k := 0; k < l.width/6 && err == nil; k++ {
+				err = l.step(q)
 			}
+			return err
+		}); err != nil {
+			return nil, err
 		}
 		frame := image.NewPaletted(image.Rect(0, 0, l.width, l.height), colours)
 		if err := q.For2(l.width, l.height, func(x, y int) {

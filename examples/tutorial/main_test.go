@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"regexp"
 	"strings"
@@ -21,7 +22,11 @@ func TestEveryFormAgreesWithThePlainLoop(t *testing.T) {
 		for range steps / 2 {
 			conformance.Must(t, grouped.twoSteps(q))
 		}
-		for _, p := range []*plate{launched, buffered, grouped} {
+		batched := newPlate(n)
+		buffer, err := sickle.NewBuffer(batched)
+		conformance.Must(t, err)
+		conformance.Must(t, errors.Join(batched.runInBatch(q, steps), buffer.Close()))
+		for _, p := range []*plate{launched, buffered, grouped, batched} {
 			conformance.Equal(t, p.now, want.now)
 		}
 	})

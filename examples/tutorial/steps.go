@@ -103,3 +103,8 @@ func (p *plate) twoSteps(q *sickle.Queue) error {
 	p.now, p.next = p.next, p.now
 	return err
 }
+
+// runInBatch is for a plate that is in a buffer.
+func (p *plate) runInBatch(q *sickle.Queue, steps int) error {
+	return q.Batch(func() error { return p.run(q, steps) })
+}
