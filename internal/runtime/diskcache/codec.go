@@ -11,17 +11,28 @@ import (
 )
 
 // Encode spells out all that p points to, unexported fields too, so that a key or an entry cannot
-// miss one that is added later. It leaves out funcs. Equal values give equal bytes, which hold no
-// description of their types: only a program with the same [CodeID] can read them.
+// miss one that is added later. It leaves out funcs and unsafe pointers. Equal values give equal bytes, which
+// hold no description of their types: only a program with the same [CodeID] can read them.
 func Encode[T any](p *T) []byte {
 	e := &encoder{seen: map[any]int{}}
 	e.value(reflect.ValueOf(p).Elem())
 	return e.out
 }
 
+// EncodeWhole is [Encode] for an entry. It returns nil if [Decode] could not restore all of
+// the value, since that has a func, an interface or an unsafe pointer which is not nil.
+func EncodeWhole[T any](p *T) []byte {
+	e := &encoder{seen: map[any]int{}}
+	if e.value(reflect.ValueOf(p).Elem()); e.lossy {
+		return nil
+	}
+	return e.out
+}
+
 type encoder struct {
-	out  []byte
-	seen map[any]int // strings and pointers, numbered from 1
+	out   []byte
+	seen  map[any]int // strings and pointers, numbered from 1
+	lossy bool
 }
 
 func (e *encoder) int(x int64) { e.out = binary.AppendVarint(e.out, x) }
@@ -65,7 +76,8 @@ func (e *encoder) value(v reflect.Value) {
 		}
 	case kind == reflect.Array:
 		e.elements(v)
-	case kind == reflect.Func:
+	case kind == reflect.Func || kind == reflect.UnsafePointer:
+		e.lossy = e.lossy || !v.IsNil()
 	case v.IsNil():
 		e.int(none)
 	case kind == reflect.Slice:
@@ -76,6 +88,7 @@ func (e *encoder) value(v reflect.Value) {
 			e.value(v.Elem())
 		}
 	case kind == reflect.Interface:
+		e.lossy = true
 		e.string(v.Elem().Type().String())
 		e.value(v.Elem())
 	case kind == reflect.Map:
@@ -109,7 +122,7 @@ func (e *encoder) entries(m reflect.Value) {
 	}
 }
 
-// Decode is the reverse of [Encode], for a value whose interfaces were nil. It returns what follows that in data.
+// Decode is the reverse of [EncodeWhole]. It returns what follows that in data.
 func Decode[T any](data []byte, p *T) (rest []byte, ok bool) {
 	defer func() { ok = recover() == nil }() // bad data fails an index or a type
 	d := &decoder{rest: data}
@@ -164,7 +177,7 @@ func (d *decoder) value(v reflect.Value) {
 		}
 	case kind == reflect.Array:
 		d.elements(v)
-	case kind != reflect.Func:
+	case kind != reflect.Func && kind != reflect.UnsafePointer:
 		if n := d.int(); n != none {
 			d.reference(v, n)
 		}

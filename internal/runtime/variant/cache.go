@@ -10,10 +10,7 @@ package variant
 import (
 	"sync"
 
-	"github.com/sickle/sickle/internal/compile/bounds"
-	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/link"
-	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/compile/schedule"
 	"github.com/sickle/sickle/internal/compile/schedule/plan"
 	"github.com/sickle/sickle/internal/ir"
@@ -45,14 +42,14 @@ type kernel struct {
 
 // form is a kernel over the range that it was launched with, or over a better one.
 type form struct {
-	kernel   *kernel
-	way      arrangement
-	code     *ir.Func
-	prover   *bounds.Program
-	loops    []opt.LoopBound
+	kernel *kernel
+	way    arrangement
+	code   *ir.Func
+	survey
 	families []*family
 	recent   recent
-	digest   *diskcache.Key // of its code, once that is needed
+	disk     diskcache.Cache
+	digest   diskcache.Key // of its code, if there is a disk
 }
 
 // Prepare fills p with the launch of a call whose regions have their addresses.
@@ -128,8 +125,9 @@ func (k *kernel) formOf(way arrangement) *form {
 }
 
 func (k *kernel) newForm(way arrangement, code *ir.Func) *form {
-	return &form{kernel: k, way: way, code: code,
-		prover: bounds.Analyse(code, bounds.Options{Count: launch.CountOf}), loops: opt.LoopBounds(code)}
+	f := &form{kernel: k, way: way, code: code}
+	f.study()
+	return f
 }
 
 func (form *form) variantFor(p *Prepared, name func() string) (*variant, error) {

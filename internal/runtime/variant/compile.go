@@ -37,7 +37,7 @@ func (form *form) compile(f *family, p *Prepared, proved bounds.Set, name string
 // compileKeeping leaves the target's work for the first call of Module.
 func (form *form) compileKeeping(v *variant, spec *launch.Spec, schedule pass.Schedule) error {
 	shelf := form.shelfOf(spec, schedule)
-	if r, module := shelf.find(spec); r != nil {
+	if r, module := findOn(shelf, spec); r != nil {
 		v.adopt(r, form.code, func() ([]byte, error) { return module, nil })
 		return nil
 	}
@@ -45,7 +45,7 @@ func (form *form) compileKeeping(v *variant, spec *launch.Spec, schedule pass.Sc
 	if err != nil {
 		return err
 	}
-	keep, t := shelf.keeper(r), spec.Target
+	keep, t := r.keeper(shelf), spec.Target
 	if r.refusal != nil {
 		keep(nil)
 	}

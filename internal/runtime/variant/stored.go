@@ -2,9 +2,12 @@ package variant
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"slices"
 
+	"github.com/sickle/sickle/internal/compile/bounds"
 	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/pipeline"
@@ -21,24 +24,45 @@ type result struct {
 	digest    [sha256.Size]byte // of the lowered kernel
 }
 
-// shelf is the entries on disk of the variants that were compiled from one Spec. They differ
-// in what they chose to assume. The zero shelf holds nothing, and keeps nothing.
-type shelf struct {
-	cache diskcache.Cache
-	key   diskcache.Key
-	free  int // the slot for a new entry
+// digestOf tells code from all other. The numbers of its values count, since the prover's claims go by them.
+func digestOf(code *ir.Func) diskcache.Key {
+	var numbers []byte
+	for v := range code.Values {
+		numbers = binary.LittleEndian.AppendUint32(numbers, uint32(v.ID))
+	}
+	return diskcache.KeyOf(diskcache.CodeID(), code.Encode(), numbers)
 }
 
-const shelfSlots = 4
+// survey is what is worked out once for a form.
+type survey struct {
+	prover *bounds.Program
+	loops  []opt.LoopBound
+}
 
-// shelfOf keys on all that a compilation is given, other than what its Assumptions speak for.
-func (form *form) shelfOf(spec *launch.Spec, schedule pass.Schedule) *shelf {
-	cache := diskcache.Default()
-	if cache.Dir == "" || diskcache.CodeID() == nil {
-		return new(shelf)
+// study gives a form its survey, from the disk if it can.
+func (form *form) study() {
+	if diskcache.CodeID() != nil {
+		form.disk = diskcache.Default()
 	}
-	if form.digest == nil {
-		form.digest = new(diskcache.KeyOf(diskcache.CodeID(), form.code.Encode()))
+	if form.disk.Dir != "" {
+		form.digest = digestOf(form.code)
+		data, _ := form.disk.Get(form.digest)
+		if _, ok := diskcache.Decode(data, &form.survey); ok {
+			return
+		}
+	}
+	form.survey = survey{bounds.Analyse(form.code, bounds.Options{Count: launch.CountOf}), opt.LoopBounds(form.code)}
+	if form.disk.Dir != "" {
+		form.disk.Put(form.digest, diskcache.EncodeWhole(&form.survey))
+	}
+}
+
+// shelfOf has the variants that were compiled from one Spec, and that differ in what they chose to assume.
+// It keys on all that a compilation is given, other than what its Assumptions speak for. It may be nil.
+func (form *form) shelfOf(spec *launch.Spec, schedule pass.Schedule) *diskcache.Shelf {
+	const slots = 4
+	if form.disk.Dir == "" {
+		return nil
 	}
 	given := struct {
 		launch.Spec
@@ -47,7 +71,7 @@ func (form *form) shelfOf(spec *launch.Spec, schedule pass.Schedule) *shelf {
 		hasBits, verifying bool
 	}{*spec, schedule, pipeline.Disabled(), spec.Bits != nil, pipeline.Verifying}
 	given.Prover, given.Bits, given.Typical = nil, nil, form.outline(spec.Typical)
-	return &shelf{cache: cache, key: diskcache.KeyOf(form.digest[:], diskcache.Encode(&given))}
+	return form.disk.Shelf(diskcache.KeyOf(form.digest[:], diskcache.Encode(&given)), slots)
 }
 
 // outline keeps of a launch's values what a schedule's guesses mostly go by: which strides are 0 or 1.
@@ -61,19 +85,14 @@ func (form *form) outline(params []int64) []int64 {
 	return outline
 }
 
-func (s *shelf) slot(i int) diskcache.Key { return diskcache.KeyOf(s.key[:], []byte{byte(i)}) }
-
-// find returns what compiling would give, or nil.
-func (s *shelf) find(spec *launch.Spec) (_ *result, module []byte) {
-	for i := range shelfSlots {
-		s.free = i
-		data, _ := s.cache.Get(s.slot(i))
+// findOn returns what compiling would give, or nil.
+func findOn(shelf *diskcache.Shelf, spec *launch.Spec) (_ *result, module []byte) {
+	if shelf == nil {
+		return nil, nil
+	}
+	for data := range shelf.Entries {
 		r := new(result)
-		module, ok := diskcache.Decode(data, r)
-		if !ok {
-			break
-		}
-		if r.suits(spec) {
+		if module, ok := diskcache.Decode(data, r); ok && r.suits(spec) {
 			return r, module
 		}
 	}
@@ -92,10 +111,14 @@ func (r *result) suits(spec *launch.Spec) bool {
 }
 
 // keeper returns the func that stores a result once it has its code. It needs no lock.
-func (s *shelf) keeper(r *result) func(module []byte) {
-	if s.cache.Dir == "" {
-		return func([]byte) {}
+func (r *result) keeper(shelf *diskcache.Shelf) func(module []byte) {
+	var head []byte
+	if shelf != nil {
+		head = diskcache.EncodeWhole(r) // now, since launches go on to run its proofs
 	}
-	head := diskcache.Encode(r) // now, since launches go on to run its proofs
-	return func(module []byte) { s.cache.Put(s.slot(s.free), slices.Concat(head, module)) }
+	return func(module []byte) {
+		if head != nil {
+			shelf.Add(slices.Concat(head, module))
+		}
+	}
 }
