@@ -10,7 +10,7 @@ import (
 // TestImportRules holds the rules of docs/architecture.md. Each names packages, and what they must not reach.
 func TestImportRules(t *testing.T) {
 	const (
-		public = `^sickle(/(algo|group|math32|native|offload))?$`
+		public = `^sickle(/(algo|group|math32|mpi|native|offload))?$`
 		driver = `purego|^sickle/offload|^sickle/internal/plugin/(cuda|hip|levelzero|opencl|cpu|emu)`
 	)
 	for _, rule := range []struct{ tags, packages, banned, why string }{

@@ -1,11 +1,10 @@
-//go:build unix
-
 package main
 
 import (
 	"errors"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/mpi"
 )
 
 // initial is a warm, uneven disc on a cold plate.
@@ -28,9 +27,17 @@ func relax(plate []float32, x, i, n int) float32 {
 	return sum / 5
 }
 
+// neighbour is the rank that many places on.
+func neighbour(w *mpi.World, step int) int {
+	if rank := w.Rank() + step; 0 <= rank && rank < w.Size() {
+		return rank
+	}
+	return mpi.Nobody
+}
+
 // simulate returns this rank's rows. They stay on the device, between two halo
 // rows that hold the neighbours' edges, and only those cross at each step.
-func simulate(q *sickle.Queue, w *world, n, first, rows, steps int) ([]float32, error) {
+func simulate(q *sickle.Queue, w *mpi.World, n, first, rows, steps int) ([]float32, error) {
 	cur, next := make([]float32, (rows+2)*n), make([]float32, (rows+2)*n)
 	for i := range rows * n {
 		cur[n+i] = initial(i%n, first+i/n, n)
@@ -40,21 +47,12 @@ func simulate(q *sickle.Queue, w *world, n, first, rows, steps int) ([]float32, 
 		return nil, err
 	}
 	row := func(y int) []float32 { return cur[y*n:][:n] }
-	out, in := make([]float32, n), make([]float32, n)
-	pass := func(step, edge, halo int) error {
-		if w.neighbour(step) != nobody {
-			if err := sickle.Copy(q, out, row(edge)); err != nil {
-				return err
-			}
-		}
-		w.shift(step, out, in)
-		if w.neighbour(-step) == nobody {
-			return nil
-		}
-		return sickle.Copy(q, row(halo), in)
-	}
+	above, below := neighbour(w, -1), neighbour(w, 1)
 	for range steps {
-		if err = errors.Join(pass(1, rows, 0), pass(-1, 1, rows+1)); err == nil {
+		err = errors.Join(
+			mpi.Exchange(w, q, row(0), above, row(rows), below),
+			mpi.Exchange(w, q, row(rows+1), below, row(1), above))
+		if err == nil {
 			err = q.For2(n, rows, func(x, y int) {
 				i := (y+1)*n + x
 				next[i] = relax(cur, x, i, n)

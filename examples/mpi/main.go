@@ -1,10 +1,7 @@
-//go:build unix
-
 // Mpi spreads heat through a square plate, with the rows split over MPI ranks
-// and one device for each. It calls Open MPI with no cgo. Any number of ranks
-// gives the same plate, bit for bit.
+// and one device for each. Any number of ranks gives the same plate, bit for bit.
 //
-//	sickle build -o heat . && mpirun -np 2 ./heat -n 4096 -steps 1000
+//	sickle build -o heat ./examples/mpi && mpirun -np 2 ./heat -n 4096 -steps 1000
 package main
 
 import (
@@ -14,13 +11,8 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"os"
-	"runtime"
-	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/mpi"
 )
 
 var (
@@ -28,63 +20,48 @@ var (
 	steps = flag.Int("steps", 500, "time steps")
 )
 
-func init() { runtime.LockOSThread() } // MPI is called from the main thread alone
-
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
-	w, err := openWorld()
+	w, err := mpi.Init()
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err = run(w, *side, *steps); err != nil {
-		log.Printf("rank %d: %v", w.rank, err)
+	if err := run(w, *side, *steps); err != nil {
+		log.Fatal(err) // the launcher then ends the other ranks
 	}
-	w.close(err != nil)
+	if err := w.Close(); err != nil {
+		log.Fatal(err)
+	}
 }
 
-// largestSide keeps the plate's cells within MPI's 32-bit counts.
-const largestSide = 46340
+// largestSide keeps the plate, which rank 0 gathers, within 4 GiB.
+const largestSide = 1 << 15
 
-func run(w *world, n, steps int) error {
-	if n < w.size || n > largestSide || steps < 0 {
-		return fmt.Errorf("-n must be from %d to %d, and -steps not negative", w.size, largestSide)
+func run(w *mpi.World, n, steps int) (err error) {
+	if n < w.Size() || n > largestSide || steps < 0 {
+		return fmt.Errorf("-n must be from %d to %d, and -steps not negative", w.Size(), largestSide)
 	}
-	q, err := openQueue()
+	q, err := w.NewQueue()
 	if err != nil {
 		return err
 	}
-	firstRow := func(rank int) int { return rank * n / w.size }
-	first, end := firstRow(w.rank), firstRow(w.rank+1)
-	fmt.Printf("rank %d: rows %d to %d on %s\n", w.rank, first, end-1, q.Device().ID())
+	defer func() { err = errors.Join(err, q.Close()) }()
+	first, end := w.Rank()*n/w.Size(), (w.Rank()+1)*n/w.Size()
+	fmt.Printf("rank %d: rows %d to %d on %s\n", w.Rank(), first, end-1, q.Device().ID())
 	part, err := simulate(q, w, n, first, end-first, steps)
-	if err := errors.Join(err, q.Close()); err != nil {
+	if err != nil {
 		return err
 	}
-	if plate := w.gather(part, func(rank int) int { return n * (firstRow(rank+1) - firstRow(rank)) }); plate != nil {
-		fmt.Println(summary(plate))
+	if w.Rank() != 0 {
+		return mpi.Gather(w, q, nil, part, 0)
 	}
+	plate := make([]float32, n*n)
+	if err := mpi.Gather(w, q, plate, part, 0); err != nil {
+		return err
+	}
+	fmt.Println(summary(plate))
 	return nil
-}
-
-// openQueue deals the devices of the best back end out to the ranks on this machine.
-func openQueue() (*sickle.Queue, error) {
-	q, err := sickle.NewQueue()
-	if err != nil {
-		return nil, err
-	}
-	backend, _, _ := strings.Cut(q.Device().ID(), ":")
-	local, _ := strconv.Atoi(os.Getenv("OMPI_COMM_WORLD_LOCAL_RANK")) // 0 without mpirun
-	if local == 0 || strings.Contains(os.Getenv("SICKLE_DEVICE"), ":") {
-		return q, nil
-	}
-	alike := slices.DeleteFunc(sickle.Devices(), func(d *sickle.Device) bool {
-		return d.ID() != backend && !strings.HasPrefix(d.ID(), backend+":")
-	})
-	if err := q.Close(); err != nil {
-		return nil, err
-	}
-	return sickle.NewQueue(sickle.On(alike[local%len(alike)].ID()))
 }
 
 func summary(plate []float32) string {

@@ -1,19 +1,15 @@
-//go:build unix
-
 package main
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
-	"github.com/sickle/sickle/internal/test/testenv"
+	"github.com/sickle/sickle/internal/test/mpitest"
 )
 
 func TestMain(m *testing.M) {
-	if os.Getenv("OMPI_COMM_WORLD_RANK") != "" {
+	if mpitest.IsRank() {
 		main()
 		return
 	}
@@ -33,13 +29,10 @@ func TestRanksAgreeWithPlainGo(t *testing.T) {
 		cur, next = next, cur
 	}
 	want := summary(cur[n : (n+1)*n])
-	for ranks := 1; ranks <= 3; ranks++ {
-		cmd := exec.Command(testenv.Tool(t, "mpirun"), "--allow-run-as-root", "--oversubscribe", "-np", fmt.Sprint(ranks),
-			"--mca", "pml", "ob1", "--mca", "btl", "self,tcp", "--mca", "btl_tcp_if_include", "lo", "--mca", "oob_tcp_if_include", "lo",
-			os.Args[0], "-n", fmt.Sprint(n), "-steps", fmt.Sprint(steps))
-		out, err := cmd.CombinedOutput()
-		if text := string(out); err != nil || !strings.Contains(text, want) || strings.Count(text, ": rows ") != ranks {
-			t.Errorf("%d ranks: %v\n%s\nwant %s", ranks, err, text, want)
+	mpitest.Each(t, func(t *testing.T, l mpitest.Launcher, ranks int) {
+		out, err := l.Run(t, ranks, "-n", fmt.Sprint(n), "-steps", fmt.Sprint(steps))
+		if err != nil || !strings.Contains(out, want) || strings.Count(out, ": rows ") != ranks {
+			t.Errorf("%v\n%s\nwant %s", err, out, want)
 		}
-	}
+	})
 }
