@@ -1,6 +1,8 @@
 package sickle
 
 import (
+	"time"
+
 	"github.com/sickle/sickle/internal/runtime"
 	"github.com/sickle/sickle/internal/runtime/hidden"
 )
@@ -81,6 +83,11 @@ type Stats struct {
 	Compiles int64 // kernel variants made, or loaded from the disk cache
 	// A buffer's way back to the host counts for the queue that last wrote it.
 	BytesToDevice, BytesToHost int64
+	// CompileTime is what Sickle and the driver spent on the queue's kernels. Those compiled side by side add up.
+	CompileTime time.Duration
+	// BytesInUse is how much of the device's memory this process's buffers and allocations take, for all
+	// its queues. On "cpu" and "host" a buffer takes none.
+	BytesInUse int64
 }
 
 // Stats returns q's counts so far.

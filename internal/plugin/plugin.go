@@ -136,6 +136,8 @@ type Measured interface {
 
 // Launch is one grid of a kernel. The plugin copies what it needs before it returns.
 type Launch struct {
+	// Name is what the user knows the kernel by. It may be empty unless the device works in place.
+	Name   string
 	Groups [3]int
 	// Items counts the grid's items in each dimension. Only a target with Lanes
 	// set sees it fall short of Groups times the group's size.

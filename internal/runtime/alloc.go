@@ -89,6 +89,9 @@ func (a *allocation) register(p unsafe.Pointer, bytes int64) {
 	if !a.device.info.InPlace {
 		allocsOffHost++
 	}
+	if !a.scratch {
+		a.device.bytesInUse.Add(bytes)
+	}
 	register([]*entry{{extent: e, block: &block{extent: e, ptr: p, alloc: a, refs: 1}}}, nil)
 }
 
@@ -131,6 +134,9 @@ func freeAllocation(d *Device, span capture.Span) error {
 	var users points
 	(&access{extent: e, block: b, write: true}).conflicts(&users, nil)
 	register(nil, []*entry{found})
+	if !b.alloc.scratch {
+		d.bytesInUse.Add(-e.bytes())
+	}
 	if d.info.InPlace && b.refs > 1 { // a batch still has it
 		b.alloc.release = func() { b.alloc.freeInPlace(e.bytes()) }
 	}

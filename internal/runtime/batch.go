@@ -9,6 +9,7 @@ import (
 
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/fusion"
+	"github.com/sickle/sickle/internal/runtime/trace"
 	"github.com/sickle/sickle/internal/runtime/variant"
 )
 
@@ -44,6 +45,7 @@ type batch struct {
 type deferredLaunch struct {
 	seq      uint64
 	name     string // the Name option
+	site     *trace.Site
 	kernel   *kernel
 	prepared *variant.Prepared
 	buffers  variant.Buffers
@@ -157,7 +159,7 @@ func (o *operation) deferLaunch(seq uint64) {
 		b.deferred[n] = &deferredLaunch{prepared: new(variant.Prepared)}
 	}
 	l := b.deferred[n]
-	l.seq, l.name, l.kernel, l.buffers = seq, o.call.Request.Name, o.kernel, o.buffers
+	l.seq, l.name, l.site, l.kernel, l.buffers = seq, o.call.Request.Name, o.site, o.kernel, o.buffers
 	o.describe(&l.Launch)
 	l.prepared, o.prepared = o.prepared, l.prepared
 	b.last.Store(seq)

@@ -224,6 +224,7 @@ func (b *block) unref(garbage *[]chunk) {
 	}
 	for _, r := range b.replicas {
 		*garbage = append(*garbage, r.chunk)
+		r.device.bytesInUse.Add(-b.bytes())
 	}
 	delete(awayFromHost, b)
 	delete(marked, b)

@@ -30,6 +30,7 @@ type Device struct {
 	lost        atomic.Pointer[error]
 	pools       [plugin.SharedMemory + 1]pool
 	driverBytes atomic.Int64
+	bytesInUse  atomic.Int64       // by the user's buffers and allocations
 	stoppable   atomic.Int32       // counts the submitted kernels that a context may stop
 	streams     chan plugin.Stream // idle ones
 

@@ -170,6 +170,7 @@ func makeReplicas(ctx context.Context, accesses []access, d *Device) error {
 		}
 		mu.Lock()
 		b.replicas = append(b.replicas, &replica{device: d, chunk: c})
+		d.bytesInUse.Add(b.bytes())
 		if b.guard == nil {
 			b.guard = newGuard(b)
 		}

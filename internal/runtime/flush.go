@@ -118,7 +118,9 @@ func (q *Queue) listSteps(units []unit) []plugin.Step {
 			s := &steps[len(steps)-1]
 			args := append(s.Args[:0], grid.Args...)
 			s.Kernel, s.Launch = u.kernel.loaded, *grid
-			s.Args = args
+			if s.Args = args; q.device.info.InPlace {
+				s.Name = u.name()
+			}
 		}
 	}
 	q.batch.steps = steps

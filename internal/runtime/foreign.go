@@ -64,6 +64,7 @@ func (q *Queue) RunForeign(f *Foreign) error {
 				n, q.device.id, limit, "XYZ"[i], errors.ErrUnsupported)
 		}
 	}
+	o.site = siteOf(f.Name)
 	if err := o.watch(f.Context); err != nil {
 		return err
 	}

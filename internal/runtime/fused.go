@@ -77,13 +77,14 @@ func (q *Queue) fuse(launches []*deferredLaunch) (u unit, ok bool) {
 	if len(launches) == 1 {
 		return u, false
 	}
-	d, f, start := q.device, &q.batch.fuser, traceTime()
+	d, f := q.device, &q.batch.fuser
 	u = unit{launches: launches, fused: d.fusions().Kernel(&f.run, f.number.Load())}
 	if u.fused == nil {
 		return u, false
 	}
 	u.prepared = f.nextPrepared()
 	err := d.variants().PrepareFused(u.prepared, u.fused.Linked, &f.run.Request, f.run.Params, u.name)
+	ownTime := q.countCompiling(&u.prepared.Compiling)
 	// A loop that loses its schedule loses far more than fusion gains.
 	if i := f.run.Looping(); err != nil || i >= 0 && launches[i].prepared.Schedule() != u.prepared.Schedule() {
 		u.fused.Reject()
@@ -94,10 +95,10 @@ func (q *Queue) fuse(launches []*deferredLaunch) (u unit, ok bool) {
 		return u, true
 	}
 	if len(k.Constants) > 0 && !d.info.InPlace { // placing those may wait for this very stream
-		go k.startLoading(q, u.name(), start)
+		go k.startLoading(q, u.span(), ownTime)
 		return u, false
 	}
-	return u, k.startLoading(q, u.name(), start) == nil
+	return u, k.startLoading(q, u.span(), ownTime) == nil
 }
 
 func (f *fuser) nextPrepared() *variant.Prepared {

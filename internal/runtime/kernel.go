@@ -9,6 +9,7 @@ import (
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/diskcache"
 	"github.com/sickle/sickle/internal/runtime/fusion"
+	"github.com/sickle/sickle/internal/runtime/trace"
 	"github.com/sickle/sickle/internal/runtime/variant"
 )
 
@@ -38,8 +39,10 @@ type attempt struct {
 // specialise picks the kernel for an operation whose regions have their addresses.
 // That of a deferred launch may still be loading, side by side with others, when it returns.
 func (o *operation) specialise() error {
-	q, start := o.queue, traceTime()
-	if err := q.device.variants().Prepare(o.prepared, &o.call); err != nil {
+	q := o.queue
+	err := q.device.variants().Prepare(o.prepared, &o.call)
+	ownTime := q.countCompiling(&o.call.Linking) + q.countCompiling(&o.prepared.Compiling)
+	if err != nil {
 		return err
 	}
 	k := kernelOf(o.prepared.Variant)
@@ -49,9 +52,9 @@ func (o *operation) specialise() error {
 		q.submitDeferred()
 	}
 	if !k.ready.Load() {
-		name, waits := o.call.Request.Name, !o.deferred // since o may be used again before the driver is done
+		span, waits := o.span(), !o.deferred // since o may be used again before the driver is done
 		err := runUnless(o.ctx, func() error {
-			if err := k.startLoading(q, name, start); err != nil || !waits {
+			if err := k.startLoading(q, span, ownTime); err != nil || !waits {
 				return err
 			}
 			return k.await()
@@ -64,6 +67,14 @@ func (o *operation) specialise() error {
 	return nil
 }
 
+// countCompiling moves time that the compiler has spent to the queue's count, and returns it.
+func (q *Queue) countCompiling(spent *time.Duration) (moved time.Duration) {
+	if moved, *spent = *spent, 0; moved > 0 {
+		q.compileTime.Add(int64(moved))
+	}
+	return moved
+}
+
 func kernelOf(v *variant.Code) *kernel {
 	if v.Handle.Load() == nil {
 		v.Handle.CompareAndSwap(nil, &kernel{Code: v})
@@ -72,7 +83,7 @@ func kernelOf(v *variant.Code) *kernel {
 }
 
 // startLoading places the constants, which may wait for the device, and starts an attempt unless one is under way.
-func (k *kernel) startLoading(q *Queue, name string, start time.Time) error {
+func (k *kernel) startLoading(q *Queue, span trace.Span, ownTime time.Duration) error {
 	k.starting.Lock()
 	defer k.starting.Unlock()
 	if a := k.attempt.Load(); a != nil && !a.failed() {
@@ -91,10 +102,10 @@ func (k *kernel) startLoading(q *Queue, name string, start time.Time) error {
 	k.attempt.Store(a)
 	go func() {
 		defer close(a.over)
+		start := time.Now()
 		if k.loaded, a.err = q.device.build(k.Code); a.err == nil {
 			k.Loaded(k.loaded)
-			q.compiles.Add(1)
-			q.traceCompile(k, name, start)
+			q.noteCompile(span, ownTime, start)
 			k.ready.Store(true)
 		}
 	}()

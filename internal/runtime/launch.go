@@ -46,7 +46,7 @@ func (o *operation) prepareLaunch(l *Launch) error {
 	if err := o.watch(l.Context); err != nil {
 		return err
 	}
-	o.awaited, l.Stoppable = l.Awaited, o.ctx != nil
+	o.awaited, l.Stoppable, o.site = l.Awaited, o.ctx != nil, siteOf(l.Name)
 	if err := o.capture(&l.Request); err != nil {
 		return err
 	}
@@ -174,6 +174,7 @@ func (o *operation) launchGrid(grid *plugin.Launch, followsAnother bool) (err er
 	if followsAnother && o.ctx != nil && !d.info.InPlace {
 		before = d.record(q.stream, false)
 	}
+	grid.Name = o.kernelName()
 	if err = q.stream.Launch(o.kernel.loaded, grid); err != nil {
 		err = d.Failed("launch "+o.kernelName(), err)
 	} else {

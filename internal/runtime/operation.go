@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/sickle/sickle/internal/runtime/capture"
+	"github.com/sickle/sickle/internal/runtime/trace"
 	"github.com/sickle/sickle/internal/runtime/variant"
 )
 
@@ -41,6 +42,7 @@ type progress struct {
 	awaited   bool // see Launch.Awaited
 	deferred  bool // it is a launch that waits for its batch
 	timing    *timing
+	site      *trace.Site
 	result    error
 
 	kernel  *kernel
@@ -67,6 +69,7 @@ func (o *operation) end() {
 	if o.writesOrdinary {
 		ordinaryChanges.Add(1)
 	}
+	o.queue.countCompiling(&o.call.Linking) // of a launch that got no variant
 	o.settle()
 	o.turn.end()
 	o.ordinary.reset()

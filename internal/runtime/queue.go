@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sickle/sickle/internal/plugin"
 )
@@ -37,13 +38,15 @@ type Queue struct {
 	after    points      // what Queue.After named; guarded by mu
 	hasAfter atomic.Bool // after has ever held anything
 
-	launches, compiles, bytesToDevice, bytesToHost atomic.Int64
+	launches, compiles, compileTime, bytesToDevice, bytesToHost atomic.Int64
 }
 
 // Stats counts what a queue has done.
 type Stats struct {
 	Launches, Compiles         int64
 	BytesToDevice, BytesToHost int64
+	CompileTime                time.Duration
+	BytesInUse                 int64
 }
 
 var errQueueClosed = errors.New("sickle: the queue is closed")
@@ -81,7 +84,12 @@ func (q *Queue) Device() *Device { return q.device }
 
 // Stats returns the queue's counts.
 func (q *Queue) Stats() Stats {
-	return Stats{q.launches.Load(), q.compiles.Load(), q.bytesToDevice.Load(), q.bytesToHost.Load()}
+	s := Stats{Launches: q.launches.Load(), Compiles: q.compiles.Load(), CompileTime: time.Duration(q.compileTime.Load()),
+		BytesToDevice: q.bytesToDevice.Load(), BytesToHost: q.bytesToHost.Load()}
+	if q.device != nil {
+		s.BytesInUse = q.device.bytesInUse.Load()
+	}
+	return s
 }
 
 // enter starts a call, which [Queue.leave] ends.

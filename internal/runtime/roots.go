@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"unsafe"
 
@@ -133,11 +132,7 @@ func hasNoPointers(t reflect.Type) bool {
 
 // ownPackages declare the types that a buffer does not look into: those that
 // users name, and what a user's own type would inherit from them.
-var ownPackages = func() []string {
-	runtime := reflect.TypeFor[extent]().PkgPath()
-	module := strings.TrimSuffix(runtime, "/internal/runtime")
-	return []string{module, module + "/native", runtime}
-}()
+var ownPackages = []string{module, module + "/native", module + "/mpi", module + "/internal/runtime"}
 
 func searchForSlice(t reflect.Type, seen map[reflect.Type]bool) bool {
 	if seen[t] || slices.Contains(ownPackages, t.PkgPath()) {

@@ -66,10 +66,18 @@ func source(pos *ir.Pos) string {
 	return fmt.Sprintf("%s:%d", pos.File, pos.Line)
 }
 
-func (q *Queue) traceCompile(k *kernel, name string, start time.Time) {
+// span starts the description of something that is done for a launch that has its kernel.
+func (o *operation) span() trace.Span {
+	return trace.Span{Kind: trace.Kernel, Kernel: o.kernelName(), Source: source(o.kernel.Pos), Site: o.site}
+}
+
+// noteCompile counts a kernel that has been built. Sickle's passes took ownTime, and the driver began at start.
+func (q *Queue) noteCompile(s trace.Span, ownTime time.Duration, start time.Time) {
+	q.compiles.Add(1)
+	q.compileTime.Add(int64(time.Since(start)))
 	if q.track.Track != nil {
-		q.track.Add(trace.Span{Kind: trace.Compile, Kernel: cmp.Or(name, k.Name),
-			Source: source(k.Pos), Start: start, Length: time.Since(start)})
+		s.Kind, s.Start, s.Length = trace.Compile, start.Add(-ownTime), ownTime+time.Since(start)
+		q.track.Add(s)
 	}
 }
 
@@ -78,16 +86,19 @@ func (q *Queue) traceCopy(t *transfer, start time.Time, o *operation) {
 	if q.track.Track == nil || len(t.pieces) == 0 {
 		return
 	}
-	s := trace.Span{Kind: trace.ToHost, Start: start, Ordinary: o != nil}
+	var s trace.Span
+	if o != nil && o.kernel != nil {
+		s = o.span()
+	}
+	s.Kind, s.Start, s.Ordinary = trace.ToHost, start, o != nil
 	if t.toDevice {
 		s.Kind = trace.ToDevice
 	}
-	if o != nil && o.kernel != nil {
-		s.Kernel, s.Source = o.kernelName(), source(o.kernel.Pos)
-	}
 	const mostSpans = 16
 	pieces, total, elapsed := t.pieces, t.bytes(), time.Since(start)
-	if len(pieces) > mostSpans {
+	if s.Structure = len(t.patches) > 0; s.Structure {
+		pieces = []piece{ordinaryPiece(capture.Span{Bytes: total}, 0)} // some of which may move from launch to launch
+	} else if len(pieces) > mostSpans {
 		pieces = []piece{ordinaryPiece(capture.Span{Ptr: pieces[0].start, Bytes: total}, 0)}
 	}
 	for _, p := range pieces {
@@ -103,7 +114,7 @@ func (o *operation) traceInPlace(start time.Time) {
 	if t == nil {
 		return
 	}
-	s := trace.Span{Kind: trace.Kernel, Start: start, Length: time.Since(start)}
+	s := trace.Span{Kind: trace.Kernel, Start: start, Length: time.Since(start), Site: o.site}
 	if o.kernel != nil {
 		s.Kernel, s.Source = o.kernel.Name, source(o.kernel.Pos)
 	} else if f := goruntime.FuncForPC(*(*uintptr)(abi.Unbound(o.call.Request.Body))); f != nil {
@@ -120,7 +131,7 @@ func (o *operation) traceInPlace(start time.Time) {
 
 func (o *operation) startTiming(name string, pos *ir.Pos) {
 	if q := o.queue; q.track.Track != nil {
-		span := trace.Span{Kind: trace.Kernel, Kernel: name, Source: source(pos)}
+		span := trace.Span{Kind: trace.Kernel, Kernel: name, Source: source(pos), Site: o.site}
 		o.timing = &timing{span, q.device.record(q.stream, true)}
 	}
 }
@@ -156,6 +167,9 @@ func (q *Queue) traceKernel(f *fence) {
 
 // name is what the user knows a unit's kernel by.
 func (u *unit) name() string {
+	if l := u.launches[0]; len(u.launches) == 1 {
+		return cmp.Or(l.name, l.kernel.Name)
+	}
 	var names []string
 	for _, l := range u.launches {
 		names = append(names, cmp.Or(l.name, l.kernel.Name))
@@ -164,7 +178,11 @@ func (u *unit) name() string {
 }
 
 func (u *unit) span() trace.Span {
-	return trace.Span{Kind: trace.Kernel, Kernel: u.name(), Source: source(u.kernel.Pos), Batched: len(u.launches)}
+	s := trace.Span{Kind: trace.Kernel, Kernel: u.name(), Source: source(u.kernel.Pos), Batched: len(u.launches)}
+	if len(u.launches) == 1 {
+		s.Site = u.launches[0].site
+	}
+	return s
 }
 
 func (q *Queue) startUnitTiming(u *unit) *timing {

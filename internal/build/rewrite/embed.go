@@ -30,6 +30,8 @@ func Embed(prog *load.Program, src *load.Source, file string, contents *abi.Cont
 		v := globals[symbol]
 		name := v.Name()
 		switch {
+		case symbol == contentsSymbol: // named by library code that only seems to reach a launch
+			continue
 		case v.Pkg() == src.Types:
 		case !isStd(v.Pkg()):
 			name = fmt.Sprintf("%s_g%d", e.prefix, i)

@@ -14,6 +14,7 @@ import (
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/sys/limits"
 	"github.com/sickle/sickle/internal/plugin/sys/pages"
+	"github.com/sickle/sickle/internal/plugin/sys/proflabel"
 	"github.com/sickle/sickle/internal/target/simd"
 )
 
@@ -88,6 +89,7 @@ func (d *device) NewStream() (plugin.Stream, error)   { return &stream{UnifiedCo
 func (d *device) Build(module []byte) ([]byte, error) { return module, nil }
 
 type kernel struct {
+	labels proflabel.Cache
 	simd.Header
 	code      unsafe.Pointer
 	codeBytes int64

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin/sys/clock"
+	"github.com/sickle/sickle/internal/plugin/sys/proflabel"
 )
 
 const (
@@ -87,6 +88,7 @@ type job struct {
 	threads  int64
 	least    int64 // units in a chunk
 	finished chan struct{}
+	labels   proflabel.Labels // of the goroutine that launched it
 	fault    atomic.Pointer[error]
 
 	_    [64]byte // what changes often has a cache line of its own
@@ -108,6 +110,7 @@ func (t *thread) share(w *work, first int64, unitTime float64, threads int64) er
 	if unitTime > 0 {
 		j.least = max(1, min(int64(float64(shortest)/unitTime), (w.units-first)/(2*threads)))
 	}
+	j.labels = proflabel.Get()
 	j.next.Store(first)
 	j.left.Store(w.units - first)
 	posted.Store(j)
@@ -199,6 +202,7 @@ func help() {
 			}
 			helpers.Add(1)
 		}
+		proflabel.Set(j.labels)
 		j.take(t, false)
 		last = j
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/sys/clock"
+	"github.com/sickle/sickle/internal/plugin/sys/proflabel"
 )
 
 // stream carries out each command before it returns.
@@ -20,6 +21,7 @@ func (s *stream) Launch(k plugin.Kernel, l *plugin.Launch) error {
 	if err := w.plan(); err != nil || w.units == 0 {
 		return err
 	}
+	defer proflabel.Set(w.kernel.labels.Enter(l.Name))
 	return s.thread.launch(&w)
 }
 

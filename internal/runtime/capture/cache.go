@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/compile/footprint"
@@ -167,7 +168,9 @@ func (c *Cache) link(call *Call, key body, known lessons, held *Holdings) (*entr
 
 // try links one kernel, and surveys the call with it.
 func (c *Cache) try(call *Call, linker *link.Linker, request link.Request, held *Holdings) (*entry, *lessons, error) {
+	start := time.Now()
 	linked, err := linker.Link(request)
+	call.Linking += time.Since(start)
 	if err != nil {
 		return nil, nil, err
 	}

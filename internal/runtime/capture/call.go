@@ -7,6 +7,7 @@
 package capture
 
 import (
+	"time"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/compile/footprint"
@@ -73,6 +74,9 @@ type Call struct {
 	// Shallow means that Regions has only what the parameters point to. The other fields allow for the rest.
 	Shallow  bool
 	MayAlias uint64 // a bit for each class that overlaps another, where either is written
+
+	// Linking adds up the time that captures spend on it, until the runtime takes that.
+	Linking time.Duration
 
 	entry    *entry
 	inputs   [launch.NumInputs]int64

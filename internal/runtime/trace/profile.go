@@ -67,7 +67,11 @@ func Summarise(w io.Writer, trace io.Reader) error {
 		if batches.add(s); s.Kind == Batch {
 			continue
 		}
-		entry(rows, [2]string{s.Kernel, s.Source}, row{kernel: s.Kernel, source: s.Source}).add(s)
+		what, where := s.title()
+		entry(rows, [2]string{what, where}, row{kernel: what, source: where}).add(s)
+		if s.Site != nil {
+			s.Source = s.Call
+		}
 		if s.Ordinary && s.Kernel != "" {
 			entry(repeats, [2]uint64{s.Address, uint64(s.Bytes)}, repeat{Span: s}).add(s)
 		}
@@ -132,6 +136,14 @@ func printRows(w io.Writer, rows []*row) error {
 }
 
 func printRepeats(w io.Writer, repeats []*repeat) error {
+	structures := slices.DeleteFunc(slices.Clone(repeats), func(r *repeat) bool { return !r.Structure })
+	plain := slices.DeleteFunc(repeats, func(r *repeat) bool { return r.Structure })
+	return errors.Join(
+		advise(w, plain, "These slices were copied again and again. A sickle.Buffer would keep them on the device"),
+		advise(w, structures, "These structures were sent again and again. sickle.NewDeepBuffer would keep them on the device"))
+}
+
+func advise(w io.Writer, repeats []*repeat, advice string) error {
 	const fewestCopies, fewestBytes, mostLines = 3, 1 << 10, 10
 	repeats = slices.DeleteFunc(repeats, func(r *repeat) bool {
 		return max(r.toDevice, r.toHost) < fewestCopies || r.Bytes < fewestBytes
@@ -141,10 +153,10 @@ func printRepeats(w io.Writer, repeats []*repeat) error {
 	}
 	repeats = mergeAlike(repeats)
 	slices.SortFunc(repeats, func(a, b *repeat) int { return cmp.Compare(b.total, a.total) })
-	text := "\nThese slices were copied again and again. A sickle.Buffer would keep them on the device:\n"
+	text := "\n" + advice + ":\n"
 	for _, r := range repeats[:min(len(repeats), mostLines)] {
 		what := size(r.Bytes)
-		if r.slices > 1 {
+		if r.slices > 1 && !r.Structure {
 			what = fmt.Sprintf("%d slices of %s", r.slices, what)
 		}
 		text += fmt.Sprintf("  %s used at %s: %d times to the device and %d back, in %s\n",

@@ -3,6 +3,7 @@
 package trace
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -29,6 +30,7 @@ type Span struct {
 
 	Kernel string `json:"kernel,omitempty"` // that it ran, compiled, or was copied for
 	Source string `json:"source,omitempty"` // the kernel's file and line
+	*Site
 	// Batched counts the launches of a batch, or those of a batch that a kernel stands for.
 	Batched int `json:"batched,omitempty"`
 
@@ -36,6 +38,26 @@ type Span struct {
 	Bytes    int64  `json:"bytes,omitempty"`
 	Address  uint64 `json:"address,omitempty"`  // on the host
 	Ordinary bool   `json:"ordinary,omitempty"` // not a buffer's memory
+	// Structure means that it holds pointers, which the kernel follows.
+	Structure bool `json:"structure,omitempty"`
+}
+
+// Site is the user's call that a launch comes from.
+type Site struct {
+	Call      string `json:"call,omitempty"`      // file and line
+	Algorithm string `json:"algorithm,omitempty"` // the function of package algo that it calls
+	Name      string `json:"name,omitempty"`      // its option
+}
+
+// title is what a profile lists a span under: a name alone, or else what is called and where.
+func (s *Span) title() (what, where string) {
+	switch {
+	case s.Site == nil:
+		return s.Kernel, s.Source
+	case s.Name != "":
+		return s.Name, ""
+	}
+	return cmp.Or(s.Algorithm, s.Kernel), s.Call
 }
 
 // event is an element of the file. Its times are in microseconds.

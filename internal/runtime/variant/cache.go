@@ -9,6 +9,7 @@ package variant
 
 import (
 	"sync"
+	"time"
 
 	"github.com/sickle/sickle/internal/compile/link"
 	"github.com/sickle/sickle/internal/compile/schedule"
@@ -136,7 +137,9 @@ func (form *form) variantFor(p *Prepared, name func() string) (*variant, error) 
 	if v := family.pick(p, proved); v != nil {
 		return v, nil
 	}
+	start := time.Now()
 	v, err := form.compile(family, p, proved, name())
+	p.Compiling += time.Since(start)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package variant
 
 import (
 	"math"
+	"time"
 
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/pass"
@@ -16,6 +17,8 @@ type Prepared struct {
 	Variant *Code
 	// MustWait means that the launch has to wait for its result, as if it wrote ordinary memory.
 	MustWait bool
+	// Compiling adds up the time spent on new variants, until the runtime takes that.
+	Compiling time.Duration
 
 	report Reporter
 	options
