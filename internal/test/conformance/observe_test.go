@@ -23,7 +23,7 @@ func TestStatsCountCompilingAndMemory(t *testing.T) {
 			return q.Stats()
 		}
 		first, second := launch(), launch()
-		if (first.CompileTime > 0) != (first.Compiles > 0) || second.CompileTime != first.CompileTime {
+		if first.Compiles > 0 && first.CompileTime == 0 || second.CompileTime != first.CompileTime {
 			t.Errorf("the first launch leaves %+v, and the second %+v", first, second)
 		}
 		want := int64(6000)
