@@ -125,6 +125,17 @@ var suites = []*suite{
 		{"checksums", checksums, workloadTwins, 0, 0},
 		{"probe", probe, workloadTwins, 0, 0},
 	}},
+	{name: "cliffs", peer: "CUDA C++", benchmarks: []benchmark{
+		{"haversine", haversine, cliffTwins, 1e-12, 0},
+		{"harmonics", harmonics, cliffTwins, 1e-12, 0},
+		{"neighbours", neighbours, cliffTwins, 1e-5, 0},
+		{"lookups", lookups, cliffTwins, 0, 0},
+		{"transpose-ragged", transposeRagged, cliffTwins, 0, 0},
+		{"lane-loop", laneLoop, cliffTwins, 1e-5, 0},
+		{"records", records, cliffTwins, 0, 0},
+		{"total", total, cliffTwins, 0, 0},
+		{"quotients", quotients, cliffTwins, 0, 0},
+	}},
 	{name: "algo", peer: "CUB", benchmarks: []benchmark{
 		{"sum", sum, cubScanTwins, 1e-4, 0},
 		{"inclusive-scan", inclusiveScan, cubScanTwins, 0, 0},

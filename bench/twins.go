@@ -27,6 +27,7 @@ func (p twinProgram) isScript() bool { return filepath.Ext(p.source) == ".py" }
 var (
 	plainTwins    = twinProgram{"plain", "kernels.cu", ""}
 	workloadTwins = twinProgram{"workloads", "workloads.cu", "--extended-lambda"}
+	cliffTwins    = twinProgram{"cliffs", "cliffs.cu", "--extended-lambda"}
 	fastMathTwins = twinProgram{"fastmath", "bude.cu", "-use_fast_math"}
 	cublasTwins   = twinProgram{"cublas", "cublas.cu", "-lcublas"}
 	libraryTwins  = twinProgram{"library", "library.py", ""}
