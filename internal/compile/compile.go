@@ -51,6 +51,7 @@ func Lower(kernel *ir.Func, spec *launch.Spec, options Options) (*launch.Lowered
 func start() []step {
 	return []step{
 		raw(required("number", lower.NumberChecks)),
+		raw(optional("copies", opt.CopyForwards)),
 		raw(optional("claims", opt.ApplyClaims)),
 		required("items", lower.NoteItems),
 		required("constants", opt.ApplyConstants),
@@ -101,6 +102,9 @@ func vectorCPU() []step {
 		optional("hoist", opt.Hoist),
 		optional("unroll", opt.UnrollRowWalks),
 		optional("addresses", onFunc(opt.ReassociateIndexes)),
+		optional("shifts", opt.ShareShifts),
+		optional("words", opt.MergeIntoWords),
+		optional("dots", opt.FormDotProducts),
 		required("grid", schedule.MapToGrid),
 		optional("batch", opt.BatchChecks),
 		optional("hoist", opt.Hoist),
@@ -123,6 +127,7 @@ func end() []step {
 // order is asserted whenever passes are verified.
 var order = []pipeline.Before{
 	{First: "number", Second: "claims", Why: "remarks speak of proved checks too"},
+	{First: "copies", Second: "claims", Why: "it matches the loop as the front end wrote it, in one type"},
 	{First: "claims", Second: "items", Why: "claims name the values of the linked kernel, which Simplify changes"},
 	{First: "items", Second: "tile", Why: "a check must carry its item wherever it is copied to"},
 	{First: "atomics", Second: "tallies", Why: "only relaxed additions are tallies"},

@@ -17,6 +17,7 @@ func (f *Func) Encode() []byte {
 	e.int(int(f.Stage), int(f.Launch))
 	if k := f.Kernel; k != nil {
 		e.int(k.GroupSize[0], k.GroupSize[1], k.GroupSize[2], int(k.FrameBytes), int(fromBool(k.FastMath)), k.MinGroups)
+		e.int(int(fromBool(k.Lockstep)))
 	}
 	e.int(len(f.Params))
 	for _, v := range f.Params {

@@ -102,7 +102,7 @@ func (d *decoder) header() {
 	f.Stage, f.Launch = Stage(d.below(len(stageNames))), LaunchKind(d.below(len(launchNames)))
 	if f.Stage >= Specialised {
 		f.Kernel = &Kernel{GroupSize: [3]int{d.int(), d.int(), d.int()}, FrameBytes: d.int64(),
-			FastMath: d.below(2) == 1, MinGroups: d.int()}
+			FastMath: d.below(2) == 1, MinGroups: d.int(), Lockstep: d.below(2) == 1}
 	}
 	for n := d.count(); n > 0 && d.err == nil; n-- {
 		p := f.NewParam(Type(d.within(1, len(typeNames))), d.string())

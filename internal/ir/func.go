@@ -32,6 +32,9 @@ type Kernel struct {
 	// MinGroups asks the target to leave registers for this many groups on a
 	// compute unit, and lets it use all the rest. 0 leaves that to the driver.
 	MinGroups int
+	// Lockstep makes the group, which is one row, a single sub-group, on a target whose threads are a vector's lanes.
+	// All its threads reach each barrier, and one that aborts ends the rest.
+	Lockstep bool
 }
 
 // Pos is a place in Go source.

@@ -167,6 +167,7 @@ func (p *parser) header() {
 		if p.key("mingroups") {
 			p.f.Kernel.MinGroups = int(p.int())
 		}
+		p.f.Kernel.Lockstep = p.accept("lockstep")
 	}
 	p.f.Pos = p.pos()
 	p.expect("{")

@@ -44,6 +44,9 @@ func (f *Func) String() string {
 			p.printf(" fastmath")
 		}
 		attribute(p, "mingroups=%d", k.MinGroups)
+		if k.Lockstep {
+			p.printf(" lockstep")
+		}
 	}
 	p.pos(f.Pos)
 	p.printf(" {\n")

@@ -28,6 +28,8 @@ type Target struct {
 	LocalBytes int
 	// ResidentItems is how many items the device runs at once, or 0 if unknown: it is then taken to be large.
 	ResidentItems int
+	// Cores is how many threads run the groups of a target with Lanes, or 0 if unknown.
+	Cores int
 	// OneItemPerThread keeps every launch's range as it is, and its items apart, so that all races can be seen.
 	OneItemPerThread bool
 	// MaxFrameBytes is the most private memory that an item can have.

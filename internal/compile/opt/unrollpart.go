@@ -56,10 +56,15 @@ func UnrollRowWalks(u *pass.Unit) {
 		return analysis.Dependents(u.Func, func(v *ir.Value) bool { return analysis.IsItemIndex(v, 0) })
 	})
 	unrollPartly(u.Func, u.Trace, func(l analysis.Loop, count analysis.Counter) (int, string) {
-		if limit.Times*analysis.BlockCost(l.Blocks...) > limit.Code {
+		size := analysis.BlockCost(l.Blocks...)
+		if limit.Times*size > limit.Code {
 			return 1, tooLarge
-		} else if !walksOwnRow(l, count, perItem()) {
+		}
+		step := narrowestWalk(l, count, perItem())
+		if step == 0 || u.Cooperates {
 			return 1, "no item walks a row of its own, so lanes would gain nothing"
+		} else if times := int(VectorBytes / step); times > limit.Times && times*size <= 2*limit.Code {
+			return times, ""
 		}
 		return limit.Times, ""
 	})
@@ -128,9 +133,10 @@ func unrollable(l analysis.Loop) (count analysis.Counter, whyNot string) {
 	}
 }
 
-func walksOwnRow(l analysis.Loop, count analysis.Counter, perItem []bool) bool {
+// narrowestWalk is the size of the smallest element of a row that the item walks, or 0.
+func narrowestWalk(l analysis.Loop, count analysis.Counter, perItem []bool) (bytes int64) {
 	polys := poly.Table{}
-	return l.Has(func(v *ir.Value) bool {
+	walks := func(v *ir.Value) bool {
 		if !isPlainAccess(v) || v.Access.Space != ir.SpaceGlobal || !perItem[v.Args[0].ID] {
 			return false
 		}
@@ -144,7 +150,13 @@ func walksOwnRow(l analysis.Loop, count analysis.Counter, perItem []bool) bool {
 			step += slope.Const * count.Step * p.Imm
 		}
 		return step == analysis.AccessBytes(v)
-	})
+	}
+	for v := range l.Values {
+		if walks(v) && (bytes == 0 || analysis.AccessBytes(v) < bytes) {
+			bytes = analysis.AccessBytes(v)
+		}
+	}
+	return bytes
 }
 
 // repeatBody puts a loop of that many copies of the body in front of the loop, which becomes the remainder.

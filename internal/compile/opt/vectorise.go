@@ -42,8 +42,13 @@ func Vectorise(u *pass.Unit) {
 	if u.Trace != nil {
 		remarkOnAccesses(u, pieces, whyNot)
 	}
+	mergePieces(u.Func, pieces)
+}
+
+// mergePieces makes one access of each piece.
+func mergePieces(f *ir.Func, pieces map[*ir.Value]*piece) {
 	origins := map[*ir.Value]origin{}
-	edit.Rebuild(u.Func, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		switch p := pieces[v]; {
 		case p == nil:
 			return nil
@@ -176,17 +181,8 @@ func OffsetOf(v *ir.Value) int64 {
 func piecesOf(u *pass.Unit, r *Run, whyNot map[*ir.Value]string) (pieces []*piece) {
 	left, why := slices.Clone(r.Accesses), "the thread does not use the memory next to it at the same time"
 	for bytes := int64(VectorBytes); bytes > 1 && len(left) > 1; bytes /= 2 {
-		byStart := map[int64][]*ir.Value{}
-		for _, v := range left {
-			if offset, size := OffsetOf(v), v.Access.Cell.Size(); size < bytes && offset%size == 0 {
-				byStart[offset&-bytes] = append(byStart[offset&-bytes], v)
-			}
-		}
-		for _, start := range slices.Sorted(maps.Keys(byStart)) {
-			p := &piece{Run: Run{r.Base, byStart[start]}, start: start, bytes: bytes}
-			if !p.isFilled(u) || !p.chooseCell() {
-				continue
-			} else if !u.Assume(u.Multiple(r.Base, bytes, u.Layout)) {
+		for _, p := range filledPieces(u, r.Base, left, bytes) {
+			if !u.Assume(u.Multiple(r.Base, bytes, u.Layout)) {
 				why = "its address is not known to be aligned"
 				continue
 			}
@@ -196,6 +192,22 @@ func piecesOf(u *pass.Unit, r *Run, whyNot map[*ir.Value]string) (pieces []*piec
 	}
 	for _, v := range left {
 		whyNot[v] = why
+	}
+	return pieces
+}
+
+// filledPieces lists the pieces of one size that smaller accesses fill.
+func filledPieces(u *pass.Unit, base *ir.Value, accesses []*ir.Value, bytes int64) (pieces []*piece) {
+	byStart := map[int64][]*ir.Value{}
+	for _, v := range accesses {
+		if offset, size := OffsetOf(v), v.Access.Cell.Size(); size < bytes && offset%size == 0 {
+			byStart[offset&-bytes] = append(byStart[offset&-bytes], v)
+		}
+	}
+	for _, start := range slices.Sorted(maps.Keys(byStart)) {
+		if p := (&piece{Run: Run{base, byStart[start]}, start: start, bytes: bytes}); p.isFilled(u) && p.chooseCell() {
+			pieces = append(pieces, p)
+		}
 	}
 	return pieces
 }

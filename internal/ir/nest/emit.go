@@ -50,6 +50,8 @@ type Emitter struct {
 	// Passed makes checks speculative, unless it is nil. It holds until one of any
 	// instance fails, after which no step takes effect.
 	Passed *ir.Value
+	// Failed, unless it is nil, is where a check that fails branches to, in place of reporting.
+	Failed *ir.Block
 }
 
 // NewEmitter drops the function's blocks, and starts at a new entry.
@@ -183,7 +185,9 @@ func (e *Emitter) step(one Steps, instances []*Instance) {
 		if runs := e.And(in.Active, in.Holds(s.Guard)); runs != nil {
 			ok = e.Op(ir.OpOr, e.Not(runs), ok)
 		}
-		if e.Passed == nil {
+		if e.Failed != nil {
+			edit.Require(&e.Builder, ok, e.Failed)
+		} else if e.Passed == nil {
 			e.copy(s.Value, in).Args[0] = ok
 		} else if all := e.And(e.Passed, ok); all != nil {
 			e.Passed = all
@@ -264,7 +268,7 @@ func (e *Emitter) unguarded(steps Steps, instances []*Instance) (outputs []*ir.V
 		}
 	case first.Loop != nil:
 		for _, in := range inner {
-			e.loop(first.Loop, in)
+			e.Iterate(first.Loop, in, func(steps Steps, in *Instance) { e.Run(steps, in) })
 		}
 	default:
 		for _, in := range inner {
@@ -281,7 +285,8 @@ func (e *Emitter) unguarded(steps Steps, instances []*Instance) (outputs []*ir.V
 	return outputs
 }
 
-func (e *Emitter) loop(l *Loop, in *Instance) {
+// Iterate writes a loop, whose steps run writes.
+func (e *Emitter) Iterate(l *Loop, in *Instance, run func(Steps, *Instance)) {
 	var initial []*ir.Value
 	for _, x := range l.Vars {
 		initial = append(initial, in.Of(x.Initial))
@@ -290,7 +295,7 @@ func (e *Emitter) loop(l *Loop, in *Instance) {
 		for i, x := range l.Vars {
 			in.Set(x.Phi, vars[i])
 		}
-		e.Run(l.Steps, in)
+		run(l.Steps, in)
 		for _, x := range l.Vars {
 			next = append(next, in.Of(x.Next))
 		}

@@ -68,6 +68,7 @@ func New(isa *simd.ISA) (plugin.Device, error) {
 		InPlace:        true,
 		GroupsProgress: true,
 	}}
+	d.info.Target.Cores = runtime.GOMAXPROCS(0)
 	if err := d.selfTest(); err != nil {
 		return nil, fmt.Errorf("its self-test failed: %w", err)
 	}

@@ -33,6 +33,9 @@ func (m *compilation) compile() error {
 	kernel := m.kernel
 	flow := kernel.Flow()
 	m.Divisible, m.Loops = spmd.Divisible(kernel), len(flow.Loops) > 0
+	if kernel.Kernel.Lockstep {
+		return m.lockstepForm()
+	}
 	waits := len(analysis.WaitLoops(kernel, flow)) > 0
 	scalar, err := m.scalarForm(waits)
 	if err != nil {
@@ -61,6 +64,19 @@ func (m *compilation) compile() error {
 	if m.Count == 0 || m.Divisible {
 		m.add(scalar, kernel)
 	}
+	return nil
+}
+
+// lockstepForm is the one form of a kernel whose schedule has chosen the lanes.
+func (m *compilation) lockstepForm() error {
+	lanes := m.kernel.Kernel.GroupSize[0]
+	program, err := spmd.Vectorise(m.kernel, lanes, m.trace)
+	if err != nil {
+		return err
+	}
+	f := lower(program, m.options(lanes, m.survey(program).maskLane()))
+	m.remarkOnLanes(f)
+	m.add(f, m.kernel)
 	return nil
 }
 

@@ -46,6 +46,13 @@ func (c *Compiler) expand(op ir.Op, t ir.Type, args []*Value) *Value {
 		return x
 	case ir.OpSToF, ir.OpUToF:
 		return c.intToFloat(op, t, x)
+	case ir.OpDot4S, ir.OpDot4U, ir.OpDot4US:
+		sum := y
+		for shift := int64(0); shift < 32; shift += 8 {
+			part := func(i int) *Value { return c.ExtendCell(op.ByteCells()[i], c.With(ir.OpShrU, args[i], shift)) }
+			sum = c.Op(ir.OpAdd, sum, c.Op(ir.OpMul, part(0), part(1)))
+		}
+		return sum
 	}
 	panic("simd: cannot compile " + op.String())
 }

@@ -2,6 +2,7 @@ package simd
 
 import (
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/target/simd/mach"
 )
 
@@ -78,15 +79,33 @@ func (c *Compiler) EachLane(t ir.Type, args []*Value, body func(args []*Value) *
 
 // acrossLanes combines all the lanes of an integer with an associative and commutative op.
 func (c *Compiler) acrossLanes(op ir.Op, x *Value) *Value {
-	size := x.Size()
 	for distance := c.Lanes / 2; distance > 0; distance /= 2 {
-		parts := c.Parts(x)
-		x = c.Op(op, x, &Value{Type: x.Type, Parts: c.Registers(size, func(i int) mach.Reg {
-			if registers := distance / c.PerRegister(size); registers > 0 {
-				return parts[i^registers]
-			}
-			return c.machine.SwapLanes(parts[i], distance*size)
-		})})
+		x = c.Op(op, x, c.swapped(x, distance))
 	}
 	return c.machine.LowLane(x.Type, x.Parts[0])
+}
+
+// swapped gives each lane the value of that whose number differs from its own in one bit.
+func (c *Compiler) swapped(x *Value, bit int) *Value {
+	size, parts := x.Size(), c.Parts(x)
+	return &Value{Type: x.Type, Parts: c.Registers(size, func(i int) mach.Reg {
+		if registers := bit / c.PerRegister(size); registers > 0 {
+			return parts[i^registers]
+		}
+		return c.machine.SwapLanes(parts[i], bit*size)
+	})}
+}
+
+// shuffle is x in another lane. number is the program's value for that lane.
+func (c *Compiler) shuffle(number *ir.Value, x, lane *Value) *Value {
+	own, bit, flips := analysis.ConstOperand(number, ir.OpXor)
+	switch {
+	case x.Uniform():
+		return x
+	case lane.Is(0):
+		return c.machine.LowLane(x.Type, c.Parts(x)[0])
+	case flips && own.Op == ir.OpLocalID && 0 < bit && bit < int64(c.Lanes) && bit&(bit-1) == 0:
+		return c.swapped(x, int(bit))
+	}
+	return c.Reader(&Value{Type: x.Type, Parts: c.Parts(x)}, 0)(c.With(ir.OpAnd, lane, int64(c.Lanes-1)))
 }

@@ -19,6 +19,8 @@ type ISA struct {
 	WeakOrder bool
 	// Saturates says that a float which is too large converts to the largest integer, and not to the least.
 	Saturates bool
+	// OptionalOps are as the target's. The machine may leave a dot product to [Compiler.expand].
+	OptionalOps []ir.Op
 
 	// Begin starts a function, and returns what picks its instructions.
 	Begin func(*Compiler) Machine

@@ -39,7 +39,7 @@ func (c *Compiler) loadOp(v *ir.Value, cell ir.Cell, p *Value) *Value {
 	// write in between, an index could then differ from the one that was checked.
 	mayChange := v.Access.Space == ir.SpaceGlobal && v.Access.Flags&ir.ReadOnly == 0
 	if mayChange && (v.Op.IsAtomic() || !v.Type.IsFloat()) {
-		x.Splat, x.Extended = 0, 0
+		x.Splat, x.Extended, x.Halves = 0, 0, nil
 	}
 	return x
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/target"
+	"github.com/sickle/sickle/internal/target/simd/mach"
 )
 
 // maxMemory bounds the memory of one thread, so that 32-bit offsets reach all of it.
@@ -19,6 +20,9 @@ const maxMemory = 1 << 30
 
 // Target returns the code generator for an instruction set. Its modules are for [Decode].
 func Target(isa *ISA) *target.Target {
+	costs := target.CPUCosts
+	costs.VectorWords = isa.VectorBytes / 4
+	costs.Registers = costs.VectorWords * len(isa.Registers(mach.Vec))
 	return &target.Target{
 		Name: isa.Arch + "-" + isa.Name,
 		Ext:  isa.Ext,
@@ -37,7 +41,8 @@ func Target(isa *ISA) *target.Target {
 		Float64:      true,
 		Atomic64:     true,
 		Lanes:        true,
+		OptionalOps:  isa.OptionalOps,
 
-		MaxFrameBytes: 1<<30 - 1<<20, Costs: target.CPUCosts,
+		MaxFrameBytes: 1<<30 - 1<<20, Costs: costs,
 	}
 }

@@ -36,6 +36,7 @@ type Value struct {
 	Splat      mach.Reg    // a uniform value in every lane
 	Extended   mach.Reg    // a uniform I32 as an I64, with its sign
 	Spread     *Spread     // of a pointer
+	Halves     []mach.Reg  // for each of Parts, the low 16 bits of its lanes side by side
 }
 
 // Constant is a uniform value with those bits.

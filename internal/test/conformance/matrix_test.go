@@ -137,7 +137,7 @@ func TestMatrixUnitsKeepTheOrderOfFloat64s(t *testing.T) {
 func TestDotProductsOfBytes(t *testing.T) {
 	const m, k = 9, 400
 	schedule := team.Schedule{Layout: team.Within, Members: 8, Teams: 4, Turns: 16}
-	agreeUnder(t, []pass.Schedule{schedule}, func() scheduled {
+	agreeUnder(t, inLanes(16, schedule), func() scheduled {
 		a, b, x, y := smallInts[int8](1, m*k), smallInts[uint8](2, m*k), smallInts[int8](3, k), smallInts[uint8](4, k)
 		out := make([][3]int, m)
 		return scheduled{count: [3]int{m, 1, 1}, memory: out, body: func(i, _, _ int) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/half"
 	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/compile/schedule/team"
 )
@@ -171,6 +172,28 @@ var rowLoops = map[string]func(m, n int) scheduled{
 			}
 		}))
 	},
+	"copies of bytes and of structs": func(m, n int) scheduled {
+		type pair struct{ a, b int16 }
+		bytes, pairs := smallInts[uint8](1, m*n+1), Table(m*n, func(i int) pair { return pair{int16(i), int16(-i)} })
+		toBytes, toPairs := make([]uint8, m*(n+1)), make([]pair, m*n)
+		return inLine(m, []any{toBytes, toPairs}, func(i int) {
+			copy(toBytes[i*(n+1):][:n], bytes[(m-1-i)*n+1:])
+			copy(toPairs[i*n:][:n], pairs[(m-1-i)*n:])
+		})
+	},
+	"a copy within a row": func(m, n int) scheduled {
+		a := smallInts[uint8](1, m*n)
+		return mustBeRefused(inLine(m, a, func(i int) { copy(a[i*n+i%2:(i+1)*n], a[i*n+1-i%2:(i+1)*n]) }))
+	},
+	"16-bit floats with a scale for each block": func(m, n int) scheduled {
+		terms, scales, out := mixed(1, m*n), mixed(2, m*n), make([]half.Float16, m*n)
+		a := Table(m*n, func(i int) half.Float16 { return half.ToFloat16(terms[i]) })
+		return inLine(m, out, func(i int) {
+			for j := range n {
+				out[i*n+j] = half.ToFloat16(a[i*n+j].Float32() * scales[i+j/32] * scales[(j+1)/32] * scales[j/16])
+			}
+		})
+	},
 	"a stride of zero": func(m, n int) scheduled {
 		a, out, stride := below(1, m*n, 99), make([]int32, m), n-n*min(m, 1)
 		return inLine(m, out, func(i int) {
@@ -191,11 +214,16 @@ var teams = []struct {
 	{team.Schedule{Layout: team.Across, Members: 8, Teams: 8, Turns: 4}, 11, 70},
 }
 
+// inLanes is the schedules that a CPU takes, and then one for other devices.
+func inLanes(lanes int, otherwise team.Schedule) []pass.Schedule {
+	return []pass.Schedule{team.Schedule{Layout: team.Lanes, Members: lanes, Teams: 1, Turns: 4}, otherwise}
+}
+
 func TestTeamsShareLoops(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(rowLoops)) {
-		for _, c := range teams {
+		for i, c := range teams {
 			t.Run(fmt.Sprint(name, "/", c.n), func(t *testing.T) {
-				agreeUnder(t, []pass.Schedule{c.Schedule}, func() scheduled { return rowLoops[name](c.m, c.n) })
+				agreeUnder(t, inLanes(16<<(i%2), c.Schedule), func() scheduled { return rowLoops[name](c.m, c.n) })
 			})
 		}
 	}
@@ -230,15 +258,15 @@ func TestTeamsShareUnevenRows(t *testing.T) {
 	inTiers := team.Schedule{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 2, Alone: 8, InSubGroup: 64}
 	for _, s := range []team.Schedule{onDemand, inTiers, teams[0].Schedule, teams[1].Schedule} {
 		for _, bad := range []int{0, 5} {
-			agreeUnder(t, []pass.Schedule{s}, func() scheduled { return unevenRows(bad) })
+			agreeUnder(t, inLanes(16, s), func() scheduled { return unevenRows(bad) })
 		}
 	}
 }
 
 // Whole numbers give the same sum in any order, so all results must have Go's bits.
 func TestReassociateLeavesACompensatedSumAlone(t *testing.T) {
-	for _, c := range teams {
-		agreeUnder(t, []pass.Schedule{c.Schedule}, func() scheduled {
+	for i, c := range teams {
+		agreeUnder(t, inLanes(16<<(i%2), c.Schedule), func() scheduled {
 			whole, terms, out := below(1, c.m*c.n, 99), mixed(2, c.m*c.n), make([][3]float32, c.m)
 			return inLine(c.m, out, func(i int) {
 				plain, product := float32(i), float32(3)
@@ -253,5 +281,30 @@ func TestReassociateLeavesACompensatedSumAlone(t *testing.T) {
 				out[i] = [3]float32{plain, product, sum}
 			})
 		}, sickle.Reassociate())
+	}
+}
+
+func TestLanesShareInnerLoops(t *testing.T) {
+	const m, n = 5, 75
+	lanes := []pass.Schedule{team.Schedule{Layout: team.Lanes, Members: 16, Teams: 1, Turns: 4}}
+	for _, short := range []int{0, 9} {
+		agreeUnder(t, lanes, func() scheduled {
+			a, weights, rows, visits := mixed(1, 3*n-short), below(2, 3*m, 5), mixed(3, m*n), make([]int32, 1)
+			return inLine(m, []any{rows, visits}, func(i int) {
+				row := rows[i*n:][:n]
+				for p := range 3 {
+					if weights[3*i+p] == 0 {
+						continue
+					}
+					top := row[p]
+					for j := range row {
+						row[j] += float32(float32(weights[3*i+p]) * a[p*n+j])
+						top = max(top, row[j])
+					}
+					row[p+1] = top - row[n-1]
+					sickle.AtomicAdd(&visits[0], 1)
+				}
+			})
+		})
 	}
 }

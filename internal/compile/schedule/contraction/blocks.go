@@ -8,6 +8,7 @@ import (
 	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/compile/schedule/thread"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/ir/edit"
 	"github.com/sickle/sickle/internal/ir/nest"
 )
@@ -55,6 +56,7 @@ func (s Blocks) Apply(u *pass.Unit) error {
 	m.commit(u)
 	u.LocalBytes = k.offsetOf(nil) + thread.VectorBytes
 	k.Emitter = thread.NewEmitter(u, m.f, s.Lanes, [3]int{s.Tile[0], s.Tile[1], 1})
+	k.InLockstep()
 	for dim := range k.size {
 		left := k.With(ir.OpMinS, k.Op(ir.OpSub, k.Extent(dim), k.Origin[dim]), k.Tile[dim])
 		k.size[dim], k.alongTurns[dim] = edit.Resize(&k.Builder, left, ir.I32), m.runsAlongTurns(dim)
@@ -191,11 +193,18 @@ func (k *blocked) packColumns(start, turns *ir.Value) {
 		return
 	}
 	// Each lane loads a few turns' operands at once, and the target transposes them.
-	const run = 4
+	run := 4
+	for _, v := range k.operands(0) {
+		run = max(run, int(thread.VectorBytes/analysis.AccessBytes(v)))
+	}
 	k.inVectors(k.size[0], func(first, column, active *ir.Value) {
 		pack, whole := packer(first, column, active), k.With(ir.OpAnd, turns, -run)
 		k.each(whole, run, func(turn *ir.Value) {
-			pack(turn, k.With(ir.OpAdd, turn, 1), k.With(ir.OpAdd, turn, 2), k.With(ir.OpAdd, turn, 3))
+			var turns []*ir.Value
+			for i := range run {
+				turns = append(turns, k.With(ir.OpAdd, turn, i))
+			}
+			pack(turns...)
 		})
 		k.each(k.Op(ir.OpSub, turns, whole), 1, func(turn *ir.Value) { pack(k.Op(ir.OpAdd, whole, turn)) })
 	})
@@ -242,7 +251,7 @@ func (k *blocked) combineBlock(first, top, start, turns *ir.Value) {
 		}
 	}
 	k.Run(k.perItem, items...)
-	state = k.Count(k.Int(0), turns, 1, state, func(turn *ir.Value, state []*ir.Value) (next []*ir.Value) {
+	take := func(turn *ir.Value, state []*ir.Value) (next []*ir.Value) {
 		var columns []*ir.Value
 		for _, v := range k.sides[0].terms {
 			columns = append(columns, k.LoadLocal(k.columnTerm(v, first, turn), v.Type))
@@ -255,34 +264,48 @@ func (k *blocked) combineBlock(first, top, start, turns *ir.Value) {
 			next = append(next, k.step(k.Emitter, item, k.Op(ir.OpAdd, start, turn), terms, state[len(next):])...)
 		}
 		return next
-	})
+	}
+	// A light turn is unrolled, or else a core that issues four instructions a cycle spends a third on counting.
+	const light, unrolled = 2, 4
+	done := k.Int(0)
+	if k.combine.Cost() <= light {
+		done = k.With(ir.OpAnd, turns, -unrolled)
+		state = k.Count(k.Int(0), done, unrolled, state, func(turn *ir.Value, state []*ir.Value) []*ir.Value {
+			for i := range unrolled {
+				state = take(k.With(ir.OpAdd, turn, i), state)
+			}
+			return state
+		})
+	}
+	state = k.Count(done, turns, 1, state, take)
 	for i, v := range state {
 		k.StoreLocal(k.variable(k.state[i%len(k.state)], first, rows[i/len(k.state)]), v)
 	}
 }
 
-// eachItem runs body for the tile's items that are in range.
-func (k *blocked) eachItem(body func(in *nest.Instance, first, row *ir.Value)) {
+func (k *blocked) finish([]*ir.Value) {
 	k.each(k.size[1], 1, func(row *ir.Value) {
-		k.each(k.size[0], k.Lanes, func(first *ir.Value) {
-			column := k.Op(ir.OpAdd, first, k.Thread)
-			k.If(k.Op(ir.OpLtS, column, k.size[0]), nil, func() []*ir.Value {
-				body(k.item(column, row), first, row)
+		k.inVectors(k.size[0], func(first, column, active *ir.Value) {
+			k.If(active, nil, func() []*ir.Value {
+				in := k.item(column, row)
+				for i, x := range k.state {
+					in.Set(k.results[i], k.LoadLocal(k.variable(x, first, row), x.Phi.Type))
+				}
+				k.Run(k.around, in)
 				return nil
 			})
 		})
 	})
 }
 
-func (k *blocked) finish([]*ir.Value) {
-	k.eachItem(func(in *nest.Instance, first, row *ir.Value) {
-		for i, x := range k.state {
-			in.Set(k.results[i], k.LoadLocal(k.variable(x, first, row), x.Phi.Type))
-		}
-		k.Run(k.around, in)
-	})
-}
-
 func (k *blocked) runPlainly() {
-	k.eachItem(func(in *nest.Instance, _, _ *ir.Value) { k.Run(k.steps, in) })
+	k.each(k.size[1], 1, func(row *ir.Value) {
+		k.each(k.size[0], k.Lanes, func(first *ir.Value) {
+			column := k.Op(ir.OpAdd, first, k.Thread)
+			k.If(k.Op(ir.OpLtS, column, k.size[0]), nil, func() []*ir.Value {
+				k.Run(k.steps, k.item(column, row))
+				return nil
+			})
+		})
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/compile/schedule/contraction"
 	"github.com/sickle/sickle/internal/compile/schedule/team"
+	"github.com/sickle/sickle/internal/compile/schedule/thread"
 	"github.com/sickle/sickle/internal/target"
 )
 
@@ -41,7 +42,7 @@ func (f *Forcing) scheduleFor(t *target.Target) pass.Schedule {
 		var suits bool
 		switch s := s.(type) {
 		case contraction.Blocks:
-			suits = t.Lanes
+			suits = thread.FitsVector(t, s.Lanes)
 		case contraction.Tiles:
 			suits = !t.Lanes && s.Threads[0]*s.Threads[1] <= t.MaxGroupSize
 		case contraction.Matrix:

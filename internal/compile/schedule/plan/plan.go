@@ -30,6 +30,7 @@ type Planner struct {
 	parts  []part // of the item's indexes
 	// order ranks the dimensions by how far apart their items store, nearest first.
 	order [3]int
+	body  body // for a target with Lanes
 }
 
 // loop is an outermost loop, with those inside it.
@@ -76,17 +77,24 @@ func New(f *ir.Func, t *target.Target, params []int64) *Planner {
 			p.loops = append(p.loops, surveyLoop(s.Loop, parts, probe))
 		}
 	}
-	if p.loops == nil {
+	counts := func(s nest.Step) bool { return s.Loop != nil && s.Loop.Trips != nil }
+	if p.loops == nil && t.Lanes && slices.ContainsFunc(slices.Collect(steps.All), counts) {
+		p.loops = []loop{{Loop: &nest.Loop{Pos: f.Pos}, cost: 1}} // lanes can share an inner one
+	} else if p.loops == nil {
 		Refused(&pass.Refusal{Pos: f.Pos, Why: "no loop just counts to a limit"})
 		return nil
 	}
 	p.orderDimensions(steps, probe)
+	if t.Lanes {
+		p.body = surveyBody(steps, nil, nil, probe)
+	}
 	return p
 }
 
 // hoisted is a copy of the kernel with its loops' limits outside them, as they will be if no slices overlap.
 func hoisted(f *ir.Func, t *target.Target) *ir.Func {
 	u := pass.NewUnit(f, &launch.Spec{Target: t, Facts: launch.Facts{Disjoint: math.MaxUint64}}, nil)
+	opt.CopyForwards(u)
 	opt.ApplyConstants(u)
 	opt.RotateLoops(u.Func)
 	opt.Simplify(u.Func)

@@ -17,7 +17,9 @@ func (p *Planner) chooseTeams(l *loop, count [3]int, params []int64, reassociate
 	wanted := powerOfTwoAbove(float64(t.ResidentItems) / 4 / items * 0.9)
 	chained := !reassociate && slices.ContainsFunc(p.loops, func(l loop) bool { return l.chained })
 	switch {
-	case t.Lanes || turns >= math.MaxInt32:
+	case t.Lanes:
+		return p.chooseLanes(count, params, reassociate)
+	case turns >= math.MaxInt32:
 		return s, false
 	case l.isUneven(params, count):
 		// A large group keeps what short rows gather in one cache.

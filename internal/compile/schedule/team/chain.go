@@ -63,7 +63,9 @@ func (c *chain) findLongest() *ir.Value {
 
 // broadcast gives every member the final state.
 func (c *chain) broadcast() []*ir.Value {
-	if c.inSubGroup() {
+	if c.Layout == Lanes {
+		return c.state
+	} else if c.inSubGroup() {
 		return c.Shuffle(c.With(ir.OpAnd, c.Lane(), -c.Members), c.state...)
 	}
 	c.publish(c.With(ir.OpLtU, c.Thread, c.Teams), c.served, c.state)

@@ -205,12 +205,18 @@ func (k *kernel) runFolds(c chunk, turns []turn, parts [][]*ir.Value) {
 // replayIfFailed makes a member that saw a check fail run the loop from its start, as Go
 // would but without storing. It so reports the item's first failure, whoever had that turn.
 func (k *kernel) replayIfFailed(c chunk) {
-	failed := k.Block.Func.NewBlock()
-	edit.Require(&k.Builder, k.Passed, failed)
-	rest, replay := k.Block, c.item.Inner()
-	replay.Active, replay.Writer = nil, k.Const(ir.Bool, 0)
-	k.Block, k.Passed = failed, nil
-	k.Run(nest.Steps{{Loop: c.Loop}}, replay)
+	passed := k.Passed
+	k.Passed = nil
+	edit.Require(&k.Builder, passed, k.replay(c.split, c.item))
+}
+
+// replay returns a block that does so.
+func (k *kernel) replay(s *split, item *nest.Instance) *ir.Block {
+	rest, failed, in := k.Block, k.Block.Func.NewBlock(), item.Inner()
+	in.Active, in.Writer = nil, k.Const(ir.Bool, 0)
+	k.Block = failed
+	k.Run(nest.Steps{{Loop: s.Loop}}, in)
 	k.Block.Exit = ir.ExitAbort
 	k.Block = rest
+	return failed
 }

@@ -24,15 +24,13 @@ type reduction struct {
 	least bool // the candidate is op's first operand
 }
 
-// findReductions gives the op of each variable of an outermost loop that may be computed in any order.
+// findReductions gives the op of each variable of a loop that may be computed in any order.
 func findReductions(f *ir.Func, reassociate bool) map[*ir.Value]ir.Op {
 	loops := edit.Loops(f)
 	ops, users := map[*ir.Value]ir.Op{}, analysis.Users(f)
 	for _, l := range loops {
 		for _, phi := range l.Header.Phis() {
-			if l.Parent != nil {
-				break
-			} else if r, ok := l.Reduction(phi, users); ok && (reassociate || r.Exact()) {
+			if r, ok := l.Reduction(phi, users); ok && (reassociate || r.Exact()) {
 				ops[phi] = r.Op
 			}
 		}
@@ -219,6 +217,9 @@ func (k *kernel) perSubGroup() (members, apart int) {
 	if k.Layout == Across {
 		return min(k.Members, max(1, k.u.Target.SubGroupSize/k.Teams)), k.Teams
 	}
+	if k.Layout == Lanes {
+		return k.Members, 1
+	}
 	return min(k.Members, k.u.Target.SubGroupSize), 1
 }
 
@@ -230,11 +231,13 @@ func (k *kernel) subGroupsOfTeam() int {
 // reduce gives every member the combination of all parts: by shuffles within sub-groups, and then through local memory.
 func (k *kernel) reduce(r reduction, part []*ir.Value) []*ir.Value {
 	near, apart := k.perSubGroup()
-	for distance := 1; distance < near; distance *= 2 {
+	for distance := near / 2; distance > 0; distance /= 2 {
 		part = k.combine(r, part, k.Shuffle(k.With(ir.OpXor, k.Lane(), distance*apart), part...))
 	}
 	parts := k.subGroupsOfTeam()
-	if parts == 1 {
+	if k.Layout == Lanes { // the target then knows that the lanes agree
+		return k.Shuffle(k.Int(0), part...)
+	} else if parts == 1 {
 		return part
 	}
 	address := func(number *ir.Value) *ir.Value { return k.Index(k.scratch, number, int64(len(part)*wordBytes)) }

@@ -50,11 +50,15 @@ const (
 	Across
 	// OnDemand gives each thread an item of its own, and a team for a loop that turns out long: its sub-group, or its group.
 	OnDemand
+	// Lanes is for a CPU. A group is one team, whose members are the lanes of a vector.
+	Lanes
 )
 
 func (s Schedule) String() string {
 	if s.Layout == OnDemand {
 		return fmt.Sprintf("a thread takes an item, and %d threads share each long loop", s.Members)
+	} else if s.Layout == Lanes {
+		return fmt.Sprintf("%d lanes share an item's loops", s.Members)
 	}
 	return fmt.Sprintf("%d threads share an item's loops, and a group takes %d items", s.Members, s.Teams)
 }
@@ -67,6 +71,8 @@ func (s Schedule) Suits(t *target.Target) bool {
 		return false
 	case s.Layout == OnDemand:
 		return s.Members == t.SubGroupSize
+	case s.Layout == Lanes:
+		return s.Teams == 1 && thread.FitsVector(t, s.Members)
 	}
 	return threads%t.SubGroupSize == 0 && (s.Layout != Within || s.Members <= t.SubGroupSize)
 }
@@ -104,7 +110,9 @@ func (s Schedule) Apply(u *pass.Unit) error {
 	reductions := findReductions(f, u.Reassociate)
 	steps := nest.Convert(f)
 	k := &kernel{Schedule: s, u: u, perItem: thread.ByItem(steps), mayAbort: u.Stoppable || steps.Has(isCheck)}
-	if err := k.plan(steps, reductions); err != nil {
+	if s.Layout == Lanes {
+		return k.applyLanes(f, steps, reductions)
+	} else if err := k.plan(steps, reductions); err != nil {
 		return err
 	}
 	k.planWhole(steps, reductions)
@@ -153,7 +161,7 @@ func (s Schedule) itemsPerGroup() int {
 }
 
 // inSubGroup reports whether a team lies within one sub-group.
-func (k *kernel) inSubGroup() bool { return k.Layout == Within || k.Layout == OnDemand }
+func (k *kernel) inSubGroup() bool { return k.Layout != Along && k.Layout != Across }
 
 func (k *kernel) meetsOtherTeams() bool { return !k.inSubGroup() && k.Teams > 1 }
 

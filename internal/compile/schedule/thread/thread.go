@@ -14,6 +14,7 @@ import (
 	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/ir/edit"
 	"github.com/sickle/sickle/internal/ir/nest"
+	"github.com/sickle/sickle/internal/target"
 )
 
 // VectorBytes is the size of the widest access.
@@ -91,6 +92,15 @@ func NewEmitter(u *pass.Unit, f *ir.Func, threads int, tile [3]int) *Emitter {
 	return e
 }
 
+// FitsVector reports whether a target can run a group of that many threads in lockstep.
+func FitsVector(t *target.Target, threads int) bool {
+	const most = 64
+	return t.Lanes && t.Costs.VectorWords <= threads && threads <= most
+}
+
+// InLockstep makes the group one vector.
+func (e *Emitter) InLockstep() { e.u.Func.Kernel.Lockstep = true }
+
 // ItemAt appends the index of the item that is so far from the group's first.
 func (e *Emitter) ItemAt(dim int, offset *ir.Value) *ir.Value {
 	return e.Op(ir.OpAdd, e.Origin[dim], edit.Resize(&e.Builder, offset, e.u.IndexType()))
@@ -107,7 +117,12 @@ func (e *Emitter) Split(x *ir.Value, n int) (quotient, remainder *ir.Value) {
 }
 
 // Lane appends the thread's number in its sub-group.
-func (e *Emitter) Lane() *ir.Value { return e.With(ir.OpAnd, e.Thread, e.u.Target.SubGroupSize-1) }
+func (e *Emitter) Lane() *ir.Value {
+	if e.u.Func.Kernel.Lockstep {
+		return e.Thread
+	}
+	return e.With(ir.OpAnd, e.Thread, e.u.Target.SubGroupSize-1)
+}
 
 // Shuffle appends another lane's values.
 func (e *Emitter) Shuffle(lane *ir.Value, values ...*ir.Value) (theirs []*ir.Value) {

@@ -14,8 +14,10 @@ import (
 
 // The instruction sets.
 var (
-	AVX2   = newISA("avx2", avx2, mach.Vec)      // with FMA, BMI1, BMI2, LZCNT and POPCNT
-	AVX512 = newISA("avx512", avx512, mach.Mask) // F, CD, BW, DQ and VL as well
+	AVX2       = newISA("avx2", avx2, false)         // with FMA, F16C, BMI1, BMI2, LZCNT and POPCNT
+	AVX512     = newISA("avx512", avx512, false)     // F, CD, BW, DQ and VL as well
+	AVX2VNNI   = newISA("avx2-vnni", avx2, true)     // with AVX-VNNI's dot products of bytes
+	AVX512VNNI = newISA("avx512-vnni", avx512, true) // with AVX-512's
 )
 
 // level indexes the tables that differ between them.
@@ -26,12 +28,13 @@ const (
 	avx512
 )
 
-func newISA(name string, l level, masks mach.Class) *simd.ISA {
+func newISA(name string, l level, vnni bool) *simd.ISA {
+	masks := [...]mach.Class{avx2: mach.Vec, avx512: mach.Mask}[l]
 	return &simd.ISA{
 		ISA:  x86.ISA{AVX512: l == avx512},
 		Arch: "amd64", Name: name, Ext: ".x86",
-		VectorBytes: 32 << l, MaskClass: masks, CloseCells: maxChunks,
-		Begin: func(c *simd.Compiler) simd.Machine { return begin(c, l) },
+		VectorBytes: 32 << l, MaskClass: masks, CloseCells: maxChunks, OptionalOps: optionalOps,
+		Begin: func(c *simd.Compiler) simd.Machine { return begin(c, l, vnni) },
 	}
 }
 
@@ -39,11 +42,12 @@ func newISA(name string, l level, masks mach.Class) *simd.ISA {
 type selector struct {
 	*simd.Compiler
 	isa     level
+	vnni    bool
 	control mach.Mem // the caller's MXCSR
 }
 
-func begin(compiler *simd.Compiler, l level) *selector {
-	c := &selector{Compiler: compiler, isa: l}
+func begin(compiler *simd.Compiler, l level, vnni bool) *selector {
+	c := &selector{Compiler: compiler, isa: l, vnni: vnni}
 	if c.Flush {
 		const masked, flushResults, flushOperands = 0x1F80, 0x8000, 0x40
 		c.control = c.Reserve(4)

@@ -42,6 +42,9 @@ func (c *selector) Load(cell ir.Cell, p *simd.Value) *simd.Value {
 			}
 			return c.Emit(in)
 		})
+		if size == 2 && c.Active().Is(1) {
+			v.Halves = c.Registers(4, func(i int) mach.Reg { return c.LoadVector(m.Plus(i*int(c.Width)/2), c.Width/2) })
+		}
 	case !isStrided && !simd.IsContiguous(p, size):
 		return c.gatherCells(cell, p)
 	case c.Active().Is(1):
@@ -64,6 +67,10 @@ func (c *selector) Store(cell ir.Cell, p, x *simd.Value) *simd.Value {
 	case p.Uniform():
 		x = c.AnyActive(x) // any item may be the last to write
 		c.Emit(mach.Inst{Form: cellForms[cell].store, Args: [4]mach.Reg{c.Scalar(x)}, Mem: c.Address(p)})
+	case simd.IsContiguous(p, size) && size == 2 && x.Halves != nil && c.Active().Is(1):
+		for i, halves := range x.Halves {
+			c.StoreVector(c.Address(p).Plus(i*int(c.Width)/2), c.Width/2, halves)
+		}
 	case simd.IsContiguous(p, size) && c.canMask(size):
 		m, masks := c.Address(p), c.activeParts(x.Size())
 		for i, part := range c.Parts(x) {
@@ -87,10 +94,8 @@ func (c *selector) storeVector(cell ir.Cell, m mach.Mem, x, mask mach.Reg) {
 	case c.isa == avx512:
 	case mask != 0:
 		in.Form, in.Args, in.Mask = x86.MaskedStore.Of(size), [4]mach.Reg{mask, x}, 0
-	case size < 4: // pack the cells at the start of each half, and then bring those together
-		source := func(i int) int64 { return int64(i/size*4 + i%size) }
-		packed := c.Vector(x86.ShuffleBytes, 0, x, c.VectorOf(1, func(i int) int64 { return source(i) % 16 }))
-		in.Args[0] = c.Vector(x86.Permute, 0, c.VectorOf(4, func(i int) int64 { return source(i) % 8 }), packed)
+	case size < 4:
+		in.Args[0] = c.packed(x, size)
 		in.Form, in.Len = [...]*mach.Form{1: x86.StoreFloat[1], 2: x86.StoreVector[0]}[size], 16
 	}
 	c.Emit(in)

@@ -71,6 +71,10 @@ func (c *selector) scalarConversion(op ir.Op, t ir.Type, x *simd.Value) *simd.Va
 		return c.Each(t, x86.ToVec.Of(to), 0, x)
 	case op == ir.OpBitcast:
 		return c.Each(t, x86.FromVec.Of(to), 0, x)
+	case op == ir.OpFromHalf:
+		return c.fromHalf(x)
+	case op == ir.OpToHalf:
+		return c.toHalf(x)
 	case op == ir.OpFConv:
 		return c.Each(t, x86.FloatToFloat.Of(from), 0, x, x)
 	case op == ir.OpSToF:

@@ -37,6 +37,12 @@ func (c *selector) VectorOp(op ir.Op, t ir.Type, args []*simd.Value) *simd.Value
 		return c.floatToInt(false, t, x)
 	case op == ir.OpFToS && !c.has(x86.VFToS[x.Size()/8].Of(int(t.Size()))):
 		return c.floatToInt(true, t, x)
+	case op == ir.OpFromHalf:
+		return c.fromHalf(x)
+	case op == ir.OpToHalf:
+		return c.toHalf(x)
+	case op.IsDot4():
+		return c.dot4(op, x, args[1], y)
 	case op.IsConversion():
 		return c.convert(op, t, x)
 	case op == ir.OpClz && c.isa == avx512:

@@ -20,12 +20,16 @@ type barriers struct {
 	agreed  bool                // the current phase can end at one barrier only
 }
 
-// splitAtBarriers makes each barrier the end of its block.
+// splitAtBarriers makes each barrier the end of its block. That is all that
+// lanes in lockstep need of one: it keeps their accesses from being bundled across it.
 func (g *grid) splitAtBarriers() {
 	g.slots = map[*ir.Value]int64{}
 	if g.size != [3]int{1, 1, 1} {
-		g.resumes = edit.SplitAfter(g.kernel, isBarrier)
-		return
+		resumes := edit.SplitAfter(g.kernel, isBarrier)
+		if !g.kernel.Kernel.Lockstep {
+			g.resumes = resumes
+			return
+		}
 	}
 	for _, b := range g.kernel.Blocks {
 		b.Values = slices.DeleteFunc(b.Values, isBarrier)

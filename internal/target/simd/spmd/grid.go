@@ -34,7 +34,7 @@ func Divisible(kernel *ir.Func) bool {
 			return false
 		}
 	}
-	return kernel.Kernel.GroupSize[1]*kernel.Kernel.GroupSize[2] == 1
+	return kernel.Kernel.GroupSize[1]*kernel.Kernel.GroupSize[2] == 1 && !kernel.Kernel.Lockstep
 }
 
 // grid builds a Program.
@@ -186,7 +186,7 @@ func (g *grid) vector(start *ir.Block, at vector) {
 			g.require(g.Op(ir.OpLeS, at.id[0], g.Op(ir.OpSub, g.end, g.i32(g.lanes))), edge)
 		}
 		var assumed map[*ir.Value]*ir.Value
-		if g.lanes > 1 && len(g.resumes) == 0 {
+		if g.lanes > 1 && len(g.resumes) == 0 && !g.kernel.Kernel.Lockstep {
 			assumed = g.speculate(at, edge)
 			g.program.Speculates = len(assumed) > 0
 		}

@@ -29,7 +29,7 @@ func warmBlocks(f *ir.Func) []bool {
 	})
 }
 
-func isBarrier(v *ir.Value) bool { return v.Op == ir.OpBarrier }
+func isBarrier(v *ir.Value) bool { return v.Op == ir.OpBarrier || v.Op == ir.OpSubBarrier }
 
 func bypassEmptyBlocks(f *ir.Func) {
 	for _, b := range f.Blocks {

@@ -1,6 +1,10 @@
 package spmd
 
-import "github.com/sickle/sickle/internal/ir"
+import (
+	"slices"
+
+	"github.com/sickle/sickle/internal/ir"
+)
 
 // Shape says how a value differs between the lanes that compute it together.
 type Shape struct {
@@ -104,6 +108,14 @@ func (p *Plan) shapeOf(v *ir.Value) Shape {
 		return shaped(max(x.Kind, y.Kind), v.Type, stride)
 	}
 	switch v.Op {
+	case ir.OpShuffle:
+		if y == Uniform {
+			return Uniform
+		}
+	case ir.OpShrS, ir.OpShrU:
+		if count := v.Args[1]; x == (Shape{Linear, 1}) && count.IsConst() && p.carriesNothing(v.Args[0], count.Imm) {
+			return Uniform
+		}
 	case ir.OpSelect:
 		if x == Uniform {
 			return either(y, args[2])
@@ -122,6 +134,39 @@ func (p *Plan) shapeOf(v *ir.Value) Shape {
 		}
 	}
 	return Varying
+}
+
+// carriesNothing reports whether the lanes of v, which count up by one, differ only in so many low bits.
+// They do where a schedule has put them at a multiple of their number, as for the scale of a block of turns.
+func (p *Plan) carriesNothing(v *ir.Value, bits int64) bool {
+	return 0 <= bits && bits < v.Type.Bits() && 1<<bits >= int64(p.lanes) && p.startsVector(v, map[*ir.Value]bool{})
+}
+
+// startsVector reports whether the first lane of v is a multiple of the number of lanes. The values in assumed are.
+func (p *Plan) startsVector(v *ir.Value, assumed map[*ir.Value]bool) bool {
+	const mostValues = 32
+	lanes := int64(p.lanes)
+	fails := func(arg *ir.Value) bool { return !p.startsVector(arg, assumed) }
+	switch {
+	case v.IsConst():
+		return v.Imm%lanes == 0
+	case assumed[v]: // by induction, for a loop's variable
+		return true
+	case len(assumed) > mostValues:
+		return false
+	}
+	assumed[v] = true
+	switch v.Op {
+	case ir.OpLocalID:
+		return len(v.Args) > 0 && !fails(v.Args[0])
+	case ir.OpMul, ir.OpAnd:
+		return v.Args[1].IsConst() && !fails(v.Args[1])
+	case ir.OpShl:
+		return v.Args[1].IsConst() && 1<<(v.Args[1].Imm&(v.Type.Bits()-1))%lanes == 0
+	case ir.OpAdd, ir.OpSub, ir.OpPhi, ir.OpSExt, ir.OpZExt, ir.OpNarrow:
+		return !slices.ContainsFunc(v.Args, fails)
+	}
+	return false
 }
 
 // maxLanes bounds the lanes of a vector.

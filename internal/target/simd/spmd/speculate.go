@@ -240,7 +240,8 @@ func (s *speculator) withinPeriod(v *ir.Value, x line, y *ir.Value) line {
 		} else if v.Op == ir.OpAnd {
 			period++
 		}
-		if period < longPeriod*span || v.Op == ir.OpAnd && period&(period-1) != 0 {
+		// Vectors mostly start at a multiple of their span.
+		if period < longPeriod*span && period%span != 0 || v.Op == ir.OpAnd && period&(period-1) != 0 {
 			return line{}
 		}
 	}

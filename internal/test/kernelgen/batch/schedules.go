@@ -38,7 +38,11 @@ var (
 	blocks = []contraction.Blocks{
 		{Lanes: 32, Rows: 3, Tile: [2]int{32, 12}, Depth: 32},
 		{Lanes: 16, Rows: 4, Tile: [2]int{32, 16}, Depth: 16},
-		{Lanes: 8, Rows: 1, Tile: [2]int{16, 5}, Depth: 8},
+		{Lanes: 16, Rows: 1, Tile: [2]int{16, 5}, Depth: 8},
+	}
+	lanes = []team.Schedule{
+		{Layout: team.Lanes, Members: 16, Teams: 1, Turns: 4},
+		{Layout: team.Lanes, Members: 32, Teams: 1, Turns: 4},
 	}
 	matrices = map[Loops][]contraction.Matrix{
 		Fragments: {
@@ -63,14 +67,14 @@ func choose[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(cho
 // scheduledPlans returns launches whose ranges and loops end at the edges of tiles, or just beside them.
 func (k *Kernel) scheduledPlans() (plans []plan) {
 	r := rand.New(rand.NewPCG(k.Seed, 2))
-	schedules := []pass.Schedule{choose(r, teams...)}
+	schedules := []pass.Schedule{choose(r, lanes...), choose(r, teams...)}
 	switch k.Loops {
 	case Contraction:
 		schedules = []pass.Schedule{choose(r, tiles...), choose(r, blocks...)}
 	case Fragments, Panels:
 		schedules = []pass.Schedule{choose(r, matrices[k.Loops]...), choose(r, tiles...), choose(r, blocks...)}
 	case ByteDots:
-		schedules = []pass.Schedule{team.Schedule{Layout: team.Within, Members: 4, Teams: 8, Turns: choose(r, 4, 16)}}
+		schedules = []pass.Schedule{lanes[0], team.Schedule{Layout: team.Within, Members: 4, Teams: 8, Turns: choose(r, 4, 16)}}
 	}
 	near := func(edges ...int) int {
 		if len(plans) == 0 && k.Loops >= ByteDots { // bytes are loaded by the word only from rows that align

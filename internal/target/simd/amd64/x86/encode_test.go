@@ -75,7 +75,7 @@ func newSample(r *rand.Rand, f *mach.Form) (mach.Inst, string) {
 	if s.evex {
 		s.in.Len = 64
 	}
-	if f == FixUp || f == VAnd || f == VOr || f == VXor || f == moveVector ||
+	if f == FixUp || f == FromHalves || f == ToHalves || f == VAnd || f == VOr || f == VXor || f == moveVector ||
 		f == LoadVector[0] || f == StoreVector[0] || f == KBlend[0] || f == VBlend[1] {
 		s.in.Len = max(16, s.in.Len>>r.IntN(3)) // these also serve scalars
 	}
@@ -124,7 +124,7 @@ func disassemble(t *testing.T, code []byte) (lines []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	noise := regexp.MustCompile(`[A-Z]+ PTR |\+0x0\b|\{evex\} `)
+	noise := regexp.MustCompile(`[A-Z]+ PTR |\+0x0\b|\{e?vex\} `)
 	for line := range strings.Lines(string(out)) {
 		if _, text, ok := strings.Cut(line, ":\t"); ok {
 			lines = append(lines, strings.Join(strings.Fields(noise.ReplaceAllString(text, "")), " "))

@@ -156,6 +156,20 @@ var (
 	VLzcnt  = pair("vplzcntd|vplzcntq", oneSource, "E 66 0F38 W0|W1 #44 elementwise")
 )
 
+// Instructions on the bytes and the 16-bit halves of words.
+var (
+	FromHalves    = form("vcvtph2ps", "=Rv Uh", "VE 66 0F38 #13")
+	ToHalves      = form("vcvtps2ph", "=Uh Rv", "VE 66 0F3A #1D ib")
+	WidenHalves   = form("vpmovzxwd", "=Rv Uh", "VE 66 0F38 #33")
+	PackHalves    = form("vpmovdw", "=Uh Rv", "E F3 0F38 #33")
+	ShlHalves     = form("vpsllw", "=Vv Uv", "VE 66 0F #71 /6 ib")
+	ShrHalves     = form("vpsrlw", "=Vv Uv", "VE 66 0F #71 /2 ib")
+	SarHalves     = form("vpsraw", "=Vv Uv", "VE 66 0F #71 /4 ib")
+	MultiplyPairs = form("vpmaddwd", twoSources, "VE 66 0F #F5 commutes")
+	// DotBytes is AVX-VNNI's form, and then AVX-512's.
+	DotBytes = [2]*mach.Form{form("vpdpbusd", "+Rv Vv Mv", "V 66 0F38 #50"), form("vpdpbusd", "+Rv Vv Mv", "E 66 0F38 #50")}
+)
+
 // Vector moves.
 var (
 	moveVector  = form("vmovaps", "=Rv Uv", "VE 0F #28")
