@@ -10,7 +10,7 @@ import (
 
 // Match these with [errors.Is]. What a device cannot do matches [errors.ErrUnsupported].
 var (
-	// ErrOutOfMemory means that the device has no room. The queue goes on working.
+	// ErrOutOfMemory means that the device has no room, or an item passed [HeapBytes]. The queue goes on working.
 	ErrOutOfMemory error = errOutOfMemory
 	// ErrDeviceLost means that the device or its driver has failed for good.
 	ErrDeviceLost error = errDeviceLost
@@ -31,15 +31,20 @@ type KernelError struct {
 	Msg    string // Go's words with no prefix: "index out of range [7] with length 7"
 	Kernel string // the launch's [Name], or else the func's
 	Stack  string // the calls from the panic out to the kernel's own func, each with its file and line
+
+	outOfMemory bool
 }
 
 func newKernelError(p plugin.Panic) error {
-	e := &KernelError{Item: dim(p.Item), Msg: p.Msg, Kernel: p.Kernel, Stack: p.Stack.String()}
+	e := &KernelError{Item: dim(p.Item), Msg: p.Msg, Kernel: p.Kernel, Stack: p.Stack.String(), outOfMemory: p.OutOfMemory}
 	if len(p.Stack) > 0 {
 		e.File, e.Line = p.Stack[0].File, p.Stack[0].Line
 	}
 	return e
 }
+
+// Is matches [ErrOutOfMemory] if the item passed the launch's [HeapBytes].
+func (e *KernelError) Is(target error) bool { return e.outOfMemory && target == ErrOutOfMemory }
 
 // Error gives the position, the item and the message, and on further lines the kernel and the stack.
 func (e *KernelError) Error() string {

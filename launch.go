@@ -73,6 +73,16 @@ func FastMath() LaunchOption { return LaunchOption{hidden.Of(runtime.FastMath())
 // loop uses, such as a compensated one, stays as written. [FastMath] does not imply it.
 func Reassociate() LaunchOption { return LaunchOption{hidden.Of(runtime.Reassociate())} }
 
+// StrictMath fuses no multiply-add, and computes math and math32 by fixed sequences of rounded operations, so
+// that every device but "host" gives the same bits. With [FastMath] or [Reassociate] it is an error, on "host" too.
+func StrictMath() LaunchOption { return LaunchOption{hidden.Of(runtime.StrictMath())} }
+
+// HeapBytes bounds what one item has allocated, with the frames of its recursive calls that have
+// not returned. There is no collector, so garbage may count. The default is 64 KiB, and a negative n
+// is an error. Past the bound the item fails, beyond recover, with a [KernelError] that matches
+// [ErrOutOfMemory]. Whether a launch fits never depends on how many items run at once. "host" has no such limit.
+func HeapBytes(n int) LaunchOption { return LaunchOption{hidden.Of(runtime.HeapBytes(n))} }
+
 // Name stands for the func's name in errors, profiles, traces and sickle explain.
 func Name(name string) LaunchOption { return LaunchOption{hidden.Of(runtime.Name(name))} }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 	"strings"
 
 	"github.com/sickle/sickle/internal/build"
@@ -11,7 +12,8 @@ import (
 const vetDetails = `
 It checks the packages and their tests as a build would. Each problem is printed
 as file:line:col: message, and the calls that lead to it follow on indented lines.
-Host code is never reported.
+Host code is never reported. A func that a launch may pick at run time gets a
+warning, which does not change the exit status.
 
 The same check runs as an analyzer: go vet -vettool=$(which sickle) ./...
 `
@@ -22,7 +24,7 @@ func vet(ctx context.Context, args []string) error {
 		return usageError(err.Error())
 	}
 	c.Verb = "test"
-	return inspect(ctx, c, (*build.Build).Check)
+	return inspect(ctx, c, func(b *build.Build, ctx context.Context) error { return b.Check(ctx, os.Stderr) })
 }
 
 // inspect calls f on the packages that a command names.

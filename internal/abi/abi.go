@@ -20,3 +20,11 @@ type Program interface {
 // Instrumented is set in a program that was built with -race or -cover. Those
 // tools see a kernel only where it runs as plain Go, so the default device is host.
 var Instrumented bool
+
+// These selectors are the linker's own. A dynamic type's code for one has its type word XOR that as its ID.
+const (
+	// RenderSelector gives the text of an interface's value. Its arguments are those of a devlib.Verb.
+	RenderSelector = 0x52656e6465722076
+	// CustomFormatSelector has code, which does nothing, only for a type that fmt prints by a method.
+	CustomFormatSelector = 0x537472696e676572
+)

@@ -51,7 +51,7 @@ func analyse(pass *analysis.Pass) error {
 	}
 	defer b.Close()
 	if err = b.List(ctx); err == nil {
-		err = b.Check(ctx)
+		err = b.Check(ctx, nil)
 	}
 	problems, ok := errors.AsType[Problems](err)
 	if !ok {

@@ -3,6 +3,8 @@ package build
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"slices"
 
 	"github.com/sickle/sickle/internal/build/frontend"
@@ -10,14 +12,25 @@ import (
 )
 
 // Check returns the [Problems] of the packages' kernels, as a build would find
-// them. If the command's verb is test, it checks their tests too.
-func (b *Build) Check(ctx context.Context) error {
+// them. If the command's verb is test, it checks their tests too. It writes
+// the problems that are only warnings to w, unless that is nil.
+func (b *Build) Check(ctx context.Context, w io.Writer) error {
 	roots := roots(b.graph)
+	for _, r := range roots {
+		r.warns = w != nil
+	}
 	p, err := makePlan(ctx, b.graph, roots)
 	if err != nil {
 		return err
 	}
-	return errors.Join(b.compileErrors(roots), p.Problems.err())
+	byWarning := map[bool]Problems{}
+	for _, problem := range p.Problems {
+		byWarning[problem.Warning] = append(byWarning[problem.Warning], problem)
+	}
+	if warnings := byWarning[true].err(); warnings != nil {
+		fmt.Fprintln(w, warnings)
+	}
+	return errors.Join(b.compileErrors(roots), byWarning[false].err())
 }
 
 // compileErrors is what the go command would have said of the packages that were left out.

@@ -98,7 +98,7 @@ func (in inputs) key(r *root) (key cache.ActionID, err error) {
 	}
 	h, env := sha256.New(), in.Env
 	settings := []string{env.GOVERSION, env.GOOS, env.GOARCH, env.GOEXPERIMENT, env.CGO_CFLAGS, env.CGO_CPPFLAGS}
-	fmt.Fprintf(h, "sickle %x %q %t\n", self, settings, in.On("trimpath"))
+	fmt.Fprintf(h, "sickle %x %q %t %t\n", self, settings, in.On("trimpath"), r.warns)
 	for _, p := range r.deps {
 		if in.packages[p] == nil {
 			if in.packages[p], err = in.hash(p); err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
+	"go/types"
 	"runtime"
 	"slices"
 	"strings"
@@ -20,10 +21,12 @@ import (
 	"github.com/sickle/sickle/internal/plugin/emu"
 )
 
-// Problem is code that is certain to reach a launch, and cannot run on a device.
+// Problem is code that reaches a launch, and cannot run on a device.
 type Problem struct {
 	Note         // at the user's own line
 	Chain []Note // from the launch to the cause
+	// Warning means that the launch picks its func at run time, and may never pick this one.
+	Warning bool
 }
 
 // Note is a message about a place.
@@ -43,6 +46,9 @@ type Problems []Problem
 func (ps Problems) Error() string {
 	var lines []string
 	for _, p := range ps {
+		if p.Warning {
+			p.Message = "warning: " + p.Message
+		}
 		lines = append(lines, p.Note.String())
 		for _, n := range p.Chain {
 			lines = append(lines, "\t"+n.String())
@@ -70,8 +76,8 @@ type step struct {
 	pkg *gocmd.Package // may be nil
 }
 
-// problems checks the func values that are certain to reach a launch. The front
-// end finds most, and linking finds those that show only once calls are inlined.
+// problems checks the func values that are certain to reach a launch, and if the root wants warnings, the user's
+// that may. The linker decides, since it removes dead code. But the front end can list more than the first cause.
 func (u *unit) problems(program abi.Program) Problems {
 	var (
 		found   = make([]Problems, len(u.values))
@@ -79,24 +85,25 @@ func (u *unit) problems(program abi.Program) Problems {
 	)
 	linking.SetLimit(runtime.GOMAXPROCS(0))
 	for i, v := range u.values {
-		certain := slices.IndexFunc(v.goals, func(g flow.Goal) bool { return g.Launch != nil })
-		// Package algo decides at run time which of its own kernels suit a type.
-		if certain < 0 || v.isAlgos() {
+		goal, ok := u.goalToCheck(v)
+		if !ok {
 			continue
 		}
-		goal := v.goals[certain]
 		if v.err != nil {
 			name := strings.TrimSuffix(v.fn.Name(), "$bound")
 			at := step{u.prog.Fset.Position(v.site.Expr.Pos()), name, v.site.Source.Package}
 			found[i] = Problems{u.problem(v, goal, v.err.Error(), []step{at})}
 			continue
 		}
+		var diagnosed Problems
 		if len(u.Diagnostics) > 0 {
-			found[i] = u.diagnosed(v, goal)
+			diagnosed = u.diagnosed(v, goal)
 		}
-		if len(found[i]) == 0 && goal.Kind != ir.NoLaunch {
+		if diagnosed != nil || goal.Kind != ir.NoLaunch {
 			linking.Go(func() error {
-				found[i] = u.refused(program, v, goal)
+				if found[i] = u.refused(program, v, goal); found[i] != nil && diagnosed != nil {
+					found[i] = diagnosed
+				}
 				return nil
 			})
 		}
@@ -105,8 +112,26 @@ func (u *unit) problems(program abi.Program) Problems {
 	return slices.Concat(found...)
 }
 
+func (u *unit) goalToCheck(v *value) (_ flow.Goal, ok bool) {
+	i := slices.IndexFunc(v.goals, func(g flow.Goal) bool { return g.Launch != nil })
+	switch {
+	case v.isAlgos(): // package algo decides at run time which of its own kernels suit a type
+		return flow.Goal{}, false
+	case !isUsers(v.site.Source.Package):
+		if !u.flow.IsCalledFrom(v.in, func(pkg *types.Package) bool { return isUsers(u.listed(pkg)) }) {
+			return flow.Goal{}, false
+		}
+	case i < 0 && u.warns:
+		i = slices.IndexFunc(v.goals, func(g flow.Goal) bool { return g.Kind != ir.NoLaunch })
+	}
+	if i < 0 {
+		return flow.Goal{}, false
+	}
+	return v.goals[i], true
+}
+
 func (u *unit) diagnosed(v *value, goal flow.Goal) (problems Problems) {
-	for _, d := range u.compiler.Reach(v.code).Diagnostics {
+	for _, d := range u.compiler.Diagnose(v.code) {
 		if d.Possible {
 			continue
 		}
@@ -152,10 +177,14 @@ func (u *unit) refused(program abi.Program, v *value, goal flow.Goal) Problems {
 
 // problem places a message at the last of the steps that the user can change.
 func (u *unit) problem(v *value, goal flow.Goal, message string, steps []step) Problem {
-	launch, made := u.prog.Fset.Position(goal.Launch.Pos()), u.prog.Fset.Position(v.site.Expr.Pos())
-	p := Problem{Note{made, message}, []Note{{launch, "a kernel is launched"}}}
-	if made.Filename != launch.Filename || made.Line != launch.Line {
-		p.Chain = append(p.Chain, Note{made, "with this func value"})
+	made := u.prog.Fset.Position(v.site.Expr.Pos())
+	p := Problem{Note{made, message}, []Note{{made, "this func value may be launched"}}, goal.Launch == nil}
+	if !p.Warning {
+		launch := u.prog.Fset.Position(goal.Launch.Pos())
+		p.Chain[0] = Note{launch, "a kernel is launched"}
+		if made.Filename != launch.Filename || made.Line != launch.Line {
+			p.Chain = append(p.Chain, Note{made, "with this func value"})
+		}
 	}
 	steps = slices.DeleteFunc(steps, func(s step) bool { return !s.pos.IsValid() }) // wrappers
 	for i, s := range steps {

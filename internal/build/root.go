@@ -26,6 +26,8 @@ type root struct {
 	scope map[*gocmd.Package]bool
 	// sources is the scope, and the packages whose code kernels reach.
 	sources map[*gocmd.Package]bool
+	// warns asks for the problems that are only warnings too.
+	warns bool
 	// rejected is the compiler's message, if it turns out that a package does not compile.
 	rejected string
 }

@@ -56,7 +56,7 @@ type selection struct {
 type value struct {
 	site     *rewrite.Site
 	id       uint64
-	fn       *ssa.Function
+	fn, in   *ssa.Function // its code, and the function that makes it
 	typeArgs []types.Type
 	goals    []flow.Goal
 	code     *frontend.Func
@@ -193,7 +193,7 @@ func (u *unit) insideKernel(fn *ssa.Function) bool {
 }
 
 func (u *unit) addMethods(selector frontend.Selector) {
-	if key := (selection{selector.Key, selector.Interface}); !u.selectors[key] {
+	if key := (selection{selector.Key, selector.Interface}); !u.selectors[key] && !selector.Local {
 		u.selectors[key] = true
 		for _, t := range u.flow.Dynamic(selector.Interface) {
 			if method := u.compiler.Method(t, selector); method != nil {
@@ -218,7 +218,7 @@ func (u *unit) add(made flow.Made) {
 	v := u.byID[id]
 	switch {
 	case v == nil:
-		v = &value{site: site, id: id, fn: made.Func, typeArgs: outer.TypeArgs()}
+		v = &value{site: site, id: id, fn: made.Func, in: made.In, typeArgs: outer.TypeArgs()}
 		u.values, u.byID[id] = append(u.values, v), v
 		if v.err = cmp.Or(v.checkReceiver(), u.bind(site)); v.err == nil {
 			v.code = u.compiler.Value(made.Func, id)

@@ -1,5 +1,7 @@
 package devlib
 
+import "unsafe"
+
 type sequence interface{ string | []byte }
 
 // SameBytes reports whether two strings of one length are equal.
@@ -158,3 +160,30 @@ func EncodeRune(dst []byte, r int64) int {
 	dst[0] = first | byte(r)
 	return n
 }
+
+// StringToRunes is []rune(s).
+func StringToRunes(s string) []rune {
+	runes, n := make([]rune, CountRunes(s)), 0
+	for _, r := range s {
+		runes[n] = r
+		n++
+	}
+	return runes
+}
+
+// RunesToString is string(runes).
+func RunesToString(runes []rune) string {
+	var one [4]byte
+	n := 0
+	for _, r := range runes {
+		n += EncodeRune(one[:], int64(r))
+	}
+	text, n := make([]byte, n), 0
+	for _, r := range runes {
+		n += EncodeRune(text[n:], int64(r))
+	}
+	return frozen(text)
+}
+
+// frozen is the string of bytes that will not change again.
+func frozen(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }

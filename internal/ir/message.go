@@ -62,13 +62,17 @@ const (
 	ArgString     // data, length
 	ArgInterface  // type word, data word
 	ArgVariadic   // the data and length of a []any, whose length is constant after inlining
+	ArgRendered   // the data and length of an operand's text, to which no verb applies any more
 )
 
 var argNames = []string{"bool", "int", "int8", "int16", "int32", "int64", "uint", "uint8", "uint16", "uint32",
-	"uint64", "uintptr", "float32", "float64", "complex64", "complex128", "string", "interface", "variadic"}
+	"uint64", "uintptr", "float32", "float64", "complex64", "complex128", "string", "interface", "variadic", "rendered"}
 
 // Cells lists the operands that an argument of this kind takes.
 func (k ArgKind) Cells() []Cell { return argCells[k] }
+
+// IsText reports whether the argument is bytes that the kernel must send.
+func (k ArgKind) IsText() bool { return k == ArgString || k == ArgRendered }
 
 var argCells = [...][]Cell{
 	ArgBool: {CellBool}, ArgInt: {CellI64}, ArgInt8: {CellS8}, ArgInt16: {CellS16}, ArgInt32: {CellI32},
@@ -76,6 +80,7 @@ var argCells = [...][]Cell{
 	ArgUint64: {CellI64}, ArgUintptr: {CellI64}, ArgFloat32: {CellF32}, ArgFloat64: {CellF64},
 	ArgComplex64: {CellF32, CellF32}, ArgComplex128: {CellF64, CellF64},
 	ArgString: {CellPtr, CellI64}, ArgInterface: {CellI64, CellPtr}, ArgVariadic: {CellPtr, CellI64},
+	ArgRendered: {CellPtr, CellI64},
 }
 
 // Text is a message with no arguments.
@@ -85,6 +90,9 @@ func Text(s string) Message { return Message{{Style: StyleText, Format: s}} }
 func (m Message) Has(kind ArgKind) bool {
 	return slices.ContainsFunc(m, func(p Part) bool { return slices.Contains(p.Args, kind) })
 }
+
+// HasText reports whether the message reads bytes from memory.
+func (m Message) HasText() bool { return m.Has(ArgString) || m.Has(ArgRendered) }
 
 // operands lists the types of the operands that the message takes.
 func (m Message) operands() []Type {

@@ -129,7 +129,7 @@ const (
 	OpUnbox  // (data word): where the type word is Imm, so that it points to Size bytes
 	OpCallee // (closure): where its function's ID is Imm
 	// OpCast (p) is p, which package unsafe has made a pointer to Size bytes, or to elements that are Imm
-	// apart. Access has Nested if those hold pointers. The linker refuses what a launch could not follow.
+	// apart, or [AsBytes]. Access has Nested if those hold pointers. The linker refuses what a launch could not follow.
 	OpCast
 	// OpMapTable (map) is the hash table, of Size bytes, that a kernel reads for a map. That is the map
 	// itself if it is nil or the item's own. The host makes one of its own maps, whose type Text describes.
@@ -225,6 +225,9 @@ const (
 
 	NumOps
 )
+
+// AsBytes is the Imm of an [OpCast] to an array of bytes.
+const AsBytes = -1
 
 // Effect classifies an op for the passes that move or delete code.
 type Effect uint8
@@ -423,7 +426,7 @@ var ops = [NumOps]opInfo{
 	OpTry:         {name: "try", shape: "bp*", effect: Signals, gone: Linked},
 	OpEndTry:      {name: "endtry", shape: "v", effect: Signals, gone: Linked},
 	OpResume:      {name: "resume", shape: "v", effect: Signals, gone: Linked},
-	OpCheck:       {name: "check", shape: "vb?*", effect: Signals, uses: hasImm | hasText | hasMsg | hasSite, gone: Addressed},
+	OpCheck:       {name: "check", shape: "vb?*", effect: Signals, uses: hasImm | hasMsg | hasSite, gone: Addressed},
 	OpPrint:       {name: "print", shape: "v?*", effect: Signals, uses: hasMsg, gone: Addressed},
 	OpRefuse:      {name: "refuse", shape: "v", effect: Signals, uses: hasText, gone: Linked},
 }

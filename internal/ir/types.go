@@ -159,9 +159,15 @@ const (
 	TraitFastMath     Trait = iota // 1 under the FastMath option
 	TraitApproxMath                // 1 where the Approx ops of exp2, log2, sin and cos exist
 	TraitSubGroupSize              // a power of two, at most 64
-	TraitUnwinds                   // 1 in a kernel that has an [OpTry], and so needs the values of panics
 	TraitFloat64                   // 1 where the device has float64
 )
+
+// A function may have a second version, for the kernels that call recover. In it panics have
+// values, which is costly. Its ID is the first's XOR RecoveringID.
+const RecoveringID = 0x5265636f76657221
+
+// RecoverText is the Text of the [OpRefuse] that stands for recover in a first version.
+const RecoverText = "recover"
 
 // A closure is {trampoline, host func, function ID, captures...}, on the host
 // and in a kernel alike. A kernel leaves the first two words unset.

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/target"
 )
 
 // Request is a launch as the user asked for it. Once the runtime has checked it,
@@ -19,7 +20,8 @@ type Request struct {
 	Offset [3]int
 	Name   string // the Name option, or empty
 
-	FastMath, Reassociate bool
+	FastMath, StrictMath, Reassociate bool
+	HeapBytes                         target.HeapBytes
 	// Stoppable makes the kernel poll its claim word, and end once that holds its ticket.
 	Stoppable bool
 }
@@ -30,6 +32,8 @@ type Panic struct {
 	Msg    string
 	Item   [3]int
 	Stack  Stack
+	// OutOfMemory means that it passed the bound on its heap.
+	OutOfMemory bool
 }
 
 func (p *Panic) Error() string { return p.Msg + "\n" + p.Stack.String() }

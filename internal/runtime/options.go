@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/target"
 )
 
 // Range is an extent as the user gave it.
@@ -35,6 +37,7 @@ type Option struct {
 	setting setting
 	offset  Range
 	name    string
+	bytes   int
 	ctx     context.Context
 }
 
@@ -45,8 +48,10 @@ const (
 	setName
 	setContext
 	setFastMath
+	setStrictMath
 	setReassociate
 	setAwaited
+	setHeapBytes
 )
 
 // These options set the fields of a [Launch] that they are named after.
@@ -55,7 +60,9 @@ func Offset(x int, yz ...int) Option   { return Option{setting: setOffset, offse
 func Name(name string) Option          { return Option{setting: setName, name: name} }
 func Context(c context.Context) Option { return Option{setting: setContext, ctx: c} }
 func FastMath() Option                 { return Option{setting: setFastMath} }
+func StrictMath() Option               { return Option{setting: setStrictMath} }
 func Reassociate() Option              { return Option{setting: setReassociate} }
+func HeapBytes(n int) Option           { return Option{setting: setHeapBytes, bytes: n} }
 func Awaited() Option                  { return Option{setting: setAwaited} }
 
 // Apply applies an option. Of two for one setting, the later wins.
@@ -72,9 +79,19 @@ func (l *Launch) Apply(opt Option) {
 		}
 	case setFastMath:
 		l.FastMath = true
+	case setStrictMath:
+		l.StrictMath = true
 	case setReassociate:
 		l.Reassociate = true
+	case setHeapBytes:
+		l.HeapBytes = target.HeapOf(opt.bytes)
+		if opt.bytes < 0 {
+			l.Err = cmp.Or(l.Err, fmt.Errorf("sickle: HeapBytes(%d) is negative", opt.bytes))
+		}
 	case setAwaited:
 		l.Awaited = true
+	}
+	if l.StrictMath && (l.FastMath || l.Reassociate) {
+		l.Err = cmp.Or(l.Err, errors.New("sickle: StrictMath cannot be combined with FastMath or Reassociate"))
 	}
 }

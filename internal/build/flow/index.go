@@ -221,3 +221,19 @@ func loadedFrom(instr ssa.Instruction) ssa.Value {
 func pointee(v ssa.Value) types.Type { return v.Type().Underlying().(*types.Pointer).Elem() }
 
 func fieldOf(t types.Type, i int) *types.Var { return t.Underlying().(*types.Struct).Field(i) }
+
+// IsCalledFrom reports whether static calls lead to fn from an init function, or from a package that matches.
+func (a *Analysis) IsCalledFrom(fn *ssa.Function, matches func(*types.Package) bool) bool {
+	callers := []*ssa.Function{Enclosing(fn)}
+	for i := 0; i < len(callers); i++ {
+		if callers[i].Synthetic == "package initializer" || matches(home(callers[i])) {
+			return true
+		}
+		for _, call := range a.calls[callers[i]] {
+			if caller := Enclosing(call.Parent()); !slices.Contains(callers, caller) {
+				callers = append(callers, caller)
+			}
+		}
+	}
+	return false
+}

@@ -1,142 +1,101 @@
 package frontend
 
 import (
-	"go/token"
 	"go/types"
-	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/sickle/sickle/internal/ir"
 )
 
-// A kernel cannot grow a slice, but it can append to one that has room. Whether
-// there is room shows only at run time. So that a mistake still shows in the
-// build, an append is refused unless the kernel's own code leaves room in some
-// slice of that element type.
+// maxAllocation is the most bytes that Go lets make ask for.
+const maxAllocation = 1 << 48
 
-var noGrowth = allocates("append",
-	"store by index into a slice that the host made, or append to one with room, such as make([]T, 0, 64)")
+// allocate is a new slice of type t, whose n elements are unspecified. bound, unless it is 0, is the most bytes they take.
+func (s *builder) allocate(t types.Type, n *ir.Value, bound int64) sequence {
+	size := s.c.layout(elem(t)).size
+	p := s.Op(ir.OpAllocate, s.op(ir.OpMul, n, s.i64(size)))
+	p.Size, p.Imm = size, bound
+	return sequence{t, p, n, n}
+}
 
-// appendSite is an append to a slice of these elements.
-type appendSite struct {
-	pos  token.Pos
-	elem types.Type
+// zero clears the first n elements.
+func (s *builder) zero(seq sequence, n *ir.Value) {
+	if s.c.layout(elem(seq.t)).size > 0 {
+		s.countedLoop(n, func(i *ir.Value) { s.store(elem(seq.t), s.element(seq.t, seq.data, i), value{}) })
+	}
+}
+
+// from is seq's elements from number i on.
+func (s *builder) from(seq sequence, i *ir.Value) sequence {
+	return sequence{t: seq.t, data: s.element(seq.t, seq.data, i)}
+}
+
+func (s *builder) checkMake(t types.Type, length, capacity *ir.Value) {
+	most := s.i64(1<<63 - 1)
+	if size := s.c.layout(elem(t)).size; size > 0 {
+		most = s.i64(maxAllocation / size)
+	}
+	s.check(s.op(ir.OpLeU, length, most), ir.Text("makeslice: len out of range"))
+	if length != capacity {
+		s.check(s.and(s.op(ir.OpLeS, length, capacity), s.op(ir.OpLeU, capacity, most)), ir.Text("makeslice: cap out of range"))
+	}
+}
+
+// makeSlice is make with a size that is no constant to Go.
+func (s *builder) makeSlice(v *ssa.MakeSlice) value {
+	length := s.integer(v.Len)
+	capacity := length
+	if v.Cap != v.Len {
+		capacity = s.integer(v.Cap)
+	}
+	s.checkMake(v.Type(), length, capacity)
+	seq := s.allocate(v.Type(), capacity, 0)
+	s.zero(seq, capacity)
+	return scalars(seq.data, length, capacity)
 }
 
 func (s *builder) append(to, more ssa.Value) value {
-	if isFull(to, map[ssa.Value]bool{}) {
-		return s.refuse(noGrowth)
-	}
-	if !isDeletion(to, more) {
-		s.out.appends = append(s.out.appends, appendSite{s.pos, elem(to.Type())})
-	}
 	dst, src := s.sequence(to), s.sequence(more)
 	usable, spare := s.capacity(dst)
 	length := s.op(ir.OpAdd, dst.len, src.len)
-	full := ir.Part{Style: ir.StylePrintf, Format: "append beyond capacity %[2]d: a kernel cannot allocate", Args: []ir.ArgKind{ir.ArgInt, ir.ArgInt}}
-	msg, operands := withSpare(full, "append beyond length %[2]d", length, usable, spare)
-	// The first test is for the linker, which can fold it in a loop.
-	possible := s.op(ir.OpOr, s.op(ir.OpNe, usable, s.i64(0)), s.op(ir.OpEq, src.len, s.i64(0)))
-	ok := s.and(possible, s.op(ir.OpLeU, src.len, s.op(ir.OpSub, usable, dst.len)))
-	fits := s.Op(ir.OpCheck, append(list(ok), operands...)...)
-	fits.Msg = msg
-	fits.Text = noGrowth.reason
-
+	if s.c.layout(elem(dst.t)).size == 0 {
+		s.check(s.op(ir.OpLeS, s.i64(0), length), ir.Text("growslice: len out of range"))
+		isNil := s.op(ir.OpEq, length, s.i64(0))
+		return scalars(s.selectOf(isNil, dst.data, s.variable(0, "makeslice")), length, s.op(ir.OpMaxS, length, usable))
+	}
 	_, packing, _ := Packed(more)
-	end := sequence{t: dst.t, data: s.element(dst.t, dst.data, dst.len)}
-	s.move(end, src, src.len, packing == nil && !is(src.t, types.IsString))
-	return scalars(dst.data, length, dst.cap)
-}
-
-// isFull reports whether the slice v is sure to have no room.
-func isFull(v ssa.Value, seen map[ssa.Value]bool) bool {
-	if seen[v] {
-		return true
+	mayOverlap := packing == nil && !is(src.t, types.IsString)
+	inPlace := func() []*ir.Value {
+		s.move(s.from(dst, dst.len), src, src.len, mayOverlap)
+		return list(dst.data, dst.cap)
 	}
-	seen[v] = true
-	switch v := v.(type) {
-	case *ssa.Const:
-		return true
-	case *ssa.Phi:
-		return !slices.ContainsFunc(v.Edges, func(edge ssa.Value) bool { return !isFull(edge, seen) })
-	case *ssa.Call:
-		return builtinName(v) == "append" && isFull(v.Call.Args[0], seen)
-	case *ssa.Slice:
-		return reachesCapacity(v)
-	}
-	return false
-}
-
-// reachesCapacity reports whether the length of v is sure to be its capacity.
-func reachesCapacity(v *ssa.Slice) bool {
-	if v.Max != nil {
-		high, ok := constantIndex(v.High)
-		limit, known := constantIndex(v.Max)
-		return v.High == v.Max || ok && known && high == limit
-	}
-	if !has[*types.Pointer](v.X.Type()) {
-		return false
-	}
-	high, ok := constantIndex(v.High)
-	return v.High == nil || ok && high == arrayAt(v.X).Len()
-}
-
-func constantIndex(v ssa.Value) (int64, bool) {
-	if c, ok := v.(*ssa.Const); ok {
-		return c.Int64(), true
-	}
-	return 0, false
-}
-
-// isDeletion recognises append(s[:i], s[j:]...).
-func isDeletion(to, more ssa.Value) bool {
-	head, _ := to.(*ssa.Slice)
-	tail, _ := more.(*ssa.Slice)
-	isOneSlice := head != nil && tail != nil && head.X == tail.X
-	return isOneSlice && head.High != nil && tail.Low != nil
-}
-
-// leavesCapacity recognises s[:0], s[i:j:k] and the start of an array, which make gives too.
-func leavesCapacity(v *ssa.Slice) bool {
-	high, constant := constantIndex(v.High)
-	isShortened := has[*types.Slice](v.Type()) && v.High != nil && !reachesCapacity(v)
-	return isShortened && (constant && high == 0 || v.Max != nil || has[*types.Pointer](v.X.Type()))
-}
-
-// checkAppends reports each append that a root is sure to reach, with no room in sight.
-func (r *reacher) checkAppends(roots []*Func) {
-	if !slices.ContainsFunc(r.Funcs, func(f *Func) bool { return f.appends != nil }) {
-		return
-	}
-	methods := slices.DeleteFunc(slices.Clone(r.Funcs), func(f *Func) bool { return !r.routes[f].possible })
-	reported := map[appendSite]bool{}
-	for _, root := range roots {
-		funcs := r.calledFrom(root)
-		var spare []types.Type
-		for _, f := range slices.Concat(funcs, methods) {
-			spare = append(spare, f.spare...)
+	grown := s.ifElse(s.op(ir.OpLeU, length, usable), inPlace, func() []*ir.Value {
+		if !spare.Is(0) {
+			beyond := s.Op(ir.OpCheck, s.op(ir.OpLtU, s.op(ir.OpAdd, usable, spare), length), usable)
+			beyond.Imm, beyond.Msg = ir.Fatal, withIntegers("append beyond length %d: "+noSpareCapacity)
 		}
-		for _, f := range funcs {
-			for _, g := range f.appends {
-				if !reported[g] && indexOfType(spare, g.elem) < 0 {
-					reported[g] = true
-					r.report(f, problem{g.pos, noGrowth})
-				}
-			}
-		}
-	}
+		l := s.c.layout(elem(dst.t))
+		operands := list(s.op(ir.OpAdd, usable, spare), length, s.i64(l.size), s.f.Bool(l.hasPointers()))
+		larger := s.allocate(dst.t, s.callDevlib("GrownCapacity", operands, ir.I64)[0], 0)
+		s.move(larger, dst, dst.len, false)
+		s.move(s.from(larger, dst.len), src, src.len, false)
+		s.zero(s.from(larger, length), s.op(ir.OpSub, larger.cap, length))
+		return list(larger.data, larger.cap)
+	})
+	return scalars(grown[0], length, grown[1])
 }
 
-// calledFrom lists root and the functions that it names, directly or not.
-func (r *reacher) calledFrom(root *Func) []*Func {
-	funcs, seen := []*Func{root}, map[*Func]bool{root: true}
-	for i := 0; i < len(funcs); i++ {
-		for _, call := range funcs[i].calls {
-			if _, reached := r.routes[call.callee]; reached && !seen[call.callee] {
-				funcs, seen[call.callee] = append(funcs, call.callee), true
-			}
-		}
+// sortSlice is sort.Slice and its kin, for a slice whose type is known.
+func sortSlice(s *builder, fn *ssa.Function, args []ssa.Value) value {
+	slice := unwrapped(args[0])
+	if !has[*types.Slice](slice.Type()) {
+		return s.cannot(s.c.funcName(fn)+" needs reflection for a slice of unknown type, and a device has none", "use slices.SortFunc")
 	}
-	return funcs
+	operands := append(append(list(s.null()), s.parts(slice)...), s.scalar(args[1]))
+	results := make([]ir.Type, fn.Signature.Results().Len())
+	for i := range results {
+		results[i] = ir.Bool
+	}
+	return value{parts: s.callGeneric("Sorter", []types.Type{elem(slice.Type())}, fn.Name(), operands, results...)}
 }

@@ -164,12 +164,8 @@ func (s *builder) convert(v *ssa.Convert) value {
 	switch {
 	case is(from, types.IsString) || is(to, types.IsString):
 		return s.convertString(v)
-	case has[*types.Pointer](from):
-		return s.value(v.X) // an unsafe.Pointer can be copied and compared
-	case s.c.punned(v) != nil:
-		return s.value(v.X)
 	case !is(from, types.IsNumeric) || !is(to, types.IsNumeric):
-		return s.refuse(noUnsafe)
+		return scalar(s.convertPointer(v))
 	}
 	cell, signed := basicOf(to).cell, !is(from, types.IsUnsigned)
 	t := cell.Type()

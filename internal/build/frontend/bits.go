@@ -52,10 +52,7 @@ func divideWide(s *builder, fn *ssa.Function, args []ssa.Value) value {
 	high, divisor := s.scalar(args[0]), s.scalar(args[2])
 	s.check(s.op(ir.OpNe, divisor, s.i64(0)), ir.Text(divideByZero))
 	s.check(s.op(ir.OpLtU, high, divisor), ir.Text("integer overflow"))
-	if !s.c.hasBody(fn) {
-		return s.needSource(packageOf(fn).Path())
-	}
-	return s.callDirect(s.c.original(fn), s.null(), args)
+	return s.callOriginal(fn, args)
 }
 
 func multiplyWide(s *builder, _ *ssa.Function, args []ssa.Value) value {

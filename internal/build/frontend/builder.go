@@ -27,7 +27,8 @@ type builder struct {
 	results   []*ir.Value // where the caller wants each large result; nil for a small one
 
 	flow
-	defers   []*deferred
+	deferrals
+	textUse  textUse                  // of the text that the instruction at hand makes
 	skipped  map[ssa.Instruction]bool // those that only pack the operands of a message
 	ending   *ending                  // set if the result is part of a panic's message
 	variadic *variadic                // set if the caller has forwarded it
@@ -36,17 +37,16 @@ type builder struct {
 
 // compile gives f its IR. It does nothing while f is already being compiled.
 func (c *Compiler) compile(f *Func) {
-	define := f.define
-	if define == nil {
+	if f.begun {
 		return
 	}
-	f.define = nil
+	f.begun = true
 	defer func() {
 		if cause := recover(); cause != nil {
 			c.buildRefusal(f, refusal{fmt.Sprintf("internal error compiling %s: %v", f.Name, cause), "please report this"})
 		}
 	}()
-	c.build(f, define)
+	c.build(f, f.define)
 }
 
 // buildRefusal replaces f's code.
@@ -73,7 +73,10 @@ func (c *Compiler) build(f *Func, define func(*builder)) {
 	}
 	define(s)
 	s.f.Order()
-	f.IR = s.f
+	f.IR, f.live = s.f, map[*ir.Block]bool{}
+	for _, b := range s.f.Blocks {
+		f.live[b] = true
+	}
 }
 
 // at moves to pos, if that is a position.
@@ -111,6 +114,7 @@ func (s *builder) function() {
 		s.readCaptures()
 		s.body()
 	default:
+		s.passPanicOn(fn)
 		params := mapped(fn.Params, func(p *ssa.Parameter) ssa.Value { return p })
 		s.ret(fn.Signature, s.callStatic(fn, s.closure, params).list(fn.Signature.Results()))
 	}
@@ -157,6 +161,9 @@ func (s *builder) ret(sig *types.Signature, results []value) {
 		} else {
 			scalars = append(scalars, s.flatten(t, result)...)
 		}
+	}
+	if s.landing != nil {
+		s.Op(ir.OpEndTry)
 	}
 	s.Block.Return(scalars...)
 }
@@ -222,6 +229,14 @@ func (s *builder) check(ok *ir.Value, msg ir.Message, args ...*ir.Value) {
 	}
 }
 
+// require is check for one of Sickle's own limits, which recover does not see.
+func (s *builder) require(ok *ir.Value, reason string) {
+	if !ok.Is(1) {
+		check := s.Op(ir.OpCheck, ok)
+		check.Imm, check.Msg = ir.Fatal, ir.Text(reason)
+	}
+}
+
 // withIntegers is a message whose verbs are all %d.
 func withIntegers(format string) ir.Message {
 	args := slices.Repeat([]ir.ArgKind{ir.ArgInt}, strings.Count(format, "%d"))
@@ -283,6 +298,19 @@ func (s *builder) countedLoop(n *ir.Value, body func(i *ir.Value)) {
 	s.Block = inside
 	body(i)
 	i.Args = append(i.Args, s.Op(ir.OpAdd, i, s.i64(1)))
+	s.Block.Jump(header)
+	s.Block = done
+}
+
+// while runs body for as long as cond gives true.
+func (s *builder) while(cond func() *ir.Value, body func()) {
+	header, inside, done := s.f.NewBlock(), s.f.NewBlock(), s.f.NewBlock()
+	s.Block.Jump(header)
+	s.Block = header
+	more := cond()
+	s.Block.Branch(more, inside, done)
+	s.Block = inside
+	body()
 	s.Block.Jump(header)
 	s.Block = done
 }

@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"cmp"
 	"go/constant"
 	"go/token"
 	"go/types"
@@ -12,10 +13,10 @@ import (
 
 func (s *builder) builtin(builtin *ssa.Builtin, args []ssa.Value) value {
 	name := builtin.Name()
-	if name != "print" && name != "println" && len(args) > 0 {
+	if name != "print" && name != "println" && name != "panic" && name != "Sizeof" && name != "Alignof" && len(args) > 0 {
 		switch t := args[0].Type(); {
 		case has[*types.Map](t):
-			return s.refuse(noMaps)
+			return s.mapBuiltin(name, args)
 		case has[*types.Chan](t):
 			return s.refuse(noChannels)
 		}
@@ -41,7 +42,7 @@ func (s *builder) builtin(builtin *ssa.Builtin, args []ssa.Value) value {
 		return scalar(n)
 	case "clear":
 		seq := s.sequence(args[0])
-		s.countedLoop(seq.len, func(i *ir.Value) { s.store(elem(seq.t), s.element(seq.t, seq.data, i), value{}) })
+		s.zero(seq, seq.len)
 	case "print", "println":
 		s.printBuiltin(name == "println", args)
 	case "panic":
@@ -53,7 +54,7 @@ func (s *builder) builtin(builtin *ssa.Builtin, args []ssa.Value) value {
 	case "Slice", "String":
 		return s.unsafeSlice(name, args[0], args[1])
 	case "recover":
-		return s.refuse(noRecover)
+		return s.recover()
 	case "Sizeof":
 		return scalar(s.i64(s.c.layout(args[0].Type()).size))
 	case "Alignof":
@@ -64,7 +65,10 @@ func (s *builder) builtin(builtin *ssa.Builtin, args []ssa.Value) value {
 		s.check(s.op(ir.OpNe, s.scalar(args[0]), s.null()),
 			ir.Text("value method "+s.c.spell(recv, s.c.linkPath)+"."+method+" called using nil *"+short+" pointer"))
 		return s.value(args[0])
+	case "Add":
+		return scalar(s.moved(s.scalar(args[0]), s.integer(args[1])))
 	case "ssa:deferstack":
+		return scalar(cmp.Or(s.stack, s.null()))
 	default:
 		return s.refuse(noUnsafe)
 	}

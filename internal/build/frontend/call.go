@@ -16,13 +16,13 @@ func (s *builder) callExpression(v *ssa.Call) value {
 	if isFormatter(v) && countUsed(v) {
 		return s.cannot("a kernel cannot know the number of bytes that the host will print", "ignore the result")
 	}
-	x := s.call(&v.Call)
+	x := s.formatting(s.textUseOf(v), func() value { return s.call(&v.Call) })
 	switch {
 	case !x.isOnlyText():
-	case users(v) == nil:
-		s.refuseAt(x.text.origin)
 	case types.Identical(v.Type(), errorType) && !s.onlyPanics(v):
 		x.parts = s.newError(&v.Call, x.text.pieces)
+	case is(v.Type(), types.IsString):
+		return s.keepOrRender(v, x)
 	}
 	return x
 }
@@ -45,19 +45,16 @@ func (s *builder) call(call *ssa.CallCommon) value {
 	case *ssa.MakeClosure:
 		return s.callStatic(callee.Fn.(*ssa.Function), s.scalar(callee), call.Args)
 	}
-	closure, sig := s.scalar(call.Value), call.Signature()
-	s.checkNotNil(closure)
-	if fn := heldLiteral(call.Value); fn != nil && encloses(fn, s.fn) {
-		return s.callStatic(fn, closure, call.Args) // so that the recursion shows
+	if isOwnClosure(call.Value) && call.Value.Parent() == s.fn {
+		return s.callStatic(s.fn, s.closure, call.Args)
 	}
+	closure := s.scalar(call.Value)
+	s.checkNotNil(closure)
 	code := s.Memory(ir.OpLoad, codeWord, s.Offset(closure, ir.ClosureCode))
-	return s.receive(sig, s.arguments(call.Args), func(args []*ir.Value) *ir.Value {
+	return s.receive(call.Signature(), s.arguments(call.Args), func(args []*ir.Value) *ir.Value {
+		s.offerPanic(code)
 		return s.Op(ir.OpCallDynamic, append(list(code, closure), args...)...)
 	})
-}
-
-func encloses(outer, fn *ssa.Function) bool {
-	return fn != nil && (fn == outer || encloses(outer, fn.Parent()))
 }
 
 func (s *builder) arguments(args []ssa.Value) (words []*ir.Value) {
@@ -92,7 +89,7 @@ func (s *builder) callStatic(fn *ssa.Function, closure *ir.Value, args []ssa.Val
 			return s.needSource(pkg.Path())
 		}
 		return s.cannot(s.c.funcName(fn)+" has no Go body, so it cannot be compiled for a device",
-			"call a version that is written in Go, which many packages choose under -tags purego or noasm")
+			"call a version that is written in Go")
 	}
 	if name, ok := strings.CutPrefix(fn.Name(), "_Cfunc_"); ok {
 		return s.cannot("C."+name+" is C code, which a kernel cannot call", "call a version that is written in Go")
@@ -113,7 +110,8 @@ func (s *builder) callDirect(callee *Func, closure *ir.Value, args []ssa.Value) 
 }
 
 func (s *builder) callFunc(callee *Func, closure *ir.Value, args []*ir.Value) *ir.Value {
-	s.out.calls = append(s.out.calls, edge{pos: s.pos, callee: callee})
+	s.out.calls = append(s.out.calls, edge{s.pos, callee, s.Block})
+	s.offerPanic(s.i64(int64(callee.ID)))
 	call := s.Op(ir.OpCall, append(list(closure), args...)...)
 	call.Imm, call.Text = int64(callee.ID), callee.Name
 	return call

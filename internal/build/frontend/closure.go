@@ -52,10 +52,8 @@ func (s *builder) readCaptures() {
 		switch v := s.fn.FreeVars[i]; {
 		case slot.copied:
 			s.values[v] = scalar(p)
-		case s.c.layout(slot.t).large:
-			s.values[v] = value{addr: p}
 		default:
-			s.values[v] = value{parts: s.load(slot.t, p)}
+			s.values[v] = s.loaded(slot.t, p)
 		}
 	}
 }
@@ -67,7 +65,7 @@ func (s *builder) makeClosure(fn *ssa.Function, made *ssa.MakeClosure) (p *ir.Va
 	if fn.Parent() != nil {
 		pos = fn.Pos()
 	}
-	s.out.calls = append(s.out.calls, edge{pos, callee, !isLoopBody(fn)}) // that is as good as called
+	s.out.calls = append(s.out.calls, edge{pos, callee, s.Block})
 	setCode := func() { s.Memory(ir.OpStore, codeWord, s.Offset(p, ir.ClosureCode), s.i64(int64(callee.ID))) }
 	if made == nil {
 		s.inEntry(func() {
@@ -96,43 +94,32 @@ func isLoopBody(fn *ssa.Function) bool {
 	return ok
 }
 
-// heldLiteral is the literal that the func value v must be, if it comes from a
-// variable that is assigned just once. That is how a literal calls itself.
-func heldLiteral(v ssa.Value) *ssa.Function {
+// isOwnClosure reports whether the func value v must be the closure of the literal that loads it. That is how
+// a literal calls itself: by a variable that is assigned just once, with the literal, where it is declared.
+func isOwnClosure(v ssa.Value) bool {
 	load, ok := v.(*ssa.UnOp)
 	if !ok || load.Op != token.MUL {
-		return nil
+		return false
 	}
 	variable, ok := declaration(load.X).(*ssa.Alloc)
-	if !ok {
-		return nil
-	}
-	var held *ssa.Function
+	stores := 0
 	var only func(p ssa.Value) bool
 	only = func(p ssa.Value) bool {
-		for _, user := range users(p) {
+		return every(users(p), func(user ssa.Instruction) bool {
 			switch user := user.(type) {
 			case *ssa.UnOp:
+				return true
 			case *ssa.Store:
 				made, ok := user.Val.(*ssa.MakeClosure)
-				if !ok || held != nil {
-					return false
-				}
-				held = made.Fn.(*ssa.Function)
+				stores++
+				return ok && made.Fn == load.Parent() && user.Block() == variable.Block()
 			case *ssa.MakeClosure:
-				if !only(user.Fn.(*ssa.Function).FreeVars[slices.Index(user.Bindings, p)]) {
-					return false
-				}
-			default:
-				return false
+				return only(user.Fn.(*ssa.Function).FreeVars[slices.Index(user.Bindings, p)])
 			}
-		}
-		return true
+			return false
+		})
 	}
-	if !only(variable) {
-		return nil
-	}
-	return held
+	return ok && variable.Parent() != load.Parent() && only(variable) && stores == 1
 }
 
 // declaration follows a free variable out to the function that declares it.

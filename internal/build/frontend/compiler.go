@@ -12,7 +12,9 @@
 //	locals, unchanged, writes               analyses that save a copy
 //	captures, closure, typeword, name       what must agree with the running program
 //	intrinsic, library, table, stdlib/      calls and variables that are not compiled as written
-//	format, operand, ending, forward        text, which only the host can make
+//	append, string, maps, defer, unsafe     what Go's run time would do
+//	format, operand, ending, forward        text that is left to the host, since it is only printed or panicked with
+//	render                                  text that the device makes
 package frontend
 
 import (
@@ -73,6 +75,9 @@ type Func struct {
 
 	key    string // what ID is a hash of
 	define func(*builder)
+	first  *Func // set if this is its version for kernels that recover
+	begun  bool
+	live   map[*ir.Block]bool // those that no refusal or panic has cut off
 	needs
 
 	// See [Compiler.limit].
@@ -85,8 +90,9 @@ type needs struct {
 	calls     []edge // in the order of the code
 	problems  []problem
 	globals   []*types.Var
-	appends   []appendSite
-	spare     []types.Type // the elements of the slices that it leaves room in
+	formats   bool // it makes text on the device
+	recovers  bool // it calls recover
+	differs   bool // it would be compiled otherwise for a kernel that does
 	selectors []Selector
 	boxed     []types.Type // the types that it puts in interfaces
 	missing   []string
@@ -94,9 +100,9 @@ type needs struct {
 
 // edge is a place where a function calls another, or makes a func value of it.
 type edge struct {
-	pos     token.Pos
-	callee  *Func
-	asValue bool
+	pos    token.Pos
+	callee *Func
+	block  *ir.Block
 }
 
 // Selector is something that a kernel asks of an interface's dynamic type: a
@@ -105,9 +111,11 @@ type Selector struct {
 	Key       uint64     // identifies it: the code's ID is this XOR the type word
 	Name      string     // for messages
 	Interface types.Type // the static type of the operand
+	Local     bool       // it is asked only of values that kernels put in interfaces
 
 	pos    token.Pos
 	define func(s *builder, t types.Type)
+	only   func(types.Type) bool // if it is set, other types have no code
 }
 
 // newSelector makes one for an operand of the interface type t. Selectors with equal keys share their code.
@@ -125,6 +133,7 @@ type Compiler struct {
 	prog   *ssa.Program
 	config Config
 
+	instances *types.Context
 	funcs     map[uint64]*Func // by ID
 	collision error            // between the IDs of two functions
 
@@ -139,7 +148,8 @@ type Compiler struct {
 	tables    map[*types.Var]*table         // table
 	paramUses map[*ssa.Parameter]sliceUses  // usesOf
 	writers   map[*ssa.Function]bool        // mayWrite
-	running   map[*Func]bool                // canRun
+	running   map[*Func]bool                // isLight
+	loud      map[*ssa.Function]bool        // isLoud
 
 	// See [builder.formattedError].
 	errorTypes map[string]types.Type // by the shape of the text
@@ -155,6 +165,7 @@ func New(prog *ssa.Program, config Config) *Compiler {
 	return &Compiler{
 		prog:       prog,
 		config:     config,
+		instances:  types.NewContext(),
 		funcs:      map[uint64]*Func{},
 		byWord:     map[uint64][]types.Type{},
 		bySpelling: map[string][]types.Type{},
@@ -167,6 +178,7 @@ func New(prog *ssa.Program, config Config) *Compiler {
 		formats:    map[types.Type][]piece{},
 		errorTypes: map[string]types.Type{},
 		writers:    map[*ssa.Function]bool{},
+		loud:       map[*ssa.Function]bool{},
 		running:    map[*Func]bool{},
 		noted:      map[*ssa.Function]bool{},
 		outerArgs:  map[*types.TypeName][]types.Type{},
@@ -185,6 +197,9 @@ func (c *Compiler) Value(fn *ssa.Function, id uint64) *Func {
 // sel applies to cannot hold a t.
 func (c *Compiler) Method(t types.Type, sel Selector) *Func {
 	if types.IsInterface(t) || !types.Implements(t, sel.Interface.Underlying().(*types.Interface)) {
+		return nil
+	}
+	if sel.only != nil && !sel.only(t) {
 		return nil
 	}
 	name := "(" + c.typeName(t) + ")." + sel.Name

@@ -13,7 +13,7 @@ import (
 )
 
 func TestDiagnostics(t *testing.T) {
-	c, pkgs := load(t, false, "./testdata/refused", Devlib, "slices")
+	c, pkgs := load(t, false, "./testdata/refused", Devlib)
 	user := pkgs[slices.IndexFunc(pkgs, func(p *packages.Package) bool { return p.Name == "refused" })]
 	pkg := c.prog.Package(user.Types)
 	reach := func(c *Compiler) *Unit {
@@ -23,7 +23,7 @@ func TestDiagnostics(t *testing.T) {
 				roots = append(roots, c.static(fn))
 			}
 		}
-		return c.Reach(roots...)
+		return c.reach(roots, true)
 	}
 	u := reach(c)
 

@@ -85,16 +85,18 @@ func (c *Compiler) panicking(fn *ssa.Function, e *ending) *Func {
 // canReturn reports whether fn can be called for its text in the ordinary way.
 func (s *builder) canReturn(fn *ssa.Function) bool {
 	_, forbidden := s.c.forbidden(fn)
-	return !forbidden && s.c.canRun(s.c.static(fn))
+	return !forbidden && s.c.isLight(s.c.static(fn))
 }
 
 // canEnd reports whether fn can give a panic its message by panicking itself.
 func (s *builder) canEnd(fn *ssa.Function) bool {
-	return s.depth < maxDepth && s.c.usesOwnBody(fn) && s.c.hasBody(fn) && s.c.canRun(s.c.panicking(fn, &ending{depth: s.depth + 1}))
+	return s.depth < maxDepth && s.c.usesOwnBody(fn) && s.c.hasBody(fn) && fn.Recover == nil &&
+		s.c.isLight(s.c.panicking(fn, &ending{depth: s.depth + 1}))
 }
 
 func (s *builder) endWith(e *ending, result ssa.Value) {
 	s.Pos = nil // the panic is the caller's
+	s.textUse = forPanic
 	text := s.formatOperand("%v", s.operand(unwrapped(result)), types.IsInterface(result.Type()))
 	s.panicPieces(slices.Concat(e.before, text, e.after))
 }
@@ -102,6 +104,9 @@ func (s *builder) endWith(e *ending, result ssa.Value) {
 // putOffCall leaves a call that only gives a panic its text to the panic, so that the callee may format.
 func (s *builder) putOffCall(v *ssa.Call) (value, bool) {
 	if t := v.Type(); !is(t, types.IsString) && !(types.IsInterface(t) && stringMethod(t) != nil) || !s.onlyPanics(v) {
+		return value{}, false
+	}
+	if s.ending == nil && s.isRecovering() { // the panic needs its value
 		return value{}, false
 	}
 	call := &v.Call
@@ -114,7 +119,7 @@ func (s *builder) putOffCall(v *ssa.Call) (value, bool) {
 	} else {
 		return value{}, false
 	}
-	return s.textValue("formatting", []piece{p}), true
+	return textValue([]piece{p}), true
 }
 
 // onlyPanics reports whether v has one use, as text in a panic at the end of its block.

@@ -13,14 +13,20 @@ import (
 )
 
 // newError is the result of errors.New or fmt.Errorf, whose text is pieces, as a
-// value of the kernel's own. It is nil if there can be no such value.
+// value of the kernel's own.
 func (s *builder) newError(call *ssa.CallCommon, pieces []piece) []*ir.Value {
 	if text, ok := s.plainText(pieces); ok {
 		return s.callDevlib("NewError", text, ir.I64, ir.Ptr)
 	}
 	cause, ok := s.wrappedBy(call)
 	if !ok {
-		return nil
+		operands, known := s.variadicOperands(call.Args[1])
+		all := s.parts(call.Args[1])[:2]
+		if known {
+			all = s.boxAll(operands)
+		}
+		s.out.formats = true
+		return s.callDevlib("Errorf", slices.Concat(s.parts(call.Args[0]), all, all[1:]), ir.I64, ir.Ptr)
 	}
 	devlib := s.c.devlib()
 	if devlib == nil {
@@ -93,6 +99,12 @@ func (s *builder) formattedError(base types.Type, cause value, pieces []piece) [
 	return s.box(t, scalar(p)).parts
 }
 
+// defineErrorText is the Error method of such an error.
+func (s *builder) defineErrorText(t types.Type) {
+	s.f.Results = stringScalars
+	s.Block.Return(s.render(s.errorPieces(t, s.unbox(t, s.closure), s.c.formats[t]))...)
+}
+
 // errorPieces is the text of x, which [builder.formattedError] made from pieces like these.
 func (s *builder) errorPieces(t types.Type, x value, pieces []piece) []piece {
 	p, offset := s.flatten(t, x)[0], s.c.layout(elem(t)).offsets[1]
@@ -108,45 +120,23 @@ func operandWord(t ir.Type) ir.Access {
 	return ir.Access{Cell: t.Cell(), Role: map[ir.Type]ir.Role{ir.I64: ir.RoleAnyType, ir.Ptr: ir.RoleOpaque}[t]}
 }
 
-// maxWrappers is how many wrappers errors.As looks through, as devlib's errors.Is does.
-const maxWrappers = 3
-
 func errorsAs(s *builder, _ *ssa.Function, args []ssa.Value) value {
 	target := unwrapped(args[1])
 	if !has[*types.Pointer](target.Type()) {
 		return s.cannot("errors.As needs reflection for a target of unknown type, and a device has none",
 			"pass it the address of a variable")
 	}
-	return scalar(s.findError(s.parts(args[0]), elem(target.Type()), s.pointer(target), maxWrappers))
+	return scalar(s.findError(args[0], elem(target.Type()), s.pointer(target)))
 }
 
 func errorsAsType(s *builder, fn *ssa.Function, args []ssa.Value) value {
 	t := fn.TypeArgs()[0]
 	target := s.snapshot(t, value{})
-	found := s.findError(s.parts(args[0]), t, target.addr, maxWrappers)
-	if !s.c.layout(t).large {
-		target = value{parts: s.load(t, target.addr)}
-	}
-	return value{tuple: []value{target, scalar(found)}}
+	found := s.findError(args[0], t, target.addr)
+	return value{tuple: []value{s.loaded(t, target.addr), scalar(found)}}
 }
 
-// findError stores the first error of type t in err's chain at target, and reports whether there is one.
-func (s *builder) findError(err []*ir.Value, t types.Type, target *ir.Value, wrappers int) *ir.Value {
-	matches, result := s.testType(errorType, err, t)
-	return s.ifElse(matches, func() []*ir.Value {
-		s.store(t, target, result())
-		return list(s.f.Bool(true))
-	}, func() []*ir.Value {
-		boxed := s.box(types.NewPointer(t), scalar(target)).parts
-		step := s.callDevlib("AsOrUnwrap", slices.Concat(err, boxed), ir.Bool, ir.I64, ir.Ptr)
-		found, inner := step[:1], step[1:]
-		isLast := s.op(ir.OpEq, inner[0], s.i64(0))
-		if wrappers == 0 {
-			s.check(isLast, ir.Text("errors.As in a kernel follows at most three wrappers"))
-			return found
-		}
-		return s.ifElse(isLast,
-			func() []*ir.Value { return found },
-			func() []*ir.Value { return list(s.findError(inner, t, target, wrappers-1)) })
-	})[0]
+// findError stores the first error of type t in err's tree at target, and reports whether there is one.
+func (s *builder) findError(err ssa.Value, t types.Type, target *ir.Value) *ir.Value {
+	return s.callGeneric("Errors", []types.Type{t}, "As", slices.Concat(list(s.null()), s.parts(err), list(target)), ir.Bool)[0]
 }

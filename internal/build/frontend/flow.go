@@ -34,11 +34,16 @@ func instructions(fn *ssa.Function) iter.Seq[ssa.Instruction] {
 	}
 }
 
+func isDebugRef(instr ssa.Instruction) bool {
+	_, ok := instr.(*ssa.DebugRef)
+	return ok
+}
+
 // users lists the instructions that use v.
 func users(v ssa.Value) (list []ssa.Instruction) {
 	if refs := v.Referrers(); refs != nil {
 		for _, instr := range *refs {
-			if _, debug := instr.(*ssa.DebugRef); !debug {
+			if !isDebugRef(instr) {
 				list = append(list, instr)
 			}
 		}
@@ -48,10 +53,11 @@ func users(v ssa.Value) (list []ssa.Instruction) {
 
 func (s *builder) body() {
 	s.flow = flow{starts: map[*ssa.BasicBlock]*ir.Block{}, phis: map[*ssa.Phi]value{}, cyclic: map[*ssa.BasicBlock]bool{}}
-	s.refuseRecover()
 	s.followOrderOfGc()
 	s.skipPacking()
 	s.skipRangeOperands()
+	s.beginDeferrals()
+	defer s.endDeferrals()
 	s.Block.Jump(s.start(s.fn.Blocks[0]))
 	// One pass is enough unless the flow is irreducible.
 	pending := reversePostorder(s.fn.Blocks[0])
@@ -139,7 +145,7 @@ func phisOf(b *ssa.BasicBlock) (phis []*ssa.Phi) {
 
 // carried is the type of what a phi merges. A loop variable whose address is
 // taken has a copy in each iteration, and go/ssa merges their addresses. Its
-// value is merged instead, so that no address outlives its iteration.
+// value is merged instead, so that it needs the heap only if the loop itself keeps an address.
 func carried(phi *ssa.Phi) (t types.Type, loopVariable bool) {
 	for _, edge := range phi.Edges {
 		if alloc, ok := edge.(*ssa.Alloc); !ok || alloc.Pos() != phi.Pos() || alloc.Pos() == token.NoPos {

@@ -12,12 +12,9 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 )
 
-// text is a string that a device cannot make, such as the result of fmt.Sprintf.
-// It can be printed, or be a panic's message. Any other use is refused.
-type text struct {
-	pieces []piece
-	origin problem
-}
+// text is a string that has not been made, such as the result of fmt.Sprintf. If it is only printed,
+// or is a panic's message, the host makes it, and the kernel needs no heap. See [builder.render].
+type text struct{ pieces []piece }
 
 // piece is a part of a message, with its operands.
 type piece struct {
@@ -34,6 +31,8 @@ type piece struct {
 // isComplete reports whether the host can make the piece's true text from its operands alone.
 func (p piece) isComplete() bool { return p.from == nil && p.placeholder == nil }
 
+func (p piece) isLiteral() bool { return p.Style == ir.StyleText && p.isComplete() }
+
 // producer is a function that returns a string or an error, or an interface's method that does.
 type producer struct {
 	fn       *ssa.Function
@@ -49,28 +48,34 @@ func verbatim(verb string, kind ir.ArgKind, args []*ir.Value) []piece {
 	return []piece{{Part: ir.Part{Style: ir.StylePrintf, Format: verb, Args: []ir.ArgKind{kind}}, args: args}}
 }
 
-func (s *builder) textValue(what string, pieces []piece) value {
-	ifUsed := allocates(what, "a kernel may format text only to print it, or to panic with it")
-	return value{text: &text{pieces, problem{s.pos, ifUsed}}}
-}
+func textValue(pieces []piece) value { return value{text: &text{pieces}} }
 
 func (s *builder) isText(v ssa.Value) bool { return s.values[v].text != nil }
 
 func (s *builder) concatenate(v *ssa.BinOp) value {
 	x, y := s.formatOperand("%s", s.operand(v.X), false), s.formatOperand("%s", s.operand(v.Y), false)
-	return s.textValue("string concatenation", slices.Concat(x, y))
+	sum := textValue(slices.Concat(x, y))
+	if every(sum.text.pieces, piece.isLiteral) { // a caller has forwarded its format
+		msg, _ := message(sum.text.pieces)
+		sum.parts = s.stringOf(msg[0].Format).parts
+		return sum
+	}
+	return s.keepOrRender(v, sum)
 }
 
-func formatting(style ir.Style) intrinsic {
-	return func(s *builder, fn *ssa.Function, args []ssa.Value) value {
-		return s.textValue(s.c.funcName(fn), s.format(style, args))
+func sprint(style ir.Style) intrinsic {
+	return func(s *builder, _ *ssa.Function, args []ssa.Value) value {
+		return textValue(s.format(style, args))
 	}
 }
 
 // formatted is a function that applies one verb to its argument.
 func formatted(verb string) intrinsic {
 	return func(s *builder, fn *ssa.Function, args []ssa.Value) value {
-		return s.textValue(s.c.funcName(fn), s.formatOperand(verb, s.operand(args[0]), false))
+		if s.textUse == onDevice && nameOf(fn).Package == "strconv" {
+			return s.callOriginal(fn, args)
+		}
+		return textValue(s.formatOperand(verb, s.operand(args[0]), false))
 	}
 }
 
@@ -79,15 +84,15 @@ func formatInteger(s *builder, fn *ssa.Function, args []ssa.Value) value {
 	if verb, ok := map[int64]string{2: "%b", 8: "%o", 10: "%d", 16: "%x"}[base.Imm]; ok && base.IsConst() {
 		return formatted(verb)(s, fn, args)
 	}
-	return s.refuse(allocates(s.c.funcName(fn), "use base 2, 8, 10 or 16"))
+	return s.callOriginal(fn, args)
 }
 
 func formatFloat(s *builder, fn *ssa.Function, args []ssa.Value) value {
 	letter, digits, bits := s.scalar(args[1]), s.scalar(args[2]), s.scalar(args[3])
 	shortest := letter.Is('g') && digits.Is(-1)
 	hasVerb := shortest || digits.Imm >= 0 && strings.ContainsRune("eEfgG", rune(letter.Imm))
-	if !every(list(letter, digits, bits), (*ir.Value).IsConst) || !hasVerb {
-		return s.refuse(allocates(s.c.funcName(fn), "use fmt.Sprintf"))
+	if !every(list(letter, digits, bits), (*ir.Value).IsConst) || !hasVerb || s.textUse == onDevice {
+		return s.callOriginal(fn, args)
 	}
 	verb, x, kind := "%g", s.scalar(args[0]), ir.ArgFloat64
 	if !shortest {
@@ -96,7 +101,7 @@ func formatFloat(s *builder, fn *ssa.Function, args []ssa.Value) value {
 	if bits.Is(32) {
 		x, kind = s.refloat(x, ir.F32), ir.ArgFloat32
 	}
-	return s.textValue(s.c.funcName(fn), verbatim(verb, kind, list(x)))
+	return textValue(verbatim(verb, kind, list(x)))
 }
 
 var verbs = regexp.MustCompile(`%[-+# 0]*[0-9]*(?:\.[0-9]*)?[a-zA-Z%]`)
@@ -111,8 +116,7 @@ func verbsOf(format string, n int) (found []string, ok bool) {
 // constantText is the text of a string, if that is known.
 func (s *builder) constantText(v ssa.Value) (string, bool) {
 	x := s.operand(v)
-	isLiteral := func(p piece) bool { return p.Style == ir.StyleText && p.isComplete() }
-	if x.text == nil || !is(x.t, types.IsString) || !every(x.text.pieces, isLiteral) {
+	if x.text == nil || !is(x.t, types.IsString) || !every(x.text.pieces, piece.isLiteral) {
 		return "", false
 	}
 	msg, _ := message(x.text.pieces)
@@ -140,6 +144,10 @@ func (s *builder) format(style ir.Style, args []ssa.Value) []piece {
 	}
 	if pieces, ok := s.formatEach(whole.Part, operands); ok {
 		return pieces
+	}
+	if s.textUse != forPanic {
+		add(ir.ArgVariadic, s.boxAll(operands))
+		return []piece{whole}
 	}
 	for _, o := range operands {
 		switch {
@@ -214,7 +222,7 @@ func (s *builder) formatOperand(verb string, o operand, methods bool) []piece {
 	switch {
 	case o.text != nil && (verb == "%v" || verb == "%s"):
 		return o.text.pieces
-	case o.isOnlyText():
+	case o.isOnlyText() && s.textUse == forPanic:
 		return slices.Concat(o.text.pieces, []piece{{placeholder: o.t}}) // the verb is lost
 	}
 	return s.formatValue(verb, o.t, o.value, methods)
@@ -230,7 +238,7 @@ func (s *builder) formatValue(verb string, t types.Type, x value, methods bool) 
 		return s.errorPieces(t, x, pieces)
 	}
 	if methods && formatsItself(t, sharp) {
-		return s.hint(t)
+		return s.hint(verb, t, x, methods)
 	}
 	if m := stringMethod(t); m != nil && methods && strings.Contains("vsqxX", letter) && !sharp {
 		from := &producer{iface: t, method: m}
@@ -240,6 +248,8 @@ func (s *builder) formatValue(verb string, t types.Type, x value, methods bool) 
 		return []piece{{Part: ir.Part{Format: verb}, args: s.pass(t, x), from: from}}
 	}
 	switch l := s.c.layout(t); {
+	case is(t, types.IsConstType) && s.textUse != forPanic && !suitsVerb(t, letter): // the host would misname the type
+		return s.hint(verb, t, x, methods)
 	case is(t, types.IsConstType):
 		return verbatim(verb, basicOf(t).arg, s.flatten(t, x))
 	case types.IsInterface(t):
@@ -249,13 +259,16 @@ func (s *builder) formatValue(verb string, t types.Type, x value, methods bool) 
 	case has[*types.Array](t) && isBytes(types.NewSlice(elem(t))) && strings.Contains("sqxX", letter):
 		return verbatim(verb, ir.ArgString, list(s.element(t, s.address(t, x), s.i64(0)), s.i64(l.size)))
 	case !isAggregate(t) || l.large || sharp || has[*types.Array](t) && l.size == 0:
-		return s.hint(t)
+		return s.hint(verb, t, x, methods)
 	}
 	return s.formatAggregate(verb, t, value{parts: s.flatten(t, x)}, methods)
 }
 
-// hint stands for a value whose text a kernel cannot give.
-func (s *builder) hint(t types.Type) []piece {
+// hint is the text of a value that the host cannot be sent. For a panic it only names the type, so as to need no heap.
+func (s *builder) hint(verb string, t types.Type, x value, methods bool) []piece {
+	if s.textUse != forPanic {
+		return verbatim("%s", ir.ArgString, s.renderValue(s.verb(verb), t, x, methods, true))
+	}
 	return []piece{{Part: ir.Text("<" + s.c.typeName(t) + ">")[0], placeholder: t}}
 }
 
@@ -267,6 +280,20 @@ func formatsItself(t types.Type, sharp bool) bool {
 	}
 	isError := types.Implements(t, errorType.Underlying().(*types.Interface)) // those print their Error under %v
 	return !isError && hasMethod("Format", 2) || sharp && hasMethod("GoString", 0)
+}
+
+// suitsVerb reports whether fmt can apply a verb to a number, a bool or a string.
+func suitsVerb(t types.Type, letter string) bool {
+	letters := "vsqxX"
+	switch {
+	case is(t, types.IsBoolean):
+		letters = "vt"
+	case is(t, types.IsInteger):
+		letters = "vbcdoOqxXU"
+	case is(t, types.IsNumeric):
+		letters = "vbeEfFgGxX"
+	}
+	return strings.Contains(letters, letter)
 }
 
 func (s *builder) formatAggregate(verb string, t types.Type, x value, methods bool) (pieces []piece) {

@@ -17,7 +17,7 @@ import (
 // forward calls such a version of fn. ok is false if there is nothing to tell it, or it cannot run.
 func (s *builder) forward(fn *ssa.Function, closure *ir.Value, args []ssa.Value) (result value, ok bool) {
 	operands, formats := s.forwardedOperands(fn, args)
-	if !formats && !slices.ContainsFunc(args, s.isText) || s.depth >= maxDepth {
+	if !formats && !slices.ContainsFunc(args, s.isText) || s.depth >= maxDepth || s.offer != nil {
 		return value{}, false
 	}
 	given := mapped(args, s.value)
@@ -35,7 +35,7 @@ func (s *builder) forward(fn *ssa.Function, closure *ir.Value, args []ssa.Value)
 		extra = append(extra, s.pass(o.t, o.value)...)
 	}
 	callee := s.c.specialised(fn, given, operands, formats, s.depth+1)
-	if !s.c.canRun(callee) {
+	if !s.c.isLight(callee) {
 		return value{}, false
 	}
 	return s.receive(fn.Signature, words, func(words []*ir.Value) *ir.Value {
@@ -60,7 +60,7 @@ func (c *Compiler) specialised(fn *ssa.Function, given []value, operands []opera
 			if x.text == nil {
 				continue
 			}
-			received := value{text: &text{s.receivePieces(x.text.pieces), x.text.origin}}
+			received := value{text: &text{s.receivePieces(x.text.pieces)}}
 			if !x.isOnlyText() {
 				received.parts = s.parts(fn.Params[i])
 			}

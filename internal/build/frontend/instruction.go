@@ -28,13 +28,13 @@ func (s *builder) instruction(instr ssa.Instruction) {
 	case *ssa.Defer:
 		s.deferCall(instr)
 	case *ssa.RunDefers:
-		s.runDefers()
+		s.runDefers(nil)
 	case *ssa.Go:
 		s.refuse(noGoroutines)
 	case *ssa.Send:
 		s.refuse(noChannels)
 	case *ssa.MapUpdate:
-		s.refuse(noMaps)
+		s.updateMap(instr)
 	default:
 		panic(fmt.Sprintf("unknown instruction %T", instr))
 	}
@@ -71,6 +71,9 @@ func (s *builder) expression(v ssa.Value) value {
 	case *ssa.ChangeInterface:
 		return s.value(v.X)
 	case *ssa.MakeInterface:
+		if x := s.value(v.X); x.isOnlyText() && s.textUseOf(v) != onDevice {
+			return x
+		}
 		return s.box(v.X.Type(), s.value(v.X))
 	case *ssa.TypeAssert:
 		return s.assert(v)
@@ -98,11 +101,16 @@ func (s *builder) expression(v ssa.Value) value {
 	case *ssa.Range:
 		return s.startRange(v)
 	case *ssa.Next:
+		if !v.IsString {
+			return s.nextEntry(v)
+		}
 		return s.nextRune(v)
 	case *ssa.MakeSlice:
 		return s.makeSlice(v)
-	case *ssa.MakeMap, *ssa.Lookup:
-		return s.refuse(noMaps)
+	case *ssa.MakeMap:
+		return s.makeMap(v)
+	case *ssa.Lookup:
+		return s.lookUp(v)
 	case *ssa.MakeChan, *ssa.Select:
 		return s.refuse(noChannels)
 	}

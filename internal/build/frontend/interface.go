@@ -27,9 +27,6 @@ func (s *builder) isDirect(t types.Type) bool { return s.c.isPointerShaped(t) }
 
 // box puts x in an interface.
 func (s *builder) box(t types.Type, x value) value {
-	if x.isOnlyText() {
-		return x
-	}
 	s.out.boxed = append(s.out.boxed, t)
 	if s.isDirect(t) {
 		return s.tagged(t, s.flatten(t, x)[0])
@@ -60,14 +57,9 @@ func (s *builder) unbox(t types.Type, data *ir.Value) value {
 	data.Imm, data.Size = int64(s.c.TypeWord(t)), s.c.layout(t).size
 	if s.isDirect(t) {
 		data.Size = s.c.targetSize(t)
-	}
-	switch {
-	case s.isDirect(t):
 		return scalar(data)
-	case s.c.layout(t).large:
-		return value{addr: data}
 	}
-	return value{parts: s.load(t, data)}
+	return s.loaded(t, data)
 }
 
 // targetSize is the size of what the one pointer in a value of type t points to.
@@ -104,6 +96,9 @@ func (s *builder) dataIf(holds *ir.Value, iface []*ir.Value) *ir.Value {
 func (s *builder) dispatch(sel Selector, iface, args []*ir.Value) *ir.Value {
 	sel.pos = s.pos
 	s.out.selectors = append(s.out.selectors, sel)
+	if s.offer != nil {
+		s.offerPanic(s.op(ir.OpXor, iface[0], s.i64(int64(sel.Key))))
+	}
 	call := s.Op(ir.OpCallDynamic, append(list(iface[0], iface[1]), args...)...)
 	call.Imm, call.Text = int64(sel.Key), sel.Name
 	return call
@@ -119,6 +114,10 @@ func (s *builder) invoke(t types.Type, iface []*ir.Value, m *types.Func, args []
 	s.checkNotNil(iface[0])
 	sig := m.Signature()
 	sel := newSelector(fmt.Sprint("method ", m.Id(), lent), m.Name(), t, func(s *builder, t types.Type) {
+		if s.c.formats[t] != nil && m.Name() == "Error" {
+			s.defineErrorText(t)
+			return
+		}
 		method := s.c.methodOf(t, m)
 		s.at(method.Pos())
 		s.f.Pos = s.Pos
@@ -127,9 +126,10 @@ func (s *builder) invoke(t types.Type, iface []*ir.Value, m *types.Func, args []
 		for _, i := range lent {
 			if !s.c.usesOfParameter(method, 1+i).onlyRead() {
 				bytes := sequence{t: sig.Params().At(i).Type(), data: params[i].parts[0], len: params[i].parts[1]}
-				words[slices.Index(words, bytes.data)] = s.copyForMethod(bytes)
+				words[slices.Index(words, bytes.data)] = s.clone(bytes, 0)
 			}
 		}
+		s.passPanicOn(method)
 		call := s.callFunc(s.c.static(method), s.null(), append(s.pass(t, s.unbox(t, s.closure)), words...))
 		s.Block.Return(s.resultsOf(call, 0, s.f.Results)...)
 	})

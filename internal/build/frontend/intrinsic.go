@@ -49,6 +49,8 @@ func init() {
 	intrinsics[Devlib] = map[string]intrinsic{
 		"fma": plain(ir.OpFMA), "abs": plain(ir.OpFAbs), "copysign": plain(ir.OpCopySign), "sqrt": plain(ir.OpSqrt),
 		"trunc": plain(ir.OpTrunc), "choose": plain(ir.OpSelect), "single": isSingle, "isComparable": isComparable,
+		"currentPanic": nullary(func(s *builder) *ir.Value { return s.Op(ir.OpPanicState) }),
+		"hashKey":      hashKey, "render": renderAny, "isString": isString,
 	}
 	libraryIntrinsics = map[stdlib.Kind]intrinsic{
 		stdlib.Zero: nothing, stdlib.Identity: identity, stdlib.Bitcast: bitcast, stdlib.BoolToByte: boolToByte,
@@ -58,6 +60,7 @@ func init() {
 		stdlib.MultiplyWide: multiplyWide, stdlib.DivideWide: divideWide,
 		stdlib.FormatInteger: formatInteger, stdlib.FormatFloat: formatFloat,
 		stdlib.ErrorsAs: errorsAs, stdlib.ErrorsAsType: errorsAsType,
+		stdlib.SortSlice: sortSlice, stdlib.CloneMap: cloneMap,
 	}
 }
 
@@ -77,7 +80,7 @@ func (c *Compiler) intrinsicOf(fn *ssa.Function) intrinsic {
 	case stdlib.Print:
 		return printing(row.Style)
 	case stdlib.Format:
-		return formatting(row.Style)
+		return sprint(row.Style)
 	case stdlib.Verb:
 		return formatted(row.Text)
 	default:

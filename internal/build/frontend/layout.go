@@ -113,7 +113,7 @@ func (c *Compiler) layout(t types.Type) *layout {
 	case *types.Struct:
 		l.offsets = sizes.Offsetsof(slices.Collect(t.Fields()))
 		for f := range t.Fields() {
-			l.include(c.layout(f.Type()))
+			l.include(c.layout(storedType(f)))
 		}
 	case *types.Array:
 		for range min(t.Len(), maxScalars+1) {

@@ -59,6 +59,36 @@ func (c *Compiler) original(fn *ssa.Function) *Func {
 	})
 }
 
+// callOriginal calls a function's own body, though the front end may compile its calls in place.
+func (s *builder) callOriginal(fn *ssa.Function, args []ssa.Value) value {
+	if !s.c.hasBody(fn) {
+		return s.needSource(packageOf(fn).Path())
+	}
+	return s.callDirect(s.c.original(fn), s.null(), args)
+}
+
+// callGeneric calls a method of an instance of one of devlib's generic types, which is how the
+// front end has code in Go for the user's types. The receiver is a pointer, and the first argument.
+func (s *builder) callGeneric(typeName string, typeArgs []types.Type, method string, args []*ir.Value, results ...ir.Type) []*ir.Value {
+	t := s.c.instance(typeName, typeArgs)
+	if t == nil {
+		return s.callDevlib("", nil, results...)
+	}
+	fn := s.c.prog.LookupMethod(types.NewPointer(t), s.c.devlib().Pkg, method)
+	return s.resultsOf(s.callFunc(s.c.static(fn), s.null(), args), 0, results)
+}
+
+// instance is nil until devlib's source has been loaded.
+func (c *Compiler) instance(typeName string, typeArgs []types.Type) types.Type {
+	devlib := c.devlib()
+	if devlib == nil {
+		return nil
+	}
+	devlib.Build()
+	t, _ := types.Instantiate(c.instances, devlib.Type(typeName).Type(), typeArgs, false) // only validation can fail
+	return t
+}
+
 // standIn is the value that a device gives a library's variable, if that differs from the host's.
 func (s *builder) standIn(g *ssa.Global) (x value, ok bool) {
 	if c, pkg := s.c, g.Pkg.Pkg; c.config.Std(pkg) {
@@ -68,7 +98,7 @@ func (s *builder) standIn(g *ssa.Global) (x value, ok bool) {
 		case row.Kind == stdlib.Devlib && c.devlib() != nil:
 			return s.value(c.devlib().Func(row.Text)), true
 		case row.Kind == stdlib.RuntimeError:
-			return s.textValue("this error", literal(row.Text)), true
+			return value{parts: s.callDevlib("NewRuntimeError", s.stringOf(row.Text).parts, ir.I64, ir.Ptr), text: &text{literal(row.Text)}}, true
 		}
 	}
 	if v, _ := g.Object().(*types.Var); v != nil && s.c.isLibraryPrivate(v) {

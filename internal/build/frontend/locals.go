@@ -41,6 +41,9 @@ func (s *builder) alloc(alloc *ssa.Alloc) value {
 
 // initialiser is the first use of a new variable, if that stores all of it.
 func initialiser(alloc *ssa.Alloc) *ssa.Store {
+	if isReadAfterRecovery(alloc) {
+		return nil // a panic may come first
+	}
 	var space [8]*ssa.Value
 	started := false
 	for _, instr := range alloc.Block().Instrs {
@@ -118,7 +121,7 @@ func elidedCopy(store *ssa.Store) (*ssa.Alloc, []ssa.Instruction) {
 // then only read, and the stores that fill it.
 func (c *Compiler) constantLiteral(alloc *ssa.Alloc) (bytes []byte, stores []ssa.Instruction) {
 	l := c.layout(elem(alloc.Type()))
-	if l.hasPointers() || !l.large && len(l.scalars) < minTable || l.size > maxTableBytes {
+	if l.hasPointers() || !l.large && len(l.scalars) < minTable || l.size > maxTableBytes || isReadAfterRecovery(alloc) {
 		return nil, nil
 	}
 	all, ok := accesses(alloc)

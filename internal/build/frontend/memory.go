@@ -67,7 +67,7 @@ func (s *builder) walk(t types.Type, addrs []*ir.Value, blank bool, visit func(t
 		for i, offset := range l.offsets {
 			f := t.Field(i)
 			fields := mapped(addrs, func(p *ir.Value) *ir.Value { return s.Offset(p, offset) })
-			s.walk(f.Type(), fields, blank || f.Name() == "_", visit)
+			s.walk(storedType(f), fields, blank || f.Name() == "_", visit)
 		}
 	case *types.Array:
 		each := func(i *ir.Value) {
@@ -109,6 +109,14 @@ func (s *builder) load(t types.Type, p *ir.Value) (parts []*ir.Value) {
 	return parts
 }
 
+// loaded is the value at p, which stays there if it is large.
+func (s *builder) loaded(t types.Type, p *ir.Value) value {
+	if s.c.layout(t).large {
+		return value{addr: p}
+	}
+	return value{parts: s.load(t, p)}
+}
+
 // store writes x, which if it is large lies either at p or apart from it.
 func (s *builder) store(t types.Type, p *ir.Value, x value) {
 	large, addrs := s.c.layout(t).large, list(p)
@@ -138,6 +146,10 @@ func (s *builder) dereference(load *ssa.UnOp) value {
 	switch actual := s.c.punned(load.X); {
 	case actual != nil:
 		return value{parts: s.bitcastParts(t, actual, s.load(actual, x.addr))}
+	case s.c.unalignedBase(load.X) != nil:
+		return value{parts: s.loadBytewise(t, load.X)}
+	case isHeaderData(load.X):
+		return scalar(s.Typed(ir.OpBitcast, ir.I64, s.load(pointerType, x.addr)[0]))
 	case !s.c.layout(t).large && !indexedByVariable(load):
 		return value{parts: s.load(t, x.addr)}
 	case s.isUnclobbered(load, load.X, t):
@@ -150,6 +162,11 @@ func (s *builder) assign(store *ssa.Store) {
 	t, x := store.Val.Type(), s.value(store.Val)
 	if actual := s.c.punned(store.Addr); actual != nil {
 		t, x = actual, value{parts: s.bitcastParts(actual, t, s.flatten(t, x))}
+	} else if s.c.unalignedBase(store.Addr) != nil {
+		s.storeBytewise(t, store.Addr, x)
+		return
+	} else if isHeaderData(store.Addr) {
+		t, x = pointerType, scalar(s.pointerFrom(s.flatten(t, x)[0]))
 	}
 	if x.addr != nil {
 		if alloc, _ := elidedCopy(store); alloc != nil {
@@ -189,7 +206,11 @@ func (s *builder) field(t types.Type, x value, index int) value {
 		start += len(s.c.layout(fields.Field(i).Type()).scalars)
 	}
 	address := func() *ir.Value { return s.Offset(x.addr, s.c.layout(t).offsets[index]) }
-	return s.part(fields.Field(index).Type(), x, start, address)
+	field := s.part(storedType(fields.Field(index)), x, start, address)
+	if storedType(fields.Field(index)) != fields.Field(index).Type() {
+		return scalar(s.typed(ir.OpBitcast, ir.I64, s.flatten(pointerType, field)[0]))
+	}
+	return field
 }
 
 // part is a field or an element of x, of type t. Its scalars begin at number start.

@@ -85,6 +85,9 @@ func (c *Compiler) schedule(fn *ssa.Function) (_ *order, tooLate []token.Pos) {
 			s.read(instr)
 		}
 	}
+	if fn.Recover != nil {
+		s.blocks[fn.Recover.Index] = slices.DeleteFunc(slices.Clone(fn.Recover.Instrs), isDebugRef)
+	}
 	return &s.order, s.tooLate
 }
 
@@ -220,6 +223,9 @@ func (s *scheduler) canWait(instr ssa.Instruction) bool {
 		return instr.Pos().IsValid() // any other is part of a range loop
 	case *ssa.Store:
 		return s.fills(instr)
+	case *ssa.MapUpdate:
+		made, ok := instr.Map.(*ssa.MakeMap)
+		return ok && s.holds(made.Pos())
 	case *ssa.Next, *ssa.Select:
 		return false
 	}
@@ -335,6 +341,8 @@ func (s *scheduler) isEager(e ast.Expr, v ssa.Value) bool {
 	switch e := e.(type) {
 	case *ast.SliceExpr:
 		return true
+	case *ast.CompositeLit:
+		return has[*types.Map](v.Type())
 	case *ast.TypeAssertExpr:
 		// An assertion to a pointer, or to a type that depends on a type parameter, is not.
 		assertion, ok := v.(*ssa.TypeAssert)
@@ -416,8 +424,9 @@ func (s *scheduler) place(instr ssa.Instruction) {
 	delete(s.unplaced, instr)
 	s.demandOperands(instr)
 	s.emit(instr)
-	if variable, ok := instr.(*ssa.Alloc); ok {
-		s.fill(variable)
+	switch made := instr.(type) {
+	case *ssa.Alloc, *ssa.MakeMap:
+		s.fill(made.(ssa.Value))
 	}
 }
 
@@ -429,6 +438,10 @@ func (s *scheduler) fill(address ssa.Value) {
 			s.fill(user.(ssa.Value))
 		case *ssa.Store:
 			if user.Addr == address {
+				s.place(user)
+			}
+		case *ssa.MapUpdate:
+			if user.Map == address {
 				s.place(user)
 			}
 		}

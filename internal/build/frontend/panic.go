@@ -18,15 +18,24 @@ const (
 )
 
 func (s *builder) panicWith(v ssa.Value) {
-	v = unwrapped(v)
+	if _, deferred := s.values[v]; !deferred || s.isText(v) || !s.runningDeferred {
+		v = unwrapped(v)
+	}
+	defer func(outer textUse) { s.textUse = outer }(s.textUse)
+	s.textUse = forPanic
 	t := v.Type()
 	if types.IsInterface(t) && !s.isText(v) {
 		s.check(s.op(ir.OpNe, s.scalar(v), s.i64(0)), ir.Text(new(runtime.PanicNilError).Error()))
 	}
-	switch c, _ := v.(*ssa.Const); {
-	case c != nil && isLoopBody(s.fn) && is(t, types.IsString) && constant.StringVal(c.Value) == lateYieldInSSA:
+	c, _ := v.(*ssa.Const)
+	if c != nil && isLoopBody(s.fn) && is(t, types.IsString) && constant.StringVal(c.Value) == lateYieldInSSA {
 		s.at(s.fn.Pos())
-		s.panicPieces(literal(lateYield))
+		s.check(s.f.Bool(false), ir.Text(lateYield))
+		s.unreachable()
+		return
+	}
+	s.throw(t, s.value(v))
+	switch {
 	case c == nil && s.value(v).text == nil && stringMethod(t) == nil && (types.IsInterface(t) || is(t, types.IsConstType)):
 		pieces := s.formatOperand("%v", s.operand(v), false)
 		pieces[0].Style, pieces[0].Format = ir.StylePanic, ""
@@ -43,8 +52,9 @@ func (s *builder) panicPieces(pieces []piece) {
 	pieces = s.callProducers(pieces)
 	i := slices.IndexFunc(pieces, func(p piece) bool { return p.from != nil })
 	if i < 0 {
-		msg, args := message(pieces)
-		s.check(s.f.Bool(false), msg, args...)
+		msg, args := s.message(pieces)
+		check := s.Op(ir.OpCheck, append(list(s.f.Bool(false)), args...)...)
+		check.Imm, check.Msg = ir.Thrown, msg
 		return
 	}
 	p, e := pieces[i], &ending{pieces[:i], pieces[i+1:], s.depth + 1}

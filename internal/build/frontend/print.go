@@ -15,8 +15,10 @@ func (s *builder) cannotPrint(t types.Type) {
 
 func printing(style ir.Style) intrinsic {
 	return func(s *builder, fn *ssa.Function, args []ssa.Value) value {
-		s.print(s.format(style, args))
-		return value{}
+		return s.formatting(forPrint, func() value {
+			s.print(s.format(style, args))
+			return value{}
+		})
 	}
 }
 
@@ -37,7 +39,7 @@ func (s *builder) print(pieces []piece) {
 			pieces[i] = s.produce(p)
 		}
 	}
-	msg, args := message(pieces)
+	msg, args := s.message(pieces)
 	s.Op(ir.OpPrint, args...).Msg = msg
 }
 

@@ -41,20 +41,16 @@ func hasConstantLength(info *types.Info, e ast.Expr) bool {
 	return has[*types.Array](info.TypeOf(e)) || has[*types.Pointer](info.TypeOf(e))
 }
 
-// startRange gives a string and the address of an index into it.
+// startRange gives a string or a map's table, and the address of an index into it.
 func (s *builder) startRange(v *ssa.Range) value {
 	if !is(v.X.Type(), types.IsString) {
-		return s.refuse(noMaps)
+		return scalars(s.tableOf(v.X, toRead), s.address(types.Typ[types.Int], value{}))
 	}
 	seq := s.sequence(v.X)
 	return scalars(seq.data, seq.len, s.address(types.Typ[types.Int], value{}))
 }
 
 func (s *builder) nextRune(v *ssa.Next) value {
-	if !v.IsString {
-		// The loop's body is still read, for its diagnostics.
-		return value{tuple: []value{scalar(s.Op(ir.OpEq, s.closure, s.null())), {}, {}}}
-	}
 	state, index := s.value(v.Iter).parts, types.Typ[types.Int]
 	i := s.load(index, state[2])[0]
 	more := s.op(ir.OpLtS, i, state[1])

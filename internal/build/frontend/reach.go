@@ -5,7 +5,6 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -28,7 +27,7 @@ type Unit struct {
 
 // Diagnostic is code that cannot run on a device.
 type Diagnostic struct {
-	Reason string // a whole clause: "append allocates memory, which a kernel cannot do"
+	Reason string // a whole clause: "a kernel cannot start a goroutine"
 	Advice string // what to write instead; may be empty
 	// Chain leads from a root to the cause. Each frame but the last is at its
 	// call of the next.
@@ -46,8 +45,13 @@ type Frame struct {
 }
 
 // Reach compiles the roots and all that they reach.
-func (c *Compiler) Reach(roots ...*Func) *Unit {
-	r := &reacher{c: c, Unit: &Unit{Globals: map[string]*types.Var{}}, routes: map[*Func]route{}, charged: map[*Func]int{}}
+func (c *Compiler) Reach(roots ...*Func) *Unit { return c.reach(roots, false) }
+
+// Diagnose lists the diagnostics of a root, with those of the calls that another of them keeps it from making.
+func (c *Compiler) Diagnose(root *Func) []Diagnostic { return c.reach([]*Func{root}, true).Diagnostics }
+
+func (c *Compiler) reach(roots []*Func, thorough bool) *Unit {
+	r := &reacher{c: c, thorough: thorough, Unit: &Unit{Globals: map[string]*types.Var{}}, routes: map[*Func]route{}, charged: map[*Func]int{}}
 	for _, root := range roots {
 		c.limit(root)
 		r.add(root, route{root: root})
@@ -57,11 +61,7 @@ func (c *Compiler) Reach(roots ...*Func) *Unit {
 			r.visit(r.Funcs[done])
 		}
 		r.addMethods()
-	}
-	r.checkAppends(roots)
-	state := map[*Func]searchState{}
-	for _, f := range r.Funcs {
-		r.findRecursion(f, state, nil)
+		r.addRecoveringVersions()
 	}
 	slices.Sort(r.Missing)
 	r.Missing = slices.Compact(r.Missing)
@@ -83,7 +83,7 @@ func (c *Compiler) limit(root *Func) {
 	for i := 0; i < len(reached) && len(reached) <= maxFuncs; i++ {
 		c.compile(reached[i])
 		for _, call := range reached[i].calls {
-			if call.callee.countedBy != root && call.callee != root {
+			if call.callee.countedBy != root && call.callee != root && reached[i].live[call.block] {
 				call.callee.countedBy = root
 				reached = append(reached, call.callee)
 			}
@@ -94,17 +94,18 @@ func (c *Compiler) limit(root *Func) {
 	}
 }
 
-// canRun reports whether f and all that it names can run on a device, as far as the
-// sources at hand tell. One that is still being compiled or tested is recursive.
-func (c *Compiler) canRun(f *Func) bool {
-	runs, known := c.running[f]
+// isLight reports whether f and all that it names can run on a device without formatting text there,
+// as far as the sources at hand tell. One that is still being compiled or tested is recursive, and is not.
+func (c *Compiler) isLight(f *Func) bool {
+	light, known := c.running[f]
 	if !known {
 		c.running[f] = false
 		c.compile(f)
-		runs = f.IR != nil && f.problems == nil && every(f.calls, func(call edge) bool { return c.canRun(call.callee) })
-		c.running[f] = runs
+		isLight := func(call edge) bool { return c.isLight(call.callee) }
+		light = f.IR != nil && f.problems == nil && !f.formats && every(f.calls, isLight)
+		c.running[f] = light
 	}
-	return runs
+	return light
 }
 
 // route is the way by which a function was first reached.
@@ -117,9 +118,13 @@ type route struct {
 
 type reacher struct {
 	*Unit
-	c       *Compiler
-	routes  map[*Func]route
-	charged map[*Func]int // by root, the functions that were first reached through its interfaces
+	c        *Compiler
+	thorough bool
+	routes   map[*Func]route
+	charged  map[*Func]int // by root, the functions that were first reached through its interfaces
+
+	recovers  bool
+	differing []*Func // those whose version for kernels that recover has yet to be added
 
 	boxed     []types.Type
 	askers    []route // by selector
@@ -149,7 +154,9 @@ func (r *reacher) visit(f *Func) {
 	r.c.compile(f)
 	via := r.routes[f]
 	for _, call := range f.calls {
-		r.add(call.callee, route{via.root, f, call.pos, via.possible})
+		if r.thorough || f.live[call.block] {
+			r.add(call.callee, route{via.root, f, call.pos, via.possible})
+		}
 	}
 	for _, p := range f.problems {
 		r.report(f, p)
@@ -170,7 +177,22 @@ func (r *reacher) visit(f *Func) {
 			}
 		}
 	}
-	r.Missing = append(r.Missing, f.missing...)
+	r.Missing, r.recovers = append(r.Missing, f.missing...), r.recovers || f.recovers
+	if f.differs && f.first == nil {
+		r.differing = append(r.differing, f)
+	}
+}
+
+func (r *reacher) addRecoveringVersions() {
+	if !r.recovers {
+		return
+	}
+	for _, f := range r.differing {
+		via := r.routes[f]
+		via.possible = true // only the linker can tell which kernels recover
+		r.add(r.c.recovering(f), via)
+	}
+	r.differing = nil
 }
 
 func (r *reacher) addType(t types.Type) {
@@ -220,37 +242,4 @@ func (r *reacher) report(f *Func, p problem) {
 	}
 	slices.Reverse(d.Chain)
 	r.Diagnostics = append(r.Diagnostics, d)
-}
-
-type searchState uint8
-
-const (
-	unseen searchState = iota
-	onPath
-	finished
-)
-
-// findRecursion reports the calls that close cycles, once for each caller and callee.
-func (r *reacher) findRecursion(f *Func, state map[*Func]searchState, path []*Func) {
-	if state[f] != unseen {
-		return
-	}
-	state[f] = onPath
-	path = append(path, f)
-	var reported []*Func
-	for _, call := range f.calls {
-		_, reached := r.routes[call.callee]
-		switch {
-		case call.asValue || !reached || slices.Contains(reported, call.callee):
-		case state[call.callee] == onPath:
-			reported = append(reported, call.callee)
-			cycle := mapped(path[slices.Index(path, call.callee):], func(f *Func) string { return f.Name })
-			cycle = append(slices.Compact(cycle), call.callee.Name)
-			r.report(f, problem{call.pos, refusal{"recursion cannot run on a device: " + strings.Join(cycle, " -> "),
-				"write a loop, with a stack in an array of fixed size if it needs one"}})
-		default:
-			r.findRecursion(call.callee, state, path)
-		}
-	}
-	state[f] = finished
 }

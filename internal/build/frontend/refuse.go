@@ -20,24 +20,13 @@ type problem struct {
 }
 
 var (
-	noMaps       = refusal{"a map cannot be used in a kernel", "look the values up on the host, or put them in a slice"}
 	noChannels   = refusal{"a channel cannot be used in a kernel", "write results to a slice, and count with sync/atomic"}
 	noGoroutines = refusal{"a kernel cannot start a goroutine", "call the function, or launch more items"}
-	noRecover    = refusal{"a kernel cannot recover from a panic", "check the launch's error for a *sickle.KernelError"}
 	noUnsafe     = refusal{"a kernel cannot use unsafe pointers in this way",
 		"use typed pointers and slices, math.Float32bits, or encoding/binary"}
-	noErrorText = refusal{"only the host can make the text of an error from fmt.Errorf",
-		"panic with the error, or test it with errors.Is"}
 	noLateCall = refusal{"a kernel cannot evaluate this before the && or || in the index to its right",
 		"compute the index in a statement of its own"}
-	noVariableMake = allocates("make with a size that is not constant",
-		"give it a constant capacity, or slice a buffer that the host made")
-	noLoopDefer = refusal{"a kernel cannot defer a call in a loop", "move the loop's body into a function"}
 )
-
-func allocates(what, advice string) refusal {
-	return refusal{what + " allocates memory, which a kernel cannot do", advice}
-}
 
 // refuse stands in for code that cannot run, and returns a value to go on with.
 func (s *builder) refuse(r refusal) value {
@@ -70,19 +59,23 @@ func (s *builder) needSource(path string) value {
 func (c *Compiler) forbidden(fn *ssa.Function) (r refusal, ok bool) {
 	const hostOnly = "works only on the host, so a kernel cannot call it"
 	switch name, row := nameOf(fn), c.standInFor(fn); {
-	case name == stdlib.Name{Package: Devlib, Type: "Formatted", Member: "Error"}:
-		return noErrorText, true
 	case row.Kind == stdlib.Refused:
 		r = refusal{row.Text, row.Advice}
 	case name == stdlib.Name{Package: modulePath, Member: "NewLocal"}:
 		r = refusal{hostOnly, "call it before the launch, and let the kernel capture the result"}
 	case strings.HasPrefix(name.Package, modulePath) && token.IsExported(name.Member) && takesQueueOrBuffer(fn):
 		r = refusal{hostOnly, "call it before or after the launch; inside a kernel, use a loop or package group"}
+	case name.Package == modulePath+"/internal/runtime" && !c.isInTest(fn):
+		r = refusal{reason: hostOnly}
 	default:
 		return r, false
 	}
 	r.reason = c.funcName(fn) + " " + r.reason
 	return r, true
+}
+
+func (c *Compiler) isInTest(fn *ssa.Function) bool {
+	return strings.HasSuffix(c.prog.Fset.Position(fn.Pos()).Filename, "_test.go")
 }
 
 // takesQueueOrBuffer looks at fn's receiver, or else its first parameter.

@@ -46,13 +46,15 @@ func (s *builder) capacity(seq sequence) (usable, spare *ir.Value) {
 	return s.Op(ir.OpUsable, seq.cap), s.Op(ir.OpSpare, seq.cap)
 }
 
+const noSpareCapacity = "a kernel cannot use the spare capacity of a captured slice"
+
 // withSpare completes the message and the operands of a check that n elements can be used. If only
 // spare ones are lacking, the message is format, of n and usable.
 func withSpare(part ir.Part, format string, n, usable, spare *ir.Value) (ir.Message, []*ir.Value) {
 	if spare.Is(0) {
 		return ir.Message{part}, list(n, usable)
 	}
-	format += ": a kernel cannot use the spare capacity of a captured slice"
+	format += ": " + noSpareCapacity
 	return ir.Message{part, {Style: ir.StyleSpare, Format: format, Args: []ir.ArgKind{ir.ArgInt}}}, list(n, usable, spare)
 }
 
@@ -89,9 +91,6 @@ func (s *builder) index(v *ssa.Index) value {
 }
 
 func (s *builder) slice(v *ssa.Slice) value {
-	if leavesCapacity(v) {
-		s.out.spare = append(s.out.spare, elem(v.Type()))
-	}
 	seq := s.sequence(v.X)
 	usable, spare := s.capacity(seq)
 	boundOr := func(v ssa.Value, otherwise *ir.Value) bound {
@@ -120,7 +119,7 @@ func (s *builder) slice(v *ssa.Slice) value {
 	}
 	switch alloc, _ := v.X.(*ssa.Alloc); {
 	case alloc != nil && alloc.Comment == "makeslice" && alloc.Pos() == v.Pos():
-		s.checkMake(high.Value, seq.cap)
+		s.checkMake(v.Type(), high.Value, seq.cap)
 	case v.Max != nil:
 		checkCapacity(v.Max, limit, "[::%d]")
 		check(v.High, high, limit.Value, "[:%d:%d]", "[:%d:]")
@@ -136,31 +135,13 @@ func (s *builder) slice(v *ssa.Slice) value {
 	for i := 1; i < len(parts) && !low.Is(0); i++ {
 		parts[i] = s.op(ir.OpSub, parts[i], low.Value)
 	}
+	if v.Max != nil && limit.Is(0) { // as in slices.Clone: nothing that is appended to it can reach the old array
+		parts[0] = s.selectOf(s.op(ir.OpEq, seq.data, s.null()), s.null(), s.variable(0, "makeslice"))
+	}
 	if v.Max == nil && !spare.Is(0) {
 		parts[2] = s.Op(ir.OpCapacity, parts[2], spare)
 	}
 	return value{parts: parts}
-}
-
-func (s *builder) checkMake(length, capacity *ir.Value) {
-	s.check(s.op(ir.OpLeS, s.i64(0), length), ir.Text("makeslice: len out of range"))
-	s.check(s.op(ir.OpLeS, length, capacity), ir.Text("makeslice: cap out of range"))
-}
-
-// makeSlice is make with a size that is no constant to Go. It may be one here, as after n := 4.
-func (s *builder) makeSlice(v *ssa.MakeSlice) value {
-	length, capacity := s.integer(v.Len), s.integer(v.Cap)
-	if !capacity.IsConst() || uint64(capacity.Imm) >= 1<<31 {
-		return s.refuse(noVariableMake)
-	}
-	s.checkMake(length, capacity)
-	if length != capacity {
-		s.out.spare = append(s.out.spare, elem(v.Type()))
-	}
-	array := types.NewArray(elem(v.Type()), capacity.Imm)
-	p := s.variable(s.c.layout(array).size, "makeslice")
-	s.store(array, p, value{})
-	return scalars(s.element(array, p, s.i64(0)), length, capacity)
 }
 
 func (s *builder) sliceToArray(v *ssa.SliceToArrayPointer) value {

@@ -9,14 +9,14 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 )
 
-// maxStringCopy is the size of the largest array or constant that a conversion may copy.
-const maxStringCopy = 1024
+// maxSmallCopy is the size of the largest array whose parts are copied to a variable of the same size, and not to the heap.
+const maxSmallCopy = 1024
 
 func isBytes(t types.Type) bool {
 	return has[*types.Slice](t) && is(elem(t), types.IsInteger) && basicOf(elem(t)).cell == ir.CellU8
 }
 
-// convertString allows the conversions of strings that need no copy, or one of a known size.
+// convertString copies bytes only if something may change them while the result is in use.
 func (s *builder) convertString(v *ssa.Convert) value {
 	switch from, to := v.X.Type(), v.Type(); {
 	case is(from, types.IsString) && is(to, types.IsString):
@@ -24,27 +24,33 @@ func (s *builder) convertString(v *ssa.Convert) value {
 	case is(from, types.IsInteger):
 		return s.runeToString(v.X)
 	case isBytes(to):
-		switch seq, uses := s.sequence(v.X), s.c.usesOf(v); {
-		case uses.onlyRead() || isLent(v):
-			return scalars(seq.data, seq.len, seq.len)
-		case seq.len.IsConst() && seq.len.Imm <= maxStringCopy:
-			return scalars(s.copyBytes(seq, seq.len.Imm), seq.len, seq.len)
-		case uses.invoked && !uses.written:
-			return scalars(s.copyForMethod(seq), seq.len, seq.len)
+		seq := s.sequence(v.X)
+		if !s.c.usesOf(v).onlyRead() && !isLent(v) {
+			seq.data = s.clone(seq, 0)
 		}
+		return scalars(seq.data, seq.len, seq.len)
 	case isBytes(from):
 		seq := s.sequence(v.X)
-		if s.isUnclobbered(v, v.X, elem(from)) {
-			return scalars(seq.data, seq.len)
-		} else if array, ok := baseOf(v.X).(*ssa.Alloc); ok && s.c.layout(elem(array.Type())).size <= maxStringCopy {
-			return scalars(s.copyBytes(seq, s.c.layout(elem(array.Type())).size), seq.len)
+		if !s.isUnclobbered(v, v.X, elem(from)) {
+			seq.data = s.clone(seq, s.c.smallArrayOf(v.X))
 		}
-	case is(from, types.IsString) && every(users(v), func(use ssa.Instruction) bool { return builtinName(use) == "len" }):
+		return scalars(seq.data, seq.len)
+	case !is(from, types.IsString):
+		return value{parts: s.callDevlib("RunesToString", s.parts(v.X), stringScalars...)}
+	case every(users(v), func(use ssa.Instruction) bool { return builtinName(use) == "len" }):
 		n := s.callDevlib("CountRunes", s.parts(v.X), ir.I64)[0]
 		return scalars(s.null(), n, n)
 	}
-	return s.refuse(allocates("converting "+s.c.typeName(v.X.Type())+" to "+s.c.typeName(v.Type()),
-		"convert on the host, or index the string or slice as it is"))
+	return value{parts: s.callDevlib("StringToRunes", s.parts(v.X), ir.Ptr, ir.I64, ir.I64)}
+}
+
+// smallArrayOf is the size of the small variable that a slice lies in, or 0.
+func (c *Compiler) smallArrayOf(slice ssa.Value) int64 {
+	array, ok := baseOf(slice).(*ssa.Alloc)
+	if ok && c.layout(elem(array.Type())).size <= maxSmallCopy {
+		return c.layout(elem(array.Type())).size
+	}
+	return 0
 }
 
 // isLent reports whether v is []byte(s) and goes straight to an interface's method. It then
@@ -58,27 +64,35 @@ func isLent(v ssa.Value) bool {
 	return ok && call.Call.IsInvoke() && call.Block() == conversion.Block() // so it runs once for each conversion
 }
 
-// copyForMethod copies a string for a method that may change its bytes.
-func (s *builder) copyForMethod(src sequence) *ir.Value {
-	tooLong := withIntegers("a method may change this []byte of a string of length %d: a kernel cannot copy more than %d bytes")
-	s.check(s.op(ir.OpLeU, src.len, s.i64(maxStringCopy)), tooLong, src.len, s.i64(maxStringCopy))
-	return s.copyBytes(src, maxStringCopy)
-}
+var (
+	byteSlice     = types.NewSlice(types.Typ[types.Byte])
+	stringScalars = []ir.Type{ir.Ptr, ir.I64}
+)
 
-// newBytes is the start of a new array of n bytes, whose contents are unspecified.
-func (s *builder) newBytes(n int64) sequence {
-	array := types.NewArray(types.Typ[types.Byte], n)
-	return sequence{types.NewSlice(array.Elem()), s.element(array, s.variable(n, "makeslice"), s.i64(0)), s.i64(n), s.i64(n)}
-}
-
-// copyBytes copies src, which has at most limit bytes, to a new array.
-func (s *builder) copyBytes(src sequence, limit int64) *ir.Value {
-	dst := s.newBytes(limit)
+// clone copies bytes. bound is as for [builder.allocate].
+func (s *builder) clone(src sequence, bound int64) *ir.Value {
+	dst := s.allocate(byteSlice, src.len, bound)
 	s.move(dst, src, src.len, false)
 	return dst.data
 }
 
+// join is the concatenation of strings.
+func (s *builder) join(strings ...[]*ir.Value) []*ir.Value {
+	if len(strings) == 1 {
+		return strings[0]
+	}
+	starts := list(s.i64(0))
+	for i, part := range strings {
+		starts = append(starts, s.op(ir.OpAdd, starts[i], part[1]))
+	}
+	all := s.allocate(byteSlice, starts[len(strings)], 0)
+	for i, part := range strings {
+		s.move(s.from(all, starts[i]), sequence{t: byteSlice, data: part[0]}, part[1], false)
+	}
+	return list(all.data, all.len)
+}
+
 func (s *builder) runeToString(r ssa.Value) value {
-	dst := s.newBytes(utf8.UTFMax)
+	dst := s.allocate(byteSlice, s.i64(utf8.UTFMax), 0)
 	return scalars(dst.data, s.callDevlib("EncodeRune", list(dst.data, dst.len, dst.cap, s.integer(r)), ir.I64)[0])
 }

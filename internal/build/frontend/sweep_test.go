@@ -37,7 +37,7 @@ func TestStandardLibrary(t *testing.T) {
 	}
 	checked := map[*Func]bool{}
 	for _, funcs := range roots {
-		u := c.Reach(funcs...)
+		u := c.reach(funcs, true)
 		for _, f := range u.Funcs {
 			if !checked[f] {
 				checked[f] = true
@@ -70,7 +70,7 @@ func checkFunc(t *testing.T, c *Compiler, f *Func) {
 		if v.Pos == nil && f.Source != nil && f.Source.Syntax() != nil && f.IR.Results != nil {
 			t.Errorf("%s: a %s has no position", f.Name, v.Op)
 		}
-		if v.Op == ir.OpRefuse && len(f.problems)+len(f.missing) == 0 {
+		if v.Op == ir.OpRefuse && v.Text != ir.RecoverText && len(f.problems)+len(f.missing) == 0 {
 			t.Errorf("%s is refused with no diagnostic", f.Name)
 		}
 		if v.Op == ir.OpCall {

@@ -27,7 +27,7 @@ func (s *builder) isUnclobbered(read definition, p ssa.Value, t types.Type) bool
 	var uses []ssa.Instruction
 	var known bool
 	if is(read.Type(), types.IsString) {
-		uses, known = s.c.usesOfString(read)
+		uses, known = s.usesOfString(read)
 	} else {
 		uses, known = usesOfAggregate(users(read))
 	}
@@ -36,7 +36,9 @@ func (s *builder) isUnclobbered(read definition, p ssa.Value, t types.Type) bool
 		switch instr := instr.(type) {
 		case *ssa.Store:
 			written := cmp.Or(s.c.punned(instr.Addr), instr.Val.Type())
-			return s.c.layout(written).cells&cells != 0 && mayAlias(baseOf(instr.Addr), origin)
+			_, isCast := baseOf(instr.Addr).(*ssa.Convert)
+			_, readsCast := origin.(*ssa.Convert)
+			return (isCast || readsCast || s.c.layout(written).cells&cells != 0) && mayAlias(baseOf(instr.Addr), origin)
 		case *ssa.Call:
 			return !isUnaliased(origin) && s.c.mayWrite(&instr.Call)
 		case *ssa.RunDefers:
@@ -92,7 +94,7 @@ func usesOfAggregate(direct []ssa.Instruction) (uses []ssa.Instruction, known bo
 }
 
 // usesOfString lists the uses of a string, and of all that may point into it.
-func (c *Compiler) usesOfString(v ssa.Value) (uses []ssa.Instruction, known bool) {
+func (s *builder) usesOfString(v ssa.Value) (uses []ssa.Instruction, known bool) {
 	follow := func(v ssa.Value) {
 		for _, user := range users(v) {
 			if !slices.Contains(uses, user) {
@@ -103,8 +105,10 @@ func (c *Compiler) usesOfString(v ssa.Value) (uses []ssa.Instruction, known bool
 	follow(v)
 	for i := 0; i < len(uses); i++ {
 		switch use := uses[i].(type) {
-		case *ssa.Phi, *ssa.Defer, *ssa.Return, *ssa.MakeClosure:
-			return nil, false
+		case *ssa.Phi, *ssa.Defer, *ssa.Return, *ssa.MakeClosure, *ssa.MapUpdate, *ssa.Panic:
+			if _, panics := use.(*ssa.Panic); !panics || s.isRecovering() {
+				return nil, false
+			}
 		case *ssa.Store:
 			array, ok := baseOf(use.Addr).(*ssa.Alloc)
 			if !ok || !isVarargs(array) {
@@ -114,7 +118,7 @@ func (c *Compiler) usesOfString(v ssa.Value) (uses []ssa.Instruction, known bool
 		case *ssa.Range:
 			follow(use)
 		case ssa.Value:
-			if c.holdsPointers(use.Type()) && !isParse(use) {
+			if s.c.holdsPointers(use.Type()) && !isParse(use) {
 				follow(use)
 			}
 		}

@@ -2,6 +2,7 @@ package frontend
 
 import (
 	"go/types"
+	"math"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -9,7 +10,8 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 )
 
-// Two idioms of package unsafe are safe enough for a device: a cast of bits, and a view of a slice's own elements.
+// An unsafe.Pointer is an ordinary pointer to the IR, and arithmetic on one is an index. What is left to do is
+// to tell the linker of each cast, by an [ir.OpCast], and to keep a device from an access that is not aligned.
 
 // punned is the type that p really points to, if p is (*T)(unsafe.Pointer(q)) and is only used on the spot.
 func (c *Compiler) punned(p ssa.Value) types.Type {
@@ -44,9 +46,10 @@ func (s *builder) unsafeSlice(name string, p, length ssa.Value) value {
 	} else if call, ok := p.(*ssa.Call); ok && strings.HasSuffix(builtinName(call), "Data") {
 		available, spare = s.capacity(s.sequence(call.Call.Args[0]))
 	} else {
-		return s.refuse(noUnsafe)
+		return s.sliceFrom(name, p, length)
 	}
 	n := s.integer(length)
+	s.checkUnsafeLength(name, p, n)
 	tooLong := ir.Part{Format: "unsafe." + name + ": len out of range", Args: []ir.ArgKind{ir.ArgInt, ir.ArgInt}}
 	msg, operands := withSpare(tooLong, "unsafe."+name+" of %d elements with length %d", n, available, spare)
 	s.check(s.op(ir.OpLeU, n, available), msg, operands...)
@@ -54,4 +57,196 @@ func (s *builder) unsafeSlice(name string, p, length ssa.Value) value {
 		return scalars(s.scalar(p), n)
 	}
 	return scalars(s.scalar(p), n, n)
+}
+
+func (s *builder) checkUnsafeLength(name string, p ssa.Value, n *ir.Value) {
+	most := s.i64(math.MaxInt64 / max(1, s.c.layout(elem(p.Type())).size))
+	s.check(s.op(ir.OpLeU, n, most), ir.Text("unsafe."+name+": len out of range"))
+	isEmpty := s.op(ir.OpEq, n, s.i64(0))
+	s.check(s.op(ir.OpOr, isEmpty, s.op(ir.OpNe, s.scalar(p), s.null())), ir.Text("unsafe."+name+": ptr is nil and len is not zero"))
+}
+
+// sliceFrom is unsafeSlice for any other pointer.
+func (s *builder) sliceFrom(name string, p, length ssa.Value) value {
+	n, t := s.integer(length), elem(p.Type())
+	s.checkUnsafeLength(name, p, n)
+	data := s.scalar(p)
+	if size := s.c.layout(t).size; size > 0 && !n.Is(0) && !n.Is(1) {
+		data = s.cast(data, t, size, size)
+	}
+	if name == "String" {
+		return scalars(data, n)
+	}
+	return scalars(data, n, n)
+}
+
+func (s *builder) cast(p *ir.Value, t types.Type, bytes, stride int64) *ir.Value {
+	if p.IsConst() {
+		return p
+	}
+	p = s.Op(ir.OpCast, p)
+	p.Size, p.Imm = bytes, stride
+	if s.c.layout(t).hasPointers() {
+		p.Access.Flags = ir.Nested
+	}
+	return p
+}
+
+// moved is unsafe.Add.
+func (s *builder) moved(p, bytes *ir.Value) *ir.Value {
+	if bytes.Is(0) {
+		return p
+	}
+	return s.Index(s.cast(p, types.Typ[types.Byte], 1, 1), bytes, 1)
+}
+
+// convertPointer converts to or from unsafe.Pointer.
+func (s *builder) convertPointer(v *ssa.Convert) *ir.Value {
+	x := s.scalar(v.X)
+	switch {
+	case is(v.Type(), types.IsInteger):
+		return s.typed(ir.OpBitcast, ir.I64, x)
+	case x.Type == ir.I64:
+		return s.pointerFrom(x)
+	case !has[*types.Pointer](v.Type()) || s.c.punned(v) != nil:
+		return x
+	}
+	to, from := elem(v.Type()), castFrom(v)
+	switch l := s.c.layout(to); {
+	case from != nil && types.Identical(from.Underlying(), to.Underlying()), l.size == 0:
+		return x
+	case from != nil && s.c.layout(from).hasPointers() != l.hasPointers() && !isBytesOrByte(from):
+		s.refuse(noUnsafe)
+		return x
+	case s.c.unalignedBase(v) != nil, sizes.Alignof(to) == 1 && isBytesOrByte(to):
+		return s.cast(x, to, l.size, ir.AsBytes)
+	case from == nil || sizes.Alignof(from) < sizes.Alignof(to):
+		low := s.op(ir.OpAnd, s.typed(ir.OpBitcast, ir.I64, x), s.i64(sizes.Alignof(to)-1))
+		if !l.hasPointers() { // Go itself needs those aligned
+			s.require(s.op(ir.OpEq, low, s.i64(0)), "a kernel cannot keep a "+s.c.typeName(v.Type())+" that is not aligned")
+		}
+	}
+	return s.cast(x, to, s.c.layout(to).size, 0)
+}
+
+func isBytesOrByte(t types.Type) bool {
+	if has[*types.Array](t) {
+		t = elem(t)
+	}
+	return isBytes(types.NewSlice(t))
+}
+
+// castFrom is the type that the operand of a cast pointed to, if that is in plain sight.
+func castFrom(cast *ssa.Convert) types.Type {
+	if erased, ok := cast.X.(*ssa.Convert); ok && has[*types.Pointer](erased.X.Type()) {
+		return elem(erased.X.Type())
+	}
+	return nil
+}
+
+// pointerFrom converts a uintptr that has just been computed from a pointer.
+func (s *builder) pointerFrom(x *ir.Value) *ir.Value {
+	var split func(x *ir.Value) (p, bytes *ir.Value)
+	split = func(x *ir.Value) (p, bytes *ir.Value) {
+		switch x.Op {
+		case ir.OpBitcast:
+			return x.Args[0], s.i64(0)
+		case ir.OpAdd, ir.OpSub, ir.OpAnd, ir.OpXor:
+			p, bytes = split(x.Args[0])
+			switch {
+			case p == nil && x.Op == ir.OpAdd:
+				if p, bytes = split(x.Args[1]); p != nil {
+					bytes = s.op(ir.OpAdd, bytes, x.Args[0])
+				}
+			case p == nil, x.Op == ir.OpXor && x.Args[1].Is(0):
+			case x.Op.IsRing():
+				bytes = s.op(x.Op, bytes, x.Args[1])
+			default:
+				bytes = s.op(ir.OpSub, x, s.typed(ir.OpBitcast, ir.I64, p))
+			}
+		}
+		return p, bytes
+	}
+	if p, bytes := split(x); p != nil && p.Type == ir.Ptr {
+		return s.moved(p, bytes)
+	}
+	if !x.Is(0) {
+		s.refuse(noUnsafe)
+	}
+	return s.null()
+}
+
+// storedType is the type that a field has in a kernel. The Data of reflect's headers is a pointer, so that it can be followed.
+func storedType(field *types.Var) types.Type {
+	if field.Name() == "Data" && field.Pkg() != nil && field.Pkg().Path() == "reflect" && is(field.Type(), types.IsInteger) {
+		return pointerType
+	}
+	return field.Type()
+}
+
+func isHeaderData(address ssa.Value) bool {
+	field, ok := address.(*ssa.FieldAddr)
+	if !ok {
+		return false
+	}
+	f := elem(field.X.Type()).Underlying().(*types.Struct).Field(field.Field)
+	return storedType(f) != f.Type()
+}
+
+// unalignedBase is the cast that an address comes from, if that may not be aligned and
+// is only used on the spot, as in *(*uint64)(unsafe.Pointer(&b[i])). It is then accessed by bytes.
+func (c *Compiler) unalignedBase(address ssa.Value) *ssa.Convert {
+	cast, _ := baseOf(address).(*ssa.Convert)
+	if cast == nil || !has[*types.Pointer](cast.Type()) || c.punned(cast) != nil {
+		return nil
+	}
+	to, from := elem(cast.Type()), castFrom(cast)
+	if c.layout(to).hasPointers() || sizes.Alignof(to) == 1 || from != nil && sizes.Alignof(from) >= sizes.Alignof(to) {
+		return nil
+	}
+	var isUsedOnTheSpot func(p ssa.Value) bool
+	isUsedOnTheSpot = func(p ssa.Value) bool {
+		return every(users(p), func(user ssa.Instruction) bool {
+			switch user := user.(type) {
+			case *ssa.FieldAddr, *ssa.IndexAddr:
+				return isUsedOnTheSpot(user.(ssa.Value))
+			case *ssa.Store:
+				return user.Val != p && c.layout(elem(p.Type())).size <= maxScalars
+			}
+			_, loads := user.(*ssa.UnOp)
+			return loads && c.layout(elem(p.Type())).size <= maxScalars
+		})
+	}
+	if !isUsedOnTheSpot(cast) {
+		return nil
+	}
+	return cast
+}
+
+// eachByte visits the addresses of the bytes of a t, at an address that has an [Compiler.unalignedBase].
+func (s *builder) eachByte(t types.Type, address ssa.Value, visit func(i int64, p *ir.Value)) {
+	cast := s.c.unalignedBase(address)
+	base, offset := s.pointer(cast), s.i64(0)
+	for p := s.scalar(address); p != base; p = p.Args[0] {
+		step := s.i64(p.Imm)
+		if p.Op == ir.OpIndex {
+			step = s.op(ir.OpMul, p.Args[1], step)
+		}
+		offset = s.op(ir.OpAdd, offset, step)
+	}
+	whole := types.NewArray(types.Typ[types.Byte], s.c.layout(elem(cast.Type())).size)
+	for i := range s.c.layout(t).size {
+		visit(i, s.element(whole, base, s.op(ir.OpAdd, offset, s.i64(i))))
+	}
+}
+
+func (s *builder) loadBytewise(t types.Type, address ssa.Value) []*ir.Value {
+	var bytes []*ir.Value
+	s.eachByte(t, address, func(_ int64, p *ir.Value) { bytes = append(bytes, s.load(types.Typ[types.Byte], p)...) })
+	return s.bitcastParts(t, types.NewArray(types.Typ[types.Byte], int64(len(bytes))), bytes)
+}
+
+func (s *builder) storeBytewise(t types.Type, address ssa.Value, x value) {
+	bytes := s.bitcastParts(types.NewArray(types.Typ[types.Byte], s.c.layout(t).size), t, s.flatten(t, x))
+	s.eachByte(t, address, func(i int64, p *ir.Value) { s.store(types.Typ[types.Byte], p, scalar(bytes[i])) })
 }

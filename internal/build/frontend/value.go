@@ -16,7 +16,7 @@ type value struct {
 	parts []*ir.Value // its scalars
 	addr  *ir.Value   // memory that holds it for as long as it is used
 	tuple []value
-	text  *text // a string that only the host can make, or the text of an error
+	text  *text // a string that has not been made, or the text of an error
 }
 
 func scalar(v *ir.Value) value         { return value{parts: list(v)} }
@@ -75,7 +75,7 @@ func (s *builder) flatten(t types.Type, x value) []*ir.Value {
 	case x.addr != nil:
 		return s.load(t, x.addr)
 	case x.text != nil:
-		s.refuseAt(x.text.origin)
+		return s.renderAs(t, x.text.pieces)
 	}
 	return mapped(s.c.layout(t).scalars, func(t ir.Type) *ir.Value { return s.Const(t, 0) })
 }

@@ -13,7 +13,7 @@ import (
 // wait for another item that does.
 func (c *Compiler) mayWrite(call *ssa.CallCommon) bool {
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
-		return slices.Contains([]string{"append", "clear", "copy"}, builtin.Name())
+		return slices.Contains([]string{"append", "clear", "copy", "delete"}, builtin.Name())
 	}
 	fn := call.StaticCallee()
 	if fn == nil {
@@ -35,6 +35,8 @@ func (c *Compiler) mayWrite(call *ssa.CallCommon) bool {
 			if _, local := baseOf(instr.Addr).(*ssa.Alloc); !local {
 				return true
 			}
+		case *ssa.MapUpdate:
+			return true
 		case ssa.CallInstruction:
 			if c.mayWrite(instr.Common()) {
 				return true

@@ -13,6 +13,10 @@ func (m *finder) findAccesses() {
 	for v := range m.f.Values {
 		switch {
 		case v.Op.IsMemory():
+			if v.Access.Space == ir.SpacePrivate { // the linker will check that
+				m.keepPrivate(v)
+				continue
+			}
 			m.classify(v)
 			m.access(v, needed[v])
 		case v.Msg != nil:
@@ -56,6 +60,12 @@ func (m *finder) classify(v *ir.Value) {
 	}
 }
 
+// keepPrivate is classify for an access that leaves the host's memory alone, wherever its address may point.
+func (m *finder) keepPrivate(v *ir.Value) {
+	m.classify(v)
+	v.Access.Space = ir.SpacePrivate
+}
+
 func (m *finder) access(v *ir.Value, needed bool) {
 	role := v.Access.Role
 	for _, l := range m.of(v.Args[0]) {
@@ -88,7 +98,7 @@ func (m *finder) guard(l location, g Guard) {
 func (m *finder) message(v *ir.Value) {
 	for kind, operands := range v.MessageArgs {
 		for _, l := range m.of(operands[0]) {
-			if kind == ir.ArgString && l.isHost() {
+			if kind.IsText() && l.isHost() {
 				m.touch(l, 1, true, false)
 			}
 		}
@@ -149,7 +159,10 @@ func (m *finder) findComparisons() {
 func (m *finder) findEdges() {
 	for _, o := range m.objects {
 		target, followed := m.index[o]
-		if o.origin.Op != ir.OpLoad || !followed && !m.ComparesPointers {
+		if o.origin.Op == ir.OpParam {
+			m.addMapParams(o)
+		}
+		if o.origin.Op != ir.OpLoad || !followed && !m.ComparesPointers && o.tables == nil {
 			continue
 		}
 		edge := Edge{Target: -1, TypeWord: o.typeWord, FuncID: o.funcID, TypeRole: ir.RoleAnyType}
@@ -163,7 +176,7 @@ func (m *finder) findEdges() {
 		for _, l := range m.of(o.origin.Args[0]) {
 			if i, ok := m.index[l.object]; ok && l.holds(o.origin) {
 				edge.Field = l.field(8)
-				m.Objects[i].Edges = append(m.Objects[i].Edges, edge)
+				m.Objects[i].Edges = append(m.Objects[i].Edges, m.edgesTo(o, edge)...)
 			}
 		}
 	}
@@ -172,6 +185,7 @@ func (m *finder) findEdges() {
 // assignClasses numbers first the classes that a launch can make overlap.
 func (m *finder) assignClasses() {
 	classes := map[*object]uint16{}
+	m.classes = classes
 	classOf := func(o *object) uint16 {
 		if classes[o.root()] == 0 && len(classes) < math.MaxUint16 {
 			classes[o.root()] = uint16(len(classes) + 1)

@@ -9,6 +9,8 @@ import "github.com/sickle/sickle/internal/ir"
 type Footprint struct {
 	Objects   []Object
 	Summaries []Summary
+	// Maps lists the parameters that are maps, and whose tables the kernel looks up as it runs.
+	Maps []MapParam
 	// SharedClasses counts the classes, from 1 on, that a launch can make overlap.
 	SharedClasses int
 	// ComparesPointers means that even pointers which are never followed must agree with those that are.
@@ -41,8 +43,10 @@ type Edge struct {
 	Target int // among the kernel's objects, or -1 if it is only compared
 	// Unless these are 0, it is followed only from an interface of that type, and to a closure of that function.
 	TypeWord, FuncID int64
-	TypeRole         ir.Role // of the interface's first word
-	Text             bool    // it is a string's
+	// Map, unless it is empty, describes the map that the pointer is. Target is then its table, and it stays as it is.
+	Map      string
+	TypeRole ir.Role // of the interface's first word
+	Text     bool    // it is a string's
 }
 
 // Guard is a code that the kernel reads from an object: an interface's type word, or a

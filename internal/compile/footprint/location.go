@@ -17,7 +17,8 @@ type object struct {
 	flat     bool         // it is elements without pointers, so offsets do not matter
 	boxed    reflect.Type // its type, if it came from an interface
 	stored   []storedPointer
-	class    *object // union-find
+	tables   []*object // if it is a map of the host's, what kernels read in its place
+	class    *object   // union-find
 }
 
 // identity tells objects apart. A load of a data word or a func value gives one for each type and function.

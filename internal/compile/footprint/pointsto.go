@@ -1,6 +1,7 @@
 package footprint
 
 import (
+	"cmp"
 	"math"
 	"reflect"
 	"slices"
@@ -40,8 +41,11 @@ type PointsTo struct {
 	objects  []*object
 	byOrigin map[identity]*object
 	axes     map[axis]*axis
-	targets  [][]location // by value ID
+	targets  [][]location       // by value ID
+	classes  map[*object]uint16 // by root
 	changed  bool
+
+	panicState *ir.Value // the one that stands for all
 }
 
 // Analyse analyses a kernel whose static calls are inlined.
@@ -89,6 +93,11 @@ func (a *PointsTo) visit(v *ir.Value) {
 	switch v.Op {
 	case ir.OpAlloca:
 		a.include(v, a.start(object{identity: identity{origin: v}, space: ir.SpacePrivate, size: v.Size}))
+	case ir.OpAllocate:
+		a.include(v, a.start(object{identity: identity{origin: v}, space: ir.SpacePrivate, elements: true, size: v.Size}))
+	case ir.OpPanicState:
+		a.panicState = cmp.Or(a.panicState, v)
+		a.include(v, a.start(object{identity: identity{origin: a.panicState}, space: ir.SpacePrivate, size: ir.PanicStateBytes}))
 	case ir.OpData:
 		a.include(v, a.start(object{identity: identity{origin: v}, space: ir.SpaceGlobal, flat: true}))
 	case ir.OpPhi, ir.OpSelect:
@@ -102,6 +111,10 @@ func (a *PointsTo) visit(v *ir.Value) {
 			}
 		}
 		a.derive(v, a.moved)
+	case ir.OpCast:
+		a.include(v, a.of(v.Args[0])...)
+	case ir.OpMapTable:
+		a.derive(v, a.tableOf)
 	case ir.OpBox, ir.OpUnbox, ir.OpCallee:
 		a.derive(v, a.viewed)
 	case ir.OpStore:

@@ -1,6 +1,7 @@
 package footprint
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
@@ -14,6 +15,11 @@ func (a *PointsTo) OnlyHost(p *ir.Value) bool {
 // OnlyPrivate reports whether p can point into nothing but the item's own variables.
 func (a *PointsTo) OnlyPrivate(p *ir.Value) bool {
 	return !slices.ContainsFunc(a.of(p), func(l location) bool { return l.space != ir.SpacePrivate })
+}
+
+// MayBePrivate reports whether p may point into one of the item's own variables.
+func (a *PointsTo) MayBePrivate(p *ir.Value) bool {
+	return slices.ContainsFunc(a.of(p), func(l location) bool { return l.space == ir.SpacePrivate })
 }
 
 // Codes lists in order the function IDs or type words, other than nil's, that v
@@ -43,6 +49,8 @@ func (a *PointsTo) traceCode(v *ir.Value, host func(location, ir.Role)) (codes [
 		for _, leaf := range sources[i].Leaves() {
 			if leaf.IsConst() {
 				codes = append(codes, leaf.Imm)
+			} else if leaf.Op == ir.OpCapacity && !queued[leaf.Args[0]] { // a subroutine's result, which may be any word
+				sources, queued[leaf.Args[0]] = append(sources, leaf.Args[0]), true
 			} else if leaf.Op == ir.OpLoad {
 				for _, l := range a.of(leaf.Args[0]) {
 					traceLoad(l, leaf.Access.Role)
@@ -53,35 +61,37 @@ func (a *PointsTo) traceCode(v *ir.Value, host func(location, ir.Role)) (codes [
 	return codes
 }
 
-// Outliving returns the first variable of a loop whose address is kept past its iteration, or nil.
-func (a *PointsTo) Outliving() *ir.Value {
-	flow := a.f.Flow()
-	var first *ir.Value
-	check := func(pointer *ir.Value, outlives func(*ir.Loop) bool) {
-		for _, l := range a.of(pointer) {
-			if l.space != ir.SpacePrivate || l.size == 0 {
-				continue
-			}
-			for loop := flow.LoopOf(l.origin.Block); loop != nil && first == nil; loop = loop.Parent {
-				if outlives(loop) {
-					first = l.origin
-				}
+// Variables yields the op that makes each of the item's own objects that p may point into, some more than once.
+func (a *PointsTo) Variables(p *ir.Value) iter.Seq[*ir.Value] {
+	return func(yield func(*ir.Value) bool) {
+		for _, l := range a.of(p) {
+			if l.space == ir.SpacePrivate && !yield(l.origin) {
+				return
 			}
 		}
 	}
-	for v := range a.f.Values {
-		if v.Op == ir.OpPhi && v.Type == ir.Ptr {
-			for i, pred := range v.Block.Preds {
-				check(v.Args[i], func(loop *ir.Loop) bool { return loop.Header == v.Block && loop.Contains(pred) })
-			}
-		}
-	}
-	for _, o := range a.objects {
-		for _, s := range o.stored {
-			check(s.store.Args[1], func(loop *ir.Loop) bool {
-				return !loop.Contains(o.origin.Block) && loop.Contains(s.store.Block)
-			})
-		}
-	}
-	return first
 }
+
+// Stored yields the pointers that may be stored in what one of those ops makes.
+func (a *PointsTo) Stored(variable *ir.Value) iter.Seq[*ir.Value] {
+	return func(yield func(*ir.Value) bool) {
+		for _, s := range a.byOrigin[identity{origin: variable}].stored {
+			if x := s.store.Args[1]; x.Type == ir.Ptr && !yield(x) {
+				return
+			}
+		}
+	}
+}
+
+// Merge puts variables in one alias class, since they will take turns in the same memory.
+func (a *PointsTo) Merge(variables []*ir.Value) {
+	for _, v := range variables {
+		first, root := a.of(variables[0])[0].root(), a.of(v)[0].root()
+		if root != first {
+			root.class = first
+		}
+	}
+}
+
+// ClassOf is a variable's alias class, once [PointsTo.Find] has run. It is 0 if nothing accesses that class.
+func (a *PointsTo) ClassOf(variable *ir.Value) uint16 { return a.classes[a.of(variable)[0].root()] }

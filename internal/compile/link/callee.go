@@ -34,16 +34,21 @@ func isFuncValue(call *ir.Value) bool { return call.Imm == 0 }
 // inlineCase appends what a dynamic call does for one code, which may be its only one.
 // ok is false, and b's block goes no further, if that never returns.
 func (k *linking) inlineCase(b *ir.Builder, call *ir.Value, results []*ir.Value, code int64, closure *ir.Value,
-	only bool) (returned []*ir.Value, ok bool) {
+	only, promoted bool) (returned []*ir.Value, ok bool) {
 	if code == 0 || k.err != nil { // a nil check comes first
 		return nil, false
 	}
 	callee, err := k.prepare(uint64(code ^ call.Imm))
 	if k.err = err; err == nil && k.f.NumValues() > 20*maxValues {
-		k.err = checkSize(k.f)
+		k.err = k.checkSize(k.f)
 	}
 	if callee != nil && suits(callee.Func, call, results) {
-		returned = k.inline(k.own, b, call, callee, append([]*ir.Value{closure}, call.Args[2:]...))
+		args := append([]*ir.Value{closure}, call.Args[2:]...)
+		if callee.outlined {
+			return staticCall(b, call, callee, args), true
+		}
+		k.noteInlining(call, callee, promoted, closure.Op == ir.OpParam)
+		returned = k.inline(k.own, b, call, callee, args)
 		return returned, len(b.Block.Preds) > 0
 	}
 	// Among several types may be one that lacks the method, and that an assertion keeps away.
@@ -54,6 +59,16 @@ func (k *linking) inlineCase(b *ir.Builder, call *ir.Value, results []*ir.Value,
 		failHere(b, cmp.Or(why, noCode))
 	}
 	return nil, false
+}
+
+// staticCall appends a call of callee in place of a dynamic one.
+func staticCall(b *ir.Builder, dynamic *ir.Value, callee *function, args []*ir.Value) (returned []*ir.Value) {
+	call := b.Op(ir.OpCall, args...)
+	call.Imm, call.Text, call.Site = int64(callee.ID), callee.Name, dynamic.Site
+	for i, t := range callee.Results {
+		returned = append(returned, b.Result(call, i, t))
+	}
+	return returned
 }
 
 // suits rules out a function of another type, which a promoted call may meet in a neighbouring field.

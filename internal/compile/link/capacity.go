@@ -31,7 +31,9 @@ func isCapacityHalf(v *ir.Value) bool { return v.Op == ir.OpUsable || v.Op == ir
 func isCapacityLoad(v *ir.Value) bool { return v.Op == ir.OpLoad && v.Access.Role == ir.RoleCap }
 
 // isOpaqueWord reports whether nothing is known yet of how a word was put together.
-func isOpaqueWord(word *ir.Value) bool { return isCapacityLoad(word) || word.Op == ir.OpResult }
+func isOpaqueWord(word *ir.Value) bool {
+	return isCapacityLoad(word) || word.Op == ir.OpResult || isOpenParameter(word)
+}
 
 // hostCapacity appends the word for a slice of the host's.
 func hostCapacity(b *ir.Builder, length, capacity *ir.Value) *ir.Value {
@@ -69,7 +71,7 @@ func (h capacityHalves) of(op ir.Op, word *ir.Value) *ir.Value {
 	key := half{op, word.Resolved()}
 	switch word = key.word; {
 	case h.made[key] != nil:
-	case word.IsChoice():
+	case word.IsChoice() && !isOpaqueWord(word):
 		h.made[key] = insertTwin(word, ir.I64)
 		for i, option := range word.Options() {
 			h.made[key].Options()[i] = h.of(op, option)
@@ -168,8 +170,8 @@ func pack(b *ir.Builder, usable, spare *ir.Value) *ir.Value {
 	below := func(x *ir.Value, bits int) *ir.Value { return b.Op(ir.OpLtU, x, b.Const(ir.I64, 1<<bits)) }
 	none := b.Op(ir.OpEq, spare, b.Const(ir.I64, 0))
 	fits := b.Op(ir.OpOr, none, b.Op(ir.OpAnd, below(usable, usableBits), below(spare, spareBits)))
-	b.Op(ir.OpCheck, fits).Msg = ir.Text("a captured slice with spare capacity is too long to keep in a kernel's array; " +
-		"capture s[:len(s):len(s)] instead")
+	requireHere(b, fits, ir.Text("a captured slice with spare capacity is too long to keep in a kernel's array; "+
+		"capture s[:len(s):len(s)] instead"))
 	high := b.Op(ir.OpOr, b.Op(ir.OpShl, spare, b.Const(ir.I32, usableBits)), b.Const(ir.I64, math.MinInt64))
 	return b.Op(ir.OpSelect, none, usable, b.Op(ir.OpOr, usable, high))
 }

@@ -32,12 +32,14 @@ func insertTwin(c *ir.Value, t ir.Type) *ir.Value {
 	return twin
 }
 
-// insertAfter puts the code that build appends right after v, which is no phi.
+// insertAfter puts the code that build appends right after v, or after the phis that it is among.
 func insertAfter(v *ir.Value, build func(*ir.Builder)) {
-	block := v.Block
-	after := slices.Index(block.Values, v) + 1
-	rest := slices.Clone(block.Values[after:])
-	block.Values = block.Values[:after]
-	build(&ir.Builder{Block: block, Pos: v.Pos})
+	insertAt(v.Block, max(slices.Index(v.Block.Values, v)+1, len(v.Block.Phis())), v.Pos, build)
+}
+
+func insertAt(block *ir.Block, i int, pos *ir.Pos, build func(*ir.Builder)) {
+	rest := slices.Clone(block.Values[i:])
+	block.Values = block.Values[:i]
+	build(&ir.Builder{Block: block, Pos: pos})
 	block.Values = append(block.Values, rest...)
 }

@@ -93,7 +93,7 @@ func (t tracer) trace(c chain) {
 	switch op := v.Op; {
 	case op == ir.OpParam, op == ir.OpGlobal, op == ir.OpResult:
 		t.pointers[c] = true
-	case v.IsChoice(), c.loads == 0 && (op == ir.OpAlloca || op == ir.OpLocal || op == ir.OpData):
+	case v.IsChoice(), c.loads == 0 && (isAllocation(v) || op == ir.OpLocal || op == ir.OpData || op == ir.OpPanicState):
 	case op == ir.OpAlloca:
 		c.loads--
 		next, c.offsets[c.loads] = t.stored[cell{v, c.offsets[c.loads]}], 0
@@ -104,7 +104,8 @@ func (t tracer) trace(c chain) {
 	case op == ir.OpLoad && c.loads < len(c.offsets):
 		c.loads++
 		next = v.Args
-	case op == ir.OpOffset, op == ir.OpIndex && c.loads == 0, op == ir.OpBox, op == ir.OpUnbox, op == ir.OpCallee:
+	case op == ir.OpOffset, op == ir.OpIndex && c.loads == 0, op == ir.OpBox, op == ir.OpUnbox, op == ir.OpCallee,
+		op == ir.OpCast:
 		next = v.Args[:1]
 	default:
 		t.unknown = true
@@ -125,7 +126,7 @@ func (l *Linker) mayStore(id uint64, seen map[uint64]bool) bool {
 		if isCall(v) {
 			return isDynamicCall(v) || l.mayStore(uint64(v.Imm), seen)
 		}
-		return mayWriteNumbers(v) && analysis.Base(v.Args[0]).Op != ir.OpAlloca
+		return mayWriteNumbers(v) && !isAllocation(analysis.Base(v.Args[0]))
 	})
 }
 

@@ -72,7 +72,7 @@ func (k *linking) inlineCases(b *ir.Builder, call *ir.Value, d *dispatch, result
 			b.Block.Branch(b.Op(ir.OpEq, d.code, b.Const(ir.I64, code)), taken, next)
 			b.Block = taken
 		}
-		if returned, ok := k.inlineCase(b, call, results, code, d.closures[i], len(d.codes) == 1); ok {
+		if returned, ok := k.inlineCase(b, call, results, code, d.closures[i], len(d.codes) == 1, false); ok {
 			values = edit.JumpWith(b.Block, join, returned)
 		}
 		b.Block = next

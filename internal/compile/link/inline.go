@@ -19,88 +19,107 @@ const (
 // function is a function that is ready to be inlined.
 type function struct {
 	*ir.Func
-	depth   int // of the calls that are inlined in it, itself included
-	dead    deadStores
-	onCycle bool // it leads to recursion, which is cut wherever the cycle happened to be entered
+	depth    int // of the calls that are inlined in it, itself included
+	dead     deadStores
+	finished bool
+	// outlined makes it a subroutine. It is set for at least one function on each cycle of static calls.
+	outlined bool
 }
 
 func newFunction(f *ir.Func) *function {
 	return &function{Func: f, depth: 1, dead: deadStores{pointers: map[chain]bool{}}}
 }
 
+// version is how a kernel has its functions.
+type version struct {
+	recovers bool // see [ir.RecoveringID]
+	outlines bool // it would be too large with all inlined, so those above maxShared are subroutines
+}
+
+const maxShared = 500
+
+type versionOf struct {
+	id uint64
+	version
+	Math
+}
+
+// portable returns a function as the front end made it, or nil.
+func (k *linking) portable(id uint64) (*ir.Func, error) {
+	if k.recovers {
+		if f, err := k.Program.Func(id ^ ir.RecoveringID); f != nil || err != nil {
+			return f, err
+		}
+	}
+	return k.Program.Func(id)
+}
+
 // prepare returns a function, or nil if the program lacks it. It keeps the result for later kernels.
-func (l *Linker) prepare(id uint64) (*function, error) {
-	if f := l.prepared[id]; f != nil {
+// The result is unfinished if it is one of the callers that are being prepared.
+func (k *linking) prepare(id uint64) (*function, error) {
+	l, key := k.Linker, versionOf{id, k.version, k.Math}
+	if f := l.prepared[key]; f != nil {
+		f.outlined = f.outlined || !f.finished
 		return f, nil
 	}
-	portable, err := l.Program.Func(id)
+	portable, err := k.portable(id)
 	if portable == nil {
 		return nil, err
 	}
-	l.prepared[id] = nil
+	f := newFunction(portable.Clone())
+	l.prepared[key] = f
 	defer func() {
-		if l.prepared[id] == nil {
-			delete(l.prepared, id)
+		if !f.finished {
+			delete(l.prepared, key)
 		}
 	}()
-	f := newFunction(portable.Clone())
 	edit.MakeReducible(f.Func)
 	asksTraits := analysis.Any(f.Blocks, func(v *ir.Value) bool { return v.Op == ir.OpTrait })
-	l.applyTraits(f.Func)
+	k.applyTraits(f.Func)
 	l.sites.assign(f.Func)
-	f.Stage = ir.Linking
+	f.ID, f.Stage = id, ir.Linking
 	if asksTraits {
 		opt.Simplify(f.Func) // its code for other targets is no part of the source
 	} else {
 		l.watchStores(f, opt.Simplify)
 	}
-	if err := cmp.Or(l.inlineEagerly(f), checkSize(f.Func)); err != nil {
+	if err = k.inlineEagerly(f); err == nil {
+		err = k.checkSize(f.Func)
+	}
+	if err != nil {
 		return nil, err
 	}
 	l.watchStores(f, opt.Tidy)
-	l.prepared[id] = f
-	if f.onCycle {
-		l.onCycles = append(l.onCycles, id)
-	}
+	f.finished, f.outlined = true, f.outlined || k.outlines && analysis.Size(f.Func) > maxShared
 	return f, nil
-}
-
-// forgetCycles keeps what one kernel made of a recursion from deciding whether another is refused.
-func (l *Linker) forgetCycles() {
-	for _, id := range l.onCycles {
-		delete(l.prepared, id)
-	}
-	l.onCycles = nil
 }
 
 func isStaticCall(v *ir.Value) bool { return v.Op == ir.OpCall }
 
 // inlineEagerly stops inlining at the first error, or once f is too large.
-func (l *Linker) inlineEagerly(f *function) (err error) {
+func (k *linking) inlineEagerly(f *function) (err error) {
 	results, size := resultsOfCalls(f.Func), 0
 	edit.Expand(f.Func, isStaticCall, func(b *ir.Builder, call *ir.Value) *ir.Value {
-		callee, started := l.prepared[uint64(call.Imm)]
-		if !started && err == nil && size <= maxValues {
-			callee, err = l.prepare(uint64(call.Imm))
+		var callee *function
+		if err == nil && size <= maxValues {
+			callee, err = k.prepare(uint64(call.Imm))
 		}
-		if callee == nil {
-			reason := "has no device code"
-			if started {
-				reason, f.onCycle = "is recursive; use a loop, with an array as its stack", true
-			}
-			refuseHere(b, call.Text+" "+reason)
+		if callee == nil && size <= maxValues {
+			refuseHere(b, call.Text+" has no device code")
 			results.replace(call, nil)
 			return nil
+		} else if callee == nil || callee.outlined {
+			b.Block.Append(call)
+			return nil
 		}
-		f.onCycle = f.onCycle || callee.onCycle
 		values := analysis.Size(callee.Func)
 		isCostly := callee.depth >= maxEagerDepth || callee.depth*values > maxEagerCopies
-		if isCostly || size > maxValues {
+		if isCostly {
 			b.Block.Append(call)
 			return nil
 		}
 		f.depth, size = max(f.depth, callee.depth+1), size+values
-		results.replace(call, l.inline(f, b, call, callee, call.Args))
+		results.replace(call, k.inline(f, b, call, callee, call.Args))
 		return nil
 	})
 	return err
@@ -108,20 +127,39 @@ func (l *Linker) inlineEagerly(f *function) (err error) {
 
 // inlineLate inlines the static calls that were left, until none is or the kernel is too large to go on untidied.
 func (k *linking) inlineLate() (changed bool) {
-	for size := analysis.Size(k.f); size <= maxValues && analysis.Any(k.f.Blocks, isStaticCall); changed = true {
+	isLeft := func(v *ir.Value) bool {
+		if !isStaticCall(v) {
+			return false
+		}
+		callee := k.calleeOf(v)
+		return callee != nil && !callee.outlined
+	}
+	for size := analysis.Size(k.f); size <= maxValues && analysis.Any(k.f.Blocks, isLeft); changed = true {
 		results := resultsOfCalls(k.f)
-		edit.Expand(k.f, isStaticCall, func(b *ir.Builder, call *ir.Value) *ir.Value {
+		edit.Expand(k.f, isLeft, func(b *ir.Builder, call *ir.Value) *ir.Value {
 			if size > maxValues {
 				b.Block.Append(call)
 				return nil
 			}
-			callee := k.prepared[uint64(call.Imm)]
+			callee := k.calleeOf(call)
 			size += analysis.Size(callee.Func)
 			results.replace(call, k.inline(k.own, b, call, callee, call.Args))
 			return nil
 		})
 	}
 	return changed
+}
+
+// calleeOf is nil if linking has failed.
+func (k *linking) calleeOf(call *ir.Value) *function {
+	if k.err != nil {
+		return nil
+	}
+	callee, err := k.prepare(uint64(call.Imm))
+	if k.err = cmp.Or(k.err, err); callee == nil {
+		k.fail(call.Pos, "%s has no device code", call.Text)
+	}
+	return callee
 }
 
 // inline appends a copy of a call's callee to f, and gives the calls in it sites of their own.
@@ -131,7 +169,7 @@ func (l *Linker) inline(f *function, b *ir.Builder, call *ir.Value, callee *func
 	for _, block := range f.Blocks[before:] {
 		for _, v := range block.Values {
 			if isCall(v) {
-				v.Site = l.sites.number(site{outer: call.Site, inner: v.Site})
+				v.Site = l.sites.number(site{function: callee.ID, outer: call.Site, inner: v.Site})
 			}
 		}
 	}
@@ -143,18 +181,24 @@ func refuseHere(b *ir.Builder, reason string) { b.Op(ir.OpRefuse).Text = reason 
 
 // failHere is for a case that the analysis cannot rule out, and that has nothing to run.
 func failHere(b *ir.Builder, reason string) {
-	b.Op(ir.OpCheck, b.Const(ir.Bool, 0)).Msg = ir.Text(reason)
+	requireHere(b, b.Const(ir.Bool, 0), ir.Text(reason))
+}
+
+// requireHere appends a check of one of Sickle's own limits.
+func requireHere(b *ir.Builder, ok *ir.Value, msg ir.Message) {
+	check := b.Op(ir.OpCheck, ok)
+	check.Imm, check.Msg = ir.Fatal, msg
 }
 
 // applyTraits answers what a function asks about the target, and folds the ops of a sub-group of one item.
-func (l *Linker) applyTraits(f *ir.Func) {
+func (k *linking) applyTraits(f *ir.Func) {
 	traits := [...]int64{
-		ir.TraitFastMath:     f.Bool(l.FastMath).Imm,
-		ir.TraitApproxMath:   f.Bool(l.Target.ApproxMath).Imm,
-		ir.TraitFloat64:      f.Bool(l.Target.Float64).Imm,
-		ir.TraitSubGroupSize: int64(max(1, l.Target.SubGroupSize)),
+		ir.TraitFastMath:     f.Bool(k.FastMath).Imm,
+		ir.TraitApproxMath:   f.Bool(k.Target.ApproxMath && !k.StrictMath).Imm,
+		ir.TraitFloat64:      f.Bool(k.Target.Float64).Imm,
+		ir.TraitSubGroupSize: int64(max(1, k.Target.SubGroupSize)),
 	}
-	alone := l.Target.SubGroupSize <= 1
+	alone := k.Target.SubGroupSize <= 1
 	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		switch {
 		case v.Op == ir.OpTrait:

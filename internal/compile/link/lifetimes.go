@@ -1,56 +1,199 @@
 package link
 
 import (
+	"math/big"
 	"slices"
 
 	"github.com/sickle/sickle/internal/compile/footprint"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 )
 
-// checkLifetimes refuses a variable of a loop whose address is kept past its
-// iteration: each iteration would need new memory.
-func (k *linking) checkLifetimes(a *footprint.PointsTo) {
-	if v := a.Outliving(); v != nil {
-		k.fail(v.Pos, "the address of %s outlives its loop iteration, so it needs an allocation; "+
-			"declare it before the loop", describe(v))
-	}
+func isAllocation(v *ir.Value) bool { return v.Op == ir.OpAlloca || v.Op == ir.OpAllocate }
+
+// siteSet has a bit for each allocation in [lifetimes.sites].
+type siteSet struct{ bits big.Int }
+
+func (s *siteSet) has(i int) bool    { return s.bits.Bit(i) == 1 }
+func (s *siteSet) add(i int)         { s.bits.SetBit(&s.bits, i, 1) }
+func (s *siteSet) addAll(t *siteSet) { s.bits.Or(&s.bits, &t.bits) }
+
+// lifetimes is a liveness analysis of allocations. One is live wherever
+// a live pointer may lead to something that it made, through any others.
+type lifetimes struct {
+	*footprint.PointsTo
+	flow    *ir.Flow
+	regions []*subroutine
+	sites   []*ir.Value // the allocations that may need the heap
+	numbers map[*ir.Value]int
+	reached map[*ir.Value]*siteSet // by pointer
+	live    analysis.Liveness
 }
 
-func describe(alloca *ir.Value) string {
-	switch alloca.Text {
-	case "", "complit", "new": // these are go/ssa's words
-		return "this value"
-	case "slicelit", "makeslice", "varargs":
-		return "this slice's array"
-	case "closure", "interface value":
-		return "this " + alloca.Text
-	}
-	return alloca.Text
-}
-
-// shareBareClosures moves the closures that capture nothing to the entry, so that they may outlive a loop's iteration.
-//
-//	v1:ptr = alloca size=24
-//	v2:ptr = offset v1 imm=16
-//	store v2 i64(7) cell=i64 role=code
-func (k *linking) shareBareClosures() {
-	entry, shared := k.f.Entry(), map[*ir.Value]bool{}
-	var first []*ir.Value
+// lifetimesOf returns nil for a kernel that cannot need a heap.
+func (k *linking) lifetimesOf(a *footprint.PointsTo) *lifetimes {
+	l := &lifetimes{PointsTo: a, flow: k.f.Flow(), regions: k.findRegions(), numbers: map[*ir.Value]int{}, reached: map[*ir.Value]*siteSet{}}
 	for v := range k.f.Values {
-		storesCode := v.Op == ir.OpStore && v.Access.Role == ir.RoleCode
-		if !storesCode || v.Args[0].Op != ir.OpOffset || !v.Args[1].IsConst() {
-			continue
-		}
-		if closure := v.Args[0].Args[0]; closure.Op == ir.OpAlloca && closure.Size == ir.ClosureCaptures && !shared[closure] {
-			first = append(first, closure, v.Args[0], v)
-			shared[closure], shared[v.Args[0]], shared[v] = true, true, true
+		mayRepeat := v.Op == ir.OpAlloca && v.Size > 0 && (l.loopOf(v) != nil || l.mayRecur(v))
+		if mayRepeat || v.Op == ir.OpAllocate {
+			l.numbers[v], l.sites = len(l.sites), append(l.sites, v)
 		}
 	}
-	for _, b := range k.f.Blocks {
-		b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool { return shared[v] })
+	if l.sites == nil && k.subroutines == nil {
+		return nil
 	}
-	for _, v := range first {
-		v.Block = entry
+	l.findReach(k.f)
+	l.live = analysis.Live(k.f, func(v *ir.Value) bool { return l.reached[v] != nil })
+	return l
+}
+
+// mayRecur reports whether v is in a subroutine that may be called more than once.
+func (l *lifetimes) mayRecur(v *ir.Value) bool {
+	s := l.regions[v.Block.ID]
+	return s != nil && !s.isBody
+}
+
+// loopOf is the innermost loop around v in its own function. A cycle of calls is none.
+func (l *lifetimes) loopOf(v *ir.Value) *ir.Loop {
+	loop := l.flow.LoopOf(v.Block)
+	if loop == nil || l.regions[loop.Header.ID] != l.regions[v.Block.ID] || isSubroutineStart(loop.Header) {
+		return nil
 	}
-	entry.Values = append(first, entry.Values...)
+	return loop
+}
+
+func isSubroutineStart(b *ir.Block) bool {
+	return slices.ContainsFunc(b.Values, analysis.Is(ir.OpSubroutine))
+}
+
+// findReach closes the points-to graph.
+func (l *lifetimes) findReach(f *ir.Func) {
+	var variables []*ir.Value
+	from := map[*ir.Value]*siteSet{}
+	for v := range f.Values {
+		if isAllocation(v) {
+			variables, from[v] = append(variables, v), new(siteSet)
+			if i, ok := l.numbers[v]; ok {
+				from[v].add(i)
+			}
+		}
+	}
+	include := func(set *siteSet, p *ir.Value) {
+		for target := range l.Variables(p) {
+			set.addAll(from[target])
+		}
+	}
+	for changed := true; changed; {
+		changed = false
+		for _, v := range variables {
+			before := new(big.Int).Set(&from[v].bits)
+			for p := range l.Stored(v) {
+				include(from[v], p)
+			}
+			changed = changed || before.Cmp(&from[v].bits) != 0
+		}
+	}
+	for v := range f.Values {
+		if v.Type == ir.Ptr {
+			set := new(siteSet)
+			if include(set, v); set.bits.Sign() != 0 {
+				l.reached[v] = set
+			}
+		}
+	}
+}
+
+// reach is the allocations that some of the values may lead to.
+func (l *lifetimes) reach(values ...[]*ir.Value) *siteSet {
+	set := new(siteSet)
+	for _, v := range slices.Concat(values...) {
+		if r := l.reached[v]; r != nil {
+			set.addAll(r)
+		}
+	}
+	return set
+}
+
+// atStart is what is live once a block's phis have their values.
+func (l *lifetimes) atStart(b *ir.Block) *siteSet { return l.reach(l.live.In[b.ID], b.Phis()) }
+
+func (l *lifetimes) atEnd(b *ir.Block) *siteSet { return l.reach(l.live.Out[b.ID]) }
+
+// before is what is live just before v, which is no phi.
+func (l *lifetimes) before(v *ir.Value) *siteSet {
+	later := v.Block.Values[slices.Index(v.Block.Values, v):]
+	needed := map[*ir.Value]bool{}
+	for _, w := range l.live.Out[v.Block.ID] {
+		needed[w] = true
+	}
+	for _, w := range slices.Backward(later) {
+		delete(needed, w)
+		for _, arg := range w.Args {
+			needed[arg] = true
+		}
+	}
+	set := new(siteSet)
+	for w := range needed {
+		if r := l.reached[w]; r != nil {
+			set.addAll(r)
+		}
+	}
+	return set
+}
+
+// outlivesTurn reports whether what an allocation made in one turn of its loop may be needed in the next.
+func (l *lifetimes) outlivesTurn(v *ir.Value) bool {
+	loop := l.loopOf(v)
+	return loop != nil && l.atStart(loop.Header).has(l.numbers[v])
+}
+
+// acrossCalls is the allocations that may be live while a subroutine calls one.
+func (l *lifetimes) acrossCalls() *siteSet {
+	set := new(siteSet)
+	for _, b := range l.flow.Order {
+		if gosubOf(b) != nil && l.regions[b.ID] != nil {
+			set.addAll(l.atEnd(b))
+		}
+	}
+	return set
+}
+
+// escaping is the allocations that may outlive the call of a subroutine that makes them:
+// those that are stored where its caller can reach, as its results are.
+func (l *lifetimes) escaping() *siteSet {
+	older := map[*ir.Value]bool{}
+	var mark func(p *ir.Value)
+	mark = func(p *ir.Value) {
+		for variable := range l.Variables(p) {
+			if !older[variable] {
+				older[variable] = true
+				for stored := range l.Stored(variable) {
+					mark(stored)
+				}
+			}
+		}
+	}
+	for _, b := range l.flow.Order {
+		if call := gosubOf(b); call != nil {
+			for _, p := range call.Args {
+				mark(p)
+			}
+		}
+	}
+	set := new(siteSet)
+	for _, b := range l.flow.Order {
+		for _, v := range b.Values {
+			if l.regions[b.ID] == nil || v.Op != ir.OpStore || l.reached[v.Args[1]] == nil {
+				continue
+			}
+			base := analysis.Base(v.Args[0])
+			isOwn := isAllocation(base) && l.regions[base.Block.ID] == l.regions[b.ID]
+			for variable := range l.Variables(v.Args[0]) {
+				if older[variable] && !isOwn {
+					set.addAll(l.reached[v.Args[1]])
+				}
+			}
+		}
+	}
+	return set
 }

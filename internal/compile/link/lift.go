@@ -99,7 +99,9 @@ func (k *linking) lift() (changed bool) {
 	clear(host.memo)
 	needed := k.neededOnHost()
 	edit.Rebuild(k.f, func(b *ir.Builder, v *ir.Value) (w *ir.Value) {
-		if v.Op != ir.OpLoad {
+		if v.Op == ir.OpMapTable {
+			w = k.liftMap(host, v)
+		} else if v.Op != ir.OpLoad {
 			w = k.launchValue(b, v)
 		} else if address := host.slot(v.Args[0]); address >= 0 && !v.Args[0].IsConst() && !written[address] {
 			inUse := params()

@@ -32,17 +32,24 @@ func (r *Refusal) Error() string { return r.Pos.Describe(r.Reason) }
 
 func (r *Refusal) Is(err error) bool { return err == errors.ErrUnsupported }
 
-// Linker links kernels for one target, with or without FastMath. It is not safe for concurrent use.
+// Linker links kernels for one target. It is not safe for concurrent use.
 type Linker struct {
-	Program  abi.Program
-	Target   *target.Target
-	FastMath bool
+	Program abi.Program
+	Target  *target.Target
 
-	prepared map[uint64]*function // nil while a function's own callees are being prepared
+	prepared map[versionOf]*function
 	paths    map[Path]*Path
 	sites    sites
-	onCycles []uint64 // of the prepared functions
 }
+
+// Options are those of a launch that change its linked kernel.
+type Options struct {
+	Math
+	HeapBytes target.HeapBytes
+}
+
+// Math is the options that change each of its functions.
+type Math struct{ FastMath, StrictMath bool }
 
 // Request names a kernel to link.
 type Request struct {
@@ -56,6 +63,7 @@ type Request struct {
 	// writes them or a buffer holds them. It and Profile come from this linker's earlier kernels.
 	OnDevice map[*Path]bool
 	Profile  Profile
+	Options
 	// Explore asks for a kernel that is only surveyed, and never run. It goes on past
 	// a call that has no case yet, so that one survey finds the codes of the calls behind it too.
 	Explore bool
@@ -71,6 +79,10 @@ type Kernel struct {
 	Slices map[int]launch.Slice
 	// LostStores means that the source may write memory which the footprint lacks, by code that folding has removed.
 	LostStores bool
+	// ReadsMaps means that each launch copies some of the host's maps to tables.
+	ReadsMaps bool
+	// Directory, unless it is nil, lists the tables of the maps that the kernel finds in memory. See [DirectorySlot].
+	Directory *footprint.Object
 	// Missed holds the codes that came to light too late to get a case. Unless
 	// it is nil the kernel must not run, but be linked again with them.
 	Missed Profile
@@ -96,13 +108,28 @@ type linking struct {
 	err    error
 
 	lastInlined *ir.Pos // of a dynamic call
+
+	findings
+	subroutines []*subroutine
+	renderings  int             // the calls that renderInterfaces has added
+	reentries   map[uint64]int  // by function: how often it was inlined in itself
+	selectors   map[int32]int64 // by site: the Imm of each dynamic call that has a case
 }
+
+// findings are what an attempt to link learns too late. It then fails with errAgain, and the next starts with them.
+type findings struct {
+	version
+	recursive map[dynamicCalls]bool
+}
+
+var errAgain = errors.New("the kernel must be linked again")
 
 // steps take the body to a linked kernel. Each file's first comment shows what its step matches.
 var steps = pipelineOf(
 	named("body", (*linking).inlineBody),
 	named("resolve", (*linking).resolve),
 	named("refuse", (*linking).refuseWhatIsLeft),
+	named("unwind", (*linking).lowerUnwinding),
 	named("floats", (*linking).canonicalise),
 	simplified("divisors", (*linking).liftDivisors), // after floats, which uncovers loads by flattening branches
 	named("fields", (*linking).liftFields),
@@ -110,7 +137,7 @@ var steps = pipelineOf(
 	simplified("closures", (*linking).shareBareClosures),
 	named("restores", (*linking).dropRestores),
 	simplified("capacities", (*linking).lowerCapacities), // after restores, which looks for a store of the loaded word itself
-	simplified("footprint", (*linking).findFootprint),    // sets classes, so nothing may add an access after it
+	simplified("footprint", (*linking).findFootprint),    // sets classes, and then lays out the heap
 	named("deadstores", (*linking).findLostStores),
 	named("prune", (*linking).prune),
 )
@@ -133,12 +160,16 @@ func simplified(name string, run func(*linking)) pipeline.Pass[*linking] {
 func (l *Linker) Link(request Request) (_ *Kernel, err error) {
 	defer ir.CatchBug(&err)
 	if l.prepared == nil {
-		l.prepared, l.paths, l.sites = map[uint64]*function{}, map[Path]*Path{}, newSites()
+		l.prepared, l.paths, l.sites = map[versionOf]*function{}, map[Path]*Path{}, newSites()
 	}
-	defer l.forgetCycles()
-	k := &linking{Linker: l, Request: request, Kernel: &Kernel{}, slotOf: map[*Path]int32{}, params: map[int32]*ir.Value{}}
-	if err = steps.Run(k, request.Trace); err == ErrNeedsLaunch {
-		err = cmp.Or(k.certainPointerStore(), err)
+	k := &linking{findings: findings{recursive: map[dynamicCalls]bool{}}}
+	for err = errAgain; err == errAgain; {
+		k = &linking{Linker: l, Request: request, Kernel: &Kernel{}, findings: k.findings, slotOf: map[*Path]int32{},
+			params: map[int32]*ir.Value{}, reentries: map[uint64]int{}, selectors: map[int32]int64{}}
+		err = steps.Run(k, request.Trace)
+	}
+	if err == ErrNeedsLaunch {
+		err = cmp.Or(k.certainRefusal(), err)
 	}
 	if err != nil {
 		return nil, err
@@ -146,14 +177,14 @@ func (l *Linker) Link(request Request) (_ *Kernel, err error) {
 	return k.Kernel, nil
 }
 
-// Check links a function with no values at hand, only to find what cannot run.
+// Check links a function with no values at hand, only to find what cannot run. With [ir.NoLaunch] it is one that a kernel calls.
 func Check(program abi.Program, id uint64, kind ir.LaunchKind, t *target.Target) error {
 	_, err := (&Linker{Program: program, Target: t}).Link(Request{ID: id, Kind: kind})
 	return err
 }
 
 func (k *linking) canonicalise() {
-	k.watchStores(k.own, func(f *ir.Func) { opt.Canonicalise(f, k.FastMath) })
+	k.watchStores(k.own, func(f *ir.Func) { opt.Canonicalise(f, k.FastMath, k.StrictMath) })
 }
 
 func (k *linking) fail(pos *ir.Pos, format string, args ...any) {
@@ -177,12 +208,21 @@ func (k *linking) inlineBody() {
 	args := []*ir.Value{k.param(k.bodySlot(), ir.Ptr)}
 	for d, p := range body.Params[1:] {
 		arg := b.Const(p.Type, 0)
-		if k.Kind != ir.ForGroups {
+		if k.Kind == ir.NoLaunch {
+			arg = unknownValue(b, p.Type)
+		} else if k.Kind != ir.ForGroups {
 			arg = b.Op(ir.OpAdd, edit.ID(b, ir.OpGlobalID, ir.I64, d), k.f.Params[launch.InputOffset+d])
 		}
 		args = append(args, arg)
 	}
-	edit.Inline(b, body.Func, args)
-	k.own.dead.inherit(&body.dead, args)
+	inline := func(b *ir.Builder) {
+		edit.Inline(b, body.Func, args)
+		k.own.dead.inherit(&body.dead, args)
+	}
+	if k.outlines {
+		k.enclose(b, inline)
+	} else {
+		inline(b)
+	}
 	b.Block.Return()
 }

@@ -52,6 +52,7 @@ func TestSteps(t *testing.T) {
 				after = f.Clone()
 			}
 		}}}
+		request.FastMath, request.StrictMath = c.Has("fastmath"), c.Has("strictmath")
 		if c.Has("groups") {
 			request.Kind = ir.ForGroups
 		}
@@ -59,7 +60,7 @@ func TestSteps(t *testing.T) {
 			request.Body, request.Inputs = newClosure(), new([launch.NumInputs]int64)
 			request.Held = func(unsafe.Pointer, int64) bool { return false }
 		}
-		linker := &link.Linker{Program: program(c.Funcs), Target: c.Target(), FastMath: c.Has("fastmath")}
+		linker := &link.Linker{Program: program(c.Funcs), Target: c.Target()}
 		kernel, err := linker.Link(request)
 		if after != nil {
 			c.List(after)

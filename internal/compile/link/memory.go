@@ -8,12 +8,14 @@ import (
 // findFootprint gives each access its space and its class, and lists the objects that the kernel touches.
 func (k *linking) findFootprint() {
 	a := footprint.Analyse(k.f, k)
-	k.checkLifetimes(a)
-	k.checkStores(a)
+	unsure := k.checkStores(a)
+	k.checkCasts(a)
+	maps := k.classifyMaps(a)
 	k.findMissedCodes(a)
 	if k.err != nil {
 		return
 	}
+	heap := k.planHeap(a)
 	found := a.Find(k.Target.VectorAccess)
 	k.Footprint = found.Footprint
 	for i, l := range k.locals {
@@ -22,6 +24,12 @@ func (k *linking) findFootprint() {
 	k.addSummaries(found.SummaryOf)
 	k.translateCodes(found.CodeLoads)
 	k.dropViews()
+	checkPrivacy(k.f, unsure)
+	k.lowerOwnMaps(maps)
+	if heap != nil {
+		heap.lower()
+	}
+	k.lookUpHostMaps()
 }
 
 // addSummaries gives each summary its two parameters, and bounds its loads by them.

@@ -9,7 +9,7 @@ import (
 // A linker has one *Path for each, so it names that value in every link of a body.
 type Path struct {
 	operation
-	name  string // of an input or a package variable
+	name  string // of an input or a package variable; for a table, the map's type
 	args  [3]*Path
 	nodes int // in the whole tree
 }
@@ -69,6 +69,8 @@ func (p *Path) String() string {
 		return fmt.Sprintf("%s.%s%s%s", plus(base, p.imm), p.access.Role, p.access.Cell, p.name)
 	case stepCode:
 		return base.String() + ".code"
+	case stepMap:
+		return base.String() + ".table"
 	case stepType:
 		return base.String() + ".type"
 	}

@@ -41,6 +41,7 @@ const (
 	stepLoad                    // from args[0] + imm
 	stepCode                    // the function ID of the closure args[0]
 	stepType                    // the type word of the interface at args[0]
+	stepMap                     // the table for the map args[0]
 )
 
 // operation is what a step does to its operands.
@@ -55,10 +56,11 @@ type operation struct {
 
 type step struct {
 	operation
-	args  [3]int32
-	guard bool // the kernel was linked for the value want
-	want  int64
-	ptr   unsafe.Pointer
+	args    [3]int32
+	guard   bool // the kernel was linked for the value want
+	want    int64
+	ptr     unsafe.Pointer
+	mapType string
 }
 
 func pointer(p unsafe.Pointer, extent int64) Slot {
@@ -112,6 +114,10 @@ func (s *step) run(slots []Slot, body unsafe.Pointer, held Held) Slot {
 	case stepCode:
 		if base.Ptr != nil {
 			return Slot{Word: CodeAt(base.Ptr, ir.RoleCode)}
+		}
+	case stepMap:
+		if base.Ptr != nil {
+			return pointer(abi.MapTable(base.Ptr, s.mapType), abi.MapTableBytes)
 		}
 	case stepType:
 		return Slot{Word: typeWordAt(base, s.access.Role)}

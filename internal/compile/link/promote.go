@@ -18,9 +18,6 @@ import (
 //
 // At last the fallback becomes a guard, by which the host checks at each launch that it is unreachable.
 
-// maxNesting lets such a call reach itself through a few wrappers, and soon ends a cycle.
-const maxNesting = 8
-
 // casesOf returns the code that a call dispatches on, and the values of it that have cases already.
 func casesOf(call *ir.Value) (code *ir.Value, cases []*ir.Value) {
 	if code = call.Args[0]; code.Op == ir.OpExcept {
@@ -70,10 +67,6 @@ func (k *linking) promoteCalls() bool {
 			continue
 		}
 		lacks[call], k.lastInlined = codes, cmp.Or(call.Pos, k.f.Pos)
-		if k.sites.nesting(call.Site) > maxNesting {
-			k.fail(call.Pos, "this call is inside itself more than %d deep, and a kernel cannot recurse; "+
-				"use a loop, with an array as its stack", maxNesting)
-		}
 	}
 	if len(lacks) == 0 || k.err != nil {
 		return false
@@ -99,7 +92,7 @@ func (k *linking) promote(b *ir.Builder, call *ir.Value, codes []int64, results 
 			closure = b.Op(ir.OpCallee, closure)
 			closure.Imm = c
 		}
-		if returned, ok := k.inlineCase(b, call, results, c, closure, false); ok {
+		if returned, ok := k.inlineCase(b, call, results, c, closure, false, true); ok {
 			edit.JumpWith(b.Block, join, used(returned, results))
 		}
 		b.Block = next
@@ -139,12 +132,17 @@ func (k *linking) guardCalls() (changed bool) {
 			results.replace(call, nil)
 			return nil
 		}
-		for _, r := range results[call] { // a load from nil stands for a value of which nothing is known
-			r.ReplaceWith(b.Memory(ir.OpLoad, ir.Access{Cell: r.Type.Cell()}, b.Const(ir.Ptr, 0)))
+		for _, r := range results[call] {
+			r.ReplaceWith(unknownValue(b, r.Type))
 		}
 		return nil
 	})
 	return changed
+}
+
+// unknownValue appends a load from nil, for a kernel that is never run.
+func unknownValue(b *ir.Builder, t ir.Type) *ir.Value {
+	return b.Memory(ir.OpLoad, ir.Access{Cell: t.Cell()}, b.Const(ir.Ptr, 0))
 }
 
 // findMissedCodes lists the codes that the host has read since a call became a guard.

@@ -25,6 +25,12 @@ func (k *linking) pruneParams() {
 			uses[o.Param.ID]++ // a launch sets it by number, even if the last access has since been folded away
 		}
 	}
+	for _, m := range k.Maps {
+		uses[m.Param.ID]++
+	}
+	if k.Directory != nil {
+		uses[k.Directory.Param.ID]++
+	}
 	keep := func(i int) {
 		params[i].Imm = int64(len(k.f.Params))
 		k.f.Params, k.paramSlots = append(k.f.Params, params[i]), append(k.paramSlots, slots[i])

@@ -10,7 +10,7 @@ import (
 
 // Limits on runaway inlining.
 const (
-	maxValues = 200_000 // in a kernel, once every call is inlined
+	maxValues = 200_000 // in a kernel
 	maxDepth  = 100     // of calls through func values, one inside another
 )
 
@@ -22,14 +22,19 @@ var rewrites = []struct {
 	inlines bool
 }{
 	{name: "inline", run: (*linking).inlineLate},
+	{name: "recover", run: (*linking).noticeRecover},
+	{name: "subroutines", run: (*linking).callSubroutines},
+	{name: "allocations", run: (*linking).fixAllocations},
 	{name: "views", run: (*linking).foldViews},
-	{name: "messages", run: func(k *linking) bool { return expandMessages(k.f) }},
+	{name: "messages", run: (*linking).expandMessages},
 	{name: "lift", run: (*linking).lift},
 	{name: "devirtualise", run: (*linking).devirtualise, inlines: true},
 	{name: "unroll", run: (*linking).unroll},
 	{name: "tables", run: func(k *linking) bool { return opt.SelectElements(k.f, true) }},
+	{name: "render", run: (*linking).renderInterfaces},
 	{name: "promote", run: (*linking).promoteCalls, inlines: true},
 	{name: "guard", run: (*linking).guardCalls},
+	{name: "close", run: (*linking).closeSubroutines},
 }
 
 // resolve is the linker's one fixed point. It applies the first rewrite that finds work, until none does.
@@ -44,7 +49,7 @@ func (k *linking) resolve() {
 			depth++
 		}
 		if depth > maxDepth {
-			k.fail(k.lastInlined, "calls through func values and interfaces nest more than %d deep; a kernel cannot recurse", maxDepth)
+			k.fail(k.lastInlined, "calls through func values and interfaces nest more than %d deep", maxDepth)
 			return
 		}
 		k.tidyAfter(r.name)
@@ -56,29 +61,36 @@ func (k *linking) resolve() {
 func (k *linking) tidyAfter(name string) {
 	k.err = pipelineOf(named(name, func(k *linking) {
 		k.watchStores(k.own, opt.Tidy)
-		k.err = checkSize(k.f)
+		k.err = k.checkSize(k.f)
 	})).Run(k, k.Trace)
 }
 
 func (k *linking) unroll() (changed bool) {
+	// Copies would share the blocks that leave a loop, and those must lie in one region.
+	if k.subroutines != nil || analysis.Any(k.f.Blocks, analysis.Is(ir.OpTry)) {
+		return false
+	}
 	k.watchStores(k.own, func(f *ir.Func) { changed = opt.Unroll(f) })
 	return changed
 }
 
-func checkSize(f *ir.Func) error {
-	if analysis.Size(f) <= maxValues {
+// checkSize first has linking start again, with large functions shared among their callers.
+func (k *linking) checkSize(f *ir.Func) error {
+	switch {
+	case analysis.Size(f) <= maxValues:
 		return nil
+	case !k.outlines:
+		k.outlines = true
+		return errAgain
 	}
-	return &Refusal{f.Pos, fmt.Sprintf(
-		"%s has more than %d operations once its calls are inlined; call large helpers from a loop", f.Name, maxValues)}
+	return &Refusal{f.Pos, fmt.Sprintf("%s has more than %d operations; split it into several launches", f.Name, maxValues)}
 }
 
 // refuseWhatIsLeft reports the first thing that folding has not removed, and that cannot run.
 func (k *linking) refuseWhatIsLeft() {
 	for v := range k.f.Values {
-		isCertainRefusal := v.Op == ir.OpCheck && v.Text != "" && v.Args[0].Is(0)
 		switch {
-		case v.Op == ir.OpRefuse, isCertainRefusal:
+		case v.Op == ir.OpRefuse:
 			k.fail(v.Pos, "%s", v.Text)
 		case v.Msg.Has(ir.ArgVariadic):
 			k.fail(v.Pos, "the number of values to format must be constant, and at most %d", maxVariadic)

@@ -7,16 +7,20 @@ import "github.com/sickle/sickle/internal/ir"
 type sites struct {
 	list    []site
 	numbers map[site]int32
+	results map[int32][]ir.Type // of each dynamic call that is no copy
 }
 
-// site is call number n of a function, or else the copy of the call inner that inlining at outer has made.
+// site is call number n of a function, or else the copy of its call inner that inlining it at outer has made.
+// With only outer, it is where a subroutine starts, in the recursion that the call outer begins.
 type site struct {
 	function     uint64
 	n            int
 	outer, inner int32
 }
 
-func newSites() sites { return sites{list: []site{{}}, numbers: map[site]int32{}} }
+func newSites() sites {
+	return sites{list: []site{{}}, numbers: map[site]int32{}, results: map[int32][]ir.Type{}}
+}
 
 func (s *sites) number(key site) int32 {
 	if s.numbers[key] == 0 {
@@ -34,24 +38,36 @@ func (s *sites) assign(f *ir.Func) {
 		if isCall(v) {
 			n++
 			v.Site = s.number(site{function: f.ID, n: n})
+			delete(s.results, v.Site)
+		} else if v.Op == ir.OpResult && isDynamicCall(v.Args[0]) { // a portable function takes them all, in order
+			s.results[v.Args[0].Site] = append(s.results[v.Args[0].Site], v.Type)
 		}
 	}
 }
 
-// nesting counts the copies of a call's original that it lies inside, itself included.
-func (s *sites) nesting(number int32) int {
-	original := number
-	for s.list[original].inner != 0 {
-		original = s.list[original].inner
+// original is the call that a site is a copy of.
+func (s *sites) original(number int32) int32 {
+	for s.list[number].inner != 0 {
+		number = s.list[number].inner
 	}
-	var count func(int32) int
-	count = func(n int32) int {
-		if n == original {
-			return 1
-		} else if key := s.list[n]; key.inner != 0 {
-			return count(key.outer) + count(key.inner)
+	return number
+}
+
+// cycle lists the calls from the outermost that entered a function down to this one, or nil if it is not inside that.
+func (s *sites) cycle(number int32, function uint64) []int32 {
+	calls, length := []int32{number}, 0
+	for key := s.list[number]; key.inner != 0; key = s.list[key.outer] {
+		if calls = append(calls, key.outer); key.function == function {
+			length = len(calls)
 		}
-		return 0
 	}
-	return count(number)
+	if length == 0 {
+		return nil
+	}
+	return calls[:length]
+}
+
+// isSubroutine reports whether a site is where a subroutine starts.
+func (s *sites) isSubroutine(number int32) bool {
+	return s.list[number].outer != 0 && s.list[number].inner == 0
 }

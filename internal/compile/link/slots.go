@@ -44,6 +44,9 @@ func (k *linking) add(p place) int32 {
 	if s.kind == stepGlobal && k.Body != nil {
 		s.ptr = k.Program.Global(p.path.name)
 	}
+	if s.kind == stepMap {
+		s.mapType = p.path.name
+	}
 	slot = int32(len(k.plan))
 	k.slotOf[p.path] = slot
 	k.plan, k.places, k.slots = append(k.plan, s), append(k.places, p), append(k.slots, Slot{})

@@ -2,34 +2,42 @@ package link
 
 import (
 	"github.com/sickle/sickle/internal/compile/footprint"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 )
 
-const storesPointer = "a kernel can store pointers, slices, strings, funcs and interfaces only in its own variables; " +
-	"store an index or a flag instead, or only the fields that hold no pointers"
+const storesPointer = "a kernel can store pointers, slices, strings, funcs and interfaces only in its own variables " +
+	"and in what it allocated; store an index or a flag instead, or only the fields that hold no pointers"
 
 func isPointerStore(v *ir.Value) bool { return v.Op.Stores() && v.Access.Role != ir.RolePlain }
 
-// checkStores refuses a store of a pointer, a length or a type word that may reach memory other than the item's own.
-func (k *linking) checkStores(a *footprint.PointsTo) {
+// checkStores refuses a store of a pointer, a length or a type word to memory other than the item's own.
+// It returns those that may go to either.
+func (k *linking) checkStores(a *footprint.PointsTo) (unsure map[*ir.Value]bool) {
+	unsure = map[*ir.Value]bool{}
 	for v := range k.f.Values {
-		if isPointerStore(v) && !a.OnlyPrivate(v.Args[0]) {
+		switch {
+		case !isPointerStore(v) || a.OnlyPrivate(v.Args[0]):
+		case a.MayBePrivate(v.Args[0]):
+			unsure[v], v.Access.Space = true, ir.SpacePrivate
+		default:
 			k.fail(v.Pos, storesPointer)
 		}
 	}
+	return unsure
 }
 
-// certainPointerStore finds what it can of those in a kernel that only a launch can finish linking.
-func (k *linking) certainPointerStore() error {
-	a := footprint.Analyse(k.f, k)
-	for v := range k.f.Values {
-		if isPointerStore(v) && !isRestore(v) && a.OnlyHost(v.Args[0]) {
-			return &Refusal{v.Pos, storesPointer}
+// checkPrivacy makes an item fail if one of those stores is about to leave its own memory.
+func checkPrivacy(f *ir.Func, stores map[*ir.Value]bool) {
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if stores[v] {
+			requireHere(b, launch.InSpace(b, v.Args[0], ir.SpacePrivate), ir.Text(storesPointer))
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // isRestore finds such a store to where the word was loaded from.

@@ -48,7 +48,7 @@ func newEntry(u *pass.Unit, b *ir.Builder, v *ir.Value, room int64) (e entry) {
 	site := launch.Site{Pos: v.Pos, Msg: v.Msg}
 	full := func() bool { return 8*int64(len(e.words)+2) > room }
 	for kind, operands := range v.MessageArgs {
-		if kind != ir.ArgString {
+		if !kind.IsText() {
 			for _, x := range operands {
 				operand := launch.Operand{Fixed: true, Word: x.Imm}
 				if !x.IsConst() && !full() {

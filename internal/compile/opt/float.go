@@ -1,9 +1,26 @@
 package opt
 
 import (
+	"math"
+
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/edit"
 )
+
+// roundExactly applies StrictMath to the approximations that every target has, each in its own way.
+func roundExactly(f *ir.Func) {
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		switch v.Op {
+		case ir.OpApproxDiv:
+			return b.Op(ir.OpFDiv, v.Args...)
+		case ir.OpApproxSqrt:
+			return b.Op(ir.OpSqrt, v.Args...)
+		case ir.OpApproxRsqrt:
+			return b.Op(ir.OpFDiv, b.Const(ir.F32, int64(math.Float32bits(1))), b.Op(ir.OpSqrt, v.Args...))
+		}
+		return nil
+	})
+}
 
 // approximate applies FastMath to float32 division and square roots.
 //

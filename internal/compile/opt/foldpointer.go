@@ -72,7 +72,7 @@ func (s *folder) foldDirection(p, q *ir.Value) *ir.Value {
 
 // isVariable reports whether p is the address of something that the kernel names.
 func isVariable(p *ir.Value) bool {
-	return p.Op == ir.OpAlloca || p.Op == ir.OpGlobal || p.Op == ir.OpData || p.Op == ir.OpLocal
+	return p.Op == ir.OpAlloca || p.Op == ir.OpAllocate || p.Op == ir.OpGlobal || p.Op == ir.OpData || p.Op == ir.OpLocal
 }
 
 func (s *folder) foldNilTest(v, p *ir.Value) *ir.Value {

@@ -117,7 +117,7 @@ func dropOverwrittenStores(u *pass.Unit) {
 				v.Delete()
 			case v.Op == ir.OpStore:
 				later = append(later[max(0, len(later)-maxRemembered):], v)
-			case v.Op.Effect() == ir.Reads || v.Op.Effect() == ir.Syncs || v.Msg.Has(ir.ArgString):
+			case v.Op.Effect() == ir.Reads || v.Op.Effect() == ir.Syncs || v.Msg.HasText():
 				later = slices.DeleteFunc(later, func(w *ir.Value) bool { return u.Conflict(w, v) })
 			}
 		}

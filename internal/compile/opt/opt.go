@@ -15,13 +15,17 @@ func Tidy(f *ir.Func) {
 
 // Canonicalise ends linking. It contracts floats, which must happen once for a
 // kernel so that all its variants round alike, and gives loops the form that proofs need.
-func Canonicalise(f *ir.Func, fastMath bool) {
+func Canonicalise(f *ir.Func, fastMath, strictMath bool) {
 	ifConvert(f, func(*ir.Value) int { return 4 })
 	if fastMath {
 		approximate(f)
 		Simplify(f)
 	}
-	contractFloats(f)
+	if strictMath {
+		roundExactly(f)
+	} else {
+		contractFloats(f)
+	}
 	rewriteInductions(f)
 	Simplify(f)
 }

@@ -14,7 +14,7 @@ func onFunc(run func(*ir.Func)) func(*pass.Unit) { return func(u *pass.Unit) { r
 var passes = map[string]func(*pass.Unit){
 	"simplify":     func(*pass.Unit) {},
 	"tidy":         onFunc(opt.Tidy),
-	"canonicalise": onFunc(func(f *ir.Func) { opt.Canonicalise(f, false) }),
+	"canonicalise": onFunc(func(f *ir.Func) { opt.Canonicalise(f, false, false) }),
 	"claims":       opt.ApplyClaims,
 	"copies":       opt.CopyForwards,
 	"shifts":       opt.ShareShifts,

@@ -13,7 +13,7 @@ func (u *Unit) Conflict(v, w *ir.Value) bool {
 	relaxedUpdate := w.Op.IsAtomicUpdate() && b.Flags&ir.Ordered == 0
 	switch effect := w.Op.Effect(); {
 	case effect == ir.Signals: // its message may read a string that the kernel has stored
-		return v.Op == ir.OpStore && a.Cell == ir.CellU8 && w.Msg.Has(ir.ArgString)
+		return v.Op == ir.OpStore && a.Cell == ir.CellU8 && w.Msg.HasText()
 	case effect < ir.Reads, (a.Flags|b.Flags)&ir.ReadOnly != 0:
 		return false
 	case effect == ir.Reads && v.Op.Effect() == ir.Reads, w.Op == ir.OpShuffle, w.Op == ir.OpBallot, w.Op == ir.OpMatrixMul:

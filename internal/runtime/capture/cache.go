@@ -25,15 +25,15 @@ type Cache struct {
 	walks, expiring sync.Map // by walkKey: a *Walk, and whether that has a timer
 
 	linking sync.Mutex
-	linkers [2]link.Linker // without and with FastMath
+	linker  link.Linker
 }
 
 // body is a function as the body of a kind of launch. It has an entry for each
 // set of func values and types that it has captured.
 type body struct {
-	id       uint64
-	kind     ir.LaunchKind
-	fastMath bool
+	id      uint64
+	kind    ir.LaunchKind
+	options link.Options
 }
 
 // entry is a linked kernel, and what earlier launches had taught when it was linked.
@@ -60,8 +60,7 @@ func newEntry(linked *link.Kernel, request link.Request) *entry {
 
 // NewCache returns an empty cache.
 func NewCache(program abi.Program, t *target.Target) *Cache {
-	c := &Cache{target: t}
-	c.linkers = [2]link.Linker{{Program: program, Target: t}, {Program: program, Target: t, FastMath: true}}
+	c := &Cache{target: t, linker: link.Linker{Program: program, Target: t}}
 	c.entries.Store(new(map[body][]*entry{}))
 	return c
 }
@@ -90,7 +89,8 @@ func (c *Cache) Capture(call *Call, r *plugin.Request, held *Holdings) error {
 		call.inputs[launch.InputCount+d], call.inputs[launch.InputOffset+d] = int64(r.Count[d]), int64(r.Offset[d])
 		call.inputs[launch.InputGroupSize+d] = int64(r.Group[d])
 	}
-	key, entries := body{id, r.Kind, r.FastMath}, c.entries.Load()
+	options := link.Options{Math: link.Math{FastMath: r.FastMath, StrictMath: r.StrictMath}, HeapBytes: r.HeapBytes}
+	key, entries := body{id, r.Kind, options}, c.entries.Load()
 	lesson, err := c.lookUp(call, (*entries)[key], held)
 	if lesson == nil {
 		return err
@@ -144,14 +144,11 @@ const (
 
 // link links and surveys in turn until a kernel fits the call, which it then fills. c.linking is held.
 func (c *Cache) link(call *Call, key body, known lessons, held *Holdings) (*entry, error) {
-	linker := &c.linkers[0]
-	if key.fastMath {
-		linker = &c.linkers[1]
-	}
-	request := link.Request{ID: key.id, Kind: key.kind, Body: call.Request.Body, Inputs: &call.inputs, Held: held.Has}
+	request := link.Request{ID: key.id, Kind: key.kind, Body: call.Request.Body, Inputs: &call.inputs, Held: held.Has,
+		Options: key.options}
 	for links, exploring := 1, true; ; links++ {
 		request.OnDevice, request.Profile, request.Explore = known.onDevice, known.profile, exploring && links > plainLinks
-		e, lesson, err := c.try(call, linker, request, held)
+		e, lesson, err := c.try(call, request, held)
 		switch {
 		case lesson == nil && request.Explore:
 			exploring = false // if it failed, that may have been in code that cannot run
@@ -159,7 +156,7 @@ func (c *Cache) link(call *Call, key body, known lessons, held *Holdings) (*entr
 			return e, err
 		case links >= maxLinks:
 			return nil, &link.Refusal{Pos: e.Func.Pos, Reason: fmt.Sprintf("more than %d calls through func values "+
-				"and interfaces follow from one another; a kernel cannot recurse", maxLinks)}
+				"and interfaces follow from one another", maxLinks)}
 		default:
 			known = *lesson
 		}
@@ -167,9 +164,9 @@ func (c *Cache) link(call *Call, key body, known lessons, held *Holdings) (*entr
 }
 
 // try links one kernel, and surveys the call with it.
-func (c *Cache) try(call *Call, linker *link.Linker, request link.Request, held *Holdings) (*entry, *lessons, error) {
+func (c *Cache) try(call *Call, request link.Request, held *Holdings) (*entry, *lessons, error) {
 	start := time.Now()
-	linked, err := linker.Link(request)
+	linked, err := c.linker.Link(request)
 	call.Linking += time.Since(start)
 	if err != nil {
 		return nil, nil, err

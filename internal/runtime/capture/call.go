@@ -79,6 +79,7 @@ type Call struct {
 	Linking time.Duration
 
 	entry    *entry
+	tables   tables
 	inputs   [launch.NumInputs]int64
 	slots    []link.Slot
 	params   []int64             // with the host's pointers
@@ -90,6 +91,7 @@ type Call struct {
 // Release drops the call's pointers to the launch's memory, and keeps its room for the next.
 func (call *Call) Release() {
 	call.Request.Body, call.Recalled = nil, nil
+	call.tables.reset()
 	clear(call.slots)
 	clear(call.Regions)
 	clear(call.Patches)

@@ -86,6 +86,10 @@ func (f *follower) followEdge(region int, edge *footprint.Edge) {
 		if pointer == nil || !applies(edge, at) {
 			continue
 		}
+		if edge.Map != "" {
+			f.addTable(pointer, edge.Map, edge.Target)
+			continue
+		}
 		if edge.Target >= 0 {
 			target = f.reach(edge.Target, at)
 		}

@@ -16,6 +16,7 @@ func (call *Call) Params(words []int64) []int64 {
 		o := call.objects[r]
 		params[o.Param.Imm] = int64(call.Regions[r].Addr) - o.Start
 	}
+	call.setMapParams(params)
 	call.summarise(params)
 	return words
 }

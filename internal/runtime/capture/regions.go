@@ -19,6 +19,7 @@ func (call *Call) findRoots() {
 			call.addRegion(o, slot.Ptr, slot.Extent)
 		}
 	}
+	call.findTables()
 }
 
 // placesIn yields how far into a region each word of a field of its object, or of each element, is.

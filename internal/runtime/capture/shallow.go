@@ -29,7 +29,7 @@ const (
 func (call *Call) mostPointers() int64 {
 	e, r := call.entry, &call.Request
 	switch {
-	case call.Depth == Whole || e.hasGuards: // only a walk finds the types and funcs that a kernel meets
+	case call.Depth == Whole || e.hasGuards || e.Directory != nil: // only a walk finds the types, funcs and maps
 		return math.MaxInt64
 	case call.Depth == IfLong || !e.hasLoops:
 		return longTable

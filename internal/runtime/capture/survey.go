@@ -24,7 +24,10 @@ func (c *Cache) survey(call *Call, e *entry, held *Holdings) (_ *lessons, err er
 	call.findRoots()
 	key, version, roots := call.walkKey(), held.Version(), len(call.Regions)
 	var followed int64
-	if key != (walkKey{}) && !c.recall(call, key, version) {
+	if e.ReadsMaps { // their tables are new at each launch
+		call.followPointers(held)
+		call.addDirectory()
+	} else if key != (walkKey{}) && !c.recall(call, key, version) {
 		followed = call.followPointers(held)
 	}
 	if call.findOverlaps(); call.Shallow {

@@ -2,6 +2,7 @@ package variant
 
 import (
 	"fmt"
+	"io"
 	"reflect"
 	"runtime"
 	"strconv"
@@ -29,6 +30,8 @@ func (r Reporter) value(kind ir.ArgKind, operands []launch.Operand) any {
 		return complex(float(0), float(1))
 	case ir.ArgString:
 		return operands[0].Text
+	case ir.ArgRendered:
+		return rendered{operands[0].Text}
 	case ir.ArgInterface:
 		if captured, ok := r.interfaces[[2]int64{x, operands[1].Word}]; ok || x == 0 {
 			return captured
@@ -37,6 +40,11 @@ func (r Reporter) value(kind ir.ArgKind, operands []launch.Operand) any {
 	}
 	return [...]any{int(x), int8(x), int16(x), int32(x), x, uint(x), uint8(x), uint16(x), uint32(x), uint64(x), uintptr(x)}[kind-ir.ArgInt]
 }
+
+// rendered is text that a kernel has formatted itself.
+type rendered struct{ text string }
+
+func (r rendered) Format(out fmt.State, _ rune) { io.WriteString(out, r.text) }
 
 // opaque stands for a value that a kernel made, and that the host cannot see into.
 type opaque reflect.Kind
@@ -79,6 +87,9 @@ func format(part ir.Part, args []any) string {
 	case ir.StylePanic:
 		if args[0] == nil {
 			return new(runtime.PanicNilError).Error()
+		}
+		if r, ok := args[0].(rendered); ok { // it may be a run-time error that was recovered
+			return strings.TrimPrefix(r.text, "runtime error: ")
 		}
 		return fmt.Sprint(args[0])
 	case ir.StyleBuiltinPrint:

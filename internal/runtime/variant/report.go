@@ -38,7 +38,9 @@ func (r Reporter) Decode(record []byte) plugin.Panic {
 	if site == nil {
 		return r.panicAt(nil, item, "an item panicked, and its record is unreadable")
 	}
-	return r.panicAt(site.Pos, item, text)
+	p := r.panicAt(site.Pos, item, text)
+	p.OutOfMemory = len(site.Msg) > 0 && site.Msg[0].Style == ir.StyleOutOfMemory
+	return p
 }
 
 // Print formats the launch's output, with a notice on stderr if some was lost.
@@ -102,7 +104,7 @@ func (in *entryReader) entry() (*launch.Site, string) {
 	for i, part := range site.Msg {
 		for _, kind := range part.Args {
 			args[i] = append(args[i], in.value(kind, operands))
-			if operands = operands[1:]; kind != ir.ArgString {
+			if operands = operands[1:]; !kind.IsText() {
 				operands = operands[len(kind.Cells())-1:]
 			}
 		}

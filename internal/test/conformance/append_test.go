@@ -3,14 +3,10 @@ package conformance
 import (
 	"container/heap"
 	"encoding/binary"
-	"errors"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"unicode/utf8"
-
-	"github.com/sickle/sickle"
 )
 
 type pile[T any] struct{ items []T }
@@ -78,23 +74,6 @@ func TestAppendToPartOfACapturedSlice(t *testing.T) {
 			line := strconv.AppendInt(lines[i*width:i*width:(i+1)*width], int64(1000-i*i*i*i), 10)
 			line = utf8.AppendRune(append(line, ", "...), rune(i*i*i*200))
 			_ = binary.AppendUvarint(binary.BigEndian.AppendUint32(line, uint32(i)), 1<<(7*i))
-		}
-	})
-}
-
-func TestAppendBeyondCapacity(t *testing.T) {
-	Each(t, func(t *testing.T, q *sickle.Queue) {
-		if q.Device().ID() == "host" {
-			t.Skip("Go's own append allocates")
-		}
-		sizes, terms := make([]int, 3), []int{1, 2, 3}
-		failure := Panicked(t, q, q.For(3, func(i int) { sizes[i] = len(append(make([]int, 0, 2), terms[:i+1]...)) }))
-		Equal(t, failure.Msg, "append beyond capacity 2: a kernel cannot allocate")
-
-		// The build cannot tell that this body is launched, or that the room is another slice's.
-		bodies := []func(int){nil, func(i int) { _ = sizes[:0]; sizes[i] = len(append(sizes, i)) }}
-		if err := q.For(1, bodies[1]); !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), "append allocates") {
-			t.Errorf("an append that cannot fit gives %v", err)
 		}
 	})
 }

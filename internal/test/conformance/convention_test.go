@@ -66,7 +66,7 @@ type masked int
 func (masked) Format(f fmt.State, _ rune) { fmt.Fprint(f, "***") }
 
 func TestAFormatMethodIsNotPassedOver(t *testing.T) {
-	refusedOffHost(t, "cannot print", func(i int) { fmt.Println(masked(i)) })
+	refusedOffHost(t, "has a Format method", func(i int) { fmt.Println(masked(i)) })
 }
 
 func TestAColourModelIsAVariable(t *testing.T) {

@@ -180,7 +180,7 @@ func TestComparingInterfacesThatHoldInterfaces(t *testing.T) {
 	Agree(t, len(surfaces), func(i int) int { return slices.Index(surfaces, surfaces[i]) })
 }
 
-func TestCycleOfInterfacesIsRefused(t *testing.T) {
+func TestCycleOfInterfacesEnds(t *testing.T) {
 	loop := &coated{}
 	loop.under = loop
 	surfaces := []surface{loop}
@@ -188,9 +188,7 @@ func TestCycleOfInterfacesIsRefused(t *testing.T) {
 		if q.Device().ID() == "host" {
 			t.Skip("the stack would overflow")
 		}
-		if err := q.For(1, func(i int) { surfaces[i].shade(i) }); !errors.Is(err, errors.ErrUnsupported) {
-			t.Errorf("got %v, want a refusal", err)
-		}
+		pastHeap(t, q, q.For(1, func(i int) { surfaces[i].shade(i) }))
 	})
 }
 

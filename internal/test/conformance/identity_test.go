@@ -229,28 +229,30 @@ type rescuer struct{}
 
 func (rescuer) rescue() { recover() }
 
-func TestRecoverIsRefusedWhereverItStands(t *testing.T) {
-	out := make([]int, 2)
+func TestRecoverWhereverItStands(t *testing.T) {
 	hooks := struct {
 		f func()
 		m interface{ rescue() }
 	}{func() { recover() }, rescuer{}}
-	refusedOffHost(t, "cannot recover",
-		func(int) {
+	Agree(t, 6, func(i int) (out [2]int) {
+		switch i {
+		case 0:
 			defer func() { recover() }()
 			panic("certain")
-		},
-		func(i int) {
-			defer func() { out[i] = oneIf(recover() != nil) }()
+		case 1:
+			defer func() { out[1] = oneIf(recover() != nil) }()
 			var p *int
-			out[i] = *p
-		},
-		func(int) { overrun(out, func() { recover() }) },
-		func(int) { overrun(out, hooks.f) },
-		func(int) { overrun(out, rescuer{}.rescue) },
-		func(int) {
+			out[0] = *p
+		case 2:
+			overrun(out[:], func() { recover() })
+		case 3:
+			overrun(out[:], hooks.f)
+		case 4:
+			overrun(out[:], rescuer{}.rescue)
+		default:
 			defer hooks.m.rescue()
 			panic("certain")
-		},
-	)
+		}
+		return out
+	})
 }

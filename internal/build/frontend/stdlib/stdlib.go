@@ -41,6 +41,7 @@ const (
 	Bitcast
 	BitLength
 	BoolToByte
+	CloneMap
 	DivideWide
 	ErrorsAs
 	ErrorsAsType
@@ -51,6 +52,7 @@ const (
 	OnesCount
 	ReverseBits
 	RotateLeft
+	SortSlice
 	TrailingZeros
 )
 

@@ -107,7 +107,7 @@ func TestTheNarrowestKeyCounts(t *testing.T) {
 		{Package: "math/rand/v2", Member: "IntN"}:              Refused,
 		{Package: "math/rand/v2", Member: "NewPCG"}:            Source,
 		{Package: "math/rand/v2", Type: "Rand", Member: "Int"}: Source,
-		{Package: "strings", Type: "Builder", Member: "Len"}:   Refused,
+		{Package: "iter", Member: "Pull"}:                      Refused,
 		{Package: "net/http"}:                                  Refused,
 		{Package: "net/netip", Member: "AddrFrom4"}:            Source,
 		{Package: "sync/atomic", Type: "Int32", Member: "Add"}: Source,

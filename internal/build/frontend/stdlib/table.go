@@ -32,6 +32,10 @@ func init() {
 	hashes()
 	hostOnly()
 	set("runtime.KeepAlive", Zero, "")
+	set("sort.Slice sort.SliceStable sort.SliceIsSorted", SortSlice, "")
+	set("maps.Clone", CloneMap, "")
+	set("internal/abi.NoEscape", Identity, "")
+	set("internal/bytealg.MakeNoZero", Devlib, "MakeBytes")
 	set("slices.All slices.Backward slices.Values", Iterator, "")
 }
 
@@ -151,18 +155,11 @@ func hostOnly() {
 		"needs the host's clock", capture)
 	refuse("time.Time.absSec time.Time.locabs time.Time.setLoc time.Time.UTC time.Time.Local time.Date time.Location.get",
 		"needs the host's time zones", "work with Unix times and Durations, or convert on the host")
-	refuse("internal/reflectlite sort.SliceIsSorted encoding/binary.Read encoding/binary.Write encoding/binary.Size",
+	refuse("internal/reflectlite encoding/binary.Read encoding/binary.Write encoding/binary.Size",
 		"needs reflection, which a device lacks", "use a type assertion, or a function of package slices")
 	refuse("hash/maphash", "needs the host's hash function", "use hash/fnv or hash/crc32")
 	refuse("hash/crc32.MakeTable hash/crc64.MakeTable", "builds its tables on the host", capture)
 	refuse("iter.Pull iter.Pull2", "needs a coroutine, which a device lacks", "range over the sequence")
-	refuse(`slices.Sort slices.SortFunc slices.SortStableFunc
-		sort.Sort sort.Stable sort.Slice sort.SliceStable sort.Ints sort.Float64s sort.Strings`,
-		"recurses, which a kernel cannot do", "use algo.Sort from the host, or an insertion sort for a few elements")
-	refuse("internal/bytealg.MakeNoZero",
-		"allocates memory, which a kernel cannot do", "write into an array, or into a slice that the host made")
-	refuse("strings.Builder", "builds a string, which allocates memory, and a kernel cannot",
-		"write bytes into an array, or into a slice that the host made")
 	refuse("crypto/rand math/rand.* math/rand/v2.*", "draws from the host's generator", generator)
 	set(`math/rand.New math/rand.NewSource math/rand.NewZipf
 		math/rand/v2.New math/rand/v2.NewChaCha8 math/rand/v2.NewPCG math/rand/v2.NewZipf`, Source, "")

@@ -227,7 +227,7 @@ func writes(v *ir.Value) bool {
 
 // mayRace reports whether v touches memory that the kernel writes.
 func mayRace(v *ir.Value) bool {
-	return v.Op.IsMemory() && v.Access.Flags&ir.ReadOnly == 0 || v.Msg.Has(ir.ArgString)
+	return v.Op.IsMemory() && v.Access.Flags&ir.ReadOnly == 0 || v.Msg.HasText()
 }
 
 // order makes the team meet before some steps, if they could race with what another member has done.

@@ -140,7 +140,8 @@ func (a *auditor) report(kernels []Kernel) (ok bool) {
 	for op := range ir.NumOps {
 		// Scheduled kernels answer for the ops that only schedules and package half make, and the others for the rest.
 		isTheirs := op.Optional() == scheduled
-		if isTheirs && len(a.reached[op]) == 0 && !slices.Contains(exempt, op) {
+		isLinkers := op.In(ir.Linking) && !op.In(ir.Portable) // it comes and goes between the stages that are seen
+		if isTheirs && !isLinkers && len(a.reached[op]) == 0 && !slices.Contains(exempt, op) {
 			fmt.Printf("AUDIT no kernel reaches %v\n", op)
 			ok = false
 		}

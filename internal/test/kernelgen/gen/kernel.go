@@ -55,11 +55,12 @@ const (
 	grouped          // barriers, local memory and group operations
 	floating         // mostly float arithmetic
 	fastMath         // the hardware's approximations; no other floats
+	dynamic          // recursion, allocation, maps and recovery
 )
 
 // Seeds take these in turn, so that a small batch has them all.
-var flavours = []flavour{general, indexing, stream, floating, grouped, general, indexing, general, stream, floating,
-	grouped, indexing, fastMath}
+var flavours = []flavour{general, indexing, stream, floating, grouped, general, indexing, dynamic, stream, floating,
+	grouped, dynamic, fastMath}
 
 type generator struct {
 	*rand.Rand
@@ -238,6 +239,11 @@ func (g *generator) speciality(round int) {
 			g.optional(g.lockedSum)
 		}
 		g.optional(func() { g.groupOperation(2 + round%2) })
+	case dynamic:
+		all := g.runtimeStatements()
+		for k := range 2 {
+			g.optional(func() { g.inBlock(all[(2*round+k)%len(all)]) })
+		}
 	case indexing:
 		t := [...]*typ{tUint32, tUint64}[round%2]
 		text := fmt.Sprintf("bits.%s%d(bits.RotateLeft%[2]d(%s, r))", bitFuncs[round%len(bitFuncs)], t.bits, g.expr(t, 1))

@@ -21,6 +21,8 @@ func (g *generator) statement() {
 			g.stencil, g.product, g.sharedAtomic))
 	case compound && (g.flavour == general && g.chance(35) || g.flavour == floating && g.chance(10)):
 		g.optional(g.languageStatement)
+	case compound && g.flavour == dynamic && g.chance(40):
+		g.optional(g.runtimeStatement)
 	case g.chance(8):
 		g.declareReference()
 	case compound && g.chance(5):
@@ -258,8 +260,7 @@ func (g *generator) declareFunc() {
 	f := function{g.name("f"), g.anyType(), g.scalar(), g.anyType()}
 	param, pointer, result := g.name("v"), g.name("p"), g.name("result")
 	g.line("%s := func(%s %s, %s *%s) (%s %s) {", f.name, param, f.param, pointer, f.pointee, result, f.results)
-	g.branch(func() {
-		g.labels, g.result, g.funcs = nil, f.results, nil // inlining would multiply calls within calls
+	g.funcBody(f.results, func() {
 		g.see(variable{text: param, typ: f.param, writable: true})
 		g.see(variable{text: "(*" + pointer + ")", typ: f.pointee, writable: true})
 		g.see(variable{text: result, typ: f.results, writable: true})

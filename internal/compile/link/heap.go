@@ -1,0 +1,286 @@
+package link
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/sickle/sickle/internal/compile/footprint"
+	"github.com/sickle/sickle/internal/compile/opt"
+	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
+)
+
+// An item's heap is one variable of HeapBytes bytes, so targets need to know nothing of it. It is
+// filled from both ends. The stack, at the start, has the frames of subroutines and what ends with
+// its call or its turn of a loop. The pile, at the end, has what may outlive those.
+//
+// Nothing is ever freed. Instead each allocation keeps a mark, which is how far it has filled its end,
+// and new memory starts after the marks of those that are still live:
+//
+//	p = allocate n    =>    at = max(mark1, mark3); mark2 = at + n; check (mark2 + pile <= HeapBytes); p = heap + at
+
+// maxFixedBytes bounds an allocation that becomes a variable because its size is known.
+const maxFixedBytes = 1 << 28
+
+// maxMarks bounds the marks of each end. Past that, neighbouring allocations share one.
+const maxMarks = 24
+
+// fixAllocations makes a variable of each allocation whose size is a constant, and reports whether there was one.
+func (k *linking) fixAllocations() (changed bool) {
+	edit.Rebuild(k.f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if v.Op != ir.OpAllocate || !v.Args[0].IsConst() || uint64(v.Args[0].Imm) > maxFixedBytes {
+			return nil
+		}
+		array := b.Op(ir.OpAlloca)
+		first := b.Index(array, b.Const(ir.I64, 0), v.Size)
+		array.Size, first.Size, changed = v.Args[0].Imm, v.Args[0].Imm, true
+		return first
+	})
+	return changed
+}
+
+// fixAtLaunch makes a variable of an allocation whose size has a bound, or is one that the host
+// can compute. The kernel is then guarded on the next power of two.
+func (k *linking) fixAtLaunch(host hostValues, v *ir.Value) bool {
+	const least = 64
+	f := k.f
+	if v.Imm != 0 {
+		v.Op, v.Args, v.Size, v.Imm = ir.OpAlloca, nil, v.Imm, 0
+		return true
+	}
+	if k.Body == nil || host.slot(v.Args[0]) < 0 {
+		return false
+	}
+	last := f.NewValue(ir.OpSub, ir.I64, f.NewValue(ir.OpMaxU, ir.I64, v.Args[0], f.Const(ir.I64, least)), f.Const(ir.I64, 1))
+	zeros := host.slot(f.NewValue(ir.OpClz, ir.I32, f.NewValue(ir.OpMinU, ir.I64, last, f.Const(ir.I64, maxFixedBytes))))
+	if zeros < 0 {
+		return false
+	}
+	bytes := int64(1) << (64 - k.guarded(zeros))
+	if bytes <= maxFixedBytes {
+		v.Op, v.Args, v.Size = ir.OpAlloca, nil, bytes
+	}
+	return v.Op == ir.OpAlloca
+}
+
+// mark is a variable that says how far some allocations have filled their end of the heap.
+type mark struct {
+	onStack  bool
+	sites    []*ir.Value
+	variable *ir.Value
+}
+
+// heap is the plan for a kernel's heap.
+type heap struct {
+	*linking
+	*lifetimes
+	limit  int64
+	marks  []*mark
+	markOf map[*ir.Value]*mark
+	// These list the marks that are live at each allocation and OpGosub, and at the start and the end of each block.
+	liveAt          map[*ir.Value][]*mark
+	liveIn, liveOut map[*ir.Block][]*mark
+
+	access ir.Access // of frames, but for the cell
+	memory *ir.Value
+	base   *ir.Value // the variable that says where the running subroutine's part of the stack starts
+}
+
+// planHeap returns nil if the kernel needs none. It precedes the assignment of alias classes.
+func (k *linking) planHeap(a *footprint.PointsTo) *heap {
+	l := k.lifetimesOf(a)
+	if l == nil {
+		return nil
+	}
+	h := &heap{linking: k, lifetimes: l, limit: k.HeapBytes.Bytes() &^ 7, markOf: map[*ir.Value]*mark{}}
+	var stack, pile []*ir.Value
+	escaping, acrossCalls, host := l.escaping(), l.acrossCalls(), k.hostValues()
+	for i, v := range l.sites {
+		inSubroutine, accumulates := l.mayRecur(v), l.outlivesTurn(v)
+		switch {
+		case inSubroutine && escaping.has(i), !inSubroutine && accumulates:
+			pile = append(pile, v)
+		case accumulates, inSubroutine && acrossCalls.has(i), v.Op == ir.OpAllocate && !k.fixAtLaunch(host, v):
+			stack = append(stack, v)
+		}
+	}
+	if stack == nil && pile == nil && k.subroutines == nil {
+		return nil
+	}
+	a.Merge(slices.Concat(stack, pile))
+	h.addMarks(stack, true)
+	h.addMarks(pile, false)
+	h.findLiveMarks()
+	return h
+}
+
+func (h *heap) addMarks(sites []*ir.Value, onStack bool) {
+	for sharing := range slices.Chunk(sites, 1+len(sites)/(maxMarks+1)) {
+		m := &mark{onStack: onStack, sites: sharing}
+		h.marks = append(h.marks, m)
+		for _, v := range sharing {
+			h.markOf[v] = m
+		}
+	}
+}
+
+func (h *heap) findLiveMarks() {
+	h.liveAt, h.liveIn, h.liveOut = map[*ir.Value][]*mark{}, map[*ir.Block][]*mark{}, map[*ir.Block][]*mark{}
+	// Callers that are waiting may hold anything on the pile that was live at the root, or was made since.
+	held := map[*recursion]*siteSet{}
+	for _, b := range h.flow.Order {
+		if call := gosubOf(b); call != nil && h.regions[b.ID] == nil {
+			held[h.subroutines[call.Imm].recursion] = h.atEnd(b)
+		}
+	}
+	for i, v := range h.lifetimes.sites {
+		if s := h.regions[v.Block.ID]; s != nil {
+			held[s.recursion].add(i)
+		}
+	}
+	for _, b := range h.flow.Order {
+		s := h.regions[b.ID]
+		marksOf := func(live *siteSet) []*mark {
+			return slices.DeleteFunc(slices.Clone(h.marks), func(m *mark) bool {
+				return !slices.ContainsFunc(m.sites, func(v *ir.Value) bool {
+					if m.onStack { // those of callers lie below the base
+						return h.regions[v.Block.ID] == s && live.has(h.numbers[v])
+					}
+					return live.has(h.numbers[v]) || s != nil && held[s.recursion].has(h.numbers[v])
+				})
+			})
+		}
+		h.liveIn[b], h.liveOut[b] = marksOf(h.atStart(b)), marksOf(h.atEnd(b))
+		for _, v := range b.Values {
+			if h.markOf[v] != nil {
+				h.liveAt[v] = marksOf(h.before(v))
+			} else if v.Op == ir.OpGosub {
+				h.liveAt[v] = h.liveOut[b]
+			}
+		}
+	}
+}
+
+// lower carries the plan out, once the accesses have their classes.
+func (h *heap) lower() {
+	h.access = ir.Access{Space: ir.SpacePrivate, Class: h.class()}
+	edit.InsertAfterPhis(h.f.Entry(), h.f.Pos, func(b *ir.Builder) {
+		h.memory = b.Op(ir.OpAlloca)
+		h.memory.Size, h.memory.Text = h.limit, "heap"
+		h.base = newCounter(b)
+		for _, m := range h.marks {
+			m.variable = newCounter(b)
+		}
+	})
+	edit.Rebuild(h.f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if h.markOf[v] == nil {
+			return nil
+		}
+		return h.allocate(b, v)
+	})
+	h.resetDeadMarks()
+	h.lowerSubroutines()
+	opt.Tidy(h.f)
+}
+
+// class is the alias class of all that is in the heap.
+func (h *heap) class() (class uint16) {
+	if len(h.marks) > 0 {
+		class = h.ClassOf(h.marks[0].sites[0])
+	}
+	if class != 0 {
+		return class
+	}
+	for v := range h.f.Values {
+		class = max(class, v.Access.Class)
+	}
+	return uint16(min(max(int(class), h.SharedClasses)+1, math.MaxUint16))
+}
+
+// newCounter appends a variable for an I32 that starts at zero. It is later put in a register.
+func newCounter(b *ir.Builder) *ir.Value {
+	p := b.Op(ir.OpAlloca)
+	p.Size = 4
+	set(b, p, b.Const(ir.I32, 0))
+	return p
+}
+
+func get(b *ir.Builder, counter *ir.Value) *ir.Value {
+	return b.Memory(ir.OpLoad, ir.Access{Cell: ir.CellI32, Space: ir.SpacePrivate}, counter)
+}
+
+func set(b *ir.Builder, counter, x *ir.Value) {
+	b.Memory(ir.OpStore, ir.Access{Cell: ir.CellI32, Space: ir.SpacePrivate}, counter, x)
+}
+
+// filled appends how far the stack and the pile are in use.
+func (h *heap) filled(b *ir.Builder, live []*mark) (stack, pile *ir.Value) {
+	stack, pile = get(b, h.base), b.Const(ir.I32, 0)
+	for _, m := range live {
+		if m.onStack {
+			stack = b.Op(ir.OpMaxU, stack, get(b, m.variable))
+		} else {
+			pile = b.Op(ir.OpMaxU, pile, get(b, m.variable))
+		}
+	}
+	return stack, pile
+}
+
+func (h *heap) checkRoom(b *ir.Builder, stack, pile *ir.Value) {
+	text := fmt.Sprintf("out of memory: the item's allocations and recursive calls need more than its HeapBytes of %d",
+		h.HeapBytes.Bytes())
+	fits := b.Op(ir.OpLeU, b.Op(ir.OpAdd, stack, pile), b.Const(ir.I32, h.limit))
+	requireHere(b, fits, ir.Message{{Style: ir.StyleOutOfMemory, Format: text}})
+}
+
+func (h *heap) address(b *ir.Builder, offset *ir.Value) *ir.Value {
+	return b.Index(h.memory, b.Op(ir.OpZExt, offset), 1)
+}
+
+func (h *heap) allocate(b *ir.Builder, v *ir.Value) *ir.Value {
+	bytes := b.Const(ir.I64, v.Size)
+	if v.Op == ir.OpAllocate {
+		bytes = v.Args[0]
+	}
+	bytes = b.Op(ir.OpNarrow, b.Op(ir.OpMinU, bytes, b.Const(ir.I64, h.limit+1)))
+	bytes = b.Op(ir.OpAnd, b.Op(ir.OpAdd, bytes, b.Const(ir.I32, 7)), b.Const(ir.I32, -8))
+	m := h.markOf[v]
+	stack, pile := h.filled(b, h.liveAt[v])
+	offset := stack
+	if m.onStack {
+		stack = b.Op(ir.OpAdd, stack, bytes)
+		set(b, m.variable, stack)
+	} else {
+		pile = b.Op(ir.OpAdd, pile, bytes)
+		set(b, m.variable, pile)
+		offset = b.Op(ir.OpSub, b.Const(ir.I32, h.limit), pile)
+	}
+	h.checkRoom(b, stack, pile)
+	return h.address(b, offset)
+}
+
+// resetDeadMarks zeroes each mark where it dies. A later loop may take it for live before it has allocated anything.
+func (h *heap) resetDeadMarks() {
+	for _, block := range h.flow.Order {
+		reset := func(b *ir.Builder, live []*mark, wasLive func(*mark) bool) {
+			for _, m := range h.marks {
+				if !slices.Contains(live, m) && wasLive(m) {
+					set(b, m.variable, b.Const(ir.I32, 0))
+				}
+			}
+		}
+		if block != h.f.Entry() {
+			edit.InsertAfterPhis(block, nil, func(b *ir.Builder) {
+				reset(b, h.liveIn[block], func(m *mark) bool {
+					return slices.ContainsFunc(block.Preds, func(pred *ir.Block) bool { return slices.Contains(h.liveOut[pred], m) })
+				})
+			})
+		}
+		if block.Succs != nil {
+			reset(&ir.Builder{Block: block}, h.liveOut[block], func(m *mark) bool {
+				return slices.Contains(h.liveIn[block], m) || slices.ContainsFunc(m.sites, func(v *ir.Value) bool { return v.Block == block })
+			})
+		}
+	}
+}

@@ -1,0 +1,147 @@
+package devlib
+
+// Verb is one of fmt's, such as %-8.3f.
+type Verb struct {
+	Letter, Flags, Width, Precision int32
+}
+
+// The flags of a verb.
+const (
+	Plus = 1 << iota
+	Minus
+	Sharp
+	Space
+	Zero
+	hasPrecision
+)
+
+func (v Verb) has(flag int32) bool { return v.Flags&flag != 0 }
+
+// Words lists the fields, for code that passes them on.
+func (v Verb) Words() []int64 {
+	return []int64{int64(v.Letter), int64(v.Flags), int64(v.Width), int64(v.Precision)}
+}
+
+// ParseVerb reads the verb that text starts with, from its percent sign. Its Letter is 0 if the text ends first.
+func ParseVerb(text string) (v Verb, rest string) {
+	i := 1
+	for ; i < len(text) && indexByte("+-# 0", text[i]) >= 0; i++ {
+		v.Flags |= 1 << indexByte("+-# 0", text[i])
+	}
+	number := func() (n int32) {
+		for ; i < len(text) && '0' <= text[i] && text[i] <= '9'; i++ {
+			n = min(10*n+int32(text[i]-'0'), 1e6)
+		}
+		return n
+	}
+	v.Width = number()
+	if i < len(text) && text[i] == '.' {
+		i++
+		v.Flags, v.Precision = v.Flags|hasPrecision, number()
+	}
+	if i < len(text) {
+		v.Letter, i = NextRune(text, i)
+	}
+	return v, text[i:]
+}
+
+// render is the text of one operand. It and isString get their code from the front end.
+func render(v Verb, x any) string { return "" }
+
+// isString reports whether the dynamic type's kind is string.
+func isString(x any) bool { return false }
+
+// Sprint is fmt.Sprint.
+func Sprint(args []any) string {
+	var text []byte
+	for i, arg := range args {
+		if i > 0 && !isString(arg) && !isString(args[i-1]) {
+			text = append(text, ' ')
+		}
+		text = append(text, render(Verb{Letter: 'v'}, arg)...)
+	}
+	return frozen(text)
+}
+
+// Sprintln is fmt.Sprintln.
+func Sprintln(args []any) string {
+	var text []byte
+	for i, arg := range args {
+		AppendElement(&text, i, render(Verb{Letter: 'v'}, arg))
+	}
+	return frozen(append(text, '\n'))
+}
+
+// AppendElement adds element number i to a list with spaces between.
+func AppendElement(list *[]byte, i int, element string) {
+	*list = append(*list, " "[:min(i, 1)]+element...)
+}
+
+// Sprintf is fmt.Sprintf.
+func Sprintf(format string, args []any) string {
+	text, _ := sprintf(format, args)
+	return text
+}
+
+// sprintf also returns a bit for each operand of a %w. It renders in one place, since that is much code.
+func sprintf(format string, args []any) (_ string, wrapped uint64) {
+	var text []byte
+	extra := -1 // counts the halves of the operands that are left over: a type, and a value
+	for next := 0; format != "" || next < len(args); {
+		var v Verb
+		var before, after string
+		switch literal := indexByte(format, '%'); {
+		case format == "":
+			extra++
+			v.Letter, before, after = extraVerb(extra, next == len(args)-1)
+		case literal != 0:
+			if literal < 0 {
+				literal = len(format)
+			}
+			before, format = format[:literal], format[literal:]
+		default:
+			v, format = ParseVerb(format)
+			v, before = checkVerb(v, next < len(args))
+		}
+		var operand string
+		if v.Letter == 'w' {
+			v.Letter, wrapped = 'v', wrapped|1<<next
+		}
+		if v.Letter != 0 {
+			operand = render(v, args[next])
+		}
+		if v.Letter != 0 && (extra < 0 || extra%2 == 1) {
+			next++
+		}
+		text = append(text, before+operand+after...)
+	}
+	return frozen(text), wrapped
+}
+
+// checkVerb returns no verb, and the text in its place, if it takes no operand.
+func checkVerb(v Verb, hasOperand bool) (_ Verb, text string) {
+	switch {
+	case v.Letter == '*' || v.Letter == '[':
+		panic("a kernel cannot format with * or [n] in a verb")
+	case v.Letter == '%':
+		return Verb{}, "%"
+	case v.Letter == 0:
+		return Verb{}, "%!(NOVERB)"
+	case !hasOperand:
+		return Verb{}, "%!" + string(v.Letter) + "(MISSING)"
+	}
+	return v, ""
+}
+
+// extraVerb is a step of "%!(EXTRA int=1, string=a)".
+func extraVerb(step int, isLast bool) (letter rune, before, after string) {
+	switch {
+	case step == 0:
+		return 'T', "%!(EXTRA ", "="
+	case step%2 == 0:
+		return 'T', ", ", "="
+	case isLast:
+		return 'v', "", ")"
+	}
+	return 'v', "", ""
+}

@@ -1,0 +1,254 @@
+package conformance
+
+import (
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/sickle/sickle"
+)
+
+// spelled is a string that a kernel can return.
+type spelled [120]byte
+
+func spell(s string) (out spelled) {
+	out[copy(out[:len(out)-1], s)] = byte(len(s))
+	return out
+}
+
+func TestMakeAndAppend(t *testing.T) {
+	Agree(t, 40, func(i int) [3]int {
+		squares := make([]int, i-2, 2*i-6) // both panics too
+		for j := range squares {
+			squares[j] += j * j
+		}
+		grown := append(squares[:len(squares):len(squares)], squares...)
+		for j := range 20 * i {
+			grown = append(grown, j)
+		}
+		h := 0
+		for _, x := range grown[:cap(grown)] {
+			h = 31*h + x
+		}
+		return [3]int{h, len(grown), cap(grown)}
+	})
+}
+
+type searchTree struct {
+	key         int
+	left, right *searchTree
+}
+
+func (n *searchTree) with(key int) *searchTree {
+	switch {
+	case n == nil:
+		return &searchTree{key: key}
+	case key < n.key:
+		n.left = n.left.with(key)
+	default:
+		n.right = n.right.with(key)
+	}
+	return n
+}
+
+func (n *searchTree) keys() []int {
+	if n == nil {
+		return nil
+	}
+	return append(append(n.left.keys(), n.key), n.right.keys()...)
+}
+
+func TestLinkedStructures(t *testing.T) {
+	Agree(t, 20, func(i int) (out [2]int) {
+		type link struct {
+			next *link
+			get  func() int
+		}
+		var root *searchTree
+		var list *link
+		for j := range i {
+			root, list = root.with(j*j%17), &link{list, func() int { return j * i }}
+		}
+		for _, key := range root.keys() {
+			out[0] = 19*out[0] + key
+		}
+		for ; list != nil; list = list.next {
+			out[1] = 3*out[1] + list.get()
+		}
+		return out
+	})
+}
+
+func scratchSum(n, seed int) (sum int) {
+	scratch := make([]int32, n)
+	for j := range scratch {
+		scratch[j] = int32(j ^ seed)
+	}
+	for j := range scratch {
+		sum += int(scratch[(j*7+seed)%n])
+	}
+	return sum
+}
+
+func scratchInFrames(depth, n int) int {
+	if depth == 0 {
+		return 0
+	}
+	own := make([]int32, n)
+	own[depth] = int32(depth)
+	return scratchInFrames(depth-1, n) + scratchInFrames(depth-1, n) + int(own[depth]+own[depth-1])
+}
+
+// Each kernel allocates many times its bound.
+func TestMemoryIsReused(t *testing.T) {
+	kernel := func(i int) (sum int) {
+		sum = scratchSum(300+i, 1) + scratchSum(301+i, 2) + scratchInFrames(6, 40+i)
+		var kept []int
+		for turn := range 30 {
+			var grown []byte
+			for j := range 100 + turn {
+				grown = append(grown, byte(j))
+			}
+			kept = append(kept, scratchSum(100+i+turn, turn)+int(grown[turn]))
+		}
+		return sum + kept[i] + kept[29]
+	}
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		got := make([]int, 5)
+		Must(t, q.For(len(got), func(i int) { got[i] = kernel(i) }, sickle.HeapBytes(4096)))
+		Equal(t, got, Table(len(got), kernel))
+	})
+}
+
+func TestSizeFixedAtLaunchNeedsNoHeap(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		for _, n := range []int{1, 50, 3000, 20} {
+			got := make([]int, 3)
+			Must(t, q.For(len(got), func(i int) { got[i] = scratchSum(n, i) }, sickle.HeapBytes(0)))
+			Equal(t, got, Table(len(got), func(i int) int { return scratchSum(n, i) }))
+		}
+	})
+}
+
+func TestHeapBytes(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		got := make([]int, 3)
+		launch := func(n int, opts ...sickle.LaunchOption) error {
+			return q.For(len(got), func(i int) { got[i] = scratchSum(n-i, i) }, opts...)
+		}
+		if err := launch(10, sickle.HeapBytes(-1)); err == nil || !strings.Contains(err.Error(), "HeapBytes") {
+			t.Errorf("a negative bound gives %v", err)
+		}
+		Must(t, launch(16<<10))
+		Must(t, launch(100<<10, sickle.HeapBytes(400<<10)))
+		Equal(t, got, Table(len(got), func(i int) int { return scratchSum(100<<10-i, i) }))
+		if q.Device().ID() != "host" {
+			pastHeap(t, q, launch(16<<10+1))
+			pastHeap(t, q, q.For(1, func(int) {
+				var all []int
+				for got[0] != 1 {
+					all = append(all, 1)
+				}
+				got[0] = all[got[1]]
+			}, sickle.HeapBytes(2000)))
+		}
+	})
+}
+
+func TestMadeStrings(t *testing.T) {
+	words := []string{"", "héllo", "wörld\xff", "a b c"}
+	Agree(t, 16, func(i int) [3]spelled {
+		a, b := words[i%4], words[i/4]
+		runes, bytes := []rune(a+b), []byte(b)
+		slices.Reverse(runes)
+		before := string(bytes)
+		clear(bytes)
+		var text strings.Builder
+		for _, word := range strings.Split(a, " ") {
+			text.WriteString(strings.ToUpper(word) + "|")
+			text.WriteRune('é')
+		}
+		return [3]spelled{spell(a + "-" + string(runes) + before), spell(text.String()), spell(strconv.Itoa(i*i*i-99) + strconv.Quote(b))}
+	})
+}
+
+type degrees float32
+
+func (d degrees) String() string { return fmt.Sprintf("%d°", int(d)) }
+
+func TestSprintf(t *testing.T) {
+	type reading struct {
+		At    [2]int8
+		Level degrees
+		tags  []string
+	}
+	floats := []float64{0, -1.5, 1e21, 123456.789, math.Inf(1), math.NaN()}
+	Agree(t, 6, func(i int) [4]spelled {
+		n, r := 37*i*i-100, reading{[2]int8{int8(i), -1}, degrees(i), []string{"a", "b"}[:i%3]}
+		return [4]spelled{
+			spell(fmt.Sprintf("%d|%5d|%-4x|%+06d|%#o|%c|%t|%8.3s|%x", n, n, n, n, i, 'a'+i, i > 2, "héllo", "hi")),
+			spell(fmt.Sprintf("%v|%+08.2f", floats[i], floats[i])),
+			spell(fmt.Sprintf("%+v", r)),
+			spell(fmt.Sprint(i, n, "x", &r.At)),
+		}
+	})
+}
+
+func TestFormatChosenByData(t *testing.T) {
+	formats := []string{"%d and %s", "%5v|%-5v|", "%s", "%d %d %d", "100%% %T %q"}
+	Agree(t, len(formats), func(i int) spelled { return spell(fmt.Sprintf(formats[i], i, "s")) })
+}
+
+func TestTextOfErrors(t *testing.T) {
+	base := errors.New("base")
+	Agree(t, 6, func(i int) (out [2]uint32) {
+		err := base
+		for j := range i {
+			err = fmt.Errorf("level %d: %w", j, err)
+		}
+		if i == 5 {
+			err = errors.Join(errors.New("other"), err)
+		}
+		h := fnv.New32a()
+		h.Write([]byte(err.Error()))
+		if out[0] = h.Sum32(); errors.Is(err, base) {
+			out[1] = 1
+		}
+		return out
+	})
+}
+
+func TestPointersStayInTheItem(t *testing.T) {
+	names := []string{"c", "a", "b"}
+	Agree(t, 3, func(i int) byte {
+		own := slices.Clone(names)
+		own[i] = "z"
+		return own[1][0]
+	})
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		if q.Device().ID() == "host" {
+			t.Skip("host has no such limit")
+		}
+		out := make([]int, 2)
+		launch := func(n int) error {
+			return q.For(n, func(i int) {
+				s := []string{"x", "y"}
+				if i == 1 {
+					s = names
+				}
+				s[i] = "changed"
+				out[i] = len(s[0])
+			})
+		}
+		Must(t, launch(1))
+		if failure := Panicked(t, q, launch(2)); !strings.Contains(failure.Msg, "only in its own variables") {
+			t.Errorf("got %v", failure)
+		}
+		Equal(t, names, []string{"c", "a", "b"})
+	})
+}

@@ -1,0 +1,210 @@
+package conformance
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"sort"
+	"strings"
+	"testing"
+
+	"github.com/sickle/sickle"
+)
+
+func fibonacci(n int) int {
+	if n < 2 {
+		return n
+	}
+	return fibonacci(n-1) + fibonacci(n-2)
+}
+
+func isEvenByParts(n uint) bool { return n == 0 || isOddByParts(n-1) }
+func isOddByParts(n uint) bool  { return n != 0 && isEvenByParts(n-1) }
+
+func ackermann(m, n int32) int32 {
+	switch {
+	case m == 0:
+		return n + 1
+	case n == 0:
+		return ackermann(m-1, 1)
+	}
+	return ackermann(m-1, ackermann(m, n-1))
+}
+
+func TestRecursion(t *testing.T) {
+	Agree(t, 40, func(i int) [4]int {
+		even := 0
+		if isEvenByParts(uint(i)) {
+			even = 1
+		}
+		return [4]int{fibonacci(i % 12), fibonacci(i % 7), even, int(ackermann(2, int32(i%4)))}
+	})
+}
+
+func TestRecursiveClosures(t *testing.T) {
+	edges := Table(16, func(i int) []int { return []int{(3*i + 1) % 16, (5*i + 2) % 16, i / 2}[:i%4] })
+	var depthOf func(n int) int
+	depthOf = func(n int) int {
+		if n == 0 {
+			return 0
+		}
+		return 1 + depthOf(edges[n/2*2+1][0]%n)
+	}
+	Agree(t, 16, func(i int) [3]int {
+		var seen [16]bool
+		visits, order := 0, 0
+		var visit func(n int)
+		visit = func(n int) {
+			if seen[n] {
+				return
+			}
+			seen[n], visits = true, visits+1
+			for _, next := range edges[n] {
+				visit(next)
+			}
+			order = 3*order + n
+		}
+		visit(i)
+		return [3]int{visits, order, depthOf(i)}
+	})
+}
+
+// widest returns its results through variables in its own frames.
+func widest(s []int32, best *[2]int32) []int32 {
+	if len(s) <= 1 {
+		return s
+	}
+	var left, right [2]int32
+	a, b := widest(s[:len(s)/2], &left), widest(s[len(s)/2:], &right)
+	best[s[0]&1] = left[0] + 2*left[1] + 3*right[0] + 5*right[1] + s[0]
+	if a[0] > b[0] {
+		return a
+	}
+	return b
+}
+
+func TestVariablesInFrames(t *testing.T) {
+	data := append(make([]int32, 0, 100), Table(40, func(i int) int32 { return int32(i * 37 % 23) })...)
+	Agree(t, 39, func(i int) [4]int32 {
+		var best [2]int32
+		s := widest(data[i:], &best)
+		return [4]int32{best[0], best[1], s[0], int32(cap(s))}
+	})
+}
+
+type (
+	formula  interface{ at(x int) int }
+	constant int
+	argument struct{}
+	total    struct{ terms []formula }
+	product  struct{ a, b formula }
+	opposite struct{ formula }
+)
+
+func (c constant) at(int) int   { return int(c) }
+func (argument) at(x int) int   { return x }
+func (p *product) at(x int) int { return p.a.at(x) * p.b.at(x+1) }
+func (n opposite) at(x int) int { return -n.formula.at(x) }
+
+func (s total) at(x int) (sum int) {
+	for _, term := range s.terms {
+		sum += term.at(x)
+	}
+	return sum
+}
+
+func formulaOf(depth, seed int) formula {
+	switch {
+	case depth == 0 && seed%2 == 0:
+		return constant(seed%7 + 1)
+	case depth == 0:
+		return argument{}
+	case seed%5 == 1:
+		return opposite{formulaOf(depth-1, seed/2+3)}
+	case seed%5 == 2:
+		return total{[]formula{formulaOf(depth-1, seed+1), formulaOf(depth-1, 3*seed), constant(1)}}
+	}
+	return &product{formulaOf(depth-1, seed+2), formulaOf(depth-1, 7*seed+1)}
+}
+
+func TestTreesOfAnySizeShareAKernel(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		var compiles []int
+		for _, depth := range []int{8, 11, 5, 9} {
+			tree, got := formulaOf(depth, 5), make([]int, 4)
+			Must(t, q.For(len(got), func(i int) { got[i] = tree.at(i) }))
+			Equal(t, got, Table(len(got), tree.at))
+			compiles = append(compiles, int(q.Stats().Compiles))
+		}
+		if compiles[3] > compiles[1] {
+			t.Errorf("the launches had compiled %v kernels", compiles)
+		}
+	})
+}
+
+func TestSortingInAnItem(t *testing.T) {
+	Agree(t, 6, func(i int) (out [3][40]int16) {
+		for j := range out[0] {
+			x := int16((j + i) * (j + 3) * 7919 % 101)
+			out[0][j], out[1][j], out[2][j] = x, x, x
+		}
+		slices.Sort(out[0][:])
+		slices.SortStableFunc(out[1][:], func(a, b int16) int { return cmp.Compare(a%10, b%10) })
+		last := out[2][:]
+		sort.Slice(last, func(a, b int) bool { return last[a]/3 > last[b]/3 })
+		return out
+	})
+}
+
+func descend(n int, rows []int) int {
+	if n == 0 {
+		return rows[len(rows)/2*3]
+	}
+	return descend(n-1, rows) + 1
+}
+
+func TestPanicInRecursion(t *testing.T) {
+	rows := make([]int, 8)
+	Agree(t, 4, func(i int) int { return descend(i, rows[:1+i]) })
+}
+
+func endless(n int) int { return endless(n + 1) }
+
+// pastHeap checks that a launch fails for its HeapBytes, and that the queue goes on working.
+func pastHeap(t *testing.T, q *sickle.Queue, err error) {
+	t.Helper()
+	if failure := Panicked(t, q, err); !errors.Is(failure, sickle.ErrOutOfMemory) || !strings.Contains(failure.Msg, "HeapBytes") {
+		t.Errorf("got %v", failure)
+	}
+	got := make([]int, 3)
+	Must(t, q.For(len(got), func(i int) { got[i] = i }))
+	Equal(t, got, []int{0, 1, 2})
+}
+
+func TestRunawayRecursion(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		if q.Device().ID() == "host" {
+			t.Skip("host has no limit")
+		}
+		out := make([]int, 70)
+		pastHeap(t, q, q.For(len(out), func(i int) { out[i] = endless(i) }))
+		pastHeap(t, q, q.For(len(out), func(i int) {
+			defer func() { recover() }()
+			out[i] = fibonacci(i + 1e6)
+		}, sickle.HeapBytes(1000)))
+	})
+}
+
+func TestBarriersAroundRecursion(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		const size = 32
+		shared, got := sickle.NewLocal[int](size), make([]int, 2*size)
+		Must(t, q.ForGroups(sickle.Size(2), sickle.Size(size), func(it sickle.Item) {
+			s, i := shared.Slice(it), it.Local().X
+			s[i] = fibonacci(i % 9)
+			it.Barrier()
+			got[it.Global().X] = fibonacci(s[size-1-i] % 11)
+		}))
+		Equal(t, got, Table(2*size, func(i int) int { return fibonacci(fibonacci((size-1-i%size)%9) % 11) }))
+	})
+}
