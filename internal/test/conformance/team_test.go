@@ -52,6 +52,23 @@ var rowLoops = map[string]func(m, n int) scheduled{
 			row[1] = row[n-1]
 		})
 	},
+	"rows that are stored and then scaled": func(m, n int) scheduled {
+		a, b, out := mixed(1, m*n), mixed(2, m*n), make([]float32, m*n)
+		normalise := func(out, in []float32) {
+			var sum float32
+			for j, x := range in {
+				out[j] = x - float32(j)
+				sum += out[j]
+			}
+			for j := range in {
+				out[j] /= sum
+			}
+		}
+		return inLine(m, [][]float32{b, out}, func(i int) {
+			normalise(out[i*n:][:n], a[i*n:][:n])
+			normalise(b[i*n:][:n], b[i*n:][:n])
+		})
+	},
 	"searches with ties, zeros and NaNs": func(m, n int) scheduled {
 		odd := []float32{0, float32(math.Copysign(0, -1)), float32(math.NaN()), -1}
 		picks, out := below(1, m*n, 4), make([][6]float32, m)

@@ -13,6 +13,7 @@ import (
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/compile/pass"
+	"github.com/sickle/sickle/internal/compile/schedule/contraction"
 	"github.com/sickle/sickle/internal/compile/schedule/team"
 	"github.com/sickle/sickle/internal/compile/schedule/thread"
 	"github.com/sickle/sickle/internal/ir"
@@ -46,6 +47,7 @@ type loop struct {
 
 	// These count the bytes that a turn moves, by what lies next to them in memory.
 	alongTurns, alongItems, shared int64
+	scattered                      int64 // of the shared bytes, those that lie far from the last turn's
 }
 
 // Plan is a way to run a launch. The zero value leaves that to the compiler's passes.
@@ -154,6 +156,9 @@ func (s *loop) noteAccess(v *ir.Value, sources nest.Sources, probe nest.Probe) {
 	switch {
 	case byItem == 0:
 		s.shared += bytes
+		if max(byTurn, -byTurn) > sector {
+			s.scattered += bytes
+		}
 	case max(byItem, -byItem) <= sector:
 		s.alongItems += bytes
 	case byTurn == 0: // each turn reads the same again, from the cache
@@ -263,13 +268,19 @@ func (p *Planner) Choose(count [3]int, params []int64, reassociate bool) (Plan, 
 		return Plan{}, Radices{}
 	}
 	why := noContraction
+	teams, shares := p.chooseTeams(heaviest, count, params, reassociate)
+	shares = shares && teams.Suits(p.target)
 	if contracts {
-		if tiles := p.chooseContraction(p.withTwins(heaviest, count, params), way.Count(radices), turns, reassociate); tiles != nil {
-			return Plan{Regrouping: way, Schedule: tiles}, radices
+		fused, regrouped := p.withTwins(heaviest, count, params), way.Count(radices)
+		chosen := p.chooseContraction(fused, regrouped, turns, reassociate)
+		tiles, isTiles := chosen.(contraction.Tiles)
+		tooFew := isTiles && shares && p.teamCycles(teams, heaviest, count, reassociate) < p.cyclesPerTurn(tiles, fused, regrouped)
+		if chosen != nil && !tooFew {
+			return Plan{Regrouping: way, Schedule: chosen}, radices
 		}
 		why = "the loop is short, or the range is narrow"
 	}
-	if teams, ok := p.chooseTeams(heaviest, count, params, reassociate); ok && teams.Suits(p.target) {
+	if shares {
 		return Plan{Schedule: teams}, Radices{}
 	}
 	return Plan{WhyNot: pass.Refusal{Pos: heaviest.Pos, Why: why}}, Radices{}

@@ -87,3 +87,18 @@ func (p *Planner) freeTeams(l *loop, count [3]int, turns float64, wanted, most i
 	}
 	return s
 }
+
+// teamCycles models a turn of all the items on a compute unit, for comparing with tiles. Teams share no loads.
+func (p *Planner) teamCycles(s team.Schedule, l *loop, count [3]int, reassociate bool) float64 {
+	const bytesPerCycle, chainCycles, wordsPerSector = 40, 8, 8
+	bytes := l.alongTurns + l.alongItems + l.shared
+	if s.Layout != team.Across {
+		bytes += (l.alongItems + l.scattered) * (wordsPerSector - 1)
+	}
+	items := math.Ceil(float64(count[0]) * float64(count[1]) * float64(count[2]) / float64(p.units()))
+	cycles := items * max(float64(bytes)/bytesPerCycle, float64(l.cost)/128)
+	if l.chained && !reassociate {
+		return max(cycles, chainCycles)
+	}
+	return cycles
+}

@@ -109,6 +109,9 @@ func (s Schedule) Apply(u *pass.Unit) error {
 	}
 	reductions := findReductions(f, u.Reassociate)
 	steps := nest.Convert(f)
+	if !u.Target.Lanes { // a CPU's caches hold a row
+		recompute(u, f, steps, reductions)
+	}
 	k := &kernel{Schedule: s, u: u, perItem: thread.ByItem(steps), mayAbort: u.Stoppable || steps.Has(isCheck)}
 	if s.Layout == Lanes {
 		return k.applyLanes(f, steps, reductions)
