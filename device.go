@@ -3,6 +3,7 @@ package sickle
 import (
 	"sync"
 
+	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
 	"github.com/sickle/sickle/internal/runtime/hidden"
 )
@@ -33,6 +34,10 @@ type DeviceInfo struct {
 	MaxGroupSize int    // the most items in a group
 	LocalBytes   int    // the most local memory for a group
 	MemoryBytes  int64  // all that it has, in use or not
+
+	SubGroupSize int  // the items in a sub-group, which is 1 without [SubGroups]
+	ComputeUnits int  // multiprocessors or cores, as the driver counts them
+	Integrated   bool // a GPU that shares the host's memory
 }
 
 // Aspect is a feature that only some devices have.
@@ -45,6 +50,7 @@ const (
 	SubGroups                 // sub-groups of more than one item
 	HostAlloc                 // Alloc of HostMemory
 	SharedAlloc               // Alloc of SharedMemory
+	Subnormals                // float32 subnormals are kept. A device without it is used only when it is named
 )
 
 // Devices lists the devices present, best first. It loads every driver that it
@@ -69,6 +75,9 @@ func (d *Device) Info() DeviceInfo {
 		MaxGroupSize: info.Target.MaxGroupSize,
 		LocalBytes:   info.Target.LocalBytes,
 		MemoryBytes:  info.MemoryBytes,
+		SubGroupSize: max(1, info.Target.SubGroupSize),
+		ComputeUnits: info.ComputeUnits,
+		Integrated:   info.Integrated,
 	}
 }
 
@@ -83,9 +92,11 @@ func (d *Device) Has(a Aspect) bool {
 	case SubGroups:
 		return info.Target.SubGroupSize > 1
 	case HostAlloc:
-		return info.HostAlloc || info.InPlace
+		return d.impl().Allocates(plugin.HostMemory)
 	case SharedAlloc:
-		return info.SharedAlloc || info.InPlace
+		return d.impl().Allocates(plugin.SharedMemory)
+	case Subnormals:
+		return !info.FlushesSubnormals
 	}
 	return false
 }

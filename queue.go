@@ -34,8 +34,9 @@ func On(selector string) QueueOption { return QueueOption{selector: selector} }
 func Profiling() QueueOption { return QueueOption{profiling: true} }
 
 // NewQueue returns a queue on the device that [On] selects, or else the
-// environment variable SICKLE_DEVICE. With neither it takes a GPU, then "cpu",
-// then "host". In a program built with -race or -cover it takes "host", where those see kernels.
+// environment variable SICKLE_DEVICE. With neither it takes a discrete GPU, an integrated one,
+// "cpu" or "host": the first that opens and has every feature that the program's kernels
+// need. In a program built with -race or -cover it takes "host", where those see kernels.
 func NewQueue(opts ...QueueOption) (*Queue, error) {
 	config := runtime.Config{PanicError: newKernelError}
 	var selector string

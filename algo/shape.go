@@ -11,6 +11,9 @@ import (
 // groupSize is the size of all our groups.
 const groupSize = 256
 
+// groupedLocalBytes is the most local memory that a grouped form takes. It leaves room for what a device of 32 KiB reserves.
+const groupedLocalBytes = 32<<10 - 256
+
 // shape is what decides the form of an algorithm. Every algorithm has a form in
 // which each item takes a chunk of neighbouring elements. It suits a CPU, and
 // serves wherever the others cannot.
@@ -30,7 +33,7 @@ type shape struct {
 var shapeOf = func(d *runtime.Device) shape {
 	info, t := d.Info(), d.Info().Target
 	s := shape{cpu: info.Kind == plugin.CPU, lanes: t.Lanes, inPlace: info.InPlace}
-	s.grouped = !s.cpu && t.MaxGroupSize >= groupSize && t.LocalBytes >= 32<<10
+	s.grouped = !s.cpu && t.MaxGroupSize >= groupSize && t.LocalBytes >= groupedLocalBytes
 	fitsTiles := t.SubGroupSize >= 32 && t.LocalBytes >= 64<<10
 	s.chained = s.grouped && fitsTiles && info.GroupsProgress && t.Atomic64
 	s.resident = ceilDiv(cmp.Or(t.ResidentItems, 1<<16), groupSize)

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -65,6 +67,14 @@ func runGo(ctx context.Context, b *build.Build) error {
 		return profile(b, run)
 	}
 	return run()
+}
+
+// passToGo runs the go command as it is, so that sickle can stand in for it in other tools.
+func passToGo(args []string) error {
+	catchSignals()
+	cmd := exec.Command("go", args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	return wait(cmd, relay{})
 }
 
 // dropBackends turns the -backends flag into build tags.

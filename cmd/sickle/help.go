@@ -29,7 +29,7 @@ func overview(w io.Writer) {
 	for _, v := range verbs() {
 		fmt.Fprintf(w, "  %-8s %s\n", v.name, v.summary)
 	}
-	fmt.Fprint(w, "\n\"sickle help VERB\" says more about a verb.\n", environment)
+	fmt.Fprint(w, "\n\"sickle help VERB\" says more about a verb. Others, such as env and mod, go to the go command.\n", environment)
 }
 
 const environment = `
@@ -39,7 +39,7 @@ A program reads these when it runs:
   SICKLE_TRACE   a file to write a trace to, which Perfetto opens
   SICKLE_CHECK   on or off: the costly checks of the emu device
   SICKLE_CACHE   the folder of compiled kernels, or off
-  SICKLE_CPU     avx2 or avx512: the instructions that the cpu device uses
+  SICKLE_CPU     avx2, avx512, neon or neon-lse: the instructions that the cpu device uses
   SICKLE_DUMP    a folder to write each stage of each compiled kernel to
 `
 

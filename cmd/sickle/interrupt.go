@@ -19,14 +19,18 @@ func (s signalled) Error() string { return s.String() }
 // signals gets those that would end the process, so that it can clean up first.
 var signals = make(chan os.Signal, 4)
 
-// withBuild lists a command's packages, calls f, and removes the temporary
-// files. Signals do not end the process meanwhile: they wait in [signals].
-func withBuild(ctx context.Context, c *gocmd.Command, f func(*build.Build) error) error {
+func catchSignals() {
 	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
 		if !signal.Ignored(s) {
 			signal.Notify(signals, s)
 		}
 	}
+}
+
+// withBuild lists a command's packages, calls f, and removes the temporary
+// files. Signals do not end the process meanwhile: they wait in [signals].
+func withBuild(ctx context.Context, c *gocmd.Command, f func(*build.Build) error) error {
+	catchSignals()
 	b, err := build.New(ctx, c)
 	if err != nil {
 		return err

@@ -1,6 +1,6 @@
 // Sickle builds Go programs whose closures run on GPUs and on the CPU's vector
 // units. Its verbs build, run, test and install take the go command's own
-// arguments. For the others, run "sickle help".
+// arguments, and verbs that it lacks go to the go command. Run "sickle help" for more.
 package main
 
 import (
@@ -52,7 +52,8 @@ func (e usageError) Error() string { return string(e) }
 
 func main() { os.Exit(exitCode(dispatch(os.Args[1:]))) }
 
-func dispatch(args []string) error {
+func dispatch(given []string) error {
+	args := slices.Clone(given)
 	switch {
 	case len(args) == 0:
 		overview(os.Stderr)
@@ -73,8 +74,8 @@ func dispatch(args []string) error {
 		args[0], args[1] = args[1], args[0]
 	}
 	v, err := findVerb(args[0])
-	if err != nil {
-		return err
+	if err != nil || v.name == "version" && len(args) > 1 && !isHelpFlag(args[1]) {
+		return passToGo(given)
 	}
 	if len(args) > 1 && isHelpFlag(args[1]) {
 		v.describe(os.Stdout)

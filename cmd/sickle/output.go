@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/abi/image"
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/ir"
@@ -86,7 +85,7 @@ func launchKeys(lowered *launch.Lowered, captures []string) []image.String {
 	size := kernel.Kernel.GroupSize
 	return []image.String{
 		{Key: image.KeyEmitVersion, Value: fmt.Sprint(emitVersion)},
-		{Key: image.KeyFeatures, Value: abi.Features(kernel)},
+		{Key: image.KeyFeatures, Value: kernel.Features().String()},
 		{Key: image.KeyGroupSize, Value: fmt.Sprintf("%d,%d,%d", size[0], size[1], size[2])},
 		{Key: image.KeyParams, Value: strings.Join(params, " ")},
 		{Key: image.KeyCaptures, Value: strings.Join(captures, " ")},

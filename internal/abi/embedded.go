@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"unsafe"
 
@@ -15,13 +14,14 @@ import (
 
 // Protocol numbers all that the command assumes of the library: package
 // offload, closures, type words, the intrinsics and the IR.
-const Protocol = 100*ir.Version + 3
+const Protocol = 100*ir.Version + 4
 
 // Contents is what the command puts in a program.
 type Contents struct {
-	Containers string   // one for each function
-	Index      []Entry  // sorted by ID, so that a launch reads only the images that it needs
-	Globals    []Global // sorted by symbol
+	Containers string      // one for each function
+	Index      []Entry     // sorted by ID, so that a launch reads only the images that it needs
+	Globals    []Global    // sorted by symbol
+	Needs      ir.Features // of the default device
 }
 
 // Entry says where a function's container is.
@@ -53,6 +53,9 @@ func Embedded() Program { return &embedded }
 
 // HasEmbedded reports whether this executable has any device code.
 func HasEmbedded() bool { return len(contents.Index) > 0 }
+
+// Needs is what the kernels of this executable need of a device.
+func Needs() ir.Features { return contents.Needs }
 
 // Open returns the program with those contents. It reads nothing until asked for a function.
 func Open(c *Contents) Program { return &program{Contents: c} }
@@ -91,7 +94,7 @@ func (p *program) Global(symbol string) unsafe.Pointer {
 	return p.Globals[i].Address
 }
 
-// Pack returns the contents, but for Globals, of a program with those functions.
+// Pack returns the contents, but for Globals and Needs, of a program with those functions.
 func Pack(funcs []*ir.Func) (c *Contents, err error) {
 	c = new(Contents)
 	var containers []byte
@@ -111,23 +114,8 @@ func imageOf(f *ir.Func) *image.Image {
 		{Key: image.KeyTriple, Value: "sickle64-unknown-unknown"},
 		{Key: image.KeyArch, Value: "generic"},
 		{Key: image.KeySymbols, Value: f.Name},
-		{Key: image.KeyFeatures, Value: Features(f)},
+		{Key: image.KeyFeatures, Value: f.Features().String()},
 		{Key: image.KeyID, Value: strconv.FormatUint(f.ID, 16)},
 		{Key: image.KeyIRVersion, Value: strconv.Itoa(ir.Version)},
 	}}
-}
-
-// Features is the value of [image.KeyFeatures] for f's own code.
-func Features(f *ir.Func) string {
-	var features []string
-	for v := range f.Values {
-		if v.Type == ir.F64 {
-			features = append(features, "float64")
-		}
-		if v.Op.IsAtomic() && v.Access.Cell.Size() == 8 {
-			features = append(features, "atomic64")
-		}
-	}
-	slices.Sort(features)
-	return strings.Join(slices.Compact(features), ",")
 }

@@ -35,10 +35,12 @@ func (u *unit) plan() (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{Problems: u.problems(abi.Open(contents))}
+	program := abi.Open(contents)
+	p := &plan{Problems: u.problems(program)}
 	if !u.links() || contents.Index == nil {
 		return p, nil
 	}
+	contents.Needs = u.needs(program)
 	carrier, file := u.carrier()
 	edits, err := rewrite.Embed(u.prog, u.prog.Sources[carrier], file, contents, u.Globals, u.isStd)
 	p.Edits = u.edits

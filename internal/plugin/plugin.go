@@ -61,6 +61,19 @@ type Info struct {
 	Driver string
 	Target *target.Target
 
+	// ComputeUnits counts its multiprocessors, or cores.
+	ComputeUnits int
+	// Integrated means that it is a GPU whose memory is the host's.
+	Integrated bool
+	// FlushesSubnormals means that float32 arithmetic takes them for zero.
+	FlushesSubnormals bool
+	// WeakFence means that an ordered atomic orders other accesses only within its group.
+	WeakFence bool
+	// Watchdog means that the system may reset it if a grid runs for 2 seconds.
+	Watchdog bool
+	// LimitsKernels means that Load may fail with a [GroupLimit].
+	LimitsKernels bool
+
 	// HostAlloc and SharedAlloc say whether kernels can use those kinds of memory.
 	HostAlloc, SharedAlloc bool
 	// InPlace means that kernels use the process's own memory: an address is a
@@ -75,6 +88,27 @@ type Info struct {
 	// Checks means that it makes the costly checks too. The runtime then adds its own.
 	Checks bool
 }
+
+// Inexact says how results on the device may differ from Go's, if they may.
+func (info *Info) Inexact() string {
+	switch {
+	case info.FlushesSubnormals:
+		return "it flushes float32 subnormals"
+	case info.WeakFence:
+		return "sync/atomic orders other memory only within a group"
+	}
+	return ""
+}
+
+// GroupLimit is the error of a kernel whose registers allow only groups of that
+// many items, which is fewer than it asks for. It matches errors.ErrUnsupported.
+type GroupLimit int
+
+func (n GroupLimit) Error() string {
+	return fmt.Sprintf("the driver limits this kernel to groups of %d items", int(n))
+}
+
+func (GroupLimit) Is(err error) bool { return err == errors.ErrUnsupported }
 
 // Device is one device of a back end.
 type Device interface {

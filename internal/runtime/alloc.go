@@ -34,6 +34,18 @@ func Scratch[T any](ctx context.Context, q *Queue, n int) ([]T, error) {
 	return allocate[T](endable(ctx), q, allocation{kind: plugin.DeviceMemory, scratch: true}, n)
 }
 
+// Allocates reports whether Alloc takes that kind.
+func (d *Device) Allocates(kind plugin.MemoryKind) bool {
+	return d.info.InPlace || kind == plugin.DeviceMemory ||
+		kind == plugin.HostMemory && d.info.HostAlloc || kind == plugin.SharedMemory && d.info.SharedAlloc
+}
+
+func (d *Device) lacksMemory(kind plugin.MemoryKind) error {
+	name := [...]string{plugin.HostMemory: "HostMemory", plugin.SharedMemory: "SharedMemory"}[kind]
+	err := fmt.Errorf("sickle: Alloc: %s has no %s: %w", d.id, name, errors.ErrUnsupported)
+	return d.recommend(err, func(d *Device) bool { return d.Allocates(kind) })
+}
+
 func allocate[T any](ctx context.Context, q *Queue, a allocation, n int) ([]T, error) {
 	if err := q.enter(); err != nil {
 		return nil, err
@@ -46,10 +58,8 @@ func allocate[T any](ctx context.Context, q *Queue, a allocation, n int) ([]T, e
 		return nil, fmt.Errorf("sickle: Alloc: the element type %v holds pointers", t)
 	case n < 0:
 		return nil, fmt.Errorf("sickle: Alloc: the length %d is negative", n)
-	case a.kind == plugin.HostMemory && !d.info.HostAlloc && !d.info.InPlace:
-		return nil, fmt.Errorf("sickle: Alloc: %s has no HostMemory: %w", d.id, errors.ErrUnsupported)
-	case a.kind == plugin.SharedMemory && !d.info.SharedAlloc && !d.info.InPlace:
-		return nil, fmt.Errorf("sickle: Alloc: %s has no SharedMemory: %w", d.id, errors.ErrUnsupported)
+	case !d.Allocates(a.kind):
+		return nil, d.lacksMemory(a.kind)
 	case over != 0 || bytes > math.MaxInt64:
 		return nil, fmt.Errorf("%w: no room for %d elements of %d bytes on %s, which has %d bytes in all",
 			plugin.ErrOutOfMemory, n, t.Size(), d.id, d.info.MemoryBytes)

@@ -3,6 +3,7 @@ package runtime
 import (
 	"errors"
 	"fmt"
+	"math"
 	goruntime "runtime"
 	"sync"
 	"sync/atomic"
@@ -26,6 +27,7 @@ type Device struct {
 	linked   func() *capture.Cache
 	variants func() *variant.Cache
 	fusions  func() *fusion.Cache // which may return nil
+	opens    func() error         // tries once, so that the default device stays the same
 
 	lost        atomic.Pointer[error]
 	pools       [plugin.SharedMemory + 1]pool
@@ -49,14 +51,18 @@ func NewDevice(id string, driver plugin.Device, program abi.Program) *Device {
 
 func newDevice(id string, info *plugin.Info, program abi.Program) *Device {
 	d := &Device{
-		id:       id,
-		info:     info,
-		linked:   sync.OnceValue(func() *capture.Cache { return capture.NewCache(program, info.Target) }),
-		variants: sync.OnceValue(func() *variant.Cache { return variant.NewCache(info.Target) }),
-		streams:  make(chan plugin.Stream, 2*mostWorkers),
-		queues:   map[*Queue]struct{}{},
+		id:     id,
+		info:   info,
+		linked: sync.OnceValue(func() *capture.Cache { return capture.NewCache(program, info.Target) }),
+		variants: sync.OnceValue(func() *variant.Cache {
+			c := variant.NewCache(info.Target)
+			c.Estimates = info.Watchdog
+			return c
+		}),
+		streams: make(chan plugin.Stream, 2*mostWorkers),
+		queues:  map[*Queue]struct{}{},
 	}
-	d.fusions = sync.OnceValue(d.newFusions)
+	d.fusions, d.opens = sync.OnceValue(d.newFusions), sync.OnceValue(d.tryToOpen)
 	for kind := range d.pools {
 		d.pools[kind].init(d, plugin.MemoryKind(kind))
 	}
@@ -66,18 +72,20 @@ func newDevice(id string, info *plugin.Info, program abi.Program) *Device {
 var hostDevice = sync.OnceValue(func() *Device {
 	const most = host.MaxGroupSize
 	return newDevice("host", &plugin.Info{
-		Name:        fmt.Sprintf("Go on %d cores", goruntime.GOMAXPROCS(0)),
-		Kind:        plugin.CPU,
-		MemoryBytes: limits.MemoryBytes(),
-		InPlace:     true,
+		Name:         fmt.Sprintf("Go on %d cores", goruntime.GOMAXPROCS(0)),
+		Kind:         plugin.CPU,
+		MemoryBytes:  limits.MemoryBytes(),
+		InPlace:      true,
+		ComputeUnits: goruntime.GOMAXPROCS(0),
 		Target: &target.Target{
-			Name:         "host",
-			MaxGroupSize: most,
-			MaxGroupDims: [3]int{most, most, most},
-			LocalBytes:   host.LocalBytes,
-			SubGroupSize: 1,
-			Float64:      true,
-			Atomic64:     true,
+			Name:          "host",
+			MaxGroupSize:  most,
+			MaxGroupDims:  [3]int{most, most, most},
+			LocalBytes:    host.LocalBytes,
+			MaxFrameBytes: math.MaxInt64,
+			SubGroupSize:  1,
+			Float64:       true,
+			Atomic64:      true,
 		},
 	}, abi.Embedded())
 })

@@ -1,5 +1,7 @@
 package runtime
 
+import "github.com/sickle/sickle/internal/plugin"
+
 // Limits that tests need to pass.
 const (
 	InlineBytes = inlineBytes
@@ -20,4 +22,11 @@ func (d *Device) Drop() {
 	for len(d.streams) > 0 {
 		(<-d.streams).Close()
 	}
+}
+
+// UseBackends has selectors see those back ends, until the returned func is called.
+func UseBackends(backends ...plugin.Backend) (restore func()) {
+	linked, known := plugin.Backends, opened.backends
+	plugin.Backends, opened.backends = backends, nil
+	return func() { plugin.Backends, opened.backends = linked, known }
 }

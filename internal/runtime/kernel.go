@@ -1,11 +1,14 @@
 package runtime
 
 import (
+	"errors"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/diskcache"
 	"github.com/sickle/sickle/internal/runtime/fusion"
@@ -25,6 +28,7 @@ type kernel struct {
 	analysing sync.Once
 	part      *fusion.Part // nil if it cannot be fused
 
+	pace      pace
 	loaded    plugin.Kernel
 	constants chunk
 	inPlace   []byte // the constants, for a device that works in place
@@ -39,6 +43,22 @@ type attempt struct {
 // specialise picks the kernel for an operation whose regions have their addresses.
 // That of a deferred launch may still be loading, side by side with others, when it returns.
 func (o *operation) specialise() error {
+	for before := math.MaxInt; ; {
+		err := o.pickKernel()
+		if err == nil {
+			return nil
+		}
+		// Unless the launch names its groups' size, smaller ones will do.
+		limit, isLimit := errors.AsType[plugin.GroupLimit](err)
+		if !isLimit || o.call.Request.Kind == ir.ForGroups || int(limit) >= before {
+			return err
+		}
+		before = int(limit)
+		o.queue.device.variants().LimitGroups(o.call.Kernel, before)
+	}
+}
+
+func (o *operation) pickKernel() error {
 	q := o.queue
 	err := q.device.variants().Prepare(o.prepared, &o.call)
 	ownTime := q.countCompiling(&o.call.Linking) + q.countCompiling(&o.prepared.Compiling)
@@ -47,12 +67,14 @@ func (o *operation) specialise() error {
 	}
 	k := kernelOf(o.prepared.Variant)
 	o.kernel = k
-	if o.deferred && o.mustWait() {
+	o.planGrids()
+	if o.deferred && (o.mustWait() || o.pacer.next > 0) {
 		o.deferred = false
 		q.submitDeferred()
 	}
 	if !k.ready.Load() {
-		span, waits := o.span(), !o.deferred // since o may be used again before the driver is done
+		// These are copied, since o may be used again before the driver is done.
+		span, waits := o.span(), !o.deferred || q.device.info.LimitsKernels
 		err := runUnless(o.ctx, func() error {
 			if err := k.startLoading(q, span, ownTime); err != nil || !waits {
 				return err

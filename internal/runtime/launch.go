@@ -34,7 +34,7 @@ func (q *Queue) Launch(l *Launch) error {
 		return err
 	}
 	if err := o.prepareLaunch(l); err != nil {
-		return err
+		return q.device.advise(err)
 	}
 	return o.submitLaunch()
 }
@@ -147,6 +147,9 @@ func (o *operation) submitKernel() error {
 			o.disarm = q.arm(o.ctx, seq)
 		}
 		o.startTiming(o.kernelName(), o.kernel.Pos)
+		if o.pacer.next > 0 {
+			return o.launchPaced()
+		}
 		return o.launchGrids()
 	})
 }

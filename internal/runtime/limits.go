@@ -7,6 +7,7 @@ import (
 	"math/bits"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/target"
 )
 
 func (l *Launch) check(d *Device) (empty bool, err error) {
@@ -48,19 +49,26 @@ func (l *Launch) check(d *Device) (empty bool, err error) {
 const mostItems = math.MaxInt / 2
 
 func checkGroup(size [3]int, d *Device) error {
-	t := d.info.Target
 	if min(size[0], size[1], size[2]) < 0 {
 		return fmt.Errorf("sickle: the group size %v is negative", size)
 	}
+	limit := passedLimit(size, d.info.Target)
+	if limit == "" {
+		return nil
+	}
+	err := fmt.Errorf("sickle: a group of %v items passes %s's limit of %s: %w", size, d.id, limit, errors.ErrUnsupported)
+	return d.recommend(err, func(d *Device) bool { return passedLimit(size, d.info.Target) == "" })
+}
+
+// passedLimit describes the limit that a group's size passes, if there is one.
+func passedLimit(size [3]int, t *target.Target) string {
 	if max(size[0], size[1], size[2]) > t.MaxGroupSize || size[0]*size[1]*size[2] > t.MaxGroupSize {
-		return fmt.Errorf("sickle: a group of %v items passes %s's limit of %d (MaxGroupSize): %w",
-			size, d.id, t.MaxGroupSize, errors.ErrUnsupported)
+		return fmt.Sprintf("%d (MaxGroupSize)", t.MaxGroupSize)
 	}
 	for i, n := range size {
 		if n > t.MaxGroupDims[i] {
-			return fmt.Errorf("sickle: a group of %v items passes %s's limit of %d in dimension %c: %w",
-				size, d.id, t.MaxGroupDims[i], "XYZ"[i], errors.ErrUnsupported)
+			return fmt.Sprintf("%d in dimension %c", t.MaxGroupDims[i], "XYZ"[i])
 		}
 	}
-	return nil
+	return ""
 }

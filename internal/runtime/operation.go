@@ -46,6 +46,7 @@ type progress struct {
 	result    error
 
 	kernel  *kernel
+	pacer   pacer
 	shallow *shallowLaunch
 	disarm  func() error // set once ctx can stop its kernel: see onEnd
 }

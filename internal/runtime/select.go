@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 )
 
@@ -69,63 +70,79 @@ func Devices() []*Device {
 	for _, b := range Backends() {
 		all = append(all, b.Devices...)
 	}
-	slices.SortStableFunc(all, func(a, b *Device) int { return cmp.Compare(a.info.Kind, b.info.Kind) })
+	slices.SortStableFunc(all, byRank)
 	return all
 }
 
 // Select returns the device that a selector names. An empty one stands for
-// SICKLE_DEVICE, and then for the best device. It opens no more back ends than it must.
+// SICKLE_DEVICE, and then for the default. It opens no more back ends than it must.
 func Select(selector string) (*Device, error) {
+	d, _, err := Choose(selector, abi.Needs())
+	return d, err
+}
+
+// Choose is [Select] for a program whose kernels need those features. It also says why.
+func Choose(selector string, needs ir.Features) (d *Device, why string, err error) {
 	origin := "selector"
 	if selector == "" {
 		selector, origin = strings.TrimSpace(os.Getenv("SICKLE_DEVICE")), "SICKLE_DEVICE"
 	}
-	if selector == "" && abi.Instrumented {
-		return hostDevice(), nil // where the race detector and coverage see kernels
+	switch {
+	case selector == "" && abi.Instrumented:
+		return hostDevice(), "the race detector and coverage see kernels only there", nil
+	case selector == "":
+		return best(having(needs))
 	}
-	for term := range strings.SplitSeq(cmp.Or(selector, "gpu,cpu,host"), ",") {
-		if d, err := match(strings.ToLower(strings.TrimSpace(term))); d != nil || err != nil {
+	for term := range strings.SplitSeq(selector, ",") {
+		if d, err := match(strings.ToLower(strings.TrimSpace(term)), needs); d != nil || err != nil {
+			return d, origin + " names it", err
+		}
+	}
+	return nil, "", noDevice(origin, selector)
+}
+
+// match returns the best device that one term of a selector names, if there is one.
+// It takes one that lacks a feature if it must, since the program may never launch that kernel.
+func match(term string, needs ir.Features) (*Device, error) {
+	name, _, _ := strings.Cut(term, ":")
+	switch term {
+	case "host", "host:0":
+		return hostDevice(), nil
+	case "gpu":
+		if d, err := bestGPU(having(needs)); d != nil || err != nil {
 			return d, err
 		}
+		return bestGPU(having(0))
 	}
-	return nil, noDevice(origin, selector)
-}
-
-// match returns the first device that one term of a selector names, if there is one.
-func match(term string) (*Device, error) {
-	name, _, _ := strings.Cut(term, ":")
-	if term == "host" || term == "host:0" {
-		return hostDevice(), nil
+	i := slices.IndexFunc(plugin.Backends, func(b plugin.Backend) bool { return b.Name == name })
+	if i < 0 {
+		return nil, nil
 	}
-	for _, b := range plugin.Backends {
-		if b.Name != name && !(term == "gpu" && mayHaveGPU(b)) {
-			continue
-		}
-		found := open(b)
-		if errors.Is(found.Err, plugin.ErrSetting) {
-			return nil, fmt.Errorf("sickle: %w", found.Err)
-		}
-		for i, d := range found.Devices {
-			isNamed := term == b.Name || term == fmt.Sprint(name, ":", i)
-			if isNamed || term == "gpu" && d.info.Kind == plugin.GPU {
-				return d, nil
-			}
-		}
+	devices, err := rankedDevices(plugin.Backends[i])
+	if term != name {
+		isNamed := func(d *Device) bool { return d.id == term || d.id+":0" == term }
+		return first(devices, isNamed), err
 	}
-	return nil, nil
-}
-
-func mayHaveGPU(b plugin.Backend) bool {
-	return !slices.Contains(builtIn, b.Name) && (b.Present == nil || b.Present())
+	if len(devices) == 0 {
+		return nil, err
+	}
+	isFit := func(d *Device) bool {
+		return d.info.Kind == devices[0].info.Kind && having(needs)(d) && d.opens() == nil
+	}
+	return cmp.Or(first(devices, isFit), devices[0]), nil
 }
 
 func noDevice(origin, selector string) error {
 	var present, reasons []string
+	asksGPU := strings.Contains(selector, "gpu")
 	for _, b := range Backends() {
 		for _, d := range b.Devices {
 			present = append(present, d.id)
+			if asksGPU && d.info.Kind == plugin.GPU {
+				reasons = append(reasons, fmt.Sprintf("\n\t%s: %s", d.id, d.Unfit()))
+			}
 		}
-		if b.Err != nil && (strings.Contains(selector, b.Name) || strings.Contains(selector, "gpu")) {
+		if b.Err != nil && (asksGPU || strings.Contains(selector, b.Name)) {
 			reasons = append(reasons, fmt.Sprintf("\n\t%s: %v", b.Name, b.Err))
 		}
 	}

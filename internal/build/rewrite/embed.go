@@ -50,8 +50,9 @@ func Embed(prog *load.Program, src *load.Source, file string, contents *abi.Cont
 	e.append(fmt.Sprintf(`%[1]s
 var _ %[2]s.Pointer
 //go:linkname %[3]s_contents %[4]s
-var %[3]s_contents = %[5]s.Contents{Containers: %+[6]q,
+var %[3]s_contents = %[5]s.Contents{Containers: %+[6]q, Needs: %[9]d,
 Index: []%[5]s.Entry{%[7]s},
-Globals: []%[5]s.Global{%[8]s}}`, &aliases, unsafe, e.prefix, contentsSymbol, offload, contents.Containers, &index, &table))
+Globals: []%[5]s.Global{%[8]s}}`, &aliases, unsafe, e.prefix, contentsSymbol, offload, contents.Containers, &index, &table,
+		contents.Needs))
 	return Edits{file: e.edits}, nil
 }

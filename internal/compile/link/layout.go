@@ -1,11 +1,11 @@
 package link
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/target"
 )
 
 // PlaceLocals lays out the local block for a launch and sets the slots of the
@@ -15,8 +15,9 @@ func (k *Kernel) PlaceLocals(slots []Slot, limit int, shared func(a, b uint16)) 
 		if n := slots[l.count].Word; n < 0 {
 			return 0, fmt.Errorf("sickle: a local array has the negative length %d", n)
 		} else if l.size > 0 && n > int64(limit)/l.size {
-			return 0, fmt.Errorf("sickle: a local array of %d elements of %d bytes passes the device's limit of %d "+
-				"(LocalBytes): %w", n, l.size, limit, errors.ErrUnsupported)
+			size := l.size
+			return 0, target.Shortfallf(func(t *target.Target) bool { return n <= int64(t.LocalBytes)/size },
+				"sickle: a local array of %d elements of %d bytes passes the device's limit of %d (LocalBytes)", n, size, limit)
 		}
 	}
 	// Wide accesses need 16, but an array that only just fits must still run.
@@ -25,8 +26,9 @@ func (k *Kernel) PlaceLocals(slots []Slot, limit int, shared func(a, b uint16)) 
 			return bytes, nil
 		}
 	}
-	return 0, fmt.Errorf("sickle: %d bytes of local memory pass the device's limit of %d (LocalBytes): %w",
-		bytes, limit, errors.ErrUnsupported)
+	least := bytes
+	return 0, target.Shortfallf(func(t *target.Target) bool { return least <= t.LocalBytes },
+		"sickle: %d bytes of local memory pass the device's limit of %d (LocalBytes)", least, limit)
 }
 
 func (k *Kernel) layOut(slots []Slot, align int64, shared func(a, b uint16)) (end int64) {

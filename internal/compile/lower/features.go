@@ -1,43 +1,38 @@
 package lower
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/target"
 )
 
-// featureError is something that a kernel needs and a device lacks. It matches errors.ErrUnsupported.
-type featureError struct {
-	Pos     *ir.Pos
-	Feature string
-}
-
-func (e *featureError) Error() string { return e.Pos.Describe("the device does not have " + e.Feature) }
-
-func (e *featureError) Is(err error) bool { return err == errors.ErrUnsupported }
-
-// CheckFeatures refuses a kernel that needs what the device lacks.
+// CheckFeatures refuses a kernel that needs what the device lacks, with a [*target.Shortfall].
 func CheckFeatures(u *pass.Unit) error {
-	if bytes, limit := u.Func.Kernel.FrameBytes, u.Target.MaxFrameBytes; bytes > limit {
-		room := fmt.Sprintf("room for %d bytes of variables in each item; the limit is %d", bytes, limit)
-		return &featureError{u.Func.Pos, room}
-	}
-	var err *featureError
-	for v := range u.Func.Values {
-		isF64 := func(v *ir.Value) bool { return v.Type == ir.F64 }
-		switch {
-		case err != nil && err.Pos != nil:
-		case !u.Target.Float64 && (isF64(v) || slices.ContainsFunc(v.Args, isF64)):
-			err = &featureError{v.Pos, "float64"}
-		case !u.Target.Atomic64 && v.Op.IsAtomic() && v.Access.Cell.Size() == 8:
-			err = &featureError{v.Pos, "64-bit atomics"}
-		}
-	}
-	if err == nil {
+	needs, frameBytes := u.Func.Features(), u.Func.Kernel.FrameBytes
+	suits := func(t *target.Target) bool { return t.Lacks(needs) == 0 && frameBytes <= t.MaxFrameBytes }
+	if suits(u.Target) {
 		return nil
 	}
-	return err
+	pos := u.Func.Pos
+	what := fmt.Sprintf("room for %d bytes of variables in each item; the limit is %d", frameBytes, u.Target.MaxFrameBytes)
+	if frameBytes <= u.Target.MaxFrameBytes {
+		pos, what = firstLack(u)
+	}
+	return &target.Shortfall{Text: pos.Describe("the device does not have " + what), Suits: suits}
+}
+
+// firstLack prefers a value that has a position.
+func firstLack(u *pass.Unit) (pos *ir.Pos, feature string) {
+	for v := range u.Func.Values {
+		switch lacks := u.Target.Lacks(v.Features()); {
+		case pos != nil:
+		case lacks&ir.FeatureFloat64 != 0:
+			pos, feature = v.Pos, "float64"
+		case lacks != 0:
+			pos, feature = v.Pos, "64-bit atomics"
+		}
+	}
+	return pos, feature
 }

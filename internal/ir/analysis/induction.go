@@ -50,24 +50,31 @@ type Counter struct {
 // Counter finds the loop's counter.
 func (l Loop) Counter(polys poly.Table) (Counter, bool) {
 	for _, exit := range l.Exits() {
-		cond := exit.Args[0]
-		if !cond.Op.IsComparison() || !cond.Args[0].Type.IsInt() || !l.OnEveryTrip(exit) {
+		if c, ok := l.counterIn(exit.Args[0], exit, polys); ok {
+			return c, true
+		}
+	}
+	return Counter{}, false
+}
+
+// counterIn matches an exit's condition, or a part of it.
+func (l Loop) counterIn(cond *ir.Value, exit *ir.Block, polys poly.Table) (Counter, bool) {
+	if !cond.Op.IsComparison() || !cond.Args[0].Type.IsInt() || !l.OnEveryTrip(exit) {
+		return Counter{}, false
+	}
+	op, sides := cond.Op, [2]*ir.Value(cond.Args)
+	if l.ExitOf(exit) == 0 {
+		op, sides[0], sides[1] = op.Opposite(), sides[1], sides[0]
+	}
+	for i, side := range sides {
+		p, limit := polys.Of(side), sides[1-i]
+		phi := p.Single()
+		if phi == nil || phi.Op != ir.OpPhi || phi.Block != l.Header || l.Defines(limit) {
 			continue
 		}
-		op, sides := cond.Op, [2]*ir.Value(cond.Args)
-		if l.ExitOf(exit) == 0 {
-			op, sides[0], sides[1] = op.Opposite(), sides[1], sides[0]
-		}
-		for i, side := range sides {
-			p, limit := polys.Of(side), sides[1-i]
-			phi := p.Single()
-			if phi == nil || phi.Op != ir.OpPhi || phi.Block != l.Header || l.Defines(limit) {
-				continue
-			}
-			if step, ok := l.Step(phi, polys); ok && len(step.Terms) == 0 {
-				by, ahead := ir.Canonical(phi.Type, step.Const), ir.Canonical(phi.Type, p.Const)
-				return Counter{phi, limit, by, exit, ahead, op, i == 1}, true
-			}
+		if step, ok := l.Step(phi, polys); ok && len(step.Terms) == 0 {
+			by, ahead := ir.Canonical(phi.Type, step.Const), ir.Canonical(phi.Type, p.Const)
+			return Counter{phi, limit, by, exit, ahead, op, i == 1}, true
 		}
 	}
 	return Counter{}, false

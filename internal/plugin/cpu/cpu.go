@@ -64,6 +64,7 @@ func New(isa *simd.ISA) (plugin.Device, error) {
 		MemoryBytes:    limits.MemoryBytes(),
 		Target:         simd.Target(isa),
 		HostAlloc:      true,
+		ComputeUnits:   runtime.GOMAXPROCS(0),
 		SharedAlloc:    true,
 		InPlace:        true,
 		GroupsProgress: true,

@@ -22,6 +22,9 @@ type device struct {
 	info   plugin.Info
 	handle int32
 	sm     int
+	// manages means that the host may touch managed memory while a kernel runs. Under Windows,
+	// WSL and on Jetson that is a crash, so there SharedMemory is the host's pinned memory.
+	manages bool
 
 	primary    atomic.Uintptr // 0 until the device is first used
 	retainLock sync.Mutex
@@ -82,9 +85,11 @@ func describe(ordinal, version int32) (*device, error) {
 		info.Target.OptionalOps = slices.DeleteFunc(info.Target.OptionalOps, func(op ir.Op) bool { return op == ir.OpPanelMul })
 	}
 	info.Target.LocalBytes = attribute(deviceSharedOptIn)
-	info.Target.ResidentItems = attribute(deviceMultiprocessors) * attribute(deviceThreadsPerMP)
-	// Without concurrent access, touching managed memory while any kernel runs is a crash.
-	info.HostAlloc, info.SharedAlloc, info.GroupsProgress = true, attribute(deviceConcurrentManaged) != 0, true
+	info.ComputeUnits = attribute(deviceMultiprocessors)
+	info.Target.ResidentItems = info.ComputeUnits * attribute(deviceThreadsPerMP)
+	info.Integrated, info.Watchdog = attribute(deviceIntegrated) != 0, attribute(deviceKernelTimeout) != 0
+	info.HostAlloc, info.SharedAlloc, info.GroupsProgress = true, true, true
+	d.manages = attribute(deviceConcurrentManaged) != 0
 	if err == nil && d.sm < ptx.OldestSM {
 		err = fmt.Errorf("%s is sm_%d, and Sickle needs sm_%d or later", info.Name, d.sm, ptx.OldestSM)
 	}
@@ -119,7 +124,7 @@ func (d *device) Alloc(kind plugin.MemoryKind, bytes int64) (plugin.Memory, erro
 	}
 	var host, addr uintptr
 	var err error
-	switch kind {
+	switch d.actual(kind) {
 	case plugin.DeviceMemory:
 		err = d.call(cu.memAlloc, uintptr(unsafe.Pointer(&addr)), uintptr(bytes))
 		host = addr
@@ -141,12 +146,23 @@ func (d *device) Alloc(kind plugin.MemoryKind, bytes int64) (plugin.Memory, erro
 	return plugin.Memory{Kind: kind, Bytes: bytes, Addr: uint64(addr), Host: dynlib.Pointer(host)}, nil
 }
 
+// actual is the driver's kind of memory for one of ours.
+func (d *device) actual(kind plugin.MemoryKind) plugin.MemoryKind {
+	if kind == plugin.SharedMemory && !d.manages {
+		return plugin.HostMemory
+	}
+	return kind
+}
+
 // allocManaged refuses what does not fit the device. The driver would grant
 // it, and then thrash or hang when it is used.
 func (d *device) allocManaged(bytes int64) (addr uintptr, err error) {
 	var free, total int64
 	if err := d.call(cu.memInfo, uintptr(unsafe.Pointer(&free)), uintptr(unsafe.Pointer(&total))); err != nil {
 		return 0, err
+	}
+	if d.info.Integrated {
+		free = total // what the driver calls free leaves out the page cache, which the system would give up
 	}
 	if granted := d.managedBytes.Add(bytes); bytes > free || granted > total {
 		err = fmt.Errorf("%w: %d bytes wanted, %d free", plugin.ErrOutOfMemory, bytes, min(free, total-granted+bytes))
@@ -160,7 +176,7 @@ func (d *device) allocManaged(bytes int64) (addr uintptr, err error) {
 }
 
 func (d *device) Free(m plugin.Memory) error {
-	if m.Kind == plugin.HostMemory {
+	if d.actual(m.Kind) == plugin.HostMemory {
 		return d.call(cu.hostFree, uintptr(m.Host))
 	}
 	err := d.call(cu.memFree, uintptr(m.Addr))

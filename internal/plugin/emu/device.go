@@ -85,7 +85,7 @@ func New() *Device {
 			Name: "Sickle emulator", Kind: plugin.Other, MemoryBytes: 4 << 30,
 			Driver: fmt.Sprint("emu ", ir.Version), Target: Target,
 			HostAlloc: true, SharedAlloc: true, GroupsProgress: true, FindsFaults: true,
-			Checks: checksWanted(),
+			ComputeUnits: 1, Checks: checksWanted(),
 		},
 		lost: make(chan struct{}),
 	}

@@ -3,6 +3,8 @@ package hip
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
 
 	"github.com/sickle/sickle/internal/plugin"
@@ -13,7 +15,16 @@ func libraryNames() []string {
 	if runtime.GOOS == "windows" {
 		return []string{"amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"}
 	}
-	return []string{"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"}
+	return []string{"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so",
+		filepath.Join(rocmLibraries(), "libamdhip64.so")}
+}
+
+// rocmLibraries is the folder in which AMD's packages for Linux leave them, often unknown to the loader.
+func rocmLibraries() string {
+	if root := os.Getenv("ROCM_PATH"); filepath.IsAbs(root) {
+		return filepath.Join(root, "lib")
+	}
+	return "/opt/rocm/lib"
 }
 
 // api holds the HIP runtime's functions.

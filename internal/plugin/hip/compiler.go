@@ -3,6 +3,9 @@ package hip
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -13,6 +16,8 @@ import (
 
 // compiler holds hiprtc's functions.
 type compiler struct {
+	library string
+
 	create, compile, destroy, errorString, logSize, log, codeSize, code dynlib.Proc
 }
 
@@ -20,21 +25,41 @@ type compiler struct {
 func loadCompiler(v version) (*compiler, error) {
 	lib := api.library
 	if _, inside := lib.Optional("hiprtcCreateProgram"); !inside {
-		names := []string{fmt.Sprintf("libhiprtc.so.%d", v.major()), "libhiprtc.so"}
-		if runtime.GOOS == "windows" {
-			names = []string{fmt.Sprintf("hiprtc%02d%02d.dll", v.major(), v.minor())}
-		}
 		var err error
-		if lib, err = dynlib.Open(names...); err != nil {
+		if lib, err = dynlib.Open(compilerNames(v, runtime.GOOS)...); err != nil {
 			return nil, err
 		}
 	}
 	return newCompiler(lib)
 }
 
+// compilerNames lists where hiprtc may be, the best first. On Windows the runtime comes with the display driver,
+// and hiprtc with the SDK, at a version of its own. Its code objects load in any runtime that is as new.
+func compilerNames(v version, goos string) []string {
+	if goos != "windows" {
+		own := fmt.Sprintf("libhiprtc.so.%d", v.major())
+		return []string{own, "libhiprtc.so", filepath.Join(rocmLibraries(), own)}
+	}
+	own := fmt.Sprintf("hiprtc%02d%02d.dll", v.major(), v.minor())
+	var older, newer []string
+	if sdk := os.Getenv("HIP_PATH"); filepath.IsAbs(sdk) {
+		bin := filepath.Join(sdk, "bin")
+		names, _ := fs.Glob(os.DirFS(bin), "hiprtc[0-9][0-9][0-9][0-9].dll") // the only error is a bad pattern
+		for _, name := range names {
+			if name <= own {
+				older = slices.Insert(older, 0, filepath.Join(bin, name))
+			} else {
+				newer = append(newer, filepath.Join(bin, name))
+			}
+		}
+	}
+	return slices.Concat([]string{own}, older, newer)
+}
+
 func newCompiler(lib *dynlib.Library) (*compiler, error) {
 	c := &compiler{
-		create: lib.Proc("hiprtcCreateProgram"), compile: lib.Proc("hiprtcCompileProgram"),
+		library: lib.Name(),
+		create:  lib.Proc("hiprtcCreateProgram"), compile: lib.Proc("hiprtcCompileProgram"),
 		destroy: lib.Proc("hiprtcDestroyProgram"), errorString: lib.Proc("hiprtcGetErrorString"),
 		logSize: lib.Proc("hiprtcGetProgramLogSize"), log: lib.Proc("hiprtcGetProgramLog"),
 		codeSize: lib.Proc("hiprtcGetCodeSize"), code: lib.Proc("hiprtcGetCode"),

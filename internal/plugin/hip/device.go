@@ -48,9 +48,12 @@ func (d *device) describe(v version) error {
 	t := clike.HIP(wavefront)
 	t.MaxGroupSize = min(t.MaxGroupSize, attribute(deviceAttributeMaxThreadsPerBlock))
 	t.LocalBytes = attribute(deviceAttributeMaxSharedMemoryPerBlock) - legalize.ReservedLocalBytes
-	t.ResidentItems = attribute(deviceAttributeMultiprocessorCount) * attribute(deviceAttributeMaxThreadsPerMultiProcessor)
+	d.info.ComputeUnits = attribute(deviceAttributeMultiprocessorCount)
+	d.info.Integrated = attribute(deviceAttributeIntegrated) != 0
+	d.info.Watchdog = plugin.UnderWindows() // the attribute for it is always 0
+	t.ResidentItems = d.info.ComputeUnits * attribute(deviceAttributeMaxThreadsPerMultiProcessor)
 	d.info.Name, d.info.Target = dynlib.GoString(&name[0]), t
-	d.info.Driver = fmt.Sprintf("HIP %d, %s", v, d.arch)
+	d.info.Driver = fmt.Sprintf("HIP %d, %s, %s", v, d.compiler.library, d.arch)
 	d.info.HostAlloc, d.info.SharedAlloc = true, attribute(deviceAttributeManagedMemory) != 0
 	if err := errors.Join(errs...); err != nil {
 		return err

@@ -12,6 +12,7 @@ const (
 	errorLaunchFailure     = 719
 	errorNotSupported      = 801
 
+	deviceAttributeIntegrated                  = 16
 	deviceAttributeManagedMemory               = 24
 	deviceAttributeMaxThreadsPerBlock          = 56
 	deviceAttributeMaxThreadsPerMultiProcessor = 57

@@ -66,7 +66,7 @@ func (d *device) allocate(kind plugin.MemoryKind, bytes uintptr) (addr uintptr, 
 	if err := d.start(); err != nil {
 		return 0, err
 	}
-	if kind == plugin.SharedMemory && d.properties.flags&devicePropertyFlagIntegrated == 0 {
+	if kind == plugin.SharedMemory && !d.info.Integrated {
 		// The driver would move its pages in a handler of SIGSEGV, on a stack that is too small in Go.
 		kind = plugin.HostMemory
 	}

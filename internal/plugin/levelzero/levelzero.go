@@ -101,6 +101,11 @@ func (d *device) describe() error {
 		Name:      dynlib.GoString(&d.properties.name[0]),
 		Driver:    fmt.Sprintf("Level Zero %#x, device %#x", d.driver.version, d.properties.deviceId),
 		HostAlloc: true, SharedAlloc: access.sharedSingleDeviceAllocCapabilities&memoryAccessCapFlagRW != 0,
+
+		ComputeUnits:      int(d.properties.numSlices * d.properties.numSubslicesPerSlice * d.properties.numEUsPerSubslice),
+		Integrated:        d.properties.flags&devicePropertyFlagIntegrated != 0,
+		FlushesSubnormals: module.fp32flags&deviceFPFlagDenorm == 0,
+		Watchdog:          true, // Linux's i915 has one too
 	}
 	if len(memories) > 0 {
 		d.info.MemoryBytes = int64(memories[0].totalSize) // allocations come from the first
@@ -111,8 +116,6 @@ func (d *device) describe() error {
 		return fmt.Errorf("%s is not a GPU", d.info.Name)
 	case d.queueGroup < 0 || module.spirvVersionSupported == 0:
 		return fmt.Errorf("%s cannot run SPIR-V kernels", d.info.Name)
-	case module.fp32flags&deviceFPFlagDenorm == 0:
-		return fmt.Errorf("%s lacks float32 subnormals", d.info.Name)
 	}
 	d.chooseTarget(&compute, &module)
 	return nil

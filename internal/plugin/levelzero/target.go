@@ -39,7 +39,6 @@ func (d *device) chooseTarget(compute *deviceComputeProperties, module *deviceMo
 	}
 	t.LocalBytes = int(compute.maxSharedLocalMemory) - legalize.ReservedLocalBytes
 	t.Float64, t.Atomic64 = hasFloat64, module.flags&deviceModuleFlagInt64Atomics != 0
-	p := &d.properties
-	t.ResidentItems = int(p.numSlices*p.numSubslicesPerSlice*p.numEUsPerSubslice*p.numThreadsPerEU) * spirv.IntelSubGroupSize
+	t.ResidentItems = d.info.ComputeUnits * int(d.properties.numThreadsPerEU) * spirv.IntelSubGroupSize
 	d.info.Target = t
 }

@@ -16,6 +16,8 @@ const alignment = 256
 type device struct {
 	id       uintptr
 	platform string
+	vendor   vendor
+	largest  int64 // allocation, as the driver states it
 	info     plugin.Info
 	svm      int64  // its capabilities
 	options  string // for building our kernels
@@ -59,7 +61,10 @@ func newDevice(id uintptr) *device {
 		} else {
 			// NVIDIA keeps SVM on the device anyway, and spends microseconds a launch on each allocation announced.
 			unannounced := d.svm&deviceSVMFineGrainSystem != 0 || d.platform == "NVIDIA CUDA"
-			d.heap = &svmHeap{context: d.context, unannounced: unannounced}
+			heap := &svmHeap{context: d.context, unannounced: unannounced, largest: d.largest}
+			if d.heap = heap; d.vendor == intelGPU {
+				heap.largeFlags = memAllowUnrestrictedSizeIntel
+			}
 		}
 		return nil
 	})
@@ -71,6 +76,9 @@ func (d *device) usesArena() bool    { return d.svm&deviceSVMCoarseGrainBuffer =
 func (d *device) fineGrained() bool  { return !d.usesArena() && d.svm&deviceSVMFineGrainBuffer != 0 }
 func (d *device) isPoCL() bool       { return d.platform == "Portable Computing Language" }
 func (d *device) takesSPIRV() bool   { return d.info.Target.Ext == ".spv" }
+
+// buildsAtLoad is for drivers that keep a cache of their own, and compile a binary once more when they load it.
+func (d *device) buildsAtLoad() bool { return d.isPoCL() || d.platform == "Apple" }
 
 func (d *device) newQueue() (uintptr, error) {
 	return create(cl.createCommandQueue, d.context, d.id, queueProfilingEnable)

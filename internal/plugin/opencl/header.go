@@ -19,6 +19,12 @@ const (
 const (
 	platformName                   = 0x902
 	deviceType                     = 0x1000
+	deviceVendorID                 = 0x1001
+	deviceOpenCLCVersion           = 0x103d
+	deviceHostUnifiedMemory        = 0x1035
+	deviceAtomicMemoryCapabilities = 0x1063
+	deviceKernelExecTimeoutNV      = 0x4005
+	deviceMaxWorkGroupSizeAMD      = 0x4031
 	deviceName                     = 0x102b
 	deviceVersion                  = 0x102f
 	driverVersion                  = 0x102d
@@ -43,6 +49,7 @@ const (
 	programBinarySizes             = 0x1165
 	programBinaries                = 0x1166
 	programBuildLog                = 0x1183
+	kernelWorkGroupSize            = 0x11b0
 	kernelCompileWorkGroupSize     = 0x11b1
 	programKernelNames             = 0x1168
 	kernelFunctionName             = 0x1190
@@ -69,6 +76,8 @@ const (
 	deviceSVMCoarseGrainBuffer   = 0x1
 	deviceSVMFineGrainBuffer     = 0x2
 	deviceSVMFineGrainSystem     = 0x4
+	deviceAtomicOrderSeqCst      = 0x4
+	deviceAtomicScopeDevice      = 0x20
 	memReadWrite                 = 0x1
 	memAllocHostPtr              = 0x10
 	memSVMFineGrainBuffer        = 0x400

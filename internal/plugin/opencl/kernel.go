@@ -53,8 +53,7 @@ func (d *device) program(code []byte, f form, options string) (program uintptr, 
 }
 
 func (d *device) Build(module []byte) ([]byte, error) {
-	if d.isPoCL() {
-		// It keeps a cache of its own, and would compile a binary once more at the launch.
+	if d.buildsAtLoad() {
 		return module, nil
 	}
 	defer dynlib.GuardSignals()()
@@ -77,7 +76,7 @@ func (d *device) Build(module []byte) ([]byte, error) {
 
 func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error) {
 	f := binaryForm
-	if d.isPoCL() {
+	if d.buildsAtLoad() {
 		f = sourceForm
 	}
 	program, err := d.program(binary, f, d.options)
@@ -89,11 +88,28 @@ func (d *device) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error
 	if err != nil {
 		return nil, err
 	}
+	if err := d.checkGroup(k); err != nil {
+		return nil, errors.Join(err, k.Close())
+	}
 	k.sig, k.localArg = sig, len(sig.Params)
 	if d.usesArena() {
 		k.localArg++
 	}
 	return k, nil
+}
+
+// checkGroup compares a kernel's group with its own limit, which its registers may put below the device's.
+func (d *device) checkGroup(k *kernel) error {
+	if !d.info.LimitsKernels {
+		return nil
+	}
+	var limit int
+	err := call(cl.getKernelWorkGroupInfo, k.handle, d.id, kernelWorkGroupSize,
+		unsafe.Sizeof(limit), uintptr(unsafe.Pointer(&limit)), 0)
+	if err == nil && 0 < limit && limit < k.required[0]*k.required[1]*k.required[2] {
+		return plugin.GroupLimit(limit)
+	}
+	return err
 }
 
 type kernel struct {

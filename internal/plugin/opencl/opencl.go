@@ -86,13 +86,20 @@ func describe(platform string, id uintptr) (*device, error) {
 		Name: name, Kind: plugin.Other, MemoryBytes: p.number(deviceGlobalMemSize),
 		Driver:    strings.Join([]string{name, version, p.text(driverVersion)}, ", "),
 		HostAlloc: d.fineGrained(), SharedAlloc: d.fineGrained(),
+
+		ComputeUnits:      int(p.number(deviceMaxComputeUnits)),
+		FlushesSubnormals: p.number(deviceSingleFPConfig)&fpDenorm == 0,
 	}
 	if p.number(deviceType)&deviceTypeGpu != 0 {
 		d.info.Kind = plugin.GPU
 	}
+	d.vendor, d.largest = d.vendorOf(p), p.number(deviceMaxMemAllocSize)
 	if d.usesArena() {
-		d.info.MemoryBytes = min(d.info.MemoryBytes, p.number(deviceMaxMemAllocSize))
+		d.info.MemoryBytes = min(d.info.MemoryBytes, d.largest)
 	}
 	d.chooseTarget(p)
+	if d.info.Kind == plugin.GPU {
+		d.describeGPU(p)
+	}
 	return d, p.err
 }

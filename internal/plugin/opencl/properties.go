@@ -22,6 +22,14 @@ func (p *properties) number(name uintptr) int64 {
 	return int64(x)
 }
 
+// optional is a number that a driver need not know, and is then 0.
+func (p *properties) optional(name uintptr) int64 {
+	if x, err := number(cl.getDeviceInfo, p.id, name); err == nil {
+		return int64(x)
+	}
+	return 0
+}
+
 func (p *properties) text(name uintptr) string {
 	s, err := text(cl.getDeviceInfo, p.id, name)
 	p.note(err)
@@ -42,7 +50,7 @@ func (p *properties) atLeast(major, minor int) bool {
 
 // unusable says why Go's kernels cannot run on the device, if they cannot.
 func (p *properties) unusable() string {
-	const ieee = fpDenorm | fpInfNan | fpRoundToNearest
+	const ieee = fpInfNan | fpRoundToNearest
 	switch {
 	case !p.atLeast(1, 2):
 		return "is older than OpenCL 1.2"
@@ -55,7 +63,7 @@ func (p *properties) unusable() string {
 	case p.text(deviceProfile) != "FULL_PROFILE" && !p.has("cles_khr_int64"):
 		return "has no 64-bit integers"
 	case p.number(deviceSingleFPConfig)&ieee != ieee:
-		return "lacks float32 subnormals, infinities or rounding to nearest"
+		return "lacks float32 infinities or rounding to nearest"
 	}
 	return ""
 }

@@ -11,6 +11,8 @@ import (
 // svmHeap is shared virtual memory.
 type svmHeap struct {
 	context     uintptr
+	largest     int64 // allocation, unless it has largeFlags
+	largeFlags  uintptr
 	unannounced bool      // kernels reach allocations that they were not told of
 	live        []uintptr // as the driver gave them, before alignment
 	generation  uint64    // counts changes to live
@@ -23,8 +25,15 @@ func (h *svmHeap) alloc(bytes int64, shared bool) (uint64, error) {
 	if shared {
 		flags |= memSVMFineGrainBuffer
 	}
+	isLarge := bytes+alignment > h.largest
+	if isLarge {
+		flags |= h.largeFlags
+	}
 	base := cl.svmAlloc.Quick(h.context, flags, uintptr(bytes+alignment), 0)
-	if base == 0 {
+	if base == 0 && isLarge && h.largeFlags == 0 {
+		return 0, fmt.Errorf("opencl: %d bytes pass the device's largest allocation, %d: %w",
+			bytes, h.largest, plugin.ErrOutOfMemory)
+	} else if base == 0 {
 		return 0, fmt.Errorf("opencl: clSVMAlloc of %d bytes: %w", bytes, plugin.ErrOutOfMemory)
 	}
 	h.live = append(h.live, base)

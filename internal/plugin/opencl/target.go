@@ -5,14 +5,12 @@ import (
 	"strings"
 
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/target"
 	"github.com/sickle/sickle/internal/target/clike"
 	"github.com/sickle/sickle/internal/target/legalize"
 	"github.com/sickle/sickle/internal/target/spirv"
 )
 
 const (
-	nvidiaItemsPerUnit = 2048
 	// largestGroup is where GPUs stop. CPU runtimes offer more, at the risk of their stacks.
 	largestGroup = 1024
 	// driverLocalBytes is kept back for drivers that align the local block inside the limit.
@@ -22,11 +20,14 @@ const (
 // chooseTarget sets how kernels are written for the device, and how they are built.
 func (d *device) chooseTarget(p *properties) {
 	quirks := legalize.Quirks{RoundingLosesNaN: d.isPoCL(), OneBarrier: d.isPoCL()}
-	quirks.BusAtomics = d.fineGrained() && d.info.Kind == plugin.GPU && p.has("cl_amd_device_attribute_query")
+	quirks.BusAtomics = d.fineGrained() && d.vendor == amd
 	quirks.Divide = legalize.ChooseDivide(p.number(deviceSingleFPConfig)&fpCorrectlyRoundedDivideSqrt != 0,
 		p.has("cl_khr_fp64"))
 	if quirks.Divide == legalize.DivideNative {
-		d.options = "-cl-fp32-correctly-rounded-divide-sqrt"
+		d.addOption("-cl-fp32-correctly-rounded-divide-sqrt")
+	}
+	if d.vendor == intelGPU {
+		d.addOption(largeAllocationsOption)
 	}
 	var languages string
 	if cl.hasIL && p.atLeast(2, 1) && !d.usesArena() {
@@ -37,8 +38,10 @@ func (d *device) chooseTarget(p *properties) {
 	} else {
 		d.useC(p, quirks)
 	}
-	p.setLimits(d.info.Target)
+	d.setLimits(p)
 }
+
+func (d *device) addOption(option string) { d.options = strings.TrimSpace(d.options + " " + option) }
 
 func (d *device) useSPIRV(p *properties, quirks legalize.Quirks, languages string) {
 	opts := spirv.Options{Quirks: quirks}
@@ -56,18 +59,23 @@ func (d *device) useSPIRV(p *properties, quirks legalize.Quirks, languages strin
 
 func (d *device) useC(p *properties, quirks legalize.Quirks) {
 	opts := clike.OpenCLOptions{Arena: d.usesArena(), Quirks: quirks}
-	if p.has("cl_nv_device_attribute_query") && p.has("cl_nv_compiler_options") {
+	if d.vendor == nvidia {
 		opts.SM = int(10*p.number(deviceComputeCapabilityMajorNV) + p.number(deviceComputeCapabilityMinorNV))
+	} else if d.info.Kind == plugin.GPU {
+		option := p.fenceOption()
+		d.addOption(option)
+		d.info.WeakFence = option == "" && d.vendor != amd
 	}
 	d.info.Target = clike.OpenCL(opts)
-	if opts.SM != 0 {
-		d.info.GroupsProgress = d.info.Target.SubGroupSize > 1
-		d.info.Target.ResidentItems = int(p.number(deviceMaxComputeUnits)) * nvidiaItemsPerUnit
-	}
+	d.info.GroupsProgress = d.vendor == nvidia && d.info.Target.SubGroupSize > 1
 }
 
-func (p *properties) setLimits(t *target.Target) {
-	t.MaxGroupSize = min(largestGroup, int(p.number(deviceMaxWorkGroupSize)))
+func (d *device) setLimits(p *properties) {
+	t, most := d.info.Target, p.number(deviceMaxWorkGroupSize)
+	if d.vendor == amd { // that is only what it prefers, and a kernel that requires more gets it
+		most = max(most, p.optional(deviceMaxWorkGroupSizeAMD))
+	}
+	t.MaxGroupSize = min(largestGroup, int(most))
 	copy(t.MaxGroupDims[:], p.sizes(deviceMaxWorkItemSizes))
 	for i, n := range t.MaxGroupDims {
 		t.MaxGroupDims[i] = min(n, t.MaxGroupSize)

@@ -8,6 +8,8 @@
 package variant
 
 import (
+	"math"
+	"math/bits"
 	"sync"
 	"time"
 
@@ -15,6 +17,8 @@ import (
 	"github.com/sickle/sickle/internal/compile/schedule"
 	"github.com/sickle/sickle/internal/compile/schedule/plan"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/ir/edit"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/capture"
 	"github.com/sickle/sickle/internal/runtime/diskcache"
@@ -23,6 +27,9 @@ import (
 
 // Cache holds the variants compiled for one device. It is safe for concurrent use.
 type Cache struct {
+	// Estimates asks for [Prepared.Instructions]. It is set before the first use.
+	Estimates bool
+
 	target  *target.Target
 	kernels sync.Map // by *link.Kernel, a *kernel
 }
@@ -38,6 +45,7 @@ type kernel struct {
 	mu       sync.Mutex
 	reshaper *schedule.Reshaper // made with the first variant
 	planner  *plan.Planner      // likewise, if a launch could have a plan
+	work     *analysis.Work     // likewise, if the cache estimates
 	forms    []*form
 }
 
@@ -84,6 +92,9 @@ func (c *Cache) choose(p *Prepared, linked *link.Kernel, name func() string) (er
 	if k.reshaper == nil {
 		k.reshaper, k.planner = schedule.NewReshaper(k.Func, k.target), plan.New(k.Func, k.target, p.params)
 	}
+	if c.Estimates {
+		p.instructions = k.instructions(p)
+	}
 	v, err := k.planned(p, name)
 	if v == nil && err == nil {
 		way, count := k.reshaper.Choose(p.report.count, p.params)
@@ -94,6 +105,30 @@ func (c *Cache) choose(p *Prepared, linked *link.Kernel, name func() string) (er
 		p.use(v)
 	}
 	return err
+}
+
+// instructions is for a launch whose range is still as it was given.
+func (k *kernel) instructions(p *Prepared) float64 {
+	const guessedTurns = 1024
+	if k.work == nil {
+		f := k.Func.Clone()
+		k.work = analysis.WorkOf(f, edit.Loops(f))
+	}
+	total := k.work.Instructions(p.params, guessedTurns)
+	for d, n := range p.report.count {
+		total *= float64(n) * float64(max(1, p.group[d]))
+	}
+	return min(total, math.MaxFloat32)
+}
+
+// LimitGroups makes a kernel's later variants keep to groups of that many items, as far
+// as they have the choice. It drops the earlier ones, unless they had that limit already.
+func (c *Cache) LimitGroups(linked *link.Kernel, items int) {
+	lesser := *c.target
+	lesser.MaxGroupSize = 1 << (bits.Len(uint(items)) - 1)
+	if k, _ := c.kernels.Load(linked); k.(*kernel).target.MaxGroupSize > lesser.MaxGroupSize {
+		c.kernels.CompareAndSwap(linked, k, &kernel{Kernel: linked, target: &lesser})
+	}
 }
 
 // arrangement is one of the two ways to give a launch a better range.

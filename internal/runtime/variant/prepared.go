@@ -22,14 +22,15 @@ type Prepared struct {
 
 	report Reporter
 	options
-	refusal    pass.Refusal // why it has no plan
-	group      [3]int       // zero unless it is a ForGroups
-	params     []int64
-	mayAlias   uint64
-	localBytes int
-	maxGroups  int // in one grid
-	grid       plugin.Launch
-	oneGrid    bool // as the last call of Grid found
+	refusal      pass.Refusal // why it has no plan
+	group        [3]int       // zero unless it is a ForGroups
+	params       []int64
+	mayAlias     uint64
+	localBytes   int
+	maxGroups    int // in one grid
+	grid         plugin.Launch
+	next         [3]int  // the first group of the next grid
+	instructions float64 // see [Prepared.Instructions]
 }
 
 // options is the part of a family's key that the request gives.
@@ -99,11 +100,24 @@ const (
 	OutputHeader = launch.OutputHeader
 )
 
-// Grid returns grid number i of the launch, or nil after the last. It is valid until the next use of p.
+// Instructions estimates those of all the launch's items together. It is 0 unless the cache [Cache.Estimates].
+func (p *Prepared) Instructions() float64 { return p.instructions }
+
+// Groups counts those of all the launch's grids.
+func (p *Prepared) Groups() int { return p.groupsIn(0) * p.groupsIn(1) * p.groupsIn(2) }
+
+// LimitGroups bounds the grids from the next one on.
+func (p *Prepared) LimitGroups(n int) { p.maxGroups = n }
+
+// Grid returns grid number i of the launch, or nil after the last. The calls count up from 0.
+// The grid is valid until the next use of p.
 func (p *Prepared) Grid(i int, b Buffers) *plugin.Launch {
-	if i > 0 && p.oneGrid || !p.placeGrid(i) {
+	if i == 0 {
+		p.next = [3]int{}
+	} else if p.next == [3]int{} {
 		return nil
 	}
+	p.placeGrid()
 	p.params[launch.InputConstants], p.params[launch.InputClaim] = int64(b.Constants), int64(b.Claim)
 	p.params[launch.InputTicket], p.params[launch.InputRecord] = int64(b.Ticket), int64(b.Record)
 	p.params[launch.InputOutput] = int64(b.Output)
@@ -115,37 +129,46 @@ func (p *Prepared) Grid(i int, b Buffers) *plugin.Launch {
 	return g
 }
 
-// placeGrid sets the extent and the first group of grid number i, and reports whether there is one.
-func (p *Prepared) placeGrid(i int) bool {
+// groupsIn counts the launch's groups in a dimension.
+func (p *Prepared) groupsIn(d int) int {
+	v, count := p.report.variant, p.report.count[d]
+	switch {
+	case v.countsGroups:
+		return count
+	case count > v.Tile[d]:
+		return (count-1)/v.Tile[d] + 1
+	}
+	return 1
+}
+
+// placeGrid sets the extent and the first group of the next grid: a part of a row, some rows, or some planes.
+func (p *Prepared) placeGrid() {
 	v, g, room := p.report.variant, &p.grid, p.maxGroups
-	p.oneGrid = true
+	whole, carry := true, true // the dimensions so far are covered; they have reached their end
 	for d, count := range p.report.count {
-		tile, groups, most := v.Tile[d], count, max(1, min(room, v.maxGroups[d]))
-		switch {
-		case v.countsGroups:
+		tile, groups, first := v.Tile[d], p.groupsIn(d), p.next[d]
+		if v.countsGroups {
 			count *= tile
-		case count > tile:
-			groups = (count-1)/tile + 1
-		default:
-			groups = 1
 		}
-		first := 0
-		if groups > most {
-			grids := (groups-1)/most + 1
-			first, i, p.oneGrid = i%grids*most, i/grids, false
+		if g.Groups[d] = 1; whole {
+			g.Groups[d] = min(room, v.maxGroups[d], groups-first)
 		}
-		if room < math.MaxInt {
-			room /= min(most, groups)
+		if whole = whole && g.Groups[d] == groups; room < math.MaxInt {
+			room /= g.Groups[d]
 		}
-		g.Groups[d] = min(most, groups-first)
+		if carry {
+			p.next[d] += g.Groups[d]
+			if carry = p.next[d] == groups; carry {
+				p.next[d] = 0
+			}
+		}
 		g.Items[d] = min(g.Groups[d]*tile, count-first*tile) / v.PerThread[d]
 		p.params[launch.InputFirstGroup+d] = int64(first)
 		if v.Cooperates {
 			g.Items[d] = g.Groups[d] * v.Signature.GroupSize[d]
 		}
 	}
-	if g.SlackDims = 0; p.oneGrid {
+	if g.SlackDims = 0; whole {
 		g.SlackDims = v.slackDims
 	}
-	return i == 0
 }

@@ -29,6 +29,12 @@ func (d *dialect) useInlinePTX(sm int) {
 	d.legalize.IndependentThreads = true
 }
 
+// useOldPTX is for the architectures before [firstSM], which share the compiler and its faults.
+func (d *dialect) useOldPTX() {
+	d.ops = d.ops.with(aroundFaults)
+	d.fence = `asm volatile("membar.gl;" ::: "memory")`
+}
+
 var ptxOps = table{
 	{ir.OpSubBarrier, anyType}: `asm volatile("bar.warp.sync -1;" ::: "memory")`,
 	{ir.OpShuffle, anyType}:    `asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=r"($r) : "r"($0), "r"($1))`,

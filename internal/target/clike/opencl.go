@@ -38,6 +38,8 @@ func OpenCL(opts OpenCLOptions) *target.Target {
 	if opts.SM >= firstSM {
 		d.useInlinePTX(opts.SM)
 		t.SubGroupSize, t.ApproxMath = warpSize, true
+	} else if opts.SM != 0 {
+		d.useOldPTX()
 	}
 	return t
 }
@@ -98,6 +100,8 @@ typedef double f64;
 	// OpenCL C 1.2 has no fence that spans the device, and AMD's mem_fence stops at the group.
 	openCLFence = `#if defined(__AMDGCN__) && __clang_major__ >= 11
 #define FENCE __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent")
+#elif __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_atomic_order_seq_cst) && defined(__opencl_c_atomic_scope_device)
+#define FENCE atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE, memory_order_seq_cst, memory_scope_device)
 #else
 #define FENCE mem_fence(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE)
 #endif

@@ -8,6 +8,8 @@ typedef float f32;
 #define as_f32 as_float
 #if defined(__AMDGCN__) && __clang_major__ >= 11
 #define FENCE __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent")
+#elif __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_atomic_order_seq_cst) && defined(__opencl_c_atomic_scope_device)
+#define FENCE atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE, memory_order_seq_cst, memory_scope_device)
 #else
 #define FENCE mem_fence(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE)
 #endif

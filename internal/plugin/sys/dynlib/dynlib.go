@@ -20,7 +20,8 @@ type Library struct {
 	missing []string
 }
 
-// Open loads the first of these that the system's search finds.
+// Open loads the first of these that the system's search finds. That never
+// takes in the working directory, where anyone may have left a library.
 func Open(names ...string) (*Library, error) {
 	var reasons []string
 	for _, name := range names {
@@ -32,6 +33,9 @@ func Open(names ...string) (*Library, error) {
 	}
 	return nil, errors.New(strings.Join(reasons, "; "))
 }
+
+// Name is the one of Open's that was found.
+func (l *Library) Name() string { return l.name }
 
 // Optional looks up a function that the library may lack.
 func (l *Library) Optional(name string) (Proc, bool) {

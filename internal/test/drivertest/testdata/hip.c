@@ -1,5 +1,5 @@
 // A HIP runtime with two devices, which runs kernels on the host and rejects misuse.
-// HIP_TEST_VERSION, if it is set, is the version that it claims.
+// HIP_TEST_VERSION, if it is set, is the version that it claims. HIP_TEST_INTEGRATED makes the first device so.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -80,6 +80,7 @@ hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int
 	case hipDeviceAttributeMaxThreadsPerMultiProcessor: *value = 2048; break;
 	case hipDeviceAttributeMultiprocessorCount: *value = 2; break;
 	case hipDeviceAttributeMaxSharedMemoryPerBlock: *value = SHARED_BYTES; break;
+	case hipDeviceAttributeIntegrated: *value = device == 0 && getenv("HIP_TEST_INTEGRATED"); break;
 	case hipDeviceAttributeManagedMemory: *value = 1; break;
 	default: CHECK(!"a known attribute");
 	}
