@@ -16,9 +16,7 @@ func (l *Linker) Features(id uint64) ir.Features {
 
 func (l *Linker) features(id uint64, seen map[uint64]bool) (needs ir.Features, err error) {
 	defer ir.CatchBug(&err)
-	if l.prepared == nil {
-		l.prepared, l.paths, l.sites = map[uint64]*function{}, map[Path]*Path{}, newSites()
-	}
+	l.start()
 	seen[id] = true
 	f, err := (&linking{Linker: l}).prepare(id)
 	if f == nil {

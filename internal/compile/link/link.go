@@ -159,9 +159,7 @@ func simplified(name string, run func(*linking)) pipeline.Pass[*linking] {
 // Link returns the kernel, or a [*Refusal] or ErrNeedsLaunch.
 func (l *Linker) Link(request Request) (_ *Kernel, err error) {
 	defer ir.CatchBug(&err)
-	if l.prepared == nil {
-		l.prepared, l.paths, l.sites = map[versionOf]*function{}, map[Path]*Path{}, newSites()
-	}
+	l.start()
 	k := &linking{findings: findings{recursive: map[dynamicCalls]bool{}}}
 	for err = errAgain; err == errAgain; {
 		k = &linking{Linker: l, Request: request, Kernel: &Kernel{}, findings: k.findings, slotOf: map[*Path]int32{},
@@ -175,6 +173,12 @@ func (l *Linker) Link(request Request) (_ *Kernel, err error) {
 		return nil, err
 	}
 	return k.Kernel, nil
+}
+
+func (l *Linker) start() {
+	if l.prepared == nil {
+		l.prepared, l.paths, l.sites = map[versionOf]*function{}, map[Path]*Path{}, newSites()
+	}
 }
 
 // Check links a function with no values at hand, only to find what cannot run. With [ir.NoLaunch] it is one that a kernel calls.
