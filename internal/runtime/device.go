@@ -13,6 +13,7 @@ import (
 	"github.com/sickle/sickle/internal/plugin/host"
 	"github.com/sickle/sickle/internal/plugin/sys/limits"
 	"github.com/sickle/sickle/internal/runtime/capture"
+	"github.com/sickle/sickle/internal/runtime/courier"
 	"github.com/sickle/sickle/internal/runtime/fusion"
 	"github.com/sickle/sickle/internal/runtime/variant"
 	"github.com/sickle/sickle/internal/target"
@@ -183,6 +184,9 @@ func (d *Device) takeStream() (plugin.Stream, error) {
 	s, err := d.driver.NewStream()
 	if err != nil {
 		return nil, d.Failed("new stream", err)
+	}
+	if _, takesSequences := s.(plugin.Sequencer); takesSequences && d.info.Kind == plugin.GPU {
+		s = courier.New(s)
 	}
 	return s, nil
 }
