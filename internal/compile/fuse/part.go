@@ -36,13 +36,12 @@ type Pattern struct {
 	steps [3]poly.Poly
 }
 
-// At gives the pattern's numbers in one launch.
-func (p *Pattern) At(params []int64) (first int64, steps [3]int64) {
-	param := func(v *ir.Value) int64 { return params[v.Imm] }
-	for d := range steps {
-		steps[d] = p.steps[d].Value(param)
-	}
-	return p.first.Value(param), steps
+// First and Step give the pattern's numbers in one launch.
+func (p *Pattern) First(params []int64) int64         { return valueOf(&p.first, params) }
+func (p *Pattern) Step(dim int, params []int64) int64 { return valueOf(&p.steps[dim], params) }
+
+func valueOf(p *poly.Poly, params []int64) int64 {
+	return p.Value(func(v *ir.Value) int64 { return params[v.Imm] })
 }
 
 // Analyse returns nil for a kernel whose items work together, or that touches memory which no parameter points to.

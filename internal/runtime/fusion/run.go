@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sickle/sickle/internal/compile/fuse"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/capture"
@@ -83,9 +84,10 @@ func (r *Run) Add(l *Launch) bool {
 	if shaped == nil && l.Request.Kind != ir.For1 {
 		r.shaped, r.order = l, orderOf(l)
 	}
+	r.uses = slices.Grow(r.uses, len(l.Extents))[:earlier+len(l.Extents)]
 	for i, e := range l.Extents {
-		o := &l.Part.Objects[i]
-		r.uses = append(r.uses, use{Extent: e, launch: l, object: i, write: o.Write})
+		u := &r.uses[earlier+i] // filled in place, which is several times as quick
+		u.Extent, u.launch, u.object, u.write, u.placed = e, l, i, l.Part.Objects[i].Write, false
 	}
 	if earlier > 0 && !r.isIndependent(earlier) {
 		r.shaped, r.uses = shaped, r.uses[:earlier]
@@ -148,7 +150,10 @@ func orderOf(l *Launch) [3]int {
 	var steps [3]int64
 	for i, pattern := range l.Part.Patterns {
 		if writes := l.Part.Objects[i].Write; pattern != nil && (writes || steps == [3]int64{}) {
-			if _, steps = pattern.At(l.Params); writes {
+			for d := range steps {
+				steps[d] = pattern.Step(d, l.Params)
+			}
+			if writes {
 				break
 			}
 		}
@@ -186,38 +191,40 @@ func (p *place) matches(q *place) bool {
 }
 
 func (r *Run) placeOf(u *use) *place {
-	l := u.launch
-	if pattern := l.Part.Patterns[u.object]; !u.placed && pattern != nil {
-		first, steps := pattern.At(l.Params)
-		order := [3]int{0, 1, 2}
-		if l.Request.Kind != ir.For1 {
-			order = r.order
-		}
-		if steps, ok := nested(steps, l.Request.Count, order); ok {
-			u.place = place{l.Params[l.Part.Objects[u.object].Param.Imm] + first, pattern.Bytes, steps}
-		}
+	if u.placed {
+		return &u.place
 	}
-	u.placed = true
+	l, order := u.launch, &[3]int{0, 1, 2}
+	if l.Request.Kind != ir.For1 {
+		order = &r.order
+	}
+	u.placed, u.place = true, place{}
+	if pattern := l.Part.Patterns[u.object]; pattern != nil && u.place.nest(pattern, l, order) {
+		u.place.first = l.Params[l.Part.Objects[u.object].Param.Imm] + pattern.First(l.Params)
+		u.place.bytes = pattern.Bytes
+	}
 	return &u.place
 }
 
-// nested puts steps in an order, without the dimensions of one item. It fails unless each passes all that those before it span.
-func nested(steps [3]int64, count, order [3]int) (ordered [3]int64, ok bool) {
+// nest puts a pattern's steps in an order, without the dimensions of one item.
+// It fails unless each passes all that those before it span.
+func (p *place) nest(pattern *fuse.Pattern, l *Launch, order *[3]int) bool {
 	const widest = 1 << 50 // so that no address wraps
 	n, span, flat := 0, int64(0), true
 	for _, d := range order {
-		if count[d] == 1 {
+		count := l.Request.Count[d]
+		if count == 1 {
 			continue
 		}
-		step := steps[d]
-		if step < max(span, 1) || float64(step)*float64(count[d]) > widest {
-			return ordered, false
+		step := pattern.Step(d, l.Params)
+		if step < max(span, 1) || float64(step)*float64(count) > widest {
+			return false
 		}
 		flat = flat && (n == 0 || step == span)
-		ordered[n], n, span = step, n+1, step*int64(count[d])
+		p.steps[n], n, span = step, n+1, step*int64(count)
 	}
 	if flat {
-		return [3]int64{ordered[0]}, true
+		p.steps[1], p.steps[2] = 0, 0
 	}
-	return ordered, true
+	return true
 }
