@@ -166,7 +166,7 @@ func (c *Cache) link(call *Call, key body, known lessons, held *Holdings) (*entr
 // try links one kernel, and surveys the call with it.
 func (c *Cache) try(call *Call, request link.Request, held *Holdings) (*entry, *lessons, error) {
 	start := time.Now()
-	linked, err := c.linker.Link(request)
+	linked, err := linkKeeping(&c.linker, request)
 	call.Linking += time.Since(start)
 	if err != nil {
 		return nil, nil, err

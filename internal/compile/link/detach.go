@@ -1,0 +1,73 @@
+package link
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/sickle/sickle/internal/compile/footprint"
+	"github.com/sickle/sickle/internal/compile/launch"
+)
+
+// Plan is the part of a kernel that tells which launches it was linked for, in a form
+// that holds no address of the process. It and the rest can be kept for another run of the program.
+type Plan struct {
+	steps   plan
+	globals []string // the package variable of each stepGlobal
+}
+
+// Detach takes a kernel apart. It fails for one that has guards on memory, since those go by addresses and by sites.
+func (l *Linker) Detach(k *Kernel) (p *Plan, rest *Kernel, ok bool) {
+	if k.Missed != nil || slices.ContainsFunc(k.Objects, func(o footprint.Object) bool { return o.Guards != nil }) {
+		return nil, nil, false
+	}
+	p, rest = &Plan{steps: slices.Clone(k.plan)}, new(*k)
+	rest.plan = nil
+	for i := range p.steps {
+		if s := &p.steps[i]; s.kind == stepGlobal {
+			p.globals, s.ptr = append(p.globals, l.symbolAt(s.ptr)), nil
+		}
+	}
+	return p, rest, true
+}
+
+func (l *Linker) symbolAt(address unsafe.Pointer) string {
+	for path := range l.paths {
+		if path.kind == stepGlobal && l.Program.Global(path.name) == address {
+			return path.name
+		}
+	}
+	return ""
+}
+
+// Fits gives a plan the addresses of this process, and reports whether its kernel was linked for the request's values.
+func (l *Linker) Fits(p *Plan, r Request) bool {
+	globals := p.globals
+	for i := launch.NumInputs; i < len(p.steps); i++ {
+		if s := &p.steps[i]; s.kind == stepGlobal {
+			s.ptr, globals = l.Program.Global(globals[0]), globals[1:]
+		}
+	}
+	_, fits := (&Kernel{plan: p.steps}).Read(nil, r.Body, r.Inputs, r.Held)
+	return fits
+}
+
+// Attach makes a plan that fits, and the rest of its kernel, one of the linker's own.
+func (l *Linker) Attach(p *Plan, rest *Kernel) *Kernel {
+	l.start()
+	rest.plan = p.steps
+	for i, r := range rest.reads {
+		rest.reads[i].path = l.internAll(r.path)
+	}
+	return rest
+}
+
+func (l *Linker) internAll(p *Path) *Path {
+	if p == nil {
+		return nil
+	}
+	own := *p
+	for i, arg := range own.args {
+		own.args[i] = l.internAll(arg)
+	}
+	return l.intern(own)
+}
