@@ -56,9 +56,9 @@ func (b *bench) fusion() {
 			b.q.For(n, func(i int) { z[i] -= x[i] }))
 	}
 	size := fmt.Sprintf(" over %d Mi floats", n>>20)
-	b.measure("five launches"+size, "five", 2, func() { check(five()) })
-	b.measure("the same in a batch", "five", 2, func() { check(b.q.Batch(five)) })
-	b.measure("the same as one kernel", "five", 2, func() {
+	b.measure("five launches"+size, "five", 20, func() { check(five()) })
+	b.measure("the same in a batch", "five", 20, func() { check(b.q.Batch(five)) })
+	b.measure("the same as one kernel", "five", 20, func() {
 		check(b.q.For(n, func(i int) { z[i] = float32(max(float32(x[i]*y[i])+2, x[i])*y[i]) - x[i] }))
 	})
 }
