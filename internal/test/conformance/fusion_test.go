@@ -70,6 +70,37 @@ func TestFusionJoinsLoops(t *testing.T) {
 	})
 }
 
+func collatzSteps(n int32) int32 {
+	switch {
+	case n <= 1:
+		return 0
+	case n%2 == 0:
+		return 1 + collatzSteps(n/2)
+	}
+	return 1 + collatzSteps(3*n+1)
+}
+
+func TestFusionTakesAnyGo(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		x, names := Table(50, func(i int) int32 { return int32(i) }), map[int32]int32{3: 30, 7: 70}
+		inBatches(t, q, x, func() error {
+			return cmp.Or(
+				q.For(len(x), func(i int) { x[i] = collatzSteps(x[i]) }),
+				q.For(len(x), func(i int) { x[i] += (&[4]int32{1, 2, 3, 4})[x[i]&3] }),
+				q.For(len(x), func(i int) { x[i] += names[x[i]] }),
+				q.For(len(x), func(i int) {
+					defer func() {
+						if recover() != nil {
+							x[i] = -1
+						}
+					}()
+					x[i] = 1000 / (x[i] % 5)
+				}),
+				q.For(len(x), func(i int) { x[i] *= 3 }, sickle.StrictMath()))
+		})
+	})
+}
+
 // action is a launch of a random program, and the plain loop that it must agree with.
 type action struct {
 	nx, ny, offset int
