@@ -29,6 +29,7 @@ var rewrites = []struct {
 	{name: "messages", run: (*linking).expandMessages},
 	{name: "lift", run: (*linking).lift},
 	{name: "devirtualise", run: (*linking).devirtualise, inlines: true},
+	{name: "elements", run: (*linking).liftElements},
 	{name: "unroll", run: (*linking).unroll},
 	{name: "tables", run: func(k *linking) bool { return opt.SelectElements(k.f, true) }},
 	{name: "render", run: (*linking).renderInterfaces},

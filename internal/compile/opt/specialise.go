@@ -1,6 +1,8 @@
 package opt
 
 import (
+	"slices"
+
 	"github.com/sickle/sickle/internal/compile/bounds"
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/pass"
@@ -10,7 +12,8 @@ import (
 	"github.com/sickle/sickle/internal/ir/poly"
 )
 
-// LoopBound is an integer parameter that, as a constant, would fix how often a loop runs.
+// LoopBound is an integer parameter that, as a constant, would fix how often a loop runs,
+// or that may be the stride which puts a tensor's elements side by side.
 type LoopBound struct {
 	Param int
 	most  int64
@@ -19,10 +22,15 @@ type LoopBound struct {
 // maxFixedBound is the largest bound that is worth a variant, unless an array would gain registers by it.
 const maxFixedBound = 32
 
+const unitStride = 1
+
 // IsSmall reports whether a launch's value for the bound should become a constant.
 func (b LoopBound) IsSmall(params []int64) bool {
 	return -b.most <= params[b.Param] && params[b.Param] <= b.most
 }
+
+// IsStride reports whether the parameter bounds no loop.
+func (b LoopBound) IsStride() bool { return b.most == unitStride }
 
 // LoopBounds lists those of a linked kernel.
 func LoopBounds(f *ir.Func) (all []LoopBound) {
@@ -37,12 +45,40 @@ func LoopBounds(f *ir.Func) (all []LoopBound) {
 			most[int(p.Imm)] = max(most[int(p.Imm)], limit)
 		}
 	}
+	for _, p := range strides(f) {
+		most[int(p.Imm)] = max(most[int(p.Imm)], unitStride)
+	}
 	for param := launch.NumInputs; param < len(f.Params); param++ {
 		if most[param] > 0 {
 			all = append(all, LoopBound{param, most[param]})
 		}
 	}
 	return all
+}
+
+// strides lists the parameters that scale the terms of an index, if every term that varies has one.
+//
+//	data[i*s0 + j*s1]
+func strides(f *ir.Func) (params []*ir.Value) {
+	polys := poly.Table{}
+	isParam := func(v *ir.Value) bool { return v.Op == ir.OpParam }
+	for v := range f.Values {
+		if v.Op != ir.OpIndex {
+			continue
+		}
+		var scales []*ir.Value
+		for _, term := range polys.Of(v.Args[1]).Terms {
+			factors := slices.DeleteFunc(slices.Clone(term.Factors()), func(v *ir.Value) bool { return !isParam(v) })
+			if len(factors) == 0 {
+				scales = nil
+				break
+			} else if len(factors) == 1 && len(term.Factors()) > 1 {
+				scales = append(scales, factors[0])
+			}
+		}
+		params = append(params, scales...)
+	}
+	return params
 }
 
 func boundingParams(l analysis.Loop) (params []*ir.Value) {

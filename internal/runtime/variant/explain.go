@@ -105,14 +105,17 @@ func (e explainer) explainLinked(x *ir.Value) {
 		e.add(pipeline.AccessPos(x), kind, detail)
 	}
 	for _, arg := range x.Args {
-		if value, fixed := e.spec.Fixed[int(arg.Imm)]; fixed && arg.Op == ir.OpParam && x.Op != ir.OpCheck && e.boundsLoop(int(arg.Imm)) {
-			e.add(x.Pos, "specialised", fmt.Sprintf("it uses a loop bound that is now the constant %d", value))
+		value, fixed := e.spec.Fixed[int(arg.Imm)]
+		i := slices.IndexFunc(e.linked.loops, func(b opt.LoopBound) bool { return b.Param == int(arg.Imm) })
+		if !fixed || i < 0 || arg.Op != ir.OpParam || x.Op == ir.OpCheck {
+			continue
 		}
+		what := "loop bound"
+		if e.linked.loops[i].IsStride() {
+			what = "stride"
+		}
+		e.add(x.Pos, "specialised", fmt.Sprintf("it uses a %s that is now the constant %d", what, value))
 	}
-}
-
-func (e explainer) boundsLoop(param int) bool {
-	return slices.ContainsFunc(e.linked.loops, func(b opt.LoopBound) bool { return b.Param == param })
 }
 
 func (d *dump) explain(e *Explanation) {
