@@ -41,6 +41,22 @@ func NewBuffer(roots ...any) (*Buffer, error) {
 	return &Buffer{b}, nil
 }
 
+// NewDeepBuffer is [NewBuffer] that also holds strings, and all that leads to the data:
+// pointers, slices of slices, interfaces, funcs and maps. A launch neither walks nor
+// sends any of it again. Channels, unsafe pointers and Sickle's own types are not followed.
+//
+// The host may read what leads to the data at any time, but not the pointer-free fields
+// beside it that kernels write. It changes any of it only in [Buffer.Update], after which
+// the buffer holds what its roots then reach, and sends all of that anew. An Update whose
+// only lists just slices of pointer-free elements may change those alone, and is cheap.
+func NewDeepBuffer(roots ...any) (*Buffer, error) {
+	b, err := runtime.NewDeepBuffer(roots)
+	if err != nil {
+		return nil, err
+	}
+	return &Buffer{b}, nil
+}
+
 // View brings the buffer up to date on the host, and calls f, which may read it.
 // Given held roots or sub-slices in only, it concerns just those. A call that
 // would write them during f returns [ErrBusy]. If a failed kernel wrote them, View

@@ -14,7 +14,7 @@ import (
 	"github.com/sickle/sickle/internal/test/conformance"
 )
 
-// These compare the devices that run on the CPU with plain Go. Package bench compares GPUs with CUB.
+// These compare real devices with plain Go. Package bench compares GPUs with CUB.
 
 const benchmarkLength = 1 << 24
 
@@ -33,7 +33,7 @@ func beside(b *testing.B, reset, plain func(), ours func(q *sickle.Queue) error)
 	}
 	measure("plain", func() error { plain(); return nil })
 	for _, d := range sickle.Devices() {
-		if d.ID() == "cpu" || d.ID() == "host" {
+		if !strings.HasPrefix(d.ID(), "emu") {
 			q, err := sickle.NewQueue(sickle.On(d.ID()))
 			conformance.Must(b, err)
 			measure(d.ID(), func() error { return ours(q) })
@@ -133,10 +133,13 @@ func BenchmarkTopK(b *testing.B) {
 	}
 }
 
-// BenchmarkGroupBy sums a column by a column of strings. The plain loop uses a map, on one core.
+// BenchmarkGroupBy sums a column by a column of strings, once those are on the device. The plain loop uses a map, on one core.
 func BenchmarkGroupBy(b *testing.B) {
 	const n = 10_000_000
 	keys, amounts, ids := words(n, 100_000), random(n, (*rand.Rand).Int64), make([]int, n)
+	held, err := sickle.NewDeepBuffer(keys, amounts, ids)
+	conformance.Must(b, err)
+	defer held.Discard()
 	beside(b, func() {}, func() {
 		totals := map[string]int64{}
 		for i, key := range keys {

@@ -7,16 +7,10 @@ import (
 	"github.com/sickle/sickle/internal/abi"
 )
 
-type closure[C any] struct {
-	abi.Header
-	captures C
-}
-
 // Bind returns a func equal to f that also carries the ID of its device code,
 // and its captures: a chain of [Capture] that ends in [End].
 func Bind[F, C any](f F, id uint64, captures C) F {
-	c := &closure[C]{captures: captures}
-	return abi.Bind(&c.Header, f, id)
+	return abi.Bind(abi.NewClosure(captures), f, id)
 }
 
 // End ends a chain of captures.
@@ -52,7 +46,7 @@ var TopLevel Receiver
 
 // Keep starts a closure that captures x, and returns x.
 func Keep[T any](r *Receiver, x T) T {
-	r.closure = unsafe.Pointer(&closure[T]{captures: x})
+	r.closure = unsafe.Pointer(abi.NewClosure(x))
 	return x
 }
 
@@ -74,10 +68,14 @@ func KeepEmbedded[T any](r *Receiver, x T, pointer bool, path ...int) T {
 			return x
 		}
 	}
-	c := reflect.New(reflect.StructOf([]reflect.StructField{
-		{Name: "Header", Type: reflect.TypeFor[abi.Header]()}, {Name: "Receiver", Type: receiver.Type()}}))
-	c.Elem().Field(1).Set(receiver)
-	r.closure = c.UnsafePointer()
+	// This is [abi.NewClosure].
+	closure := reflect.StructOf([]reflect.StructField{
+		{Name: "Header", Type: reflect.TypeFor[abi.Header]()}, {Name: "Captures", Type: receiver.Type()}})
+	typed := reflect.New(reflect.StructOf([]reflect.StructField{
+		{Name: "Type", Type: reflect.TypeFor[reflect.Type]()}, {Name: "Closure", Type: closure}})).Elem()
+	typed.Field(0).Set(reflect.ValueOf(closure))
+	typed.Field(1).Field(1).Set(receiver)
+	r.closure = typed.Field(1).Addr().UnsafePointer()
 	return x
 }
 

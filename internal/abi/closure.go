@@ -1,6 +1,9 @@
 package abi
 
-import "unsafe"
+import (
+	"reflect"
+	"unsafe"
+)
 
 // Header starts a bound closure, and the captures follow it. A pointer to it is
 // a func value, which behaves as the one that it binds.
@@ -8,6 +11,31 @@ type Header struct {
 	code  uintptr        // the trampoline
 	inner unsafe.Pointer // the closure that the Go compiler made
 	id    uint64
+}
+
+type closure[Captures any] struct {
+	Header
+	Captures Captures
+}
+
+// typed is how a bound closure is allocated. Its type goes ahead of it, where no kernel looks, for a deep buffer.
+type typed[C any] struct {
+	Type    reflect.Type
+	Closure C
+}
+
+// NewClosure returns the header of a new closure, for [Bind].
+func NewClosure[Captures any](captures Captures) *Header {
+	c := &typed[closure[Captures]]{reflect.TypeFor[closure[Captures]](), closure[Captures]{Captures: captures}}
+	return &c.Closure.Header
+}
+
+// TypeOfClosure is the type of as much of a closure as a kernel may read.
+func TypeOfClosure(closure unsafe.Pointer) reflect.Type {
+	if Unbound(closure) == closure {
+		return reflect.TypeFor[uintptr]()
+	}
+	return *(*reflect.Type)(unsafe.Add(closure, -int(unsafe.Offsetof(typed[Header]{}.Closure))))
 }
 
 // Bind fills in h, which is on the heap, and returns it as a func equal to f.

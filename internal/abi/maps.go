@@ -112,8 +112,19 @@ func plainType(size, align int64) reflect.Type {
 	return reflect.ArrayOf(int(size/align), words[align])
 }
 
-// MapTable returns the table for a map that is not nil. The map must keep what its entries point to alive.
+// HeldTable returns the table that a deep buffer has made of a map, or nil. The runtime sets it.
+var HeldTable = func(m unsafe.Pointer) unsafe.Pointer { return nil }
+
+// MapTable returns the table for a map that is not nil.
 func MapTable(m unsafe.Pointer, description string) unsafe.Pointer {
+	if held := HeldTable(m); held != nil {
+		return held
+	}
+	return NewMapTable(m, description)
+}
+
+// NewMapTable makes one. The map must keep what its entries point to alive.
+func NewMapTable(m unsafe.Pointer, description string) unsafe.Pointer {
 	s := shapeOf(description)
 	source := reflect.NewAt(s.standIn, unsafe.Pointer(&m)).Elem()
 	count := source.Len()

@@ -54,6 +54,9 @@ type Type interface {
 	Parts() []Part
 }
 
+// Reflected is the Type of a type of the running program.
+func Reflected(t reflect.Type) Type { return reflected{t} }
+
 // Part is a type inside another.
 type Part struct {
 	Name, Package, Tag string // of a field; Package only if it is unexported

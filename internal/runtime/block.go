@@ -7,6 +7,7 @@ import (
 
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/capture"
+	"github.com/sickle/sickle/internal/runtime/deep"
 )
 
 // block is a piece of memory that kernels find by its host address: a buffer's
@@ -19,6 +20,8 @@ type block struct {
 	// Gaps between them are not the block's, though its extent and its accesses span them.
 	rows    []capture.Span
 	hasGaps bool
+	// structure is set if the block is a deep buffer's image, whose addresses are not the host's.
+	structure *structure
 
 	uses  []use // by commands that may not be retired yet
 	marks []mark
@@ -89,15 +92,19 @@ func (b *block) rowsFrom(addr uintptr) []capture.Span {
 	return b.rows[sort.Search(len(b.rows), func(i int) bool { return extentOf(b.rows[i]).hi > addr }):]
 }
 
-// runs yields the parts of e that lie in no gap.
-func (b *block) runs(e extent) iter.Seq[extent] {
-	return func(yield func(extent) bool) {
+// runs yields the address and the host's bytes of each part of e that can change, and lies in no gap.
+func (b *block) runs(e extent) iter.Seq2[uintptr, []byte] {
+	if s := b.structure; s != nil {
+		mutable, _ := s.Section(deep.Variables)
+		return s.Runs(max(e.lo, mutable), e.hi)
+	}
+	return func(yield func(uintptr, []byte) bool) {
 		if !b.hasGaps {
-			yield(e)
+			yield(e.lo, hostBytes(e))
 			return
 		}
 		for _, row := range b.rowsFrom(e.lo) {
-			if !extentOf(row).overlaps(e) || !yield(extentOf(row).clip(e)) {
+			if run := extentOf(row).clip(e); !extentOf(row).overlaps(e) || !yield(run.lo, hostBytes(run)) {
 				return
 			}
 		}

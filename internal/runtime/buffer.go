@@ -8,12 +8,14 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/runtime/capture"
+	"github.com/sickle/sickle/internal/runtime/deep"
 )
 
 // Buffer is a hold on some entries of the registry, or on parts of them.
 type Buffer struct {
 	extents set
-	closed  bool // guarded by mu
+	deep    *deepHold // nil unless it is a deep buffer
+	closed  bool      // guarded by mu
 }
 
 var errBufferClosed = errors.New("sickle: the buffer is closed")
@@ -29,7 +31,14 @@ func NewBuffer(roots []any) (*Buffer, error) {
 	for _, s := range spans {
 		t.add(extentOf(s), true)
 	}
-	t.take() // only a lent turn could fail it
+	// Only a lent turn could fail it. What a deep buffer holds must first get blocks that can be shared.
+	isInImage := func(im *deep.Image) bool { return holdsAny(im, t.writes) }
+	for t.take(); slices.ContainsFunc(currentImages(), isInImage); t.take() {
+		t.end()
+		if err := (&rehold{wanted: t.writes}).run(); err != nil {
+			return nil, err
+		}
+	}
 	defer t.end()
 
 	var origin [1]uintptr
@@ -170,6 +179,9 @@ func (b *Buffer) lend(f func(), only []any, write bool) error {
 	if f == nil {
 		return errors.New("sickle: View or Update of a nil func")
 	}
+	if b.deep != nil {
+		return b.lendDeep(f, only, write)
+	}
 	extents, err := b.parts(only)
 	if err != nil {
 		return err
@@ -226,6 +238,8 @@ func (b *Buffer) Discard() error { return b.release(false) }
 func (b *Buffer) release(writeBack bool) (err error) {
 	if b.isClosed() {
 		return nil
+	} else if b.deep != nil {
+		return b.releaseDeep(writeBack)
 	}
 	// What another buffer has lent is on the host already, and stays held.
 	v := &visit{turn: turn{buffer: b, passesLent: true}}

@@ -27,6 +27,7 @@
 //     and that the host writes to stop a kernel (stop.go).
 //   - Pinned memory is page-locked host memory. Staging memory is the pinned
 //     memory that a copy passes through.
+//   - An image is a deep buffer's objects, laid out at addresses that no host memory has (deep.go).
 //   - A mark says that memory holds no result, since a kernel failed (mark.go).
 //   - A buffer's host bytes are sealed while a device has a copy, and poisoned
 //     while only a device has their value (guard.go).

@@ -81,11 +81,14 @@ var poisonPad = sync.OnceValue(func() []byte {
 })
 
 // flip poisons a part of a page, or lifts the poison.
-func (b *block) flip(page int, e extent) {
+func (b *block) flip(page int, e extent, poisons bool) {
 	key := poisonPad()[(b.guard.serial+uint32(page))%poisonKeys*poisonKeyStep:]
-	for run := range b.runs(e) {
-		data := hostBytes(run)
-		subtle.XORBytes(data, data, key[run.lo-b.page(page).lo:])
+	if b.structure != nil {
+		b.structure.Flip(e.lo, e.hi, key[e.lo-b.page(page).lo:], poisons)
+		return
+	}
+	for at, data := range b.runs(e) {
+		subtle.XORBytes(data, data, key[at-b.page(page).lo:])
 	}
 }
 
@@ -98,10 +101,10 @@ func (b *block) checksum(page int, parts ...extent) uint32 {
 	}
 	sum, at := ^uint32(0), parts[0].lo // Update inverts the sum before and after
 	for _, e := range parts {
-		for run := range b.runs(e) {
-			sum = crc32.Update(sum, crc32.IEEETable, zeroes[:run.lo-at])
-			sum = crc32.Update(sum, crc32.IEEETable, hostBytes(run))
-			at = run.hi
+		for start, data := range b.runs(e) {
+			sum = crc32.Update(sum, crc32.IEEETable, zeroes[:start-at])
+			sum = crc32.Update(sum, crc32.IEEETable, data)
+			at = start + uintptr(len(data))
 		}
 	}
 	return ^crc32.Update(sum, crc32.IEEETable, zeroes[:b.page(page).hi-at])
@@ -136,7 +139,7 @@ func (t *transition) applyTo(page int) {
 	}
 	b.toggle(page, e, t.from)
 	if t.from == poisoned || t.to == poisoned {
-		b.flip(page, e)
+		b.flip(page, e, t.to == poisoned)
 	}
 	b.toggle(page, e, t.to)
 }
@@ -282,9 +285,12 @@ func markStrays(strays []access) {
 	defer mu.Unlock()
 	for b, e := range hulls {
 		made, _ := goruntime.CallersFrames([]uintptr{b.origin}).Next()
-		b.mark(mark{extent: e, err: fmt.Errorf(
-			"sickle: the host wrote a buffer outside Update, within bytes %d to %d of the %d that NewBuffer took at %s:%d",
-			e.lo-b.lo, e.hi-b.lo, b.bytes(), made.File, made.Line)})
+		where := fmt.Sprintf("within bytes %d to %d of the %d that NewBuffer took", e.lo-b.lo, e.hi-b.lo, b.bytes())
+		if b.structure != nil {
+			where = "in what NewDeepBuffer took"
+		}
+		b.mark(mark{extent: e,
+			err: fmt.Errorf("sickle: the host wrote a buffer outside Update, %s at %s:%d", where, made.File, made.Line)})
 	}
 }
 

@@ -1,6 +1,8 @@
 package runtime
 
 import (
+	"reflect"
+
 	"github.com/sickle/sickle/internal/plugin"
 )
 
@@ -9,7 +11,8 @@ import (
 // IsHeld reports whether a buffer or an allocation has any of s.
 func IsHeld[T any](s []T) bool {
 	span := spanOf(s)
-	return span.Bytes > 0 && isHeld(span.Ptr, span.Bytes)
+	// Slices of elements with pointers are the host's to read and to write, even in a deep buffer.
+	return span.Bytes > 0 && pointerFree(reflect.TypeFor[T]()) && registry.Load().first(relocated(span)) != nil
 }
 
 // DeviceAddress is where the device has a slice of [Scratch] that is not empty.

@@ -170,7 +170,7 @@ func MarkFailed[T any](q *Queue, s []T, err error) {
 	if span.Bytes == 0 || len(plugin.Backends) == 0 { // under plain go build no failure leaves a mark
 		return
 	}
-	e := extentOf(span)
+	e := relocated(span)
 	mu.Lock()
 	defer mu.Unlock()
 	found := registry.Load().first(e)

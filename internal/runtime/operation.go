@@ -112,12 +112,20 @@ func (t *turn) list(call *capture.Call) {
 
 // use starts an operation that is not a launch, on those regions.
 func (o *operation) use(regions ...capture.Region) error {
-	o.call.SetRegions(regions...)
-	o.turn.list(&o.call)
-	if err := o.turn.takeUnless(o.ctx); err != nil {
-		return err
+	for {
+		before := images.Load()
+		o.call.SetRegions(regions...)
+		if err := o.call.Relocate(&holdings); err != nil {
+			return err
+		}
+		o.turn.list(&o.call)
+		if err := o.turn.takeUnless(o.ctx); err != nil {
+			return err
+		} else if images.Load() == before {
+			return o.locate()
+		}
+		o.turn.end()
 	}
-	return o.locate()
 }
 
 // locate finds the blocks of the regions, which stay as they are during the turn.
@@ -220,7 +228,7 @@ func (o *operation) address(on *Device) {
 	for i, b := range o.places {
 		r := &o.call.Regions[i]
 		if on == nil {
-			r.Addr = uint64(uintptr(r.Ptr))
+			r.Addr = uint64(r.HostAddress())
 		} else if b != nil {
 			r.Addr = b.address(on, uintptr(r.Ptr))
 		}

@@ -157,7 +157,7 @@ func (s *ordinaryCopy) sendAhead(o *operation) (err error) {
 	if s.inline() {
 		err = touch(func() {
 			for i := range s.up {
-				s.up[i].pack(s.inStaging(s.up[i].addr), s.up[i].extent, t.patches)
+				s.up[i].pack(s.inStaging(s.up[i].addr), s.up[i].extent, &t)
 			}
 		})
 	} else {

@@ -43,13 +43,13 @@ type patch = radix.Pair
 func memmove(to, from, n uintptr)
 
 // pack copies a part of the piece to staging memory.
-func (p *piece) pack(staging unsafe.Pointer, part extent, patches []patch) {
+func (p *piece) pack(staging unsafe.Pointer, part extent, t *transfer) {
 	if p.block != nil {
-		p.packPages(staging, part)
+		p.packPages(staging, part, t.device)
 		return
 	}
 	memmove(uintptr(staging), part.lo, uintptr(part.bytes()))
-	start := p.addr + uint64(part.lo-p.lo)
+	patches, start := t.patches, p.addr+uint64(part.lo-p.lo)
 	end := start + uint64(part.bytes())
 	if len(patches) == 0 || end <= patches[0].Key || patches[len(patches)-1].Key < start {
 		return
@@ -61,12 +61,16 @@ func (p *piece) pack(staging unsafe.Pointer, part extent, patches []patch) {
 }
 
 // packPages guards each page of a buffer while it is in the cache.
-func (p *piece) packPages(staging unsafe.Pointer, part extent) {
+func (p *piece) packPages(staging unsafe.Pointer, part extent, d *Device) {
 	t := p.transition
 	t.extent = part
 	for page, end := t.block.pagesOf(part); page < end; page++ {
 		e := part.clip(t.block.page(page))
-		memmove(uintptr(staging)+e.lo-part.lo, e.lo, uintptr(e.bytes()))
+		if s := t.block.structure; s != nil {
+			s.pack(unsafe.Add(staging, e.lo-part.lo), e, d, p.addr-uint64(p.lo-s.Start))
+		} else {
+			memmove(uintptr(staging)+e.lo-part.lo, e.lo, uintptr(e.bytes()))
+		}
 		if t.from != t.to {
 			t.applyTo(page)
 		}
@@ -82,8 +86,12 @@ func (p *piece) unpack(staging unsafe.Pointer, part extent) {
 		for page, end := b.pagesOf(part); page < end; page++ {
 			e := part.clip(b.page(page))
 			b.toggle(page, e, p.from)
-			for run := range b.runs(e) {
-				store(run)
+			if b.structure != nil {
+				b.structure.Unpack(arrived[e.lo-part.lo:e.hi-part.lo], e.lo)
+			} else {
+				for at, data := range b.runs(e) {
+					copy(data, arrived[at-part.lo:])
+				}
 			}
 			b.toggle(page, e, p.to)
 		}

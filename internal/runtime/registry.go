@@ -170,16 +170,18 @@ func bridges(before, after capture.Span) bool {
 	return next != nil && next.block == first.block && extent{end, start} == next.gapBefore()
 }
 
-var holdings = capture.Holdings{Has: isHeld, Bridges: bridges, Version: registryVersion.Load, First: func(s capture.Span) (start, end uintptr) {
+var holdings = capture.Holdings{Has: mayBeStale, Bridges: bridges, Version: registryVersion.Load, First: firstHeld,
+	Images: currentImages, Changed: func() { ordinaryChanges.Add(1) }, ErrBusy: ErrBusy}
+
+func firstHeld(s capture.Span) (start, end uintptr) {
 	if found := registry.Load().first(extentOf(s)); found != nil {
 		return found.lo, found.hi
 	}
 	return 0, 0
-}}
+}
 
 // Resident reports whether launches use s where it is, with no copy: it is in a
 // buffer or an allocation, or the queue's device works in place.
 func Resident[T any](q *Queue, s []T) bool {
-	span := spanOf(s)
-	return q.device.info.InPlace || span.Bytes == 0 || isHeld(span.Ptr, span.Bytes)
+	return q.device.info.InPlace || spanOf(s).Bytes == 0 || IsHeld(s)
 }

@@ -134,8 +134,10 @@ func hasNoPointers(t reflect.Type) bool {
 // users name, and what a user's own type would inherit from them.
 var ownPackages = []string{module, module + "/native", module + "/mpi", module + "/internal/runtime"}
 
+func isOwnType(t reflect.Type) bool { return slices.Contains(ownPackages, t.PkgPath()) }
+
 func searchForSlice(t reflect.Type, seen map[reflect.Type]bool) bool {
-	if seen[t] || slices.Contains(ownPackages, t.PkgPath()) {
+	if seen[t] || isOwnType(t) {
 		return false
 	}
 	seen[t] = true

@@ -189,7 +189,7 @@ func (t *transfer) send(stream plugin.Stream, s *slot, b *parcel) (err error) {
 	if t.toDevice {
 		err = touch(func() {
 			for _, p := range b.parts {
-				p.piece.pack(unsafe.Add(s.staging.host, p.at), p.extent, t.patches)
+				p.piece.pack(unsafe.Add(s.staging.host, p.at), p.extent, t)
 				b.handled++
 			}
 		})

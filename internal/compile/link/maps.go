@@ -1,6 +1,8 @@
 package link
 
 import (
+	"math/bits"
+
 	"github.com/sickle/sickle/internal/compile/footprint"
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/ir"
@@ -69,8 +71,41 @@ const (
 	directoryMultiplier = 0x2545f4914f6cdd1d
 )
 
-// DirectorySlot is where the search for a map starts, before it is masked.
-func DirectorySlot(address uint64) uint64 { return address * directoryMultiplier >> 32 }
+// Directory is the host's side of one. At most half of its slots are in use.
+type Directory [][2]uint64
+
+// NewDirectory has room for n maps.
+func NewDirectory(n int) Directory {
+	mask := uint64(1)<<bits.Len(2*uint(n)) - 1
+	d := make(Directory, 2+mask)
+	d[0][0] = mask
+	return d
+}
+
+// slotOf is the map's slot, or the empty one that it would get.
+func (d Directory) slotOf(m uint64) uint64 {
+	mask := d[0][0]
+	i := m * directoryMultiplier >> 32 & mask
+	for d[1+i][0] != 0 && d[1+i][0] != m {
+		i = (i + 1) & mask
+	}
+	return 1 + i
+}
+
+// Add returns the offset of the word that holds the table's address.
+func (d Directory) Add(m, table uint64) int64 {
+	i := d.slotOf(m)
+	d[i] = [2]uint64{m, table}
+	return DirectorySlotBytes*int64(i) + 8
+}
+
+// Find returns the address of a map's table, or 0. The directory may be nil.
+func (d Directory) Find(m uint64) uint64 {
+	if d == nil {
+		return 0
+	}
+	return d[d.slotOf(m)][1]
+}
 
 // lookUpHostMaps searches the directory. A map that is not there is nil or the item's own.
 func (k *linking) lookUpHostMaps() {

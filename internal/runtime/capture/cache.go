@@ -14,6 +14,7 @@ import (
 	"github.com/sickle/sickle/internal/compile/link"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/runtime/deep"
 	"github.com/sickle/sickle/internal/target"
 )
 
@@ -75,6 +76,12 @@ type Holdings struct {
 	// Bridges reports whether before ends one row of a buffer, after starts its next, and nothing
 	// else is held between them. A region may then cover both. It may be nil.
 	Bridges func(before, after Span) bool
+	// Images returns those of the deep buffers. Only Has allows for them.
+	Images func() deep.Images
+	// Changed is called when Has may have changed for the variables in an image.
+	Changed func()
+	// ErrBusy is the error for an image that the host is changing.
+	ErrBusy error
 }
 
 // Capture fills call with what a launch's body reaches, and the memory that its

@@ -14,6 +14,7 @@ import (
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/link"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/runtime/deep"
 	"github.com/sickle/sickle/internal/runtime/radix"
 )
 
@@ -42,6 +43,8 @@ type Region struct {
 	// Addr is the device's address for Ptr, which the runtime sets. It equals
 	// Ptr modulo 8 at least, and kernels are faster if modulo 16.
 	Addr uint64
+	// Host is where the host has it, if Ptr is an image's address and it is one object.
+	Host unsafe.Pointer
 }
 
 // Field is a part of an element.
@@ -86,6 +89,23 @@ type Call struct {
 	objects  []*footprint.Object // what each region is an instance of
 	sorted   radix.List          // the regions by address, once needed
 	furthest []int               // the region that ends last of each prefix of sorted, once needed
+	imageUse
+}
+
+// imageUse is what a call has to do with deep buffers.
+type imageUse struct {
+	images      deep.Images   // all that there were at the capture
+	entered     []*deep.Image // those whose pointers the device gets
+	gates       []gate
+	imageSums   []sum // each tour's, one after another
+	lastInImage int   // a region
+	failure     error // of following pointers
+}
+
+func (u *imageUse) reset() {
+	clear(u.entered)
+	clear(u.gates)
+	*u = imageUse{entered: u.entered[:0], gates: u.gates[:0], imageSums: u.imageSums[:0]}
 }
 
 // Release drops the call's pointers to the launch's memory, and keeps its room for the next.
@@ -96,4 +116,5 @@ func (call *Call) Release() {
 	clear(call.Regions)
 	clear(call.Patches)
 	clear(call.Read)
+	call.imageUse.reset()
 }

@@ -58,7 +58,7 @@ func (call *Call) followPointers(held *Holdings) int64 {
 func (f *follower) followFrom(first int) {
 	roots := len(f.Regions)
 	for r := first; r < len(f.Regions) && f.left >= 0; r++ {
-		for i := range f.objects[r].Edges {
+		for i := 0; i < len(f.objects[r].Edges) && !f.Regions[r].isInImage(); i++ {
 			f.followEdge(r, &f.objects[r].Edges[i])
 		}
 	}
@@ -80,7 +80,7 @@ func (f *follower) followEdge(region int, edge *footprint.Edge) {
 	if o := f.objects[region]; o.Elements && !f.InPlace && edge.TypeWord == 0 && edge.FuncID == 0 {
 		f.Patches = slices.Grow(f.Patches, int(f.Regions[region].Bytes/o.Size))
 	}
-	for offset := range f.placesIn(region, &edge.Field) {
+	for offset := range placesIn(f.objects[region], f.Regions[region].Bytes, &edge.Field) {
 		at := unsafe.Add(start, offset)
 		pointer, target := *(*unsafe.Pointer)(at), -1
 		if pointer == nil || !applies(edge, at) {
@@ -107,12 +107,20 @@ func applies(e *footprint.Edge, at unsafe.Pointer) bool {
 	return e.FuncID == 0 || link.CodeAt(*(*unsafe.Pointer)(at), ir.RoleCode) == e.FuncID
 }
 
-// reach returns the region of the object that the pointer, slice or string at an address leads to.
+// extentAt is the size of the instance of an object that the pointer, slice or string at an address leads to.
+func extentAt(o *footprint.Object, at unsafe.Pointer) int64 {
+	if o.Elements {
+		return o.Size * *(*int64)(unsafe.Add(at, 8))
+	}
+	return o.Size
+}
+
+// reach returns the region of that instance, or -1 if it has none of its own.
 func (f *follower) reach(object int, at unsafe.Pointer) int {
 	o := &f.Kernel.Objects[object]
-	to := instance{object, *(*unsafe.Pointer)(at), o.Size}
-	if o.Elements {
-		to.extent *= *(*int64)(unsafe.Add(at, 8))
+	to := instance{object, *(*unsafe.Pointer)(at), extentAt(o, at)}
+	if len(f.images) > 0 && f.enters(o, to.pointer, to.extent) {
+		return -1
 	}
 	if o.Edges == nil {
 		return f.reachLeaf(o, Span{to.pointer, to.extent})

@@ -10,22 +10,28 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 )
 
-// checkGuards returns the types and functions that the kernel would meet, and was not linked for.
-func (call *Call) checkGuards() (missed link.Profile, err error) {
+// checkGuards adds the types and functions that the kernel would meet outside images, and was not linked for.
+func (call *Call) checkGuards(missed link.Profile) (_ link.Profile, err error) {
 	if call.Kernel.Missed != nil || call.Recalled != nil {
 		return call.Kernel.Missed, nil
 	}
-	for r := range call.Regions {
-		guards, start := call.objects[r].Guards, call.Regions[r].Ptr
-		for i := range guards {
-			g := &guards[i]
-			for at := range call.placesIn(r, &g.Field) {
-				code, err := guardedCode(g, unsafe.Add(start, at))
-				if err != nil {
-					return nil, err
-				} else if _, known := slices.BinarySearch(g.Known, code); code != 0 && !known {
-					missed.Add(link.SourceOf(g), code)
-				}
+	for r := 0; r < len(call.Regions) && err == nil; r++ {
+		if o := call.objects[r]; o.Guards != nil && !call.Regions[r].isInImage() {
+			missed, err = checkGuardsIn(missed, o, call.Regions[r].Span)
+		}
+	}
+	return missed, err
+}
+
+func checkGuardsIn(missed link.Profile, o *footprint.Object, s Span) (link.Profile, error) {
+	for i := range o.Guards {
+		g := &o.Guards[i]
+		for at := range placesIn(o, s.Bytes, &g.Field) {
+			code, err := guardedCode(g, unsafe.Add(s.Ptr, at))
+			if err != nil {
+				return nil, err
+			} else if _, known := slices.BinarySearch(g.Known, code); code != 0 && !known {
+				missed.Add(link.SourceOf(g), code)
 			}
 		}
 	}

@@ -1,12 +1,12 @@
 package capture
 
 import (
-	"math/bits"
 	"slices"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/compile/link"
+	"github.com/sickle/sickle/internal/runtime/deep"
 )
 
 // tables are the copies that a call has made of the maps which its kernel finds in memory.
@@ -49,26 +49,45 @@ func (call *Call) addTable(m unsafe.Pointer, mapType string, object int) {
 	}
 }
 
-// addDirectory lists the tables as [link.DirectorySlot] describes.
+// addDirectory lists the tables of the call, and of the images that it tours.
 func (call *Call) addDirectory() {
 	if call.Kernel.Directory == nil {
 		return
 	}
-	mask := uint64(1)<<bits.Len(2*uint(len(call.tables.inOrder))) - 1
-	directory := make([][2]uint64, 2+mask)
-	directory[0][0] = mask
-	region := call.addRegion(call.Kernel.Directory, unsafe.Pointer(&directory[0]), link.DirectorySlotBytes*int64(len(directory)))
-	for _, t := range call.tables.inOrder {
-		i := link.DirectorySlot(uint64(uintptr(t.of))) & mask
-		for directory[1+i][0] != 0 {
-			i = (i + 1) & mask
-		}
-		directory[1+i] = [2]uint64{uint64(uintptr(t.of)), uint64(uintptr(t.at))}
-		if !call.InPlace {
-			call.Patches = append(call.Patches, Patch{region, link.DirectorySlotBytes*int64(1+i) + 8, t.at, t.region})
+	n, toured := len(call.tables.inOrder), []*deep.Image(nil)
+	for _, im := range call.entered {
+		if im.Directory != nil {
+			n, toured = n+len(im.Directory)/2, append(toured, im)
 		}
 	}
-	call.tables.directory = region
+	isElsewhere := func(t *table) bool { return toured[0].TableOf(t.of) == nil }
+	if len(toured) == 1 && !slices.ContainsFunc(call.tables.inOrder, isElsewhere) {
+		r := &call.Regions[call.addDirectoryRegion(toured[0].Directory)]
+		r.Host, r.Span = r.Ptr, Relocated(toured, r.Span)
+		return
+	}
+	directory := link.NewDirectory(n)
+	region := call.addDirectoryRegion(directory)
+	add := func(m uint64, table unsafe.Pointer, target int) {
+		if offset := directory.Add(m, uint64(uintptr(table))); !call.InPlace {
+			call.Patches = append(call.Patches, Patch{region, offset, table, target})
+		}
+	}
+	for _, t := range call.tables.inOrder {
+		add(uint64(uintptr(t.of)), t.at, t.region)
+	}
+	for _, im := range toured {
+		for _, slot := range im.Directory[1:] {
+			if slot[0] != 0 {
+				add(slot[0], spanAt(uintptr(slot[1]), 0).Ptr, -1)
+			}
+		}
+	}
+}
+
+func (call *Call) addDirectoryRegion(d link.Directory) int {
+	call.tables.directory = call.addRegion(call.Kernel.Directory, unsafe.Pointer(&d[0]), link.DirectorySlotBytes*int64(len(d)))
+	return call.tables.directory
 }
 
 // setMapParams passes the directory, and the maps as it knows them.

@@ -32,6 +32,11 @@ func (call *Call) Patched(p Patch) uint64 { return call.translate(p.pointer, p.t
 // translate is the device's address for a pointer whose target has that
 // region. If it has none, the kernel at most compares it.
 func (call *Call) translate(p unsafe.Pointer, region int) uint64 {
+	if region < 0 && !call.InPlace && (len(call.gates) > 0 || call.Kernel.ComparesPointers) {
+		if address, ok := call.inImage(p); ok {
+			return address
+		}
+	}
 	if region < 0 && call.Kernel.ComparesPointers {
 		region = call.regionAt(uintptr(p))
 	}
@@ -39,7 +44,7 @@ func (call *Call) translate(p unsafe.Pointer, region int) uint64 {
 		return uint64(uintptr(p))
 	}
 	r := &call.Regions[region]
-	return r.Addr + uint64(uintptr(p)-uintptr(r.Ptr))
+	return r.Addr + uint64(uintptr(p)-r.HostAddress())
 }
 
 // Extent is a range of a device's addresses.

@@ -22,10 +22,9 @@ func (call *Call) findRoots() {
 	call.findTables()
 }
 
-// placesIn yields how far into a region each word of a field of its object, or of each element, is.
-func (call *Call) placesIn(region int, words *Field) iter.Seq[int64] {
+// placesIn yields how far into so many bytes of an object each word of its field, or of each element's, is.
+func placesIn(o *footprint.Object, bytes int64, words *Field) iter.Seq[int64] {
 	return func(yield func(int64) bool) {
-		o, bytes := call.objects[region], call.Regions[region].Bytes
 		for base := -o.Start; base < bytes; base += o.Size {
 			for offset := range words.Runs(0, bytes-base) {
 				if !yield(base + offset) {
@@ -36,16 +35,23 @@ func (call *Call) placesIn(region int, words *Field) iter.Seq[int64] {
 	}
 }
 
+// spanOf is what a kernel touches of the instance of an object at p.
+func spanOf(o *footprint.Object, p unsafe.Pointer, extent int64) Span {
+	if !o.Elements {
+		extent = min(extent, o.Size) - o.Start
+	}
+	if p == nil || extent <= 0 {
+		return Span{}
+	}
+	return Span{unsafe.Add(p, o.Start), extent}
+}
+
 // addRegion returns the number of the new region, or -1 if the object is nil or empty.
 func (call *Call) addRegion(o *footprint.Object, p unsafe.Pointer, extent int64) int {
-	r := Region{Span: Span{p, extent}, Read: o.Read, Write: o.Write, Written: o.Written, Stride: o.Size}
-	if !o.Elements {
-		r.Bytes, r.Stride = min(extent, o.Size)-o.Start, o.Size-o.Start
-	}
-	if p == nil || r.Bytes <= 0 {
+	r := Region{Span: spanOf(o, p, extent), Read: o.Read, Write: o.Write, Written: o.Written, Stride: o.Size - o.Start}
+	if r.Bytes <= 0 {
 		return -1
 	}
-	r.Ptr = unsafe.Add(p, o.Start)
 	r.Read = r.Read || o.Overwrite == nil || !o.Overwrite.Whole(call.params, extent/o.Size)
 	call.Regions, call.objects = append(call.Regions, r), append(call.objects, o)
 	return len(call.Regions) - 1
@@ -57,6 +63,7 @@ func (call *Call) SetRegions(regions ...Region) {
 	call.objects, call.furthest = call.objects[:0], call.furthest[:0]
 	call.sorted.Reset(0)
 	call.Shallow, call.Recalled = false, nil
+	call.imageUse.reset()
 }
 
 // ByAddress lists each region's address and number, in the order of the addresses.

@@ -77,7 +77,9 @@ func (call *Call) Deepened(held *Holdings) *Call {
 	deep := &Call{InPlace: call.InPlace, Request: call.Request, Kernel: call.Kernel}
 	deep.entry, deep.slots, deep.params = call.entry, call.slots, call.params
 	deep.findRoots()
+	deep.Relocate(held) // the kernel is running, so an error comes too late
 	deep.followPointers(held)
+	deep.tourImages(held)
 	deep.Read = slices.Clone(call.Read)
 	return deep
 }

@@ -2,9 +2,11 @@ package capture
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/compile/footprint"
+	"github.com/sickle/sickle/internal/compile/link"
 )
 
 // lowBits are those of an address that tell its alignment.
@@ -15,7 +17,7 @@ func (call *Call) summarise(params []int64) {
 	summaries := call.Kernel.Summaries
 	if len(summaries) == 0 {
 		return
-	} else if call.Shallow {
+	} else if call.Shallow || call.InPlace && len(call.gates) > 0 { // where a row that the host changes unbidden would count
 		call.assumeSummaries(params)
 		return
 	}
@@ -35,37 +37,39 @@ func (call *Call) summarise(params []int64) {
 // sum is what a summary's words come to.
 type sum struct{ least, greatest, bits int64 }
 
+var emptySum = sum{least: math.MaxInt64}
+
+func (s sum) with(t sum) sum {
+	return sum{min(s.least, t.least), max(s.greatest, t.greatest), s.bits | t.bits}
+}
+
 func (call *Call) sums() []sum {
 	if call.Recalled != nil {
 		return call.Recalled.sums
 	}
-	var tables []int
+	k := call.Kernel
+	sums := slices.Repeat([]sum{emptySum}, len(k.Summaries))
 	for r, o := range call.objects {
-		if o.Summarised {
-			tables = append(tables, r)
+		for i := 0; i < len(sums) && o.Summarised && !call.Regions[r].isInImage(); i++ {
+			sums[i] = sums[i].with(sumUp(k, &k.Summaries[i], o, call.Regions[r].Span))
 		}
 	}
-	sums := make([]sum, len(call.Kernel.Summaries))
-	for i := range sums {
-		sums[i].least, sums[i].greatest, sums[i].bits = call.sumUp(&call.Kernel.Summaries[i], tables)
+	for i, s := range call.imageSums {
+		sums[i%len(sums)] = sums[i%len(sums)].with(s)
 	}
 	return sums
 }
 
-// sumUp reads a summary's words in some regions.
-func (call *Call) sumUp(s *footprint.Summary, regions []int) (least, greatest, bits int64) {
-	least = math.MaxInt64
+// sumUp reads a summary's words in an instance of an object.
+func sumUp(k *link.Kernel, s *footprint.Summary, o *footprint.Object, in Span) sum {
+	total := emptySum
 	for i := range s.Words {
-		words := &s.Words[i]
-		for _, r := range regions {
-			if call.objects[r] != &call.Kernel.Objects[words.Object] {
-				continue
-			}
-			for at := range call.placesIn(r, &words.Field) {
-				word := *(*int64)(unsafe.Add(call.Regions[r].Ptr, at))
-				least, greatest, bits = min(least, word), max(greatest, word), bits|word
+		if words := &s.Words[i]; o == &k.Objects[words.Object] {
+			for at := range placesIn(o, in.Bytes, &words.Field) {
+				word := *(*int64)(unsafe.Add(in.Ptr, at))
+				total = total.with(sum{word, word, word})
 			}
 		}
 	}
-	return least, greatest, bits
+	return total
 }

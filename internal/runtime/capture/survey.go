@@ -22,19 +22,27 @@ func (c *Cache) survey(call *Call, e *entry, held *Holdings) (_ *lessons, err er
 	}
 	call.params = e.Params(call.params[:0], call.slots)
 	call.findRoots()
+	if err := call.Relocate(held); err != nil {
+		return nil, err
+	}
 	key, version, roots := call.walkKey(), held.Version(), len(call.Regions)
 	var followed int64
 	if e.ReadsMaps { // their tables are new at each launch
 		call.followPointers(held)
-		call.addDirectory()
-	} else if key != (walkKey{}) && !c.recall(call, key, version) {
+	} else if key != (walkKey{}) && (len(call.gates) > 0 || !c.recall(call, key, version)) {
 		followed = call.followPointers(held)
 	}
+	missed, err := call.tourImages(held)
+	if err != nil {
+		return nil, err
+	}
+	call.addDirectory()
 	if call.findOverlaps(); call.Shallow {
 		call.assumeOverlaps()
 	}
 	conflicts := call.checkReads(held)
-	missed, err := call.checkGuards()
+	call.addSharedSlices()
+	missed, err = call.checkGuards(missed)
 	switch {
 	case err != nil:
 		return nil, err
@@ -43,7 +51,7 @@ func (c *Cache) survey(call *Call, e *entry, held *Holdings) (_ *lessons, err er
 	case conflicts != nil:
 		maps.Copy(conflicts, e.onDevice)
 		return &lessons{conflicts, e.profile, nil}, nil
-	case followed >= fewestRemembered && !call.Shallow:
+	case followed >= fewestRemembered && !call.Shallow && len(call.gates) == 0 && len(call.entered) == 0:
 		c.remember(call, key, version, roots)
 	}
 	return nil, nil
@@ -54,7 +62,7 @@ func (call *Call) checkReads(held *Holdings) (conflicts map[*link.Path]bool) {
 	call.Read = call.Read[:0]
 	call.Kernel.Reads(call.slots, func(p unsafe.Pointer, bytes int64, path *link.Path) {
 		span := Span{p, bytes}
-		call.Read = append(call.Read, span)
+		call.Read = append(call.Read, Relocated(call.images, span))
 		if call.writes(span) || call.mayWriteAnything() || held.Has(p, bytes) {
 			if conflicts == nil {
 				conflicts = map[*link.Path]bool{}

@@ -1,0 +1,67 @@
+package deep
+
+import (
+	"reflect"
+	"strings"
+	"time"
+)
+
+// A shape lists the parts of a type that hold pointers.
+type shape struct {
+	size  uintptr
+	parts []part
+}
+
+type part struct {
+	offset uintptr
+	kind   reflect.Kind // Invalid for a pointer that is not followed
+	typ    reflect.Type
+	elem   *shape // of a pointer, a slice or an array
+	// isConstant is for a slice of a map's table.
+	isConstant bool
+}
+
+// shapes makes each type's shape once.
+type shapes struct {
+	known    map[reflect.Type]*shape
+	tables   map[reflect.Type]*tableShape
+	isOpaque func(reflect.Type) bool
+}
+
+func (all *shapes) of(t reflect.Type) *shape {
+	s := all.known[t]
+	if s == nil {
+		s = &shape{size: t.Size()}
+		all.known[t] = s // first, since types may be recursive
+		s.parts = all.appendParts(nil, t, 0, false)
+	}
+	return s
+}
+
+func (all *shapes) appendParts(parts []part, t reflect.Type, offset uintptr, inOpaque bool) []part {
+	inOpaque = inOpaque || all.isOpaque(t)
+	switch kind := t.Kind(); {
+	case t.Size() == 0 || kind <= reflect.Complex128:
+	case kind == reflect.Struct && t.PkgPath() == "sync/atomic" && strings.HasPrefix(t.Name(), "Pointer["):
+		return all.appendParts(parts, t.Field(0).Type.Elem(), offset, inOpaque) // a [0]*T, which names what it points to
+	case kind == reflect.Struct:
+		for f := range t.Fields() {
+			parts = all.appendParts(parts, f.Type, offset+f.Offset, inOpaque)
+		}
+	case kind == reflect.Array:
+		// Not all.of, which may be in the middle of this very element.
+		if elem := all.appendParts(nil, t.Elem(), 0, inOpaque); elem != nil {
+			return append(parts, part{offset: offset, kind: kind, typ: t, elem: &shape{t.Elem().Size(), elem}})
+		}
+	case inOpaque || kind == reflect.Chan || kind == reflect.UnsafePointer || kind == reflect.Pointer && all.isOpaque(t.Elem()):
+		return append(parts, part{offset: offset, typ: t})
+	case kind == reflect.Pointer || kind == reflect.Slice:
+		if t == reflect.TypeFor[*time.Location]() {
+			_ = time.Local.String() // or it would fill itself in later, which is a change
+		}
+		return append(parts, part{offset: offset, kind: kind, typ: t, elem: all.of(t.Elem())})
+	default:
+		return append(parts, part{offset: offset, kind: kind, typ: t})
+	}
+	return parts
+}
