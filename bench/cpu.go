@@ -45,16 +45,18 @@ func runOnCPU(ctx context.Context, s setup, chosen []*row, withTwins bool) (err 
 			rows = append(rows, measured)
 		}
 	}
-	if rows != nil {
-		if withTwins {
-			err = runCTwins(ctx, rows, strings.Contains(s.q.Device().Info().Name, "avx512"))
+	if withTwins && slices.ContainsFunc(rows, func(r *cpuRow) bool { return r.suite.name == "kernels" }) {
+		err = runCTwins(ctx, rows, strings.Contains(s.q.Device().Info().Name, "avx512"))
+	}
+	for _, r := range library {
+		if measured := measureWithPlain(r, s); measured.plain > 0 {
+			rows = append(rows, measured)
 		}
+	}
+	if rows != nil {
 		reportCPU(os.Stdout, rows)
 	}
 	if library != nil {
-		for _, r := range library {
-			r.measure(s)
-		}
 		if withTwins {
 			err = errors.Join(err, runOpenBLAS(s, library))
 		}

@@ -16,6 +16,13 @@ func itemJob[T algo.Number](w *workspace, n int, out []T, body func(i int)) job 
 	return job{run: func() error { return w.q.For(n, body, w.opts...) }, result: sampler(w, out)}
 }
 
+// rowJob is an itemJob that also runs as a loop.
+func rowJob[T algo.Number](w *workspace, n int, out []T, body func(i int)) job {
+	j := itemJob(w, n, out, body)
+	j.plain = plainItems(n, body)
+	return j
+}
+
 // inOrder notes that an item adds that many terms, one after another.
 func (j job) inOrder(terms int) job {
 	j.chain = terms
@@ -29,7 +36,7 @@ func matvecOperands(w *workspace, s shape) (m, n int, a, x, y []float32) {
 
 func matvecRaw(w *workspace, s shape) job {
 	m, n, a, x, y := matvecOperands(w, s)
-	return itemJob(w, m, y, func(i int) {
+	return rowJob(w, m, y, func(i int) {
 		var sum float32
 		for j := 0; j < n; j++ {
 			sum += a[i*n+j] * x[j]
@@ -40,19 +47,19 @@ func matvecRaw(w *workspace, s shape) job {
 
 func matvecRange(w *workspace, s shape) job {
 	m, n, a, x, y := matvecOperands(w, s)
-	return itemJob(w, m, y, func(i int) { y[i] = dot(a[i*n:(i+1)*n], x) })
+	return rowJob(w, m, y, func(i int) { y[i] = dot(a[i*n:(i+1)*n], x) })
 }
 
 func matvecRows(w *workspace, s shape) job {
 	m, n, flat, x, y := matvecOperands(w, s)
 	a := inRows(flat, n)
-	return itemJob(w, m, y, func(i int) { y[i] = dot(a[i], x) })
+	return rowJob(w, m, y, func(i int) { y[i] = dot(a[i], x) })
 }
 
 func matvecStrides(w *workspace, s shape) job {
 	m, n, flat, x, y := matvecOperands(w, s)
 	a := rowMajor(flat, n)
-	return itemJob(w, m, y, func(i int) {
+	return rowJob(w, m, y, func(i int) {
 		var sum float32
 		for j, v := range x {
 			sum += a.At(i, j) * v
@@ -64,7 +71,7 @@ func matvecStrides(w *workspace, s shape) job {
 func matvecInterface(w *workspace, s shape) job {
 	m, n, flat, x, y := matvecOperands(w, s)
 	var a matrix = &dense{flat, n}
-	return itemJob(w, m, y, func(i int) {
+	return rowJob(w, m, y, func(i int) {
 		var sum float32
 		for j, v := range x {
 			sum += a.At(i, j) * v
@@ -75,7 +82,7 @@ func matvecInterface(w *workspace, s shape) job {
 
 func matvecAccumulate(w *workspace, s shape) job {
 	m, n, a, x, y := matvecOperands(w, s)
-	return itemJob(w, m, y, func(i int) {
+	return rowJob(w, m, y, func(i int) {
 		for j := range n {
 			y[i] += a[i*n+j] * x[j]
 		}
@@ -100,7 +107,7 @@ func sparseJob(w *workspace, s shape, body func(a csr, row int)) job {
 	a := csr{zeros[int32](w, n+1), randomBelow[int32](w, entries, 4, n),
 		randomFloats[float32](w, entries, 1), randomFloats[float32](w, n, 2), zeros[float32](w, n)}
 	w.note(sickle.Copy(w.q, a.starts, starts))
-	j := itemJob(w, n, a.y, func(row int) { body(a, row) }).inOrder(longest)
+	j := rowJob(w, n, a.y, func(row int) { body(a, row) }).inOrder(longest)
 	j.input, _ = binary.Append(nil, binary.LittleEndian, starts)
 	return j
 }
@@ -134,7 +141,7 @@ func rowOperands(w *workspace, s shape) (m, n int, in, out []float32) {
 
 // softmaxJob scales its samples up to about 1, where the tolerance means something.
 func softmaxJob(w *workspace, m, n int, out []float32, body func(i int)) job {
-	j := itemJob(w, m, out, body).inOrder(n)
+	j := rowJob(w, m, out, body).inOrder(n)
 	j.result = func() ([]float64, error) {
 		taken, err := sample(w.q, out)
 		for i := range taken {
@@ -197,7 +204,7 @@ const epsilon = 1e-5
 func layerNormRaw(w *workspace, s shape) job {
 	m, n, in, out := rowOperands(w, s)
 	gain, bias := randomFloats[float32](w, n, 2), randomFloats[float32](w, n, 3)
-	return itemJob(w, m, out, func(i int) {
+	return rowJob(w, m, out, func(i int) {
 		var mean, variance float32
 		for j := range n {
 			mean += in[i*n+j]
@@ -216,7 +223,7 @@ func layerNormRaw(w *workspace, s shape) job {
 func layerNormRange(w *workspace, s shape) job {
 	m, n, in, out := rowOperands(w, s)
 	gain, bias := randomFloats[float32](w, n, 2), randomFloats[float32](w, n, 3)
-	return itemJob(w, m, out, func(i int) {
+	return rowJob(w, m, out, func(i int) {
 		row, result := in[i*n:][:n], out[i*n:][:n]
 		var sum, squares float32
 		for _, x := range row {
@@ -237,7 +244,7 @@ func layerNormRange(w *workspace, s shape) job {
 func argmaxRaw(w *workspace, s shape) job {
 	m, n := s[0], s[1]
 	in, out := randomFloats[float32](w, m*n, 1), zeros[int](w, m)
-	return itemJob(w, m, out, func(i int) {
+	return rowJob(w, m, out, func(i int) {
 		best, at := in[i*n], 0
 		for j := 1; j < n; j++ {
 			if x := in[i*n+j]; x > best {
@@ -251,7 +258,7 @@ func argmaxRaw(w *workspace, s shape) job {
 func argmaxRange(w *workspace, s shape) job {
 	m, n := s[0], s[1]
 	in, out := randomFloats[float32](w, m*n, 1), zeros[int](w, m)
-	return itemJob(w, m, out, func(i int) {
+	return rowJob(w, m, out, func(i int) {
 		best, at := float32(math.Inf(-1)), -1
 		for j, x := range in[i*n : (i+1)*n] {
 			if x > best {
@@ -264,7 +271,7 @@ func argmaxRange(w *workspace, s shape) job {
 
 func prefixSumsRaw(w *workspace, s shape) job {
 	m, n, in, out := rowOperands(w, s)
-	return itemJob(w, m, out, func(i int) {
+	return rowJob(w, m, out, func(i int) {
 		var sum float32
 		for j := range n {
 			sum += in[i*n+j]
@@ -275,7 +282,7 @@ func prefixSumsRaw(w *workspace, s shape) job {
 
 func prefixSumsRange(w *workspace, s shape) job {
 	m, n, in, out := rowOperands(w, s)
-	return itemJob(w, m, out, func(i int) {
+	return rowJob(w, m, out, func(i int) {
 		sums := out[i*n : (i+1)*n]
 		var sum float32
 		for j, x := range in[i*n : (i+1)*n] {
@@ -288,7 +295,7 @@ func prefixSumsRange(w *workspace, s shape) job {
 // columnJob finds the mean, the variance and the greatest value of each column.
 func columnJob(w *workspace, m, n int, at func(i, j int) float32) job {
 	means, variances, tops := zeros[float32](w, n), zeros[float32](w, n), zeros[float32](w, n)
-	j := itemJob(w, n, means, func(j int) {
+	j := rowJob(w, n, means, func(j int) {
 		var sum, squares, top float32
 		for i := range m {
 			x := at(i, j)
