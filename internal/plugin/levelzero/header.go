@@ -47,9 +47,12 @@ const (
 	initFlagGPUOnly                       = 1
 	deviceTypeGPU                         = 1
 	devicePropertyFlagIntegrated          = 1
+	deviceModuleFlagFP16                  = 1
 	deviceModuleFlagFP64                  = 2
 	deviceModuleFlagInt64Atomics          = 4
 	deviceFPFlagDenorm                    = 1
+	deviceFPFlagInfNan                    = 2
+	deviceFPFlagRoundToNearest            = 4
 	deviceFPFlagRoundedDivideSqrt         = 0x40
 	memoryAccessCapFlagRW                 = 1
 	commandQueueGroupPropertyFlagCompute  = 1

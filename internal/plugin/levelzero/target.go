@@ -15,7 +15,8 @@ const (
 
 // chooseTarget sets how kernels are written for the device, and how they are built.
 func (d *device) chooseTarget(compute *deviceComputeProperties, module *deviceModuleProperties) {
-	var opts spirv.Options
+	const ieee = deviceFPFlagDenorm | deviceFPFlagInfNan | deviceFPFlagRoundToNearest
+	opts := spirv.Options{Half: module.flags&deviceModuleFlagFP16 != 0 && module.fp16flags&ieee == ieee}
 	hasFloat64 := module.flags&deviceModuleFlagFP64 != 0
 	opts.Divide = legalize.ChooseDivide(module.fp32flags&deviceFPFlagRoundedDivideSqrt != 0, hasFloat64)
 	if opts.Divide == legalize.DivideNative {

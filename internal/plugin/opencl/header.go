@@ -40,6 +40,7 @@ const (
 	deviceMaxMemAllocSize          = 0x1010
 	deviceGlobalMemSize            = 0x101f
 	deviceLocalMemSize             = 0x1023
+	deviceHalfFPConfig             = 0x1033
 	deviceSingleFPConfig           = 0x101b
 	deviceSVMCapabilities          = 0x1053
 	deviceILVersion                = 0x105b

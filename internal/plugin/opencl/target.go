@@ -44,7 +44,8 @@ func (d *device) chooseTarget(p *properties) {
 func (d *device) addOption(option string) { d.options = strings.TrimSpace(d.options + " " + option) }
 
 func (d *device) useSPIRV(p *properties, quirks legalize.Quirks, languages string) {
-	opts := spirv.Options{Quirks: quirks}
+	const ieee = fpDenorm | fpInfNan | fpRoundToNearest
+	opts := spirv.Options{Quirks: quirks, Half: p.has("cl_khr_fp16") && p.optional(deviceHalfFPConfig)&ieee == ieee}
 	switch {
 	case d.isPoCL() || !p.has("cl_intel_spirv_subgroups"):
 	case d.info.Kind != plugin.GPU:

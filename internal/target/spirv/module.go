@@ -75,7 +75,10 @@ func (m *module) declare(op opcode, operands ...uint32) id {
 	return m.declared[key]
 }
 
-var intCapabilities = map[int64]uint32{1: capabilityInt8, 2: capabilityInt16, 8: capabilityInt64}
+var (
+	intCapabilities   = map[int64]uint32{1: capabilityInt8, 2: capabilityInt16, 8: capabilityInt64}
+	floatCapabilities = map[int64]uint32{2: capabilityFloat16, 8: capabilityFloat64}
+)
 
 func (m *module) intType(bytes int64) id {
 	if capability, ok := intCapabilities[bytes]; ok {
@@ -85,8 +88,8 @@ func (m *module) intType(bytes int64) id {
 }
 
 func (m *module) floatType(bytes int64) id {
-	if bytes == 8 {
-		m.require(capabilityFloat64)
+	if capability, ok := floatCapabilities[bytes]; ok {
+		m.require(capability)
 	}
 	return m.declare(opTypeFloat, uint32(8*bytes))
 }

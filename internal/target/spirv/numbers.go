@@ -102,6 +102,7 @@ const (
 const (
 	capabilityAddresses            = 4
 	capabilityKernel               = 6
+	capabilityFloat16              = 9
 	capabilityFloat64              = 10
 	capabilityInt64                = 11
 	capabilityInt64Atomics         = 12

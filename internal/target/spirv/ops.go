@@ -61,6 +61,12 @@ func (w *writer) instruction(v *ir.Value) id {
 			x = w.op(opBitcast, w.typeOf(plain(v.Type)), x)
 		}
 		return w.fromPlain(v.Type, x)
+	case ir.OpFromHalf:
+		bits := w.op(opUConvert, w.intType(2), w.value(v.Args[0]))
+		return w.op(opFConvert, t, w.op(opBitcast, w.floatType(2), bits))
+	case ir.OpToHalf: // a conversion to a float rounds to nearest unless it is decorated
+		half := w.op(opFConvert, w.floatType(2), w.value(v.Args[0]))
+		return w.op(opUConvert, t, w.op(opBitcast, w.intType(2), half))
 	case ir.OpShl, ir.OpShrS, ir.OpShrU:
 		return w.op(direct[v.Op], t, w.value(v.Args[0]), w.widened(v.Args[1], v.Type))
 	}

@@ -24,6 +24,8 @@ type Options struct {
 	SubGroupSize int
 	// Scalar asks a CPU's compiler not to run neighbouring items in vector lanes.
 	Scalar bool
+	// Half says that the device has 16-bit floats with subnormals, infinities and rounding to nearest.
+	Half bool
 }
 
 // IntelSubGroupSize is a size that every GPU of Intel's has.
@@ -32,9 +34,13 @@ const IntelSubGroupSize = 16
 // New returns a target with limits that every such device can meet. A plugin
 // raises them to its device's.
 func New(opts Options) *target.Target {
+	var optional []ir.Op
+	if opts.Half {
+		optional = []ir.Op{ir.OpFromHalf, ir.OpToHalf}
+	}
 	return &target.Target{
-		Name: fmt.Sprintf("spirv-%s-sub_%d-scalar_%t", opts.Quirks, opts.SubGroupSize, opts.Scalar), Ext: ".spv",
-		Generate:     opts.emit,
+		Name: fmt.Sprintf("spirv-%s-sub_%d-scalar_%t-half_%t", opts.Quirks, opts.SubGroupSize, opts.Scalar, opts.Half),
+		Ext:  ".spv", Generate: opts.emit, OptionalOps: optional,
 		MaxGroupSize: 256, MaxGroupDims: [3]int{256, 256, 64}, MaxGroups: legalize.MaxGroups,
 		LocalBytes:   32<<10 - legalize.ReservedLocalBytes,
 		SubGroupSize: max(1, opts.SubGroupSize), Float64: true, Atomic64: true, VectorAccess: true,

@@ -49,14 +49,15 @@ func tool(t *testing.T, input []byte, name string, args ...string) []byte {
 func validate(t *testing.T, module []byte) {
 	environment := "opencl2.2"
 	atomic64 := []byte{byte(opCapability), 0, 2, 0, capabilityInt64Atomics, 0, 0, 0}
-	if bytes.Contains(module, atomic64) || bytes.Contains(module, []byte("SPV_INTEL_subgroups")) {
+	float16 := []byte{byte(opCapability), 0, 2, 0, capabilityFloat16, 0, 0, 0}
+	if bytes.Contains(module, atomic64) || bytes.Contains(module, float16) || bytes.Contains(module, []byte("SPV_INTEL_subgroups")) {
 		environment = "spv1.1"
 	}
 	tool(t, module, "spirv-val", "--target-env", environment, "-")
 }
 
 func TestValid(t *testing.T) {
-	to := New(Options{SubGroupSize: IntelSubGroupSize})
+	to := New(Options{SubGroupSize: IntelSubGroupSize, Half: true})
 	for _, kernel := range plugintest.Kernels(to) {
 		t.Run(kernel.Name, func(t *testing.T) { validate(t, emitted(t, to, kernel)) })
 	}
@@ -90,7 +91,7 @@ func TestDumpedKernelsAreValid(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			validate(t, emitted(t, New(Options{SubGroupSize: IntelSubGroupSize}), kernels[0]))
+			validate(t, emitted(t, New(Options{SubGroupSize: IntelSubGroupSize, Half: true}), kernels[0]))
 		})
 	}
 }

@@ -91,7 +91,8 @@ static ze_result_t compute_properties(ze_device_handle_t device, ze_device_compu
 
 static ze_result_t module_properties(ze_device_handle_t device, ze_device_module_properties_t *p) {
 	ANSWER(ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES, .spirvVersionSupported = ZE_MAKE_VERSION(1, 2),
-		.flags = ZE_DEVICE_MODULE_FLAG_FP64 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
+		.flags = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
+		.fp16flags = ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST,
 		.fp32flags = ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST, .maxArgumentsSize = 2048);
 }
 
