@@ -89,8 +89,21 @@ func whyScalar(kernel *ir.Func, waits bool) string {
 		return "a group has one item"
 	case kernel.Kernel.FrameBytes > maxVectorFrame:
 		return fmt.Sprintf("each lane would need more than %d KiB of variables", maxVectorFrame>>10)
+	case atomics(kernel) > maxVectorAtomics:
+		return fmt.Sprintf("it has more than %d prints and atomic ops, each of which would take the lanes in turn", maxVectorAtomics)
 	}
 	return ""
+}
+
+// atomics counts the atomic ops that write, other than on the way to a panic.
+func atomics(kernel *ir.Func) (n int) {
+	warm := analysis.Warm(kernel)
+	for v := range kernel.Values {
+		if v.Op.IsAtomic() && v.Op != ir.OpAtomicLoad && warm[v.Block.ID] {
+			n++
+		}
+	}
+	return n
 }
 
 func (m *compilation) scalarForm(waits bool) (function, error) {
