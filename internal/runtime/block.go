@@ -77,7 +77,10 @@ func appendAccess(all []access, found *entry, e extent, read, write bool) []acce
 			return all
 		}
 	}
-	return append(all, access{extent: e, block: found.block, read: read, write: write})
+	all = append(all, access{})
+	a := &all[len(all)-1]
+	a.extent, a.block, a.read, a.write = e, found.block, read, write
+	return all
 }
 
 // use is the latest access of one kind by one queue.

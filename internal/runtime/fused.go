@@ -116,7 +116,7 @@ func (q *Queue) reportFused(u *unit) {
 	if u.fused == nil || !first.kernel.MayPanic && !q.device.info.FindsFaults {
 		return
 	}
-	r := report{u.prepared.Reporter(), cmp.Or(first.name, first.kernel.Name), first.kernel.MayPanic}
+	r := report{*u.prepared.Reporter(), cmp.Or(first.name, first.kernel.Name), first.kernel.MayPanic}
 	if !r.mayPanic {
 		r.name = u.name()
 	}

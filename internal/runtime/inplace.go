@@ -57,7 +57,9 @@ func (o *operation) runInPlace() error {
 		if err == nil && slot.record[0] == 0 {
 			return nil
 		}
-		return q.kernelError(new(o.report()), bytesAt(unsafe.Pointer(&slot.record), variant.RecordBytes), ticket, err)
+		var r report
+		r.describe(o)
+		return q.kernelError(&r, bytesAt(unsafe.Pointer(&slot.record), variant.RecordBytes), ticket, err)
 	})
 }
 

@@ -37,10 +37,9 @@ func (s *ordinaryCopy) reset() {
 }
 
 // handOver gives the memory to a command that outlives the call.
-func (s *ordinaryCopy) handOver() [2]chunk {
-	chunks := [2]chunk{s.arena, s.staging}
+func (s *ordinaryCopy) handOver(to *[2]chunk) {
+	to[0], to[1] = s.arena, s.staging
 	s.arena, s.staging = chunk{}, chunk{}
-	return chunks
 }
 
 // placeOrdinary gives the ordinary regions addresses in one arena, where those that

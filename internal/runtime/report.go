@@ -17,8 +17,9 @@ type report struct {
 	mayPanic bool
 }
 
-func (o *operation) report() report {
-	return report{o.prepared.Reporter(), o.call.Request.Name, o.kernel.MayPanic}
+func (r *report) describe(o *operation) {
+	r.Reporter = *o.prepared.Reporter()
+	r.name, r.mayPanic = o.call.Request.Name, o.kernel.MayPanic
 }
 
 // kernelError is the error of a kernel that has ended with err, and that has left a record if it panicked.

@@ -67,7 +67,8 @@ func (o *operation) await(p point) error {
 		return o.result
 	}
 	c := &p.queue.commands[p.seq%logSlots]
-	c.result, c.err, c.unheard, c.chunks = nil, err, true, o.ordinary.handOver()
+	c.result, c.err, c.unheard = nil, err, true
+	o.ordinary.handOver(&c.chunks)
 	return err
 }
 
@@ -106,7 +107,8 @@ func (o *operation) commit(seq uint64, err error, wait bool) {
 	mu.Lock()
 	c.err, c.effects = err, o.effects
 	if o.kernel != nil && o.started {
-		c.isLaunch, c.report = true, o.report()
+		c.isLaunch = true
+		c.report.describe(o)
 	}
 	if err == nil || o.started {
 		for i := range o.accesses {
@@ -124,7 +126,7 @@ func (o *operation) commit(seq uint64, err error, wait bool) {
 		if !o.awaited {
 			c.period = q.period
 		}
-		c.chunks = o.ordinary.handOver()
+		o.ordinary.handOver(&c.chunks)
 		if !o.unsettled {
 			o.turn.endLocked()
 		}

@@ -33,7 +33,7 @@ const (
 )
 
 // Value is the argument, for those values of the linked kernel's parameters.
-func (a Arg) Value(params []int64) int64 {
+func (a *Arg) Value(params []int64) int64 {
 	x := params[a.Param]
 	switch {
 	case a.Derived == Itself:

@@ -86,6 +86,9 @@ func leadingDimension(f *ir.Func, dims int) (lead int) {
 	return lead
 }
 
+// HasChoice is false if every launch runs as it is.
+func (r *Reshaper) HasChoice() bool { return r.lead > 0 || r.divisions != nil }
+
 // Choose returns the way to run a launch with these parameters, and the range that it then has.
 func (r *Reshaper) Choose(count [3]int, params []int64) (Reshaping, [3]int) {
 	if r.lead > 0 && count[r.lead] >= min(count[0], analysis.LongRow) {

@@ -21,7 +21,7 @@ import (
 // Cache holds the kernels linked for one device. It is safe for concurrent use.
 type Cache struct {
 	target  *target.Target
-	entries atomic.Pointer[map[body][]*entry] // replaced, never changed
+	entries atomic.Pointer[map[uint64][]*entry] // by function ID; replaced, never changed
 
 	walks, expiring sync.Map // by walkKey: a *Walk, and whether that has a timer
 
@@ -40,6 +40,7 @@ type body struct {
 // entry is a linked kernel, and what earlier launches had taught when it was linked.
 type entry struct {
 	*link.Kernel
+	body     body
 	onDevice map[*link.Path]bool
 	profile  link.Profile
 	pointers []int // parameters
@@ -49,6 +50,7 @@ type entry struct {
 
 func newEntry(linked *link.Kernel, request link.Request) *entry {
 	e := &entry{Kernel: linked, onDevice: request.OnDevice, profile: request.Profile}
+	e.body = body{request.ID, request.Kind, request.Options}
 	e.hasLoops = len(e.Func.Flow().Loops) > 0
 	e.hasGuards = slices.ContainsFunc(e.Objects, func(o footprint.Object) bool { return o.Guards != nil })
 	for i, p := range e.Func.Params {
@@ -62,7 +64,7 @@ func newEntry(linked *link.Kernel, request link.Request) *entry {
 // NewCache returns an empty cache.
 func NewCache(program abi.Program, t *target.Target) *Cache {
 	c := &Cache{target: t, linker: link.Linker{Program: program, Target: t}}
-	c.entries.Store(new(map[body][]*entry{}))
+	c.entries.Store(new(map[uint64][]*entry{}))
 	return c
 }
 
@@ -98,7 +100,7 @@ func (c *Cache) Capture(call *Call, r *plugin.Request, held *Holdings) error {
 	}
 	options := link.Options{Math: link.Math{FastMath: r.FastMath, StrictMath: r.StrictMath}, HeapBytes: r.HeapBytes}
 	key, entries := body{id, r.Kind, options}, c.entries.Load()
-	lesson, err := c.lookUp(call, (*entries)[key], held)
+	lesson, err := c.lookUp(call, &key, (*entries)[id], held)
 	if lesson == nil {
 		return err
 	}
@@ -106,7 +108,7 @@ func (c *Cache) Capture(call *Call, r *plugin.Request, held *Holdings) error {
 	defer c.linking.Unlock()
 	if newer := c.entries.Load(); newer != entries {
 		entries = newer
-		if lesson, err = c.lookUp(call, (*entries)[key], held); lesson == nil {
+		if lesson, err = c.lookUp(call, &key, (*entries)[id], held); lesson == nil {
 			return err
 		}
 	}
@@ -119,15 +121,18 @@ func (c *Cache) Capture(call *Call, r *plugin.Request, held *Holdings) error {
 		return err
 	}
 	grown := maps.Clone(*entries)
-	grown[key] = append(slices.DeleteFunc(slices.Clone(grown[key]), func(old *entry) bool { return old == lesson.outgrown }), e)
+	grown[id] = append(slices.DeleteFunc(slices.Clone(grown[id]), func(old *entry) bool { return old == lesson.outgrown }), e)
 	c.entries.Store(&grown)
 	return nil
 }
 
 // lookUp fills call from the first entry that fits it. If none does, it returns what the next link should know.
-func (c *Cache) lookUp(call *Call, entries []*entry, held *Holdings) (*lessons, error) {
+func (c *Cache) lookUp(call *Call, key *body, entries []*entry, held *Holdings) (*lessons, error) {
 	var next lessons
 	for _, e := range entries {
+		if e.body != *key {
+			continue
+		}
 		var ok bool
 		if call.slots, ok = e.Read(call.slots, call.Request.Body, &call.inputs, held.Has); !ok {
 			continue

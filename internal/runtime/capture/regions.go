@@ -48,12 +48,14 @@ func spanOf(o *footprint.Object, p unsafe.Pointer, extent int64) Span {
 
 // addRegion returns the number of the new region, or -1 if the object is nil or empty.
 func (call *Call) addRegion(o *footprint.Object, p unsafe.Pointer, extent int64) int {
-	r := Region{Span: spanOf(o, p, extent), Read: o.Read, Write: o.Write, Written: o.Written, Stride: o.Size - o.Start}
-	if r.Bytes <= 0 {
+	span := spanOf(o, p, extent)
+	if span.Bytes <= 0 {
 		return -1
 	}
-	r.Read = r.Read || o.Overwrite == nil || !o.Overwrite.Whole(call.params, extent/o.Size)
-	call.Regions, call.objects = append(call.Regions, r), append(call.objects, o)
+	call.Regions, call.objects = append(call.Regions, Region{}), append(call.objects, o)
+	r := &call.Regions[len(call.Regions)-1]
+	r.Span, r.Write, r.Written, r.Stride = span, o.Write, o.Written, o.Size-o.Start
+	r.Read = o.Read || o.Overwrite == nil || !o.Overwrite.Whole(call.params, extent/o.Size)
 	return len(call.Regions) - 1
 }
 

@@ -66,7 +66,11 @@ func (s *Stream) LaunchAll(steps []plugin.Step) (int, error) {
 
 func (s *Stream) areProven(steps []plugin.Step) bool {
 	for i := range steps {
-		if most, ok := s.proven[steps[i].Kernel]; !ok || steps[i].LocalBytes > most {
+		step, before := &steps[i], &steps[max(i-1, 0)]
+		if i > 0 && step.Kernel == before.Kernel && step.LocalBytes == before.LocalBytes {
+			continue
+		}
+		if most, ok := s.proven[step.Kernel]; !ok || step.LocalBytes > most {
 			return false
 		}
 	}

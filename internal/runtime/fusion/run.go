@@ -89,7 +89,7 @@ func (r *Run) Add(l *Launch) bool {
 		u := &r.uses[earlier+i] // filled in place, which is several times as quick
 		u.Extent, u.launch, u.object, u.write, u.placed = e, l, i, l.Part.Objects[i].Write, false
 	}
-	if earlier > 0 && !r.isIndependent(earlier) {
+	if len(r.launches) > 0 && !(r.isIndependent(earlier) && agree(&r.launches[0].Request, &l.Request)) {
 		r.shaped, r.uses = shaped, r.uses[:earlier]
 		return false
 	}
@@ -105,7 +105,7 @@ func (r *Run) Looping() int { return slices.Index(r.launches, r.looping) }
 
 func items(count [3]int) int { return count[0] * count[1] * count[2] }
 
-// admits checks all but memory. Each loop nest has a schedule of its own, so a run has one launch with loops.
+// admits checks all but memory and options. Each loop nest has a schedule of its own, so a run has one launch with loops.
 // A panic would cut other launches short, so only the first may have one, and only if it spoils them anyway.
 func (r *Run) admits(l *Launch) bool {
 	first, p := r.launches[0], l.Part
@@ -123,16 +123,15 @@ func (r *Run) admits(l *Launch) bool {
 		return false
 	case r.shaped != nil && b.Kind != ir.For1 && (b.Kind != r.shaped.Request.Kind || b.Count != r.shaped.Request.Count):
 		return false
-	case first.MayPanic && !r.feeds(l):
-		return false
 	}
-	return settingsOf(first.Request) == settingsOf(l.Request)
+	return !first.MayPanic || r.feeds(l)
 }
 
-// settingsOf leaves what a run's launches must agree on. Reassociate matters only to the one with loops.
-func settingsOf(r plugin.Request) plugin.Request {
-	r.Body, r.Name, r.Kind, r.Count, r.Reassociate = nil, "", 0, [3]int{}, false
-	return r
+// agree compares the options that a run's launches must share. Reassociate matters only to the one with loops.
+func agree(a, b *plugin.Request) bool {
+	c := *b
+	c.Body, c.Name, c.Kind, c.Count, c.Reassociate = a.Body, a.Name, a.Kind, a.Count, a.Reassociate
+	return c == *a
 }
 
 // feeds reports whether l reads something that the run writes.
@@ -198,7 +197,7 @@ func (r *Run) placeOf(u *use) *place {
 	if l.Request.Kind != ir.For1 {
 		order = &r.order
 	}
-	u.placed, u.place = true, place{}
+	u.placed, u.place.bytes = true, 0
 	if pattern := l.Part.Patterns[u.object]; pattern != nil && u.place.nest(pattern, l, order) {
 		u.place.first = l.Params[l.Part.Objects[u.object].Param.Imm] + pattern.First(l.Params)
 		u.place.bytes = pattern.Bytes
@@ -224,7 +223,10 @@ func (p *place) nest(pattern *fuse.Pattern, l *Launch, order *[3]int) bool {
 		p.steps[n], n, span = step, n+1, step*int64(count)
 	}
 	if flat {
-		p.steps[1], p.steps[2] = 0, 0
+		n = min(n, 1)
+	}
+	for ; n < len(p.steps); n++ {
+		p.steps[n] = 0
 	}
 	return true
 }

@@ -97,9 +97,13 @@ func (c *Cache) choose(p *Prepared, linked *link.Kernel, name func() string) (er
 	}
 	v, err := k.planned(p, name)
 	if v == nil && err == nil {
-		way, count := k.reshaper.Choose(p.report.count, p.params)
-		p.setCount(count)
-		v, err = k.formOf(arrangement{Reshaping: way}).variantOf(p, name)
+		var way arrangement
+		if k.reshaper.HasChoice() {
+			var count [3]int
+			way.Reshaping, count = k.reshaper.Choose(p.report.count, p.params)
+			p.setCount(count)
+		}
+		v, err = k.formOf(way).variantOf(p, name)
 	}
 	if err == nil {
 		p.use(v)

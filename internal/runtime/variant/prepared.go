@@ -43,8 +43,9 @@ type options struct {
 const maxStoppableGroups = 1 << 23
 
 func (p *Prepared) start(r *plugin.Request, inPlace bool) {
-	p.options = options{r.Offset != [3]int{}, r.FastMath, r.Reassociate, r.Stoppable, nil}
-	p.report = Reporter{count: r.Count, first: r.Offset}
+	p.options, p.report = options{}, Reporter{}
+	p.offset, p.fastMath, p.reassociate, p.stoppable = r.Offset != [3]int{}, r.FastMath, r.Reassociate, r.Stoppable
+	p.report.count, p.report.first = r.Count, r.Offset
 	p.group, p.maxGroups, p.MustWait = r.Group, math.MaxInt, false
 	if r.Stoppable && !inPlace {
 		p.maxGroups = maxStoppableGroups
@@ -69,8 +70,8 @@ func (p *Prepared) finish(call *capture.Call) {
 	}
 }
 
-// Reporter returns what is needed to read the launch's record and output, however long after p has been used again.
-func (p *Prepared) Reporter() Reporter { return p.report }
+// Reporter returns what is needed to read the launch's record and output. A copy of it outlasts p's next use.
+func (p *Prepared) Reporter() *Reporter { return &p.report }
 
 // Params are the linked kernel's, of whose inputs only the offsets are as the launch gave them.
 func (p *Prepared) Params() []int64 { return p.params }
@@ -123,8 +124,8 @@ func (p *Prepared) Grid(i int, b Buffers) *plugin.Launch {
 	p.params[launch.InputOutput] = int64(b.Output)
 	g := &p.grid
 	g.LocalBytes, g.Args = p.localBytes, g.Args[:0]
-	for _, arg := range p.report.variant.Args {
-		g.Args = append(g.Args, uint64(arg.Value(p.params)))
+	for args := p.report.variant.Args; len(args) > 0; args = args[1:] {
+		g.Args = append(g.Args, uint64(args[0].Value(p.params)))
 	}
 	return g
 }
