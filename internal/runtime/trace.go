@@ -170,6 +170,9 @@ func (u *unit) name() string {
 	if l := u.launches[0]; len(u.launches) == 1 {
 		return cmp.Or(l.name, l.kernel.Name)
 	}
+	if l := u.launches[0]; len(u.launches) == 1 {
+		return cmp.Or(l.name, l.kernel.Name)
+	}
 	var names []string
 	for _, l := range u.launches {
 		names = append(names, cmp.Or(l.name, l.kernel.Name))

@@ -1,11 +1,14 @@
 package link
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"slices"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/compile/footprint"
 	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/ir"
 )
 
 // Plan is the part of a kernel that tells which launches it was linked for, in a form
@@ -21,13 +24,28 @@ func (l *Linker) Detach(k *Kernel) (p *Plan, rest *Kernel, ok bool) {
 		return nil, nil, false
 	}
 	p, rest = &Plan{steps: slices.Clone(k.plan)}, new(*k)
-	rest.plan = nil
+	k.digest = k.DigestOf(k.Func)
+	rest.plan, rest.digest = nil, k.digest
 	for i := range p.steps {
 		if s := &p.steps[i]; s.kind == stepGlobal {
 			p.globals, s.ptr = append(p.globals, l.symbolAt(s.ptr)), nil
 		}
 	}
 	return p, rest, true
+}
+
+// DigestOf tells the kernel's code, or code that is made from it, from all other.
+// The numbers of its values count, since analyses go by them.
+func (k *Kernel) DigestOf(code *ir.Func) []byte {
+	if code == k.Func && k.digest != nil {
+		return k.digest
+	}
+	text := code.Encode()
+	for v := range code.Values {
+		text = binary.LittleEndian.AppendUint32(text, uint32(v.ID))
+	}
+	digest := sha256.Sum256(text)
+	return digest[:]
 }
 
 func (l *Linker) symbolAt(address unsafe.Pointer) string {

@@ -92,6 +92,7 @@ type Kernel struct {
 	locals     []local
 	reads      []read
 	interfaces []interfaceSlots
+	digest     []byte // of Func, once it has been detached
 }
 
 // linking is the state of one Link.

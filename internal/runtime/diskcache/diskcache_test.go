@@ -132,6 +132,9 @@ func TestCodecKeepsEveryField(t *testing.T) {
 	if !ok || !bytes.Equal(rest, []byte{42}) || !reflect.DeepEqual(got, want) || !bytes.Equal(Encode(&got), data) {
 		t.Errorf("got %+v and the rest %v", got, rest)
 	}
+	if want.none = os.ErrClosed; EncodeWhole(&want) != nil || EncodeWhole(&[]func(){t.Fail}) != nil {
+		t.Error("an entry left out an interface or a func")
+	}
 	for n := range data {
 		if _, ok := Decode(data[:n], new(all)); ok {
 			t.Errorf("decoded %d bytes of %d", n, len(data))

@@ -2,7 +2,6 @@ package variant
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"slices"
 
 	"github.com/sickle/sickle/internal/compile/bounds"
@@ -24,15 +23,6 @@ type result struct {
 	digest    [sha256.Size]byte // of the lowered kernel
 }
 
-// digestOf tells code from all other. The numbers of its values count, since the prover's claims go by them.
-func digestOf(code *ir.Func) diskcache.Key {
-	var numbers []byte
-	for v := range code.Values {
-		numbers = binary.LittleEndian.AppendUint32(numbers, uint32(v.ID))
-	}
-	return diskcache.KeyOf(diskcache.CodeID(), code.Encode(), numbers)
-}
-
 // survey is what is worked out once for a form.
 type survey struct {
 	prover *bounds.Program
@@ -45,7 +35,7 @@ func (form *form) study() {
 		form.disk = diskcache.Default()
 	}
 	if form.disk.Dir != "" {
-		form.digest = digestOf(form.code)
+		form.digest = diskcache.KeyOf(diskcache.CodeID(), form.kernel.DigestOf(form.code))
 		data, _ := form.disk.Get(form.digest)
 		if _, ok := diskcache.Decode(data, &form.survey); ok {
 			return

@@ -7,7 +7,6 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"unsafe"
 )
 
 // Encode spells out all that p points to, unexported fields too, so that a key or an entry cannot
@@ -119,100 +118,5 @@ func (e *encoder) entries(m reflect.Value) {
 	for _, key := range keys {
 		e.value(key)
 		e.value(m.MapIndex(key))
-	}
-}
-
-// Decode is the reverse of [EncodeWhole]. It returns what follows that in data.
-func Decode[T any](data []byte, p *T) (rest []byte, ok bool) {
-	defer func() { ok = recover() == nil }() // bad data fails an index or a type
-	d := &decoder{rest: data}
-	d.value(reflect.ValueOf(p).Elem())
-	return d.rest, true
-}
-
-type decoder struct {
-	rest []byte
-	seen []any
-}
-
-func (d *decoder) bytes(n int64) []byte {
-	data := d.rest[:len(d.rest):len(d.rest)][:n:n]
-	d.rest = d.rest[n:]
-	return data
-}
-
-func (d *decoder) int() int64 {
-	x, n := binary.Varint(d.rest)
-	_ = d.bytes(int64(n))[0]
-	return x
-}
-
-func (d *decoder) string() string {
-	if n := d.int(); n != 0 {
-		return d.seen[n-1].(string)
-	}
-	s := string(d.bytes(d.int()))
-	d.seen = append(d.seen, s)
-	return s
-}
-
-func (d *decoder) value(v reflect.Value) {
-	if !v.CanSet() {
-		v = reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr())).Elem()
-	}
-	switch kind := v.Kind(); {
-	case v.CanInt():
-		v.SetInt(d.int())
-	case v.CanUint():
-		v.SetUint(uint64(d.int()))
-	case v.CanFloat():
-		v.SetFloat(math.Float64frombits(uint64(d.int())))
-	case kind == reflect.Bool:
-		v.SetBool(d.int() != 0)
-	case kind == reflect.String:
-		v.SetString(d.string())
-	case kind == reflect.Struct:
-		for i := range v.NumField() {
-			d.value(v.Field(i))
-		}
-	case kind == reflect.Array:
-		d.elements(v)
-	case kind != reflect.Func && kind != reflect.UnsafePointer:
-		if n := d.int(); n != none {
-			d.reference(v, n)
-		}
-	}
-}
-
-// reference reads what is not nil. n is its length or its number.
-func (d *decoder) reference(v reflect.Value, n int64) {
-	switch kind, t := v.Kind(), v.Type(); {
-	case kind == reflect.Pointer && n != 0:
-		v.Set(reflect.ValueOf(d.seen[n-1]))
-	case kind == reflect.Pointer:
-		v.Set(reflect.New(t.Elem()))
-		d.seen = append(d.seen, v.Interface())
-		d.value(v.Elem())
-	case n > int64(len(d.rest)):
-		panic("too long")
-	case isBytes(v):
-		v.SetBytes(d.bytes(n))
-	case kind == reflect.Slice:
-		v.Set(reflect.MakeSlice(t, int(n), int(n)))
-		d.elements(v)
-	default:
-		v.Set(reflect.MakeMap(t))
-		for range n {
-			key, element := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
-			d.value(key)
-			d.value(element)
-			v.SetMapIndex(key, element)
-		}
-	}
-}
-
-func (d *decoder) elements(v reflect.Value) {
-	for i := range v.Len() {
-		d.value(v.Index(i))
 	}
 }
