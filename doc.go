@@ -18,8 +18,8 @@
 //
 // A kernel is Go, and gives Go's results on every device. Captured and package
 // variables are read at the launch. A kernel may write any pointer-free data
-// that it reaches, and may call any function that does not allocate, recurse,
-// or use maps, channels, goroutines or I/O. Items run concurrently, in any order.
+// that it reaches, recurse, allocate up to [HeapBytes], and call any function
+// that uses no channels, goroutines or I/O. Items run concurrently, in any order.
 // Except on "host", using a captured slice beyond its length is a [KernelError].
 //
 // # Memory

@@ -136,6 +136,11 @@ var suites = []*suite{
 		{"total", total, cliffTwins, 0, 0},
 		{"quotients", quotients, cliffTwins, 0, 0},
 	}},
+	{name: "dynamic", peer: "CUDA C++", benchmarks: []benchmark{
+		{"tree-search", treeSearch, dynamicTwins, 0, 0},
+		{"allocate", allocate, dynamicTwins, 0, 0},
+		{"local-array", localArray, dynamicTwins, 0, 0},
+	}},
 	{name: "algo", peer: "CUB", benchmarks: []benchmark{
 		{"sum", sum, cubScanTwins, 1e-4, 0},
 		{"inclusive-scan", inclusiveScan, cubScanTwins, 0, 0},

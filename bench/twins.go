@@ -28,6 +28,7 @@ var (
 	plainTwins    = twinProgram{"plain", "kernels.cu", ""}
 	workloadTwins = twinProgram{"workloads", "workloads.cu", "--extended-lambda"}
 	cliffTwins    = twinProgram{"cliffs", "cliffs.cu", "--extended-lambda"}
+	dynamicTwins  = twinProgram{"dynamic", "dynamic.cu", "--extended-lambda"}
 	fastMathTwins = twinProgram{"fastmath", "bude.cu", "-use_fast_math"}
 	cublasTwins   = twinProgram{"cublas", "cublas.cu", "-lcublas"}
 	libraryTwins  = twinProgram{"library", "library.py", ""}

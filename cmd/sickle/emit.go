@@ -68,7 +68,10 @@ func (out output) write(ctx context.Context, kernels []build.Kernel, dir string,
 	var container []byte
 	entries := map[string]bool{}
 	for _, k := range kernels {
-		lowered, err := variant.General(k.Program, k.ID, k.Kind, k.Group, out.Target)
+		lowered, err := variant.General(k.Program, link.Request{ID: k.ID, Kind: k.Kind, Known: k.Known}, k.Group, out.Target)
+		if err == nil && lowered.GlobalFrameBytes > 0 {
+			err = fmt.Errorf("its heap and variables are too large for private memory: %w", errors.ErrUnsupported)
+		}
 		if errors.Is(err, link.ErrNeedsLaunch) || errors.Is(err, errors.ErrUnsupported) {
 			fmt.Fprintf(os.Stderr, "sickle: skipped %s: %v\n", k.Name, err)
 			continue

@@ -1,5 +1,5 @@
 // Pathtrace renders glass, metal and matt spheres into a picture. Its kernel is
-// ordinary Go: structs, methods, closures and a switch.
+// ordinary Go: it recurses through a tree of shapes behind an interface.
 //
 //	sickle run ./examples/pathtrace -samples 1000
 package main
@@ -18,7 +18,7 @@ import (
 
 func render(q *sickle.Queue, s *scene, width, height, samples int) (*image.RGBA, error) {
 	light := make([]vec, width*height)
-	buffer, err := sickle.NewBuffer(light, s)
+	buffer, err := sickle.NewBuffer(light)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func render(q *sickle.Queue, s *scene, width, height, samples int) (*image.RGBA,
 	down := forward.cross(right)
 
 	// Short launches keep a desktop's GPU responsive, and let us show progress.
-	const perLaunch = 8
+	const perLaunch, mostBounces = 8, 10
 	progress := demo.Progress(samples)
 	for first := 0; first < samples; first += perLaunch {
 		count := min(perLaunch, samples-first)
@@ -39,7 +39,7 @@ func render(q *sickle.Queue, s *scene, width, height, samples int) (*image.RGBA,
 			for range count {
 				across := right.scaled(float32(x-width/2) + d.roll())
 				below := down.scaled(float32(y-height/2) + d.roll())
-				sum = sum.plus(s.radiance(s.eye, forward.plus(across).plus(below).unit(), &d))
+				sum = sum.plus(s.radiance(ray{s.eye, forward.plus(across).plus(below).unit()}, mostBounces, &d))
 			}
 			light[pixel] = sum
 		}, sickle.FastMath())

@@ -11,11 +11,11 @@ import (
 func TestWhiteSceneLooksLikeItsSky(t *testing.T) {
 	white, grey := vec{1, 1, 1}, vec{0.5, 0.5, 0.5}
 	s := marbles()
-	s.spheres = s.spheres[:3]
-	for i := range s.spheres {
-		s.spheres[i].colour = white
+	var spheres []*sphere
+	for _, m := range []material{matt, metal, glass} {
+		spheres = append(spheres, &sphere{ball{vec{2.2 * float32(int(m)-1), 1, 0}, 1}, white, m})
 	}
-	s.tiles, s.horizon, s.zenith = [2]vec{white, white}, grey, grey
+	s.shapes, s.horizon, s.zenith = []shape{&floor{white, white}, tree(spheres, true)}, grey, grey
 	conformance.Each(t, func(t *testing.T, q *sickle.Queue) {
 		picture, err := render(q, s, 24, 12, 10)
 		conformance.Must(t, err)
@@ -33,9 +33,9 @@ func TestWhiteSceneLooksLikeItsSky(t *testing.T) {
 
 func TestTrace(t *testing.T) {
 	s := marbles()
-	got, found := s.trace(vec{0, 5, 0}, vec{0, -1, 0})
-	conformance.Equal(t, got, hit{vec{0, 2, 0}, vec{0, 1, 0}, vec{1, 1, 1}, glass})
-	if _, above := s.trace(vec{0, 5, 0}, vec{0, 1, 0}); !found || above {
+	got, found := s.trace(ray{vec{0, 5, 0}, vec{0, -1, 0}})
+	conformance.Equal(t, got, hit{3, vec{0, 1, 0}, vec{1, 1, 1}, glass})
+	if _, above := s.trace(ray{vec{0, 5, 0}, vec{0, 1, 0}}); !found || above {
 		t.Errorf("found a surface below: %v; above: %v", found, above)
 	}
 }

@@ -15,33 +15,19 @@ const (
 	lamp
 )
 
-type sphere struct {
-	centre   vec
-	radius   float32
-	colour   vec
-	material material
-}
-
-// A scene is spheres over a chequered floor at y = 0, under a sky.
+// A scene is shapes under a sky.
 type scene struct {
-	spheres         []sphere
-	tiles           [2]vec
+	shapes          []shape
 	horizon, zenith vec
 	eye, target     vec
 }
 
 // marbles is three large spheres in rings of small ones.
 func marbles() *scene {
-	s := &scene{
-		spheres: []sphere{
-			{vec{0, 1, 0}, 1, vec{1, 1, 1}, glass},
-			{vec{-2.2, 1, -0.6}, 1, vec{0.0, 0.42, 0.68}, matt},
-			{vec{2.2, 1, -0.6}, 1, vec{0.9, 0.7, 0.4}, metal},
-			{vec{-9, 13, 7}, 8, vec{3, 2.6, 2.1}, lamp},
-		},
-		tiles:   [2]vec{{0.7, 0.7, 0.68}, {0.3, 0.32, 0.36}},
-		horizon: vec{0.6, 0.58, 0.58}, zenith: vec{0.12, 0.25, 0.55},
-		eye: vec{1.5, 2.6, 9.5}, target: vec{0, 0.55, 0},
+	spheres := []*sphere{
+		{ball{vec{0, 1, 0}, 1}, vec{1, 1, 1}, glass},
+		{ball{vec{-2.2, 1, -0.6}, 1}, vec{0.0, 0.42, 0.68}, matt},
+		{ball{vec{2.2, 1, -0.6}, 1}, vec{0.9, 0.7, 0.4}, metal},
 	}
 	d := dice(7)
 	const count = 22
@@ -51,70 +37,48 @@ func marbles() *scene {
 		hue := 2 * math.Pi * d.roll()
 		shade := func(phase float32) float32 { return 0.5 + 0.42*math32.Cos(hue+phase) }
 		colour := vec{shade(0), shade(2.1), shade(4.2)}
-		s.spheres = append(s.spheres, sphere{vec{distance * cos, radius, 0.8 * distance * sin}, radius, colour, material(i % 3)})
+		centre := vec{distance * cos, radius, 0.8 * distance * sin}
+		spheres = append(spheres, &sphere{ball{centre, radius}, colour, material(i % 3)})
 	}
-	return s
+	sun := &sphere{ball{vec{-9, 13, 7}, 8}, vec{3, 2.6, 2.1}, lamp}
+	return &scene{
+		shapes:  []shape{&floor{{0.7, 0.7, 0.68}, {0.3, 0.32, 0.36}}, sun, tree(spheres, true)},
+		horizon: vec{0.6, 0.58, 0.58}, zenith: vec{0.12, 0.25, 0.55},
+		eye: vec{1.5, 2.6, 9.5}, target: vec{0, 0.55, 0},
+	}
 }
 
-// A hit is where a ray meets a surface.
-type hit struct {
-	point, normal, colour vec
-	material              material
+// trace finds the first surface along a ray.
+func (s *scene) trace(r ray) (nearest hit, found bool) {
+	nearest.distance = tooFar
+	for _, shape := range s.shapes {
+		shape.meet(r, &nearest)
+	}
+	return nearest, nearest.distance < tooFar
 }
 
-// trace finds the first surface along a ray, whose direction is a unit vector.
-func (s *scene) trace(origin, direction vec) (_ hit, found bool) {
-	const tooClose, tooFar = 1e-3, 1e3 // the first keeps a ray from meeting the surface that it left
-	distance, nearest := float32(tooFar), -1
-	if direction.y < 0 {
-		distance = min(-origin.y/direction.y, tooFar)
+// radiance follows one path of light backwards, for at most so many bounces, and returns what it carries.
+func (s *scene) radiance(r ray, bounces int, d *dice) vec {
+	if bounces == 0 {
+		return vec{}
 	}
-	for i, ball := range s.spheres {
-		offset := ball.centre.minus(origin)
-		along := offset.dot(direction)
-		if depth := along*along - offset.dot(offset) + ball.radius*ball.radius; depth > 0 {
-			depth = math32.Sqrt(depth)
-			t := along - depth
-			if t < tooClose {
-				t = along + depth
-			}
-			if tooClose <= t && t < distance {
-				distance, nearest = t, i
-			}
-		}
+	h, found := s.trace(r)
+	if !found {
+		up := max(r.direction.y, 0)
+		return s.horizon.scaled(1 - up).plus(s.zenith.scaled(up))
 	}
-	point := origin.plus(direction.scaled(distance))
-	if nearest >= 0 {
-		ball := s.spheres[nearest]
-		return hit{point, point.minus(ball.centre).unit(), ball.colour, ball.material}, true
+	next := ray{origin: r.at(h.distance)}
+	switch h.material {
+	case lamp:
+		return h.colour
+	case matt:
+		next.direction = h.normal.plus(d.direction().scaled(0.999)).unit()
+	case metal:
+		next.direction = r.direction.mirrored(h.normal).plus(d.direction().scaled(0.03)).unit()
+	case glass:
+		next.direction = throughGlass(r.direction, h.normal, d)
 	}
-	tile := int32(math32.Floor(point.x)+math32.Floor(point.z)) & 1
-	return hit{point, vec{0, 1, 0}, s.tiles[tile], matt}, distance < tooFar
-}
-
-// radiance follows one path of light backwards, and returns what it carries.
-func (s *scene) radiance(origin, direction vec, d *dice) vec {
-	const mostBounces = 10
-	tint := vec{1, 1, 1}
-	for range mostBounces {
-		h, found := s.trace(origin, direction)
-		if !found {
-			up := max(direction.y, 0)
-			return tint.times(s.horizon.scaled(1 - up).plus(s.zenith.scaled(up)))
-		}
-		origin, tint = h.point, tint.times(h.colour)
-		switch h.material {
-		case lamp:
-			return tint
-		case matt:
-			direction = h.normal.plus(d.direction().scaled(0.999)).unit()
-		case metal:
-			direction = direction.mirrored(h.normal).plus(d.direction().scaled(0.03)).unit()
-		case glass:
-			direction = throughGlass(direction, h.normal, d)
-		}
-	}
-	return vec{}
+	return h.colour.times(s.radiance(next, bounces-1, d))
 }
 
 // throughGlass refracts or reflects a ray, by Schlick's estimate of the odds.

@@ -90,6 +90,9 @@ func (p *program) decode(e Entry) (*ir.Func, error) {
 }
 
 func (p *program) Global(symbol string) unsafe.Pointer {
+	if mirror := Mirrors[symbol]; mirror != nil {
+		return mirror()
+	}
 	i, found := slices.BinarySearchFunc(p.Globals, symbol, func(g Global, s string) int { return cmp.Compare(g.Symbol, s) })
 	if !found {
 		return nil

@@ -41,7 +41,7 @@ func analyse(pass *analysis.Pass) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(pass.Files, func(f *ast.File) bool { return isTestFile(name(f)) }) {
+	if slices.ContainsFunc(pass.Files, func(f *ast.File) bool { return gocmd.IsTestFile(name(f)) }) {
 		c.Verb = "test"
 	}
 	ctx := context.Background()

@@ -41,7 +41,11 @@ func compile(ctx context.Context, g *load.Graph, pending []*root, done func(*uni
 			if err := cmp.Or(ctx.Err(), checkFit(prog, r)); err != nil {
 				return err
 			}
-			if u := findUnit(prog, sites, r); u == nil {
+			u, err := findUnit(ctx, prog, sites, r)
+			if err != nil {
+				return err
+			}
+			if u == nil {
 				again = append(again, r)
 			} else if err := done(u); err != nil {
 				return err

@@ -3,12 +3,14 @@ package build
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/build/frontend"
+	"github.com/sickle/sickle/internal/compile/link"
 	"github.com/sickle/sickle/internal/ir"
 )
 
@@ -20,6 +22,7 @@ type Kernel struct {
 	Kind     ir.LaunchKind
 	Group    [3]int   // the size that ForGroups is given, if that is a constant
 	Captures []string // as name@offset
+	Known    *link.Known
 }
 
 // Kernels compiles the packages' kernels, but for those inside package algo,
@@ -44,14 +47,41 @@ func (b *Build) Kernels(ctx context.Context) ([]Kernel, error) {
 			for _, goal := range v.goals {
 				known := slices.ContainsFunc(kernels, func(k Kernel) bool { return k.ID == v.id && k.Kind == goal.Kind })
 				if goal.Kind != ir.NoLaunch && !known {
-					captures := u.compiler.DescribeClosure(v.fn)
-					kernels = append(kernels, Kernel{v.code.Name, program, v.id, goal.Kind, v.groupSize(), captures})
+					k := Kernel{Name: v.code.Name, Program: program, ID: v.id, Kind: goal.Kind, Group: v.groupSize()}
+					k.Known = u.describe(&k, v, "", map[*value]*link.Known{})
+					kernels = append(kernels, k)
 				}
 			}
 		}
 		return nil
 	})
 	return kernels, errors.Join(err, b.compileErrors(roots), problems.err())
+}
+
+// describe adds to a kernel the captures of a value, and of the local funcs among those, whose names start with theirs.
+func (u *unit) describe(k *Kernel, v *value, prefix string, seen map[*value]*link.Known) *link.Known {
+	if seen[v] != nil {
+		return seen[v]
+	}
+	known := &link.Known{ID: v.id, Words: map[int64]*link.Known{}}
+	seen[v] = known
+	for _, c := range u.compiler.DescribeClosure(v.fn) {
+		name := prefix + c.Name
+		if c.ByAddress {
+			name = "&" + name
+		}
+		k.Captures = append(k.Captures, fmt.Sprint(name, "@", c.Offset))
+		i := slices.IndexFunc(u.values, func(other *value) bool { return other.fn == c.Func && other.err == nil })
+		if i < 0 {
+			continue
+		}
+		inner := u.describe(k, u.values[i], prefix+c.Name+".", seen)
+		if c.ByAddress {
+			inner = &link.Known{Words: map[int64]*link.Known{0: inner}}
+		}
+		known.Words[c.Offset] = inner
+	}
+	return known
 }
 
 // groupSize is the constant size that a call of ForGroups passes with the value, or zero.

@@ -114,6 +114,9 @@ func (in inputs) key(r *root) (key cache.ActionID, err error) {
 
 func (in inputs) hash(p *gocmd.Package) ([]byte, error) {
 	h, files := sha256.New(), p.Files(p.GoFiles, p.CgoFiles, p.HFiles)
+	if len(p.SFiles) > 0 { // kernels may take its portable files
+		files = append(files, p.Files(p.IgnoredGoFiles)...)
+	}
 	fmt.Fprintf(h, "%q %q %q\n", p.ImportPath, files, p.Imports)
 	if m := p.Module; m != nil {
 		fmt.Fprintln(h, m.Path, m.Version, m.GoVersion, m.Main)

@@ -2,7 +2,6 @@ package build
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sickle/sickle/internal/build/frontend"
 	"github.com/sickle/sickle/internal/build/gocmd"
@@ -72,7 +71,7 @@ func newRoot(g *load.Graph, p *gocmd.Package, test bool) *root {
 	for _, q := range r.deps {
 		var inScope bool
 		switch {
-		case slices.ContainsFunc(q.GoFiles, isTestFile): // even package sickle's own tests
+		case slices.ContainsFunc(q.GoFiles, gocmd.IsTestFile): // even package sickle's own tests
 			inScope = importers[q] || !r.library[q]
 		case test && q == p: // the main package that go test generates
 		default:
@@ -116,11 +115,9 @@ func (r *root) carrier() (*gocmd.Package, string) {
 		return r.Package, r.Files(r.GoFiles, r.CgoFiles)[0]
 	}
 	for _, p := range slices.Backward(r.deps) {
-		if i := slices.IndexFunc(p.GoFiles, isTestFile); i >= 0 && r.scope[p] {
+		if i := slices.IndexFunc(p.GoFiles, gocmd.IsTestFile); i >= 0 && r.scope[p] {
 			return p, p.Files(p.GoFiles)[i]
 		}
 	}
 	return nil, ""
 }
-
-func isTestFile(name string) bool { return strings.HasSuffix(name, "_test.go") }

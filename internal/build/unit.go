@@ -2,6 +2,7 @@ package build
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -64,10 +65,12 @@ type value struct {
 }
 
 // isAlgos reports whether package algo itself makes the value.
-func (v *value) isAlgos() bool { return v.site.Source.Path() == algo && !isTestFile(v.site.File()) }
+func (v *value) isAlgos() bool {
+	return v.site.Source.Path() == algo && !gocmd.IsTestFile(v.site.File())
+}
 
 // findUnit returns nil if the root turns out to need source that prog lacks.
-func findUnit(prog *load.Program, sites *rewrite.Sites, r *root) *unit {
+func findUnit(ctx context.Context, prog *load.Program, sites *rewrite.Sites, r *root) (*unit, error) {
 	for {
 		u := &unit{
 			root: r, prog: prog, sites: sites, edits: rewrite.Edits{},
@@ -86,13 +89,33 @@ func findUnit(prog *load.Program, sites *rewrite.Sites, r *root) *unit {
 		for _, path := range u.Missing {
 			r.sources[r.byPath[path]] = true
 		}
+		if changed, err := u.avoidAssembly(ctx); changed || err != nil {
+			return nil, err
+		}
 		if slices.ContainsFunc(r.deps, func(p *gocmd.Package) bool { return r.sources[p] && prog.Sources[p] == nil }) {
-			return nil
+			return nil, nil
 		}
 		if len(u.flow.Wanted) == 0 {
-			return u
+			return u, nil
 		}
 	}
+}
+
+// avoidAssembly turns to the portable view of each package whose assembly a kernel calls, and reports whether one is new.
+func (u *unit) avoidAssembly(ctx context.Context) (changed bool, err error) {
+	for _, path := range u.Assembly {
+		isNew, err := u.prog.UsePortable(ctx, u.byPath[path])
+		if err != nil {
+			return false, err
+		}
+		changed = changed || isNew
+	}
+	for _, p := range u.prog.Deps(u.root.Package) { // those views may import more
+		if u.byPath[p.Path()] == nil {
+			u.byPath[p.Path()], u.deps, changed = p, append(u.deps, p), true
+		}
+	}
+	return changed, nil
 }
 
 // listed returns the root's package with those types, or nil.
@@ -138,7 +161,7 @@ func (u *unit) start() {
 func sourceIn(prog *load.Program) func(*types.Package) *frontend.Source {
 	return func(pkg *types.Package) *frontend.Source {
 		if s := prog.Source(pkg); s != nil {
-			return &frontend.Source{Files: s.Syntax, Info: s.Info}
+			return &frontend.Source{Files: s.Syntax, Info: s.Info, Unlike: s.Unlike}
 		}
 		return nil
 	}
@@ -232,7 +255,7 @@ func (u *unit) add(made flow.Made) {
 
 // mayEdit reports whether one of a package's files can be made to import offload.
 func (u *unit) mayEdit(src *load.Source, file string) bool {
-	return !src.Standard && (!u.library[src.Package] || isTestFile(file))
+	return !src.Standard && (!u.library[src.Package] || gocmd.IsTestFile(file))
 }
 
 // declare has the running program tell a local type from others of its name. It returns the ID, or 0 if it cannot.

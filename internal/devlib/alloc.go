@@ -1,6 +1,9 @@
 package devlib
 
-import "sort"
+import (
+	"sort"
+	"sync"
+)
 
 // sizeClasses are the sizes that Go's allocator rounds small objects up to. They show in a slice's capacity.
 var sizeClasses = [...]uint16{
@@ -45,6 +48,14 @@ func MakeBytes(n int) []byte {
 		return []byte{}
 	}
 	return make([]byte, n, usableBytes(n, false))
+}
+
+// GetFromPool is sync.Pool.Get, for a pool that is always empty.
+func GetFromPool(p *sync.Pool) any {
+	if p.New == nil {
+		return nil
+	}
+	return p.New()
 }
 
 // Sorter holds sort.Slice and its kin for elements of type E.

@@ -73,7 +73,7 @@ func (o *operation) submitLaunch() error {
 	if o.queue.device.IsHost() {
 		return o.callOnHost()
 	}
-	if o.kernel.Prints {
+	if o.kernel.Prints || o.kernel.FrameBytes > 0 {
 		output, err := o.openOutput()
 		if err != nil {
 			return err
@@ -128,8 +128,10 @@ func (o *operation) captureLinked(r *plugin.Request) (err error) {
 func (o *operation) kernelName() string { return cmp.Or(o.call.Request.Name, o.kernel.Name) }
 
 // mustWait is for a launch that has its kernel. Only a call that waits can tell
-// whether its context stopped the kernel, or print in order with the host.
-func (o *operation) mustWait() bool { return o.ctx != nil || o.kernel.Prints || o.prepared.MustWait }
+// whether its context stopped the kernel, print in order with the host, or free its frames.
+func (o *operation) mustWait() bool {
+	return o.ctx != nil || o.kernel.Prints || o.kernel.FrameBytes > 0 || o.prepared.MustWait
+}
 
 func (o *operation) submitKernel() error {
 	q, b := o.queue, &o.buffers

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/sickle/sickle/internal/plugin"
@@ -39,7 +40,7 @@ func (q *Queue) panicError(p plugin.Panic, name string) error {
 	return q.config.PanicError(p)
 }
 
-// output is where a kernel leaves what it prints.
+// output is where a kernel leaves what it prints. Frames that are too large for private memory follow it.
 type output struct {
 	onHost   []byte
 	onDevice chunk // none on a device that works in place
@@ -52,7 +53,12 @@ func (o *operation) openOutput() (out *output, err error) {
 		o.buffers.Output = addressOf(&out.onHost[0])
 		return out, nil
 	}
-	if out.onDevice, err = d.allocUnless(o.ctx, plugin.DeviceMemory, variant.OutputBytes); err != nil {
+	const shareOfMemory = 16
+	frames := o.prepared.PlaceFrames(d.info.MemoryBytes / shareOfMemory)
+	if out.onDevice, err = d.allocUnless(o.ctx, plugin.DeviceMemory, variant.OutputBytes+frames); err != nil {
+		if frames > 0 {
+			err = fmt.Errorf("%w, for the HeapBytes of the items that must run at once", err)
+		}
 		return nil, err
 	}
 	o.buffers.Output = out.onDevice.addr
@@ -65,6 +71,9 @@ func (o *operation) openOutput() (out *output, err error) {
 // print ends the output of a kernel that has ended with a failure, or with nil.
 func (out *output) print(o *operation, failure error) (err error) {
 	defer out.onDevice.free()
+	if !o.kernel.Prints {
+		return failure
+	}
 	if d := o.queue.device; !d.info.InPlace {
 		err = d.copyNow(out.onHost, out.onDevice.addr, false)
 	}

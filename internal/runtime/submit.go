@@ -55,8 +55,8 @@ func (o *operation) runOnDevice(wait bool, work func(seq uint64) error) error {
 // await returns the result of the operation's command. If its context ends first, the command
 // fails with that error and is left to end by itself, which a kernel does once it has been stopped.
 func (o *operation) await(p point) error {
-	prints := o.kernel != nil && o.kernel.Prints // what it has printed is worth the wait
-	if o.ctx == nil || prints {
+	hasOutput := o.kernel != nil && (o.kernel.Prints || o.kernel.FrameBytes > 0) // it is read or freed next
+	if o.ctx == nil || hasOutput {
 		p.await()
 		return o.result
 	}

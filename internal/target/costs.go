@@ -48,3 +48,6 @@ var CPUCosts = Costs{LocalBytes: 32 << 10, TileBytes: 2 << 20, MostItems: 4, Til
 
 // CUDAFrameBytes is the most private memory that CUDA gives a thread. Other GPUs are held to it too.
 const CUDAFrameBytes = 512 << 10
+
+// GPUHeapFrameBytes has room for the default heap, and some variables beside it.
+const GPUHeapFrameBytes = 96 << 10

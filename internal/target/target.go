@@ -34,6 +34,8 @@ type Target struct {
 	OneItemPerThread bool
 	// MaxFrameBytes is the most private memory that an item can have.
 	MaxFrameBytes int64
+	// MaxHeapFrameBytes, unless it is 0, bounds that for a kernel with a heap. Larger frames are put in global memory.
+	MaxHeapFrameBytes int64
 	// Costs steer the schedule.
 	Costs Costs
 

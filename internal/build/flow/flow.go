@@ -182,8 +182,8 @@ func (a *Analysis) step(u use, t trail) {
 	case *ssa.Parameter:
 		a.fromCallers(v, t)
 	case *ssa.Call:
-		if isLibraryIterator(v) {
-			a.reachedIterator(u, t)
+		if isLibraryClosure(v) {
+			a.reachedLibraryClosure(u, t)
 		} else {
 			a.fromResult(v, 0, v.Type(), t)
 		}

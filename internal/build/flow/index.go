@@ -82,12 +82,12 @@ func (a *Analysis) indexFunc(fn *ssa.Function) {
 	var operands []*ssa.Value
 	for instr := range instructions(fn) {
 		if ref, ok := instr.(*ssa.DebugRef); ok {
-			if isMade(ref.X) || isLibraryIterator(ref.X) {
+			if isMade(ref.X) || isLibraryClosure(ref.X) {
 				a.mentions[use{ref.X, fn}] = append(a.mentions[use{ref.X, fn}], ref)
 			}
 			continue
 		}
-		if call, ok := instr.(*ssa.Call); ok && isLibraryIterator(call) {
+		if call, ok := instr.(*ssa.Call); ok && isLibraryClosure(call) {
 			signature := a.canonical(call.Type())
 			a.made[signature] = append(a.made[signature], use{call, fn})
 		}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/sickle/sickle/internal/build/frontend/stdlib"
 	"github.com/sickle/sickle/internal/ir"
 )
 
@@ -110,6 +111,8 @@ func (s *builder) function() {
 	switch {
 	case !s.parameters():
 		s.needSource(packageOf(fn).Path())
+	case fn.Parent() != nil && s.c.standInFor(fn.Parent()).Kind == stdlib.Memo:
+		s.recall()
 	case hasBody && s.c.usesOwnBody(fn):
 		s.readCaptures()
 		s.body()

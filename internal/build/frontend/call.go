@@ -88,6 +88,7 @@ func (s *builder) callStatic(fn *ssa.Function, closure *ir.Value, args []ssa.Val
 		if pkg := packageOf(fn); s.c.config.Source(pkg) == nil {
 			return s.needSource(pkg.Path())
 		}
+		s.out.assembly = append(s.out.assembly, packageOf(fn).Path())
 		return s.cannot(s.c.funcName(fn)+" has no Go body, so it cannot be compiled for a device",
 			"call a version that is written in Go")
 	}

@@ -5,7 +5,6 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strconv"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -94,14 +93,20 @@ func isLoopBody(fn *ssa.Function) bool {
 	return ok
 }
 
-// isOwnClosure reports whether the func value v must be the closure of the literal that loads it. That is how
-// a literal calls itself: by a variable that is assigned just once, with the literal, where it is declared.
+// isOwnClosure reports whether the func value v must be the closure of the literal that loads it.
+// That is how a literal calls itself.
 func isOwnClosure(v ssa.Value) bool {
 	load, ok := v.(*ssa.UnOp)
 	if !ok || load.Op != token.MUL {
 		return false
 	}
-	variable, ok := declaration(load.X).(*ssa.Alloc)
+	_, isCaptured := load.X.(*ssa.FreeVar)
+	return isCaptured && soleFunction(load.X) == load.Parent()
+}
+
+// soleFunction is the code of the func in a variable that is assigned just once, where it is declared. It may be nil.
+func soleFunction(address ssa.Value) (fn *ssa.Function) {
+	variable, ok := declaration(address).(*ssa.Alloc)
 	stores := 0
 	var only func(p ssa.Value) bool
 	only = func(p ssa.Value) bool {
@@ -110,16 +115,18 @@ func isOwnClosure(v ssa.Value) bool {
 			case *ssa.UnOp:
 				return true
 			case *ssa.Store:
-				made, ok := user.Val.(*ssa.MakeClosure)
-				stores++
-				return ok && made.Fn == load.Parent() && user.Block() == variable.Block()
+				fn, stores = (&ssa.CallCommon{Value: user.Val}).StaticCallee(), stores+1
+				return user.Block() == variable.Block()
 			case *ssa.MakeClosure:
 				return only(user.Fn.(*ssa.Function).FreeVars[slices.Index(user.Bindings, p)])
 			}
 			return false
 		})
 	}
-	return ok && variable.Parent() != load.Parent() && only(variable) && stores == 1
+	if !ok || !only(variable) || stores != 1 {
+		return nil
+	}
+	return fn
 }
 
 // declaration follows a free variable out to the function that declares it.
@@ -137,15 +144,20 @@ func declaration(v ssa.Value) ssa.Value {
 	return v
 }
 
-// DescribeClosure lists the captures of fn's closure as name@offset, with & before one that is an address.
-func (c *Compiler) DescribeClosure(fn *ssa.Function) (captures []string) {
+// Captured is a variable in a closure.
+type Captured struct {
+	Name      string
+	Offset    int64
+	ByAddress bool
+	Func      *ssa.Function // the code of its value, if that is a func and is known
+}
+
+// DescribeClosure lists the captures of fn's closure.
+func (c *Compiler) DescribeClosure(fn *ssa.Function) (captures []Captured) {
 	slots, _ := c.slots(fn)
 	for i, slot := range slots {
-		name := fn.FreeVars[i].Name()
-		if !slot.copied && fn.Parent() != nil {
-			name = "&" + name
-		}
-		captures = append(captures, name+"@"+strconv.FormatInt(slot.offset, 10))
+		v := fn.FreeVars[i]
+		captures = append(captures, Captured{v.Name(), slot.offset, !slot.copied && fn.Parent() != nil, soleFunction(v)})
 	}
 	return captures
 }

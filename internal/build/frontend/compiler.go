@@ -47,6 +47,9 @@ const Devlib = modulePath + "/internal/devlib"
 type Source struct {
 	Files []*ast.File
 	Info  *types.Info // with Types, Defs, Uses, Selections and FileVersions
+	// Unlike is set if the host runs other files of the package. It tells which types have
+	// another structure there, and which variables may lack their values.
+	Unlike map[types.Object]bool
 }
 
 // Config tells a compiler about the program.
@@ -96,6 +99,7 @@ type needs struct {
 	selectors []Selector
 	boxed     []types.Type // the types that it puts in interfaces
 	missing   []string
+	assembly  []string
 }
 
 // edge is a place where a function calls another, or makes a func value of it.
@@ -149,6 +153,7 @@ type Compiler struct {
 	paramUses map[*ssa.Parameter]sliceUses  // usesOf
 	writers   map[*ssa.Function]bool        // mayWrite
 	running   map[*Func]bool                // isLight
+	unlike    map[types.Type]types.Type     // unlikePart
 	loud      map[*ssa.Function]bool        // isLoud
 
 	// See [builder.formattedError].
@@ -178,6 +183,7 @@ func New(prog *ssa.Program, config Config) *Compiler {
 		formats:    map[types.Type][]piece{},
 		errorTypes: map[string]types.Type{},
 		writers:    map[*ssa.Function]bool{},
+		unlike:     map[types.Type]types.Type{},
 		loud:       map[*ssa.Function]bool{},
 		running:    map[*Func]bool{},
 		noted:      map[*ssa.Function]bool{},

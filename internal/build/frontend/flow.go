@@ -127,6 +127,7 @@ func (s *builder) block(b *ssa.BasicBlock) {
 	for _, instr := range s.order.blocks[b.Index] {
 		if !s.skipped[instr] {
 			s.at(instr.Pos())
+			s.refuseUnlikeTypes(instr)
 			s.instruction(instr)
 		}
 	}
@@ -147,6 +148,9 @@ func phisOf(b *ssa.BasicBlock) (phis []*ssa.Phi) {
 // taken has a copy in each iteration, and go/ssa merges their addresses. Its
 // value is merged instead, so that it needs the heap only if the loop itself keeps an address.
 func carried(phi *ssa.Phi) (t types.Type, loopVariable bool) {
+	if isAddress(phi) {
+		return pointerType, false
+	}
 	for _, edge := range phi.Edges {
 		if alloc, ok := edge.(*ssa.Alloc); !ok || alloc.Pos() != phi.Pos() || alloc.Pos() == token.NoPos {
 			return phi.Type(), false
@@ -188,6 +192,8 @@ func (s *builder) phi(phi *ssa.Phi) value {
 		p := s.variable(s.c.layout(t).size, phi.Comment)
 		s.store(t, p, merged)
 		return scalar(p)
+	case isAddress(phi):
+		return scalar(s.addressOf(merged.parts[0]))
 	case merged.addr != nil:
 		// An edge overwrites merged while other phis may still need the old value.
 		return s.snapshot(t, merged)
@@ -209,6 +215,8 @@ func (s *builder) jump(succ *ssa.BasicBlock) {
 		x := s.value(edge)
 		if loopVariable {
 			x = value{addr: s.scalar(edge)}
+		} else if isAddress(phi) {
+			x = scalar(s.pointerFrom(s.scalar(edge)))
 		}
 		if merged := s.phis[phi]; merged.addr != nil {
 			s.store(t, merged.addr, x)

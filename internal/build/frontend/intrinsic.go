@@ -73,6 +73,8 @@ func (c *Compiler) intrinsicOf(fn *ssa.Function) intrinsic {
 		return intrinsics[name.Package][name.Member]
 	}
 	switch row := c.standInFor(fn); row.Kind {
+	case stdlib.Fails:
+		return failing(row.Text)
 	case stdlib.Op:
 		return plain(row.Op)
 	case stdlib.Atomic:
@@ -85,6 +87,15 @@ func (c *Compiler) intrinsicOf(fn *ssa.Function) intrinsic {
 		return formatted(row.Text)
 	default:
 		return libraryIntrinsics[row.Kind]
+	}
+}
+
+// failing is for a function on a path that most items never take.
+func failing(reason string) intrinsic {
+	return func(s *builder, _ *ssa.Function, _ []ssa.Value) value {
+		s.require(s.f.Bool(false), reason)
+		s.unreachable()
+		return value{}
 	}
 }
 

@@ -89,6 +89,19 @@ func (c *Compiler) instance(typeName string, typeArgs []types.Type) types.Type {
 	return t
 }
 
+// recall is the code of the func that sync.OnceValue returns. Its closure points to a memo of package offload.
+func (s *builder) recall() {
+	results := typesOf(s.fn.Signature.Results())
+	t := structOf(append([]types.Type{boolType}, results...)...)
+	memo := s.load(types.NewPointer(t), s.Offset(s.closure, ir.ClosureCaptures))[0]
+	s.require(s.load(boolType, memo)[0], stdlib.FirstCall)
+	var values []value
+	for i, result := range results {
+		values = append(values, s.loaded(result, s.Offset(memo, s.c.layout(t).offsets[1+i])))
+	}
+	s.ret(s.fn.Signature, values)
+}
+
 // standIn is the value that a device gives a library's variable, if that differs from the host's.
 func (s *builder) standIn(g *ssa.Global) (x value, ok bool) {
 	if c, pkg := s.c, g.Pkg.Pkg; c.config.Std(pkg) {
@@ -107,7 +120,28 @@ func (s *builder) standIn(g *ssa.Global) (x value, ok bool) {
 			return value{parts: s.callDevlib("Sentinel", args, ir.I64, ir.Ptr)}, true
 		}
 	}
+	if t := s.c.erasedType(g); t != nil {
+		return scalar(s.erased(t, s.load(t, s.global(g))[0])), true
+	}
 	return value{}, false
+}
+
+// erasedType is the type that an unsafe.Pointer variable was converted from, if it never changes. It tells a launch
+// how much lies behind the pointer.
+func (c *Compiler) erasedType(g *ssa.Global) types.Type {
+	v, _ := g.Object().(*types.Var)
+	if v == nil || v.Exported() || v.Type().Underlying() != pointerType || c.config.Source(v.Pkg()) == nil {
+		return nil
+	}
+	vars := c.variables(v.Pkg())
+	call, _ := vars.inits[v].(*ast.CallExpr)
+	if call == nil || vars.changes[v] != 0 || !vars.info.Types[call.Fun].IsType() {
+		return nil
+	}
+	if t := vars.info.TypeOf(call.Args[0]); has[*types.Pointer](t) {
+		return t
+	}
+	return nil
 }
 
 // sentinelText is the text of a variable that errors.New initialises, unless another variable may hold the same error.

@@ -149,7 +149,7 @@ func (s *builder) dereference(load *ssa.UnOp) value {
 	case s.c.unalignedBase(load.X) != nil:
 		return value{parts: s.loadBytewise(t, load.X)}
 	case isHeaderData(load.X):
-		return scalar(s.Typed(ir.OpBitcast, ir.I64, s.load(pointerType, x.addr)[0]))
+		return scalar(s.addressOf(s.load(pointerType, x.addr)[0]))
 	case !s.c.layout(t).large && !indexedByVariable(load):
 		return value{parts: s.load(t, x.addr)}
 	case s.isUnclobbered(load, load.X, t):
@@ -208,7 +208,7 @@ func (s *builder) field(t types.Type, x value, index int) value {
 	address := func() *ir.Value { return s.Offset(x.addr, s.c.layout(t).offsets[index]) }
 	field := s.part(storedType(fields.Field(index)), x, start, address)
 	if storedType(fields.Field(index)) != fields.Field(index).Type() {
-		return scalar(s.typed(ir.OpBitcast, ir.I64, s.flatten(pointerType, field)[0]))
+		return scalar(s.addressOf(s.flatten(pointerType, field)[0]))
 	}
 	return field
 }

@@ -63,8 +63,8 @@ func (s *builder) printBuiltin(line bool, args []ssa.Value) {
 			pieces = append(pieces, literal(" ")...)
 		}
 		if !is(arg.Type(), types.IsConstType) {
-			s.cannotPrint(arg.Type())
-			return
+			pieces = append(pieces, s.addresses(arg)...)
+			continue
 		}
 		shown := s.formatOperand("%v", s.operand(arg), false)
 		if !is(arg.Type(), types.IsString) {
@@ -76,4 +76,23 @@ func (s *builder) printBuiltin(line bool, args []ssa.Value) {
 		pieces = append(pieces, literal("\n")...)
 	}
 	s.print(pieces)
+}
+
+// addresses is how print shows a value that is no number, bool or string.
+func (s *builder) addresses(v ssa.Value) []piece {
+	words := mapped(s.parts(v), func(x *ir.Value) *ir.Value {
+		if x.Type == ir.Ptr {
+			return s.typed(ir.OpBitcast, ir.I64, x)
+		}
+		return x
+	})
+	format := "%#x"
+	if types.IsInterface(v.Type()) {
+		format = "(%#x,%#x)"
+	} else if has[*types.Slice](v.Type()) {
+		usable, spare := s.capacity(s.sequence(v))
+		format, words = "[%d/%d]%#x", list(words[1], s.op(ir.OpAdd, usable, spare), words[0])
+	}
+	kinds := slices.Repeat([]ir.ArgKind{ir.ArgUint64}, len(words))
+	return []piece{{Part: ir.Part{Style: ir.StylePrintf, Format: format, Args: kinds}, args: words}}
 }

@@ -23,6 +23,8 @@ type Unit struct {
 	// Missing lists packages whose source is needed. Unless it is empty the unit
 	// is incomplete: load them, and start again with a new compiler.
 	Missing []string
+	// Assembly lists packages with functions that are called, and have no Go body.
+	Assembly []string
 }
 
 // Diagnostic is code that cannot run on a device.
@@ -178,6 +180,7 @@ func (r *reacher) visit(f *Func) {
 		}
 	}
 	r.Missing, r.recovers = append(r.Missing, f.missing...), r.recovers || f.recovers
+	r.Assembly = append(r.Assembly, f.assembly...)
 	if f.differs && f.first == nil {
 		r.differing = append(r.differing, f)
 	}

@@ -61,6 +61,8 @@ func (c *Compiler) forbidden(fn *ssa.Function) (r refusal, ok bool) {
 	switch name, row := nameOf(fn), c.standInFor(fn); {
 	case row.Kind == stdlib.Refused:
 		r = refusal{row.Text, row.Advice}
+	case row.Kind == stdlib.Memo:
+		r = refusal{hostOnly, "call it before the launch, and call its result once there too"}
 	case name == stdlib.Name{Package: modulePath, Member: "NewLocal"}:
 		r = refusal{hostOnly, "call it before the launch, and let the kernel capture the result"}
 	case strings.HasPrefix(name.Package, modulePath) && token.IsExported(name.Member) && takesQueueOrBuffer(fn):

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/ir"
 )
 
@@ -49,7 +50,11 @@ func (s *builder) global(g *ssa.Global) *ir.Value {
 		return s.data(g.String()) // only its identity matters
 	}
 	tab := s.c.table(v)
-	if tab == nil {
+	switch {
+	case tab != nil:
+	case v != nil && v.Type().String() == "sync.Pool" && s.c.variables(v.Pkg()).inits[v] == nil:
+		return s.address(v.Type(), value{}) // a pool may always be empty
+	default:
 		s.cannot(g.String()+" is the private state of a library, which a kernel cannot reach",
 			"compute the value on the host and capture it")
 		return s.null()
@@ -77,9 +82,14 @@ func (s *builder) tableAddress(tab *table) *ir.Value {
 	return p
 }
 
-// isLibraryPrivate reports whether v is a variable that no program can name, in a package that is never rewritten.
+// isLibraryPrivate reports whether v is a variable whose address the running program cannot give a kernel.
 func (c *Compiler) isLibraryPrivate(v *types.Var) bool {
 	pkg := v.Pkg()
+	if c.isUnlike(v) {
+		return true
+	} else if abi.Mirrors[pkg.Path()+"."+v.Name()] != nil {
+		return false
+	}
 	isLibrary := c.config.Std(pkg) || pkg.Path() == Devlib
 	isPrivate := !v.Exported() || slices.Contains(strings.Split(pkg.Path(), "/"), "internal")
 	return isLibrary && isPrivate && c.config.Source(pkg) != nil

@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"go/token"
 	"go/types"
 	"math"
 	"strings"
@@ -105,10 +106,12 @@ func (s *builder) convertPointer(v *ssa.Convert) *ir.Value {
 	x := s.scalar(v.X)
 	switch {
 	case is(v.Type(), types.IsInteger):
-		return s.typed(ir.OpBitcast, ir.I64, x)
+		return s.addressOf(x)
 	case x.Type == ir.I64:
 		return s.pointerFrom(x)
-	case !has[*types.Pointer](v.Type()) || s.c.punned(v) != nil:
+	case !has[*types.Pointer](v.Type()):
+		return s.erased(v.X.Type(), x)
+	case s.c.punned(v) != nil:
 		return x
 	}
 	to, from := elem(v.Type()), castFrom(v)
@@ -144,6 +147,24 @@ func castFrom(cast *ssa.Convert) types.Type {
 	return nil
 }
 
+// erased is a pointer of type t as an unsafe.Pointer. One to an array of bytes becomes one to its
+// first, so that steps from there are seen to stay in the array.
+func (s *builder) erased(t types.Type, p *ir.Value) *ir.Value {
+	if !has[*types.Pointer](t) || !has[*types.Array](elem(t)) || !isBytesOrByte(elem(t)) || s.c.isPlainData(elem(t)) {
+		return p
+	}
+	return s.element(elem(t), p, s.i64(0))
+}
+
+// addressMask clears a bit that no address has. Without it, comparing two
+// uintptrs would look like the test by which copy picks its direction, which is folded to any answer.
+const addressMask = ^(1 << 60)
+
+// addressOf converts a pointer to a uintptr.
+func (s *builder) addressOf(p *ir.Value) *ir.Value {
+	return s.op(ir.OpAnd, s.typed(ir.OpBitcast, ir.I64, p), s.i64(addressMask))
+}
+
 // pointerFrom converts a uintptr that has just been computed from a pointer.
 func (s *builder) pointerFrom(x *ir.Value) *ir.Value {
 	var split func(x *ir.Value) (p, bytes *ir.Value)
@@ -158,7 +179,7 @@ func (s *builder) pointerFrom(x *ir.Value) *ir.Value {
 				if p, bytes = split(x.Args[1]); p != nil {
 					bytes = s.op(ir.OpAdd, bytes, x.Args[0])
 				}
-			case p == nil, x.Op == ir.OpXor && x.Args[1].Is(0):
+			case p == nil, x.Op == ir.OpXor && x.Args[1].Is(0), x.Op == ir.OpAnd && x.Args[1].Is(addressMask):
 			case x.Op.IsRing():
 				bytes = s.op(x.Op, bytes, x.Args[1])
 			default:
@@ -174,6 +195,35 @@ func (s *builder) pointerFrom(x *ir.Value) *ir.Value {
 		s.refuse(noUnsafe)
 	}
 	return s.null()
+}
+
+// isAddress reports whether a phi is a uintptr that only steps through memory, and
+// is made a pointer again. It is merged as a pointer, so that it can be followed.
+func isAddress(phi *ssa.Phi) bool {
+	if t, ok := phi.Type().Underlying().(*types.Basic); !ok || t.Kind() != types.Uintptr {
+		return false
+	}
+	seen, converted := map[ssa.Value]bool{}, false
+	var isFromPointer func(v ssa.Value) bool
+	isFromPointer = func(v ssa.Value) bool {
+		if seen[v] {
+			return true
+		}
+		seen[v] = true
+		switch v := v.(type) {
+		case *ssa.Const:
+			return v.Uint64() == 0
+		case *ssa.Convert:
+			converted = true
+			return !is(v.X.Type(), types.IsNumeric)
+		case *ssa.BinOp:
+			return (v.Op == token.ADD || v.Op == token.SUB) && isFromPointer(v.X)
+		case *ssa.Phi:
+			return every(v.Edges, isFromPointer)
+		}
+		return false
+	}
+	return isFromPointer(phi) && converted
 }
 
 // storedType is the type that a field has in a kernel. The Data of reflect's headers is a pointer, so that it can be followed.

@@ -23,6 +23,7 @@ type Package struct {
 	Error      *struct{ Err string }
 
 	GoFiles, CgoFiles, HFiles []string
+	SFiles, IgnoredGoFiles    []string
 	CompiledGoFiles           []string // with -compiled
 	Export                    string   // with -export
 }
@@ -52,6 +53,9 @@ func (p *Package) Files(lists ...[]string) []string {
 	return names
 }
 
+// IsTestFile reports whether only go test builds a Go file.
+func IsTestFile(name string) bool { return strings.HasSuffix(name, "_test.go") }
+
 // selection returns the flags that decide which packages and files a build uses.
 func (c *Command) selection() []string {
 	flags := []string{"-tags=" + strings.Join(c.Tags, ",")}
@@ -66,7 +70,7 @@ func (c *Command) selection() []string {
 // List runs go list on the patterns, with the flags of c that affect it.
 func (c *Command) List(ctx context.Context, patterns []string, flags ...string) ([]*Package, error) {
 	const fields = "-json=ImportPath,Name,Dir,ForTest,Standard,DepOnly,Module,Imports,ImportMap,Error," +
-		"GoFiles,CgoFiles,HFiles,CompiledGoFiles,Export"
+		"GoFiles,CgoFiles,HFiles,SFiles,IgnoredGoFiles,CompiledGoFiles,Export"
 	out, err := c.output(ctx, slices.Concat([]string{"list", "-e", "-buildvcs=false", "-pgo=off", fields},
 		c.selection(), flags, []string{"--"}, patterns)...)
 	if err != nil {

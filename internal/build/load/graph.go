@@ -17,11 +17,13 @@ type Graph struct {
 	byPath   map[string]*gocmd.Package
 	exports  map[string]*gocmd.Package // from go list -export
 	compiled map[string][]string       // the Go files of each package, after cgo
+	views    map[*gocmd.Package]*view  // see [Graph.UsePortable]
 }
 
 // List asks the go command for the graph. It compiles nothing.
 func List(ctx context.Context, c *gocmd.Command) (*Graph, error) {
-	g := &Graph{Command: c, byPath: map[string]*gocmd.Package{}, exports: map[string]*gocmd.Package{}}
+	g := &Graph{Command: c, byPath: map[string]*gocmd.Package{}, exports: map[string]*gocmd.Package{},
+		views: map[*gocmd.Package]*view{}}
 	var err error
 	g.Packages, err = g.list(ctx)
 	for _, p := range g.Packages {
@@ -43,6 +45,9 @@ func (g *Graph) Imports(p *gocmd.Package) (imports []*gocmd.Package) {
 		if q := g.byPath[path]; q != nil { // all but "C"
 			imports = append(imports, q)
 		}
+	}
+	if v := g.views[p]; v != nil {
+		imports = append(imports, v.imports...)
 	}
 	return imports
 }

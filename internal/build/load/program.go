@@ -74,6 +74,9 @@ type Source struct {
 	Info   *types.Info
 	SSA    *ssa.Package // its functions have no code until Build
 	Err    error        // if it is set, the fields above may not be
+	// Unlike is set for a portable view. It tells which types have another structure on
+	// the host, and which variables may lack their values there.
+	Unlike map[types.Object]bool
 }
 
 // Source returns nil for a package that was loaded from export data.
@@ -115,6 +118,9 @@ func (l *Loader) Load(ctx context.Context, wanted map[*gocmd.Package]bool, mode 
 		s := p.Sources[pkg]
 		s.Err = cmp.Or(ctx.Err(), p.check(s, files[pkg]))
 		if s.Err == nil {
+			if v := l.views[pkg]; v != nil {
+				p.checkPortable(s, v)
+			}
 			p.byTypes[s.Types] = s
 			s.SSA = p.SSA.CreatePackage(s.Types, s.Syntax, s.Info, pkg.ForTest == "")
 			if pkg.ForTest == "" {

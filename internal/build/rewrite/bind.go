@@ -24,7 +24,7 @@ func (s *Site) Bind(captures []frontend.Capture) (Edits, error) {
 		return Edits{b.Name: b.edits}, nil
 	}
 	if call, ok := s.written.(*ast.CallExpr); ok {
-		b.bindIterator(call)
+		b.bindLibraryClosure(call)
 		return Edits{b.Name: b.edits}, nil
 	}
 	inferred, err := b.inferredArguments()
@@ -117,11 +117,15 @@ func (b *binder) bindMethod(method *types.Selection) {
 	b.after(expr, fmt.Sprintf(",%s,&%s)", b.id(), holder))
 }
 
-// bindIterator treats the argument of a call such as slices.Values(s) as a method value's receiver.
-func (b *binder) bindIterator(call *ast.CallExpr) {
-	holder := b.holder()
+// bindLibraryClosure treats the argument of a call such as slices.Values(s) as a method value's receiver.
+// For sync.OnceValue and its kin, the closure gets a record of the argument's results instead.
+func (b *binder) bindLibraryClosure(call *ast.CallExpr) {
+	holder, keep := b.holder(), "Keep"
+	if maker := b.Source.Info.Uses[funcName(b.Source.Info, b.Expr.(*ast.CallExpr).Fun)]; maker.Pkg().Path() == "sync" {
+		keep += maker.Name()
+	}
 	b.before(call, b.offload+".BindMethod(")
-	b.before(call.Args[0], fmt.Sprintf("%s.Keep(&%s,", b.offload, holder))
+	b.before(call.Args[0], fmt.Sprintf("%s.%s(&%s,", b.offload, keep, holder))
 	b.after(call.Args[0], ")")
 	b.after(call, fmt.Sprintf(",%s,&%s)", b.id(), holder))
 }

@@ -62,7 +62,7 @@ func (s *Sites) search(src *load.Source, f *ast.File) {
 		if call, ok := n.(*ast.CallExpr); ok {
 			notValue[ast.Unparen(call.Fun)] = true
 		}
-		if _, isLiteral := n.(*ast.FuncLit); !isLiteral && funcName(src.Info, expr) == nil && !isIteratorCall(src.Info, n) {
+		if _, isLiteral := n.(*ast.FuncLit); !isLiteral && funcName(src.Info, expr) == nil && !isClosureCall(src.Info, n) {
 			return true
 		}
 		if part := namePart(expr); part != nil {
@@ -103,10 +103,10 @@ func funcName(info *types.Info, expr ast.Expr) *ast.Ident {
 	return nil
 }
 
-// isIteratorCall recognises a call such as slices.Values(s).
-func isIteratorCall(info *types.Info, n ast.Node) bool {
+// isClosureCall recognises a call such as slices.Values(s).
+func isClosureCall(info *types.Info, n ast.Node) bool {
 	call, ok := n.(*ast.CallExpr)
-	return ok && flow.MakesIterator(info.Uses[funcName(info, call.Fun)]) && !info.Types[call.Args[0]].IsNil()
+	return ok && flow.MakesClosure(info.Uses[funcName(info, call.Fun)]) && !info.Types[call.Args[0]].IsNil()
 }
 
 // namePart strips one qualifier, or list of type arguments.

@@ -141,6 +141,13 @@ func (m *finder) objectAt(l location) *Object {
 // findComparisons maps each compared address to the device, so that equal pointers are equal there.
 func (m *finder) findComparisons() {
 	for v := range m.f.Values {
+		if v.Op == ir.OpBitcast && v.Args[0].Type == ir.Ptr { // as in a test for overlap
+			for _, l := range m.of(v.Args[0]) {
+				if _, touched := m.index[l.object]; l.isHost() && l.elements && !touched {
+					m.touch(l, 1, true, false)
+				}
+			}
+		}
 		isEquality := v.Op == ir.OpEq || v.Op == ir.OpNe
 		if !isEquality || v.Args[0].Type != ir.Ptr || v.IsNilTest() {
 			continue

@@ -35,9 +35,6 @@ func TestSteps(t *testing.T) {
 			c.Say("summary addresses=%t %v", s.Addresses, s.Words)
 		}
 		c.Say("compares %t", found.ComparesPointers)
-		if v := analysis.Outliving(); v != nil {
-			c.Say("outliving %s", v.Text)
-		}
 	})
 }
 

@@ -70,7 +70,10 @@ func resistsFusion(v *ir.Value) bool {
 	if v.Op.Effect() == ir.Syncs {
 		return !v.Op.IsAtomicUpdate() || v.Access.Flags&ir.Ordered != 0 || slices.ContainsFunc(v.Args, isOtherInput)
 	}
-	return v.Op == ir.OpPrint || v.Op.IsMemory() && v.Access.Class == 0 || slices.ContainsFunc(v.Args, isOtherInput)
+	if v.Op == ir.OpPrint || launch.IsHeap(v) {
+		return true
+	}
+	return v.Op.IsMemory() && v.Access.Class == 0 || slices.ContainsFunc(v.Args, isOtherInput)
 }
 
 // patternOf matches accesses that lie a constant apart, at an address that is linear in the item's indexes:

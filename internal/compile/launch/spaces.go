@@ -16,3 +16,9 @@ func InSpace(b *ir.Builder, p *ir.Value, space ir.Space) *ir.Value {
 	tag := b.Op(ir.OpShrU, b.Typed(ir.OpBitcast, ir.I64, p), b.Const(ir.I32, 60))
 	return b.Op(ir.OpEq, tag, b.Const(ir.I64, base>>60))
 }
+
+// HeapName is the Text of the variable that holds an item's heap. No variable of Go's has it.
+const HeapName = "(heap)"
+
+// IsHeap reports whether v is that variable.
+func IsHeap(v *ir.Value) bool { return v.Op == ir.OpAlloca && v.Text == HeapName }

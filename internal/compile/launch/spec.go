@@ -94,8 +94,11 @@ type Lowered struct {
 	Sites      []Site // by the number that a record holds
 	Constants  []byte
 	LocalBytes int64 // that a For launch needs
-	MayPanic   bool
-	Prints     bool
+	// GlobalFrameBytes, unless it is 0, is the size of each thread's frame in global memory. The frames
+	// follow the output's OutputBytes, in the order of the threads of a grid that is one row of groups.
+	GlobalFrameBytes int64
+	MayPanic         bool
+	Prints           bool
 }
 
 // Layout says which items a thread takes.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/compile/footprint"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/edit"
@@ -167,7 +168,7 @@ func (h *heap) lower() {
 	h.access = ir.Access{Space: ir.SpacePrivate, Class: h.class()}
 	edit.InsertAfterPhis(h.f.Entry(), h.f.Pos, func(b *ir.Builder) {
 		h.memory = b.Op(ir.OpAlloca)
-		h.memory.Size, h.memory.Text = h.limit, "heap"
+		h.memory.Size, h.memory.Text = h.limit, launch.HeapName
 		h.base = newCounter(b)
 		for _, m := range h.marks {
 			m.variable = newCounter(b)

@@ -57,6 +57,7 @@ type Request struct {
 	Kind ir.LaunchKind
 	// Body is the launch's closure. If it is nil, nothing is read from the host.
 	Body   unsafe.Pointer
+	Known  *Known // what the source says of it in that case, if anything
 	Inputs *[launch.NumInputs]int64
 	Held   Held // set with Body
 	// OnDevice holds the variables that the kernel must read for itself, since it

@@ -83,3 +83,22 @@ func plus(base *Path, offset int64) string {
 	}
 	return fmt.Sprintf("%s+%d", base, offset)
 }
+
+// Known is memory that leads to func values whose code the source shows. ID is set if it is a closure.
+type Known struct {
+	ID    uint64
+	Words map[int64]*Known // what the pointer at an offset leads to
+}
+
+// at is what a path from the body leads to, or nil.
+func (body *Known) at(p *Path) *Known {
+	if p.kind == stepBody {
+		return body
+	}
+	if p.kind == stepLoad {
+		if holder := body.at(p.args[0]); holder != nil {
+			return holder.Words[p.imm]
+		}
+	}
+	return nil
+}

@@ -76,6 +76,9 @@ func (k *linking) FuncID(closure *ir.Value) int64 {
 
 // guarded returns a slot's value now, and has each launch check that it is the same.
 func (k *linking) guarded(slot int32) int64 {
+	if path := k.places[slot].path; path.kind == stepCode && k.Known.at(path.args[0]) != nil {
+		return int64(k.Known.at(path.args[0]).ID)
+	}
 	k.needLaunch()
 	k.plan[slot].guard, k.plan[slot].want = true, k.slots[slot].Word
 	return k.slots[slot].Word

@@ -6,6 +6,7 @@ import (
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/ir/edit"
 )
 
@@ -17,6 +18,7 @@ func Spaces(u *pass.Unit) {
 	f := u.Func
 	f.Stage = ir.Addressed
 	isLocal := func(p *ir.Value) bool { return p.IsConst() && p.Type == ir.Ptr && p.Imm&launch.LocalBase != 0 }
+	hasHeap := analysis.Any(f.Blocks, launch.IsHeap)
 	spaces, data := []ir.Space{ir.SpacePrivate}, map[string]int64{}
 	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		switch {
@@ -46,6 +48,9 @@ func Spaces(u *pass.Unit) {
 		}
 		return nil
 	})
+	if most := u.Target.MaxHeapFrameBytes; hasHeap && most > 0 && f.Kernel.FrameBytes > most {
+		moveFramesToGlobal(u)
+	}
 	n := edit.NewNarrower(f)
 	for v := range f.Values {
 		if v.Op.IsMemory() && v.Access.Space != ir.SpaceGlobal {

@@ -60,7 +60,8 @@ var Target = &target.Target{
 		ir.OpLoadMatrix, ir.OpMatrixMul, ir.OpPanelMul, ir.OpAwaitStores,
 	},
 
-	MaxFrameBytes: target.CUDAFrameBytes, Costs: target.GPUCosts, SplitAbortTails: true,
+	MaxFrameBytes: target.CUDAFrameBytes, MaxHeapFrameBytes: target.GPUHeapFrameBytes,
+	Costs: target.GPUCosts, SplitAbortTails: true,
 }
 
 // Device is an emulated device. A test may change its Info before it is used.

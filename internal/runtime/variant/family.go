@@ -21,6 +21,8 @@ type Code struct {
 	Constants []byte // tables and strings, to be copied to the device once
 	MayPanic  bool   // it needs Claim, Ticket and Record
 	Prints    bool   // it needs Output
+	// FrameBytes, unless it is 0, is what each thread needs after that. See [Prepared.PlaceFrames].
+	FrameBytes int64
 	// Handle is for the runtime to keep the device's kernel in.
 	Handle atomic.Value
 

@@ -10,17 +10,17 @@ import (
 	"github.com/sickle/sickle/internal/target"
 )
 
-// General links the function with that ID as the body of a launch, with no values at hand,
-// and returns its fully checked, lowered form. group is the size of a group, or zero for a
+// General links a request that has no values at hand, and returns
+// its fully checked, lowered form. group is the size of a group, or zero for a
 // usual one. Its errors are those of [link.Linker.Link], and of what the target lacks.
-func General(program abi.Program, id uint64, kind ir.LaunchKind, group [3]int, t *target.Target) (_ *launch.Lowered, err error) {
+func General(program abi.Program, request link.Request, group [3]int, t *target.Target) (_ *launch.Lowered, err error) {
 	defer ir.CatchBug(&err)
-	linked, err := (&link.Linker{Program: program, Target: t}).Link(link.Request{ID: id, Kind: kind})
+	linked, err := (&link.Linker{Program: program, Target: t}).Link(request)
 	if err != nil {
 		return nil, err
 	}
 	count := [3]int{1, 1, 1}
-	for d := range kind.Dims() {
+	for d := range request.Kind.Dims() {
 		count[d] = 1 << 40
 	}
 	shape := launch.Shape{Group: schedule.ShapeOf(count, group, t).Group}

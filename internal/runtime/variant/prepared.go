@@ -28,6 +28,7 @@ type Prepared struct {
 	mayAlias     uint64
 	localBytes   int
 	maxGroups    int // in one grid
+	frameGroups  int // that have frames in global memory, or 0
 	grid         plugin.Launch
 	next         [3]int  // the first group of the next grid
 	instructions float64 // see [Prepared.Instructions]
@@ -46,7 +47,7 @@ func (p *Prepared) start(r *plugin.Request, inPlace bool) {
 	p.options, p.report = options{}, Reporter{}
 	p.offset, p.fastMath, p.reassociate, p.stoppable = r.Offset != [3]int{}, r.FastMath, r.Reassociate, r.Stoppable
 	p.report.count, p.report.first = r.Count, r.Offset
-	p.group, p.maxGroups, p.MustWait = r.Group, math.MaxInt, false
+	p.group, p.maxGroups, p.frameGroups, p.MustWait = r.Group, math.MaxInt, 0, false
 	if r.Stoppable && !inPlace {
 		p.maxGroups = maxStoppableGroups
 	}
@@ -110,6 +111,25 @@ func (p *Prepared) Groups() int { return p.groupsIn(0) * p.groupsIn(1) * p.group
 // LimitGroups bounds the grids from the next one on.
 func (p *Prepared) LimitGroups(n int) { p.maxGroups = n }
 
+// PlaceFrames bounds the grids so that their frames in global memory take about
+// budget bytes, or else those of one group. It returns how much they do take.
+func (p *Prepared) PlaceFrames(budget int64) (bytes int64) {
+	v := p.report.variant
+	if v.GlobalFrameBytes == 0 {
+		return 0
+	}
+	threads, last := 1, 0 // of a group; the last that may have an item
+	for d, size := range v.Signature.GroupSize {
+		active := size
+		if !v.countsGroups && !v.Cooperates {
+			active = min(size, p.report.count[d])
+		}
+		threads, last = threads*size, last+(active-1)*threads
+	}
+	p.frameGroups = min(p.groupsIn(0), max(1, int(budget/v.GlobalFrameBytes)/threads))
+	return int64((p.frameGroups-1)*threads+last+1) * v.GlobalFrameBytes
+}
+
 // Grid returns grid number i of the launch, or nil after the last. The calls count up from 0.
 // The grid is valid until the next use of p.
 func (p *Prepared) Grid(i int, b Buffers) *plugin.Launch {
@@ -153,6 +173,9 @@ func (p *Prepared) placeGrid() {
 		}
 		if g.Groups[d] = 1; whole {
 			g.Groups[d] = min(room, v.maxGroups[d], groups-first)
+		}
+		if p.frameGroups > 0 {
+			g.Groups[d] = min(g.Groups[d], [3]int{p.frameGroups, 1, 1}[d])
 		}
 		if whole = whole && g.Groups[d] == groups; room < math.MaxInt {
 			room /= g.Groups[d]

@@ -84,7 +84,8 @@ func (d *dialect) target(name, ext string, subGroupSize int) *target.Target {
 		MaxGroupSize: 256, MaxGroupDims: [3]int{256, 256, 64}, MaxGroups: legalize.MaxGroups,
 		LocalBytes:   32<<10 - legalize.ReservedLocalBytes,
 		SubGroupSize: subGroupSize, Float64: true, Atomic64: true, VectorAccess: true,
-		MaxFrameBytes: target.CUDAFrameBytes, Costs: target.GPUCosts,
+		MaxFrameBytes: target.CUDAFrameBytes, MaxHeapFrameBytes: target.GPUHeapFrameBytes,
+		Costs:           target.GPUCosts,
 		OptionalOps:     []ir.Op{ir.OpFromHalf, ir.OpToHalf},
 		SplitAbortTails: subGroupSize > 1, // such code may go on to ptxas
 	}

@@ -42,7 +42,8 @@ func Target(sm int) *target.Target {
 		VectorAccess: true,
 
 		OptionalOps: optionalOps(sm), MatrixFloat64: sm == 80 || sm == 90 || sm == 100,
-		MaxFrameBytes: target.CUDAFrameBytes, Costs: target.GPUCosts, SplitAbortTails: true,
+		MaxFrameBytes: target.CUDAFrameBytes, MaxHeapFrameBytes: target.GPUHeapFrameBytes,
+		Costs: target.GPUCosts, SplitAbortTails: true,
 	}
 }
 

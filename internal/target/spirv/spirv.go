@@ -44,7 +44,8 @@ func New(opts Options) *target.Target {
 		MaxGroupSize: 256, MaxGroupDims: [3]int{256, 256, 64}, MaxGroups: legalize.MaxGroups,
 		LocalBytes:   32<<10 - legalize.ReservedLocalBytes,
 		SubGroupSize: max(1, opts.SubGroupSize), Float64: true, Atomic64: true, VectorAccess: true,
-		MaxFrameBytes: target.CUDAFrameBytes, Costs: target.GPUCosts,
+		MaxFrameBytes: target.CUDAFrameBytes, MaxHeapFrameBytes: target.GPUHeapFrameBytes,
+		Costs: target.GPUCosts,
 	}
 }
 

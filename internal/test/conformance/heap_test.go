@@ -160,6 +160,19 @@ func TestHeapBytes(t *testing.T) {
 	})
 }
 
+// All these items together have far more heap than a device has memory for.
+func TestLargeHeaps(t *testing.T) {
+	const width, height, most = 700, 3, 300 << 10
+	length := func(x, y int) int { return 1 + y + oneIf(x%350 == 349)*most }
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		got := make([]int, width*height)
+		Must(t, q.For2(width, height, func(x, y int) { got[y*width+x] = scratchSum(length(x, y), x) }, sickle.HeapBytes(2<<20)))
+		Equal(t, got, Table(len(got), func(i int) int { return scratchSum(length(i%width, i/width), i%width) }))
+		Must(t, q.For(2, func(i int) { got[i] = scratchSum(5+i, i) }, sickle.HeapBytes(64<<20)))
+		Equal(t, got[1], scratchSum(6, 1))
+	})
+}
+
 func TestMadeStrings(t *testing.T) {
 	words := []string{"", "héllo", "wörld\xff", "a b c"}
 	Agree(t, 16, func(i int) [3]spelled {

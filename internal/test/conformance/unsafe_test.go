@@ -53,8 +53,8 @@ func overlap(a, b []int32) bool {
 func TestOverlapByAddress(t *testing.T) {
 	all := make([]int32, 16)
 	part := all[6:9]
-	Agree(t, 12, func(i int) [2]bool {
+	Agree(t, 12, func(i int) [3]bool {
 		var own [8]int32
-		return [2]bool{overlap(all[i:i+2], part) && all[i]+part[0] == 0, overlap(own[i/2:][:2], own[3:4])}
+		return [3]bool{overlap(all[i:i+2], part) && all[i] == 0, overlap(own[i/2:][:2], own[3:4]), overlap(own[:], all)}
 	})
 }

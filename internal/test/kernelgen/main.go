@@ -32,6 +32,7 @@ func main() {
 	reduce := flag.Bool("reduce", false, "drop statements from the first kernel for as long as it fails")
 	audit := flag.Bool("audit", false, "also check that the kernels reach every IR op, and catch planted miscompiles")
 	scheduled := flag.Bool("scheduled", false, "write contractions and row loops, and force schedules on them")
+	dynamic := flag.Bool("dynamic", false, "write only kernels that recurse, allocate, use maps and recover")
 	flag.Parse()
 	log.SetFlags(0)
 	if flag.NArg() > 0 || *n < 1 {
@@ -44,7 +45,7 @@ func main() {
 		log.Fatal(err)
 	}
 	w.devices, w.arm64 = *devices, *arm64
-	first := gen.Spec{Seed: *seed, Scheduled: *scheduled}
+	first := gen.Spec{Seed: *seed, Scheduled: *scheduled, Dynamic: *dynamic}
 	switch {
 	case *reduce:
 		err = w.reduce(first, os.Stdout)

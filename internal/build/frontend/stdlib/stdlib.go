@@ -27,9 +27,11 @@ const (
 	RuntimeError // the variable holds the run time's error with the message Text
 	ErrorType    // the host's errors may hold a pointer to this type, which no program can name
 	Iterator     // the function returns a literal that captures just its one argument
+	Memo         // the function returns a literal that calls its one argument once, and keeps the results
 
 	// The front end compiles calls of the remaining kinds in place.
 
+	Fails     // the item fails, for the reason in Text
 	Op        // as Op, on its arguments
 	Atomic    // as Op, in order with all other atomics
 	Print     // in Style

@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -92,6 +93,9 @@ func TestKeysExistInGOROOT(t *testing.T) {
 // checkReplacement takes a nil original for a variable that holds a func.
 func checkReplacement(t *testing.T, key string, original, replacement *ast.FuncType) {
 	counts := func(f *ast.FuncType) [2]int { return [2]int{f.Params.NumFields(), f.Results.NumFields()} }
+	if original != nil && strings.Count(path.Base(key), ".") == 2 { // a method's receiver comes first
+		original = &ast.FuncType{Params: &ast.FieldList{List: append(original.Params.List, &ast.Field{})}, Results: original.Results}
+	}
 	switch {
 	case replacement == nil:
 		t.Errorf("%s: there is no function %s", key, standIns[key].Text)

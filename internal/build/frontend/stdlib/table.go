@@ -31,7 +31,8 @@ func init() {
 	text()
 	hashes()
 	hostOnly()
-	set("runtime.KeepAlive", Zero, "")
+	synchronisation()
+	set("runtime.KeepAlive runtime.GC runtime.Gosched", Zero, "")
 	set("sort.Slice sort.SliceStable sort.SliceIsSorted", SortSlice, "")
 	set("maps.Clone", CloneMap, "")
 	set("internal/abi.NoEscape", Identity, "")
@@ -81,6 +82,20 @@ func atomics() {
 		set("sync/atomic.Add"+t, AtomicAdd, "")
 	}
 	set("sync/atomic.Pointer.Load", AtomicLoadPointer, "")
+}
+
+// FirstCall is why an item fails at a sync.Once that has not run.
+const FirstCall = "a kernel cannot be the first to call a sync.Once; call it on the host before the launch"
+
+// synchronisation covers what a kernel can have of the packages that the host's goroutines share.
+func synchronisation() {
+	set("sync.Once.Do unique.Handle.Value", Source, "")
+	set("sync.Once.doSlow", Fails, FirstCall)
+	set("sync.OnceFunc sync.OnceValue sync.OnceValues", Memo, "")
+	set("sync.Pool.Get", Devlib, "GetFromPool")
+	set("sync.Pool.Put", Zero, "")
+	set("unique.Make", Fails, "a kernel cannot call unique.Make, nor give a netip.Addr a zone; do that on the host")
+	set("time.FixedZone", Portable, "fixedZone")
 }
 
 // text covers strings, formatting and errors.
@@ -147,14 +162,13 @@ func hostOnly() {
 	refuse("os/... net/... syscall log/... bufio database/... testing/... io/fs io/ioutil fmt.*",
 		"does I/O, which a kernel cannot do", "do it on the host; a kernel may call fmt.Println")
 	set("net/netip", Source, "")
-	refuse("runtime/... reflect context regexp/... unique weak plugin encoding/json math/big",
+	refuse("runtime/... reflect context regexp/... unique weak plugin encoding/json",
 		"needs the Go run time, which a device lacks", capture)
 	refuse("sync",
 		"waits for other goroutines, which a kernel cannot do", "use sync/atomic, or Item.Barrier within a group")
 	refuse("time.Now time.Since time.Until time.Sleep time.After time.AfterFunc time.NewTimer time.NewTicker time.Tick",
 		"needs the host's clock", capture)
-	refuse("time.Time.absSec time.Time.locabs time.Time.setLoc time.Time.UTC time.Time.Local time.Date time.Location.get",
-		"needs the host's time zones", "work with Unix times and Durations, or convert on the host")
+	refuse("time.LoadLocation time.initLocal", "reads the host's files", capture)
 	refuse("internal/reflectlite encoding/binary.Read encoding/binary.Write encoding/binary.Size",
 		"needs reflection, which a device lacks", "use a type assertion, or a function of package slices")
 	refuse("hash/maphash", "needs the host's hash function", "use hash/fnv or hash/crc32")

@@ -19,6 +19,8 @@ type Spec struct {
 	Omit []int
 	// Scheduled asks for loops that threads cooperate on, to be run under forced schedules.
 	Scheduled bool
+	// Dynamic asks for recursion, allocation, maps and recovery, whatever the seed.
+	Dynamic bool
 }
 
 // Kernel is generated source, which needs [Imports].
@@ -111,6 +113,9 @@ func Generate(name string, spec Spec) Kernel {
 	g := &generator{Rand: rand.New(rand.NewPCG(spec.Seed, 0)), kernel: name, omit: spec.Omit, risky: spec.Seed%6 == 5}
 	g.setup("nx, ny, nz, r, m, pitch := e.NX, e.NY, e.NZ, e.Trips, e.Modulus, e.Pitch")
 	g.setup("_, _, _, _, _, _ = nx, ny, nz, r, m, pitch")
+	if g.flavour = flavours[spec.Seed%uint64(len(flavours))]; spec.Dynamic {
+		g.flavour = dynamic
+	}
 	write := g.anyKernel
 	if spec.Scheduled {
 		write = g.scheduledKernel
@@ -152,7 +157,6 @@ func (g *generator) scheduledKernel(seed uint64) (field, params, traits string) 
 
 // anyKernel returns the field of a batch.Kernel that takes the body, its parameters, and some other fields.
 func (g *generator) anyKernel(seed uint64) (field, params, traits string) {
-	g.flavour = flavours[seed%uint64(len(flavours))]
 	g.dims = pick(g, 1, 1, 1, 2, 2, 3)
 	g.budget = 6 + g.IntN(16)
 	if g.flavour == stream {

@@ -159,7 +159,7 @@ func (g *generator) foldMap(m string, key, t *typ, sought string) {
 func (g *generator) recovery() {
 	g.line("func() {\ndefer func() {")
 	g.funcBody(nil, func() {
-		g.line(pick(g, "if recover() != nil {\nh += 3\n}", "h = h*31 + batch.Recovered(recover())"))
+		g.line("%s", pick(g, "if recover() != nil {\nh += 3\n}", "h = h*31 + batch.Recovered(recover())"))
 	})
 	g.line("}()")
 	g.funcBody(nil, func() {
