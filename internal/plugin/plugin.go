@@ -204,6 +204,12 @@ type Stream interface {
 	Close() error
 }
 
+// PeerStream is a [Stream] that may be able to read the DeviceMemory of another device.
+type PeerStream interface {
+	// CopyFromPeer gives errors.ErrUnsupported unless the driver copies straight from that device.
+	CopyFromPeer(dst uint64, peer Device, src uint64, bytes int64) error
+}
+
 // UnifiedCopy is the Copy of a stream that knows HostMemory by its host address.
 // Such a stream embeds it, and so gains ToDevice and ToHost.
 type UnifiedCopy func(dst, src uint64, bytes int64) error

@@ -35,6 +35,7 @@ type Device struct {
 	driverBytes atomic.Int64
 	bytesInUse  atomic.Int64       // by the user's buffers and allocations
 	stoppable   atomic.Int32       // counts the submitted kernels that a context may stop
+	peers       sync.Map           // by *Device: see reaches
 	streams     chan plugin.Stream // idle ones
 
 	// These are guarded by mu.

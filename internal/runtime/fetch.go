@@ -88,6 +88,11 @@ func (q *Queue) fetchToDevice(ctx context.Context, accesses []access) error {
 	}
 	needed := lacking(accesses, d)
 	elsewhere := lacking(needed, nil)
+	if len(elsewhere) > 0 {
+		q.copyFromPeers(elsewhere)
+		needed = lacking(accesses, d)
+		elsewhere = lacking(needed, nil)
+	}
 	for i := range elsewhere {
 		elsewhere[i].write = false // as far as the host is concerned
 	}
@@ -202,8 +207,7 @@ func piecesOn(d *Device, parts []transition) []piece {
 	return pieces
 }
 
-// download copies parts that the host lacks. Data only spreads through the
-// host, so each byte is valid on just the device that wrote it.
+// download copies parts that the host lacks.
 func download(ctx context.Context, parts []access) error {
 	byWriter := map[*Queue][]transition{}
 	mu.Lock()
@@ -212,10 +216,8 @@ func download(ctx context.Context, parts []access) error {
 		if a.write {
 			to = unguarded
 		}
-		for _, r := range a.block.replicas {
-			for _, e := range r.valid.within(a.extent) {
-				byWriter[r.writer] = append(byWriter[r.writer], transition{e, a.block, poisoned, to})
-			}
+		for r, e := range a.block.sources(a.extent) {
+			byWriter[r.writer] = append(byWriter[r.writer], transition{e, a.block, poisoned, to})
 		}
 	}
 	mu.Unlock()

@@ -29,6 +29,7 @@ type device struct {
 	primary    atomic.Uintptr // 0 until the device is first used
 	retainLock sync.Mutex
 
+	peers        sync.Map // the *devices that it has been given access to
 	managedBytes atomic.Int64
 	events       [2]eventPool // untimed, timed
 }

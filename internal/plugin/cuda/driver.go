@@ -16,6 +16,7 @@ const (
 	errInvalidValue = 1   // CUDA_ERROR_INVALID_VALUE
 	errOutOfMemory  = 2   // CUDA_ERROR_OUT_OF_MEMORY
 	errNotReady     = 600 // CUDA_ERROR_NOT_READY
+	errPeerEnabled  = 704 // CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED
 	errNotSupported = 801 // CUDA_ERROR_NOT_SUPPORTED
 
 	errDeinitialized      = 4   // CUDA_ERROR_DEINITIALIZED
@@ -83,6 +84,7 @@ var cu struct {
 	deviceCount, deviceGet, deviceName, deviceAttribute, deviceMemory           dynlib.Proc
 	primaryRetain, setCurrent                                                   dynlib.Proc
 	memInfo, memAlloc, memAllocManaged, memFree                                 dynlib.Proc
+	canAccessPeer, enablePeer, memcpyPeer                                       dynlib.Proc
 	hostAlloc, hostAddress, hostFree, pointerAttribute                          dynlib.Proc
 	moduleLoad, moduleUnload, moduleFunction, funcGet, funcSet                  dynlib.Proc
 	streamCreate, streamDestroy, streamWait                                     dynlib.Proc
@@ -142,6 +144,9 @@ func loadDriver() error {
 	cu.streamWait = lib.Proc("cuStreamWaitEvent")
 	cu.launch = lib.Proc("cuLaunchKernel")
 	cu.memcpy = lib.Proc("cuMemcpyAsync")
+	cu.canAccessPeer = lib.Proc("cuDeviceCanAccessPeer")
+	cu.enablePeer = lib.Proc("cuCtxEnablePeerAccess")
+	cu.memcpyPeer = lib.Proc("cuMemcpyPeerAsync")
 	cu.memset8 = lib.Proc("cuMemsetD8Async")
 	cu.memset16 = lib.Proc("cuMemsetD16Async")
 	cu.memset32 = lib.Proc("cuMemsetD32Async")

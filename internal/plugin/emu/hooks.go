@@ -5,7 +5,7 @@ import "github.com/sickle/sickle/internal/plugin"
 // Hook lets a test fail or stall a device. It runs before each call, which
 // fails with its error and then has no effect. The calls are Alloc, Free,
 // NewStream, Build, Load, Kernel.Close, Launch, ToDevice, ToHost, Copy, Fill,
-// Record, After, Stream.Close, Done, Wait and Since.
+// CopyFromPeer, Record, After, Stream.Close, Done, Wait and Since.
 //
 // It also gets [Execute]. It may be called from many goroutines at once.
 type Hook func(call string) error

@@ -125,7 +125,18 @@ func (s *stream) copy(dst, src uint64, bytes int64) error {
 	if max(dst, src)-min(dst, src) < uint64(bytes) {
 		return fmt.Errorf("emu: a copy of %d bytes from %#x to %#x overlaps itself", bytes, src, dst)
 	}
-	return s.transfer(bytes, func(ranges [][]byte) { copy(ranges[0], ranges[1]) }, dst, src)
+	return s.transfer(bytes, func(ranges [][]byte) { copy(ranges[0], ranges[1]) }, s.own(dst), s.own(src))
+}
+
+func (s *stream) CopyFromPeer(dst uint64, peer plugin.Device, src uint64, bytes int64) error {
+	from, ok := peer.(*Device)
+	if !ok {
+		return errors.ErrUnsupported
+	}
+	if err := cmp.Or(s.device.enter("CopyFromPeer"), from.err()); err != nil {
+		return err
+	}
+	return s.transfer(bytes, func(ranges [][]byte) { copy(ranges[0], ranges[1]) }, s.own(dst), place{from, src})
 }
 
 func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
@@ -137,15 +148,23 @@ func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
 		return fmt.Errorf("emu: a pattern of %d bytes does not fit %d bytes at %#x", n, bytes, dst)
 	}
 	pattern = slices.Clone(pattern)
-	return s.transfer(bytes, func(ranges [][]byte) { repeat(ranges[0], pattern) }, dst)
+	return s.transfer(bytes, func(ranges [][]byte) { repeat(ranges[0], pattern) }, s.own(dst))
 }
 
+// place is an address on some device.
+type place struct {
+	device *Device
+	addr   uint64
+}
+
+func (s *stream) own(addr uint64) place { return place{s.device, addr} }
+
 // transfer submits work on ranges of one length, which must be live both now and when it runs.
-func (s *stream) transfer(bytes int64, work func([][]byte), addrs ...uint64) error {
+func (s *stream) transfer(bytes int64, work func([][]byte), places ...place) error {
 	with := func(work func([][]byte)) error {
 		var ranges [][]byte
-		for _, addr := range addrs {
-			b := s.device.memory.acquire(addr)
+		for _, p := range places {
+			addr, b := p.addr, p.device.memory.acquire(p.addr)
 			if b != nil {
 				defer b.release()
 			}

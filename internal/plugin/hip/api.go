@@ -35,6 +35,7 @@ var api struct {
 	deviceGetName, deviceTotalMem, deviceGetAttribute, getDeviceProperties dynlib.Proc
 
 	malloc, mallocManaged, free, hostMalloc, hostFree, hostGetDevicePointer dynlib.Proc
+	deviceCanAccessPeer, deviceEnablePeerAccess, memcpyPeerAsync            dynlib.Proc
 	memcpyAsync, memsetD8Async, memsetD16Async, memsetD32Async              dynlib.Proc
 
 	moduleLoadData, moduleUnload, moduleGetFunction, moduleLaunchKernel dynlib.Proc
@@ -55,7 +56,8 @@ func loadLibrary() error {
 		"hipDeviceGetName": &api.deviceGetName, "hipDeviceTotalMem": &api.deviceTotalMem, "hipDeviceGetAttribute": &api.deviceGetAttribute,
 		"hipMalloc": &api.malloc, "hipMallocManaged": &api.mallocManaged, "hipFree": &api.free,
 		"hipHostMalloc": &api.hostMalloc, "hipHostFree": &api.hostFree, "hipHostGetDevicePointer": &api.hostGetDevicePointer,
-		"hipMemcpyAsync": &api.memcpyAsync, "hipMemsetD8Async": &api.memsetD8Async,
+		"hipDeviceCanAccessPeer": &api.deviceCanAccessPeer, "hipDeviceEnablePeerAccess": &api.deviceEnablePeerAccess,
+		"hipMemcpyPeerAsync": &api.memcpyPeerAsync, "hipMemcpyAsync": &api.memcpyAsync, "hipMemsetD8Async": &api.memsetD8Async,
 		"hipMemsetD16Async": &api.memsetD16Async, "hipMemsetD32Async": &api.memsetD32Async,
 		"hipModuleLoadData": &api.moduleLoadData, "hipModuleUnload": &api.moduleUnload,
 		"hipModuleGetFunction": &api.moduleGetFunction, "hipModuleLaunchKernel": &api.moduleLaunchKernel,

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"sync"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin"
@@ -18,6 +19,7 @@ type device struct {
 	arch     string // with its features, such as gfx90a:xnack-
 	compiler *compiler
 	info     plugin.Info
+	peers    sync.Map // the *devices that it has been given access to
 }
 
 func (d *device) Info() *plugin.Info { return &d.info }

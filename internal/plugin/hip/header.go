@@ -2,15 +2,16 @@ package hip
 
 // The constants of hip/hip_runtime_api.h, less their prefix. They are the same from ROCm 5 on.
 const (
-	errorOutOfMemory       = 2
-	errorDeinitialized     = 4
-	errorNoDevice          = 100
-	errorECCNotCorrectable = 214
-	errorNotReady          = 600
-	errorIllegalAddress    = 700
-	errorLaunchTimeOut     = 702
-	errorLaunchFailure     = 719
-	errorNotSupported      = 801
+	errorOutOfMemory              = 2
+	errorDeinitialized            = 4
+	errorNoDevice                 = 100
+	errorECCNotCorrectable        = 214
+	errorNotReady                 = 600
+	errorIllegalAddress           = 700
+	errorLaunchTimeOut            = 702
+	errorPeerAccessAlreadyEnabled = 704
+	errorLaunchFailure            = 719
+	errorNotSupported             = 801
 
 	deviceAttributeIntegrated                  = 16
 	deviceAttributeManagedMemory               = 24

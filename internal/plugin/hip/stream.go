@@ -48,6 +48,36 @@ func (s *stream) Copy(dst, src uint64, bytes int64) error {
 	return s.quick(api.memcpyAsync, uintptr(dst), uintptr(src), uintptr(bytes), memcpyDefault, s.handle)
 }
 
+func (s *stream) CopyFromPeer(dst uint64, peer plugin.Device, src uint64, bytes int64) error {
+	from, ok := peer.(*device)
+	if !ok {
+		return errors.ErrUnsupported
+	}
+	if err := s.enablePeer(from); err != nil {
+		return err
+	}
+	return s.quick(api.memcpyPeerAsync, uintptr(dst), s.ordinal, uintptr(src), from.ordinal, uintptr(bytes), s.handle)
+}
+
+// enablePeer keeps the runtime from staging copies in the host's memory.
+func (d *device) enablePeer(peer *device) error {
+	if _, enabled := d.peers.Load(peer); enabled {
+		return nil
+	}
+	var can int32
+	if err := call(api.deviceCanAccessPeer, uintptr(unsafe.Pointer(&can)), d.ordinal, peer.ordinal); err != nil {
+		return err
+	} else if can == 0 {
+		return errors.ErrUnsupported
+	}
+	err := d.quick(api.deviceEnablePeerAccess, peer.ordinal, 0)
+	if err != nil && !errors.Is(err, status(errorPeerAccessAlreadyEnabled)) {
+		return err
+	}
+	d.peers.Store(peer, true)
+	return nil
+}
+
 func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
 	var word [4]byte
 	copy(word[:], pattern)

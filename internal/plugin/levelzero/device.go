@@ -24,6 +24,7 @@ type device struct {
 	start   func() error // sets context, once
 	context uintptr
 	events  eventPool
+	kernelsInFlight
 }
 
 func newDevice(owner *driver, handle uintptr) *device {
@@ -57,7 +58,7 @@ func (d *device) Alloc(kind plugin.MemoryKind, bytes int64) (plugin.Memory, erro
 		m.Host, err = pages.Reserve(m.Bytes)
 	}
 	if err != nil {
-		return plugin.Memory{}, errors.Join(err, quick(ze.memFree, d.context, addr))
+		return plugin.Memory{}, errors.Join(err, d.free(addr))
 	}
 	return m, nil
 }
@@ -92,8 +93,12 @@ func (d *device) allocate(kind plugin.MemoryKind, bytes uintptr) (addr uintptr, 
 	return addr, err
 }
 
+func (d *device) free(addr uintptr) error {
+	return d.whileIdle(func() error { return quick(ze.memFree, d.context, addr) })
+}
+
 func (d *device) Free(m plugin.Memory) error {
-	err := quick(ze.memFree, d.context, uintptr(m.Addr))
+	err := d.free(uintptr(m.Addr))
 	if m.Kind == plugin.DeviceMemory {
 		return errors.Join(err, pages.Free(m.Host, m.Bytes))
 	}

@@ -82,7 +82,8 @@ func (d *device) AdoptMemory(addr uint64, bytes int64) (func(), error) {
 	if err := d.start(); err != nil {
 		return nil, err
 	}
-	return func() {}, quick(ze.makeMemoryResident, d.context, d.handle, uintptr(addr), uintptr(bytes))
+	forget := func() { d.whileIdle(func() error { return nil }) } // after which its owner frees it
+	return forget, quick(ze.makeMemoryResident, d.context, d.handle, uintptr(addr), uintptr(bytes))
 }
 
 func (s *stream) LaunchForeign(loaded plugin.ForeignKernel, l *plugin.ForeignLaunch) (err error) {
@@ -91,6 +92,8 @@ func (s *stream) LaunchForeign(loaded plugin.ForeignKernel, l *plugin.ForeignLau
 		return fmt.Errorf("level_zero: an offset needs %s, and must fit 32 bits: %w",
 			globalOffsetExtension, errors.ErrUnsupported)
 	}
+	s.beginKernels()
+	defer s.endKernels()
 	k := loaded.(*foreignKernel)
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -119,6 +122,8 @@ func (s *stream) LaunchForeign(loaded plugin.ForeignKernel, l *plugin.ForeignLau
 }
 
 func (s *stream) Lend(f func(plugin.Handles) error) error {
+	s.beginKernels()
+	defer s.endKernels()
 	if err := s.next(); err != nil {
 		return err
 	}

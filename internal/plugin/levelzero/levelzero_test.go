@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/target"
 	"github.com/sickle/sickle/internal/test/drivertest"
 	"github.com/sickle/sickle/internal/test/headertest"
 	"github.com/sickle/sickle/internal/test/plugintest"
@@ -99,6 +101,24 @@ func TestErrors(t *testing.T) {
 		t.Setenv("ZE_TEST_VERSION", "0x10000")
 		if _, err := Backend.Open(); err == nil || !strings.Contains(err.Error(), "Level Zero 1.0") {
 			t.Errorf("an old driver gave %v", err)
+		}
+	})
+}
+
+// The driver refuses to free any memory under a kernel, and long fills keep this one waiting.
+func TestMemoryOutlivesKernelsThatCouldReachIt(t *testing.T) {
+	drivertest.Under(t, "level_zero", func(t *testing.T) {
+		d := drivertest.Open(t, Backend)
+		s, large, unused := must(d.NewStream()), must(d.Alloc(plugin.HostMemory, 32<<20)), must(d.Alloc(plugin.DeviceMemory, 1))
+		f := ir.NewFunc("idle")
+		f.Stage, f.Kernel = ir.Lowered, &ir.Kernel{GroupSize: [3]int{1, 1, 1}}
+		f.Entry().Return()
+		binary := must(d.Build(must(d.Info().Target.Generate(f, nil))))
+		k := must(d.Load(binary, plugin.Signature{Name: target.Entry(f), GroupSize: f.Kernel.GroupSize}))
+		err := errors.Join(s.Fill(large.Addr, []byte{1}, large.Bytes), s.Launch(k, &plugin.Launch{Groups: [3]int{1, 1, 1}}),
+			d.Free(unused), s.Close())
+		if err != nil {
+			t.Error(err)
 		}
 	})
 }

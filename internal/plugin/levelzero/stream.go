@@ -2,6 +2,7 @@ package levelzero
 
 import (
 	"errors"
+	"sync"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin"
@@ -14,9 +15,12 @@ import (
 type stream struct {
 	plugin.UnifiedCopy
 	*device
-	list    uintptr
-	running bool     // a command has been appended since the last barrier that waits for all
-	awaited []*event // by commands since the last Record
+	list uintptr
+
+	mu         sync.Mutex // since a free on any goroutine may record an event
+	hasKernels bool       // that no free has waited for
+	running    bool       // a command has been appended since the last barrier that waits for all
+	awaited    []*event   // by commands since the last Record
 }
 
 func (d *device) NewStream() (plugin.Stream, error) {
@@ -32,6 +36,7 @@ func (d *device) NewStream() (plugin.Stream, error) {
 		uintptr(unsafe.Pointer(&s.list))); err != nil {
 		return nil, err
 	}
+	d.streams.Store(s, true)
 	return s, nil
 }
 
@@ -42,6 +47,9 @@ func (s *stream) Close() error {
 		err = last.Wait()
 		last.Release()
 	}
+	s.freeing.Lock() // which may have recorded another
+	defer s.freeing.Unlock()
+	s.streams.Delete(s)
 	return errors.Join(err, quick(ze.listDestroy, s.list))
 }
 
@@ -55,6 +63,8 @@ func (s *stream) next() error {
 }
 
 func (s *stream) Launch(loaded plugin.Kernel, l *plugin.Launch) error {
+	s.beginKernels()
+	defer s.endKernels()
 	k := loaded.(*ownKernel)
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -83,6 +93,8 @@ func (s *stream) launch(k *kernel, groups, size, offset [3]int) error {
 }
 
 func (s *stream) Copy(dst, src uint64, bytes int64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if err := s.next(); err != nil {
 		return err
 	}
@@ -90,6 +102,8 @@ func (s *stream) Copy(dst, src uint64, bytes int64) error {
 }
 
 func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if err := s.next(); err != nil {
 		return err
 	}
@@ -98,6 +112,12 @@ func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
 }
 
 func (s *stream) Record(timed bool) (plugin.Event, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.record(timed)
+}
+
+func (s *stream) record(timed bool) (plugin.Event, error) {
 	e, err := s.events.get()
 	if err != nil {
 		return nil, err
@@ -123,6 +143,8 @@ func (s *stream) Record(timed bool) (plugin.Event, error) {
 
 // After leaves running as it is: a barrier with an event waits for that alone, not for earlier commands.
 func (s *stream) After(other plugin.Event) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	e := other.(*event)
 	if err := quick(ze.appendBarrier, s.list, 0, 1, uintptr(unsafe.Pointer(&e.handle))); err != nil {
 		return err

@@ -44,8 +44,11 @@ static struct allocation {
 	size_t bytes;
 	enum memory_kind kind;
 	bool resident;
+	int device;
+	uint64_t made; // by the clock of ticks
 } *allocations;
 
+static uint64_t ticks;
 static size_t device_bytes_used;
 static bool device_memory_open;
 
@@ -66,7 +69,7 @@ static void *allocate(enum memory_kind kind, size_t bytes) {
 	if (start == MAP_FAILED) return NULL;
 	memset(start, 0xcd, bytes < 1 << 16 ? bytes : 1 << 16);
 	struct allocation *a = malloc(sizeof *a);
-	*a = (struct allocation){allocations, start, bytes, kind};
+	*a = (struct allocation){allocations, start, bytes, kind, .made = ++ticks};
 	allocations = a;
 	device_bytes_used += bytes;
 	protect(a);
@@ -116,6 +119,7 @@ struct command {
 	size_t bytes, pattern_bytes;
 	char pattern[8];
 	int *users; // counts the commands that need some other object
+	uint64_t reaches; // Level Zero: a kernel may use any allocation that was made by this tick
 };
 
 static struct queue {

@@ -1,5 +1,6 @@
 // A HIP runtime with two devices, which runs kernels on the host and rejects misuse.
 // HIP_TEST_VERSION, if it is set, is the version that it claims. HIP_TEST_INTEGRATED makes the first device so.
+// HIP_TEST_NO_PEERS keeps them from reaching each other.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -90,7 +91,9 @@ hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int
 static hipError_t alloc(void **out, enum memory_kind kind, size_t bytes) {
 	ON_DEVICE;
 	CHECK(out && bytes);
-	return (*out = allocate(kind, bytes)) ? hipSuccess : hipErrorOutOfMemory;
+	if (!(*out = allocate(kind, bytes))) return hipErrorOutOfMemory;
+	holding(*out, bytes)->device = current;
+	return hipSuccess;
 }
 
 hipError_t hipMalloc(void **out, size_t bytes) { return alloc(out, DEVICE_MEMORY, bytes); }
@@ -140,6 +143,31 @@ hipError_t hipStreamDestroy(hipStream_t stream) {
 hipError_t hipMemcpyAsync(void *dst, const void *src, size_t bytes, hipMemcpyKind kind, hipStream_t stream) {
 	ON_STREAM(stream);
 	CHECK(kind == hipMemcpyDefault && holding(dst, bytes) && holding(src, bytes) && apart(dst, src, bytes));
+	submit(q, (struct command){.run = run_copy, .dst = dst, .src = src, .bytes = bytes});
+	return hipSuccess;
+}
+
+static bool has_peer[DEVICES];
+
+hipError_t hipDeviceCanAccessPeer(int *can, int device, int peer) {
+	CHECK_DEVICE(device);
+	CHECK_DEVICE(peer);
+	*can = device != peer && !getenv("HIP_TEST_NO_PEERS");
+	return hipSuccess;
+}
+
+hipError_t hipDeviceEnablePeerAccess(int peer, unsigned flags) {
+	ON_DEVICE;
+	CHECK(peer == 1 - current && flags == 0 && !getenv("HIP_TEST_NO_PEERS"));
+	if (has_peer[current]) return hipErrorPeerAccessAlreadyEnabled;
+	has_peer[current] = true;
+	return hipSuccess;
+}
+
+hipError_t hipMemcpyPeerAsync(void *dst, int dst_device, const void *src, int src_device, size_t bytes, hipStream_t stream) {
+	ON_STREAM(stream);
+	CHECK(has_peer[current] && holding(dst, bytes) && holding(src, bytes));
+	CHECK(holding(dst, bytes)->device == dst_device && holding(src, bytes)->device == src_device && dst_device != src_device);
 	submit(q, (struct command){.run = run_copy, .dst = dst, .src = src, .bytes = bytes});
 	return hipSuccess;
 }

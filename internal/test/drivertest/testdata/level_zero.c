@@ -163,7 +163,10 @@ static ze_result_t make_resident(ze_context_handle_t context, ze_device_handle_t
 
 static ze_result_t mem_free(ze_context_handle_t context, void *p) {
 	LOCKED;
-	CHECK(IS(context, CONTEXT) && release(p));
+	CHECK(IS(context, CONTEXT) && holding(p, 1));
+	for (struct queue *q = queues; q; q = q->next)
+		for (struct command *c = q->first; c; c = c->next) REQUIRE(c->reaches < holding(p, 1)->made, IN_USE);
+	CHECK(release(p));
 	return OK;
 }
 

@@ -176,5 +176,5 @@ static ze_result_t append_launch(ze_command_list_handle_t list, ze_kernel_handle
 	uint32_t counts[] = {groups->groupCountX, groups->groupCountY, groups->groupCountZ};
 	for (int i = 0; i < 3; i++) l->offset[i] = k->offset[i], l->size[i] = k->size[i], l->items[i] = counts[i] * k->size[i];
 	CHECK(l->cl = clCloneKernel(k->cl, NULL));
-	return APPEND(.run = run_launch, .data = l, .users = &k->users);
+	return APPEND(.run = run_launch, .data = l, .users = &k->users, .reaches = k->indirect ? ticks : 0);
 }
