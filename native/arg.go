@@ -65,6 +65,7 @@ func Local[T any](n int) Arg {
 
 // DynamicShared is a CUDA or HIP kernel's extern __shared__ array, of n
 // elements. It takes no parameter, and lies before the memory of any [Local].
+// It is also the work-group scratch memory of a kernel from DPC++.
 func DynamicShared[T any](n int) Arg {
 	a := Local[T](n)
 	a.unnamed = true

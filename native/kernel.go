@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/interop/bundle"
+	"github.com/sickle/sickle/internal/interop/devcode"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
 	"github.com/sickle/sickle/internal/runtime/capture"
@@ -17,8 +19,7 @@ import (
 // Kernel is an entry point of a [Module]. It is valid until the module's Close.
 type Kernel struct {
 	module *Module
-	loaded plugin.ForeignKernel
-	info   plugin.KernelInfo
+	code   *bundle.Kernel
 }
 
 // KernelInfo is what a kernel's code or its driver says of it. It may gain fields.
@@ -31,20 +32,16 @@ type KernelInfo struct {
 
 // Info describes the kernel.
 func (k *Kernel) Info() KernelInfo {
-	size := k.info.GroupSize
-	info := KernelInfo{Name: k.info.Name, Args: len(k.info.Params),
-		GroupSize: sickle.Dim{X: size[0], Y: size[1], Z: size[2]}, LocalBytes: k.info.LocalBytes}
-	if k.info.Params == nil {
-		info.Args = -1
-	}
-	return info
+	info := &k.code.Info
+	size := sickle.Dim{X: info.GroupSize[0], Y: info.GroupSize[1], Z: info.GroupSize[2]}
+	return KernelInfo{Name: info.Name, Args: k.code.Arguments(), GroupSize: size, LocalBytes: info.LocalBytes}
 }
 
 // Module is the module that holds the kernel.
 func (k *Kernel) Module() *Module { return k.module }
 
 // Handle returns the driver's kernel, of the type that [WrapKernel] takes.
-func (k *Kernel) Handle() uintptr { return k.loaded.Handle() }
+func (k *Kernel) Handle() uintptr { return k.code.Loaded.Handle() }
 
 // Launch runs a count of groups of a size, with the arguments in order. Like
 // [sickle.Queue.ForGroups], it may return early unless it writes ordinary memory.
@@ -56,20 +53,24 @@ func (k *Kernel) Handle() uintptr { return k.loaded.Handle() }
 func (k *Kernel) Launch(q *sickle.Queue, groups, size sickle.Range, args []Arg, opts ...sickle.LaunchOption) error {
 	m := k.module
 	work := &runtime.Foreign{Launch: runtime.Groups(opaque.Range(groups), opaque.Range(size)),
-		What: "launch " + k.info.Name, Users: &m.users}
+		What: "launch " + k.code.Info.Name, Users: &m.users}
 	opaque.Apply(&work.Launch, opts)
 	if q != nil && opaque.Queue(q).Device() != m.device {
-		return fmt.Errorf("sickle: %s was loaded on %s, and the queue is of another device", k.info.Name, m.device.ID())
+		return fmt.Errorf("sickle: %s was loaded on %s, and the queue is of another device", k.code.Info.Name, m.device.ID())
 	}
-	var err error
-	if work.Regions, err = regionsOf(args); err != nil {
+	if _, err := regionsOf(args); err != nil {
 		return err
 	}
+	args, err := k.arrange(args, work.Group)
+	if err != nil {
+		return fmt.Errorf("sickle: %s: %w", k.code.Info.Name, err)
+	}
+	work.Regions, _ = regionsOf(args)
 	l := &launch{Kernel: k,
 		ForeignLaunch: plugin.ForeignLaunch{Groups: work.Count, GroupSize: work.Group, Offset: work.Offset}}
 	params := slices.DeleteFunc(slices.Clone(args), func(a Arg) bool { return a.unnamed })
 	if err := l.bind(args); err != nil {
-		return fmt.Errorf("sickle: %s: %w", k.info.Name, err)
+		return fmt.Errorf("sickle: %s: %w", k.code.Info.Name, err)
 	}
 	work.Submit = func(s plugin.InteropStream, placed []capture.Region) error {
 		for i, addr := range addresses(params, placed) {
@@ -77,7 +78,7 @@ func (k *Kernel) Launch(q *sickle.Queue, groups, size sickle.Range, args []Arg, 
 				l.Args[i].Word = addr
 			}
 		}
-		return s.LaunchForeign(l.loaded, &l.ForeignLaunch)
+		return s.LaunchForeign(l.code.Loaded, &l.ForeignLaunch)
 	}
 	m.launching.RLock()
 	defer m.launching.RUnlock()
@@ -85,6 +86,23 @@ func (k *Kernel) Launch(q *sickle.Queue, groups, size sickle.Range, args []Arg, 
 		return errClosed
 	}
 	return opaque.Queue(q).RunForeign(work)
+}
+
+// arrange checks the arguments of the kernel's source, and returns those of its code.
+func (k *Kernel) arrange(args []Arg, size [3]int) ([]Arg, error) {
+	var named, unnamed []Arg
+	scratch := Arg{kind: plugin.LocalArg}
+	for _, a := range args {
+		if !a.unnamed {
+			named = append(named, a)
+		} else if scratch.localBytes += a.localBytes; k.code.Convention.Scratch == 0 {
+			unnamed = append(unnamed, a)
+		}
+	}
+	if err := k.code.Check(len(named), size); err != nil {
+		return nil, err
+	}
+	return append(devcode.Arrange(&k.code.Convention, named, scratch), unnamed...), nil
 }
 
 // launch is a launch in the form that the device's driver takes.
@@ -101,12 +119,6 @@ func (l *launch) bind(args []Arg) error {
 		} else {
 			l.Args = append(l.Args, plugin.Arg{Kind: a.kind, Value: a.value, Word: uint64(a.localBytes)})
 		}
-	}
-	if want := l.info.GroupSize; want != [3]int{} && want != l.GroupSize {
-		return fmt.Errorf("it requires groups of size %v, not %v", want, l.GroupSize)
-	}
-	if want := l.info.Params; want != nil && len(want) != len(l.Args) {
-		return fmt.Errorf("it takes %d arguments, not %d", len(want), len(l.Args))
 	}
 	if min(l.Offset[0], l.Offset[1], l.Offset[2]) < 0 {
 		return fmt.Errorf("the offset %v is negative", l.Offset)
@@ -149,13 +161,13 @@ func (l *launch) passOffset() error {
 		}
 		value = binary.LittleEndian.AppendUint32(value, uint32(n))
 	}
-	twin, err := l.module.Kernel(l.info.Name + "_with_offset")
+	twin, err := l.module.Kernel(l.code.Info.Name + "_with_offset")
 	if err != nil {
 		return fmt.Errorf("it cannot take an offset: %w: %w", errors.ErrUnsupported, err)
 	}
 	l.Kernel, l.Offset, l.Args = twin, [3]int{}, append(l.Args, plugin.Arg{Kind: plugin.ValueArg, Value: value})
-	if want := twin.info.Params; want != nil && len(want) != len(l.Args) {
-		return fmt.Errorf("its twin %s takes %d arguments, not %d", twin.info.Name, len(want), len(l.Args))
+	if want := twin.code.Info.Params; want != nil && len(want) != len(l.Args) {
+		return fmt.Errorf("its twin %s takes %d arguments, not %d", twin.code.Info.Name, len(want), len(l.Args))
 	}
 	return nil
 }
@@ -163,11 +175,11 @@ func (l *launch) passOffset() error {
 var kindNames = [...]string{plugin.ValueArg: "a value", plugin.AddressArg: "a slice", plugin.LocalArg: "local memory"}
 
 func (l *launch) check() error {
-	localBytes := l.info.LocalBytes + l.LocalBytes
+	localBytes := l.code.Info.LocalBytes + l.LocalBytes
 	for i, a := range l.Args {
 		var want plugin.Param
-		if l.info.Params != nil {
-			want = l.info.Params[i]
+		if l.code.Info.Params != nil {
+			want = l.code.Info.Params[i]
 		}
 		size := len(a.Value)
 		switch a.Kind {

@@ -2,7 +2,6 @@ package native
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/interop/bundle"
 	"github.com/sickle/sickle/internal/interop/devcode"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
@@ -26,15 +26,9 @@ type Module struct {
 	users     runtime.Users
 
 	mu      sync.Mutex
-	closed  bool    // set with both locks held
-	parts   []*part // best first
+	closed  bool // set with both locks held
+	images  *bundle.Bundle
 	kernels map[string]*Kernel
-}
-
-// part is one image of a module.
-type part struct {
-	devcode.Image
-	built plugin.Module // nil until it is needed
 }
 
 var errClosed = errors.New("sickle: the module is closed")
@@ -45,7 +39,7 @@ var errClosed = errors.New("sickle: the module is closed")
 //
 // The code may also be LLVM's offloading container. Each kernel then comes from
 // the image that suits the device best, built with that image's options too
-// when the kernel is first asked for.
+// when the kernel is first asked for. A broken image fails only its own kernels.
 func Load(d *sickle.Device, code []byte, options ...string) (*Module, error) {
 	images, err := devcode.Read(bytes.Clone(code))
 	if err != nil {
@@ -55,7 +49,8 @@ func Load(d *sickle.Device, code []byte, options ...string) (*Module, error) {
 }
 
 // LoadSYCL is [Load] for the images of a __sycl.tgt_bin_desc, which the SYCL
-// offload wrapper passes to __sycl_register_lib. It keeps no pointer into them.
+// offload wrapper of LLVM or DPC++ passes to __sycl_register_lib. It keeps no pointer into them.
+// Launches take the arguments of the source, including those that DPC++ has removed.
 func LoadSYCL(d *sickle.Device, descriptor unsafe.Pointer, options ...string) (*Module, error) {
 	images, err := devcode.ReadSYCL(descriptor)
 	if err != nil {
@@ -75,19 +70,8 @@ func load(d *sickle.Device, images []devcode.Image, options []string) (*Module, 
 	if err != nil {
 		return nil, err
 	}
-	formats, arch := m.driver.Takes()
-	for _, image := range devcode.Usable(images, formats, arch) {
-		image.Options = slices.Concat(image.Options, options)
-		m.parts = append(m.parts, &part{Image: image})
-	}
-	switch len(m.parts) {
-	case 0:
-		return nil, fmt.Errorf("sickle: %s (%s) takes %v, and the code is %v: %w",
-			d.ID(), cmp.Or(arch, d.Info().Name), formats, images, errors.ErrUnsupported)
-	case 1:
-		if err := m.build(m.parts[0]); err != nil {
-			return nil, err
-		}
+	if m.images, err = bundle.New(m.device, images, options); err != nil {
+		return nil, err
 	}
 	return m, nil
 }
@@ -106,7 +90,7 @@ func WrapModule(d *sickle.Device, handle uintptr, owned bool) (*Module, error) {
 	if err != nil {
 		return nil, m.device.Failed("wrap a module", err)
 	}
-	m.parts = []*part{{built: built}}
+	m.images = bundle.Of(m.device, built)
 	return m, nil
 }
 
@@ -125,65 +109,23 @@ func WrapKernel(d *sickle.Device, handle uintptr, owned bool) (*Kernel, error) {
 	if err != nil {
 		return nil, m.device.Failed("wrap a kernel", err)
 	}
-	k := &Kernel{module: m, loaded: loaded, info: loaded.Info()}
-	m.kernels[k.info.Name] = k
+	k := &Kernel{m, &bundle.Kernel{Loaded: loaded, Info: loaded.Info()}}
+	m.images, m.kernels[k.code.Info.Name] = bundle.Of(m.device), k
 	return k, nil
-}
-
-func (m *Module) build(p *part) error {
-	if p.built != nil {
-		return nil
-	}
-	built, err := m.driver.LoadModule(p.Code, p.Format, p.Options)
-	if err != nil {
-		return m.device.Failed("load "+p.String(), err)
-	}
-	if compiled, err := devcode.ReadImage(built.Binary()); err == nil && p.Kernels == nil {
-		p.Kernels = compiled.Kernels
-	}
-	p.built = built
-	return nil
-}
-
-// names lists a part's kernels, or gives errors.ErrUnsupported.
-func (m *Module) names(p *part) (names []string, err error) {
-	if p.Kernels == nil {
-		if err := m.build(p); err != nil {
-			return nil, err
-		}
-	}
-	if p.Kernels == nil {
-		if names, err = p.built.Names(); err != nil {
-			return nil, m.device.Failed("list kernels", err)
-		}
-	}
-	for _, k := range p.Kernels {
-		names = append(names, k.Name)
-	}
-	return names, nil
 }
 
 // Kernels returns the names of the module's kernels, sorted.
 func (m *Module) Kernels() ([]string, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.allNames()
-}
-
-func (m *Module) allNames() ([]string, error) {
 	if m.closed {
 		return nil, errClosed
 	}
-	all := slices.Collect(maps.Keys(m.kernels))
-	for _, p := range m.parts {
-		names, err := m.names(p)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, names...)
+	all, err := m.images.Names()
+	if err != nil {
+		return nil, err
 	}
-	slices.Sort(all)
-	return slices.Compact(all), nil
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(all, maps.Keys(m.kernels))))), nil
 }
 
 // Kernel returns a kernel by its name in the code, which for C++ is mangled.
@@ -196,46 +138,12 @@ func (m *Module) Kernel(name string) (*Kernel, error) {
 	if k := m.kernels[name]; k != nil {
 		return k, nil
 	}
-	var failure error
-	for _, p := range m.parts {
-		if names, err := m.names(p); err == nil && !slices.Contains(names, name) {
-			continue
-		}
-		// An image that the driver is too old for may have a simpler one behind it.
-		k, err := m.open(p, name)
-		if err == nil {
-			m.kernels[name] = k
-			return k, nil
-		}
-		failure = cmp.Or(failure, err)
-	}
-	if failure != nil {
-		return nil, failure
-	}
-	const shown = 20
-	names, err := m.allNames()
-	return nil, errors.Join(fmt.Errorf("sickle: no kernel %q among the module's %d: %q",
-		name, len(names), names[:min(len(names), shown)]), err)
-}
-
-func (m *Module) open(p *part, name string) (*Kernel, error) {
-	if err := m.build(p); err != nil {
+	code, err := m.images.Open(name)
+	if err != nil {
 		return nil, err
 	}
-	loaded, err := p.built.Kernel(name)
-	if err != nil {
-		return nil, m.device.Failed("get kernel "+name, err)
-	}
-	info := loaded.Info()
-	if i := slices.IndexFunc(p.Kernels, func(k plugin.KernelInfo) bool { return k.Name == name }); i >= 0 {
-		own := p.Kernels[i]
-		info.GroupSize, info.LocalBytes = cmp.Or(own.GroupSize, info.GroupSize), cmp.Or(own.LocalBytes, info.LocalBytes)
-		if own.Params != nil {
-			info.Params = own.Params
-		}
-	}
-	info.Name = name
-	return &Kernel{module: m, loaded: loaded, info: info}, nil
+	m.kernels[name] = &Kernel{m, code}
+	return m.kernels[name], nil
 }
 
 // Handle returns the driver's module, of the type that [WrapModule] takes. It is
@@ -243,16 +151,10 @@ func (m *Module) open(p *part, name string) (*Kernel, error) {
 func (m *Module) Handle() (uintptr, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	switch {
-	case m.closed:
+	if m.closed {
 		return 0, errClosed
-	case len(m.parts) == 0:
-		return 0, errors.New("sickle: a wrapped kernel's module has no handle")
 	}
-	if err := m.build(m.parts[0]); err != nil {
-		return 0, err
-	}
-	return m.parts[0].built.Handle(), nil
+	return m.images.Handle()
 }
 
 // Close waits for the launches of the module's kernels, and releases it. It is safe to repeat.
@@ -264,15 +166,10 @@ func (m *Module) Close() error {
 	m.users.Wait()
 	var err error
 	for _, k := range m.kernels {
-		err = errors.Join(err, k.loaded.Close())
+		err = errors.Join(err, k.code.Loaded.Close())
 	}
-	for _, p := range m.parts {
-		if p.built != nil {
-			err = errors.Join(err, p.built.Close())
-		}
-	}
-	m.closed, m.kernels, m.parts = true, nil, nil
-	if err != nil {
+	m.closed, m.kernels = true, nil
+	if err = errors.Join(err, m.images.Close()); err != nil {
 		return m.device.Failed("close a module", err)
 	}
 	return nil

@@ -129,10 +129,14 @@ func mgpuModuleLoad(data unsafe.Pointer, bytes C.size_t) C.uintptr_t {
 func mgpuModuleUnload(handle C.uintptr_t) {
 	m := modules.get("mgpuModuleUnload", handle)
 	modules.remove(m)
+	unload("mgpuModuleUnload", m)
+}
+
+func unload(call string, m *mgpu.Module) {
 	for _, k := range m.Kernels() {
 		kernels.remove(k)
 	}
-	check("mgpuModuleUnload", m.Unload())
+	check(call, m.Unload())
 }
 
 //export mgpuModuleGetFunction

@@ -1,5 +1,5 @@
-// Sickle-mgpu is a C library that stands in for MLIR's SYCL runtime wrappers,
-// on Level Zero or OpenCL. It needs cgo:
+// Sickle-mgpu is a C library that stands in for MLIR's SYCL runtime wrappers, on Level
+// Zero or OpenCL, and that takes the images which SYCL's offload wrapper registers. It needs cgo:
 //
 //	go build -buildmode=c-shared -o libsickle_mgpu.so ./cmd/sickle-mgpu
 //

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -26,6 +27,7 @@ func TestLibrary(t *testing.T) {
 	testenv.Tool(t, "gcc")
 	run(t, "go", "build", "-buildmode=c-shared", "-o", library, ".")
 	t.Run("mlir", func(t *testing.T) { testPrograms(t, dir, library) })
+	t.Run("sycl", func(t *testing.T) { testRegistration(t, dir, library) })
 	t.Run("misuse", func(t *testing.T) { testMisuse(t, dir, library) })
 }
 
@@ -70,11 +72,56 @@ func testMisuse(t *testing.T, dir, library string) {
 		"overrun": "signal: aborted: sickle-mgpu: mgpuMemcpy: 200 bytes at offset 0 overrun an allocation of 100",
 		"free":    "is not a live allocation",
 		"module":  "mgpuModuleLoad: bad SPIR-V module: at offset 4",
-		"touch":   "signal: segmentation fault", // memory that is not shared is the device's alone
 	} {
 		out, err := drivertest.Command(t, "level_zero", program, mistake).CombinedOutput()
 		if got := fmt.Sprintf("%v: %s", err, out); !strings.Contains(strings.Replace(got, " (core dumped)", "", 1), want) {
 			t.Errorf("%s gave %q, want %q", mistake, got, want)
+		}
+	}
+}
+
+// testRegistration links a program with wrapped objects of both forms, and loads and drops a library with a third.
+func testRegistration(t *testing.T, dir, library string) {
+	in := func(name string) string { return filepath.Join(dir, name) }
+	pack := func(container string, kernels ...string) {
+		args := []string{"-o", in(container)}
+		for _, kernel := range kernels {
+			run(t, "ocloc", "compile", "-q", "-file", "testdata/registered.cl", "-device", "tgllp", "-spv_only",
+				"-options", "-DNAME="+kernel, "-out_dir", dir, "-output", kernel, "-output_no_suffix")
+			if kernel == "broken" {
+				if err := os.Truncate(in("broken.spv"), 30); err != nil {
+					t.Fatal(err)
+				}
+			}
+			args = append(args, "--image=file="+in(kernel+".spv")+",triple=spirv64-unknown-unknown,arch=generic,kind=sycl,symbols="+kernel)
+		}
+		run(t, "llvm-offload-binary-22", args...)
+	}
+	pack("earlier.bin", "broken", "earlier")
+	pack("current.bin", "current")
+	pack("plugin.bin", "plugged")
+	run(t, "g++", "-o", in("wrap"), "testdata/wrap.cc", "-l:libLLVM.so.22.1")
+	for _, name := range []string{"earlier", "plugin"} {
+		run(t, in("wrap"), in(name+".bin"), in(name+".ll"))
+		run(t, "llc-22", "-filetype=obj", "-relocation-model=pic", "-o", in(name+".o"), in(name+".ll"))
+	}
+	run(t, "gcc", "-shared", "-o", in("plugin.so"), in("plugin.o"), library)
+	run(t, "gcc", "-Wno-prio-ctor-dtor", "-o", in("registered"), `-DCONTAINER="`+in("current.bin")+`"`,
+		"testdata/registered.c", in("earlier.o"), library)
+	const want = `kernels: broken current earlier
+earlier: 0 3 6 9
+current: 0 3 6 9
+broken: none
+kernels: broken current earlier plugged
+plugged: 0 3 6 9
+kernels: broken current earlier
+kernels:
+`
+	for _, driver := range []string{"pocl", "intel", "level_zero"} {
+		got := drivertest.Output(t, drivertest.Command(t, driver, in("registered"), in("plugin.so")))
+		complaint := regexp.MustCompile(`sickle-mgpu: .*image 0: bad SPIR-V module.*\n`)
+		if !complaint.MatchString(got) || complaint.ReplaceAllString(got, "") != want {
+			t.Errorf("under %s the program printed\n%s\nwant\n%s", driver, got, want)
 		}
 	}
 }

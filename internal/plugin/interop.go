@@ -28,10 +28,14 @@ const (
 	Fatbin
 	SPIRV
 	CodeObject // AMD's
+	// These are Intel's images that were compiled ahead of time.
+	IntelGPUBinary
+	IntelCPUBinary
 )
 
 func (f Format) String() string {
-	return [...]string{"source code", "PTX", "cubin", "fatbin", "SPIR-V", "AMD code object"}[f]
+	return [...]string{"source code", "PTX", "cubin", "fatbin", "SPIR-V", "AMD code object",
+		"Intel GPU binary", "Intel CPU binary"}[f]
 }
 
 // Module is foreign code on a device. Its kernels are closed before it is, and

@@ -24,14 +24,22 @@ type Image struct {
 	Arch    string // empty if it runs on any, or the driver picks
 	Options []string
 	Kernels []plugin.KernelInfo // nil if only the driver can tell
+	// Err says why an image of a container cannot be loaded. Only Kernels is then of use.
+	Err error
+	Properties
 }
 
 func (m Image) String() string {
+	if m.Err != nil {
+		return "a broken image"
+	}
 	if m.Arch == "" {
 		return m.Format.String()
 	}
 	return fmt.Sprintf("%v for %s", m.Format, m.Arch)
 }
+
+const zstdMagic, bitcodeMagic = "\x28\xb5\x2f\xfd", "BC\xc0\xde"
 
 var errUnknownFormat = errors.New("the code is in no format that Sickle knows")
 
@@ -57,6 +65,8 @@ func ReadImage(data []byte) (Image, error) {
 		return readSPIRV(data)
 	case bytes.HasPrefix(data, []byte(elf.ELFMAG)):
 		return readELF(data)
+	case bytes.HasPrefix(data, []byte(zstdMagic)):
+		return Image{}, errors.New("the code is compressed: build it without --offload-compress")
 	case bytes.HasPrefix(data, []byte(fatbinMagic)):
 		return readFatbin(data)
 	case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")):
@@ -93,25 +103,52 @@ var spirvKinds = [...]plugin.ArgKind{spirv.Value: plugin.ValueArg, spirv.GlobalP
 // packed is an image as a container or a descriptor lists it.
 type packed struct {
 	code                        []byte
+	triple                      string
 	names                       []string
 	compileOptions, linkOptions string
+	properties                  Properties
+	err                         error // in how it is listed
 }
 
-// unpack goes by each image's own bytes, since writers disagree on the numbers
-// for formats. It leaves out what no driver takes, such as bitcode.
-func unpack(all []packed) ([]Image, error) {
-	var images []Image
+// aheadOfTime are the triples of Intel's machine code, which may be in one of several wrappings.
+var aheadOfTime = map[string]plugin.Format{"spir64_gen": plugin.IntelGPUBinary, "spir64_x86_64": plugin.IntelCPUBinary}
+
+// read goes by the image's own bytes, since writers disagree on the numbers for formats.
+// It gives errUnknownFormat for what no driver takes, such as bitcode.
+func (p *packed) read() (Image, error) {
+	if p.err != nil {
+		return Image{}, p.err
+	} else if len(p.code) == 0 {
+		return Image{}, errUnknownFormat
+	}
+	m, err := ReadImage(p.code)
+	if !errors.Is(err, errUnknownFormat) && (err != nil || m.Format != plugin.Source) {
+		return m, err
+	}
+	architecture, _, _ := strings.Cut(p.triple, "-")
+	if format, ok := aheadOfTime[architecture]; ok {
+		return Image{Format: format, Code: p.code}, nil
+	}
+	return Image{}, errUnknownFormat
+}
+
+// unpack keeps the images that are broken, so that each fails only its own kernels. It fails if all are.
+func unpack(all []packed) (images []Image, err error) {
+	var sound int
+	var failure error
 	for i, p := range all {
-		if len(p.code) == 0 {
-			continue
-		}
-		m, err := ReadImage(p.code)
-		if errors.Is(err, errUnknownFormat) || err == nil && m.Format == plugin.Source {
+		m, err := p.read()
+		if errors.Is(err, errUnknownFormat) && (p.names == nil || bytes.HasPrefix(p.code, []byte(bitcodeMagic))) {
 			continue
 		} else if err != nil {
-			return nil, fmt.Errorf("image %d: %w", i, err)
+			m = Image{Err: fmt.Errorf("image %d: %w", i, err)}
+			failure = cmp.Or(failure, m.Err)
+		} else {
+			sound++
 		}
-		m.Options = strings.Fields(p.compileOptions + " " + p.linkOptions)
+		// DPC++'s own runtime takes those for tuning, and drivers refuse them.
+		isTuning := func(option string) bool { return strings.HasPrefix(option, "-ftarget-") }
+		m.Options, m.Properties = slices.DeleteFunc(strings.Fields(p.compileOptions+" "+p.linkOptions), isTuning), p.properties
 		if m.Kernels == nil {
 			for _, name := range p.names {
 				m.Kernels = append(m.Kernels, plugin.KernelInfo{Name: name})
@@ -119,8 +156,8 @@ func unpack(all []packed) ([]Image, error) {
 		}
 		images = append(images, m)
 	}
-	if images == nil {
-		return nil, fmt.Errorf("none of the %d images is in a format that a driver takes", len(all))
+	if sound == 0 {
+		return nil, cmp.Or(failure, fmt.Errorf("none of the %d images is in a format that a driver takes", len(all)))
 	}
 	return images, nil
 }
@@ -132,16 +169,18 @@ func readContainer(data []byte) ([]Image, error) {
 	}
 	var all []packed
 	for _, m := range images {
-		all = append(all, packed{[]byte(m.Data), m.Symbols(), m.Get(image.KeyCompileOpts), m.Get(image.KeyLinkOpts)})
+		all = append(all, packed{code: []byte(m.Data), triple: m.Get(image.KeyTriple), names: m.Symbols(),
+			compileOptions: m.Get(image.KeyCompileOpts), linkOptions: m.Get(image.KeyLinkOpts)})
 	}
 	return unpack(all)
 }
 
 // Usable returns the images that a device can run, best first: by the order of
-// its formats, and then the newest architecture.
+// its formats, and then the newest architecture. Broken ones, which might be for any device, come last.
 func Usable(images []Image, formats []plugin.Format, arch string) []Image {
+	broken := slices.DeleteFunc(slices.Clone(images), func(m Image) bool { return m.Err == nil })
 	images = slices.DeleteFunc(slices.Clone(images), func(m Image) bool {
-		return !slices.Contains(formats, m.Format) || !m.runsOn(arch)
+		return m.Err != nil || !slices.Contains(formats, m.Format) || !m.runsOn(arch)
 	})
 	slices.SortStableFunc(images, func(a, b Image) int {
 		smA, _ := parseSM(a.Arch)
@@ -149,7 +188,7 @@ func Usable(images []Image, formats []plugin.Format, arch string) []Image {
 		return cmp.Or(slices.Index(formats, a.Format)-slices.Index(formats, b.Format),
 			smB-smA, b.specificity()-a.specificity())
 	})
-	return images
+	return append(images, broken...)
 }
 
 // specificity is larger for code that was built for fewer devices.

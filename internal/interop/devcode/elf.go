@@ -4,6 +4,16 @@ import (
 	"bytes"
 	"debug/elf"
 	"fmt"
+
+	"github.com/sickle/sickle/internal/plugin"
+)
+
+// These mark what Intel's ocloc makes: a zebin of either kind, or the older form that wraps one device binary.
+const (
+	machineIntelGT       = 205
+	typeZebin            = 0xff12
+	typeOpenCLExecutable = 0xff04
+	intelDeviceBinary    = "Intel(R) OpenCL Device Binary"
 )
 
 // object is an ELF file.
@@ -13,11 +23,12 @@ type object struct {
 }
 
 func readELF(data []byte) (Image, error) {
-	// Cubins keep the toolkit's version in e_version, which package elf would refuse.
+	// Cubins keep the toolkit's version in e_version, and Intel's CPU binaries have none, which package elf would refuse.
 	const versionOffset = 20
 	standard := bytes.Clone(data)
 	if len(data) >= versionOffset+4 {
 		le.PutUint32(standard[versionOffset:], uint32(elf.EV_CURRENT))
+		standard[elf.EI_VERSION] = byte(elf.EV_CURRENT)
 	}
 	f, err := elf.NewFile(bytes.NewReader(standard))
 	if err != nil {
@@ -40,6 +51,8 @@ func readELF(data []byte) (Image, error) {
 		return o.cubin()
 	case f.Machine == elf.EM_AMDGPU:
 		return o.codeObject()
+	case f.Machine == machineIntelGT || f.Type == typeZebin || f.Type == typeOpenCLExecutable && f.Section(intelDeviceBinary) != nil:
+		return Image{Format: plugin.IntelGPUBinary, Code: data}, nil
 	}
 	return Image{}, fmt.Errorf("%w: an ELF file for %v", errUnknownFormat, f.Machine)
 }

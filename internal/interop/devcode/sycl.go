@@ -7,6 +7,7 @@ import (
 	"structs"
 	"unsafe"
 
+	"github.com/sickle/sickle/internal/abi/image"
 	"github.com/sickle/sickle/internal/plugin/sys/cstring"
 )
 
@@ -14,31 +15,65 @@ import (
 type syclDescriptor struct {
 	_              structs.HostLayout
 	version, count uint16
-	images         *syclImage
+	images         *syclImageStart
 	_              span[offloadEntry] // the host's entries
 }
 
-// syclImage is __sycl.tgt_device_image.
-type syclImage struct {
-	_                           structs.HostLayout
-	version                     uint16
-	_, _                        uint8 // the kinds of offloading and of image
-	_                           *byte // the triple
-	compileOptions, linkOptions *byte
-	code                        span[byte]
-	entries                     span[offloadEntry]
-	_                           span[byte] // properties
+// syclImage is __sycl.tgt_device_image. Before version 3, DPC++'s has a manifest in the middle.
+type syclImage[Manifest any] struct {
+	syclImageStart
+	_ Manifest
+	syclImageEnd
+}
+
+type syclImageStart struct {
+	_                                   structs.HostLayout
+	version                             uint16
+	_, _                                uint8 // the kinds of offloading and of image
+	triple, compileOptions, linkOptions *byte
+}
+
+type syclImageEnd struct {
+	code       span[byte]
+	entries    span[offloadEntry]
+	properties span[propertySet]
 }
 
 // offloadEntry is llvm::offloading::EntryTy.
 type offloadEntry struct {
-	_    structs.HostLayout
-	_    [3]uint64 // reserved; version, kind and flags; address
-	name *byte
-	_    [3]uint64 // size, data, second address
+	_             structs.HostLayout
+	reserved      uint64
+	version, kind uint16
+	_             uint32 // flags
+	_             uint64 // address
+	name          *byte
+	_             [3]uint64 // size, data, second address
 }
 
-const syclDescriptorVersion, syclImageVersion = 1, 3
+// oldOffloadEntry is what it was before LLVM 20.
+type oldOffloadEntry struct {
+	_    structs.HostLayout
+	_    uint64 // address
+	name *byte
+	_    [2]uint64 // size, flags
+}
+
+type propertySet struct {
+	_          structs.HostLayout
+	name       *byte
+	properties span[property]
+}
+
+// property has a number in place of its size if it has no value elsewhere.
+type property struct {
+	_     structs.HostLayout
+	name  *byte
+	value *byte
+	_     uint32 // its type
+	size  uint64
+}
+
+const syclDescriptorVersion = 1
 
 type span[T any] struct {
 	begin *T
@@ -62,22 +97,74 @@ func ReadSYCL(descriptor unsafe.Pointer) ([]Image, error) {
 		return nil, errors.New("the SYCL descriptor is nil or has no images")
 	case d.version != syclDescriptorVersion:
 		return nil, fmt.Errorf("the SYCL descriptor has version %d, not %d", d.version, syclDescriptorVersion)
-	case d.images.version != syclImageVersion: // which decides their size
-		return nil, fmt.Errorf("the SYCL images have version %d, not %d", d.images.version, syclImageVersion)
 	}
-	var all []packed
-	for i, m := range unsafe.Slice(d.images, d.count) {
-		code, codeOK := m.code.slice()
-		entries, entriesOK := m.entries.slice()
-		if !codeOK || !entriesOK {
-			return nil, fmt.Errorf("SYCL image %d: the bounds of its code or its entries are corrupt", i)
-		}
-		p := packed{code: bytes.Clone(code), compileOptions: cstring.Text(m.compileOptions),
+	switch d.images.version { // which decides their size
+	case 1, 2:
+		return unpack(listImages[span[byte]](d))
+	case 3:
+		return unpack(listImages[struct{}](d))
+	}
+	return nil, fmt.Errorf("the SYCL images have version %d, not 1, 2 or 3", d.images.version)
+}
+
+func listImages[Manifest any](d *syclDescriptor) (all []packed) {
+	for _, m := range unsafe.Slice((*syclImage[Manifest])(unsafe.Pointer(d.images)), d.count) {
+		p := packed{triple: cstring.Text(m.triple), compileOptions: cstring.Text(m.compileOptions),
 			linkOptions: cstring.Text(m.linkOptions)}
-		for _, e := range entries {
-			p.names = append(p.names, cstring.Text(e.name))
+		code, codeOK := m.code.slice()
+		var namesOK bool
+		p.names, namesOK = namesOf(m.entries)
+		if p.properties, p.err = readProperties(m.properties); !codeOK || !namesOK {
+			p.err = errors.New("the bounds of its code or its entries are corrupt")
 		}
+		p.code = bytes.Clone(code)
 		all = append(all, p)
 	}
-	return unpack(all)
+	return all
 }
+
+func namesOf(entries span[offloadEntry]) (names []string, ok bool) {
+	old := span[oldOffloadEntry]{(*oldOffloadEntry)(unsafe.Pointer(entries.begin)), entries.end}
+	// Where the new form has its version and its kind, the old has the address of the name.
+	if e := entries.begin; e != nil && uintptr(unsafe.Pointer(e)) < entries.end && (e.version != 1 || e.kind != uint16(image.SYCL)) {
+		list, ok := old.slice()
+		for _, e := range list {
+			names = append(names, cstring.Text(e.name))
+		}
+		return names, ok
+	}
+	list, ok := entries.slice()
+	for _, e := range list {
+		names = append(names, cstring.Text(e.name))
+	}
+	return names, ok
+}
+
+func readProperties(all span[propertySet]) (p Properties, err error) {
+	sets, ok := all.slice()
+	for _, set := range sets {
+		var list []property
+		if list, ok = set.properties.slice(); !ok {
+			break
+		}
+		for _, property := range list {
+			value := le.AppendUint32(nil, uint32(property.size))
+			if property.value != nil {
+				if property.size < 8 || property.size > longestProperty {
+					continue
+				}
+				value = unsafe.Slice(property.value, property.size)
+			}
+			if err := p.add(cstring.Text(set.name), cstring.Text(property.name), value); err != nil {
+				return p, err
+			}
+		}
+	}
+	if !ok {
+		return p, errors.New("the bounds of its properties are corrupt")
+	}
+	return p, nil
+}
+
+// longestProperty is past any that tells how to launch a kernel.
+const longestProperty = 1 << 20

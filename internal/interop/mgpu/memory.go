@@ -9,10 +9,11 @@ import (
 	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
 )
 
-// Alloc returns the address of new memory, which the host can use too if it is shared.
+// Alloc returns the address of new memory. As in MLIR's own wrapper, the host can use it too
+// whatever shared says, unless the device has no such memory.
 func (r *Runtime) Alloc(bytes uint64, shared bool) (uint64, error) {
 	kind := plugin.DeviceMemory
-	if shared {
+	if shared || r.device.Info().SharedAlloc {
 		kind = plugin.SharedMemory
 	}
 	m, err := r.device.Alloc(kind, int64(min(max(bytes, 1), math.MaxInt64))) // drivers refuse 0

@@ -19,9 +19,9 @@ import (
 
 // Runtime is one device. It is safe for concurrent use.
 type Runtime struct {
-	device  plugin.Device
-	interop plugin.Interop
-	null    *Stream // what a null stream stands for
+	selected *runtime.Device
+	device   plugin.Device
+	null     *Stream // what a null stream stands for
 
 	mu          sync.Mutex
 	streams     map[*Stream]bool
@@ -39,7 +39,7 @@ func Open() (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runtime{device: interop.(plugin.Device), interop: interop, streams: map[*Stream]bool{},
+	r := &Runtime{selected: d, device: interop.(plugin.Device), streams: map[*Stream]bool{},
 		allocations: map[uint64]plugin.Memory{}}
 	r.null, err = r.NewStream()
 	return r, err

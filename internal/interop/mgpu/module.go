@@ -1,6 +1,7 @@
 package mgpu
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -8,37 +9,38 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/sickle/sickle/internal/interop/bundle"
+	"github.com/sickle/sickle/internal/interop/devcode"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/target/spirv"
 )
 
-// Module is a built SPIR-V module.
+// Module is some images on the device.
 type Module struct {
 	runtime *Runtime
-	driver  plugin.Module
-	entries []spirv.EntryPoint
 
 	mu      sync.Mutex
+	images  *bundle.Bundle
 	kernels map[string]*Kernel
 }
 
 // Kernel is an entry point. It lives as long as its module.
-type Kernel struct {
-	spirv.EntryPoint
-	driver plugin.ForeignKernel
-}
+type Kernel = bundle.Kernel
 
 // Load builds a module.
 func (r *Runtime) Load(code []byte) (*Module, error) {
-	entries, err := spirv.Read(code)
+	images, err := devcode.Read(bytes.Clone(code))
 	if err != nil {
 		return nil, err
 	}
-	driver, err := r.interop.LoadModule(code, plugin.SPIRV, nil)
+	return r.load(images)
+}
+
+func (r *Runtime) load(images []devcode.Image) (*Module, error) {
+	b, err := bundle.New(r.selected, images, nil)
 	if err != nil {
 		return nil, err
 	}
-	return &Module{runtime: r, driver: driver, entries: entries, kernels: map[string]*Kernel{}}, nil
+	return &Module{runtime: r, images: b, kernels: map[string]*Kernel{}}, nil
 }
 
 // Kernel returns the same kernel each time for a name. Lowered programs ask before every launch.
@@ -48,16 +50,11 @@ func (m *Module) Kernel(name string) (*Kernel, error) {
 	if k := m.kernels[name]; k != nil {
 		return k, nil
 	}
-	i := slices.IndexFunc(m.entries, func(e spirv.EntryPoint) bool { return e.Name == name })
-	if i < 0 {
-		return nil, fmt.Errorf("the module has no kernel %q", name)
+	k, err := m.images.Open(name)
+	if err == nil {
+		m.kernels[name] = k
 	}
-	driver, err := m.driver.Kernel(name)
-	if err != nil {
-		return nil, err
-	}
-	m.kernels[name] = &Kernel{m.entries[i], driver}
-	return m.kernels[name], nil
+	return k, err
 }
 
 // Kernels returns those that have been asked for.
@@ -74,38 +71,43 @@ func (m *Module) Unload() error {
 		return err
 	}
 	for _, k := range m.Kernels() {
-		err = errors.Join(err, k.driver.Close())
+		err = errors.Join(err, k.Loaded.Close())
 	}
-	return errors.Join(err, m.driver.Close())
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return errors.Join(err, m.images.Close())
 }
 
-// Launch submits a kernel. params points to each argument, whose size the
-// module gives. A parameter in local memory gets localBytes.
+// Launch submits a kernel. params points to each argument of its source. Their sizes come from
+// the module, or else are a pointer's, as MLIR's own wrapper has it. A parameter in local memory gets localBytes.
 func (s *Stream) Launch(k *Kernel, groups, size [3]int, localBytes int, params []unsafe.Pointer) error {
-	switch least := min(slices.Min(groups[:]), slices.Min(size[:])); {
-	case len(params) != len(k.Params):
-		return fmt.Errorf("%s takes %d arguments, not %d", k.Name, len(k.Params), len(params))
-	case least < 0:
-		return fmt.Errorf("%s: %v groups of %v", k.Name, groups, size)
-	case least == 0:
+	name := k.Info.Name
+	if least := min(slices.Min(groups[:]), slices.Min(size[:])); least < 0 {
+		return fmt.Errorf("%s: %v groups of %v", name, groups, size)
+	} else if least == 0 {
 		return nil
-	case k.GroupSize != [3]int{} && k.GroupSize != size:
-		return fmt.Errorf("%s requires groups of %v, not %v", k.Name, k.GroupSize, size)
+	}
+	if err := k.Check(len(params), size); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	l := &plugin.ForeignLaunch{Groups: groups, GroupSize: size}
-	for i, p := range k.Params {
+	for i, value := range devcode.Arrange(&k.Convention, params, nil) {
+		var p plugin.Param
+		if i < len(k.Info.Params) {
+			p = k.Info.Params[i]
+		}
 		switch {
-		case p.Kind == spirv.LocalPointer:
+		case p.Kind == plugin.LocalArg || i+1 == k.Convention.Scratch:
 			l.Args = append(l.Args, plugin.Arg{Kind: plugin.LocalArg, Word: uint64(max(localBytes, 1))})
-		case p.Kind == spirv.GlobalPointer:
-			l.Args = append(l.Args, plugin.Arg{Kind: plugin.AddressArg, Word: *(*uint64)(params[i])})
+		case p.Kind == plugin.AddressArg || p.Kind == 0:
+			l.Args = append(l.Args, plugin.Arg{Kind: plugin.AddressArg, Word: *(*uint64)(value)})
 		case p.Bytes == 0:
-			return fmt.Errorf("%s: parameter %d has a type of no known size", k.Name, i)
+			return fmt.Errorf("%s: parameter %d has a type of no known size", name, i)
 		default:
-			l.Args = append(l.Args, plugin.Arg{Kind: plugin.ValueArg, Value: unsafe.Slice((*byte)(params[i]), p.Bytes)})
+			l.Args = append(l.Args, plugin.Arg{Kind: plugin.ValueArg, Value: unsafe.Slice((*byte)(value), p.Bytes)})
 		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.driver.(plugin.InteropStream).LaunchForeign(k.driver, l)
+	return s.driver.(plugin.InteropStream).LaunchForeign(k.Loaded, l)
 }

@@ -136,7 +136,7 @@ func (s *stream) CopyFromPeer(dst uint64, peer plugin.Device, src uint64, bytes 
 	if err := cmp.Or(s.device.enter("CopyFromPeer"), from.err()); err != nil {
 		return err
 	}
-	return s.transfer(bytes, func(ranges [][]byte) { copy(ranges[0], ranges[1]) }, s.own(dst), place{from, src})
+	return s.transfer(bytes, func(ranges [][]byte) { copy(ranges[0], ranges[1]) }, s.own(dst), location{from, src})
 }
 
 func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
@@ -151,19 +151,19 @@ func (s *stream) Fill(dst uint64, pattern []byte, bytes int64) error {
 	return s.transfer(bytes, func(ranges [][]byte) { repeat(ranges[0], pattern) }, s.own(dst))
 }
 
-// place is an address on some device.
-type place struct {
+// location is an address on some device.
+type location struct {
 	device *Device
 	addr   uint64
 }
 
-func (s *stream) own(addr uint64) place { return place{s.device, addr} }
+func (s *stream) own(addr uint64) location { return location{s.device, addr} }
 
 // transfer submits work on ranges of one length, which must be live both now and when it runs.
-func (s *stream) transfer(bytes int64, work func([][]byte), places ...place) error {
+func (s *stream) transfer(bytes int64, work func([][]byte), locations ...location) error {
 	with := func(work func([][]byte)) error {
 		var ranges [][]byte
-		for _, p := range places {
+		for _, p := range locations {
 			addr, b := p.addr, p.device.memory.acquire(p.addr)
 			if b != nil {
 				defer b.release()

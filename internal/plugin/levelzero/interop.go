@@ -12,14 +12,20 @@ import (
 	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
 )
 
-func (d *device) Takes() ([]plugin.Format, string) { return []plugin.Format{plugin.SPIRV}, "" }
+func (d *device) Takes() ([]plugin.Format, string) {
+	return []plugin.Format{plugin.IntelGPUBinary, plugin.SPIRV}, ""
+}
 
 type module struct {
 	handle uintptr
 	owned  bool
 }
 
-func (d *device) LoadModule(code []byte, _ plugin.Format, options []string) (plugin.Module, error) {
+func (d *device) LoadModule(code []byte, format plugin.Format, options []string) (plugin.Module, error) {
+	if format == plugin.IntelGPUBinary {
+		handle, err := d.module(code, moduleFormatNative, "")
+		return &module{handle, true}, err
+	}
 	handle, err := d.module(code, moduleFormatILSPIRV, strings.Join(options, " "))
 	return &module{handle, true}, err
 }

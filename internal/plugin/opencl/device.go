@@ -14,13 +14,14 @@ import (
 const alignment = 256
 
 type device struct {
-	id       uintptr
-	platform string
-	vendor   vendor
-	largest  int64 // allocation, as the driver states it
-	info     plugin.Info
-	svm      int64  // its capabilities
-	options  string // for building our kernels
+	id         uintptr
+	platform   string
+	vendor     vendor
+	isIntelCPU bool  // the driver is Intel's runtime for CPUs
+	largest    int64 // allocation, as the driver states it
+	info       plugin.Info
+	svm        int64  // its capabilities
+	options    string // for building our kernels
 
 	start   func() error // sets the next three, once
 	context uintptr

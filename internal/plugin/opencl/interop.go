@@ -11,11 +11,16 @@ import (
 	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
 )
 
-func (d *device) Takes() ([]plugin.Format, string) {
-	if d.takesSPIRV() {
-		return []plugin.Format{plugin.SPIRV, plugin.Source}, ""
+func (d *device) Takes() (formats []plugin.Format, arch string) {
+	if d.vendor == intelGPU {
+		formats = append(formats, plugin.IntelGPUBinary)
+	} else if d.isIntelCPU {
+		formats = append(formats, plugin.IntelCPUBinary)
 	}
-	return []plugin.Format{plugin.Source}, ""
+	if d.takesSPIRV() {
+		formats = append(formats, plugin.SPIRV)
+	}
+	return append(formats, plugin.Source), ""
 }
 
 // startInterop refuses a device on which memory has no address that foreign code could use.
@@ -37,10 +42,14 @@ func (d *device) LoadModule(code []byte, format plugin.Format, options []string)
 	if err := d.startInterop(); err != nil {
 		return nil, err
 	}
-	if format == plugin.Source {
+	given := sourceForm
+	switch format {
+	case plugin.Source:
 		options = slices.Concat(options, []string{"-cl-kernel-arg-info"})
+	case plugin.IntelGPUBinary, plugin.IntelCPUBinary:
+		given, options = binaryForm, nil
 	}
-	program, err := d.program(code, sourceForm, strings.Join(options, " "))
+	program, err := d.program(code, given, strings.Join(options, " "))
 	return &module{d, program, true}, err
 }
 

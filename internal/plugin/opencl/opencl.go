@@ -93,6 +93,7 @@ func describe(platform string, id uintptr) (*device, error) {
 	if p.number(deviceType)&deviceTypeGpu != 0 {
 		d.info.Kind = plugin.GPU
 	}
+	d.isIntelCPU = d.info.Kind != plugin.GPU && !d.isPoCL() && p.has("cl_intel_spirv_subgroups")
 	d.vendor, d.largest = d.vendorOf(p), p.number(deviceMaxMemAllocSize)
 	if d.usesArena() {
 		d.info.MemoryBytes = min(d.info.MemoryBytes, d.largest)

@@ -47,10 +47,10 @@ func (d *device) useSPIRV(p *properties, quirks legalize.Quirks, languages strin
 	const ieee = fpDenorm | fpInfNan | fpRoundToNearest
 	opts := spirv.Options{Quirks: quirks, Half: p.has("cl_khr_fp16") && p.optional(deviceHalfFPConfig)&ieee == ieee}
 	switch {
-	case d.isPoCL() || !p.has("cl_intel_spirv_subgroups"):
-	case d.info.Kind != plugin.GPU:
-		// Intel's CPU runtime. Its vectoriser has faults, and without that its sub-group ops do nothing.
+	case d.isIntelCPU:
+		// Its vectoriser has faults, and without that its sub-group ops do nothing.
 		opts.Scalar, opts.BadNegation, opts.ReordersSums = true, true, true
+	case d.isPoCL() || !p.has("cl_intel_spirv_subgroups"):
 	case p.has("cl_intel_required_subgroup_size") && languages != "SPIR-V_1.0" &&
 		slices.Contains(p.sizes(deviceSubGroupSizesIntel), spirv.IntelSubGroupSize):
 		opts.SubGroupSize = spirv.IntelSubGroupSize
