@@ -8,28 +8,12 @@ import (
 	"github.com/sickle/sickle"
 )
 
-// plainItems pays for a call for each item, which is little beside these bodies.
-func plainItems(n int, body func(i int)) func() {
-	return plainly(n, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			body(i)
-		}
-	})
-}
-
-// plainLine is a lineJob that also runs as a loop.
-func plainLine[T float32 | float64 | uint8](w *workspace, n int, out []T, bytes int, body func(i int)) job {
-	j := lineJob(w, n, out, bytes, body)
-	j.plain = plainItems(n, body)
-	return j
-}
-
 // haversine finds the distance from each place to the nearest of a few others.
 func haversine(w *workspace) job {
 	const hubs = 8
 	n := w.size(1<<23, 1<<18, 50)
 	lat, lon, out := randomFloats[float64](w, n, 1), randomFloats[float64](w, n, 2), zeros[float64](w, n)
-	return plainLine(w, n, out, 24*n, func(i int) {
+	return lineJob(w, n, out, 24*n, func(i int) {
 		nearest := math.Pi
 		for h := range hubs {
 			north, east := math.Sin((lat[i]-lat[h])/2), math.Sin(3*(lon[i]-lon[h]))
@@ -44,7 +28,7 @@ func haversine(w *workspace) job {
 func harmonics(w *workspace) job {
 	n, terms := w.size(1<<22, 1<<17, 50), 32
 	x, amplitudes, out := randomFloats[float64](w, n, 1), randomFloats[float64](w, terms, 2), zeros[float64](w, n)
-	j := plainLine(w, n, out, 16*n, func(i int) {
+	j := lineJob(w, n, out, 16*n, func(i int) {
 		var sum float64
 		for k, a := range amplitudes {
 			sum += a * math.Cos(float64(k)*x[i])
@@ -60,7 +44,7 @@ func neighbours(w *workspace) job {
 	n, degree := w.size(1<<24, 1<<20, 70), 6
 	near := generate(w, n*degree, func(i int) int32 { return int32((i/degree + int(random(1, i)%64)) % n) })
 	weights, u, out := randomFloats[float32](w, n*degree, 2), randomFloats[float32](w, n, 3), zeros[float32](w, n)
-	j := plainLine(w, n, out, 8*n*(degree+1), func(i int) {
+	j := lineJob(w, n, out, 8*n*(degree+1), func(i int) {
 		var flux float32
 		for k := range degree {
 			flux += weights[i*degree+k] * (u[near[i*degree+k]] - u[i])
@@ -77,7 +61,7 @@ func lookups(w *workspace) job {
 	n := w.size(1<<25, 1<<21, 70)
 	at, table := randomBelow[int32](w, columns*n, 1, entries), randomFloats[float32](w, entries, 2)
 	out := zeros[float32](w, n)
-	return plainLine(w, n, out, 4*n*(columns+1), func(i int) {
+	return lineJob(w, n, out, 4*n*(columns+1), func(i int) {
 		var sum float32
 		for k := range columns {
 			sum += table[at[k*n+i]]
@@ -117,7 +101,7 @@ func laneLoop(w *workspace) job {
 	rows, cols := w.size(16384, 2048, 3), w.size(8192, 2048, 200)
 	a, x := randomFloats[float32](w, rows*cols, 1), randomFloats[float32](w, cols, 2)
 	parts := zeros[float32](w, rows*lanes)
-	j := plainLine(w, rows*lanes, parts, 4*rows*cols, func(i int) {
+	j := lineJob(w, rows*lanes, parts, 4*rows*cols, func(i int) {
 		row, lane := a[i/lanes*cols:][:cols], i%lanes
 		var sum float32
 		for k := 4 * lane; k < cols; k += 4 * lanes {
@@ -133,7 +117,7 @@ func laneLoop(w *workspace) job {
 func records(w *workspace) job {
 	n, size := w.size(1<<22, 1<<18, 30), 64
 	in, from, out := randomInts[uint8](w, n*size, 1), randomBelow[int32](w, n, 2, n), zeros[uint8](w, n*size)
-	j := plainLine(w, n, out, 2*n*size, func(i int) { copy(out[i*size:][:size], in[int(from[i])*size:]) })
+	j := lineJob(w, n, out, 2*n*size, func(i int) { copy(out[i*size:][:size], in[int(from[i])*size:]) })
 	j.params = []int{n, size}
 	return j
 }
@@ -142,14 +126,14 @@ func records(w *workspace) job {
 func total(w *workspace) job {
 	n := w.size(1<<22, 1<<20, 100)
 	x, sum := generate(w, n, func(i int) float32 { return float32(random(1, i) % 4) }), zeros[float32](w, 1)
-	return plainLine(w, n, sum, 4*n, func(i int) { sickle.AtomicAdd(&sum[0], x[i]) })
+	return lineJob(w, n, sum, 4*n, func(i int) { sickle.AtomicAdd(&sum[0], x[i]) })
 }
 
 // quotients divides by one number many times.
 func quotients(w *workspace) job {
 	n, terms := w.size(1<<22, 1<<17, 50), 256
 	widths, x, out := randomFloats[float32](w, n, 1), randomFloats[float32](w, terms, 2), zeros[float32](w, n)
-	j := plainLine(w, n, out, 8*n, func(i int) {
+	j := lineJob(w, n, out, 8*n, func(i int) {
 		var sum float32
 		width := widths[i] + 1
 		for _, v := range x {

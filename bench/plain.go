@@ -35,6 +35,15 @@ func spread(n int, loop func(lo, hi int)) {
 // plainly is a job's plain form.
 func plainly(n int, loop func(lo, hi int)) func() { return func() { spread(n, loop) } }
 
+// plainItems is for a kernel that has no loop of its own here. It pays for a call for each item.
+func plainItems(n int, body func(i int)) func() {
+	return plainly(n, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			body(i)
+		}
+	})
+}
+
 // plainTotal adds up the results of a loop's pieces.
 func plainTotal[T float32 | float64](total []T, n int, loop func(lo, hi int) T) func() {
 	return func() {

@@ -39,12 +39,19 @@ type job struct {
 
 // lineJob runs body for each of n items, and samples out.
 func lineJob[T algo.Number](w *workspace, n int, out []T, bytes int, body func(i int)) job {
-	return job{run: func() error { return w.q.For(n, body) }, result: sampler(w, out), params: []int{n}, bytes: bytes}
+	run := func() error { return w.q.For(n, body) }
+	return job{run: run, plain: plainItems(n, body), result: sampler(w, out), params: []int{n}, bytes: bytes}
 }
 
 // gridJob runs body for each cell of a square, and samples out.
 func gridJob[T algo.Number](w *workspace, n int, out []T, bytes int, body func(x, y int)) job {
-	return job{run: func() error { return w.q.For2(n, n, body) }, result: sampler(w, out), params: []int{n}, bytes: bytes}
+	run := func() error { return w.q.For2(n, n, body) }
+	plain := plainItems(n, func(y int) {
+		for x := range n {
+			body(x, y)
+		}
+	})
+	return job{run: run, plain: plain, result: sampler(w, out), params: []int{n}, bytes: bytes}
 }
 
 const deviceCopyName = "device-copy"
