@@ -87,3 +87,26 @@ func (a *analysis) strided(n int32, phi *ir.Value, at *fact, g *guess) int32 {
 	}
 	return n
 }
+
+// grainOf is a power of two that divides a product or a loop's variable, even if that wraps. With it,
+// k < n gives k+3 < n in "for k := 4*lane; k < n; k += 4*lanes", for an n that is a multiple of 4.
+func (a *analysis) grainOf(v *ir.Value) int64 {
+	const coarsest = 1 << 16
+	if !v.Type.IsInt() || v.Op != ir.OpPhi && v.Op != ir.OpMul {
+		return 1
+	}
+	sources, bits := []*ir.Value{v}, int64(coarsest)
+	if v.Op == ir.OpPhi {
+		sources = v.Args
+	}
+	for _, source := range sources {
+		p := a.polys.Of(source)
+		bits |= p.Const
+		for _, term := range p.Terms {
+			if v.Op != ir.OpPhi || !slices.Contains(term.Factors(), v) { // by induction
+				bits |= term.Coef
+			}
+		}
+	}
+	return bits & -bits
+}

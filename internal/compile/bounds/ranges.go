@@ -90,6 +90,9 @@ func (a *analysis) rangeOf(v *ir.Value, at *fact, g *guess) int32 {
 	if v.Op == ir.OpPhi {
 		n = a.strided(n, v, at, g)
 	}
+	if grain := a.grainOf(v); grain > 1 && at != nil {
+		n = a.step(opOnGrid, v.Type, n, a.constant(exactly(0)), a.constant(exactly(grain)))
+	}
 	a.memo[key] = n
 	return n
 }

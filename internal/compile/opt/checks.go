@@ -117,23 +117,34 @@ func emitBatch(u *pass.Unit, b *ir.Builder, run batch, polys poly.Table) {
 	}
 }
 
-// allOf tests only the largest of the indexes into each slice.
+// allOf tests only the largest of the indexes into each slice, and the shortest of the slices that have the same indexes.
 func allOf(b *ir.Builder, checks []*ir.Value, polys poly.Table) *ir.Value {
-	all, largest := b.Const(ir.Bool, 1), map[*ir.Value]*ir.Value{}
+	all, indexes := b.Const(ir.Bool, 1), map[*ir.Value][]*ir.Value{}
 	var limits []*ir.Value
 	for _, check := range checks {
-		switch c := check.Args[0]; {
-		case c.Op != ir.OpLtU:
+		if c := check.Args[0]; c.Op != ir.OpLtU {
 			all = b.Op(ir.OpAnd, all, c)
-		case liesBetween(check, checks, polys):
-		case largest[c.Args[1]] == nil:
-			largest[c.Args[1]], limits = c.Args[0], append(limits, c.Args[1])
-		default:
-			largest[c.Args[1]] = b.Op(ir.OpMaxU, largest[c.Args[1]], c.Args[0])
+		} else if limit := c.Args[1]; !liesBetween(check, checks, polys) {
+			if indexes[limit] == nil {
+				limits = append(limits, limit)
+			}
+			indexes[limit] = append(indexes[limit], c.Args[0])
 		}
 	}
-	for _, limit := range limits {
-		all = b.Op(ir.OpAnd, all, b.Op(ir.OpLtU, largest[limit], limit))
+	for len(limits) > 0 {
+		own, shortest := indexes[limits[0]], limits[0]
+		limits = slices.DeleteFunc(limits[1:], func(other *ir.Value) bool {
+			same := slices.Equal(indexes[other], own)
+			if same {
+				shortest = b.Op(ir.OpMinU, shortest, other)
+			}
+			return same
+		})
+		largest := own[0]
+		for _, index := range own[1:] {
+			largest = b.Op(ir.OpMaxU, largest, index)
+		}
+		all = b.Op(ir.OpAnd, all, b.Op(ir.OpLtU, largest, shortest))
 	}
 	return all
 }

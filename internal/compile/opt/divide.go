@@ -76,7 +76,11 @@ func quotientByConstant(b *ir.Builder, x, d *ir.Value, signed bool) *ir.Value {
 	width, count := x.Type.Bits(), func(n int64) *ir.Value { return b.Const(ir.I32, n) }
 	shift := int64(bits.Len64(uint64(d.Imm)) - 1)
 	if signed && d.Imm == 1<<shift {
-		bias := b.Op(ir.OpShrU, b.Op(ir.OpShrS, x, count(width-1)), count(width-shift))
+		signs := x // in its top bits
+		if shift > 1 {
+			signs = b.Op(ir.OpShrS, x, count(width-1))
+		}
+		bias := b.Op(ir.OpShrU, signs, count(width-shift))
 		return b.Op(ir.OpShrS, b.Op(ir.OpAdd, x, bias), count(shift))
 	}
 	power := new(big.Int).Lsh(big.NewInt(1), uint(width+shift))

@@ -131,6 +131,8 @@ func (s *folder) foldCompare(v, x, y *ir.Value) *ir.Value {
 		return s.not(x)
 	case v.Op == ir.OpLtU && x.Op == ir.OpBitcast && y.Op == ir.OpBitcast && x.Args[0].Type == ir.Ptr:
 		return s.foldDirection(x.Args[0], y.Args[0])
+	case equality && y.Is(0) && x.Op == ir.OpRemS && isOneBit(x.Args[1]): // the sign does not matter
+		return s.op(v.Op, s.withConst(ir.OpAnd, x.Args[0], x.Args[1].Imm-1), y)
 	case equality && x.Type == ir.Ptr && y.Is(0):
 		return s.foldNilTest(v, x)
 	case equality && x.Op == ir.OpAlloca && y.Op == ir.OpAlloca && x.Size > 0 && y.Size > 0:
@@ -138,6 +140,8 @@ func (s *folder) foldCompare(v, x, y *ir.Value) *ir.Value {
 	}
 	return nil
 }
+
+func isOneBit(v *ir.Value) bool { return v.IsConst() && v.Imm > 0 && v.Imm&(v.Imm-1) == 0 }
 
 func (s *folder) foldConversion(v, x *ir.Value) *ir.Value {
 	switch v.Op {

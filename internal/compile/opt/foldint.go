@@ -45,7 +45,7 @@ func (s *folder) foldArithmetic(v, x, y *ir.Value) *ir.Value {
 			return y
 		case y.Is(1):
 			return x
-		case y.IsConst() && y.Imm > 0 && y.Imm&(y.Imm-1) == 0 && s.shiftsBack(x, y.Imm) != nil:
+		case isOneBit(y) && s.shiftsBack(x, y.Imm) != nil:
 			return s.shiftsBack(x, y.Imm)
 		case y.IsConst() && scaled:
 			return s.withConst(ir.OpMul, factor, c*y.Imm)

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/sickle/sickle/internal/compile/launch"
@@ -63,10 +64,22 @@ func UnrollRowWalks(u *pass.Unit) {
 		step := narrowestWalk(l, count, perItem())
 		if step == 0 || u.Cooperates {
 			return 1, "no item walks a row of its own, so lanes would gain nothing"
+		} else if perItem()[count.Exit.Args[0].ID] && gathers(l) {
+			return 1, "it gathers and its length varies, so scalar code would mispredict two ends"
 		} else if times := int(VectorBytes / step); times > limit.Times && times*size <= 2*limit.Code {
 			return times, ""
 		}
 		return limit.Times, ""
+	})
+}
+
+// gathers reports whether the loop loads from where another of its loads says.
+func gathers(l analysis.Loop) bool {
+	loaded := map[*ir.Value]bool{}
+	return l.Has(func(v *ir.Value) bool {
+		follows := v.Op != ir.OpPhi && slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return loaded[arg] })
+		loaded[v] = follows || v.Op == ir.OpLoad
+		return follows && v.Op == ir.OpLoad
 	})
 }
 

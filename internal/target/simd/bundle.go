@@ -56,6 +56,14 @@ func (c *Compiler) bundleAt(v *ir.Value, later []*ir.Value) *bundle {
 		if loadPays || b.covers(4) {
 			return b
 		}
+	case size == 4 && v.Op == ir.OpLoad && shape == spmd.Shape{Kind: spmd.Linear, Stride: RecordBytes}:
+		// One transposition serves all the fields, each of which would shuffle the same memory again.
+		if b := c.collect(v, later, RecordBytes); b.covers(RecordBytes) && len(b.members) > 2 {
+			return b
+		} else if c.isa.IsClose(shape.Stride, int(size)) {
+			break
+		}
+		fallthrough
 	case size >= 4 && !c.isa.IsClose(shape.Stride, int(size)):
 		for bytes := int64(RecordBytes); bytes > size; bytes /= 2 {
 			if b := c.collect(v, later, bytes); b.covers(bytes) {
