@@ -33,7 +33,7 @@ func treeSearch(w *workspace) job {
 		return s
 	})
 	x, out := randomBelow[int32](w, n, 1, 1<<depth), zeros[float32](w, n)
-	j := plainLine(w, n, out, 8*n, func(i int) { out[i] = float32(countSpans(tree, 0, x[i])) })
+	j := lineJob(w, n, out, 8*n, func(i int) { out[i] = float32(countSpans(tree, 0, x[i])) })
 	j.params = append(j.params, depth, margin)
 	return j
 }
@@ -56,7 +56,7 @@ func shuffled(scratch []byte, seed uint32) float32 {
 func scratchJob(w *workspace, item func(length int, seed uint32) float32) job {
 	n := w.size(10_000_000, 1_000_000, 50)
 	lengths, out := generate(w, n, func(int) uint8 { return scratchBytes }), zeros[float32](w, n)
-	return plainLine(w, n, out, 5*n, func(i int) { out[i] = item(int(lengths[i]), random(1, i)) })
+	return lineJob(w, n, out, 5*n, func(i int) { out[i] = item(int(lengths[i]), random(1, i)) })
 }
 
 func allocate(w *workspace) job {
