@@ -19,6 +19,7 @@ func KeepInRegisters(u *pass.Unit) {
 		Tidy(u.Func)
 	}
 	forwardLoads(u)
+	carryStores(u)
 	dropOverwrittenStores(u)
 }
 

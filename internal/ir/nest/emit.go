@@ -44,6 +44,14 @@ func (in *Instance) Of(v *ir.Value) *ir.Value {
 	panic(fmt.Sprintf("nest: %s v%d is used before it is written", v.Op, v.ID))
 }
 
+// OfEach returns the twins of some values.
+func (in *Instance) OfEach(values []*ir.Value) (twins []*ir.Value) {
+	for _, v := range values {
+		twins = append(twins, in.Of(v))
+	}
+	return twins
+}
+
 // Emitter writes steps as ordinary blocks, in the function that they came from.
 type Emitter struct {
 	ir.Builder

@@ -13,7 +13,15 @@ func (k *kernel) planned(p *Prepared, name func() string) (*variant, error) {
 	if k.planner == nil {
 		return nil, nil
 	}
-	chosen, radices := k.planner.Choose(p.report.count, p.params, p.reassociate)
+	for chosen, radices := range k.planner.Plans(p.report.count, p.params, p.reassociate) {
+		if v, err := k.try(p, chosen, radices, name); v != nil || err != nil {
+			return v, err
+		}
+	}
+	return nil, nil
+}
+
+func (k *kernel) try(p *Prepared, chosen plan.Plan, radices plan.Radices, name func() string) (*variant, error) {
 	if chosen.Schedule == nil {
 		p.refusal = chosen.WhyNot
 		return nil, nil

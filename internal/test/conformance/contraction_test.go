@@ -162,6 +162,75 @@ var contractions = map[string]func(m, n, k int) scheduled{
 			out[(z*side+y)*side+x] = sum
 		}}
 	},
+	"triangular": func(m, n, k int) scheduled {
+		a, b, c := mixed(1, m*k), mixed(2, k*n), make([]float32, m*n)
+		return scheduled{count: [3]int{n, m, 1}, memory: c, body: func(j, i, _ int) {
+			sum := float32(j)
+			for p := 0; p < min(2*i, k); p++ {
+				sum += float32(a[i*k+p] * b[p*n+j])
+			}
+			c[i*n+j] = sum
+		}}
+	},
+	"columns of loaded lengths, of which one is too long": func(m, n, k int) scheduled {
+		lengths, a, b, c := below(1, n, k), below(2, m*k, 99), below(3, k*n, 99), make([]int32, m*n)
+		lengths[n-1] = int32(k + n%2)
+		return scheduled{count: [3]int{n, m, 1}, memory: c, body: func(j, i, _ int) {
+			top := int32(-99)
+			for p := range int(lengths[j]) {
+				top = max(top, a[i*k+p]-b[p*n+j])
+			}
+			c[i*n+j] = top
+		}}
+	},
+	"an item a row": func(m, n, k int) scheduled {
+		a, b, c := mixed(1, m*k), mixed(2, k*n), make([]float32, m*n)
+		return inLine(m, c, func(i int) {
+			for j := 1; j < n; j++ {
+				var sum float32
+				for p := range k {
+					sum += float32(a[i*k+p] * b[p*n+j])
+				}
+				c[i*n+j] = sum
+			}
+		})
+	},
+	"an item a row, which it adds to": func(m, n, k int) scheduled {
+		a, b, c := mixed(1, m*k), mixed(2, k*n), mixed(3, m*n)
+		return inLine(m, c, func(i int) {
+			row := c[i*n:][:n]
+			for j := range n {
+				row[j] /= 2
+			}
+			for p, x := range a[i*k:][:k] {
+				for j := range row {
+					row[j] += float32(x * b[p*n+j])
+				}
+			}
+		})
+	},
+	"an item a row, whose cells depend on each other": func(m, n, k int) scheduled {
+		a, b, c := below(1, m*k, 9), below(2, k*n, 9), below(3, m*n, 9)
+		return mustBeRefused(inLine(m, c, func(i int) {
+			for j := 1; j < n; j++ {
+				sum := c[i*n+j-1]
+				for p := range k {
+					sum += a[i*k+p] * b[p*n+j]
+				}
+				c[i*n+j] = sum
+			}
+		}))
+	},
+	"an item a row, with a short operand": func(m, n, k int) scheduled {
+		a, b, c := below(1, m*k, 9), below(2, max(0, k*n-n/2), 9), make([]int32, m*n)
+		return mustBeRefused(inLine(m, c, func(i int) {
+			for j := range n {
+				for p := range k {
+					c[i*n+j] += a[i*k+p] * b[p*n+j]
+				}
+			}
+		}))
+	},
 	"gathered":             gathered(0),
 	"gathered past an end": gathered(1),
 	"a short operand": func(m, n, k int) scheduled {

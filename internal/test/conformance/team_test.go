@@ -69,6 +69,14 @@ var rowLoops = map[string]func(m, n int) scheduled{
 			normalise(b[i*n:][:n], b[i*n:][:n])
 		})
 	},
+	"prefix sums in place": func(m, n int) scheduled {
+		a := mixed(1, m*n)
+		return inLine(m, a, func(i int) {
+			for j := 1; j < n; j++ {
+				a[i*n+j] += a[i*n+j-1]
+			}
+		})
+	},
 	"searches with ties, zeros and NaNs": func(m, n int) scheduled {
 		odd := []float32{0, float32(math.Copysign(0, -1)), float32(math.NaN()), -1}
 		picks, out := below(1, m*n, 4), make([][6]float32, m)
@@ -173,11 +181,11 @@ var rowLoops = map[string]func(m, n int) scheduled{
 			y[i] = sum
 		})
 	},
-	"a turn that reads the last one's store": func(m, n int) scheduled {
+	"a turn that reads an earlier one's store": func(m, n int) scheduled {
 		a := below(1, m*n, 9)
 		return mustBeRefused(inLine(m, a, func(i int) {
-			for j := 1; j < n; j++ {
-				a[i*n+j] += a[i*n+j-1]
+			for j := 2; j < n; j++ {
+				a[i*n+j] += a[i*n+j-2]
 			}
 		}))
 	},
@@ -241,6 +249,33 @@ func TestTeamsShareLoops(t *testing.T) {
 		for i, c := range teams {
 			t.Run(fmt.Sprint(name, "/", c.n), func(t *testing.T) {
 				agreeUnder(t, inLanes(16<<(i%2), c.Schedule), func() scheduled { return rowLoops[name](c.m, c.n) })
+			})
+		}
+	}
+}
+
+func TestTeamsShareInnerLoops(t *testing.T) {
+	const m, planes, n = 5, 3, 70
+	for _, s := range []team.Schedule{{Layout: team.Within, Members: 32, Teams: 2, Turns: 2}, teams[2].Schedule} {
+		for _, stride := range []int{1, 0, 2} { // all turns store to one place; the last item panics
+			agreeUnder(t, []pass.Schedule{s}, func() scheduled {
+				a, out := mixed(1, planes*m*n), make([]float32, 2*m*n-2)
+				return inLine(m, [][]float32{a, out}, func(i int) {
+					var sum float32
+					for plane := range 1 + i%planes {
+						row := a[(plane*m+i)*n:][:n]
+						for _, x := range row {
+							sum += x
+						}
+						for j := range row {
+							row[j] -= sum
+						}
+						sum = row[n-1] / 64
+						for j := range n {
+							out[2*i*n+j*stride] += row[n-1-j]
+						}
+					}
+				})
 			})
 		}
 	}

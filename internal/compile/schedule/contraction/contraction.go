@@ -39,13 +39,20 @@ func (m *match) emit(e *thread.Emitter, t tiler, failed *ir.Value) {
 	for _, cond := range m.required {
 		edit.Require(&e.Builder, group.Of(cond), plain)
 	}
-	e.Passed = m.f.Bool(true)
+	var trips *ir.Value
+	if e.Passed = m.f.Bool(true); m.ragged == nil {
+		trips = group.Of(m.loop.Trips)
+	} else {
+		trips = m.longest(e)
+		edit.Require(&e.Builder, e.And(e.Passed, e.Op(ir.OpLtS, e.Int(0), trips)), plain)
+		e.Passed = m.f.Bool(true)
+	}
 	e.If(e.And(m.f.Bool(m.mayFail), e.With(ir.OpEq, e.Thread, 0)), nil, func() []*ir.Value {
 		e.StoreLocal(failed, e.Int(0))
 		return nil
 	})
 
-	state := t.contract(group.Of(m.loop.Trips))
+	state := t.contract(trips)
 	if m.mayFail {
 		e.If(e.Not(e.Passed), nil, func() []*ir.Value {
 			e.Memory(ir.OpAtomicOr, edit.Local(ir.CellI32), failed, e.Int(1))

@@ -43,6 +43,7 @@ type match struct {
 	sides    [2]side
 	combine  nest.Steps // one turn of one item, given its terms
 	mayFail  bool
+	ragged   *raggedness // nil if all items take as many turns
 }
 
 // A side computes the terms that depend on one dimension.
@@ -175,8 +176,10 @@ func (m *match) take(places []int) error {
 	if between.Has(func(v *ir.Value) bool { return v.Op.Effect() > ir.Reads }) {
 		return thread.Refuse(loop.Pos, "a loop's result has an effect before the next loop")
 	}
-	m.around, m.loop, m.turn, m.state = m.steps.Filter(others), loop, loop.Vars[0].Phi, loop.State()
+	m.around, m.loop, m.turn = m.steps.Filter(others), loop, loop.Vars[0].Phi
 	prologue := slices.Concat(before, counts)
+	m.evenOut(&prologue, m.steps[last].Guard)
+	m.state = loop.State()
 	whole := append(slices.Clip(prologue), nest.Step{Loop: loop})
 	m.probe = nest.NewProbe(whole, m.trial.Typical)
 	m.trace(whole)
@@ -220,8 +223,8 @@ func (m *match) isCombined(v *ir.Value) bool {
 
 // separate finds the combination, and the terms that it takes.
 func (m *match) separate() error {
-	if m.flow.Of(m.loop.Trips, m.loop.Exact)&(alongX|alongY) != 0 {
-		return thread.Refuse(m.loop.Pos, "the loop's length differs from item to item")
+	if m.flow.Of(m.loop.Trips, m.loop.Exact)&(alongX|alongY) != 0 && m.ragged == nil {
+		return thread.Refuse(m.loop.Pos, "the loop's length depends on both of the item's indexes")
 	}
 	for _, s := range m.loop.Steps {
 		switch {
@@ -253,8 +256,13 @@ func (m *match) separate() error {
 func (m *match) slice(u *pass.Unit, prologue nest.Steps, entered *nest.Guard) (err error) {
 	m.required = slices.DeleteFunc(entered.Conds(), func(v *ir.Value) bool { return m.flow[v]&(alongX|alongY) != 0 })
 	m.required = append(m.required, m.loop.Exact)
-	shared := m.speculation(u, alongZ)
-	if m.shared, err = shared.slice(shared.restrict(prologue, nil), nest.Set(append(m.required, m.loop.Trips)...)); err != nil {
+	shared, common := m.speculation(u, alongZ), nest.Set(m.required...)
+	if m.ragged == nil {
+		common[m.loop.Trips] = true
+	} else if err := m.sliceLength(u, prologue); err != nil {
+		return err
+	}
+	if m.shared, err = shared.slice(shared.restrict(prologue, nil), common); err != nil {
 		return err
 	}
 

@@ -61,7 +61,7 @@ func (s Tiles) applyTo(m *match, u *pass.Unit) error {
 	for k.Depth > 1 && (k.localBytes() > int64(limit) || k.Depth*k.turnCost() > u.Target.Costs.ContractionCode) {
 		k.Depth /= 2
 	}
-	if k.localBytes() > int64(limit) {
+	if k.localBytes() > int64(u.Target.LocalBytes) {
 		return thread.Refuse(m.loop.Pos, "the terms of one turn do not fit in local memory")
 	}
 	m.commit(u)

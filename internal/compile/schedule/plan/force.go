@@ -27,13 +27,13 @@ func Force(schedules ...pass.Schedule) *Forcing {
 
 func (f *Forcing) End() { forcing.Store(nil) }
 
-// Refusal is why the last launch that could not have the schedule could not, or nil.
+// Refusal is why the first launch that could not have the schedule could not, or nil.
 func (f *Forcing) Refusal() *pass.Refusal { return f.refusal.Load() }
 
 // Refused notes that a launch's plan was not legal.
 func Refused(refusal *pass.Refusal) {
 	if f := forcing.Load(); f != nil {
-		f.refusal.Store(refusal)
+		f.refusal.CompareAndSwap(nil, refusal)
 	}
 }
 

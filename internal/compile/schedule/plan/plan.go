@@ -7,6 +7,7 @@ package plan
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -30,8 +31,9 @@ type Planner struct {
 	loops  []loop // the outermost that count
 	parts  []part // of the item's indexes
 	// order ranks the dimensions by how far apart their items store, nearest first.
-	order [3]int
-	body  body // for a target with Lanes
+	order     [3]int
+	promotion *promotion // or nil
+	body      body       // for a target with Lanes
 }
 
 // loop is an outermost loop, with those inside it.
@@ -41,7 +43,9 @@ type loop struct {
 	operands []nest.Sources // which parts of the indexes each load depends on, of those that move with the turns
 	cost     int            // of its code
 	state    int            // in words
-	chained  bool           // it adds floats
+	adds     bool           // floats
+	ordered  bool           // it has a chain even with Reassociate
+	inner    *loop          // for teams to share in its place, or nil
 	loaded   bool           // its length is, for each item
 	sums     []*ir.Value    // the next values of its state
 
@@ -71,19 +75,34 @@ func New(f *ir.Func, t *target.Target, params []int64) *Planner {
 	} else if analysis.Size(f) > maxSize || len(f.Flow().Loops) == 0 || pipeline.IsOff(pipeline.Disabled(), Name) {
 		return nil
 	}
-	p, steps := &Planner{f: f, target: t}, nest.Convert(hoisted(f, t))
+	p := survey(f, t, params)
+	if p == nil {
+		Refused(&pass.Refusal{Pos: f.Pos, Why: "no loop just counts to a limit"})
+	} else if len(f.Flow().Loops) > 1 {
+		p.promotion = p.promote(params)
+	}
+	return p
+}
+
+func survey(f *ir.Func, t *target.Target, params []int64) *Planner {
+	p, u := &Planner{f: f, target: t}, hoisted(f, t, params)
+	survey := team.NewSurvey(u, u.Func)
 	p.findParts()
-	parts, probe := p.traceParts(steps), nest.NewProbe(steps, params)
+	steps, probe, parts := survey.Steps, survey.Probe, p.traceParts(survey.Steps)
 	for _, s := range steps {
-		if s.Loop != nil && s.Loop.Trips != nil {
-			p.loops = append(p.loops, surveyLoop(s.Loop, parts, probe))
+		if s.Loop == nil || s.Loop.Trips == nil {
+			continue
 		}
+		l := surveyLoop(s.Loop, parts, survey)
+		if inner := survey.Inner(s.Loop); inner != nil {
+			l.inner = new(surveyLoop(inner, parts, survey))
+		}
+		p.loops = append(p.loops, l)
 	}
 	counts := func(s nest.Step) bool { return s.Loop != nil && s.Loop.Trips != nil }
 	if p.loops == nil && t.Lanes && slices.ContainsFunc(slices.Collect(steps.All), counts) {
 		p.loops = []loop{{Loop: &nest.Loop{Pos: f.Pos}, cost: 1}} // lanes can share an inner one
 	} else if p.loops == nil {
-		Refused(&pass.Refusal{Pos: f.Pos, Why: "no loop just counts to a limit"})
 		return nil
 	}
 	p.orderDimensions(steps, probe)
@@ -94,18 +113,20 @@ func New(f *ir.Func, t *target.Target, params []int64) *Planner {
 }
 
 // hoisted is a copy of the kernel with its loops' limits outside them, as they will be if no slices overlap.
-func hoisted(f *ir.Func, t *target.Target) *ir.Func {
+func hoisted(f *ir.Func, t *target.Target, params []int64) *pass.Unit {
 	u := pass.NewUnit(f, &launch.Spec{Target: t, Facts: launch.Facts{Disjoint: math.MaxUint64}}, nil)
+	u.Typical, u.Reassociate = params, true
 	opt.CopyForwards(u)
 	opt.ApplyConstants(u)
+	opt.IfConvert(u.Func)
 	opt.RotateLoops(u.Func)
 	opt.Simplify(u.Func)
 	opt.Hoist(u)
-	return u.Func
+	return u
 }
 
-func surveyLoop(l *nest.Loop, parts nest.Flow, probe nest.Probe) loop {
-	s, moves := loop{Loop: l, cost: l.Cost()}, nest.Set()
+func surveyLoop(l *nest.Loop, parts nest.Flow, survey *team.Survey) loop {
+	s, moves, probe := loop{Loop: l, cost: l.Cost(), ordered: survey.Chains(l)}, nest.Set(), survey.Probe
 	for inner := range (nest.Steps{{Loop: l}}).All {
 		for i := 0; inner.Loop != nil && i < len(inner.Loop.Vars); i++ {
 			moves[inner.Loop.Vars[i].Phi] = true
@@ -139,8 +160,10 @@ func surveyLoop(l *nest.Loop, parts nest.Flow, probe nest.Probe) loop {
 }
 
 func (s *loop) noteState(next *ir.Value) {
-	s.state, s.chained, s.sums = s.state+thread.Words(next.Type), s.chained || isSum(next), append(s.sums, next)
+	s.state, s.adds, s.sums = s.state+thread.Words(next.Type), s.adds || isSum(next), append(s.sums, next)
 }
+
+func (s *loop) chains(reassociate bool) bool { return s.ordered || s.adds && !reassociate }
 
 func isSum(v *ir.Value) bool {
 	return v.Op == ir.OpFAdd || v.Op == ir.OpFSub || v.Op == ir.OpFMA || v.Op == ir.OpSelect && slices.ContainsFunc(v.Args, isSum)
@@ -242,8 +265,20 @@ func (p *Planner) withTwins(l *loop, count [3]int, params []int64) *loop {
 	return fused
 }
 
-// Choose returns the plan for a launch, and the radices of its regrouping.
-func (p *Planner) Choose(count [3]int, params []int64, reassociate bool) (Plan, Radices) {
+// Plans yields the plans for a launch, of which the first that is legal is best.
+func (p *Planner) Plans(count [3]int, params []int64, reassociate bool) iter.Seq2[Plan, Radices] {
+	return func(yield func(Plan, Radices) bool) {
+		if p.promotion != nil {
+			if chosen, radices := p.promotion.choose(count, params, reassociate); chosen.Schedule != nil && !yield(chosen, radices) {
+				return
+			}
+		}
+		yield(p.choose(count, params, reassociate))
+	}
+}
+
+// choose returns the plan for a launch, and the radices of its regrouping.
+func (p *Planner) choose(count [3]int, params []int64, reassociate bool) (Plan, Radices) {
 	var heaviest *loop
 	var turns, most float64
 	for i := range p.loops {
@@ -280,7 +315,10 @@ func (p *Planner) Choose(count [3]int, params []int64, reassociate bool) (Plan, 
 		}
 		why = "the loop is short, or the range is narrow"
 	}
-	if shares {
+	if shares && teams.Teams > 1 && count[0] < 4*teams.Teams && count[0]%teams.Teams != 0 && count[1]*count[2] > 1 {
+		flat, radices := flatten(count)
+		return Plan{Regrouping: flat, Schedule: teams}, radices
+	} else if shares {
 		return Plan{Schedule: teams}, Radices{}
 	}
 	return Plan{WhyNot: pass.Refusal{Pos: heaviest.Pos, Why: why}}, Radices{}

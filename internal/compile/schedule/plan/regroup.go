@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -19,9 +20,10 @@ import (
 //
 // The zero value leaves a launch as it is.
 type Regrouping struct {
-	n      int
-	digits [maxDigits]digit // from each index's least significant on
-	spans  [maxParts]span   // of each part
+	promoted bool // the digits are those of the range that a [promotion] gives
+	n        int
+	digits   [maxDigits]digit // from each index's least significant on
+	spans    [maxParts]span   // of each part
 }
 
 const (
@@ -73,6 +75,15 @@ func (p *Planner) traceParts(steps nest.Steps) nest.Flow {
 			opaque[v] = true
 		} else if v.Op == ir.OpGlobalID {
 			flow[v] = 1 << v.Imm
+		}
+	}
+	// A counter that starts alike in all items stands for the turn, wherever each item's loop ends.
+	wide := maps.Clone(flow)
+	wide.Trace(steps, opaque)
+	for s := range steps.All {
+		for i := 0; s.Loop != nil && i < len(s.Loop.Vars); i++ {
+			x := s.Loop.Vars[i]
+			opaque[x.Phi] = x.Stride != nil && wide.Of(x.Initial, x.Stride) == 0
 		}
 	}
 	flow.Trace(steps, opaque)
@@ -172,6 +183,15 @@ func (p *Planner) regroup(l *loop, count [3]int, params []int64, offset bool) (R
 	return way, radices, ok && found == 2
 }
 
+// flatten lays all of a range along X.
+func flatten(count [3]int) (way Regrouping, radices Radices) {
+	for d, n := range count {
+		way.digits[d], way.spans[d], radices[d] = digit{from: uint8(d)}, span{uint8(d), uint8(d + 1)}, int64(n)
+	}
+	way.n = len(count)
+	return way, radices
+}
+
 // Count is the regrouped range.
 func (way Regrouping) Count(radices Radices) [3]int {
 	count := [3]int{1, 1, 1}
@@ -200,7 +220,10 @@ func (way Regrouping) Original(item [3]int, radices Radices) (original [3]int) {
 
 // Apply returns the kernel for a regrouping.
 func (p *Planner) Apply(way Regrouping) *ir.Func {
-	if way.n == 0 {
+	if way.promoted {
+		way.promoted = false
+		return p.promotion.Apply(way)
+	} else if way.n == 0 {
 		return p.f
 	}
 	f := p.f.Clone()

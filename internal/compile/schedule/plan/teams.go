@@ -15,12 +15,14 @@ func (p *Planner) chooseTeams(l *loop, count [3]int, params []int64, reassociate
 	turns, all := l.turns(params, count)
 	// wanted is the members that would fill a quarter of the device.
 	wanted := powerOfTwoAbove(float64(t.ResidentItems) / 4 / items * 0.9)
-	chained := !reassociate && slices.ContainsFunc(p.loops, func(l loop) bool { return l.chained })
+	chained := slices.ContainsFunc(p.loops, func(l loop) bool { return l.chains(reassociate) })
 	switch {
 	case t.Lanes:
 		return p.chooseLanes(count, params, reassociate)
 	case turns >= math.MaxInt32:
 		return s, false
+	case l.inner != nil && l.inner.isLong(params, count):
+		return p.nestedTeams(l.inner, count, params, wanted)
 	case l.isUneven(params, count):
 		// A large group keeps what short rows gather in one cache.
 		s = team.Schedule{Layout: team.OnDemand, Members: t.SubGroupSize, Turns: 8, Alone: 48, InSubGroup: 2048}
@@ -50,11 +52,29 @@ func (p *Planner) chooseTeams(l *loop, count [3]int, params []int64, reassociate
 	return s, s.Members >= 4 && wanted >= 4
 }
 
+// nestedTeams is for a loop inside others, where a team must meet alone: it is a group, or a whole sub-group.
+func (p *Planner) nestedTeams(l *loop, count [3]int, params []int64, wanted int) (s team.Schedule, ok bool) {
+	const groupSize = 128
+	turns, _ := l.turns(params, count)
+	lanes := p.target.SubGroupSize
+	s = team.Schedule{Members: max(32, min(wanted, powerOfTwoAbove(turns/8), p.target.MaxGroupSize, 512)), Teams: 1}
+	if s.Members == lanes {
+		s.Layout, s.Teams = team.Within, min(groupSize, p.target.MaxGroupSize)/lanes
+	}
+	s.Turns = min(16, powerOfTwoAbove(turns/float64(s.Members)))
+	return s, l.alongTurns > l.alongItems || wanted >= 32
+}
+
+func (l *loop) isLong(params []int64, count [3]int) bool {
+	turns, _ := l.turns(params, count)
+	return turns > team.ShortLoop
+}
+
 // chainedTeams puts several teams in a group where there are items enough, since one sub-group takes all their chains.
 func (p *Planner) chainedTeams(count [3]int, turns float64, wanted, most int) team.Schedule {
 	const groupSize = 256
 	perUnit := count[0] * count[1] * count[2] / p.units()
-	s := team.Schedule{Teams: min(powerOfTwoAbove(float64(perUnit)*0.7), powerOfTwoAbove(float64(count[0])), 16)}
+	s := team.Schedule{Teams: min(powerOfTwoAbove(float64(perUnit)*0.7), 16)}
 	s.Members = min(wanted, groupSize/s.Teams)
 	if len(p.loops) > 1 { // so few rows are in hand that each is still in the cache for the next loop
 		s.Members = max(s.Members, 32, min(64, powerOfTwoAbove(turns/64)))
@@ -81,7 +101,7 @@ func (p *Planner) freeTeams(l *loop, count [3]int, turns float64, wanted, most i
 	s, lanes := team.Schedule{Members: min(wanted, most), Teams: 1}, p.target.SubGroupSize
 	if s.Members <= lanes {
 		s.Layout = team.Within
-		s.Teams = min(groupSize/s.Members, max(lanes/s.Members, powerOfTwoAbove(float64(count[0]))))
+		s.Teams = min(groupSize/s.Members, max(lanes/s.Members, powerOfTwoAbove(float64(count[0]*count[1]*count[2]))))
 	} else {
 		s.Teams = max(1, 32/s.Members) // a device with no sub-groups
 	}
@@ -97,7 +117,7 @@ func (p *Planner) teamCycles(s team.Schedule, l *loop, count [3]int, reassociate
 	}
 	items := math.Ceil(float64(count[0]) * float64(count[1]) * float64(count[2]) / float64(p.units()))
 	cycles := items * max(float64(bytes)/bytesPerCycle, float64(l.cost)/128)
-	if l.chained && !reassociate {
+	if l.chains(reassociate) {
 		return max(cycles, chainCycles)
 	}
 	return cycles

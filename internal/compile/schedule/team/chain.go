@@ -26,10 +26,7 @@ type chain struct {
 func (k *kernel) startChain(s *split, in *nest.Instance, trips *ir.Value) *chain {
 	c := &chain{kernel: k, split: s, item: in, served: k.scratch, takes: k.leader, trips: trips, longest: trips}
 	if s.chain != nil && k.meetsOtherTeams() {
-		values := []*ir.Value{trips}
-		for _, v := range s.given {
-			values = append(values, in.Of(v))
-		}
+		values := append([]*ir.Value{trips}, in.OfEach(s.given)...)
 		k.publish(k.leader, k.scratch, values)
 		c.item, c.served = in.Inner(), k.scratchOf(k.With(ir.OpAnd, k.Thread, k.Teams-1))
 		values = k.fetch(c.served, values)

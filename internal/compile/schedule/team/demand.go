@@ -88,11 +88,7 @@ func (k *kernel) perItemInputs(split *split) []*ir.Value {
 
 // ownInputs lists the thread's item, and then its values of those.
 func (k *kernel) ownInputs(split *split, in *nest.Instance) []*ir.Value {
-	inputs := []*ir.Value{in.Item[0]}
-	for _, v := range k.perItemInputs(split) {
-		inputs = append(inputs, in.Of(v))
-	}
-	return inputs
+	return append([]*ir.Value{in.Item[0]}, in.OfEach(k.perItemInputs(split))...)
 }
 
 // shareFor runs on the whole team the loop of the thread whose inputs are given, and updates that thread's results.

@@ -39,11 +39,9 @@ func (k *kernel) applyLanes(f *ir.Func, steps nest.Steps, reductions map[*ir.Val
 
 // planLanes splits the innermost loops that are long. It says why it left one, if it did.
 func (k *kernel) planLanes(steps nest.Steps, reductions map[*ir.Value]ir.Op, probe nest.Probe) (refusal error) {
-	isLong := func(s nest.Step) bool {
-		return s.Loop != nil && s.Loop.Trips != nil && !isLoaded(s.Loop.Trips) && probe.Of(s.Loop.Trips) > ShortLoop
-	}
+	isLongLoop := func(s nest.Step) bool { return s.Loop != nil && isLong(s.Loop, probe) }
 	for _, s := range steps.Filter(func(s nest.Step) bool { return s.Loop != nil }) {
-		if slices.ContainsFunc(slices.Collect(s.Loop.All), isLong) {
+		if slices.ContainsFunc(slices.Collect(s.Loop.All), isLongLoop) {
 			refusal = cmp.Or(refusal, k.planLanes(s.Loop.Steps, reductions, probe))
 			continue
 		}
@@ -67,11 +65,8 @@ func isLoaded(trips *ir.Value) bool {
 
 // runLanes writes the item's code, or one turn of a loop around shared ones.
 func (k *kernel) runLanes(steps nest.Steps, in *nest.Instance) {
-	holdsShared := func(s nest.Step) bool {
-		return slices.ContainsFunc(slices.Collect(nest.Steps{s}.All), func(s nest.Step) bool { return k.splits[s.Loop] != nil })
-	}
 	for {
-		n := slices.IndexFunc(steps, holdsShared)
+		n := slices.IndexFunc(steps, k.holdsShared)
 		if n < 0 {
 			k.Run(steps, in)
 			return
@@ -87,12 +82,9 @@ func (k *kernel) runLanes(steps nest.Steps, in *nest.Instance) {
 
 // loopInLanes writes a loop that is shared, or that holds one, and returns its results.
 func (k *kernel) loopInLanes(l *nest.Loop, in *nest.Instance) []*ir.Value {
-	inTurn := func() (results []*ir.Value) {
+	inTurn := func() []*ir.Value {
 		k.Iterate(l, in, k.runLanes)
-		for _, v := range l.Results {
-			results = append(results, in.Of(v))
-		}
-		return results
+		return in.OfEach(l.Results)
 	}
 	s := k.splits[l]
 	if s == nil {

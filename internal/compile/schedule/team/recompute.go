@@ -19,7 +19,7 @@ import (
 func recompute(u *pass.Unit, f *ir.Func, steps nest.Steps, reductions map[*ir.Value]ir.Op) {
 	turnsKeepApart := func(l *nest.Loop) bool {
 		s, err := splitLoop(u, l, reductions)
-		return err == nil && s.strides == nil && l.Exact == nil
+		return err == nil && s.isCertain()
 	}
 	last := -1
 	for i, s := range steps {

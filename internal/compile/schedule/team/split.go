@@ -36,40 +36,27 @@ type split struct {
 	alike       int // of those that are all inside the loop, or all past its end
 }
 
+// A planning weighs the work that the members share against that which each repeats.
+type planning struct {
+	*Survey
+	shared, repeated float64
+	refusal          error // of the last loop that is not shared
+	allAlike         bool  // teams meet one another, and no leader can have gone on alone
+}
+
 // plan splits the loops that the team will share.
-func (k *kernel) plan(steps nest.Steps, reductions map[*ir.Value]ir.Op) error {
+func (k *kernel) plan(survey *Survey) error {
 	k.splits = map[*nest.Loop]*split{}
-	probe := nest.NewProbe(steps, k.u.Typical)
-	var shared, repeated float64
-	var refusal error
-	allAlike := k.meetsOtherTeams() // and no leader can have gone on alone
-	for _, s := range steps.Filter(func(s nest.Step) bool { return s.Loop != nil }) {
-		l := s.Loop
-		split, err := splitLoop(k.u, l, reductions)
-		switch {
-		case err != nil:
-		case k.Layout == OnDemand && k.perItem[l.Trips] == 0:
-			err = thread.Refuse(l.Pos, "the loop is as long in every item")
-		default:
-			k.splits[l] = split
-			allAlike = allAlike && l.Exact == nil && split.strides == nil
-			k.shareTerms(split, allAlike && k.perItem[l.Trips] == 0 && (s.Guard == nil || k.perItem[s.Guard.All] == 0))
-			k.pace(split, probe)
-			shared += thread.Work(l, probe)
-			continue
-		}
-		if k.Layout != OnDemand && l.Has(writes) && l.Results != nil {
-			return err
-		}
-		refusal, repeated = err, repeated+thread.Work(l, probe)
-	}
-	if len(k.splits) == 0 && refusal == nil {
+	p := &planning{Survey: survey, allAlike: k.meetsOtherTeams()}
+	if err := k.planLoops(p, survey.Steps, 1, false); err != nil {
+		return err
+	} else if len(k.splits) == 0 && p.refusal == nil {
 		return thread.Refuse(k.u.Func.Pos, "it has no loop to share")
-	} else if len(k.splits) == 0 || k.Layout != OnDemand && repeated*float64(k.Members) > 4*shared {
-		return refusal
+	} else if len(k.splits) == 0 || k.Layout != OnDemand && p.repeated*float64(k.Members) > 4*p.shared {
+		return p.refusal
 	}
 	stores := false
-	for _, s := range steps {
+	for s := range survey.Steps.All {
 		if split := k.splits[s.Loop]; split != nil {
 			k.remark(split)
 			k.mirrors, stores = k.mirrors || split.common != nil && !split.checks, stores || split.Has(writes)
@@ -78,6 +65,42 @@ func (k *kernel) plan(steps nest.Steps, reductions map[*ir.Value]ir.Op) error {
 	k.mirrors = k.mirrors && !stores // a mirror would read what the other team is storing
 	return nil
 }
+
+// planLoops takes the loops among some steps, which an item runs so often.
+func (k *kernel) planLoops(p *planning, steps nest.Steps, often float64, nested bool) error {
+	for _, s := range steps.Filter(func(s nest.Step) bool { return s.Loop != nil }) {
+		l := s.Loop
+		if k.meetsAlone() && p.Inner(l) != nil {
+			if err := k.planLoops(p, l.Steps, often*thread.Turns(l, p.Probe), true); err != nil {
+				return err
+			}
+			continue
+		}
+		split, err := splitLoop(k.u, l, p.reductions)
+		onlyLeaderKnows := l.Has(writes) && l.Results != nil // if it is not shared
+		switch {
+		case err != nil:
+		case k.Layout == OnDemand && k.perItem[l.Trips] == 0:
+			err = thread.Refuse(l.Pos, "the loop is as long in every item")
+		case nested && onlyLeaderKnows && !split.isCertain():
+			err = thread.Refuse(l.Pos, "the loop's counter may wrap, or its stores may not move")
+		default:
+			k.splits[l], p.allAlike = split, p.allAlike && split.isCertain()
+			k.shareTerms(split, p.allAlike && k.perItem[l.Trips] == 0 && (s.Guard == nil || k.perItem[s.Guard.All] == 0))
+			k.pace(split, p.Probe)
+			p.shared += often * thread.Work(l, p.Probe)
+			continue
+		}
+		if k.Layout != OnDemand && onlyLeaderKnows {
+			return err
+		}
+		p.refusal, p.repeated = err, p.repeated+often*thread.Work(l, p.Probe)
+	}
+	return nil
+}
+
+// isCertain reports whether the split is right with no assumptions.
+func (s *split) isCertain() bool { return s.Exact == nil && s.strides == nil }
 
 // shareTerms finds the terms that the first team can stage for all, if that runs the loop whenever any does.
 func (k *kernel) shareTerms(s *split, may bool) {

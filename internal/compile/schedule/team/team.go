@@ -90,6 +90,7 @@ type kernel struct {
 	// mirrors means that a team beyond the range runs its group's first item again, with no effect, and so can load for others.
 	mirrors  bool
 	mayAbort bool
+	nested   bool    // the code in hand lies in a loop
 	whole    *kernel // for OnDemand, the team that is the whole group, or nil
 
 	team, member *ir.Value // the thread's place in its group
@@ -107,15 +108,15 @@ func (s Schedule) Apply(u *pass.Unit) error {
 	if err := admit(f); err != nil {
 		return err
 	}
-	reductions := findReductions(f, u.Reassociate)
-	steps := nest.Convert(f)
+	survey := NewSurvey(u, f)
+	steps, reductions := survey.Steps, survey.reductions
 	if !u.Target.Lanes { // a CPU's caches hold a row
 		recompute(u, f, steps, reductions)
 	}
 	k := &kernel{Schedule: s, u: u, perItem: thread.ByItem(steps), mayAbort: u.Stoppable || steps.Has(isCheck)}
 	if s.Layout == Lanes {
 		return k.applyLanes(f, steps, reductions)
-	} else if err := k.plan(steps, reductions); err != nil {
+	} else if err := k.plan(survey); err != nil {
 		return err
 	}
 	k.planWhole(steps, reductions)
@@ -208,18 +209,29 @@ func (k *kernel) run(steps nest.Steps, in *nest.Instance) {
 		switch s := stretch[0]; {
 		case k.splits[s.Loop] != nil && k.Layout == OnDemand:
 			k.shareIfLong(s, in)
+		case k.splits[s.Loop] != nil && k.nested:
+			k.shareNested(s, in)
 		case k.splits[s.Loop] != nil:
 			k.share(steps, in)
-		case s.Loop != nil && s.Loop.Has(writes):
-			active := in.Active
-			in.Active = k.And(active, in.Writer)
-			k.Run(stretch, in)
-			in.Active = active
+		case k.holdsShared(s):
+			k.goRound(s, in)
+		case s.Loop != nil:
+			k.runUnshared(s, in)
 		default:
 			k.Run(stretch, in)
 		}
 		steps = steps[len(stretch):]
 	}
+}
+
+// runUnshared runs a loop on every member, or on the leader alone if it writes.
+func (k *kernel) runUnshared(s nest.Step, in *nest.Instance) {
+	active := in.Active
+	if s.Loop.Has(writes) {
+		in.Active = k.And(active, in.Writer)
+	}
+	k.Run(nest.Steps{s}, in)
+	in.Active = active
 }
 
 func isCheck(v *ir.Value) bool { return v.Op == ir.OpCheck }

@@ -60,10 +60,15 @@ func Work(l *nest.Loop, probe nest.Probe) (work float64) {
 			work += float64(analysis.Cost(s.Value))
 		}
 	}
+	return work * Turns(l, probe)
+}
+
+// Turns estimates a loop's trip count.
+func Turns(l *nest.Loop, probe nest.Probe) float64 {
 	if l.Trips == nil {
-		return work * analysis.GuessedTrips
+		return analysis.GuessedTrips
 	}
-	return work * float64(max(1, probe.Of(l.Trips)))
+	return float64(max(1, probe.Of(l.Trips)))
 }
 
 // IsMultiple reports whether an integer is a multiple of a power of two, and if so ties the variant to that.
@@ -110,6 +115,9 @@ func (e *Emitter) ItemAt(dim int, offset *ir.Value) *ir.Value {
 func (e *Emitter) Extent(dim int) *ir.Value {
 	return edit.Resize(&e.Builder, e.u.Func.Params[launch.InputCount+dim], e.u.IndexType())
 }
+
+// ItemsIn is the number of a group's items in a dimension.
+func (e *Emitter) ItemsIn(dim int) int { return e.u.Tile[dim] }
 
 // Split appends x/n and x%n.
 func (e *Emitter) Split(x *ir.Value, n int) (quotient, remainder *ir.Value) {
