@@ -150,8 +150,12 @@ func (g *generator) scheduledKernel(seed uint64) (field, params, traits string) 
 	if g.dims < 3 {
 		g.line("const z = 0")
 	}
-	write()
-	g.storeResults()
+	if kind == "Contraction" && g.dims == 1 && g.chance(50) {
+		g.rowOfContractions()
+	} else {
+		write()
+		g.storeResults()
+	}
 	return field, params, "Loops: batch." + kind
 }
 

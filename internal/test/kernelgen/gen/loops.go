@@ -165,9 +165,20 @@ func (g *generator) sides() (row, column, rows, columns string) {
 func (g *generator) contraction() {
 	row, column, rows, columns := g.sides()
 	g.maySkipItem(pick(g, column+" > "+row, row+"%3 == 1", column+" == 2"))
+	g.contract(row, column, rows, columns)
+}
+
+// rowOfContractions gives the item a whole row of them, and no other result.
+func (g *generator) rowOfContractions() {
+	g.line("%s\nvar h uint64", pick(g, "for column := range m/4 + 3 {", "for column := 1; column < m/4+3; column++ {"))
+	g.contract("x", "column", "nx", "(m/4+3)")
+	g.line("%s[x*(m/4+3)+column] = h\n}", g.capture("out", "batch.Output[uint64](e, nx*(m/4+3))"))
+}
+
+func (g *generator) contract(row, column, rows, columns string) {
 	loadLeft, loadRight := g.element(g.number(), row, rows), g.element(g.number(), column, columns)
 	state := g.accumulators()
-	end := g.beginTurns("r")
+	end := g.beginTurns(pick(g, "r", "r", "r", "r", "min(r, 3*"+row+")", "(r - "+column+"%7)"))
 	if g.chance(15) {
 		g.optional(func() { g.line("if %s {\ncontinue\n}", pick(g, "k%4 == 1", "k > "+row, "(k+"+column+")%3 == 0")) })
 	}
@@ -190,6 +201,16 @@ func (g *generator) rowLoops() {
 	}
 	own := fmt.Sprintf("%s[%s]", g.capture("out", "batch.Output[%s](e, %s)", t, cells), at)
 	g.maySkipItem(pick(g, "i%3 == 1", "i > 4"))
+	if g.chance(25) {
+		defer func(outer []variable) { g.variables = outer }(g.variables)
+		defer g.line("}")
+		g.line("for range %s {", pick(g, "1 + i%3", "1 + m%2"))
+	}
+	if g.chance(20) { // a recurrence through memory
+		back := pick(g, "1", "1", "1", "2")
+		earlier := own[:strings.Index(own, "[")] + spell("["+at+"]", "k", "(k-"+back+")")
+		g.optional(func() { g.line("for k := %s; k < %s; k++ {\n%s += %s\n}", back, length, own, earlier) })
+	}
 	for range pick(g, 1, 1, 2, 3) {
 		loadOther := g.otherOperand(length, cells, at)
 		state := g.accumulators()
