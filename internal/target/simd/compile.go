@@ -131,7 +131,7 @@ func (m *compilation) scalarForm(waits bool) (function, error) {
 
 func (m *compilation) options(lanes, maskLane int) options {
 	flush := m.kernel.Kernel.FastMath && !usesFloat64(m.kernel)
-	return options{isa: m.isa, Lanes: lanes, maskLane: maskLane, Flush: flush}
+	return options{isa: m.isa, Lanes: lanes, maskLane: maskLane, Flush: flush, lockstep: m.kernel.Kernel.Lockstep}
 }
 
 // usesFloat64 reports whether flushing subnormals, which the processor does for all floats or none, could be wrong.

@@ -11,6 +11,7 @@ type options struct {
 	Lanes    int
 	maskLane int  // the size of lane for which masks are kept between blocks
 	Flush    bool // subnormals may be taken for zero
+	lockstep bool
 }
 
 // Compiler lowers one program, and leaves the choice of instructions to a [Machine]. Both

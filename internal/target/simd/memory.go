@@ -80,6 +80,9 @@ func (c *Compiler) increment(store *ir.Value) *Value {
 // are likely to be cells of that size close together, it tests that, and calls move for either case.
 func (c *Compiler) through(address *ir.Value, p *Value, size int, t ir.Type, move func(p *Value) *Value) *Value {
 	shape := c.program.Shape(address)
+	if shape == spmd.Varying && c.lockstep { // a schedule has laid the lanes along memory, if anything does
+		shape = spmd.Shape{Kind: spmd.Likely, Stride: int64(size)}
+	}
 	if shape.Kind != spmd.Likely || !c.isa.IsClose(shape.Stride, size) {
 		return move(p)
 	}

@@ -110,6 +110,18 @@ var contractions = map[string]func(m, n, k int) scheduled{
 			c[cell] = max(sum, 0)
 		}}
 	},
+	"batches, and indexes that are always 0": func(m, n, k int) scheduled {
+		const batches = 2
+		a, b, c := below(1, batches*m*k, 9), below(2, batches*k*n, 9), make([]int32, batches*m*n)
+		return scheduled{count: [3]int{batches * n, m, 1}, memory: c, body: func(x, y, zero int) {
+			batch, j, i, image := x/n, x%n, y%m, y/m
+			sum := int32(zero)
+			for p := range k {
+				sum += a[(batch*m+i)*k+p] * b[((image+batch)*k+p)*n+j]
+			}
+			c[(batch*m+i)*n+j] = sum
+		}}
+	},
 	"nearest, with its turn": func(m, n, k int) scheduled {
 		a, b, at := below(1, m*k, 50), below(2, k*n, 50), make([]int, m*n)
 		return scheduled{count: [3]int{n, m, 1}, memory: at, body: func(j, i, _ int) {

@@ -17,7 +17,7 @@ import (
 // multiply matrices. A group is one vector. It packs the terms of many turns, and then takes its tile in
 // blocks of Lanes by Rows items, whose state is in registers for those turns and in local memory between them.
 type Blocks struct {
-	Lanes, Rows int
+	Lanes, Rows int    // the rows are fewer if the registers do not hold so many
 	Tile        [2]int // multiples of those
 	Depth       int    // the most turns that are packed at a time: a multiple of Lanes, unless it is a smaller power of two
 }
@@ -47,6 +47,9 @@ func (s Blocks) Apply(u *pass.Unit) error {
 		return err
 	}
 	k := &blocked{Blocks: s, match: m, u: u}
+	for k.Rows > 1 && (k.Tile[1]%k.Rows != 0 || k.words() > u.Target.Costs.Registers) {
+		k.Rows--
+	}
 	for k.Depth%(2*s.Lanes) == 0 && k.offsetOf(nil) > int64(u.Target.Costs.TileBytes) {
 		k.Depth /= 2
 	}
@@ -63,6 +66,18 @@ func (s Blocks) Apply(u *pass.Unit) error {
 	}
 	m.emit(k.Emitter, k, k.Const(ir.Ptr, launch.LocalBase+k.offsetOf(nil)))
 	return nil
+}
+
+// words is how much of the registers a block takes: its state, the terms of its columns, and two that are spare.
+func (k *blocked) words() int {
+	perLane := 0
+	for _, x := range k.state {
+		perLane += k.Rows * thread.Words(x.Phi.Type)
+	}
+	for _, v := range k.sides[0].terms {
+		perLane += thread.Words(v.Type)
+	}
+	return k.Lanes*perLane + 2*k.u.Target.Costs.VectorWords
 }
 
 // offsetOf is where local memory holds a term, or a variable of the state. For nil it is the end of them all.
@@ -186,7 +201,15 @@ func (k *blocked) packColumns(start, turns *ir.Value) {
 			k.pack(0, in, start, func(v, turn *ir.Value) *ir.Value { return k.columnTerm(v, first, turn) }, turns...)
 		}
 	}
-	if !k.alongTurns[0] {
+	// Turn by turn, memory is read in order, but each vector finds its place again. That is dear if it divides.
+	divides := k.sides[0].setup.Has(func(v *ir.Value) bool { return v.Op.IsDivision() && k.flow[v]&alongX != 0 })
+	if !k.alongTurns[0] && divides {
+		k.inVectors(k.size[0], func(first, column, active *ir.Value) {
+			pack := packer(first, column, active)
+			k.each(turns, 1, func(turn *ir.Value) { pack(turn) })
+		})
+		return
+	} else if !k.alongTurns[0] {
 		k.each(turns, 1, func(turn *ir.Value) {
 			k.inVectors(k.size[0], func(first, column, active *ir.Value) { packer(first, column, active)(turn) })
 		})

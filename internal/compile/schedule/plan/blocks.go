@@ -7,27 +7,16 @@ import (
 	"github.com/sickle/sickle/internal/compile/schedule/contraction"
 )
 
-// blockTiles are few, since each is a variant to compile. Every count of rows in blockRows divides their heights.
-var (
-	blockTiles = [][2]int{{512, 480}, {512, 240}, {256, 240}, {256, 120}, {128, 48}, {64, 24}}
-	blockRows  = []int{12, 8, 6, 4, 3, 2, 1}
-)
+// blockTiles are few, since each is a variant to compile. Their heights have many divisors.
+var blockTiles = [][2]int{{512, 480}, {512, 240}, {256, 240}, {256, 120}, {128, 48}, {64, 24}}
 
 // chooseBlocks fills the vector registers with state, and takes the tile with which the last core is done soonest.
 func (p *Planner) chooseBlocks(l *loop, count [3]int) pass.Schedule {
-	const (
-		stateBytes = 1 << 20 // of a tile
-		spare      = 2       // registers, for a row's term and a partial result
-	)
+	const stateBytes = 1 << 20 // of a tile
 	words, state := p.target.Costs.VectorWords, max(1, l.state)
 	registers := p.target.Costs.Registers / words
 	wide := min(max(1, registers/8/powerOfTwoAbove(float64(state))), powerOfTwoAbove(float64(count[0])/float64(words)))
-	s := contraction.Blocks{Lanes: wide * words, Depth: 256}
-	for _, s.Rows = range blockRows {
-		if (s.Rows+1)*wide*state+spare <= registers {
-			break
-		}
-	}
+	s := contraction.Blocks{Lanes: wide * words, Rows: 12, Depth: 256}
 	least := math.Inf(1)
 	for i, tile := range blockTiles {
 		fits := tile[0]*tile[1]*4*state <= stateBytes || i == len(blockTiles)-1

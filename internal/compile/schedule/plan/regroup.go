@@ -34,8 +34,11 @@ const (
 // A digit is taken from one dimension of the launch, and given to another.
 type digit struct{ from, to uint8 }
 
-// A span is the digits from first up to end. It is empty for a part that is not made of whole digits.
+// A span is the digits from first up to end. The zero span is for a part that is not made of whole digits.
 type span struct{ first, end uint8 }
+
+// alwaysZero is the span of a part that has no digit, as the image's number has in a batch of one.
+var alwaysZero = span{1, 1}
 
 // Radices are how many values each digit has. They follow a launch's other parameters.
 type Radices [maxDigits]int64
@@ -140,6 +143,11 @@ func (p *Planner) cut(count [3]int, windows *[maxParts]window) (way Regrouping, 
 				}
 			}
 			way.digits[way.n].from, radices[way.n], low = uint8(dim), high/low, high
+		}
+	}
+	for i, w := range windows[:len(p.parts)] {
+		if w.low != 0 && w.low == w.high {
+			way.spans[i] = alwaysZero
 		}
 	}
 	return way, radices, true
