@@ -46,6 +46,7 @@ type kernel struct {
 	reshaper *schedule.Reshaper // made with the first variant
 	planner  *plan.Planner      // likewise, if a launch could have a plan
 	work     *analysis.Work     // likewise, if the cache estimates
+	plans    plan.Recent
 	forms    []*form
 }
 
@@ -91,6 +92,7 @@ func (c *Cache) choose(p *Prepared, linked *link.Kernel, name func() string) (er
 	defer ir.CatchBug(&err)
 	if k.reshaper == nil {
 		k.reshaper, k.planner = schedule.NewReshaper(k.Func, k.target), plan.New(k.Func, k.target, p.params)
+		k.plans.ComparesPointers = k.ComparesPointers
 	}
 	if c.Estimates {
 		p.instructions = k.instructions(p)

@@ -13,8 +13,8 @@ func (k *kernel) planned(p *Prepared, name func() string) (*variant, error) {
 	if k.planner == nil {
 		return nil, nil
 	}
-	for chosen, radices := range k.planner.Plans(p.report.count, p.params, p.reassociate) {
-		if v, err := k.try(p, chosen, radices, name); v != nil || err != nil {
+	for _, c := range k.plans.Plans(k.planner, p.report.count, p.params, p.reassociate) {
+		if v, err := k.try(p, c.Plan, c.Radices, name); v != nil || err != nil {
 			return v, err
 		}
 	}
