@@ -77,11 +77,14 @@ func ordinal[K Number](k K) uint64 {
 	case !isFloat[K]():
 		return (uint64(k) ^ sign) & (2*sign - 1)
 	}
-	// This works on the bits, so that FastMath's flushing of subnormals cannot change the order.
-	word, infinity := math.Float64bits(float64(k)), math.Float64bits(math.Inf(1))
 	if sizeOf[K]() == 4 {
-		word, infinity = uint64(math.Float32bits(float32(k))), 0xff<<23
+		return uint64(floatOrdinal(math.Float32bits(float32(k)), 1<<31, 0xff<<23))
 	}
+	return floatOrdinal(math.Float64bits(float64(k)), 1<<63, 0x7ff<<52)
+}
+
+// floatOrdinal works on the bits, so that FastMath's flushing of subnormals cannot change the order.
+func floatOrdinal[Word uint32 | uint64](word, sign, infinity Word) Word {
 	switch magnitude := word &^ sign; {
 	case magnitude > infinity:
 		return 0
