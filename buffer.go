@@ -43,7 +43,8 @@ func NewBuffer(roots ...any) (*Buffer, error) {
 
 // NewDeepBuffer is [NewBuffer] that also holds strings, and all that leads to the data:
 // pointers, slices of slices, interfaces, funcs and maps. A launch neither walks nor
-// sends any of it again. Channels, unsafe pointers and Sickle's own types are not followed.
+// sends any of it again. Channels, unsafe pointers, and the types of Sickle and of package
+// sync are not followed, and a struct's mutex may be used at any time.
 //
 // The host may read what leads to the data at any time, but not the pointer-free fields
 // beside it that kernels write. It changes any of it only in [Buffer.Update], after which

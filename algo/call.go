@@ -91,6 +91,9 @@ func (c *call) await() { c.opts = append(c.opts, opaque.WrapOption(runtime.Await
 // writes names an output, and awaits the call if that is ordinary memory.
 func writes[T any](c *call, output []T) {
 	c.outputs = append(c.outputs, func(err error) { runtime.MarkFailed(c.queue(), output, err) })
+	if hasPointers[T]() {
+		c.note(runtime.CheckWritable("algo."+c.name, output))
+	}
 	if c.err == nil && !isResident(c, output) {
 		c.await()
 	}

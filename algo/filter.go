@@ -7,6 +7,7 @@ import (
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/group"
 	"github.com/sickle/sickle/internal/devlib/collective"
+	"github.com/sickle/sickle/internal/runtime"
 )
 
 // Filter copies the elements of src that keep accepts to the start of dst, in
@@ -161,14 +162,19 @@ func gather[T any](c *call, dst, src []T, indexes []int) {
 		copyTo(c, dst, moved)
 		return
 	}
-	// Elements with pointers are always ordinary memory, and only the host may store them.
+	// Only the host may store elements with pointers.
 	order := make([]int, len(indexes))
 	copyTo(c, order, indexes)
-	if c.err == nil {
-		moved := make([]T, len(order))
+	if c.err != nil {
+		return
+	}
+	moved := make([]T, len(order))
+	c.err = runtime.ReadOnHost(c.ctx, c.queue(), src, func() {
 		for i, from := range order {
 			moved[i] = src[from]
 		}
+	})
+	if c.err == nil {
 		copy(dst, moved)
 	}
 }

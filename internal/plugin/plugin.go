@@ -210,6 +210,14 @@ type PeerStream interface {
 	CopyFromPeer(dst uint64, peer Device, src uint64, bytes int64) error
 }
 
+// CopyFromPeer is that of a [PeerStream], for any stream.
+func CopyFromPeer(s Stream, dst uint64, peer Device, src uint64, bytes int64) error {
+	if s, ok := s.(PeerStream); ok {
+		return s.CopyFromPeer(dst, peer, src, bytes)
+	}
+	return errors.ErrUnsupported
+}
+
 // UnifiedCopy is the Copy of a stream that knows HostMemory by its host address.
 // Such a stream embeds it, and so gains ToDevice and ToHost.
 type UnifiedCopy func(dst, src uint64, bytes int64) error

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/capture"
-	"github.com/sickle/sickle/internal/runtime/deep"
 )
 
 // block is a piece of memory that kernels find by its host address: a buffer's
@@ -98,8 +97,7 @@ func (b *block) rowsFrom(addr uintptr) []capture.Span {
 // runs yields the address and the host's bytes of each part of e that can change, and lies in no gap.
 func (b *block) runs(e extent) iter.Seq2[uintptr, []byte] {
 	if s := b.structure; s != nil {
-		mutable, _ := s.Section(deep.Variables)
-		return s.Runs(max(e.lo, mutable), e.hi)
+		return s.Watched(e.lo, e.hi)
 	}
 	return func(yield func(uintptr, []byte) bool) {
 		if !b.hasGaps {

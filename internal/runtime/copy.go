@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"reflect"
 
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/capture"
@@ -25,6 +26,11 @@ func Copy[T any](ctx context.Context, q *Queue, dst, src []T) error {
 	if spanOf(dst).Bytes == 0 {
 		return nil
 	}
+	if err := CheckWritable("sickle: Copy", dst); err != nil {
+		return err
+	} else if inDeepBuffer(src) && HasPointers(reflect.TypeFor[T]()) {
+		return o.readOnHost(spanOf(src), func() { copy(dst, src) })
+	}
 	return o.copy(spanOf(dst), spanOf(src), func() { copy(dst, src) })
 }
 
@@ -40,6 +46,9 @@ func Fill[T any](ctx context.Context, q *Queue, dst []T, v T) error {
 	}
 	if spanOf(dst).Bytes == 0 {
 		return nil
+	}
+	if err := CheckWritable("sickle: Fill", dst); err != nil {
+		return err
 	}
 	return o.fill(spanOf(dst), spanOf([]T{v}), func() {
 		dst[0] = v

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -40,7 +41,7 @@ func NewDeepBuffer(roots []any) (*Buffer, error) {
 		}
 	}
 	if !deep.Supported {
-		return NewBuffer(slicesIn(deep.Walk(roots, isOwnType)))
+		return NewBuffer(slicesIn(deep.Walk(roots, isOpaque)))
 	}
 	var origin [1]uintptr
 	goruntime.Callers(3, origin[:])
@@ -50,6 +51,9 @@ func NewDeepBuffer(roots []any) (*Buffer, error) {
 	}
 	return b, nil
 }
+
+// isOpaque is for the types that a deep buffer does not look into, and that the host may change at any time.
+func isOpaque(t reflect.Type) bool { return isOwnType(t) || t.PkgPath() == "sync" }
 
 func slicesIn(s *deep.Structure) (roots []any) {
 	for _, o := range s.Objects {
@@ -189,4 +193,41 @@ func (s *structure) pack(staging unsafe.Pointer, part extent, d *Device, base ui
 		defer mu.Unlock()
 		return registry.Load().first(extent{p, p + 1}).block.address(d, p)
 	})
+}
+
+func inDeepBuffer[T any](s []T) bool {
+	return spanOf(s).Bytes > 0 && deep.IsAddress(relocated(spanOf(s)).lo)
+}
+
+// CheckWritable refuses to let a call store pointers in a deep buffer.
+func CheckWritable[T any](call string, s []T) error {
+	if inDeepBuffer(s) && HasPointers(reflect.TypeFor[T]()) {
+		return fmt.Errorf("%s: a deep buffer holds the %T, whose pointers only its Update may change", call, s)
+	}
+	return nil
+}
+
+// ReadOnHost calls read once the host has what kernels have written of s, which may be in a deep buffer.
+func ReadOnHost[T any](ctx context.Context, q *Queue, s []T, read func()) error {
+	if !inDeepBuffer(s) {
+		read()
+		return nil
+	}
+	o, err := q.begin()
+	if err != nil {
+		return err
+	}
+	defer o.end()
+	if err := o.watch(ctx); err != nil {
+		return err
+	}
+	return o.readOnHost(spanOf(s), read)
+}
+
+func (o *operation) readOnHost(s capture.Span, read func()) error {
+	if err := o.use(capture.Region{Span: s, Read: true}); err != nil {
+		return err
+	}
+	o.writesOrdinary = true
+	return o.doOnHost(read)
 }

@@ -54,12 +54,8 @@ func (d *Device) copyFromPeer(peer *Device, pieces []piece, source func(*piece) 
 		return err
 	}
 	defer d.putStream(stream)
-	from, ok := stream.(plugin.PeerStream)
-	if !ok {
-		return errors.ErrUnsupported
-	}
 	for i := 0; i < len(pieces) && err == nil; i++ {
-		err = from.CopyFromPeer(pieces[i].addr, peer.driver, source(&pieces[i]), pieces[i].bytes())
+		err = plugin.CopyFromPeer(stream, pieces[i].addr, peer.driver, source(&pieces[i]), pieces[i].bytes())
 	}
 	return errors.Join(err, d.finish(stream))
 }

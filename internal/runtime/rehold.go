@@ -100,7 +100,7 @@ func (r *rehold) addOld(s *structure) {
 // walk finds what the holders reach, and takes in the structures that have any of that.
 func (r *rehold) walk() (*deep.Structure, error) {
 	if r.letsGo {
-		return deep.Walk(nil, isOwnType), nil
+		return deep.Walk(nil, isOpaque), nil
 	}
 	locked := 0
 	for {
@@ -117,7 +117,7 @@ func (r *rehold) walk() (*deep.Structure, error) {
 		for _, b := range r.holders {
 			roots = append(roots, b.deep.roots...)
 		}
-		found := deep.Walk(roots, isOwnType)
+		found := deep.Walk(roots, isOpaque)
 		for _, im := range currentImages() {
 			if s := structureOf(im); !slices.Contains(r.old, s) && im.Overlaps(found) {
 				r.addOld(s)

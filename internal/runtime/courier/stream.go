@@ -122,6 +122,10 @@ func (s *Stream) Copy(dst, src uint64, bytes int64) error {
 	return s.do(func(d plugin.Stream) error { return d.Copy(dst, src, bytes) })
 }
 
+func (s *Stream) CopyFromPeer(dst uint64, peer plugin.Device, src uint64, bytes int64) error {
+	return s.do(func(d plugin.Stream) error { return plugin.CopyFromPeer(d, dst, peer, src, bytes) })
+}
+
 func (s *Stream) Fill(dst uint64, pattern []byte, bytes int64) error {
 	return s.do(func(d plugin.Stream) error { return d.Fill(dst, pattern, bytes) })
 }

@@ -34,14 +34,17 @@ func eachBit(word int, mask uint64, visit func(i int)) {
 	}
 }
 
+// memmove is copy, unseen by the race detector, since the host may be using an object's holes.
+//
+//go:linkname memmove runtime.memmove
+func memmove(to, from unsafe.Pointer, n uintptr)
+
 // Pack copies a range of the image to staging memory, for a device that has the image at base.
 // elsewhere returns the device's address for a pointer that leads out of the image.
-//
-//go:norace
 func (im *Image) Pack(staging []byte, lo uintptr, base uint64, elsewhere func(uintptr) uint64) {
 	hi := lo + uintptr(len(staging))
 	for address, data := range im.Runs(lo, hi) {
-		copy(staging[address-lo:], data)
+		memmove(unsafe.Pointer(&staging[address-lo]), unsafe.Pointer(&data[0]), uintptr(len(data)))
 	}
 	start, _ := im.Section(Constants)
 	_, end := im.Section(Variables)

@@ -5,6 +5,7 @@
 package deep
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 	"reflect"
@@ -55,6 +56,8 @@ type Image struct {
 	pointers, fixed bitmap
 	maps            []heldMap
 	digest          uint64 // of the fixed words and the maps
+
+	holes []hole // by their addresses here, sorted
 
 	// These have a bit for each byte of the variables, once a kernel writes any.
 	written atomic.Pointer[writtenBytes]
@@ -127,6 +130,7 @@ func NewImage(s *Structure, isShared func(Object) bool) *Image {
 	im.Start = firstAddress + addressesUsed.Add(roundUp(size, lineBytes)) - roundUp(size, lineBytes)
 	im.End = im.Start + size
 	im.markWords(s)
+	slices.SortFunc(im.holes, func(a, b hole) int { return cmp.Or(cmp.Compare(a.lo, b.lo), cmp.Compare(b.hi, a.hi)) })
 	im.digest = im.sumUp()
 	return im
 }
@@ -157,6 +161,12 @@ func (im *Image) markWords(s *Structure) {
 		place, ok := finder.Find(in.ptr, 1)
 		if !ok {
 			continue // it overlaps a shared slice, which is an error
+		}
+		for i := 0; i < in.count && in.shape.holes != nil && place.Class == Variables; i++ {
+			for _, h := range in.shape.holes {
+				element := place.Address + uintptr(i)*in.shape.size
+				im.holes = append(im.holes, hole{element + h.lo, element + h.hi})
+			}
 		}
 		first := im.Word(place.Address)
 		in.eachPart(func(at unsafe.Pointer, p *part) {
@@ -235,6 +245,29 @@ func (im *Image) Runs(lo, hi uintptr) iter.Seq2[uintptr, []byte] {
 			offset := im.table[i].offset()
 			from, to := max(lo, offset), min(hi, offset+im.bytesOf(i))
 			if from < to && !yield(im.Start+from, unsafe.Slice((*byte)(unsafe.Add(im.table[i].ptr, from-offset)), to-from)) {
+				return
+			}
+		}
+	}
+}
+
+// Watched is [Image.Runs] for the bytes that the host must change only in an Update.
+func (im *Image) Watched(lo, hi uintptr) iter.Seq2[uintptr, []byte] {
+	return func(yield func(uintptr, []byte) bool) {
+		mutable, _ := im.Section(Variables)
+		lo = max(lo, mutable)
+		holes := im.holes[sort.Search(len(im.holes), func(i int) bool { return im.holes[i].hi > lo }):]
+		for ; lo < hi; holes = holes[1:] {
+			next := hole{hi, hi}
+			if len(holes) > 0 {
+				next = holes[0]
+			}
+			for address, data := range im.Runs(lo, min(hi, next.lo)) {
+				if !yield(address, data) {
+					return
+				}
+			}
+			if lo = max(lo, next.hi); len(holes) == 0 {
 				return
 			}
 		}

@@ -34,7 +34,7 @@ func (all *shapes) tableOf(t reflect.Type) *tableShape {
 	table := reflect.TypeFor[devlib.Table[int, int]]()
 	entries, buckets := table.Field(0), table.Field(1)
 	all.tables[t] = &tableShape{description: abi.DescribeMap(abi.Reflected(t.Key()), abi.Reflected(t.Elem())),
-		shape: shape{table.Size(), []part{
+		shape: shape{size: table.Size(), parts: []part{
 			{offset: entries.Offset, kind: reflect.Slice, typ: entries.Type, elem: all.of(entry), isConstant: true},
 			{offset: buckets.Offset, kind: reflect.Slice, typ: buckets.Type, elem: all.of(buckets.Type.Elem()), isConstant: true},
 		}}}
@@ -58,7 +58,8 @@ func (s *Structure) addDirectory() {
 	for m, table := range s.tables {
 		s.directory.Add(uint64(uintptr(m)), uint64(uintptr(table)))
 	}
-	slot := &shape{link.DirectorySlotBytes, []part{{offset: wordBytes, kind: reflect.Pointer, typ: reflect.TypeFor[*byte]()}}}
+	slot := &shape{size: link.DirectorySlotBytes,
+		parts: []part{{offset: wordBytes, kind: reflect.Pointer, typ: reflect.TypeFor[*byte]()}}}
 	s.add(instance{unsafe.Pointer(&s.directory[0]), len(s.directory), slot}, Constants)
 }
 

@@ -10,7 +10,11 @@ import (
 type shape struct {
 	size  uintptr
 	parts []part
+	// holes are the opaque fields of a struct, such as a mutex, which the host may change at any time.
+	holes []hole
 }
+
+type hole struct{ lo, hi uintptr }
 
 type part struct {
 	offset uintptr
@@ -33,9 +37,25 @@ func (all *shapes) of(t reflect.Type) *shape {
 	if s == nil {
 		s = &shape{size: t.Size()}
 		all.known[t] = s // first, since types may be recursive
-		s.parts = all.appendParts(nil, t, 0, false)
+		s.parts, s.holes = all.appendParts(nil, t, 0, false), all.appendHoles(nil, t, 0)
 	}
 	return s
+}
+
+func (all *shapes) hides(t reflect.Type) bool {
+	kind := t.Kind()
+	return kind == reflect.Chan || kind == reflect.UnsafePointer || all.isOpaque(t) || kind == reflect.Pointer && all.isOpaque(t.Elem())
+}
+
+func (all *shapes) appendHoles(holes []hole, t reflect.Type, offset uintptr) []hole {
+	if t.Kind() != reflect.UnsafePointer && all.hides(t) { // which an atomic.Pointer is made of
+		return append(holes, hole{offset, offset + t.Size()})
+	} else if t.Kind() == reflect.Struct {
+		for f := range t.Fields() {
+			holes = all.appendHoles(holes, f.Type, offset+f.Offset)
+		}
+	}
+	return holes
 }
 
 func (all *shapes) appendParts(parts []part, t reflect.Type, offset uintptr, inOpaque bool) []part {
@@ -51,9 +71,9 @@ func (all *shapes) appendParts(parts []part, t reflect.Type, offset uintptr, inO
 	case kind == reflect.Array:
 		// Not all.of, which may be in the middle of this very element.
 		if elem := all.appendParts(nil, t.Elem(), 0, inOpaque); elem != nil {
-			return append(parts, part{offset: offset, kind: kind, typ: t, elem: &shape{t.Elem().Size(), elem}})
+			return append(parts, part{offset: offset, kind: kind, typ: t, elem: &shape{size: t.Elem().Size(), parts: elem}})
 		}
-	case inOpaque || kind == reflect.Chan || kind == reflect.UnsafePointer || kind == reflect.Pointer && all.isOpaque(t.Elem()):
+	case inOpaque || all.hides(t):
 		return append(parts, part{offset: offset, typ: t})
 	case kind == reflect.Pointer || kind == reflect.Slice:
 		if t == reflect.TypeFor[*time.Location]() {

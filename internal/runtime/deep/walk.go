@@ -42,7 +42,7 @@ func newObject(p unsafe.Pointer, bytes int64, class Class) Object {
 
 func (o Object) end() uintptr { return uintptr(o.Ptr) + uintptr(o.Bytes()) }
 
-// An instance is some values in a row that hold pointers.
+// An instance is some values in a row that hold pointers or holes.
 type instance struct {
 	ptr   unsafe.Pointer
 	count int
@@ -122,7 +122,7 @@ func (s *Structure) followInterface(at unsafe.Pointer, t reflect.Type) {
 }
 
 func (s *Structure) add(in instance, class Class) {
-	if in.shape.parts != nil && in.count > 0 {
+	if (in.shape.parts != nil || in.shape.holes != nil && class == Variables) && in.count > 0 {
 		if _, seen := s.seen[in]; seen {
 			return
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/algo"
 )
 
 func holdDeep(t *testing.T, roots ...any) *sickle.Buffer {
@@ -294,6 +295,41 @@ func TestDeepChangeOutsideUpdate(t *testing.T) {
 			Must(t, errors.Join(launch(), b.Close()))
 			Equal(t, tree.visits, 5)
 		}
+	})
+}
+
+func TestDeepRecordsUnderTheirMutex(t *testing.T) {
+	type record struct {
+		name string
+		hits int
+	}
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		var table struct {
+			sync.RWMutex
+			records []record
+			buffer  *sickle.Buffer
+		}
+		table.records = []record{{"a", 0}, {"bb", 0}, {"ccc", 0}}
+		b := holdDeep(t, &table)
+		table.RLock()
+		Must(t, q.For(3, func(i int) { table.records[i].hits += len(table.records[i].name) }))
+		table.RUnlock()
+		table.buffer = b
+
+		kept := make([]record, 3)
+		n, err := algo.Filter(q, kept, table.records, func(r record) bool { return r.hits != 2 })
+		Must(t, err)
+		Equal(t, kept[:n], []record{{"a", 1}, {"ccc", 3}})
+		if err := algo.SortFunc(q, table.records, func(a, b record) int { return b.hits - a.hits }); err == nil {
+			t.Error("pointers were moved outside Update")
+		}
+		Must(t, q.For(3, func(i int) { table.records[i].hits *= 2 }))
+		Must(t, sickle.Copy(q, kept, table.records))
+		Equal(t, kept[2], record{"ccc", 6})
+		Equal(t, sickle.Fill(q, table.records, record{}) != nil, true)
+		table.Lock()
+		defer table.Unlock()
+		Must(t, b.Update(func() { Equal(t, table.records[1].hits, 4) }))
 	})
 }
 
