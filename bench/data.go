@@ -13,6 +13,7 @@ import (
 type workspace struct {
 	setup
 	opts     []sickle.LaunchOption // for the launches that are timed
+	sizes    []int                 // for the next calls of size to return, in place of the scale's
 	err      error
 	releases []func() error
 }
@@ -119,4 +120,12 @@ func sampler[T algo.Number](w *workspace, outputs ...[]T) func() ([]float64, err
 		}
 		return all, nil
 	}
+}
+
+func (w *workspace) size(gpu, cpu, tiny int) (n int) {
+	if len(w.sizes) == 0 {
+		return w.setup.size(gpu, cpu, tiny)
+	}
+	n, w.sizes = w.sizes[0], w.sizes[1:]
+	return n
 }

@@ -29,9 +29,19 @@ func main() {
 	deck := flag.String("deck", "", "the `folder` of a miniBUDE deck, in place of an invented one of bm1's size")
 	tiny := flag.Bool("tiny", false, "use sizes that only show that everything runs")
 	chart := flag.String("chart", "", "draw the speed-ups over the CUDA twins in this SVG `file`")
+	arm64 := flag.Bool("arm64", false, "estimate the cpu device's cycles on Arm's cores, with qemu-aarch64 and llvm-mca-22")
+	traced := flag.String("traced", "", "for -arm64's own use: run the `kernel` once, between marks")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *pattern, *deck, *chart, *twins, *tiny)
+	var err error
+	switch {
+	case *traced != "":
+		err = runTraced(*traced)
+	case *arm64:
+		err = estimateArm(ctx, *pattern)
+	default:
+		err = run(ctx, *pattern, *deck, *chart, *twins, *tiny)
+	}
 	stop()
 	if err != nil {
 		log.Fatal(err)

@@ -39,7 +39,7 @@ A program reads these when it runs:
   SICKLE_TRACE   a file to write a trace to, which Perfetto opens
   SICKLE_CHECK   on or off: the costly checks of the emu device
   SICKLE_CACHE   the folder of compiled kernels, or off
-  SICKLE_CPU     avx2, avx512, neon or neon-lse: the instructions that the cpu device uses
+  SICKLE_CPU     the instructions that the cpu device uses, such as avx2 or neon
   SICKLE_DUMP    a folder to write each stage of each compiled kernel to
 `
 

@@ -42,7 +42,7 @@ var targets = []struct {
 	{".spvasm", spirv.New(spirv.Options{}), "spirv-val --target-env opencl2.2", "spirv-dis --no-header --no-indent"},
 	{".avx2", simd.Target(amd64.AVX2), "", objdump},
 	{".avx512", simd.Target(amd64.AVX512), "", objdump},
-	{".neon", simd.Target(arm64.NEONLSE), "", objdumpArm},
+	{".neon", simd.Target(arm64.NEONDot), "", objdumpArm},
 }
 
 const (

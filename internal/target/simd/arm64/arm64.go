@@ -14,24 +14,25 @@ import (
 // The instruction sets.
 var (
 	NEON    = newISA("neon", false)    // Armv8.0
-	NEONLSE = newISA("neon-lse", true) // with the atomic instructions of Armv8.1's Large System Extensions
+	NEONDot = newISA("neon-dot", true) // with Armv8.1's atomic instructions, and Armv8.2's dot products of bytes
 )
 
 const vectorBytes = 16
 
-func newISA(name string, lse bool) *simd.ISA {
+func newISA(name string, extended bool) *simd.ISA {
 	return &simd.ISA{
 		ISA:  a64.ISA{},
 		Arch: "arm64", Name: name, Ext: ".a64",
 		VectorBytes: vectorBytes, MaskClass: mach.Vec, CloseCells: 3, WeakOrder: true, Saturates: true,
-		Begin: func(c *simd.Compiler) simd.Machine { return &selector{c, lse} },
+		OptionalOps: optionalOps,
+		Begin:       func(c *simd.Compiler) simd.Machine { return &selector{c, extended} },
 	}
 }
 
 // selector implements [simd.Machine].
 type selector struct {
 	*simd.Compiler
-	lse bool
+	extended bool // see [NEONDot]
 }
 
 func (c *selector) End() {}

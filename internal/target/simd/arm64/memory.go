@@ -39,7 +39,10 @@ func (c *selector) Load(cell ir.Cell, p *simd.Value) (v *simd.Value) {
 	case p.Parts != nil || !c.ISA().IsClose(p.Stride, size):
 		v = c.gather(cell, p)
 	case c.Active().Is(1):
-		v = c.loadClose(cell, p)
+		if v = c.loadClose(cell, p); size == 2 && p.Stride == 2 {
+			m := c.base(p)
+			v.Halves = c.Registers(4, func(i int) mach.Reg { return c.LoadVector(m.Plus(i*halvesBytes), halvesBytes) })
+		}
 	default:
 		v = c.Unmasked(c.Mapped(p, size), cell.Type(),
 			func() *simd.Value { return c.loadClose(cell, p) },
@@ -140,12 +143,16 @@ func (c *selector) Store(cell ir.Cell, p, x *simd.Value) *simd.Value {
 
 func (c *selector) storeContiguous(size int, p, x *simd.Value) {
 	parts, m := c.Parts(x), c.base(p)
-	for packed := 2; packed >= size; packed /= 2 {
-		parts = c.inPairs(a64.Evens[packed], parts)
+	bytes := min(vectorBytes, c.Lanes*size)
+	if size == 2 && x.Halves != nil {
+		parts, bytes = x.Halves, halvesBytes
+	} else {
+		for packed := 2; packed >= size; packed /= 2 {
+			parts = c.inPairs(a64.Evens[packed], parts)
+		}
 	}
-	form := a64.StoreVector[min(vectorBytes, c.Lanes*size)]
 	for i, part := range parts {
-		c.Emit(mach.Inst{Form: form, Args: [4]mach.Reg{part}, Mem: m.Plus(i * vectorBytes)})
+		c.Emit(mach.Inst{Form: a64.StoreVector[bytes], Args: [4]mach.Reg{part}, Mem: m.Plus(i * bytes)})
 	}
 }
 
@@ -165,7 +172,7 @@ var atomicForms = map[ir.Op]struct{ loop, single [2]a64.Pair }{
 // acquires never passes an earlier store that releases, so they need no fence.
 func (c *selector) Atomic(op ir.Op, t ir.Type, ordered bool, p *simd.Value, operands ...*simd.Value) *simd.Value {
 	byOrder := atomicForms[op].loop
-	if c.lse {
+	if c.extended {
 		byOrder = atomicForms[op].single
 	}
 	forms := byOrder[0]

@@ -58,6 +58,10 @@ func (c *selector) ScalarOp(op ir.Op, t ir.Type, args []*simd.Value) *simd.Value
 	case op == ir.OpPopcount:
 		counts := c.Single(a64.VCountInBytes, 0, c.Single(a64.ToVec.Of(size), 0, c.Scalar(x)))
 		return &simd.Value{Type: t, Reg: c.Single(a64.FromVec[0], 0, c.Single(a64.VSumBytes, 0, counts))}
+	case op == ir.OpFromHalf:
+		return c.fromHalf(x)
+	case op == ir.OpToHalf:
+		return c.toHalf(x)
 	case op == ir.OpBitcast && t.IsFloat():
 		return c.Each(t, a64.ToVec.Of(size), 0, x)
 	case op == ir.OpBitcast:

@@ -20,6 +20,12 @@ func (c *selector) VectorOp(op ir.Op, t ir.Type, args []*simd.Value) *simd.Value
 	switch {
 	case op == ir.OpSelect:
 		return c.blend(x, args[1], y)
+	case op == ir.OpFromHalf:
+		return c.fromHalf(x)
+	case op == ir.OpToHalf:
+		return c.toHalf(x)
+	case op.IsDot4():
+		return c.dot4(op, x, args[1], y)
 	case op.IsConversion():
 		return c.convert(op, t, x)
 	case op.IsShift():

@@ -45,7 +45,7 @@ func (l *listing) check(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	run("as", "-march=armv8.1-a", "-o", "want.o", "want.s")
+	run("as", "-march=armv8.2-a+dotprod", "-o", "want.o", "want.s")
 	run("objcopy", "-O", "binary", "want.o", "want")
 	disassemble := func(file string) []string {
 		_, body, _ := strings.Cut(run("objdump", "-D", "-z", "-b", "binary", "-m", "aarch64", file), "<.data>:\n")

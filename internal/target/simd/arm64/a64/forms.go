@@ -140,6 +140,31 @@ var (
 	VSaturateU = narrowing("uqxtn", 0x2EA14800)
 )
 
+// Conversions of 16-bit floats, of which a vector holds four in its low half.
+var (
+	FromHalf     = form("fcvt Sd, Hn", 0x1EE24000)
+	ToHalf       = form("fcvt Hd, Sn", 0x1E23C000)
+	VFromHalves  = form("fcvtl Vd.4s, Vn.4h", 0x0E217800)
+	VToHalves    = form("fcvtn Vd.4h, Vn.4s", 0x0E216800)
+	VLowHalves   = form("xtn Vd.4h, Vn.4s", 0x0E612800)
+	VWidenHalves = form("uxtl Vd.4s, Vn.4h", 0x2F10A400)
+)
+
+// Products of bytes.
+var (
+	SignedBytes = ByteProducts{form("+sdot Vd.4s, Vn.16b, Vm.16b", 0x4E809400), form("saddlp Vd.4s, Vn.8h", 0x4E602800),
+		Halves{form("smull Vd.8h, Vn.8b, Vm.8b", 0x0E20C000), form("smull2 Vd.8h, Vn.16b, Vm.16b", 0x4E20C000)}}
+	UnsignedBytes = ByteProducts{form("+udot Vd.4s, Vn.16b, Vm.16b", 0x6E809400), VAddPairs[4],
+		Halves{form("umull Vd.8h, Vn.8b, Vm.8b", 0x2E20C000), form("umull2 Vd.8h, Vn.16b, Vm.16b", 0x6E20C000)}}
+	VSumPairs = form("addp Vd.4s, Vn.4s, Vm.4s", 0x4EA0BC00)
+)
+
+// ByteProducts holds the dot product of Armv8.2, and the instructions that stand in for it before that.
+type ByteProducts struct {
+	Dot, AddPairs *mach.Form
+	Multiply      Halves
+}
+
 // Vector integer instructions.
 var (
 	VAdd    = lanewise("add", 0x4EA08400)
