@@ -108,8 +108,9 @@ func trace(ctx context.Context, program, name string) (ours, plain []uint32, err
 	if err != nil {
 		return nil, nil, err
 	}
-	cmd := exec.CommandContext(ctx, "qemu-aarch64", "-cpu", "neoverse-n1", "-d", "in_asm,exec,nochain", "-dfilter", ranges,
-		"-D", "/dev/stdout", program, "-traced", name)
+	const libc = "/usr/aarch64-linux-gnu" // Debian's libc6-arm64-cross, since the program can load OpenBLAS
+	cmd := exec.CommandContext(ctx, "qemu-aarch64", "-cpu", "neoverse-n1", "-L", libc,
+		"-d", "in_asm,exec,nochain", "-dfilter", ranges, "-D", "/dev/stdout", program, "-traced", name)
 	// A signal would put a block in the log that is then not run.
 	cmd.Env, cmd.Stderr = append(os.Environ(), "GOMAXPROCS=1", "GODEBUG=asyncpreemptoff=1"), os.Stderr
 	log, err := cmd.StdoutPipe()
@@ -211,7 +212,8 @@ func cycles(ctx context.Context, trace []uint32, core string) (float64, error) {
 	// llvm-mca charges 100 cycles for a call, whose callee is in the trace.
 	text = strings.NewReplacer("\tbl\t", "\tb\t", "\tblr\t", "\tbr\t").Replace(text)
 	report, err := runLLVM(ctx, "llvm-mca-22", text, "-mtriple=aarch64", "-mcpu="+core, "-iterations=1",
-		"-instruction-info=false", "-resource-pressure=false")
+		"-instruction-info=false", "-resource-pressure=false",
+		"-skip-unsupported-instructions=lack-sched") // the few atomics with which the plain loops share their work
 	if err != nil {
 		return 0, err
 	}

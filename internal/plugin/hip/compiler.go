@@ -99,6 +99,15 @@ func (c *compiler) build(source []byte, arch string, options []string) ([]byte, 
 	return c.output(program, c.codeSize, c.code)
 }
 
+// settle gets LLVM's one replacement of the signal handlers over with, so that no later build leaves a
+// window in which a nil dereference is fatal. That happens when it first opens a file for its output.
+// The absent header then ends the build before it reads hiprtc's own, which are slow.
+func (c *compiler) settle(arch string) {
+	if runtime.GOOS == "linux" {
+		c.build([]byte("\n"), arch, []string{"-imacros", "/dev/null/absent.h"})
+	}
+}
+
 func (c *compiler) output(program uintptr, size, get dynlib.Proc) ([]byte, error) {
 	var n int
 	if err := c.call(size, program, uintptr(unsafe.Pointer(&n))); err != nil {

@@ -65,5 +65,6 @@ func open() ([]plugin.Device, error) {
 	if devices == nil {
 		return nil, err
 	}
+	rtc.settle(devices[0].(*device).arch)
 	return devices, nil
 }

@@ -88,6 +88,20 @@ func TestRealCompiler(t *testing.T) {
 	})
 }
 
+func TestGoKeepsItsSignalsDuringTheFirstBuild(t *testing.T) {
+	drivertest.Slow(t)
+	drivertest.Under(t, "rocm", func(t *testing.T) {
+		Backend.Open()
+		rtc, err := loadCompiler(60_000_000)
+		if err != nil {
+			t.Fatal(err)
+		}
+		rtc.settle("gfx1100")
+		hip := clike.HIP(32)
+		drivertest.DereferenceNilDuring(t, func() { compiles(t, rtc, hip, "gfx1100", plugintest.Kernels(hip)[0]) })
+	})
+}
+
 func compiles(t *testing.T, rtc *compiler, hip *target.Target, arch string, kernel *ir.Func) {
 	source, err := hip.Emit(kernel)
 	if err != nil {

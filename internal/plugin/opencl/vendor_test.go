@@ -92,3 +92,20 @@ func TestIntelsGPUsPassTheirLargestAllocation(t *testing.T) {
 		}
 	})
 }
+
+func TestGoKeepsItsSignalsOnceThereIsAStream(t *testing.T) {
+	drivertest.Slow(t)
+	for _, driver := range []string{"pocl", "intel"} {
+		t.Run(driver, func(t *testing.T) {
+			drivertest.Under(t, driver, func(t *testing.T) {
+				t.Setenv("POCL_CACHE_DIR", t.TempDir())
+				d := drivertest.Open(t, Backend)
+				defer must(d.NewStream()).Close()
+				drivertest.DereferenceNilDuring(t, func() {
+					module, sig := orderedKernel(t, d.Info().Target)
+					must(d.Load(must(d.Build(module)), sig)).Close()
+				})
+			})
+		})
+	}
+}

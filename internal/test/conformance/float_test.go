@@ -2,8 +2,10 @@ package conformance
 
 import (
 	"math"
+	"slices"
 	"testing"
 
+	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/test/mathtest"
 )
 
@@ -12,8 +14,22 @@ func TestFloats(t *testing.T) {
 	t.Run("float64", testFloats[float64])
 }
 
+// anyFlushes reports whether some device under test lacks float32 subnormals.
+func anyFlushes(t *testing.T) bool {
+	return slices.ContainsFunc(Selectors(), func(selector string) bool {
+		q, err := sickle.NewQueue(sickle.On(selector))
+		Must(t, err)
+		defer q.Close()
+		return !q.Device().Has(sickle.Subnormals)
+	})
+}
+
 func testFloats[T mathtest.Float](t *testing.T) {
 	v := append(mathtest.Special[T](), 0.1, 1e-20, 7e20)
+	if _, single := any(v).([]float32); single && anyFlushes(t) {
+		// From the others, no two steps reach a subnormal.
+		v = slices.DeleteFunc(v, func(x T) bool { return x != 0 && 1/x != 0 && math.Abs(math.Log2(math.Abs(float64(x)))) > 60 })
+	}
 	n := len(v)
 	t.Run("arithmetic", func(t *testing.T) {
 		Agree(t, n*n, func(i int) [9]T {

@@ -185,6 +185,7 @@ func TestFastMath(t *testing.T) {
 		Equal(t, failure.Msg, "index out of range [200] with length 200")
 
 		// The option belongs to one launch, and not to the kernel.
+		Need(t, q, sickle.Subnormals)
 		quotients := make([]float32, len(x))
 		divide := func(i int) { quotients[i] = 1e-39 / x[i] }
 		Must(t, q.For(len(x), divide, sickle.FastMath()))

@@ -14,12 +14,27 @@ func checkAccuracy[T mathtest.Float](t *testing.T, funcs map[string]func(x, y T)
 		t.Run(name, func(t *testing.T) {
 			x, y := mathtest.Arguments[T](name)
 			Each(t, func(t *testing.T, q *sickle.Queue) {
+				x, y := x, y
+				if !q.Device().Has(sickle.Subnormals) {
+					x, y = withoutSubnormals(x, y, f)
+				}
 				got := make([]T, len(x))
 				Launched(t, q, q.For(len(x), func(i int) { got[i] = f(x[i], y[i]) }))
 				mathtest.Check(t, name, x, y, got)
 			})
 		})
 	}
+}
+
+// withoutSubnormals drops the arguments that are float32 subnormals, or give one.
+func withoutSubnormals[T mathtest.Float](x, y []T, f func(x, y T) T) (keptX, keptY []T) {
+	isSubnormal := func(x T) bool { return x != 0 && max(x, -x) < 0x1p-126 }
+	for i := range x {
+		if !isSubnormal(x[i]) && !isSubnormal(y[i]) && !isSubnormal(f(x[i], y[i])) {
+			keptX, keptY = append(keptX, x[i]), append(keptY, y[i])
+		}
+	}
+	return keptX, keptY
 }
 
 func TestMathAccuracy(t *testing.T) {
@@ -115,6 +130,9 @@ func TestSincosAccuracy(t *testing.T) {
 
 func TestFusedMultiplyAdd(t *testing.T) {
 	x32, y32 := mathtest.Arguments[float32]("Hypot")
+	if anyFlushes(t) {
+		x32, y32 = withoutSubnormals(x32, y32, func(x, y float32) float32 { return math32.FMA(x, y, -(x * y)) })
+	}
 	Agree(t, len(x32), func(i int) [2]float32 {
 		x, y := x32[i], y32[i]
 		return [...]float32{math32.FMA(x, y, -(x * y)), math32.FMA(x, y, y32[len(y32)-1-i])}

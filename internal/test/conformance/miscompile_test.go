@@ -27,7 +27,7 @@ func TestNegationAcrossABarrier(t *testing.T) {
 	}
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		got := make([][6]uint64, n)
-		Must(t, q.ForGroups(sickle.Size(1), sickle.Size(n), func(it sickle.Item) {
+		Launched(t, q, q.ForGroups(sickle.Size(1), sickle.Size(n), func(it sickle.Item) {
 			i := it.Local().X
 			results := negations(i)
 			it.Barrier()

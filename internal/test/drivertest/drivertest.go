@@ -11,7 +11,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/test/testenv"
@@ -84,4 +87,18 @@ func NilDereferencePanics(t *testing.T) {
 	}()
 	var p *testing.T
 	t.Log(p.Failed())
+}
+
+// DereferenceNilDuring does as [NilDereferencePanics], again and again, while f runs.
+func DereferenceNilDuring(t *testing.T, f func()) {
+	var done atomic.Bool
+	var other sync.WaitGroup
+	other.Go(func() {
+		for ; !done.Load(); time.Sleep(time.Millisecond) {
+			NilDereferencePanics(t)
+		}
+	})
+	defer other.Wait()
+	defer done.Store(true)
+	f()
 }
