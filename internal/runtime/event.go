@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/sys/clock"
 )
 
 // Event is a point in a queue. A nil Event is done.
@@ -56,7 +57,7 @@ func (q *Queue) Mark() *Event {
 func (e *Event) stamp() {
 	q := e.queue
 	if q.device.info.InPlace {
-		e.at = time.Now()
+		e.at = clock.Now()
 	} else if e.timed = q.device.record(q.stream, true); e.timed != nil {
 		goruntime.AddCleanup(e, plugin.Event.Release, e.timed)
 	}

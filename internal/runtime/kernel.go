@@ -10,6 +10,7 @@ import (
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/sys/clock"
 	"github.com/sickle/sickle/internal/runtime/diskcache"
 	"github.com/sickle/sickle/internal/runtime/fusion"
 	"github.com/sickle/sickle/internal/runtime/trace"
@@ -124,7 +125,7 @@ func (k *kernel) startLoading(q *Queue, span trace.Span, ownTime time.Duration) 
 	k.attempt.Store(a)
 	go func() {
 		defer close(a.over)
-		start := time.Now()
+		start := clock.Now()
 		if k.loaded, a.err = q.device.build(k.Code); a.err == nil {
 			k.Loaded(k.loaded)
 			q.noteCompile(span, ownTime, start)

@@ -11,6 +11,7 @@ import (
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/sys/clock"
 	"github.com/sickle/sickle/internal/runtime/capture"
 	"github.com/sickle/sickle/internal/runtime/trace"
 )
@@ -33,7 +34,7 @@ type timing struct {
 // traceTime spares an untraced launch the reading of the clock.
 func traceTime() (now time.Time) {
 	if trace.Enabled() {
-		now = time.Now()
+		now = clock.Now()
 	}
 	return now
 }
@@ -45,7 +46,7 @@ func (q *Queue) openTrack() (err error) {
 	}
 	t.anchor = d.record(q.stream, true)
 	err = d.wait(t.anchor)
-	t.anchorAt = time.Now()
+	t.anchorAt = clock.Now()
 	return err
 }
 
@@ -74,9 +75,9 @@ func (o *operation) span() trace.Span {
 // noteCompile counts a kernel that has been built. Sickle's passes took ownTime, and the driver began at start.
 func (q *Queue) noteCompile(s trace.Span, ownTime time.Duration, start time.Time) {
 	q.compiles.Add(1)
-	q.compileTime.Add(int64(time.Since(start)))
+	q.compileTime.Add(int64(clock.Since(start)))
 	if q.track.Track != nil {
-		s.Kind, s.Start, s.Length = trace.Compile, start.Add(-ownTime), ownTime+time.Since(start)
+		s.Kind, s.Start, s.Length = trace.Compile, start.Add(-ownTime), ownTime+clock.Since(start)
 		q.track.Add(s)
 	}
 }
@@ -95,7 +96,7 @@ func (q *Queue) traceCopy(t *transfer, start time.Time, o *operation) {
 		s.Kind = trace.ToDevice
 	}
 	const mostSpans = 16
-	pieces, total, elapsed := t.pieces, t.bytes(), time.Since(start)
+	pieces, total, elapsed := t.pieces, t.bytes(), clock.Since(start)
 	if s.Structure = len(t.patches) > 0; s.Structure {
 		pieces = []piece{ordinaryPiece(capture.Span{Bytes: total}, 0)} // some of which may move from launch to launch
 	} else if len(pieces) > mostSpans {
@@ -114,7 +115,7 @@ func (o *operation) traceInPlace(start time.Time) {
 	if t == nil {
 		return
 	}
-	s := trace.Span{Kind: trace.Kernel, Start: start, Length: time.Since(start), Site: o.site}
+	s := trace.Span{Kind: trace.Kernel, Start: start, Length: clock.Since(start), Site: o.site}
 	if o.kernel != nil {
 		s.Kernel, s.Source = o.kernel.Name, source(o.kernel.Pos)
 	} else if f := goruntime.FuncForPC(*(*uintptr)(abi.Unbound(o.call.Request.Body))); f != nil {
@@ -198,13 +199,13 @@ func (q *Queue) startUnitTiming(u *unit) *timing {
 func (q *Queue) traceUnitInPlace(u *unit, start time.Time) {
 	if t := q.track.Track; t != nil {
 		s := u.span()
-		s.Start, s.Length = start, time.Since(start)
+		s.Start, s.Length = start, clock.Since(start)
 		t.Add(s)
 	}
 }
 
 func (q *Queue) traceBatch(start time.Time, launches int64) {
 	if t := q.track.Track; t != nil {
-		t.Add(trace.Span{Kind: trace.Batch, Start: start, Length: time.Since(start), Batched: int(launches)})
+		t.Add(trace.Span{Kind: trace.Batch, Start: start, Length: clock.Since(start), Batched: int(launches)})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/sys/clock"
 )
 
 type event struct {
@@ -66,7 +67,7 @@ func (e *event) Done() (bool, error) {
 const spinTime = 200 * time.Microsecond
 
 func (e *event) Wait() error {
-	for start := time.Now(); time.Since(start) < spinTime; {
+	for start := clock.Now(); clock.Since(start) < spinTime; {
 		if done, err := e.Done(); done || err != nil {
 			return err
 		}

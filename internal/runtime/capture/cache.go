@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/compile/footprint"
@@ -14,6 +13,7 @@ import (
 	"github.com/sickle/sickle/internal/compile/link"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/sys/clock"
 	"github.com/sickle/sickle/internal/runtime/deep"
 	"github.com/sickle/sickle/internal/target"
 )
@@ -177,9 +177,9 @@ func (c *Cache) link(call *Call, key body, known lessons, held *Holdings) (*entr
 
 // try links one kernel, and surveys the call with it.
 func (c *Cache) try(call *Call, request link.Request, held *Holdings) (*entry, *lessons, error) {
-	start := time.Now()
+	start := clock.Now()
 	linked, err := linkKeeping(&c.linker, request)
-	call.Linking += time.Since(start)
+	call.Linking += clock.Since(start)
 	if err != nil {
 		return nil, nil, err
 	}

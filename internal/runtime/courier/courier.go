@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/sys/clock"
 )
 
 // The goroutine spins for this long after its last work, since waking it takes longer than many launches.
@@ -83,8 +84,8 @@ func (c *courier) serve() {
 }
 
 func (c *courier) awaitJob() bool {
-	for start := time.Now(); c.delivered.Load() == c.added.Load(); {
-		if time.Since(start) > time.Duration(c.patience.Load()) {
+	for start := clock.Now(); c.delivered.Load() == c.added.Load(); {
+		if clock.Since(start) > time.Duration(c.patience.Load()) {
 			return false
 		}
 	}
@@ -123,8 +124,8 @@ func (c *courier) catchUp(jobs uint64) error {
 		return c.err()
 	}
 	// A goroutine that slept on the lock would take longer to wake than its holder mostly needs.
-	for start := time.Now(); c.delivered.Load() < jobs; {
-		if time.Since(start) > afterSequence {
+	for start := clock.Now(); c.delivered.Load() < jobs; {
+		if clock.Since(start) > afterSequence {
 			c.delivering.Lock()
 		} else if !c.delivering.TryLock() {
 			continue

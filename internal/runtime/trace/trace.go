@@ -9,6 +9,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/sickle/sickle/internal/plugin/sys/clock"
 )
 
 // Kind is a class of span, and its category in the file.
@@ -102,7 +104,7 @@ func create(path string) (*file, error) {
 	if err != nil {
 		return nil, fmt.Errorf("sickle: SICKLE_TRACE: %w", err)
 	}
-	return &file{out: out, end: int64(len(opening)), start: time.Now()}, nil
+	return &file{out: out, end: int64(len(opening)), start: clock.Now()}, nil
 }
 
 // Enabled reports whether the program is traced.

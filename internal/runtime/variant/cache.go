@@ -11,7 +11,6 @@ import (
 	"math"
 	"math/bits"
 	"sync"
-	"time"
 
 	"github.com/sickle/sickle/internal/compile/link"
 	"github.com/sickle/sickle/internal/compile/schedule"
@@ -20,6 +19,7 @@ import (
 	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/ir/edit"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/sys/clock"
 	"github.com/sickle/sickle/internal/runtime/capture"
 	"github.com/sickle/sickle/internal/runtime/diskcache"
 	"github.com/sickle/sickle/internal/target"
@@ -178,9 +178,9 @@ func (form *form) variantFor(p *Prepared, name func() string) (*variant, error) 
 	if v := family.pick(p, proved); v != nil {
 		return v, nil
 	}
-	start := time.Now()
+	start := clock.Now()
 	v, err := form.compile(family, p, proved, name())
-	p.Compiling += time.Since(start)
+	p.Compiling += clock.Since(start)
 	if err != nil {
 		return nil, err
 	}

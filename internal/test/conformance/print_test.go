@@ -3,7 +3,6 @@ package conformance
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,8 +11,9 @@ import (
 
 // writtenTo returns what f writes to os.Stdout or os.Stderr.
 func writtenTo(t *testing.T, stream **os.File, f func()) string {
-	file, err := os.Create(filepath.Join(t.TempDir(), "output"))
+	file, err := os.CreateTemp("", "output") // Wine cannot empty a t.TempDir
 	Must(t, err)
+	defer os.Remove(file.Name())
 	saved := *stream
 	*stream = file
 	defer func() { *stream = saved; file.Close() }()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/plugin/sys/clock"
 	"github.com/sickle/sickle/internal/runtime/opaque"
 )
 
@@ -66,14 +67,14 @@ func TestEventTimes(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		x := make([]int32, 10_000)
 		newBuffer(t, x)
-		wall, start := time.Now(), q.Mark()
+		wall, start := clock.Now(), q.Mark()
 		Must(t, increment(q, x))
 		end := q.Mark()
 		<-end.Done()
 		elapsed, err := end.Since(start)
 		Must(t, err)
-		if elapsed <= 0 || elapsed > time.Since(wall) {
-			t.Errorf("the device took %v of %v", elapsed, time.Since(wall))
+		if elapsed <= 0 || elapsed > clock.Since(wall) {
+			t.Errorf("the device took %v of %v", elapsed, clock.Since(wall))
 		}
 	}, sickle.Profiling())
 	Each(t, func(t *testing.T, q *sickle.Queue) {

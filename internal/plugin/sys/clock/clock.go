@@ -7,3 +7,6 @@ var epoch = time.Now()
 
 // Now is time.Now to a microsecond or better.
 func Now() time.Time { return epoch.Add(Elapsed()) }
+
+// Since is time.Since for a time from [Now].
+func Since(t time.Time) time.Duration { return Now().Sub(t) }
