@@ -26,11 +26,11 @@ func checkAccuracy[T mathtest.Float](t *testing.T, funcs map[string]func(x, y T)
 	}
 }
 
-// withoutSubnormals drops the arguments that are float32 subnormals, or give one.
+// withoutSubnormals drops the cases in which an argument or the result is so small that its last bit is subnormal.
 func withoutSubnormals[T mathtest.Float](x, y []T, f func(x, y T) T) (keptX, keptY []T) {
-	isSubnormal := func(x T) bool { return x != 0 && max(x, -x) < 0x1p-126 }
+	isTiny := func(x T) bool { return x != 0 && max(x, -x) < 0x1p-103 }
 	for i := range x {
-		if !isSubnormal(x[i]) && !isSubnormal(y[i]) && !isSubnormal(f(x[i], y[i])) {
+		if !isTiny(x[i]) && !isTiny(y[i]) && !isTiny(f(x[i], y[i])) {
 			keptX, keptY = append(keptX, x[i]), append(keptY, y[i])
 		}
 	}
@@ -131,7 +131,8 @@ func TestSincosAccuracy(t *testing.T) {
 func TestFusedMultiplyAdd(t *testing.T) {
 	x32, y32 := mathtest.Arguments[float32]("Hypot")
 	if anyFlushes(t) {
-		x32, y32 = withoutSubnormals(x32, y32, func(x, y float32) float32 { return math32.FMA(x, y, -(x * y)) })
+		lowHalf := func(x, y float32) float32 { return max(math32.Abs(x*y)*0x1p-24, math.SmallestNonzeroFloat32) }
+		x32, y32 = withoutSubnormals(x32, y32, lowHalf)
 	}
 	Agree(t, len(x32), func(i int) [2]float32 {
 		x, y := x32[i], y32[i]
