@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/sys/clock"
 	"github.com/sickle/sickle/internal/runtime/radix"
 )
 
@@ -223,7 +223,7 @@ func download(ctx context.Context, parts []access) error {
 	mu.Unlock()
 
 	for q, parts := range byWriter {
-		t, start := transfer{device: q.device, ctx: ctx, pieces: piecesOn(q.device, parts)}, time.Now()
+		t, start := transfer{device: q.device, ctx: ctx, pieces: piecesOn(q.device, parts)}, clock.Now()
 		err := q.device.err()
 		if err == nil {
 			err = t.run()
@@ -274,7 +274,7 @@ func (q *Queue) upload(ctx context.Context, parts []access) error {
 			plan = append(plan, transition{e, a.block, sealed, to})
 		}
 	}
-	t, start := transfer{device: q.device, ctx: ctx, toDevice: true, pieces: piecesOn(q.device, plan)}, time.Now()
+	t, start := transfer{device: q.device, ctx: ctx, toDevice: true, pieces: piecesOn(q.device, plan)}, clock.Now()
 	err := t.run()
 	for sent := range t.handled {
 		sent.note()

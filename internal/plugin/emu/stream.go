@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin"
+	wallclock "github.com/sickle/sickle/internal/plugin/sys/clock"
 )
 
 // stream runs its commands on a goroutine that lives while there are any.
@@ -192,7 +193,7 @@ func (s *stream) Record(timed bool) (plugin.Event, error) {
 	}
 	e := &event{device: d, timed: timed, done: make(chan struct{})}
 	err := s.submit(func() {
-		e.time, e.failure, s.failure = time.Now(), s.failure, nil
+		e.time, e.failure, s.failure = wallclock.Now(), s.failure, nil
 		close(e.done)
 	})
 	if err != nil {
