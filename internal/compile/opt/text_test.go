@@ -35,6 +35,7 @@ var passes = map[string]func(*pass.Unit){
 	"unroll":       opt.UnrollForLatency,
 	"unrollrows":   opt.UnrollRowWalks,
 	"vectorise":    opt.Vectorise,
+	"unpack":       onFunc(opt.UnpackAfterJoins),
 	"raise":        onFunc(opt.RaiseOverBranches),
 	"batch":        opt.BatchChecks,
 	"batchclamp":   opt.BatchChecksClamping,
