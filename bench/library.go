@@ -90,11 +90,14 @@ var tasks = []task{
 const (
 	libraryName  = "library"
 	learningName = "learning"
+	unseenName   = "unseen"
 	reassociated = "reassociate"
 )
 
 func librarySuites(s scale) []*suite {
-	return []*suite{librarySuite(libraryName, tasks, s), librarySuite(learningName, learningTasks, s)}
+	return []*suite{
+		librarySuite(libraryName, tasks, s), librarySuite(learningName, learningTasks, s), librarySuite(unseenName, unseenTasks, s),
+	}
 }
 
 // librarySuite has a benchmark for each task, shape and spelling, named by those three.
@@ -177,7 +180,7 @@ func reportLibrary(out io.Writer, rows []*row) {
 			milliseconds(first.peer.time), slowestStart.Milliseconds(), strings.Join(figures, ", "))
 	}
 	table.Flush()
-	if len(exact) > 1 && name == libraryName {
+	if len(exact) > 1 && name != learningName {
 		fmt.Fprintf(out, "geometric mean: %.2f over %d jobs in Go's order, and %.2f over %d with Reassociate\n",
 			geometricMean(exact), len(exact), geometricMean(regrouped), len(regrouped))
 	}

@@ -74,7 +74,7 @@ func report(out io.Writer, rows []*row, peak limits) {
 // ofLibrary separates the rows of the library suites from the others.
 func ofLibrary(rows []*row) (library, others []*row) {
 	for _, r := range rows {
-		if r.suite.name == libraryName || r.suite.name == learningName {
+		if slices.Contains([]string{libraryName, learningName, unseenName}, r.suite.name) {
 			library = append(library, r)
 		} else {
 			others = append(others, r)

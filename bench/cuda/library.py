@@ -164,6 +164,52 @@ def training(batch, *widths):
     return step
 
 
+def dense_gelu(m, n, k):
+    x, weights, bias = unit(1, m, k), unit(2, n, k), unit(3, n)
+    return lambda: F.gelu(F.linear(x, weights, bias), approximate="tanh")
+
+
+def manhattan(m, n, k):
+    return functools.partial(torch.cdist, unit(1, m, k), unit(2, n, k), p=1)
+
+
+def gaussian_kernel(m, n, k):
+    a, b = unit(1, m, k), unit(2, n, k)
+    return lambda: torch.addmm(a.square().sum(1)[:, None] + b.square().sum(1), a, b.T, beta=-1 / 16, alpha=1 / 8).exp_()
+
+
+def gathered_product(m, n, k):
+    table, weights, picks = unit(1, m, k), unit(2, k, n), random_bits(3, m) % m
+    return lambda: table[picks] @ weights
+
+
+def dilated_convolution(signals, channels, filters, steps, taps):
+    x, weights = F.pad(unit(1, signals, channels, steps), (4 * (taps - 1), 0)), unit(2, filters, channels, taps)
+    return functools.partial(F.conv1d, x, weights, dilation=4)
+
+
+def depthwise_convolution(planes, side, window):
+    x, weights = unit(1, 1, planes, side, side), unit(2, planes, 1, window, window)
+    return functools.partial(F.conv2d, x, weights, padding=window // 2, groups=planes)
+
+
+def batched_matvec(count, m, n):
+    return functools.partial(torch.bmm, unit(1, count, m, n), unit(2, count, n, 1))
+
+
+def log_softmax(m, n):
+    return functools.partial(torch.log_softmax, 8 * unit(1, m, n), 1)
+
+
+def unit_rows(m, n):
+    return functools.partial(F.normalize, 8 * unit(1, m, n))
+
+
+def row_ranges(m, n):
+    x = unit(1, m, n)
+    return lambda: torch.sub(*reversed(torch.aminmax(x, dim=1)))
+
+
 def median_milliseconds(call, runs=11):
     events = [(torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)) for _ in range(runs)]
     torch.cuda._sleep(30_000_000)  # so that the device never waits for Python
