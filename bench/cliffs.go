@@ -122,6 +122,41 @@ func records(w *workspace) job {
 	return j
 }
 
+// quantised multiplies a vector by a matrix of bytes, which has a scale for each block of a row.
+func quantised(w *workspace) job {
+	const block = 32
+	rows, cols := w.size(32768, 8192, 5), w.size(8192, 2048, 96)
+	levels, scales := view[int8](randomInts[uint8](w, rows*cols, 1)), randomFloats[float32](w, rows*cols/block, 2)
+	x, y := randomFloats[float32](w, cols, 3), zeros[float32](w, rows)
+	j := lineJob(w, rows, y, rows*cols*9/8, func(i int) {
+		var sum float32
+		for k, v := range x {
+			sum += float32(levels[i*cols+k]) * scales[i*(cols/block)+k/block] * v
+		}
+		y[i] = sum / 128
+	})
+	j.params = []int{rows, cols}
+	return j
+}
+
+// broadcast adds two tensors whose shape and strides are in slices. The second repeats along the middle dimension.
+func broadcast(w *workspace) job {
+	shape := []int{w.size(250, 100, 2), w.size(500, 200, 3), w.size(1000, 400, 20)}
+	n := shape[0] * shape[1] * shape[2]
+	a := tensor{randomFloats[float32](w, n, 1), []int{shape[1] * shape[2], shape[2], 1}}
+	b, out := tensor{randomFloats[float32](w, n/shape[1], 2), []int{shape[2], 0, 1}}, zeros[float32](w, n)
+	j := lineJob(w, n, out, 8*n, func(i int) {
+		rest, inA, inB := i, 0, 0
+		for d := len(shape) - 1; d >= 0; d-- {
+			inA, inB = inA+rest%shape[d]*a.strides[d], inB+rest%shape[d]*b.strides[d]
+			rest /= shape[d]
+		}
+		out[i] = a.data[inA] + b.data[inB]
+	})
+	j.params = shape
+	return j
+}
+
 // total adds to one float from every item. The terms are few and whole, so any order gives the same sum.
 func total(w *workspace) job {
 	n := w.size(1<<22, 1<<20, 100)

@@ -82,6 +82,9 @@ func repeats(once time.Duration) int {
 
 // medianTime submits its runs back to back, so that the device does not wait for the host.
 func (j job) medianTime(q *sickle.Queue, runs int) (time.Duration, error) {
+	if byCPUTime {
+		return j.medianCPUTime(q, runs)
+	}
 	starts, ends := make([]sickle.Event, runs), make([]sickle.Event, runs)
 	for i := range runs {
 		if j.reset != nil {

@@ -140,6 +140,8 @@ var suites = []*suite{
 		{"transpose-ragged", transposeRagged, cliffTwins, 0, 0},
 		{"lane-loop", laneLoop, cliffTwins, 1e-5, 0},
 		{"records", records, cliffTwins, 0, 0},
+		{"quantised", quantised, cliffTwins, 1e-4, 0},
+		{"broadcast", broadcast, cliffTwins, 0, 0},
 		{"total", total, cliffTwins, 0, 0},
 		{"quotients", quotients, cliffTwins, 0, 0},
 	}},

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <functional>
 #include <map>
 #include <sstream>
@@ -72,16 +73,22 @@ template <class T> T *ints(int n, int stream) {
     return generate<T>(n, [=](int i) { return randomBits(stream, i); });
 }
 
+// seconds reads the clock that ../cputime.go does.
+double seconds() {
+    const char *byCPU = getenv("BENCH_CPU_TIME");
+    return byCPU && *byCPU ? double(clock()) / CLOCKS_PER_SEC : omp_get_wtime();
+}
+
 // measure times a twin over a range that is cut at multiples of grain, and prints its line.
 // Each of its outputs has that length.
 template <class T, class... Args>
 void measure(int range, int grain, int length, std::vector<T *> outputs, void (*twin)(int, int, Args...), Args... args) {
     int piece = std::max(range / (16 * omp_get_max_threads()) / grain, 1) * grain;
     auto milliseconds = [&] {
-        double start = omp_get_wtime();
+        double start = seconds();
 #pragma omp parallel for schedule(dynamic)
         for (int lo = 0; lo < range; lo += piece) twin(lo, std::min(lo + piece, range), args...);
-        return 1e3 * (omp_get_wtime() - start);
+        return 1e3 * (seconds() - start);
     };
     double once = milliseconds();
     std::vector<double> samples;

@@ -86,6 +86,35 @@ void records(Sizes s) {
     measureLine(n, out, n * size, [=] __device__(int i) { memcpy(out + i * size, in + from[i] * size, size); });
 }
 
+void quantised(Sizes s) {
+    int rows = s[0], cols = s[1];
+    int8_t *levels = (int8_t *)randomInts<uint8_t>(rows * cols, 1);
+    float *scales = randomFloats<float>(rows * cols / 32, 2), *x = randomFloats<float>(cols, 3), *y = zeros<float>(rows);
+    measureLine(rows, y, rows, [=] __device__(int i) {
+        float sum = 0;
+        for (int k = 0; k < cols; k++) sum += levels[i * cols + k] * scales[i * (cols / 32) + k / 32] * x[k];
+        y[i] = sum / 128;
+    });
+}
+
+struct Layout {
+    int rank, shape[6], a[6], b[6];
+};
+
+void broadcast(Sizes s) {
+    int n = s[0] * s[1] * s[2];
+    Layout l = {3, {s[0], s[1], s[2]}, {s[1] * s[2], s[2], 1}, {s[2], 0, 1}};
+    float *a = randomFloats<float>(n, 1), *b = randomFloats<float>(n / s[1], 2), *out = zeros<float>(n);
+    measureLine(n, out, n, [=] __device__(int i) {
+        int rest = i, inA = 0, inB = 0;
+        for (int d = l.rank - 1; d >= 0; d--) {
+            inA += rest % l.shape[d] * l.a[d], inB += rest % l.shape[d] * l.b[d];
+            rest /= l.shape[d];
+        }
+        out[i] = a[inA] + b[inB];
+    });
+}
+
 void total(Sizes s) {
     int n = s[0];
     float *x = generate<float>(n, [=] __device__(int i) { return randomBits(1, i) % 4; }), *sum = zeros<float>(1);
@@ -106,6 +135,6 @@ int main(int argc, char **argv) {
     return runTwins(argc, argv, {
         {"haversine", haversine}, {"harmonics", harmonics}, {"neighbours", neighbours}, {"lookups", lookups},
         {"transpose-ragged", transposeRagged}, {"lane-loop", laneLoop}, {"records", records}, {"total", total},
-        {"quotients", quotients},
+        {"quotients", quotients}, {"quantised", quantised}, {"broadcast", broadcast},
     });
 }

@@ -52,7 +52,11 @@ func surveyBody(steps nest.Steps, l, outer *nest.Loop, probe nest.Probe) (b body
 			b.inner = append(b.inner, surveyBody(s.Loop.Steps, s.Loop, l, probe))
 		case v.Op.IsMemory():
 			b.noteAccess(v, l, outer, probe)
-			b.scans = b.scans || v.Op == ir.OpStore && slices.Contains(partial, v.Args[1])
+			if v.Op == ir.OpStore && probe.AlongTurns(l, v.Args[0]) == 0 { // it accumulates there
+				b.sums = b.sums || isSum(v.Args[1])
+			} else if v.Op == ir.OpStore {
+				b.scans = b.scans || slices.Contains(partial, v.Args[1])
+			}
 		default:
 			b.ops += float64(analysis.Cost(v))
 		}
