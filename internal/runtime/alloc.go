@@ -15,7 +15,7 @@ import (
 
 // Alloc returns zeroed memory that the queue's device uses in place.
 func Alloc[T any](q *Queue, kind plugin.MemoryKind, n int) ([]T, error) {
-	s, err := allocate[T](nil, q, allocation{kind: kind}, n)
+	s, err := allocate[T](endless, q, allocation{kind: kind}, n)
 	span := spanOf(s)
 	if span.Bytes == 0 || q.device.info.InPlace {
 		return s, err

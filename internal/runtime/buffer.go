@@ -188,7 +188,7 @@ func (b *Buffer) lend(f func(), only []any, write bool) error {
 	}
 	v := &visit{turn: turn{buffer: b}}
 	defer v.end()
-	if err := v.start(nil, extents, write); err != nil {
+	if err := v.start(endless, extents, write); err != nil {
 		return err
 	}
 	if b.isClosed() {
@@ -244,7 +244,7 @@ func (b *Buffer) release(writeBack bool) (err error) {
 	// What another buffer has lent is on the host already, and stays held.
 	v := &visit{turn: turn{buffer: b, passesLent: true}}
 	defer v.end()
-	if err := v.start(nil, b.extents, true); err != nil || b.isClosed() {
+	if err := v.start(endless, b.extents, true); err != nil || b.isClosed() {
 		return err
 	}
 	if writeBack {

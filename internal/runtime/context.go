@@ -5,7 +5,8 @@ import (
 	"sync"
 )
 
-// In this package a context is nil unless it can end, so that other calls pay nothing for it.
+// endless is nil, as in this package is any context that cannot end, so that other calls pay nothing for it.
+var endless context.Context
 
 // endable returns c, or nil if it cannot end.
 func endable(c context.Context) context.Context {

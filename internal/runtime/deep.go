@@ -129,7 +129,7 @@ func (b *Buffer) visitDeep(only []any, isWhole, write bool) (*visit, *structure,
 			return nil, nil, err
 		}
 		v := &visit{turn: turn{buffer: b}}
-		if err = v.start(nil, extents, write); err == nil && b.deep.structure.Load() == s {
+		if err = v.start(endless, extents, write); err == nil && b.deep.structure.Load() == s {
 			return v, s, nil
 		}
 		if v.end(); err != nil {

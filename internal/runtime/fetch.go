@@ -41,7 +41,7 @@ func lockBlocks(ctx context.Context, accesses []access) (unlock func(), err erro
 
 // withBlocks calls f with the accesses' blocks locked.
 func withBlocks(accesses []access, f func([]access)) {
-	unlock, _ := lockBlocks(nil, accesses) // only a context could fail it
+	unlock, _ := lockBlocks(endless, accesses) // only a context could fail it
 	defer unlock()
 	f(accesses)
 }

@@ -100,7 +100,7 @@ func propagate(p point, accesses []access, own error, does effects) error {
 	if own == nil && !anyHasMarks(accesses) {
 		return nil
 	}
-	inherited, sources, wasHidden := inherit(p, accesses)
+	sources, wasHidden, inherited := inherit(p, accesses)
 	err := cmp.Or(inherited, own)
 	reachesHost := does.writesOrdinary
 	for _, a := range accesses {
@@ -132,7 +132,7 @@ func propagate(p point, accesses []access, own error, does effects) error {
 
 // inherit returns the first failure that the accesses read, the user's allocations
 // that it comes from, and whether it was out of the host's sight.
-func inherit(p point, accesses []access) (err error, sources []*block, wasHidden bool) {
+func inherit(p point, accesses []access) (sources []*block, wasHidden bool, err error) {
 	addSource := func(b *block) {
 		if !slices.Contains(sources, b) {
 			sources = append(sources, b)
@@ -160,7 +160,7 @@ func inherit(p point, accesses []access) (err error, sources []*block, wasHidden
 		}
 	}
 	wasHidden = wasHidden || slices.ContainsFunc(sources, func(b *block) bool { return !b.isHostVisible() })
-	return err, sources, wasHidden
+	return sources, wasHidden, err
 }
 
 // MarkFailed marks a slice of a buffer or an allocation as if a kernel on q had failed with

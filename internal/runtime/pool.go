@@ -79,7 +79,7 @@ func (p *pool) init(d *Device, kind plugin.MemoryKind) {
 // alloc returns memory with unspecified contents. It may wait for submitted
 // work to release some, so the caller holds no lock.
 func (d *Device) alloc(kind plugin.MemoryKind, bytes int64) (chunk, error) {
-	return d.allocUnless(nil, kind, bytes)
+	return d.allocUnless(endless, kind, bytes)
 }
 
 // allocUnless is alloc, but stops waiting once ctx ends.

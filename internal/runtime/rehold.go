@@ -143,7 +143,7 @@ func (r *rehold) replace(found *deep.Structure) error {
 	}
 	v := &visit{turn: turn{passesLent: true}}
 	defer v.end()
-	if err := v.start(nil, extents, true); err != nil {
+	if err := v.start(endless, extents, true); err != nil {
 		return err
 	}
 	if err := r.bringHome(v); err != nil {

@@ -71,7 +71,7 @@ func meet(short, long set) bool {
 }
 
 // take waits until no earlier turn conflicts.
-func (t *turn) take() error { return t.takeUnless(nil) }
+func (t *turn) take() error { return t.takeUnless(endless) }
 
 // takeUnless is take, but gives up once ctx ends.
 func (t *turn) takeUnless(ctx context.Context) error {

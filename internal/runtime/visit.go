@@ -63,7 +63,7 @@ func (v *visit) bringHome() (err error) {
 		moving, resting := splitByBlocks(accesses, stale)
 		inspect(moving, sealed)
 		inspected := inBackground(resting, func(resting []access) { inspect(resting, sealed) })
-		err = download(nil, stale)
+		err = download(endless, stale)
 		inspected()
 		if err != nil {
 			settle(accesses)
