@@ -55,9 +55,6 @@ func Embedded() Program { return &embedded }
 func HasEmbedded() bool { return len(contents.Index) > 0 }
 
 // Needs is what the kernels of this executable need of a device.
-// It is not inlined, or the package that defines contents might declare it twice.
-//
-//go:noinline
 func Needs() ir.Features { return contents.Needs }
 
 // Open returns the program with those contents. It reads nothing until asked for a function.
