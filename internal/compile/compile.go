@@ -79,6 +79,7 @@ func gpu() []step {
 		optional("hoist", opt.Hoist),
 		optional("unroll", opt.UnrollForLatency),
 		optional("addresses", onFunc(opt.ReassociateIndexes)), // again: the copies now share bases and loads
+		optional("shifts", opt.ShareShifts),
 		optional("vectorise", opt.Vectorise),
 		optional("unpack", onFunc(opt.UnpackAfterJoins)),
 		optional("dots", opt.FormDotProducts),

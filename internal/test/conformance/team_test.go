@@ -360,3 +360,20 @@ func TestLanesShareInnerLoops(t *testing.T) {
 		})
 	}
 }
+
+// The items store along Y, which a CPU's plan makes its first dimension.
+func TestLanesTakeItemsInAnotherOrder(t *testing.T) {
+	const nx, ny, nz, n = 3, 4, 2, 70
+	for _, short := range []int{0, n + 5} {
+		agreeUnder(t, inLanes(16, teams[0].Schedule), func() scheduled {
+			a, out := below(1, nx*ny*nz*n-short, 99), make([]int32, nx*ny*nz)
+			return scheduled{count: [3]int{nx, ny, nz}, memory: out, body: func(x, y, z int) {
+				var sum int32
+				for k := range n {
+					sum += a[((x*nz+z)*ny+y)*n+k]
+				}
+				out[(x*nz+z)*ny+y] = sum
+			}}
+		})
+	}
+}

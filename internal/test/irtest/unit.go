@@ -22,6 +22,7 @@ func (c *Case) Target() *target.Target {
 	}
 	if c.Has("lanes") {
 		t.Lanes, t.SubGroupSize, t.VectorAccess, t.Costs = true, 1, false, target.CPUCosts
+		t.Costs.VectorWords, t.Costs.Registers, t.Cores = 8, 128, 4
 	}
 	return t
 }

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"math"
-	"slices"
 
 	"github.com/sickle/sickle/internal/compile/schedule/team"
 	"github.com/sickle/sickle/internal/compile/schedule/thread"
@@ -22,7 +21,7 @@ type body struct {
 	alongItems             [3]float64
 	widest                 int64 // the most bytes by which an address moves in a turn
 	state                  int   // in words
-	sums, scans            bool  // it adds floats; it stores its partial results
+	sums, ordered          bool  // it adds floats; it has a chain that even Reassociate leaves
 }
 
 // Cycles, as measured on an AMD Zen 3. The first four are for one lane's access.
@@ -37,26 +36,21 @@ const (
 )
 
 // surveyBody takes the steps of l, which lies in outer. Either may be nil.
-func surveyBody(steps nest.Steps, l, outer *nest.Loop, probe nest.Probe) (b body) {
-	var partial []*ir.Value
+func surveyBody(steps nest.Steps, l, outer *nest.Loop, survey *team.Survey) (b body) {
 	if l != nil {
-		b.trips = l.Trips
+		b.trips, b.ordered = l.Trips, survey.Chains(l)
 		for _, x := range l.State() {
 			b.state, b.sums = b.state+thread.Words(x.Next.Type), b.sums || isSum(x.Next)
-			partial = append(partial, x.Phi, x.Next)
 		}
 	}
 	for _, s := range steps {
 		switch v := s.Value; {
 		case s.Loop != nil:
-			b.inner = append(b.inner, surveyBody(s.Loop.Steps, s.Loop, l, probe))
+			b.inner = append(b.inner, surveyBody(s.Loop.Steps, s.Loop, l, survey))
 		case v.Op.IsMemory():
-			b.noteAccess(v, l, outer, probe)
-			if v.Op == ir.OpStore && probe.AlongTurns(l, v.Args[0]) == 0 { // it accumulates there
-				b.sums = b.sums || isSum(v.Args[1])
-			} else if v.Op == ir.OpStore {
-				b.scans = b.scans || slices.Contains(partial, v.Args[1])
-			}
+			b.noteAccess(v, l, outer, survey.Probe)
+			staysPut := v.Op == ir.OpStore && survey.Probe.AlongTurns(l, v.Args[0]) == 0
+			b.sums = b.sums || staysPut && isSum(v.Args[1])
 		default:
 			b.ops += float64(analysis.Cost(v))
 		}
@@ -141,7 +135,9 @@ func (w *weighing) weigh(b *body, turns, often float64) (t times) {
 	}
 	if !shares {
 		return t
-	} else if b.scans || b.sums && !w.reassociate {
+	} else if b.ordered {
+		shared += max(chainCycles, b.ops)
+	} else if b.sums && !w.reassociate {
 		shared = max(shared, chainCycles)
 	}
 	t.alongTurns = (turns+2*w.words)*shared + sharingCycles
@@ -173,4 +169,17 @@ func (p *Planner) chooseLanes(count [3]int, params []int64, reassociate bool) (s
 		s.Members /= 2
 	}
 	return s, true
+}
+
+// inMemoryOrder is the plan for teams. A core takes its items along X, one after another,
+// so for a CPU that becomes the dimension along which they store, and most likely load.
+func (p *Planner) inMemoryOrder(teams team.Schedule, count [3]int) (Plan, Radices) {
+	if teams.Layout != team.Lanes || p.order[0] == 0 || count[p.order[0]] == 1 {
+		return Plan{Schedule: teams}, Radices{}
+	}
+	way, radices := flatten(count)
+	for to, from := range p.order {
+		way.digits[from].to = uint8(to)
+	}
+	return Plan{Regrouping: way, Schedule: teams}, radices
 }

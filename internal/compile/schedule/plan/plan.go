@@ -107,7 +107,7 @@ func survey(f *ir.Func, t *target.Target, params []int64) *Planner {
 	}
 	p.orderDimensions(steps, probe)
 	if t.Lanes {
-		p.body = surveyBody(steps, nil, nil, probe)
+		p.body = surveyBody(steps, nil, nil, survey)
 	}
 	return p
 }
@@ -294,8 +294,10 @@ func (p *Planner) choose(count [3]int, params []int64, reassociate bool) (Plan, 
 	way, radices, contracts := p.regroup(heaviest, count, params, offset)
 	if f := forcing.Load(); f != nil {
 		forced := f.scheduleFor(p.target)
-		if _, isTeam := forced.(team.Schedule); isTeam || forced == nil {
-			return Plan{Schedule: forced}, Radices{}
+		if teams, isTeam := forced.(team.Schedule); isTeam {
+			return p.inMemoryOrder(teams, count)
+		} else if forced == nil {
+			return Plan{}, Radices{}
 		} else if contracts {
 			return Plan{Regrouping: way, Schedule: forced}, radices
 		}
@@ -319,7 +321,7 @@ func (p *Planner) choose(count [3]int, params []int64, reassociate bool) (Plan, 
 		flat, radices := flatten(count)
 		return Plan{Regrouping: flat, Schedule: teams}, radices
 	} else if shares {
-		return Plan{Schedule: teams}, Radices{}
+		return p.inMemoryOrder(teams, count)
 	}
 	return Plan{WhyNot: pass.Refusal{Pos: heaviest.Pos, Why: why}}, Radices{}
 }

@@ -1,6 +1,8 @@
 package amd64
 
 import (
+	"cmp"
+
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/target/simd"
 	"github.com/sickle/sickle/internal/target/simd/amd64/x86"
@@ -115,7 +117,7 @@ func (c *selector) blend(m, x, y *simd.Value) *simd.Value {
 		return c.Pure(in)
 	}
 	if m.Uniform() && x.Uniform() && y.Uniform() {
-		return &simd.Value{Type: x.Type, Reg: pick(16, c.WholeMask(m), c.Scalar(x), c.Scalar(y))}
+		return &simd.Value{Type: x.Type, Reg: pick(16, cmp.Or(m.LowMask, c.WholeMask(m)), c.Scalar(x), c.Scalar(y))}
 	}
 	masks, xs, ys := c.MaskParts(m, size), c.Parts(x), c.Parts(y)
 	parts := c.Registers(size, func(i int) mach.Reg { return pick(c.Width, masks[i], xs[i], ys[i]) })

@@ -99,6 +99,11 @@ func (c *selector) scalarCompare(op ir.Op, x, y *simd.Value) *simd.Value {
 	case x.Type.IsFloat(): // only the exchanged conditions are false for NaN
 		test = simd.NewInst(x86.CompareFloat.Of(x.Size()), 0, 0, c.Scalar(y), c.Scalar(x))
 		test.Cond = conditions[op][1]
+		truth := c.Truth(test)
+		if c.isa == avx2 {
+			truth.LowMask = c.Single(x86.CmpFloat.Of(x.Size()), predicates[op], c.Scalar(x), c.Scalar(y))
+		}
+		return truth
 	case x.FitsInt32():
 		test = simd.NewInst(x86.CmpImm.Of(x.Size()), x.Bits, 0, c.Scalar(y))
 		test.Cond = conditions[op][1]

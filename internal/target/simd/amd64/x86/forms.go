@@ -220,6 +220,7 @@ var (
 // Masks in vector registers, as AVX2 has them.
 var (
 	VCmpFloat = pair("vcmpps|vcmppd", twoSources, "V NP|66 0F #C2 ib")
+	CmpFloat  = pair("vcmpss|vcmpsd", "=Rx Vx Mx", "V F3|F2 0F #C2 ib")
 	VCmpEq    = pair("vpcmpeqd|vpcmpeqq", twoSources, "V 66 0F|0F38 #76|#29 commutes")
 	VCmpGt    = pair("vpcmpgtd|vpcmpgtq", twoSources, "V 66 0F|0F38 #66|#37")
 	VBlend    = pair("vblendvps|vblendvpd", "=Rv Vv Mv Lv", "V 66 0F3A #4A|#4B")
