@@ -3,6 +3,7 @@ package trace
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -51,6 +52,40 @@ func TestFileIsAlwaysWholeAndSumsUp(t *testing.T) {
 		0 - - - 1µs 4 KiB - (buffers, Copy and Fill)
 		These slices were copied again and again. A sickle.Buffer would keep them on the device:
 		2 slices of 1 MiB used at main.go:7: 4 times to the device and 4 back, in 8ms`
+	if diff := cmp.Diff(strings.Fields(want), strings.Fields(got.String())); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+func TestRowsGoByNameOrCallSite(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "trace.json")
+	f, err := create(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.out.Close()
+	track := f.newTrack("emu")
+	for i, site := range []Site{
+		{Call: "/a.go:1"}, {Call: "/a.go:2"}, {Call: "/a.go:3", Name: "step"}, {Call: "/a.go:4", Name: "step"},
+		{Call: "/a.go:5", Algorithm: "algo.Sum"},
+	} {
+		track.Add(Span{Kind: Kernel, Kernel: "f", Site: &site, Length: time.Duration(9-i) * time.Second})
+	}
+	for range 3 {
+		track.Add(Span{Kind: ToDevice, Kernel: "f", Site: &Site{Call: "/a.go:1"}, Bytes: 2048, Ordinary: true, Structure: true})
+	}
+	data, err := os.ReadFile(name)
+	var got strings.Builder
+	if err := errors.Join(err, Summarise(&got, bytes.NewReader(data))); err != nil {
+		t.Fatal(err)
+	}
+	want := `launches total each compile copy to device to host kernel
+		2 13s 6.5s - - - - step
+		1 9s 9s - - 6 KiB - f (a.go:1)
+		1 8s 8s - - - - f (a.go:2)
+		1 5s 5s - - - - algo.Sum (a.go:5)
+		These structures were sent again and again. sickle.NewDeepBuffer would keep them on the device:
+		2 KiB used at a.go:1: 3 times to the device and 0 back, in -`
 	if diff := cmp.Diff(strings.Fields(want), strings.Fields(got.String())); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
