@@ -7,8 +7,10 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/algo"
@@ -210,6 +212,57 @@ func TestDeepGraphAndStrings(t *testing.T) {
 		got = got[:3]
 		sendsNothing(t, q, func() error { return q.For(3, func(i int) { got[i] = walk(starts[i]) }) })
 		Equal(t, got, Table(3, func(i int) int { return walk(starts[i]) }))
+	})
+}
+
+type (
+	deepTerm    interface{ at(x int) int }
+	fixedTerm   int
+	theUnknown  struct{}
+	productTerm [2]deepTerm
+	sumTerm     struct{ terms []deepTerm }
+)
+
+func (c fixedTerm) at(int) int     { return int(c) }
+func (*theUnknown) at(x int) int   { return x }
+func (p productTerm) at(x int) int { return p[0].at(x) * p[1].at(x) }
+
+func (t *sumTerm) at(x int) (sum int) {
+	for _, term := range t.terms {
+		sum += term.at(x)
+	}
+	return sum
+}
+
+func newDeepTerm(depth, seed int) deepTerm {
+	switch {
+	case depth == 0 && seed%2 == 0:
+		return new(theUnknown)
+	case depth == 0:
+		return fixedTerm(seed * seed)
+	case depth%2 == 0:
+		return productTerm{newDeepTerm(depth-1, seed), newDeepTerm(depth-1, seed+1)}
+	}
+	return &sumTerm{Table(seed%4, func(i int) deepTerm { return newDeepTerm(depth-1, seed+i) })}
+}
+
+func TestDeepRecursionAndOddRoots(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		var current atomic.Pointer[[3]int]
+		current.Store(&[3]int{4, 5, 6})
+		f, text, when := newDeepTerm(7, 2), strings.Repeat("xyz", 400), time.Now()
+		bytes := []byte(text)
+		views := []string{unsafe.String(&bytes[1], 700), text[5:9], ""}
+		got := make([]int, 20)
+		b := holdDeep(t, f, text, &current, &when, views, bytes, got, []int(nil))
+		want := func(i int) int {
+			return f.at(i) + int(text[i*50]) + current.Load()[i%3] + int(views[i%2][i%4]) + int(bytes[i])
+		}
+		launch := func() error { return q.For(len(got), func(i int) { got[i] = want(i) }) }
+		Must(t, launch())
+		sendsNothing(t, q, launch)
+		_ = when.String()
+		Must(t, b.View(func() { Equal(t, got, Table(len(got), want)) }))
 	})
 }
 
