@@ -169,9 +169,9 @@ func (h *heap) lower() {
 	edit.InsertAfterPhis(h.f.Entry(), h.f.Pos, func(b *ir.Builder) {
 		h.memory = b.Op(ir.OpAlloca)
 		h.memory.Size, h.memory.Text = h.limit, launch.HeapName
-		h.base = newCounter(b)
+		h.base = newCounter(b, ir.I32)
 		for _, m := range h.marks {
-			m.variable = newCounter(b)
+			m.variable = newCounter(b, ir.I32)
 		}
 	})
 	edit.Rebuild(h.f, func(b *ir.Builder, v *ir.Value) *ir.Value {
@@ -199,20 +199,24 @@ func (h *heap) class() (class uint16) {
 	return uint16(min(max(int(class), h.SharedClasses)+1, math.MaxUint16))
 }
 
-// newCounter appends a variable for an I32 that starts at zero. It is later put in a register.
-func newCounter(b *ir.Builder) *ir.Value {
+// newCounter appends a variable for an integer that starts at zero. It is later put in a register.
+func newCounter(b *ir.Builder, t ir.Type) *ir.Value {
 	p := b.Op(ir.OpAlloca)
-	p.Size = 4
-	set(b, p, b.Const(ir.I32, 0))
+	p.Size = t.Size()
+	set(b, p, b.Const(t, 0))
 	return p
 }
 
 func get(b *ir.Builder, counter *ir.Value) *ir.Value {
-	return b.Memory(ir.OpLoad, ir.Access{Cell: ir.CellI32, Space: ir.SpacePrivate}, counter)
+	cell := ir.CellI32
+	if counter.Size == 8 {
+		cell = ir.CellI64
+	}
+	return b.Memory(ir.OpLoad, ir.Access{Cell: cell, Space: ir.SpacePrivate}, counter)
 }
 
 func set(b *ir.Builder, counter, x *ir.Value) {
-	b.Memory(ir.OpStore, ir.Access{Cell: ir.CellI32, Space: ir.SpacePrivate}, counter, x)
+	b.Memory(ir.OpStore, ir.Access{Cell: x.Type.Cell(), Space: ir.SpacePrivate}, counter, x)
 }
 
 // filled appends how far the stack and the pile are in use.

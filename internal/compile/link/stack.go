@@ -1,7 +1,6 @@
 package link
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
@@ -14,8 +13,6 @@ import (
 //
 //	branch (gosub) b1 b2    =>    frame = live values, link; link = base = end of frame; jump b1
 //	retsub                  =>    if link == 0 { jump after the root }; live values, link = frame; base = frame; jump b2
-//
-// A tail call needs no frame. It still takes a word of the stack, so that a runaway recursion ends.
 
 // callSite is an OpGosub that is no tail call.
 type callSite struct {
@@ -31,23 +28,25 @@ type stack struct {
 	link     *ir.Value
 	ssa      edit.SSA
 	restored map[*ir.Value]*edit.Variable
+	totals   map[int64]*total // by subroutine
+	// onlyFrames means that the stack holds nothing else, so that a frame starts where its caller's ends.
+	onlyFrames bool
 }
 
 func (h *heap) lowerSubroutines() {
 	if !analysis.Any(h.f.Blocks, analysis.Is(ir.OpSubroutine, ir.OpGosub)) {
 		return
 	}
-	s := &stack{heap: h, restored: map[*ir.Value]*edit.Variable{}}
-	edit.InsertAfterPhis(h.f.Entry(), nil, func(b *ir.Builder) { s.link = newCounter(b) })
+	s := &stack{heap: h, restored: map[*ir.Value]*edit.Variable{}, totals: map[int64]*total{}}
+	edit.InsertAfterPhis(h.f.Entry(), nil, func(b *ir.Builder) { s.link = newCounter(b, ir.I32) })
 	s.hoistInvariants()
 	live := analysis.Live(h.f, func(v *ir.Value) bool { return h.regions[v.Block.ID] != nil })
-	callers, tails, returns := map[int64][]*callSite{}, []*ir.Value(nil), map[int64][]*ir.Block{}
+	callers, tails, returns := map[int64][]*callSite{}, []*tailCall(nil), map[int64][]*ir.Block{}
 	for _, b := range h.flow.Order {
-		switch call := gosubOf(b); {
-		case call == nil:
-		case h.regions[b.ID] == h.subroutines[call.Imm] && returnsAtOnce(call):
-			tails = append(tails, call)
-		default:
+		call := gosubOf(b)
+		if tail := s.asTailCall(call); tail != nil {
+			tails = append(tails, tail)
+		} else if call != nil {
 			site := &callSite{call, b.Succs[1], h.regions[b.ID] == nil, liveOnEdge(live, b, b.Succs[1])}
 			callers[call.Imm] = append(callers[call.Imm], site)
 		}
@@ -55,11 +54,12 @@ func (h *heap) lowerSubroutines() {
 			returns[b.Values[i].Imm] = append(returns[b.Values[i].Imm], b)
 		}
 	}
+	s.onlyFrames = tails == nil && !slices.ContainsFunc(h.marks, func(m *mark) bool { return m.onStack })
 	for _, call := range tails {
-		s.tailCall(call)
+		s.lowerTailCall(call)
 	}
 	for _, callee := range h.subroutines {
-		s.connect(callers[callee.number], returns[callee.number])
+		s.connect(callers[callee.number], returns[callee.number], s.totals[callee.number])
 	}
 	for v := range h.f.Values {
 		if v.Op == ir.OpGosub { // what is left had a callee that was just a panic
@@ -100,42 +100,6 @@ func liveOnEdge(live analysis.Liveness, from, to *ir.Block) []*ir.Value {
 	return values
 }
 
-// returnsAtOnce reports whether the code after a subroutine's call of itself only hands the results on.
-func returnsAtOnce(call *ir.Value) bool {
-	results, chosen := call.Args[0], map[*ir.Value]*ir.Value{}
-	loaded, seen := map[*ir.Value]int64{}, map[*ir.Block]bool{}
-	for from, b := call.Block, call.Block.Succs[1]; !seen[b]; from, b = b, b.Succs[0] {
-		seen[b] = true
-		for _, v := range b.Values {
-			var base *ir.Value
-			var offset int64
-			if v.Op.IsMemory() {
-				base, offset = analysis.ConstantAddress(v.Args[0])
-			}
-			switch {
-			case v.Op == ir.OpRetsub:
-				return true
-			case v.Op == ir.OpPhi:
-				arg := v.Args[b.PredIndex(from)]
-				chosen[v] = cmp.Or(chosen[arg], arg)
-			case v.Op == ir.OpLoad && base == results:
-				loaded[v] = offset
-			case v.Op == ir.OpStore && base == results:
-				if at, ok := loaded[cmp.Or(chosen[v.Args[1]], v.Args[1])]; !ok || at != offset {
-					return false
-				}
-			case v.Op == ir.OpStore && base.Op == ir.OpAlloca && v.Access.Class == 0: // a mark
-			case v.Op.Effect() != ir.Pure:
-				return false
-			}
-		}
-		if b.Exit != ir.ExitJump {
-			break
-		}
-	}
-	return false
-}
-
 // jump makes a call's block go on to the callee alone, and returns a builder for its end.
 func jump(call *ir.Value) *ir.Builder {
 	b := call.Block
@@ -143,20 +107,14 @@ func jump(call *ir.Value) *ir.Builder {
 	return &ir.Builder{Block: b, Pos: call.Pos}
 }
 
-func (s *stack) tailCall(call *ir.Value) {
-	call.Block.Succs[1].RemovePred(call.Block)
-	b := jump(call)
-	stack, pile := s.filled(b, s.liveAt[call])
-	stack = b.Op(ir.OpAdd, stack, b.Const(ir.I32, 8))
-	s.checkRoom(b, stack, pile)
-	set(b, s.base, stack)
-}
-
 // connect joins a subroutine's returns to its callers.
-func (s *stack) connect(callers []*callSite, returns []*ir.Block) {
+func (s *stack) connect(callers []*callSite, returns []*ir.Block, sum *total) {
 	b := &ir.Builder{Block: s.f.NewBlock()}
 	for _, from := range returns {
 		from.Jump(b.Block)
+	}
+	if sum != nil {
+		sum.addToResult(b)
 	}
 	link := get(b, s.link)
 	if i := slices.IndexFunc(callers, func(c *callSite) bool { return c.isRoot }); i >= 0 {
@@ -210,10 +168,19 @@ func (s *stack) call(c *callSite, number int64, back *ir.Builder) {
 	if !startsAtBase || c.isRoot {
 		counters = append(counters, s.base)
 	}
-	counters = append(counters, s.link)
+	if !s.onlyFrames || c.isRoot {
+		counters = append(counters, s.link)
+	}
+	sum := s.totals[c.Imm]
+	if sum != nil && !c.isRoot {
+		counters = append(counters, sum.variable)
+	}
 	saved := slices.Clone(c.live)
 	for _, counter := range counters {
 		saved = append(saved, get(b, counter))
+	}
+	if sum != nil {
+		set(b, sum.variable, sum.identity(b))
 	}
 	stack, pile := s.filled(b, s.liveAt[c.Value])
 	restored := saved
@@ -257,6 +224,7 @@ func (s *stack) push(b, back *ir.Builder, values []*ir.Value, number int64, stac
 		}
 		bytes = (bytes + 7) &^ 7
 	}
+	bytes = max(bytes, 8) // so that a runaway recursion ends
 	end := b.Op(ir.OpAdd, stack, b.Const(ir.I32, bytes))
 	s.checkRoom(b, end, pile)
 	link := get(back, s.link)
@@ -269,7 +237,11 @@ func (s *stack) push(b, back *ir.Builder, values []*ir.Value, number int64, stac
 	}
 	set(b, s.link, end)
 	set(b, s.base, end)
-	set(back, s.base, back.Op(ir.OpSub, link, back.Const(ir.I32, bytes)))
+	start := back.Op(ir.OpSub, link, back.Const(ir.I32, bytes))
+	set(back, s.base, start)
+	if s.onlyFrames {
+		set(back, s.link, start)
+	}
 	return loads
 }
 

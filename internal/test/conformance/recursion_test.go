@@ -41,6 +41,30 @@ func TestRecursion(t *testing.T) {
 	})
 }
 
+func leavesOf(n int32) int32 {
+	if n < 2 {
+		return n
+	}
+	return leavesOf(n-1) + leavesOf(n-2)
+}
+
+func leastOf(s []int) int {
+	switch {
+	case len(s) == 1:
+		return s[0]
+	case s[0] == 4:
+		return leastOf(s[1:])
+	case s[0] == 9:
+		return 100 * leastOf(s[1:])
+	}
+	return min(leastOf(s[:len(s)/2]), leastOf(s[len(s)/2:]))
+}
+
+func TestRecursionThatAccumulates(t *testing.T) {
+	squares := Table(12, func(i int) int { return (i - 5) * (i - 5) })
+	Agree(t, len(squares), func(i int) [2]int { return [2]int{int(leavesOf(int32(i))), leastOf(squares[i:])} })
+}
+
 func TestRecursiveClosures(t *testing.T) {
 	edges := Table(16, func(i int) []int { return []int{(3*i + 1) % 16, (5*i + 2) % 16, i / 2}[:i%4] })
 	var depthOf func(n int) int

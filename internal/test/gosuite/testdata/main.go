@@ -20,7 +20,7 @@ func main() {
 	q, err := sickle.NewQueue(sickle.On(device))
 	if err == nil {
 		p.setup()
-		err = errors.Join(q.For(1, p.kernel), q.Close())
+		err = errors.Join(q.For(1, p.kernel, sickle.HeapBytes(64<<20)), q.Close())
 	}
 	// The last line of standard output says how the program ended.
 	failure, panicked := errors.AsType[*sickle.KernelError](err)

@@ -57,7 +57,7 @@ func (g *generator) recursion() {
 				g.optional(func() {
 					g.line("if %s > 0 && (%[1]s > 1 || %s) {", depth, g.condition(1))
 					if g.chance(25) {
-						g.line("return %s", call(depth+"-1"))
+						g.line("return %s", g.combined(call(depth+"-1"), results))
 					} else {
 						callAndFold(depth + "-1")
 					}
@@ -69,6 +69,15 @@ func (g *generator) recursion() {
 		g.line("return\n}")
 	}
 	callAndFold(fmt.Sprintf("int(%s)", g.indexBelow(4)))
+}
+
+// combined is a call, or an operation on its result for which a compiler may keep an accumulator.
+func (g *generator) combined(call string, t *typ) string {
+	if !t.isInteger() {
+		return call
+	}
+	return spell(pick(g, "$f", "$v + $f", "$f * $v", "$v - $f", "$v ^ $f", "min($v, $f)", "max($f, $v)"),
+		"$f", call, "$v", pick(g, g.literal(t), t.name+"(x)"))
 }
 
 // fewTurns writes a loop of up to 4 turns, which begin with what begin writes.
