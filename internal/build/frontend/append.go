@@ -38,7 +38,8 @@ func (s *builder) checkMake(t types.Type, length, capacity *ir.Value) {
 	}
 	s.check(s.op(ir.OpLeU, length, most), ir.Text("makeslice: len out of range"))
 	if length != capacity {
-		s.check(s.and(s.op(ir.OpLeS, length, capacity), s.op(ir.OpLeU, capacity, most)), ir.Text("makeslice: cap out of range"))
+		fits := s.and(s.op(ir.OpLeS, length, capacity), s.op(ir.OpLeU, capacity, most))
+		s.check(fits, ir.Text("makeslice: cap out of range"))
 	}
 }
 
@@ -90,7 +91,8 @@ func (s *builder) append(to, more ssa.Value) value {
 func sortSlice(s *builder, fn *ssa.Function, args []ssa.Value) value {
 	slice := unwrapped(args[0])
 	if !has[*types.Slice](slice.Type()) {
-		return s.cannot(s.c.funcName(fn)+" needs reflection for a slice of unknown type, and a device has none", "use slices.SortFunc")
+		return s.cannot(s.c.funcName(fn)+" needs reflection for a slice of unknown type, and a device has none",
+			"use slices.SortFunc")
 	}
 	operands := append(append(list(s.null()), s.parts(slice)...), s.scalar(args[1]))
 	results := make([]ir.Type, fn.Signature.Results().Len())

@@ -69,7 +69,8 @@ func (s *builder) callOriginal(fn *ssa.Function, args []ssa.Value) value {
 
 // callGeneric calls a method of an instance of one of devlib's generic types, which is how the
 // front end has code in Go for the user's types. The receiver is a pointer, and the first argument.
-func (s *builder) callGeneric(typeName string, typeArgs []types.Type, method string, args []*ir.Value, results ...ir.Type) []*ir.Value {
+func (s *builder) callGeneric(typeName string, typeArgs []types.Type, method string, args []*ir.Value,
+	results ...ir.Type) []*ir.Value {
 	t := s.c.instance(typeName, typeArgs)
 	if t == nil {
 		return s.callDevlib("", nil, results...)
@@ -111,7 +112,8 @@ func (s *builder) standIn(g *ssa.Global) (x value, ok bool) {
 		case row.Kind == stdlib.Devlib && c.devlib() != nil:
 			return s.value(c.devlib().Func(row.Text)), true
 		case row.Kind == stdlib.RuntimeError:
-			return value{parts: s.callDevlib("NewRuntimeError", s.stringOf(row.Text).parts, ir.I64, ir.Ptr), text: &text{literal(row.Text)}}, true
+			failure := s.callDevlib("NewRuntimeError", s.stringOf(row.Text).parts, ir.I64, ir.Ptr)
+			return value{parts: failure, text: &text{literal(row.Text)}}, true
 		}
 	}
 	if v, _ := g.Object().(*types.Var); v != nil && s.c.isLibraryPrivate(v) {

@@ -116,7 +116,8 @@ func (s *builder) hashInto(h *ir.Value, t types.Type, x value, byAddress *ir.Val
 			iface := s.load(t, addrs[0])
 			mix("Mix", iface[0])
 			s.ifThen(s.op(ir.OpNe, iface[0], s.i64(0)), func() {
-				call := s.dispatch(newSelector("map key", "(hash)", t, (*builder).defineHash), iface, append(s.load(intType, sum), byAddress))
+				sel := newSelector("map key", "(hash)", t, (*builder).defineHash)
+				call := s.dispatch(sel, iface, append(s.load(intType, sum), byAddress))
 				s.store(intType, sum, scalar(s.Result(call, 0, ir.I64)))
 			})
 		default:

@@ -53,7 +53,8 @@ func (c *Compiler) Reach(roots ...*Func) *Unit { return c.reach(roots, false) }
 func (c *Compiler) Diagnose(root *Func) []Diagnostic { return c.reach([]*Func{root}, true).Diagnostics }
 
 func (c *Compiler) reach(roots []*Func, thorough bool) *Unit {
-	r := &reacher{c: c, thorough: thorough, Unit: &Unit{Globals: map[string]*types.Var{}}, routes: map[*Func]route{}, charged: map[*Func]int{}}
+	r := &reacher{c: c, thorough: thorough, Unit: &Unit{Globals: map[string]*types.Var{}},
+		routes: map[*Func]route{}, charged: map[*Func]int{}}
 	for _, root := range roots {
 		c.limit(root)
 		r.add(root, route{root: root})

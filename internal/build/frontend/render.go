@@ -44,7 +44,8 @@ func (s *builder) verbHas(v verb, flag int64) *ir.Value {
 
 // isString reports whether the piece is some string, unchanged.
 func (p piece) isString() bool {
-	isVerbatim := p.Style == ir.StylePrintf && (p.Format == "%s" || p.Format == "%v") && slices.Equal(p.Args, []ir.ArgKind{ir.ArgString})
+	hasPlainVerb := p.Style == ir.StylePrintf && (p.Format == "%s" || p.Format == "%v")
+	isVerbatim := hasPlainVerb && slices.Equal(p.Args, []ir.ArgKind{ir.ArgString})
 	return p.from == nil && (p.Style == ir.StyleText || isVerbatim)
 }
 
@@ -77,7 +78,9 @@ func (s *builder) renderAs(t types.Type, pieces []piece) []*ir.Value {
 
 func (s *builder) render(pieces []piece) []*ir.Value {
 	s.out.formats = true
-	pieces = slices.DeleteFunc(slices.Clone(pieces), func(p piece) bool { return p.Style == ir.StyleText && p.Format == "" && p.from == nil })
+	pieces = slices.DeleteFunc(slices.Clone(pieces), func(p piece) bool {
+		return p.Style == ir.StyleText && p.Format == "" && p.from == nil
+	})
 	if len(pieces) == 0 {
 		return s.stringOf("").parts
 	}
@@ -98,7 +101,9 @@ func (s *builder) renderPiece(p piece) []*ir.Value {
 		if p.Style == ir.StylePrintf {
 			operands = append(s.stringOf(p.Format).parts, operands...)
 		}
-		name := map[ir.Style]string{ir.StylePrint: "Sprint", ir.StylePrintln: "Sprintln", ir.StylePrintf: "Sprintf", ir.StyleFormat: "Sprintf"}
+		name := map[ir.Style]string{
+			ir.StylePrint: "Sprint", ir.StylePrintln: "Sprintln", ir.StylePrintf: "Sprintf", ir.StyleFormat: "Sprintf",
+		}
 		return s.callDevlib(name[p.Style], operands, stringScalars...)
 	case last != 0 || p.Style != ir.StylePrintf:
 		s.cannot("a kernel cannot both panic with this text and use it", "format it once for each")

@@ -63,8 +63,8 @@ func (s *builder) unsafeSlice(name string, p, length ssa.Value) value {
 func (s *builder) checkUnsafeLength(name string, p ssa.Value, n *ir.Value) {
 	most := s.i64(math.MaxInt64 / max(1, s.c.layout(elem(p.Type())).size))
 	s.check(s.op(ir.OpLeU, n, most), ir.Text("unsafe."+name+": len out of range"))
-	isEmpty := s.op(ir.OpEq, n, s.i64(0))
-	s.check(s.op(ir.OpOr, isEmpty, s.op(ir.OpNe, s.scalar(p), s.null())), ir.Text("unsafe."+name+": ptr is nil and len is not zero"))
+	hasData := s.op(ir.OpOr, s.op(ir.OpEq, n, s.i64(0)), s.op(ir.OpNe, s.scalar(p), s.null()))
+	s.check(hasData, ir.Text("unsafe."+name+": ptr is nil and len is not zero"))
 }
 
 // sliceFrom is unsafeSlice for any other pointer.

@@ -179,6 +179,9 @@ func (s *builder) constant(t types.Type, x constant.Value) value {
 		return s.stringOf(constant.StringVal(x))
 	}
 	cell := basicOf(t).cell
+	if cell == ir.CellPtr && constant.Sign(x) != 0 { // a number that was made an unsafe.Pointer
+		return s.refuse(noUnsafe)
+	}
 	return value{parts: mapped(constantBits(t, x), func(bits int64) *ir.Value { return s.Const(cell.Type(), bits) })}
 }
 

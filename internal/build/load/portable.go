@@ -37,7 +37,8 @@ func (g *Graph) UsePortable(ctx context.Context, p *gocmd.Package) (changed bool
 	if files == nil {
 		return false, nil
 	}
-	if unknown := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return g.byPath[path] != nil }); len(unknown) > 0 {
+	unknown := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return g.byPath[path] != nil })
+	if len(unknown) > 0 {
 		listed, err := g.Command.List(ctx, unknown, "-deps")
 		if err != nil {
 			return false, err

@@ -278,13 +278,15 @@ func (h *heap) resetDeadMarks() {
 		if block != h.f.Entry() {
 			edit.InsertAfterPhis(block, nil, func(b *ir.Builder) {
 				reset(b, h.liveIn[block], func(m *mark) bool {
-					return slices.ContainsFunc(block.Preds, func(pred *ir.Block) bool { return slices.Contains(h.liveOut[pred], m) })
+					hasIt := func(pred *ir.Block) bool { return slices.Contains(h.liveOut[pred], m) }
+					return slices.ContainsFunc(block.Preds, hasIt)
 				})
 			})
 		}
 		if block.Succs != nil {
 			reset(&ir.Builder{Block: block}, h.liveOut[block], func(m *mark) bool {
-				return slices.Contains(h.liveIn[block], m) || slices.ContainsFunc(m.sites, func(v *ir.Value) bool { return v.Block == block })
+				isHere := func(v *ir.Value) bool { return v.Block == block }
+				return slices.Contains(h.liveIn[block], m) || slices.ContainsFunc(m.sites, isHere)
 			})
 		}
 	}

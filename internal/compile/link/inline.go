@@ -33,10 +33,19 @@ func newFunction(f *ir.Func) *function {
 // version is how a kernel has its functions.
 type version struct {
 	recovers bool // see [ir.RecoveringID]
-	outlines bool // it would be too large with all inlined, so those above maxShared are subroutines
+	outlines bool // it would be too large with all inlined, so large ones are subroutines
 }
 
-const maxShared = 500
+func isWorthSharing(f *ir.Func) bool {
+	const leastValues, valuesOfACall = 500, 50 // a call becomes a frame, and a way back
+	size := analysis.Size(f)
+	for v := range f.Values {
+		if isCall(v) {
+			size += valuesOfACall
+		}
+	}
+	return size > leastValues
+}
 
 type versionOf struct {
 	id uint64
@@ -90,7 +99,7 @@ func (k *linking) prepare(id uint64) (*function, error) {
 		return nil, err
 	}
 	l.watchStores(f, opt.Tidy)
-	f.finished, f.outlined = true, f.outlined || k.outlines && analysis.Size(f.Func) > maxShared
+	f.finished, f.outlined = true, f.outlined || k.outlines && isWorthSharing(f.Func)
 	return f, nil
 }
 

@@ -32,7 +32,8 @@ type lifetimes struct {
 
 // lifetimesOf returns nil for a kernel that cannot need a heap.
 func (k *linking) lifetimesOf(a *footprint.PointsTo) *lifetimes {
-	l := &lifetimes{PointsTo: a, flow: k.f.Flow(), regions: k.findRegions(), numbers: map[*ir.Value]int{}, reached: map[*ir.Value]*siteSet{}}
+	l := &lifetimes{PointsTo: a, flow: k.f.Flow(), regions: k.findRegions(),
+		numbers: map[*ir.Value]int{}, reached: map[*ir.Value]*siteSet{}}
 	for v := range k.f.Values {
 		mayRepeat := v.Op == ir.OpAlloca && v.Size > 0 && (l.loopOf(v) != nil || l.mayRecur(v))
 		if mayRepeat || v.Op == ir.OpAllocate {

@@ -94,7 +94,8 @@ func (k *linking) renderInterfaces() (changed bool) {
 	edit.Expand(k.f, func(v *ir.Value) bool { return hasInterface(v) && own[v] }, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		verbs, known := verbsOf(v)
 		if !known && v.Op == ir.OpPrint { // for a panic, %v will do
-			k.fail(v.Pos, "a kernel cannot print this operand unless each verb is plain and constant; print what fmt.Sprintf gives")
+			k.fail(v.Pos, "a kernel cannot print this operand unless each verb is plain and constant; "+
+				"print what fmt.Sprintf gives")
 		}
 		next := k.f.NewBlock()
 		if v.Op == ir.OpCheck { // only a failure needs the text

@@ -74,14 +74,14 @@ func (h *heap) lowerSubroutines() {
 
 // hoistInvariants moves to the root what is the same in every call, so that no frame holds it.
 func (s *stack) hoistInvariants() {
-	isOutside := func(v *ir.Value) bool { return v.Block == nil || s.regions[v.Block.ID] == nil }
+	isInside := func(v *ir.Value) bool { return v.Block != nil && s.regions[v.Block.ID] != nil }
 	for _, b := range s.flow.Order {
 		if s.regions[b.ID] == nil {
 			continue
 		}
 		root := s.regions[b.ID].root.Block
 		b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool {
-			isInvariant := v.Op.Effect() == ir.Pure && !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !isOutside(arg) })
+			isInvariant := v.Op.Effect() == ir.Pure && !slices.ContainsFunc(v.Args, isInside)
 			if isInvariant || v.Op == ir.OpAlloca {
 				root.Append(v)
 			}

@@ -112,7 +112,8 @@ func (s *stack) asAccumulation(call *ir.Value, a *aftermath) *tailCall {
 	store, sum := a.stores[0], s.totals[call.Imm]
 	combined := a.value(store.Args[1])
 	_, accumulates := identities[combined.Op]
-	if len(s.subroutines[call.Imm].types) > 1 || !accumulates || !combined.Type.IsInt() || sum != nil && sum.op != combined.Op {
+	hasOtherTotal := sum != nil && sum.op != combined.Op
+	if len(s.subroutines[call.Imm].types) > 1 || !accumulates || !combined.Type.IsInt() || hasOtherTotal {
 		return nil
 	}
 	for i, x := range combined.Args {

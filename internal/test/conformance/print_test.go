@@ -33,6 +33,8 @@ func TestPrinting(t *testing.T) {
 		fmt.Printf("%-5s|%03d|%x|%c|%8.3e|%T|100%%\n", names[i], i, "hi", 'é', 0.1, uint16(i))
 		fmt.Printf("%v %+v %v\n", planar{i, 2}, planar{}, [2]bool{true})
 		fmt.Println("name:"+names[i], errOdd)
+		boxed := [2]any{planar{i, 2}, phase(i)}
+		fmt.Printf("%+v %v %d %v\n", boxed[i-1], boxed[i], boxed[i], names)
 		var own [2]byte
 		for j := range 2 {
 			own[i%2] = 'a' + byte(i+j)

@@ -232,3 +232,36 @@ func TestBarriersAroundRecursion(t *testing.T) {
 		Equal(t, got, Table(2*size, func(i int) int { return fibonacci(fibonacci((size-1-i%size)%9) % 11) }))
 	})
 }
+
+// Each of these has sixteen calls of the one before, so the last would be too large with all inlined.
+func stir0(x uint32) uint32 { return x*2654435761 ^ x>>13 + x&(x>>7) }
+
+func stir1(x uint32) uint32 {
+	return stir0(stir0(stir0(stir0(x)))) + stir0(stir0(stir0(stir0(x+1)))) ^
+		stir0(stir0(stir0(stir0(x+2))))*stir0(stir0(stir0(stir0(x+3))))
+}
+
+func stir2(x uint32) uint32 {
+	return stir1(stir1(stir1(stir1(x)))) + stir1(stir1(stir1(stir1(x+1)))) ^
+		stir1(stir1(stir1(stir1(x+2))))*stir1(stir1(stir1(stir1(x+3))))
+}
+
+func stir3(x uint32) uint32 {
+	return stir2(stir2(stir2(stir2(x)))) + stir2(stir2(stir2(stir2(x+1)))) ^
+		stir2(stir2(stir2(stir2(x+2))))*stir2(stir2(stir2(stir2(x+3))))
+}
+
+func stir4(x uint32) uint32 {
+	return stir3(stir3(stir3(stir3(x)))) + stir3(stir3(stir3(stir3(x+1)))) ^
+		stir3(stir3(stir3(stir3(x+2))))*stir3(stir3(stir3(stir3(x+3))))
+}
+
+func TestLargeFunctionsAreShared(t *testing.T) {
+	Agree(t, 3, func(i int) uint32 {
+		own := make([]uint32, i+1)
+		for j := range own {
+			own[j] = stir4(uint32(i+j)) + 1
+		}
+		return stir3(own[0]) / own[i/2*2] / uint32(2-i)
+	})
+}

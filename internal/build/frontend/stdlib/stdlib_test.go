@@ -94,7 +94,8 @@ func TestKeysExistInGOROOT(t *testing.T) {
 func checkReplacement(t *testing.T, key string, original, replacement *ast.FuncType) {
 	counts := func(f *ast.FuncType) [2]int { return [2]int{f.Params.NumFields(), f.Results.NumFields()} }
 	if original != nil && strings.Count(path.Base(key), ".") == 2 { // a method's receiver comes first
-		original = &ast.FuncType{Params: &ast.FieldList{List: append(original.Params.List, &ast.Field{})}, Results: original.Results}
+		params := &ast.FieldList{List: append(original.Params.List, &ast.Field{})}
+		original = &ast.FuncType{Params: params, Results: original.Results}
 	}
 	switch {
 	case replacement == nil:
