@@ -43,6 +43,7 @@ func TestRecoveredValues(t *testing.T) {
 			case 4:
 				*p = 1
 			case 5:
+				//lint:ignore SA5000 the panic is what is tested
 				m[i] = 1
 			case 6:
 				_ = x.(string)

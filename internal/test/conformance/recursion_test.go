@@ -192,6 +192,7 @@ func TestPanicInRecursion(t *testing.T) {
 	Agree(t, 4, func(i int) int { return descend(i, rows[:1+i]) })
 }
 
+//lint:ignore SA5007 it must run out of heap
 func endless(n int) int { return endless(n + 1) }
 
 // pastHeap checks that a launch fails for its HeapBytes, and that the queue goes on working.
