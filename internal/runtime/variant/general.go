@@ -19,8 +19,11 @@ func General(program abi.Program, request link.Request, group [3]int, t *target.
 	if err != nil {
 		return nil, err
 	}
-	count := [3]int{1, 1, 1}
-	for d := range request.Kind.Dims() {
+	count, dims := [3]int{1, 1, 1}, request.Kind.Dims()
+	if request.Kind == ir.ForGroups { // a size that is not known is taken to be one row
+		dims = 1
+	}
+	for d := range dims {
 		count[d] = 1 << 40
 	}
 	shape := launch.Shape{Group: schedule.ShapeOf(count, group, t).Group}

@@ -10,7 +10,7 @@ import (
 )
 
 type spareHolder struct {
-	tag  int
+	_    int
 	data []int
 }
 

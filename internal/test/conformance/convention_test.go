@@ -26,8 +26,8 @@ func TestACaptureThatOnlyAConstantNames(t *testing.T) {
 }
 
 type (
-	faultList   struct{ codes []int }
-	callbackBox struct{ f func() }
+	faultList   struct{ _ []int }
+	callbackBox struct{ _ func() }
 )
 
 func (faultList) Error() string { return "faults" }
