@@ -36,7 +36,7 @@ type batching struct{ calls, launches, kernels int }
 func (b *batching) add(s Span) {
 	if s.Kind == Batch {
 		b.calls++
-	} else if s.Batched > 0 {
+	} else if s.Kind == Kernel && s.Batched > 0 {
 		b.launches += s.Batched
 		b.kernels++
 	}
