@@ -23,7 +23,9 @@ func (k *kernel) planned(p *Prepared, name func() string) (*variant, error) {
 
 func (k *kernel) try(p *Prepared, chosen plan.Plan, radices plan.Radices, name func() string) (*variant, error) {
 	if chosen.Schedule == nil {
-		p.refusal = chosen.WhyNot
+		if p.refusal = chosen.WhyNot; p.refusal.Why != "" {
+			plan.Refused(&p.refusal)
+		}
 		return nil, nil
 	}
 	count, params := p.report.count, len(p.params)

@@ -111,7 +111,7 @@ func TestFindingsNameTheKernelsOwnLines(t *testing.T) {
 		x := make([]int, 100)
 		line := nextLine()
 		failure := Panicked(t, q, q.For(50, func(i int) { slices.Reverse(x[i : i+2]) }))
-		if call := fmt.Sprint("check_test.go:", line); strings.Count(failure.Msg, call) != 2 {
+		if call := fmt.Sprint("check_test.go:", line); strings.Count(failure.Error(), call) != 2 {
 			t.Errorf("got %v, want both accesses called at %s", failure, call)
 		}
 

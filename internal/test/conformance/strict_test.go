@@ -37,10 +37,7 @@ func TestStrictMathGivesTheSameBits(t *testing.T) {
 		}, sickle.StrictMath()))
 		return narrow, wide
 	}
-	reference, err := sickle.NewQueue(sickle.On("emu:1"))
-	Must(t, err)
-	defer reference.Close()
-	wantNarrow, wantWide := run(t, reference)
+	wantNarrow, wantWide := run(t, Open(t, "emu:1"))
 	mathtest.Check(t, "Pow", x, y, Table(len(x), func(i int) float32 { return wantNarrow[i][6] }))
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		if q.Device().ID() == "host" {

@@ -301,8 +301,7 @@ func (p *Planner) choose(count [3]int, params []int64, reassociate bool) (Plan, 
 		} else if contracts {
 			return Plan{Regrouping: way, Schedule: forced}, radices
 		}
-		Refused(&pass.Refusal{Pos: heaviest.Pos, Why: noContraction})
-		return Plan{}, Radices{}
+		return Plan{WhyNot: pass.Refusal{Pos: heaviest.Pos, Why: noContraction}}, Radices{}
 	}
 	why := noContraction
 	teams, shares := p.chooseTeams(heaviest, count, params, reassociate)
