@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
-	"unsafe"
 
 	"github.com/sickle/sickle/internal/compile/footprint"
 	"github.com/sickle/sickle/internal/compile/launch"
@@ -13,10 +12,7 @@ import (
 
 // Plan is the part of a kernel that tells which launches it was linked for, in a form
 // that holds no address of the process. It and the rest can be kept for another run of the program.
-type Plan struct {
-	steps   plan
-	globals []string // the package variable of each stepGlobal
-}
+type Plan struct{ steps plan }
 
 // Detach takes a kernel apart. It fails for one that has guards on memory, since those go by addresses and by sites.
 func (l *Linker) Detach(k *Kernel) (p *Plan, rest *Kernel, ok bool) {
@@ -27,9 +23,7 @@ func (l *Linker) Detach(k *Kernel) (p *Plan, rest *Kernel, ok bool) {
 	k.digest = k.DigestOf(k.Func)
 	rest.plan, rest.digest = nil, k.digest
 	for i := range p.steps {
-		if s := &p.steps[i]; s.kind == stepGlobal {
-			p.globals, s.ptr = append(p.globals, l.symbolAt(s.ptr)), nil
-		}
+		p.steps[i].ptr = nil
 	}
 	return p, rest, true
 }
@@ -48,21 +42,11 @@ func (k *Kernel) DigestOf(code *ir.Func) []byte {
 	return digest[:]
 }
 
-func (l *Linker) symbolAt(address unsafe.Pointer) string {
-	for path := range l.paths {
-		if path.kind == stepGlobal && l.Program.Global(path.name) == address {
-			return path.name
-		}
-	}
-	return ""
-}
-
 // Fits gives a plan the addresses of this process, and reports whether its kernel was linked for the request's values.
 func (l *Linker) Fits(p *Plan, r Request) bool {
-	globals := p.globals
 	for i := launch.NumInputs; i < len(p.steps); i++ {
 		if s := &p.steps[i]; s.kind == stepGlobal {
-			s.ptr, globals = l.Program.Global(globals[0]), globals[1:]
+			s.ptr = l.Program.Global(s.name)
 		}
 	}
 	_, fits := (&Kernel{plan: p.steps}).Read(nil, r.Body, r.Inputs, r.Held)

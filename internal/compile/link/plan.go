@@ -56,11 +56,11 @@ type operation struct {
 
 type step struct {
 	operation
-	args    [3]int32
-	guard   bool // the kernel was linked for the value want
-	want    int64
-	ptr     unsafe.Pointer
-	mapType string
+	args  [3]int32
+	guard bool // the kernel was linked for the value want
+	want  int64
+	ptr   unsafe.Pointer
+	name  string // of a package variable, or of a map's type
 }
 
 func pointer(p unsafe.Pointer, extent int64) Slot {
@@ -117,7 +117,7 @@ func (s *step) run(slots []Slot, body unsafe.Pointer, held Held) Slot {
 		}
 	case stepMap:
 		if base.Ptr != nil {
-			return pointer(abi.MapTable(base.Ptr, s.mapType), abi.MapTableBytes)
+			return pointer(abi.MapTable(base.Ptr, s.name), abi.MapTableBytes)
 		}
 	case stepType:
 		return Slot{Word: typeWordAt(base, s.access.Role)}

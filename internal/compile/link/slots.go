@@ -37,15 +37,12 @@ func (k *linking) add(p place) int32 {
 	if ok {
 		return slot
 	}
-	s := step{operation: p.path.operation}
+	s := step{operation: p.path.operation, name: p.path.name}
 	for i, arg := range p.path.args {
 		s.args[i] = k.slotOf[arg]
 	}
 	if s.kind == stepGlobal && k.Body != nil {
-		s.ptr = k.Program.Global(p.path.name)
-	}
-	if s.kind == stepMap {
-		s.mapType = p.path.name
+		s.ptr = k.Program.Global(s.name)
 	}
 	slot = int32(len(k.plan))
 	k.slotOf[p.path] = slot

@@ -51,8 +51,11 @@ func assemble(t *testing.T, module []byte, sm int, flags ...string) string {
 	if err := os.WriteFile(source, module, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	out, err := exec.Command(ptxas, append(flags, "-Werror", fmt.Sprint("-arch=sm_", sm), "-o", cubin,
-		source)...).CombinedOutput()
+	arch := fmt.Sprint("sm_", sm)
+	if strings.Contains(string(module), ".target "+arch+"a") { // it uses what only this very architecture has
+		arch += "a"
+	}
+	out, err := exec.Command(ptxas, append(flags, "-Werror", "-arch="+arch, "-o", cubin, source)...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("ptxas for sm_%d: %v\n%s", sm, err, out)
 	}

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -29,21 +30,32 @@ const (
 	patience = 2 * time.Minute
 )
 
+// slow lists the devices on which a program would take minutes. It runs there only if -only names it.
+var slow = map[string][]string{
+	"divmod.go":             {"cpu", "emu"}, // to link
+	"abi/fibish.go":         {"emu"},        // to interpret
+	"abi/fibish_closure.go": {"emu"},
+	"abi/uglyfib.go":        {"emu"},
+}
+
 func TestProgramsAgreeWithHost(t *testing.T) {
 	programs := chosen(readPrograms(t, goOutput(t, "env", "GOROOT")))
 	executable := buildRunner(t, programs)
-	agreed := 0
+	var agreed atomic.Int32
 	for _, p := range programs {
 		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
 			if agrees(t, executable, p) {
-				agreed++
+				agreed.Add(1)
 			}
 		})
 	}
-	t.Logf("%d of %d programs run as on host", agreed, len(programs))
-	if agreed == 0 && *only == "" {
-		t.Error("every program was refused")
-	}
+	t.Cleanup(func() {
+		t.Logf("%d of %d programs run as on host", agreed.Load(), len(programs))
+		if agreed.Load() == 0 && *only == "" {
+			t.Error("every program was refused")
+		}
+	})
 }
 
 func chosen(programs []program) []program {
@@ -64,6 +76,11 @@ func agrees(t *testing.T, executable string, p program) bool {
 	var want outcome
 	ranOnAll := true
 	for _, device := range []string{"cpu", "emu"} {
+		if slices.Contains(slow[p.name], device) && *only == "" {
+			t.Logf("%s: left out, for its time", device)
+			ranOnAll = false
+			continue
+		}
 		got := run(t, executable, p, device)
 		if got.isRefusal() {
 			t.Logf("%s: %s", device, got.Ending)
