@@ -256,9 +256,13 @@ func TestTeamsShareLoops(t *testing.T) {
 
 func TestTeamsShareInnerLoops(t *testing.T) {
 	const m, planes, n = 5, 3, 70
-	for _, s := range []team.Schedule{{Layout: team.Within, Members: 32, Teams: 2, Turns: 2}, teams[2].Schedule} {
+	wholeSubGroup := []pass.Schedule{
+		team.Schedule{Layout: team.Within, Members: 64, Teams: 2, Turns: 2},
+		team.Schedule{Layout: team.Within, Members: 32, Teams: 2, Turns: 2},
+	}
+	for _, schedules := range [][]pass.Schedule{wholeSubGroup, {teams[2].Schedule}} {
 		for _, stride := range []int{1, 0, 2} { // all turns store to one place; the last item panics
-			agreeUnder(t, []pass.Schedule{s}, func() scheduled {
+			agreeUnder(t, schedules, func() scheduled {
 				a, out := mixed(1, planes*m*n), make([]float32, 2*m*n-2)
 				return inLine(m, [][]float32{a, out}, func(i int) {
 					var sum float32

@@ -57,7 +57,7 @@ func (p *Planner) nestedTeams(l *loop, count [3]int, params []int64, wanted int)
 	const groupSize = 128
 	turns, _ := l.turns(params, count)
 	lanes := p.target.SubGroupSize
-	s = team.Schedule{Members: max(32, min(wanted, powerOfTwoAbove(turns/8), p.target.MaxGroupSize, 512)), Teams: 1}
+	s = team.Schedule{Members: max(32, lanes, min(wanted, powerOfTwoAbove(turns/8), p.target.MaxGroupSize, 512)), Teams: 1}
 	if s.Members == lanes {
 		s.Layout, s.Teams = team.Within, min(groupSize, p.target.MaxGroupSize)/lanes
 	}
