@@ -42,8 +42,8 @@ func TestInstalled(t *testing.T) {
 func TestDrivers(t *testing.T) {
 	drivertest.Slow(t)
 	for driver, want := range map[string]string{
-		"pocl":         "spirv-divide_0-nan-barrier-sub_0-scalar_false float64=true atomic64=true host=true",
-		"intel":        "spirv-divide_1-negation-sums-sub_0-scalar_true float64=true atomic64=true host=true",
+		"pocl":         "spirv-divide_0-nan-barrier-sub_0-scalar_false-half_false float64=true atomic64=true host=true",
+		"intel":        "spirv-divide_1-negation-sums-sub_0-scalar_true-half_false float64=true atomic64=true host=true",
 		"pocl-c":       "opencl-arena_false-divide_0-nan-barrier-sm_0 float64=true atomic64=true host=false",
 		"pocl-minimal": "opencl-arena_true-divide_2-nan-barrier-sm_0 float64=false atomic64=false host=false",
 	} {
