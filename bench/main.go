@@ -28,7 +28,7 @@ func main() {
 	twins := flag.Bool("twins", true, "on a cuda device or the cpu, also build and run the twins")
 	deck := flag.String("deck", "", "the `folder` of a miniBUDE deck, in place of an invented one of bm1's size")
 	tiny := flag.Bool("tiny", false, "use sizes that only show that everything runs")
-	chart := flag.String("chart", "", "draw the speed-ups over the CUDA twins in this SVG `file`")
+	chart := flag.String("chart", "", "draw the library suite, or else the kernels beside their twins, in this SVG `file`")
 	arm64 := flag.Bool("arm64", false, "estimate the cpu device's cycles on Arm's cores, with qemu-aarch64 and llvm-mca-22")
 	traced := flag.String("traced", "", "for -arm64's own use: run the `kernel` once, between marks")
 	flag.Parse()

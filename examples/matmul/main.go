@@ -1,5 +1,6 @@
 // Matmul multiplies two matrices a tile at a time. It shows groups, local
 // memory and barriers, and a Buffer that keeps the matrices on the device.
+// For a product itself, the plain loop is faster.
 //
 //	sickle run ./examples/matmul -n 2048
 package main
