@@ -185,6 +185,7 @@ func TestBatchKeepsFreedMemory(t *testing.T) {
 }
 
 func TestBatchesOfManyGoroutines(t *testing.T) {
+	needDescriptions(t)
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		const goroutines, rounds, launches = 4, 10, 30
 		x := make([]int32, 8)
