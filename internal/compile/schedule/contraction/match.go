@@ -279,7 +279,7 @@ func (m *match) slice(u *pass.Unit, prologue nest.Steps, entered *nest.Guard) (e
 	if m.perItem, err = item.slice(item.restrict(prologue, nil), invariants); err != nil {
 		return err
 	}
-	m.mayFail = m.perItem.Has(isCheck)
+	m.mayFail = m.perItem.Has(analysis.Is(ir.OpCheck))
 
 	for dim := range m.sides {
 		side, s := &m.sides[dim], m.speculation(u, 1<<dim|alongZ|onTurn|onMemory)
@@ -290,9 +290,7 @@ func (m *match) slice(u *pass.Unit, prologue nest.Steps, entered *nest.Guard) (e
 		} else if side.setup, err = s.slice(setup, needed); err != nil {
 			return err
 		}
-		m.mayFail = m.mayFail || side.setup.Has(isCheck) || side.turn.Has(isCheck)
+		m.mayFail = m.mayFail || slices.ContainsFunc(slices.Concat(side.setup, side.turn), hasCheck)
 	}
 	return nil
 }
-
-func isCheck(v *ir.Value) bool { return v.Op == ir.OpCheck }

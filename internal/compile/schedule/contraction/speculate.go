@@ -74,7 +74,7 @@ func (s *speculation) restrict(steps nest.Steps, outer *nest.Guard) (kept nest.S
 	return kept
 }
 
-func hasCheck(step nest.Step) bool { return nest.Steps{step}.Has(isCheck) }
+func hasCheck(step nest.Step) bool { return nest.Steps{step}.Has(analysis.Is(ir.OpCheck)) }
 
 func hasEffect(v *ir.Value) bool { return v.Op.Effect() > ir.Reads && v.Op != ir.OpCheck }
 

@@ -110,21 +110,20 @@ func (k *kernel) shareFor(split *split, in *nest.Instance, inputs []*ir.Value, i
 }
 
 // planWhole prepares the team that is the whole group, if very long loops are to have one.
-func (k *kernel) planWhole(steps nest.Steps, reductions map[*ir.Value]ir.Op) {
+func (k *kernel) planWhole(survey *Survey) {
 	if k.Layout != OnDemand || k.InSubGroup == 0 || k.Teams > k.Members {
 		return
 	}
 	whole := Schedule{Layout: Along, Members: k.Members * k.Teams, Teams: 1, Turns: k.Turns}
 	k.whole = &kernel{Schedule: whole, u: k.u, perItem: k.perItem, mayAbort: k.mayAbort, splits: map[*nest.Loop]*split{}}
-	probe := nest.NewProbe(steps, k.u.Typical)
-	for _, s := range steps {
+	for _, s := range survey.Steps {
 		if k.splits[s.Loop] == nil {
 			continue
 		}
-		split, _ := splitLoop(k.u, s.Loop, reductions)
+		split, _ := survey.split(s.Loop)
 		k.whole.splits[s.Loop] = split
 		k.whole.shareTerms(split, false)
-		k.whole.pace(split, probe)
+		k.whole.pace(split, survey.Probe)
 		words := max(k.Teams, 1+len(k.perItemInputs(split)))
 		k.whole.teamBytes = max(k.whole.teamBytes, k.whole.scratchBytes(split), int64(words*wordBytes))
 	}

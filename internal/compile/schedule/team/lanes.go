@@ -16,9 +16,10 @@ const ShortLoop = 32
 
 // applyLanes is Apply for a team that is one vector. A CPU computes once what is the same in all lanes, so outside
 // the shared loops every lane runs all of the item's code, even its stores. Those loops may then lie in others.
-func (k *kernel) applyLanes(f *ir.Func, steps nest.Steps, reductions map[*ir.Value]ir.Op) error {
+func (k *kernel) applyLanes(f *ir.Func, survey *Survey) error {
+	steps := survey.Steps
 	k.splits = map[*nest.Loop]*split{}
-	if refusal := k.planLanes(steps, reductions, nest.NewProbe(steps, k.u.Typical)); len(k.splits) == 0 {
+	if refusal := k.planLanes(survey, steps); len(k.splits) == 0 {
 		return cmp.Or(refusal, thread.Refuse(f.Pos, "it has no loop to share"))
 	}
 	for _, s := range k.splits {
@@ -38,18 +39,18 @@ func (k *kernel) applyLanes(f *ir.Func, steps nest.Steps, reductions map[*ir.Val
 }
 
 // planLanes splits the innermost loops that are long. It says why it left one, if it did.
-func (k *kernel) planLanes(steps nest.Steps, reductions map[*ir.Value]ir.Op, probe nest.Probe) (refusal error) {
-	isLongLoop := func(s nest.Step) bool { return s.Loop != nil && isLong(s.Loop, probe) }
+func (k *kernel) planLanes(survey *Survey, steps nest.Steps) (refusal error) {
+	isLongLoop := func(s nest.Step) bool { return s.Loop != nil && isLong(s.Loop, survey.Probe) }
 	for _, s := range steps.Filter(func(s nest.Step) bool { return s.Loop != nil }) {
 		if slices.ContainsFunc(slices.Collect(s.Loop.All), isLongLoop) {
-			refusal = cmp.Or(refusal, k.planLanes(s.Loop.Steps, reductions, probe))
+			refusal = cmp.Or(refusal, k.planLanes(survey, s.Loop.Steps))
 			continue
 		}
-		split, err := splitLoop(k.u, s.Loop, reductions)
+		split, err := survey.split(s.Loop)
 		if refusal = cmp.Or(refusal, err); err == nil {
 			k.splits[s.Loop] = split
 			k.shareTerms(split, false)
-			k.paceLanes(split, probe)
+			k.paceLanes(split, survey.Probe)
 			k.remark(split)
 		}
 	}

@@ -39,13 +39,13 @@ func (s *Survey) Chains(l *nest.Loop) bool {
 //		for p := range pixels { ... }  =>     for p := member; p < pixels; p += members { ... }
 func (s *Survey) Inner(l *nest.Loop) (best *nest.Loop) {
 	const fewestToPrefer = 256
-	_, refusal := splitLoop(s.u, l, s.reductions)
+	_, refusal := s.split(l)
 	for step := range l.All {
 		inner := step.Loop
 		if inner == nil || !isLong(inner, s.Probe) || best != nil && thread.Work(inner, s.Probe) <= thread.Work(best, s.Probe) {
 			continue
 		}
-		split, err := splitLoop(s.u, inner, s.reductions)
+		split, err := s.split(inner)
 		if err != nil {
 			continue
 		}

@@ -16,9 +16,10 @@ import (
 //
 //	for k := range n { e := exp(x[k]); y[k] = e; sum += e }        for k := range n { sum += exp(x[k]) }
 //	for k := range n { y[k] /= sum }                         =>    for k := range n { y[k] = exp(x[k]) / sum }
-func recompute(u *pass.Unit, f *ir.Func, steps nest.Steps, reductions map[*ir.Value]ir.Op) {
+func (survey *Survey) recompute(f *ir.Func) {
+	u, steps := survey.u, survey.Steps
 	turnsKeepApart := func(l *nest.Loop) bool {
-		s, err := splitLoop(u, l, reductions)
+		s, err := survey.split(l)
 		return err == nil && s.isCertain()
 	}
 	last := -1

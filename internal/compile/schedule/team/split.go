@@ -76,7 +76,7 @@ func (k *kernel) planLoops(p *planning, steps nest.Steps, often float64, nested 
 			}
 			continue
 		}
-		split, err := splitLoop(k.u, l, p.reductions)
+		split, err := p.split(l)
 		onlyLeaderKnows := l.Has(writes) && l.Results != nil // if it is not shared
 		switch {
 		case err != nil:
@@ -137,13 +137,13 @@ func onlySums(s *split) bool {
 	})
 }
 
-// splitLoop says why if the turns of a loop cannot be shared.
-func splitLoop(u *pass.Unit, l *nest.Loop, known map[*ir.Value]ir.Op) (*split, error) {
+// split says why if the turns of a loop cannot be shared.
+func (survey *Survey) split(l *nest.Loop) (*split, error) {
 	if l.Trips == nil {
 		return nil, thread.Refuse(l.Pos, "the loop does not just count to a limit")
 	}
-	s := &split{Loop: l, checks: l.Has(isCheck)}
-	s.reductions, s.chain = classify(l, known)
+	s := &split{Loop: l, checks: l.Has(analysis.Is(ir.OpCheck))}
+	s.reductions, s.chain = classify(l, survey.reductions)
 	for _, v := range l.Results {
 		isLast := func(x nest.Var) bool { return x.Next == v || x.Stride != nil && x.Phi == v }
 		if !slices.ContainsFunc(l.Vars, isLast) {
@@ -153,7 +153,7 @@ func splitLoop(u *pass.Unit, l *nest.Loop, known map[*ir.Value]ir.Op) (*split, e
 	if err := s.separate(); err != nil {
 		return nil, err
 	}
-	return s, s.checkMemory(u)
+	return s, s.checkMemory(survey.u)
 }
 
 // separate sorts the steps into their parts.
@@ -241,7 +241,7 @@ func (s *split) checkMemory(u *pass.Unit) error {
 	}
 	// A failed check is found again by running the loop from its start, with no stores.
 	stale, _ := s.Tainted(changed)
-	if stale.Has(isCheck) {
+	if stale.Has(analysis.Is(ir.OpCheck)) {
 		return thread.Refuse(s.Pos, "a check depends on memory that the loop changes")
 	}
 	return nil

@@ -22,6 +22,7 @@ import (
 	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/compile/schedule/thread"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/ir/nest"
 	"github.com/sickle/sickle/internal/target"
 )
@@ -109,17 +110,18 @@ func (s Schedule) Apply(u *pass.Unit) error {
 		return err
 	}
 	survey := NewSurvey(u, f)
-	steps, reductions := survey.Steps, survey.reductions
+	steps := survey.Steps
 	if !u.Target.Lanes { // a CPU's caches hold a row
-		recompute(u, f, steps, reductions)
+		survey.recompute(f)
 	}
-	k := &kernel{Schedule: s, u: u, perItem: thread.ByItem(steps), mayAbort: u.Stoppable || steps.Has(isCheck)}
+	mayAbort := u.Stoppable || steps.Has(analysis.Is(ir.OpCheck))
+	k := &kernel{Schedule: s, u: u, perItem: thread.ByItem(steps), mayAbort: mayAbort}
 	if s.Layout == Lanes {
-		return k.applyLanes(f, steps, reductions)
+		return k.applyLanes(f, survey)
 	} else if err := k.plan(survey); err != nil {
 		return err
 	}
-	k.planWhole(steps, reductions)
+	k.planWhole(survey)
 	var common int64
 	for _, split := range k.splits {
 		k.teamBytes, common = max(k.teamBytes, k.scratchBytes(split)), max(common, k.rowBytes(split, split.common))
@@ -233,8 +235,6 @@ func (k *kernel) runUnshared(s nest.Step, in *nest.Instance) {
 	k.Run(nest.Steps{s}, in)
 	in.Active = active
 }
-
-func isCheck(v *ir.Value) bool { return v.Op == ir.OpCheck }
 
 func writes(v *ir.Value) bool {
 	return v.Op.Effect() == ir.Writes || v.Op.Effect() == ir.Syncs || v.Op == ir.OpPrint
