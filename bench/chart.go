@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/sickle/sickle/bench/library"
 )
 
 // A bar is a peer's time over ours. regrouped is 0 unless Reassociate was timed too.
@@ -22,10 +24,10 @@ func writeChart(path, device string, rows []*row) error {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.err != nil || r.peer.time == 0 })
 	peer, bars := "the library", libraryBars(rows)
 	if bars == nil {
-		peer = "plain " + suites[0].peer
+		peer = "plain " + suites[0].Peer
 		for _, r := range rows {
 			if r.suite == suites[0] {
-				bars = append(bars, bar{label: r.name, inOrder: r.speedUp()})
+				bars = append(bars, bar{label: r.Name, inOrder: r.speedUp()})
 			}
 		}
 	}
@@ -41,10 +43,10 @@ func libraryBars(rows []*row) (bars []bar) {
 	var tasks []string
 	inOrder, regrouped := map[string][]float64{}, map[string][]float64{}
 	for _, r := range rows {
-		task, _, _ := strings.Cut(r.name, "/")
+		task, _, _ := strings.Cut(r.Name, "/")
 		switch {
-		case r.suite.name != libraryName && r.suite.name != learningName:
-		case strings.HasSuffix(r.name, "/"+reassociated):
+		case r.suite.Name != library.Name && r.suite.Name != library.LearningName:
+		case strings.HasSuffix(r.Name, "/"+library.Reassociated):
 			regrouped[task] = append(regrouped[task], r.speedUp())
 		default:
 			tasks, inOrder[task] = append(tasks, task), append(inOrder[task], r.speedUp())

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"embed"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +18,8 @@ import (
 	"time"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/bench/library"
+	"github.com/sickle/sickle/bench/work"
 )
 
 // computeBound names the kernels over which the CPU's means are taken.
@@ -31,24 +32,24 @@ type cpuRow struct {
 }
 
 // runOnCPU compares the cpu device with plain Go and with C, on the same number of threads.
-func runOnCPU(ctx context.Context, s setup, chosen []*row, withTwins bool) (err error) {
-	s.memory = sickle.HostMemory
-	library, chosen := ofLibrary(chosen)
+func runOnCPU(ctx context.Context, s work.Setup, chosen []*row, withTwins bool) (err error) {
+	s.Memory = sickle.HostMemory
+	tasks, chosen := ofLibrary(chosen)
 	var rows []*cpuRow
 	for _, r := range chosen {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if r.suite.name != "references" {
+		if r.suite.Name != "references" {
 			measured := measureWithPlain(r, s)
-			log.Printf("%s: %s ms, plain Go %s ms", r.name, milliseconds(r.ours.time), milliseconds(measured.plain))
+			log.Printf("%s: %s ms, plain Go %s ms", r.Name, milliseconds(r.ours.time), milliseconds(measured.plain))
 			rows = append(rows, measured)
 		}
 	}
-	if withTwins && slices.ContainsFunc(rows, func(r *cpuRow) bool { return r.suite.name == "kernels" }) {
-		err = runCTwins(ctx, rows, strings.Contains(s.q.Device().Info().Name, "avx512"))
+	if withTwins && slices.ContainsFunc(rows, func(r *cpuRow) bool { return r.suite.Name == "kernels" }) {
+		err = runCTwins(ctx, rows, strings.Contains(s.Q.Device().Info().Name, "avx512"))
 	}
-	for _, r := range library {
+	for _, r := range tasks {
 		if measured := measureWithPlain(r, s); measured.plain > 0 {
 			rows = append(rows, measured)
 		}
@@ -56,28 +57,28 @@ func runOnCPU(ctx context.Context, s setup, chosen []*row, withTwins bool) (err 
 	if rows != nil {
 		reportCPU(os.Stdout, rows)
 	}
-	if library != nil {
+	if tasks != nil {
 		if withTwins {
-			err = errors.Join(err, runOpenBLAS(s, library))
+			err = errors.Join(err, runOpenBLAS(s, tasks))
 		}
-		reportLibrary(os.Stdout, library)
+		reportLibrary(os.Stdout, tasks)
 	}
-	err = errors.Join(err, failures(chosen), failures(library))
-	if s.scale == tinyScale || !slices.ContainsFunc(rows, func(r *cpuRow) bool { return r.name == "saxpy" }) {
+	err = errors.Join(err, failures(chosen), failures(tasks))
+	if s.Scale == work.TinyScale || !slices.ContainsFunc(rows, func(r *cpuRow) bool { return r.Name == "saxpy" }) {
 		return err
 	}
 	return errors.Join(err, reportOverheads(os.Stdout))
 }
 
 // measureWithPlain also runs the job's plain form, on fresh data, and checks that the two agree.
-func measureWithPlain(r *row, s setup) *cpuRow {
-	if r.measure(s); r.err != nil || r.job.plain == nil {
+func measureWithPlain(r *row, s work.Setup) *cpuRow {
+	if r.measure(s); r.err != nil || r.job.Plain == nil {
 		return &cpuRow{row: r}
 	}
-	plain := row{benchmark: r.benchmark}
-	plain.prepare = func(w *workspace) job {
-		j := r.prepare(w)
-		j.run = func() error { j.plain(); return nil }
+	plain := row{Benchmark: r.Benchmark}
+	plain.Prepare = func(w *work.Space) work.Job {
+		j := r.Prepare(w)
+		j.Run = func() error { j.Plain(); return nil }
 		return j
 	}
 	if plain.measure(s); plain.err == nil {
@@ -86,14 +87,35 @@ func measureWithPlain(r *row, s setup) *cpuRow {
 	if plain.err != nil {
 		r.err = fmt.Errorf("plain Go: %w", plain.err)
 	}
-	r.job = job{params: r.job.params, input: r.job.input} // the rest holds on to its data
+	r.job = work.Job{Params: r.job.Params, Input: r.job.Input} // the rest holds on to its data
 	return &cpuRow{r, plain.ours.time}
 }
 
-//go:embed c
-var cSources embed.FS
+// runOpenBLAS gives each row whose task OpenBLAS has a call for its peer.
+func runOpenBLAS(s work.Setup, rows []*row) error {
+	calls, err := library.OpenBLAS()
+	if err != nil {
+		return err
+	}
+	peers := map[string]*row{}
+	for _, r := range rows {
+		task, _, _ := strings.Cut(r.Name, "/")
+		if calls[task] == nil || r.err != nil {
+			continue
+		}
+		if peers[task] == nil {
+			prepare := func(w *work.Space) work.Job { return calls[task](w, r.job.Params) }
+			peers[task] = &row{Benchmark: work.Benchmark{Prepare: prepare}}
+			peers[task].measure(s)
+		}
+		if r.peer, r.err = peers[task].ours, peers[task].err; r.err == nil {
+			r.err = r.agree(r.ours.samples, r.peer.samples)
+		}
+	}
+	return nil
+}
 
-// A cCompiler builds the twins in c/.
+// A cCompiler builds the twins in kernels/c.
 type cCompiler struct {
 	name, flags, fastMath string
 	lacks                 []string
@@ -120,12 +142,12 @@ func runCTwins(ctx context.Context, rows []*cpuRow, avx512 bool) error {
 			return fmt.Errorf("%w; -twins=false runs the Go code alone", err)
 		}
 	}
-	t, err := newTwinFolder(cSources, strconv.Itoa(runtime.GOMAXPROCS(0)))
+	t, err := newTwinFolder(strconv.Itoa(runtime.GOMAXPROCS(0)))
 	if err != nil {
 		return err
 	}
 	defer t.close()
-	if _, err := t.output(ctx, "g++", strings.Fields("-c -O1 -std=c++17 -fopenmp c/harness.cpp")); err != nil {
+	if _, err := t.output(ctx, "g++", strings.Fields("-c -O1 -std=c++17 -fopenmp kernels/c/harness.cpp")); err != nil {
 		return err
 	}
 	for _, c := range compilers {
@@ -137,8 +159,8 @@ func runCTwins(ctx context.Context, rows []*cpuRow, avx512 bool) error {
 // run builds and times one compiler's twins, and keeps each that beats the row's peer.
 func (c cCompiler) run(ctx context.Context, t *twinFolder, rows []*cpuRow) error {
 	for _, command := range []string{
-		fmt.Sprintf("%s %s c/kernels.c -o kernels.o", c.name, c.flags),
-		fmt.Sprintf("%s %s %s c/bude.c -o bude.o", c.name, c.flags, c.fastMath),
+		fmt.Sprintf("%s %s kernels/c/kernels.c -o kernels.o", c.name, c.flags),
+		fmt.Sprintf("%s %s %s kernels/c/bude.c -o bude.o", c.name, c.flags, c.fastMath),
 		"g++ -fopenmp harness.o kernels.o bude.o -lmvec -o " + c.name,
 	} {
 		words := strings.Fields(command)
@@ -147,7 +169,7 @@ func (c cCompiler) run(ctx context.Context, t *twinFolder, rows []*cpuRow) error
 		}
 	}
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r *cpuRow) bool {
-		return r.suite.name != "kernels" || r.job.params == nil || slices.Contains(slices.Concat(untwinned, c.lacks), r.name)
+		return r.suite.Name != "kernels" || r.job.Params == nil || slices.Contains(slices.Concat(untwinned, c.lacks), r.Name)
 	})
 	var copies []*row
 	for _, r := range rows {
@@ -175,10 +197,10 @@ func reportCPU(out io.Writer, rows []*cpuRow) {
 		} else if r.plain > 0 {
 			results = "agree"
 		}
-		if r.err == nil && slices.Contains(computeBound, r.name) {
+		if r.err == nil && slices.Contains(computeBound, r.Name) {
 			overPlain, overC = append(overPlain, gain), append(overC, r.speedUp())
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t\n", r.name, milliseconds(r.ours.time), milliseconds(r.plain), figure("%.2f", gain),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t\n", r.Name, milliseconds(r.ours.time), milliseconds(r.plain), figure("%.2f", gain),
 			milliseconds(r.peer.time), figure("%.2f", r.speedUp()), r.peer.note, figure("%.0f", 1e3*r.first.Seconds()), results)
 	}
 	table.Flush()

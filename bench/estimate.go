@@ -20,6 +20,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/bench/work"
 )
 
 // tracedSizes are small enough to trace, and fill whole vectors. They are in the order in which each benchmark asks.
@@ -41,24 +42,24 @@ func runTraced(name string) error {
 	if err != nil {
 		return err
 	}
-	rows, err := choose("^kernels/"+name+"$", cpuScale)
+	rows, err := choose("^kernels/"+name+"$", work.CPUScale)
 	if err != nil {
 		return err
 	}
-	w := &workspace{setup: setup{q: q, memory: sickle.HostMemory}, sizes: tracedSizes[name]}
-	j := rows[0].prepare(w)
-	w.note(j.run()) // compiles
+	w := &work.Space{Setup: work.Setup{Q: q, Memory: sickle.HostMemory}, Sizes: tracedSizes[name]}
+	j := rows[0].Prepare(w)
+	w.Note(j.Run()) // compiles
 	mark()
-	w.note(j.run())
+	w.Note(j.Run())
 	mark()
-	j.plain()
+	j.Plain()
 	mark()
-	return errors.Join(w.err, w.close(), q.Close())
+	return errors.Join(w.Err, w.Close(), q.Close())
 }
 
 // estimateArm prints the cycles of the compute-bound kernels as shares of plain Go's.
 func estimateArm(ctx context.Context, pattern string) error {
-	rows, err := choose(pattern, cpuScale)
+	rows, err := choose(pattern, work.CPUScale)
 	if err != nil {
 		return err
 	}
@@ -78,19 +79,19 @@ func estimateArm(ctx context.Context, pattern string) error {
 	defer table.Flush()
 	fmt.Fprintln(table, "share of Go's\tinstructions\t"+strings.Join(armCores, "\t"))
 	for _, r := range rows {
-		if r.suite.name != "kernels" || tracedSizes[r.name] == nil {
+		if r.suite.Name != "kernels" || tracedSizes[r.Name] == nil {
 			continue
 		}
-		ours, plain, err := trace(ctx, program, r.name)
+		ours, plain, err := trace(ctx, program, r.Name)
 		if err != nil {
-			return fmt.Errorf("%s: %w", r.name, err)
+			return fmt.Errorf("%s: %w", r.Name, err)
 		}
-		line := fmt.Sprintf("%s\t%.2f", r.name, float64(len(ours))/float64(len(plain)))
+		line := fmt.Sprintf("%s\t%.2f", r.Name, float64(len(ours))/float64(len(plain)))
 		for _, core := range armCores {
 			a, err1 := cycles(ctx, ours, core)
 			b, err2 := cycles(ctx, plain, core)
 			if err := errors.Join(err1, err2); err != nil {
-				return fmt.Errorf("%s: %w", r.name, err)
+				return fmt.Errorf("%s: %w", r.Name, err)
 			}
 			line += fmt.Sprintf("\t%.2f", a/b)
 		}
@@ -146,7 +147,7 @@ func tracedRanges(program string) (ranges string, markAt uint64, err error) {
 	defer file.Close()
 	symbols, err := file.Symbols()
 	ranges = fmt.Sprintf("%#x..%#x", mapped, math.MaxInt64)
-	for _, prefix := range []string{"main.", "math.", "/docking.", "/math32."} {
+	for _, prefix := range []string{"main.", "/bench/kernels.", "/bench/work.", "math.", "/docking.", "/math32."} {
 		first, last := uint64(mapped), uint64(0)
 		for _, s := range symbols {
 			belongs := strings.HasPrefix(s.Name, prefix) || prefix[0] == '/' && strings.Contains(s.Name, prefix)

@@ -3,11 +3,13 @@
 //
 //	sickle run ./bench [-run REGEXP] [-deck FOLDER] [-twins=false]
 //
-// The twins are embedded as source, and need nvcc on PATH, and python3 with PyTorch. On the
-// cpu device the peers are plain Go, OpenBLAS, and twins in C, which need gcc, g++ and ispc.
+// Each folder holds a suite and its twins. These are embedded as source, and need nvcc on PATH, and
+// python3 with PyTorch. On the cpu device the peers are plain Go, OpenBLAS, and twins in C, which
+// need gcc, g++ and ispc.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -20,7 +22,17 @@ import (
 	"strings"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/bench/algorithms"
+	"github.com/sickle/sickle/bench/cliffs"
+	"github.com/sickle/sickle/bench/dynamic"
+	"github.com/sickle/sickle/bench/kernels"
+	"github.com/sickle/sickle/bench/library"
+	"github.com/sickle/sickle/bench/work"
+	"github.com/sickle/sickle/bench/workloads"
 )
+
+// suites are those that have a table of twins. The library's depend on the scale, and are reported apart.
+var suites = []*work.Suite{kernels.Suite, workloads.Suite, cliffs.Suite, dynamic.Suite, algorithms.Suite, kernels.References}
 
 func main() {
 	log.SetFlags(0)
@@ -57,14 +69,14 @@ func run(ctx context.Context, pattern, deck, chart string, withTwins, tiny bool)
 	id := q.Device().ID()
 	fmt.Printf("%s: %s\n", id, q.Device().Info().Name)
 
-	s := setup{q: q, memory: sickle.DeviceMemory, deck: deck}
+	s := work.Setup{Q: q, Memory: sickle.DeviceMemory, Deck: deck}
 	switch {
 	case tiny || strings.HasPrefix(id, "emu"):
-		s.scale = tinyScale
+		s.Scale = work.TinyScale
 	case id == "cpu" || id == "host":
-		s.scale = cpuScale
+		s.Scale = work.CPUScale
 	}
-	rows, err := choose(pattern, s.scale)
+	rows, err := choose(pattern, s.Scale)
 	if err != nil {
 		return err
 	}
@@ -100,7 +112,7 @@ func run(ctx context.Context, pattern, deck, chart string, withTwins, tiny bool)
 func failures(rows []*row) (err error) {
 	for _, r := range rows {
 		if r.err != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", r.name, r.err))
+			err = errors.Join(err, fmt.Errorf("%s: %w", r.Name, r.err))
 		}
 	}
 	return err
@@ -108,19 +120,20 @@ func failures(rows []*row) (err error) {
 
 // choose returns a row for each benchmark that matches, and always one for the
 // copy, which the others are compared with.
-func choose(pattern string, size scale) ([]*row, error) {
+func choose(pattern string, size work.Scale) ([]*row, error) {
 	match, err := regexp.Compile(pattern)
 	if err != nil {
 		return nil, err
 	}
 	var rows []*row
 	var names []string
-	for _, s := range slices.Concat(suites, librarySuites(size)) {
-		for _, b := range s.benchmarks {
-			name := s.name + "/" + b.name
+	for _, s := range slices.Concat(suites, library.Suites(size)) {
+		for _, b := range s.Benchmarks {
+			name := s.Name + "/" + b.Name
 			names = append(names, name)
-			if match.MatchString(name) || b.name == deviceCopyName {
-				rows = append(rows, &row{benchmark: b, suite: s})
+			b.Twin = cmp.Or(b.Twin, s.Twin)
+			if match.MatchString(name) || b.Name == kernels.DeviceCopy {
+				rows = append(rows, &row{Benchmark: b, suite: s})
 			}
 		}
 	}

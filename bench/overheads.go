@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/bench/kernels"
 )
 
 // reportOverheads times a small launch on the cpu device, and a collection beside a long one.
@@ -21,7 +22,7 @@ func reportOverheads(out io.Writer) error {
 
 	x, y, a := make([]float32, 100), make([]float32, 100), float32(0.4)
 	launch := timeOfOne(func() { err = cmp.Or(err, q.For(len(y), func(i int) { y[i] += a * x[i] })) })
-	fmt.Fprintf(out, "saxpy of %d items: %v a launch, %v as a plain loop\n", len(y), launch, timeOfOne(func() { saxpyLoop(y, x, a) }))
+	fmt.Fprintf(out, "saxpy of %d items: %v a launch, %v as a plain loop\n", len(y), launch, timeOfOne(func() { kernels.SaxpyLoop(y, x, a) }))
 	if err != nil {
 		return err
 	}

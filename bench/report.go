@@ -7,17 +7,19 @@ import (
 	"slices"
 	"text/tabwriter"
 	"time"
+
+	"github.com/sickle/sickle/bench/kernels"
 )
 
 // limits are a device's peak rates a second, or 0 where unknown.
 type limits struct{ bytes, flops32, flops64 float64 }
 
 // rate is the work that the Go side does in a second.
-func (r *row) rate(work int) float64 { return float64(work) / r.ours.time.Seconds() }
+func (r *row) rate(amount int) float64 { return float64(amount) / r.ours.time.Seconds() }
 
 // share is how close the Go side comes to the limit that binds it.
 func (r *row) share(peak limits) float64 {
-	return max(r.rate(r.job.bytes)/peak.bytes, r.rate(r.job.flops32)/peak.flops32, r.rate(r.job.flops64)/peak.flops64)
+	return max(r.rate(r.job.Bytes)/peak.bytes, r.rate(r.job.Flops32)/peak.flops32, r.rate(r.job.Flops64)/peak.flops64)
 }
 
 func (r *row) speedUp() float64 { return r.peer.time.Seconds() / r.ours.time.Seconds() }
@@ -36,14 +38,14 @@ func report(out io.Writer, rows []*row, peak limits) {
 	if peak != (limits{}) {
 		fmt.Fprintf(out, "limits: %.0f GB/s, %.0f GFLOP/s in float32, %.0f in float64\n", peak.bytes/1e9, peak.flops32/1e9, peak.flops64/1e9)
 	}
-	copier := rows[slices.IndexFunc(rows, func(r *row) bool { return r.name == deviceCopyName })]
+	copier := rows[slices.IndexFunc(rows, func(r *row) bool { return r.Name == kernels.DeviceCopy })]
 	for _, s := range suites {
 		own := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.suite != s })
 		if len(own) == 0 {
 			continue
 		}
 		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
-		fmt.Fprintf(table, "\n%s\tGo ms\t%s ms\tspeed-up\tGB/s\tof copy\tGFLOP/s\tof limit\tfirst ms\tblock\tresults\t\n", s.name, s.peer)
+		fmt.Fprintf(table, "\n%s\tGo ms\t%s ms\tspeed-up\tGB/s\tof copy\tGFLOP/s\tof limit\tfirst ms\tblock\tresults\t\n", s.Name, s.Peer)
 		var speedUps []float64
 		for _, r := range own {
 			results := "-"
@@ -54,33 +56,21 @@ func report(out io.Writer, rows []*row, peak limits) {
 				speedUps = append(speedUps, r.speedUp())
 			}
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t\n",
-				r.name, milliseconds(r.ours.time), milliseconds(r.peer.time), figure("%.2f", r.speedUp()),
-				figure("%.0f", r.rate(r.job.bytes)/1e9), figure("%.0f%%", 100*r.rate(r.job.bytes)/copier.rate(copier.job.bytes)),
-				figure("%.0f", r.rate(r.job.flops32+r.job.flops64)/1e9), figure("%.0f%%", 100*r.share(peak)),
+				r.Name, milliseconds(r.ours.time), milliseconds(r.peer.time), figure("%.2f", r.speedUp()),
+				figure("%.0f", r.rate(r.job.Bytes)/1e9), figure("%.0f%%", 100*r.rate(r.job.Bytes)/copier.rate(copier.job.Bytes)),
+				figure("%.0f", r.rate(r.job.Flops32+r.job.Flops64)/1e9), figure("%.0f%%", 100*r.share(peak)),
 				figure("%.0f", 1e3*r.first.Seconds()), r.peer.note, results)
 		}
 		table.Flush()
-		if n := len(speedUps); s.mean && n > 1 {
+		if n := len(speedUps); s.Mean && n > 1 {
 			slices.Sort(speedUps)
 			fmt.Fprintf(out, "speed-up over %d of %d: geometric mean %.2f, without the best %.2f, least %.2f\n",
 				n, len(own), geometricMean(speedUps), geometricMean(speedUps[:n-1]), speedUps[0])
 		}
 	}
-	if library, _ := ofLibrary(rows); library != nil {
-		reportLibrary(out, library)
+	if tasks, _ := ofLibrary(rows); tasks != nil {
+		reportLibrary(out, tasks)
 	}
-}
-
-// ofLibrary separates the rows of the library suites from the others.
-func ofLibrary(rows []*row) (library, others []*row) {
-	for _, r := range rows {
-		if slices.Contains([]string{libraryName, learningName, unseenName}, r.suite.name) {
-			library = append(library, r)
-		} else {
-			others = append(others, r)
-		}
-	}
-	return library, others
 }
 
 func geometricMean(xs []float64) float64 {

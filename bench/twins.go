@@ -5,7 +5,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,29 +13,16 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/sickle/sickle/bench/work"
 )
 
-//go:embed cuda
+//go:embed */*.cuh kernels/*.cu workloads/*.cu cliffs/*.cu dynamic/*.cu algorithms/*.cu library/*.py kernels/c
 var twinSources embed.FS
 
-// A twinProgram is an executable or a script that holds twins. cuda/harness.cuh says how it is used.
-type twinProgram struct{ name, source, flag string }
+func isScript(p work.TwinProgram) bool { return filepath.Ext(p.Source) == ".py" }
 
-func (p twinProgram) isScript() bool { return filepath.Ext(p.source) == ".py" }
-
-var (
-	plainTwins    = twinProgram{"plain", "kernels.cu", ""}
-	workloadTwins = twinProgram{"workloads", "workloads.cu", "--extended-lambda"}
-	cliffTwins    = twinProgram{"cliffs", "cliffs.cu", "--extended-lambda"}
-	dynamicTwins  = twinProgram{"dynamic", "dynamic.cu", "--extended-lambda"}
-	fastMathTwins = twinProgram{"fastmath", "bude.cu", "-use_fast_math"}
-	cublasTwins   = twinProgram{"cublas", "cublas.cu", "-lcublas"}
-	libraryTwins  = twinProgram{"library", "library.py", ""}
-	// CUB is split up because it is slow to compile.
-	cubScanTwins = twinProgram{"cubscan", "cub_scan.cu", ""}
-	cubKeyTwins  = twinProgram{"cubkeys", "cub_keys.cu", ""}
-	cubSortTwins = twinProgram{"cubsort", "cub_sort.cu", ""}
-)
+func executable(p work.TwinProgram) string { return strings.TrimSuffix(p.Source, ".cu") }
 
 // twinFolder is a temporary folder in which twin programs are built and run.
 type twinFolder struct {
@@ -44,13 +30,13 @@ type twinFolder struct {
 	device string // the programs' first argument
 }
 
-func newTwinFolder(sources fs.FS, device string) (*twinFolder, error) {
+func newTwinFolder(device string) (*twinFolder, error) {
 	dir, err := os.MkdirTemp("", "sickle-bench")
 	if err != nil {
 		return nil, err
 	}
 	t := &twinFolder{dir, device}
-	if err := os.CopyFS(dir, sources); err != nil {
+	if err := os.CopyFS(dir, twinSources); err != nil {
 		t.close()
 		return nil, err
 	}
@@ -62,8 +48,8 @@ func (t *twinFolder) close() { os.RemoveAll(t.dir) }
 // cudaTwins is the folder of the twins in CUDA C++.
 type cudaTwins struct {
 	*twinFolder
-	programs []twinProgram
-	built    map[twinProgram]func() error // waits for a build
+	programs []work.TwinProgram
+	built    map[work.TwinProgram]func() error // waits for a build
 }
 
 // buildTwins starts building the programs that the rows need, all at once.
@@ -71,23 +57,23 @@ func buildTwins(ctx context.Context, ordinal string, rows []*row) (*cudaTwins, e
 	if _, err := exec.LookPath("nvcc"); err != nil {
 		return nil, fmt.Errorf("%w; -twins=false runs the Go kernels alone", err)
 	}
-	folder, err := newTwinFolder(twinSources, ordinal)
+	folder, err := newTwinFolder(ordinal)
 	if err != nil {
 		return nil, err
 	}
-	t := &cudaTwins{twinFolder: folder, built: map[twinProgram]func() error{}}
+	t := &cudaTwins{twinFolder: folder, built: map[work.TwinProgram]func() error{}}
 	for _, r := range rows {
-		p := r.twin
+		p := r.Twin
 		if slices.Contains(t.programs, p) {
 			continue
 		}
 		t.programs = append(t.programs, p)
 		t.built[p] = sync.OnceValue(func() error {
-			if p.isScript() {
+			if isScript(p) {
 				return nil
 			}
-			args := []string{"-O3", "-arch=native", "-std=c++17", "-o", p.name, filepath.Join("cuda", p.source)}
-			_, err := t.output(ctx, "nvcc", append(args, strings.Fields(p.flag)...))
+			args := []string{"-O3", "-arch=native", "-std=c++17", "-o", executable(p), p.Source}
+			_, err := t.output(ctx, "nvcc", append(args, strings.Fields(p.Flag)...))
 			return err
 		})
 		go t.built[p]()
@@ -117,12 +103,12 @@ func (t *twinFolder) output(ctx context.Context, program string, args []string) 
 // run times each row's twin, one at a time, and compares the results.
 func (t *cudaTwins) run(ctx context.Context, rows []*row) (peak limits, err error) {
 	for _, p := range t.programs {
-		own := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.twin != p || r.job.params == nil })
+		own := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.Twin != p || r.job.Params == nil })
 		failure := t.built[p]()
-		if failure == nil && p.isScript() {
-			failure = t.runProgram(ctx, own, new(limits), "python3", filepath.Join("cuda", p.source))
+		if failure == nil && isScript(p) {
+			failure = t.runProgram(ctx, own, new(limits), "python3", p.Source)
 		} else if failure == nil {
-			failure = t.runProgram(ctx, own, &peak, filepath.Join(t.dir, p.name))
+			failure = t.runProgram(ctx, own, &peak, filepath.Join(t.dir, executable(p)))
 		}
 		err = errors.Join(err, failure)
 	}
@@ -132,10 +118,10 @@ func (t *cudaTwins) run(ctx context.Context, rows []*row) (peak limits, err erro
 func (t *twinFolder) runProgram(ctx context.Context, rows []*row, peak *limits, program string, args ...string) error {
 	args = append(args, t.device)
 	for _, r := range rows {
-		twin, _, _ := strings.Cut(r.name, "/") // all spellings have one twin
-		args = append(args, twin+" "+strings.Trim(fmt.Sprint(r.job.params), "[]"))
-		if r.job.input != nil {
-			if err := os.WriteFile(filepath.Join(t.dir, twin+".in"), r.job.input, 0o666); err != nil {
+		twin, _, _ := strings.Cut(r.Name, "/") // all spellings have one twin
+		args = append(args, twin+" "+strings.Trim(fmt.Sprint(r.job.Params), "[]"))
+		if r.job.Input != nil {
+			if err := os.WriteFile(filepath.Join(t.dir, twin+".in"), r.job.Input, 0o666); err != nil {
 				return err
 			}
 		}
@@ -161,12 +147,12 @@ func readTwinOutput(out string, rows []*row, peak *limits) error {
 		for field := range strings.FieldsSeq(figures) {
 			x, err := strconv.ParseFloat(field, 64)
 			if err != nil {
-				return fmt.Errorf("twin of %s: %w", r.name, err)
+				return fmt.Errorf("twin of %s: %w", r.Name, err)
 			}
 			numbers = append(numbers, x)
 		}
 		if len(numbers) == 0 {
-			return fmt.Errorf("twin of %s printed no time", r.name)
+			return fmt.Errorf("twin of %s printed no time", r.Name)
 		}
 		r.peer = outcome{time: time.Duration(numbers[0] * float64(time.Millisecond)), samples: numbers[1:], note: note}
 		if r.err == nil {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness.cuh"
+#include "../work/harness.cuh"
 
 // withScratch turns a CUB call into a launch. Its scratch memory is allocated once, and not timed.
 inline Launch withScratch(std::function<cudaError_t(void *scratch, size_t &bytes)> call) {

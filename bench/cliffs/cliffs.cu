@@ -1,5 +1,5 @@
-// The twins of ../cliffs.go.
-#include "lambdas.cuh"
+// The twins of cliffs.go.
+#include "../work/lambdas.cuh"
 
 void haversine(Sizes s) {
     int n = s[0];

@@ -1,5 +1,5 @@
-// The twins of ../dynamic.go.
-#include "lambdas.cuh"
+// The twins of dynamic.go.
+#include "../work/lambdas.cuh"
 
 struct alignas(16) Span {
     int low, high, left, right;

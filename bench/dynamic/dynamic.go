@@ -1,6 +1,17 @@
-package main
+// Package dynamic is kernels that recurse and allocate. Their twins have an explicit stack, and a local array.
+package dynamic
 
-// These kernels recurse and allocate. Their twins have an explicit stack, and a local array.
+import "github.com/sickle/sickle/bench/work"
+
+var Suite = &work.Suite{
+	Name: "dynamic", Peer: "CUDA C++",
+	Twin: work.TwinProgram{Source: "dynamic/dynamic.cu", Flag: "--extended-lambda"},
+	Benchmarks: []work.Benchmark{
+		{Name: "tree-search", Prepare: treeSearch},
+		{Name: "allocate", Prepare: allocate},
+		{Name: "local-array", Prepare: localArray},
+	},
+}
 
 // A span is a node of a bounding hierarchy. A leaf has no children.
 type span struct{ low, high, left, right int32 }
@@ -17,10 +28,10 @@ func countSpans(tree []span, node, x int32) int32 {
 	return countSpans(tree, s.left, x) + countSpans(tree, s.right, x)
 }
 
-func treeSearch(w *workspace) job {
+func treeSearch(w *work.Space) work.Job {
 	const margin = 4
-	n, depth := w.size(1<<22, 1<<18, 50), w.size(20, 16, 5)
-	tree := generate(w, 2<<depth-1, func(k int) span {
+	n, depth := w.Size(1<<22, 1<<18, 50), w.Size(20, 16, 5)
+	tree := work.Generate(w, 2<<depth-1, func(k int) span {
 		level := 0
 		for k+1 >= 2<<level {
 			level++
@@ -32,9 +43,9 @@ func treeSearch(w *workspace) job {
 		}
 		return s
 	})
-	x, out := randomBelow[int32](w, n, 1, 1<<depth), zeros[float32](w, n)
-	j := lineJob(w, n, out, 8*n, func(i int) { out[i] = float32(countSpans(tree, 0, x[i])) })
-	j.params = append(j.params, depth, margin)
+	x, out := work.RandomBelow[int32](w, n, 1, 1<<depth), work.Zeros[float32](w, n)
+	j := work.LineJob(w, n, out, 8*n, func(i int) { out[i] = float32(countSpans(tree, 0, x[i])) })
+	j.Params = append(j.Params, depth, margin)
 	return j
 }
 
@@ -53,17 +64,17 @@ func shuffled(scratch []byte, seed uint32) float32 {
 }
 
 // scratchJob takes each item's length from memory, so that no launch can fix it.
-func scratchJob(w *workspace, item func(length int, seed uint32) float32) job {
-	n := w.size(10_000_000, 1_000_000, 50)
-	lengths, out := generate(w, n, func(int) uint8 { return scratchBytes }), zeros[float32](w, n)
-	return lineJob(w, n, out, 5*n, func(i int) { out[i] = item(int(lengths[i]), random(1, i)) })
+func scratchJob(w *work.Space, item func(length int, seed uint32) float32) work.Job {
+	n := w.Size(10_000_000, 1_000_000, 50)
+	lengths, out := work.Generate(w, n, func(int) uint8 { return scratchBytes }), work.Zeros[float32](w, n)
+	return work.LineJob(w, n, out, 5*n, func(i int) { out[i] = item(int(lengths[i]), work.Random(1, i)) })
 }
 
-func allocate(w *workspace) job {
+func allocate(w *work.Space) work.Job {
 	return scratchJob(w, func(length int, seed uint32) float32 { return shuffled(make([]byte, length), seed) })
 }
 
-func localArray(w *workspace) job {
+func localArray(w *work.Space) work.Job {
 	return scratchJob(w, func(length int, seed uint32) float32 {
 		var scratch [scratchBytes]byte
 		return shuffled(scratch[:length], seed)

@@ -1,4 +1,4 @@
-package main
+package kernels
 
 // These kernels do much arithmetic on each element.
 
@@ -7,18 +7,21 @@ import (
 	"math"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/bench/work"
 	"github.com/sickle/sickle/examples/bude/docking"
 	"github.com/sickle/sickle/math32"
 )
 
 type body struct{ x, y, z, mass float32 }
 
-func nbody(w *workspace) job {
-	n := w.size(1<<17, 1<<14, 70)
-	bodies := generate(w, n, func(i int) body { return body{unit(1, i), unit(2, i), unit(3, i), unit(4, i) / 1024} })
-	ax, ay, az := zeros[float32](w, n), zeros[float32](w, n), zeros[float32](w, n)
+func nbody(w *work.Space) work.Job {
+	n := w.Size(1<<17, 1<<14, 70)
+	bodies := work.Generate(w, n, func(i int) body {
+		return body{work.Unit(1, i), work.Unit(2, i), work.Unit(3, i), work.Unit(4, i) / 1024}
+	})
+	ax, ay, az := work.Zeros[float32](w, n), work.Zeros[float32](w, n), work.Zeros[float32](w, n)
 	run := func() error {
-		return w.q.For(n, func(i int) {
+		return w.Q.For(n, func(i int) {
 			self := bodies[i]
 			var x, y, z float32
 			for _, other := range bodies {
@@ -30,7 +33,10 @@ func nbody(w *workspace) job {
 			ax[i], ay[i], az[i] = x, y, z
 		})
 	}
-	return job{run: run, plain: plainNbody(ax, ay, az, bodies), result: sampler(w, ax, ay, az), params: []int{n}, bytes: 28 * n, flops32: 19 * n * n}
+	return work.Job{
+		Run: run, Plain: plainNbody(ax, ay, az, bodies), Result: work.Sampler(w, ax, ay, az),
+		Params: []int{n}, Bytes: 28 * n, Flops32: 19 * n * n,
+	}
 }
 
 const (
@@ -39,19 +45,19 @@ const (
 )
 
 // options returns the terms of random options, and room for their prices.
-func options[T float32 | float64](w *workspace) (spot, strike, years, call, put []T) {
-	n := w.size(1<<26, 1<<22, 203)
+func options[T float32 | float64](w *work.Space) (spot, strike, years, call, put []T) {
+	n := w.Size(1<<26, 1<<22, 203)
 	between := func(stream int, low, width T) []T {
-		return generate(w, n, func(i int) T { return low + width*T(unit(stream, i)) })
+		return work.Generate(w, n, func(i int) T { return low + width*T(work.Unit(stream, i)) })
 	}
-	return between(1, 8, 32), between(2, 4, 64), between(3, 0.25, 8), zeros[T](w, n), zeros[T](w, n)
+	return between(1, 8, 32), between(2, 4, 64), between(3, 0.25, 8), work.Zeros[T](w, n), work.Zeros[T](w, n)
 }
 
-func blackScholes32(w *workspace) job {
+func blackScholes32(w *work.Space) work.Job {
 	spot, strike, years, call, put := options[float32](w)
 	n := len(spot)
 	run := func() error {
-		return w.q.For(n, func(i int) {
+		return w.Q.For(n, func(i int) {
 			normal := func(d float32) float32 { return 0.5 + 0.5*math32.Erf(d*(1/math.Sqrt2)) }
 			s, k, t := spot[i], strike[i], years[i]
 			spread := volatility * math32.Sqrt(t)
@@ -61,14 +67,17 @@ func blackScholes32(w *workspace) job {
 			call[i], put[i] = price, price-s+discounted
 		})
 	}
-	return job{run: run, plain: plainBlackScholes(call, put, spot, strike, years), result: sampler(w, call, put), params: []int{n}, bytes: 20 * n}
+	return work.Job{
+		Run: run, Plain: plainBlackScholes(call, put, spot, strike, years), Result: work.Sampler(w, call, put),
+		Params: []int{n}, Bytes: 20 * n,
+	}
 }
 
-func blackScholes64(w *workspace) job {
+func blackScholes64(w *work.Space) work.Job {
 	spot, strike, years, call, put := options[float64](w)
 	n := len(spot)
 	run := func() error {
-		return w.q.For(n, func(i int) {
+		return w.Q.For(n, func(i int) {
 			normal := func(d float64) float64 { return 0.5 + 0.5*math.Erf(d*(1/math.Sqrt2)) }
 			s, k, t := spot[i], strike[i], years[i]
 			spread := volatility * math.Sqrt(t)
@@ -78,7 +87,10 @@ func blackScholes64(w *workspace) job {
 			call[i], put[i] = price, price-s+discounted
 		})
 	}
-	return job{run: run, plain: plainBlackScholes(call, put, spot, strike, years), result: sampler(w, call, put), params: []int{n}, bytes: 40 * n}
+	return work.Job{
+		Run: run, Plain: plainBlackScholes(call, put, spot, strike, years), Result: work.Sampler(w, call, put),
+		Params: []int{n}, Bytes: 40 * n,
+	}
 }
 
 // escapeTime counts the steps for pixel (x, y) of a picture whose pixels are that wide.
@@ -92,12 +104,12 @@ func escapeTime(x, y int, pixel float32, limit int) int {
 	return steps
 }
 
-func mandelbrot(w *workspace) job {
-	n, limit := w.size(8192, 2048, 32), w.size(512, 512, 20)
+func mandelbrot(w *work.Space) work.Job {
+	n, limit := w.Size(8192, 2048, 32), w.Size(512, 512, 20)
 	pixel := 3 / float32(n)
-	out := zeros[int32](w, n*n)
+	out := work.Zeros[int32](w, n*n)
 	run := func() error {
-		return w.q.For2(n, n, func(x, y int) { out[y*n+x] = int32(escapeTime(x, y, pixel, limit)) })
+		return w.Q.For2(n, n, func(x, y int) { out[y*n+x] = int32(escapeTime(x, y, pixel, limit)) })
 	}
 	// A coarse picture is enough to count the work.
 	const coarse = 128
@@ -105,7 +117,10 @@ func mandelbrot(w *workspace) job {
 	for i := range coarse * coarse {
 		steps += escapeTime(i%coarse, i/coarse, 3.0/coarse, limit)
 	}
-	return job{run: run, plain: plainMandelbrot(out, n, pixel, limit), result: sampler(w, out), params: []int{n, limit}, bytes: 4 * n * n, flops32: 8 * steps * n * n / (coarse * coarse)}
+	return work.Job{
+		Run: run, Plain: plainMandelbrot(out, n, pixel, limit), Result: work.Sampler(w, out),
+		Params: []int{n, limit}, Bytes: 4 * n * n, Flops32: 8 * steps * n * n / (coarse * coarse),
+	}
 }
 
 // mix is SplitMix64's hash.
@@ -116,25 +131,28 @@ func mix(key uint64) uint64 {
 	return h ^ h>>31
 }
 
-func hashModulo(w *workspace) job {
+func hashModulo(w *work.Space) work.Job {
 	// A prime above 2^32, so that no shortcut through 32 bits applies.
-	n, modulus := w.size(1<<27, 1<<24, 1003), uint64(w.size(1e12+39, 1e12+39, 1009))
-	keys, slots := randomInts[uint64](w, n, 1), zeros[uint64](w, n)
+	n, modulus := w.Size(1<<27, 1<<24, 1003), uint64(w.Size(1e12+39, 1e12+39, 1009))
+	keys, slots := work.RandomInts[uint64](w, n, 1), work.Zeros[uint64](w, n)
 	run := func() error {
-		return w.q.For(n, func(i int) { slots[i] = mix(keys[i]) % modulus })
+		return w.Q.For(n, func(i int) { slots[i] = mix(keys[i]) % modulus })
 	}
-	return job{run: run, plain: plainHash(slots, keys, modulus), result: sampler(w, slots), params: []int{n, int(modulus)}, bytes: 16 * n}
+	return work.Job{
+		Run: run, Plain: plainHash(slots, keys, modulus), Result: work.Sampler(w, slots),
+		Params: []int{n, int(modulus)}, Bytes: 16 * n,
+	}
 }
 
 // bude also checks every energy against the deck's reference, if there is one.
-func bude(w *workspace) job {
-	deck := docking.Invent(w.size(938, 938, 20), w.size(26, 26, 3), w.size(1<<16, 1<<13, 40))
+func bude(w *work.Space) work.Job {
+	deck := docking.Invent(w.Size(938, 938, 20), w.Size(26, 26, 3), w.Size(1<<16, 1<<13, 40))
 	var reference []float32
-	if w.deck != "" {
+	if w.Deck != "" {
 		var err error
-		if deck, reference, err = docking.Read(w.deck); err != nil {
-			w.note(err)
-			return job{}
+		if deck, reference, err = docking.Read(w.Deck); err != nil {
+			w.Note(err)
+			return work.Job{}
 		}
 	}
 	var input []byte
@@ -142,26 +160,26 @@ func bude(w *workspace) job {
 		deck.Angles[0], deck.Angles[1], deck.Angles[2], deck.Shifts[0], deck.Shifts[1], deck.Shifts[2]} {
 		var err error
 		input, err = binary.Append(input, binary.LittleEndian, part)
-		w.note(err)
+		w.Note(err)
 	}
-	w.hold(deck)
-	energies := zeros[float32](w, deck.Poses())
-	return job{
-		run:   func() error { return deck.Score(w.q, energies, sickle.FastMath()) },
-		plain: plainBude(energies, deck),
-		result: func() ([]float64, error) {
+	w.Hold(deck)
+	energies := work.Zeros[float32](w, deck.Poses())
+	return work.Job{
+		Run:   func() error { return deck.Score(w.Q, energies, sickle.FastMath()) },
+		Plain: plainBude(energies, deck),
+		Result: func() ([]float64, error) {
 			got := make([]float32, len(energies))
-			if err := sickle.Copy(w.q, got, energies); err != nil {
+			if err := sickle.Copy(w.Q, got, energies); err != nil {
 				return nil, err
 			}
 			if _, err := docking.Check(got, reference); err != nil {
 				return nil, err
 			}
-			return sample(w.q, energies)
+			return work.Sample(w.Q, energies)
 		},
-		params: []int{len(deck.Protein), len(deck.Ligand), len(deck.ForceField), deck.Poses()},
-		input:  input,
+		Params: []int{len(deck.Protein), len(deck.Ligand), len(deck.ForceField), deck.Poses()},
+		Input:  input,
 		// Every pair needs its gap. What else it needs depends on the data.
-		flops32: 11 * len(deck.Protein) * len(deck.Ligand) * deck.Poses(),
+		Flops32: 11 * len(deck.Protein) * len(deck.Ligand) * deck.Poses(),
 	}
 }

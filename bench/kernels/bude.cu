@@ -1,5 +1,5 @@
 // The twin of examples/bude/docking: the same formula, one pose a thread.
-#include "harness.cuh"
+#include "../work/harness.cuh"
 
 struct Atom {
     float x, y, z;

@@ -1,7 +1,7 @@
 // cuBLAS shows what hand tuning still gains over a naive matmul.
 #include <cublas_v2.h>
 
-#include "harness.cuh"
+#include "../work/harness.cuh"
 
 void runSgemm(Sizes s) {
     int n = s[0];

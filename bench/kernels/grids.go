@@ -1,19 +1,25 @@
-package main
+package kernels
 
 // These kernels index matrices, pictures and volumes.
 
-import "github.com/sickle/sickle"
+import (
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/bench/work"
+)
 
-func matmulJob(w *workspace, multiply func(c, a, b []float32, n int) error) job {
-	n := w.size(4096, 1024, 32)
-	a, b, c := randomFloats[float32](w, n*n, 1), randomFloats[float32](w, n*n, 2), zeros[float32](w, n*n)
+func matmulJob(w *work.Space, multiply func(c, a, b []float32, n int) error) work.Job {
+	n := w.Size(4096, 1024, 32)
+	a, b, c := work.RandomFloats[float32](w, n*n, 1), work.RandomFloats[float32](w, n*n, 2), work.Zeros[float32](w, n*n)
 	run := func() error { return multiply(c, a, b, n) }
-	return job{run: run, plain: plainMatmul(c, a, b, n), result: sampler(w, c), params: []int{n}, bytes: 12 * n * n, flops32: 2 * n * n * n}
+	return work.Job{
+		Run: run, Plain: plainMatmul(c, a, b, n), Result: work.Sampler(w, c),
+		Params: []int{n}, Bytes: 12 * n * n, Flops32: 2 * n * n * n,
+	}
 }
 
-func matmul(w *workspace) job {
+func matmul(w *work.Space) work.Job {
 	return matmulJob(w, func(c, a, b []float32, n int) error {
-		return w.q.For2(n, n, func(col, row int) {
+		return w.Q.For2(n, n, func(col, row int) {
 			var sum float32
 			for k := range n {
 				sum += a[row*n+k] * b[k*n+col]
@@ -23,11 +29,11 @@ func matmul(w *workspace) job {
 	})
 }
 
-func matmulTiled(w *workspace) job {
+func matmulTiled(w *work.Space) work.Job {
 	const tile = 32
 	tileA, tileB := sickle.NewLocal[float32](tile*tile), sickle.NewLocal[float32](tile*tile)
 	return matmulJob(w, func(c, a, b []float32, n int) error {
-		return w.q.ForGroups(sickle.Size(n/tile, n/tile), sickle.Size(tile, tile), func(it sickle.Item) {
+		return w.Q.ForGroups(sickle.Size(n/tile, n/tile), sickle.Size(tile, tile), func(it sickle.Item) {
 			ta, tb := tileA.Slice(it), tileB.Slice(it)
 			x, y := it.Local().X, it.Local().Y
 			col, row := it.Global().X, it.Global().Y
@@ -47,13 +53,13 @@ func matmulTiled(w *workspace) job {
 }
 
 // convolution reads a picture that has a margin as wide as the radius.
-func convolution(w *workspace) job {
-	n, radius := w.size(8192, 4096, 21), w.size(2, 2, 2)
+func convolution(w *work.Space) work.Job {
+	n, radius := w.Size(8192, 4096, 21), w.Size(2, 2, 2)
 	stride, side := n+2*radius, 2*radius+1
-	in, weights := randomFloats[float32](w, stride*stride, 1), randomFloats[float32](w, side*side, 2)
-	out := zeros[float32](w, n*n)
+	in, weights := work.RandomFloats[float32](w, stride*stride, 1), work.RandomFloats[float32](w, side*side, 2)
+	out := work.Zeros[float32](w, n*n)
 	run := func() error {
-		return w.q.For2(n, n, func(x, y int) {
+		return w.Q.For2(n, n, func(x, y int) {
 			var sum float32
 			for dy := -radius; dy <= radius; dy++ {
 				for dx := -radius; dx <= radius; dx++ {
@@ -63,15 +69,18 @@ func convolution(w *workspace) job {
 			out[y*n+x] = sum
 		})
 	}
-	return job{run: run, plain: plainConvolution(out, in, weights, n, radius), result: sampler(w, out), params: []int{n, radius}, bytes: 8 * n * n, flops32: 2 * side * side * n * n}
+	return work.Job{
+		Run: run, Plain: plainConvolution(out, in, weights, n, radius), Result: work.Sampler(w, out),
+		Params: []int{n, radius}, Bytes: 8 * n * n, Flops32: 2 * side * side * n * n,
+	}
 }
 
-func stencil(w *workspace) job {
-	n := w.size(512, 256, 9)
+func stencil(w *work.Space) work.Job {
+	n := w.Size(512, 256, 9)
 	cells := n * n * n
-	in, out := randomFloats[float32](w, cells, 1), zeros[float32](w, cells)
+	in, out := work.RandomFloats[float32](w, cells, 1), work.Zeros[float32](w, cells)
 	run := func() error {
-		return w.q.For3(n, n, n, func(x, y, z int) {
+		return w.Q.For3(n, n, n, func(x, y, z int) {
 			at := func(x, y, z int) float32 { return in[(z*n+y)*n+x] }
 			around := at(max(x-1, 0), y, z) + at(min(x+1, n-1), y, z) +
 				at(x, max(y-1, 0), z) + at(x, min(y+1, n-1), z) +
@@ -79,5 +88,8 @@ func stencil(w *workspace) job {
 			out[(z*n+y)*n+x] = 0.4*at(x, y, z) + 0.1*around
 		})
 	}
-	return job{run: run, plain: plainStencil(out, in, n), result: sampler(w, out), params: []int{n}, bytes: 8 * cells, flops32: 8 * cells}
+	return work.Job{
+		Run: run, Plain: plainStencil(out, in, n), Result: work.Sampler(w, out),
+		Params: []int{n}, Bytes: 8 * cells, Flops32: 8 * cells,
+	}
 }

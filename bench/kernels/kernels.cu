@@ -1,6 +1,6 @@
 // The kernels' twins, as a CUDA programmer first writes them: one item a
 // thread, 32-bit indexes, no checks.
-#include "harness.cuh"
+#include "../work/harness.cuh"
 
 __global__ void streamCopy(double *c, const double *a, int n) {
     if (int i = threadX(); i < n) c[i] = a[i];

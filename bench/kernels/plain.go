@@ -1,65 +1,18 @@
-package main
+package kernels
 
 // These are the kernels as a Go programmer writes them without Sickle: plain
 // loops, with no call for each item, spread over goroutines.
 
 import (
 	"math"
-	"runtime"
 	"sync"
-	"sync/atomic"
 
+	"github.com/sickle/sickle/bench/work"
 	"github.com/sickle/sickle/examples/bude/docking"
 )
 
-// spread calls loop for pieces of [0, n), as the C twins' harness does.
-func spread(n int, loop func(lo, hi int)) {
-	threads := runtime.GOMAXPROCS(0)
-	piece := max(n/(16*threads), 1)
-	var next atomic.Int64
-	var wg sync.WaitGroup
-	for range threads {
-		wg.Go(func() {
-			for {
-				lo := int(next.Add(int64(piece))) - piece
-				if lo >= n {
-					return
-				}
-				loop(lo, min(lo+piece, n))
-			}
-		})
-	}
-	wg.Wait()
-}
-
-// plainly is a job's plain form.
-func plainly(n int, loop func(lo, hi int)) func() { return func() { spread(n, loop) } }
-
-// plainItems is for a kernel that has no loop of its own here. It pays for a call for each item.
-func plainItems(n int, body func(i int)) func() {
-	return plainly(n, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			body(i)
-		}
-	})
-}
-
-// plainTotal adds up the results of a loop's pieces.
-func plainTotal[T float32 | float64](total []T, n int, loop func(lo, hi int) T) func() {
-	return func() {
-		var mu sync.Mutex
-		total[0] = 0
-		spread(n, func(lo, hi int) {
-			part := loop(lo, hi)
-			mu.Lock()
-			defer mu.Unlock()
-			total[0] += part
-		})
-	}
-}
-
 func plainCopy(c, a []float64) func() {
-	return plainly(len(c), func(lo, hi int) {
+	return work.Plainly(len(c), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			c[i] = a[i]
 		}
@@ -67,7 +20,7 @@ func plainCopy(c, a []float64) func() {
 }
 
 func plainMul(b, c []float64, scalar float64) func() {
-	return plainly(len(b), func(lo, hi int) {
+	return work.Plainly(len(b), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			b[i] = scalar * c[i]
 		}
@@ -75,7 +28,7 @@ func plainMul(b, c []float64, scalar float64) func() {
 }
 
 func plainAdd(c, a, b []float64) func() {
-	return plainly(len(c), func(lo, hi int) {
+	return work.Plainly(len(c), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			c[i] = a[i] + b[i]
 		}
@@ -83,7 +36,7 @@ func plainAdd(c, a, b []float64) func() {
 }
 
 func plainTriad(a, b, c []float64, scalar float64) func() {
-	return plainly(len(a), func(lo, hi int) {
+	return work.Plainly(len(a), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			a[i] = b[i] + scalar*c[i]
 		}
@@ -91,7 +44,7 @@ func plainTriad(a, b, c []float64, scalar float64) func() {
 }
 
 func plainDot(total, a, b []float64) func() {
-	return plainTotal(total, len(a), func(lo, hi int) (sum float64) {
+	return work.PlainTotal(total, len(a), func(lo, hi int) (sum float64) {
 		for i := lo; i < hi; i++ {
 			sum += a[i] * b[i]
 		}
@@ -99,27 +52,18 @@ func plainDot(total, a, b []float64) func() {
 	})
 }
 
-func plainSum(total, x []float32) func() {
-	return plainTotal(total, len(x), func(lo, hi int) (sum float32) {
-		for _, v := range x[lo:hi] {
-			sum += v
-		}
-		return sum
-	})
-}
-
-func saxpyLoop(y, x []float32, a float32) {
+func SaxpyLoop(y, x []float32, a float32) {
 	for i := range y {
 		y[i] += a * x[i]
 	}
 }
 
 func plainSaxpy(y, x []float32, a float32) func() {
-	return plainly(len(y), func(lo, hi int) { saxpyLoop(y[lo:hi], x[lo:hi], a) })
+	return work.Plainly(len(y), func(lo, hi int) { SaxpyLoop(y[lo:hi], x[lo:hi], a) })
 }
 
 func plainInvert(out, in []uint8) func() {
-	return plainly(len(out), func(lo, hi int) {
+	return work.Plainly(len(out), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			out[i] = 255 - in[i]
 		}
@@ -127,7 +71,7 @@ func plainInvert(out, in []uint8) func() {
 }
 
 func plainMatmul(c, a, b []float32, n int) func() {
-	return plainly(n, func(lo, hi int) {
+	return work.Plainly(n, func(lo, hi int) {
 		for row := lo; row < hi; row++ {
 			for col := range n {
 				var sum float32
@@ -142,7 +86,7 @@ func plainMatmul(c, a, b []float32, n int) func() {
 
 func plainConvolution(out, in, weights []float32, n, radius int) func() {
 	stride, side := n+2*radius, 2*radius+1
-	return plainly(n, func(lo, hi int) {
+	return work.Plainly(n, func(lo, hi int) {
 		for y := lo; y < hi; y++ {
 			for x := range n {
 				var sum float32
@@ -158,7 +102,7 @@ func plainConvolution(out, in, weights []float32, n, radius int) func() {
 }
 
 func plainStencil(out, in []float32, n int) func() {
-	return plainly(n*n, func(lo, hi int) {
+	return work.Plainly(n*n, func(lo, hi int) {
 		at := func(x, y, z int) float32 { return in[(z*n+y)*n+x] }
 		for row := lo; row < hi; row++ {
 			y, z := row%n, row/n
@@ -172,7 +116,7 @@ func plainStencil(out, in []float32, n int) func() {
 }
 
 func plainNbody(ax, ay, az []float32, bodies []body) func() {
-	return plainly(len(bodies), func(lo, hi int) {
+	return work.Plainly(len(bodies), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			self, sum := bodies[i], body{}
 			for _, other := range bodies {
@@ -188,7 +132,7 @@ func plainNbody(ax, ay, az []float32, bodies []body) func() {
 
 // plainBlackScholes computes in float64, for which alone Go has math functions.
 func plainBlackScholes[T float32 | float64](call, put, spot, strike, years []T) func() {
-	return plainly(len(call), func(lo, hi int) {
+	return work.Plainly(len(call), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			s, k, t := float64(spot[i]), float64(strike[i]), float64(years[i])
 			width := volatility * math.Sqrt(t)
@@ -201,7 +145,7 @@ func plainBlackScholes[T float32 | float64](call, put, spot, strike, years []T) 
 }
 
 func plainMandelbrot(out []int32, n int, pixel float32, limit int) func() {
-	return plainly(n, func(lo, hi int) {
+	return work.Plainly(n, func(lo, hi int) {
 		for y := lo; y < hi; y++ {
 			for x := range n {
 				out[y*n+x] = int32(escapeTime(x, y, pixel, limit))
@@ -211,7 +155,7 @@ func plainMandelbrot(out []int32, n int, pixel float32, limit int) func() {
 }
 
 func plainSpmv(y []float32, starts, columns []int32, values, x []float32) func() {
-	return plainly(len(y), func(lo, hi int) {
+	return work.Plainly(len(y), func(lo, hi int) {
 		for row := lo; row < hi; row++ {
 			var sum float32
 			for j := starts[row]; j < starts[row+1]; j++ {
@@ -226,7 +170,7 @@ func plainHistogram(counts []uint32, data []uint8) func() {
 	return func() {
 		clear(counts)
 		var mu sync.Mutex
-		spread(len(data), func(lo, hi int) {
+		work.Spread(len(data), func(lo, hi int) {
 			var own [256]uint32
 			for _, bin := range data[lo:hi] {
 				own[bin]++
@@ -241,7 +185,7 @@ func plainHistogram(counts []uint32, data []uint8) func() {
 }
 
 func plainHash(slots, keys []uint64, modulus uint64) func() {
-	return plainly(len(slots), func(lo, hi int) {
+	return work.Plainly(len(slots), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			slots[i] = mix(keys[i]) % modulus
 		}
@@ -249,7 +193,7 @@ func plainHash(slots, keys []uint64, modulus uint64) func() {
 }
 
 func plainBude(energies []float32, deck *docking.Deck) func() {
-	return plainly(len(energies), func(lo, hi int) {
+	return work.Plainly(len(energies), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			energies[i] = deck.Energy(i)
 		}

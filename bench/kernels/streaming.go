@@ -1,93 +1,109 @@
-package main
+package kernels
 
 // These kernels pass over their data once. The first five are BabelStream's.
 
 import (
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/algo"
+	"github.com/sickle/sickle/bench/work"
 )
 
 // streamLength is how many float64 make an array far larger than any cache.
-func streamLength(w *workspace) int { return w.size(1<<27, 1<<24, 1003) }
+func streamLength(w *work.Space) int { return w.Size(1<<27, 1<<24, 1003) }
 
-func deviceCopy(w *workspace) job {
+func deviceCopy(w *work.Space) work.Job {
 	n := streamLength(w)
-	a, c := randomFloats[float64](w, n, 1), zeros[float64](w, n)
-	run := func() error { return sickle.Copy(w.q, c, a) }
-	return job{run: run, result: sampler(w, c), params: []int{n}, bytes: 16 * n}
+	a, c := work.RandomFloats[float64](w, n, 1), work.Zeros[float64](w, n)
+	run := func() error { return sickle.Copy(w.Q, c, a) }
+	return work.Job{Run: run, Result: work.Sampler(w, c), Params: []int{n}, Bytes: 16 * n}
 }
 
-func streamCopy(w *workspace) job {
+func streamCopy(w *work.Space) work.Job {
 	n := streamLength(w)
-	a, c := randomFloats[float64](w, n, 1), zeros[float64](w, n)
+	a, c := work.RandomFloats[float64](w, n, 1), work.Zeros[float64](w, n)
 	run := func() error {
-		return w.q.For(n, func(i int) { c[i] = a[i] })
+		return w.Q.For(n, func(i int) { c[i] = a[i] })
 	}
-	return job{run: run, plain: plainCopy(c, a), result: sampler(w, c), params: []int{n}, bytes: 16 * n}
+	return work.Job{Run: run, Plain: plainCopy(c, a), Result: work.Sampler(w, c), Params: []int{n}, Bytes: 16 * n}
 }
 
-func streamMul(w *workspace) job {
+func streamMul(w *work.Space) work.Job {
 	n, scalar := streamLength(w), 0.4
-	c, b := randomFloats[float64](w, n, 1), zeros[float64](w, n)
+	c, b := work.RandomFloats[float64](w, n, 1), work.Zeros[float64](w, n)
 	run := func() error {
-		return w.q.For(n, func(i int) { b[i] = scalar * c[i] })
+		return w.Q.For(n, func(i int) { b[i] = scalar * c[i] })
 	}
-	return job{run: run, plain: plainMul(b, c, scalar), result: sampler(w, b), params: []int{n}, bytes: 16 * n, flops64: n}
+	return work.Job{
+		Run: run, Plain: plainMul(b, c, scalar), Result: work.Sampler(w, b),
+		Params: []int{n}, Bytes: 16 * n, Flops64: n,
+	}
 }
 
-func streamAdd(w *workspace) job {
+func streamAdd(w *work.Space) work.Job {
 	n := streamLength(w)
-	a, b, c := randomFloats[float64](w, n, 1), randomFloats[float64](w, n, 2), zeros[float64](w, n)
+	a, b, c := work.RandomFloats[float64](w, n, 1), work.RandomFloats[float64](w, n, 2), work.Zeros[float64](w, n)
 	run := func() error {
-		return w.q.For(n, func(i int) { c[i] = a[i] + b[i] })
+		return w.Q.For(n, func(i int) { c[i] = a[i] + b[i] })
 	}
-	return job{run: run, plain: plainAdd(c, a, b), result: sampler(w, c), params: []int{n}, bytes: 24 * n, flops64: n}
+	return work.Job{
+		Run: run, Plain: plainAdd(c, a, b), Result: work.Sampler(w, c),
+		Params: []int{n}, Bytes: 24 * n, Flops64: n,
+	}
 }
 
-func streamTriad(w *workspace) job {
+func streamTriad(w *work.Space) work.Job {
 	n, scalar := streamLength(w), 0.4
-	b, c, a := randomFloats[float64](w, n, 1), randomFloats[float64](w, n, 2), zeros[float64](w, n)
+	b, c, a := work.RandomFloats[float64](w, n, 1), work.RandomFloats[float64](w, n, 2), work.Zeros[float64](w, n)
 	run := func() error {
-		return w.q.For(n, func(i int) { a[i] = b[i] + scalar*c[i] })
+		return w.Q.For(n, func(i int) { a[i] = b[i] + scalar*c[i] })
 	}
-	return job{run: run, plain: plainTriad(a, b, c, scalar), result: sampler(w, a), params: []int{n}, bytes: 24 * n, flops64: 2 * n}
+	return work.Job{
+		Run: run, Plain: plainTriad(a, b, c, scalar), Result: work.Sampler(w, a),
+		Params: []int{n}, Bytes: 24 * n, Flops64: 2 * n,
+	}
 }
 
-func streamDot(w *workspace) job {
+func streamDot(w *work.Space) work.Job {
 	n := streamLength(w)
-	a, b, total := randomFloats[float64](w, n, 1), randomFloats[float64](w, n, 2), zeros[float64](w, 1)
+	a, b, total := work.RandomFloats[float64](w, n, 1), work.RandomFloats[float64](w, n, 2), work.Zeros[float64](w, 1)
 	run := func() error {
-		return algo.SumInto(w.q, total, n, func(i int) float64 { return a[i] * b[i] })
+		return algo.SumInto(w.Q, total, n, func(i int) float64 { return a[i] * b[i] })
 	}
-	return job{run: run, plain: plainDot(total, a, b), result: sampler(w, total), params: []int{n}, bytes: 16 * n, flops64: 2 * n}
+	return work.Job{
+		Run: run, Plain: plainDot(total, a, b), Result: work.Sampler(w, total),
+		Params: []int{n}, Bytes: 16 * n, Flops64: 2 * n,
+	}
 }
 
-func saxpy(w *workspace) job {
+func saxpy(w *work.Space) work.Job {
 	n, a := 2*streamLength(w), float32(0.4)
-	x, y := randomFloats[float32](w, n, 1), randomFloats[float32](w, n, 2)
+	x, y := work.RandomFloats[float32](w, n, 1), work.RandomFloats[float32](w, n, 2)
 	run := func() error {
-		return w.q.For(n, func(i int) { y[i] += a * x[i] })
+		return w.Q.For(n, func(i int) { y[i] += a * x[i] })
 	}
-	return job{run: run, plain: plainSaxpy(y, x, a), result: sampler(w, y), params: []int{n}, bytes: 12 * n, flops32: 2 * n}
+	return work.Job{
+		Run: run, Plain: plainSaxpy(y, x, a), Result: work.Sampler(w, y),
+		Params: []int{n}, Bytes: 12 * n, Flops32: 2 * n,
+	}
 }
 
 // daxpyOnBuffers shows that a buffer's slices are as fast as Alloc's memory.
-func daxpyOnBuffers(w *workspace) job {
+func daxpyOnBuffers(w *work.Space) work.Job {
 	n, a := streamLength(w), 0.4
 	x, y := make([]float64, n), make([]float64, n)
-	w.hold(x, y)
-	w.note(w.q.For(n, func(i int) { x[i], y[i] = float64(unit(1, i)), float64(unit(2, i)) }))
+	w.Hold(x, y)
+	w.Note(w.Q.For(n, func(i int) { x[i], y[i] = float64(work.Unit(1, i)), float64(work.Unit(2, i)) }))
 	run := func() error {
-		return w.q.For(n, func(i int) { y[i] += a * x[i] })
+		return w.Q.For(n, func(i int) { y[i] += a * x[i] })
 	}
-	return job{run: run, result: sampler(w, y), params: []int{n}, bytes: 24 * n, flops64: 2 * n}
+	return work.Job{Run: run, Result: work.Sampler(w, y), Params: []int{n}, Bytes: 24 * n, Flops64: 2 * n}
 }
 
-func invert(w *workspace) job {
-	n := w.size(1<<30, 1<<27, 1003)
-	in, out := randomInts[uint8](w, n, 1), zeros[uint8](w, n)
+func invert(w *work.Space) work.Job {
+	n := w.Size(1<<30, 1<<27, 1003)
+	in, out := work.RandomInts[uint8](w, n, 1), work.Zeros[uint8](w, n)
 	run := func() error {
-		return w.q.For(n, func(i int) { out[i] = 255 - in[i] })
+		return w.Q.For(n, func(i int) { out[i] = 255 - in[i] })
 	}
-	return job{run: run, plain: plainInvert(out, in), result: sampler(w, out), params: []int{n}, bytes: 2 * n}
+	return work.Job{Run: run, Plain: plainInvert(out, in), Result: work.Sampler(w, out), Params: []int{n}, Bytes: 2 * n}
 }

@@ -1,4 +1,4 @@
-package main
+package library
 
 // These tasks are those of machine learning: products of narrow numbers, and a step of training.
 
@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/bench/work"
 	"github.com/sickle/sickle/half"
 )
 
@@ -32,23 +33,23 @@ var learningTasks = []task{
 
 type float16 interface{ Float32() float32 }
 
-func randomHalves[T float16](w *workspace, n, stream int, round func(float32) T) []T {
-	return generate(w, n, func(i int) T { return round(unit(stream, i)) })
+func randomHalves[T float16](w *work.Space, n, stream int, round func(float32) T) []T {
+	return work.Generate(w, n, func(i int) T { return round(work.Unit(stream, i)) })
 }
 
 // narrowJob runs body for each row and column of out, whose sums may be regrouped.
-func narrowJob[T float16](w *workspace, m, n int, out []T, body func(i, j int)) job {
+func narrowJob[T float16](w *work.Space, m, n int, out []T, body func(i, j int)) work.Job {
 	result := func() ([]float64, error) {
-		taken := make([]float64, min(len(out), samples))
-		return taken, w.q.For(len(taken), func(i int) { taken[i] = float64(out[sampleIndex(i, len(out))].Float32()) })
+		taken := make([]float64, min(len(out), work.Samples))
+		return taken, w.Q.For(len(taken), func(i int) { taken[i] = float64(out[work.SampleIndex(i, len(out))].Float32()) })
 	}
-	return job{run: func() error { return w.q.For2(m, n, body, sickle.Reassociate()) }, result: result}
+	return work.Job{Run: func() error { return w.Q.For2(m, n, body, sickle.Reassociate()) }, Result: result}
 }
 
-func narrowProduct[T float16](round func(float32) T, byColumns bool) func(*workspace, shape) job {
-	return func(w *workspace, s shape) job {
+func narrowProduct[T float16](round func(float32) T, byColumns bool) func(*work.Space, shape) work.Job {
+	return func(w *work.Space, s shape) work.Job {
 		m, n, k := s[0], s[1], s[2]
-		a, b, c := randomHalves(w, m*k, 1, round), randomHalves(w, n*k, 2, round), zeros[T](w, m*n)
+		a, b, c := randomHalves(w, m*k, 1, round), randomHalves(w, n*k, 2, round), work.Zeros[T](w, m*n)
 		if byColumns {
 			return narrowJob(w, m, n, c, func(i, j int) {
 				var sum float32
@@ -69,9 +70,10 @@ func narrowProduct[T float16](round func(float32) T, byColumns bool) func(*works
 }
 
 // roundingProduct keeps one operand in float32, and rounds it on the way, which the peer does not have to.
-func roundingProduct(w *workspace, s shape) job {
+func roundingProduct(w *work.Space, s shape) work.Job {
 	m, n, k := s[0], s[1], s[2]
-	a, b, c := randomFloats[float32](w, m*k, 1), randomHalves(w, n*k, 2, half.ToBFloat16), zeros[half.BFloat16](w, m*n)
+	a, b := work.RandomFloats[float32](w, m*k, 1), randomHalves(w, n*k, 2, half.ToBFloat16)
+	c := work.Zeros[half.BFloat16](w, m*n)
 	return narrowJob(w, m, n, c, func(i, j int) {
 		var sum float32
 		for p, x := range a[i*k:][:k] {
@@ -81,9 +83,10 @@ func roundingProduct(w *workspace, s shape) job {
 	})
 }
 
-func byteProduct(w *workspace, s shape) job {
+func byteProduct(w *work.Space, s shape) work.Job {
 	m, n, k := s[0], s[1], s[2]
-	a, b, c := view[int8](randomInts[uint8](w, m*k, 1)), view[int8](randomInts[uint8](w, n*k, 2)), zeros[int32](w, m*n)
+	a, b := work.View[int8](work.RandomInts[uint8](w, m*k, 1)), work.View[int8](work.RandomInts[uint8](w, n*k, 2))
+	c := work.Zeros[int32](w, m*n)
 	return cellJob(w, m, n, c, func(i, j int) {
 		var sum int32
 		for p := range k {
@@ -93,9 +96,10 @@ func byteProduct(w *workspace, s shape) job {
 	})
 }
 
-func narrowMatvec(w *workspace, s shape) job {
+func narrowMatvec(w *work.Space, s shape) work.Job {
 	m, n := s[0], s[1]
-	a, x, y := randomHalves(w, m*n, 1, half.ToBFloat16), randomHalves(w, n, 2, half.ToBFloat16), zeros[half.BFloat16](w, m)
+	a, x := randomHalves(w, m*n, 1, half.ToBFloat16), randomHalves(w, n, 2, half.ToBFloat16)
+	y := work.Zeros[half.BFloat16](w, m)
 	return narrowJob(w, m, 1, y, func(i, _ int) {
 		var sum float32
 		for j, weight := range a[i*n:][:n] {
@@ -113,37 +117,37 @@ type denseLayer struct {
 }
 
 // trainingStep is a step of gradient descent on a classifier's cross-entropy. The shape is the batch and then the widths.
-func trainingStep(w *workspace, s shape) job {
+func trainingStep(w *work.Space, s shape) work.Job {
 	batch, widths := s[0], s[1:]
 	classes := widths[len(widths)-1]
-	labels := randomBelow[int32](w, batch, 9, classes)
-	last := denseLayer{out: randomFloats[float32](w, batch*widths[0], 1)}
+	labels := work.RandomBelow[int32](w, batch, 9, classes)
+	last := denseLayer{out: work.RandomFloats[float32](w, batch*widths[0], 1)}
 	var layers []denseLayer
 	var parameters [][]float32
 	for i, outputs := range widths[1:] {
 		scale := float32(4 / math.Sqrt(float64(widths[i])))
 		last = denseLayer{
-			inputs: widths[i], outputs: outputs, bias: zeros[float32](w, outputs), in: last.out, inSlope: last.outSlope,
-			weights: generate(w, outputs*widths[i], func(j int) float32 { return (unit(2+i, j) - 0.5) * scale }),
-			out:     zeros[float32](w, batch*outputs), outSlope: zeros[float32](w, batch*outputs),
+			inputs: widths[i], outputs: outputs, bias: work.Zeros[float32](w, outputs), in: last.out, inSlope: last.outSlope,
+			weights: work.Generate(w, outputs*widths[i], func(j int) float32 { return (work.Unit(2+i, j) - 0.5) * scale }),
+			out:     work.Zeros[float32](w, batch*outputs), outSlope: work.Zeros[float32](w, batch*outputs),
 		}
 		layers, parameters = append(layers, last), append(parameters, last.weights, last.bias)
 	}
 	step := func() error {
 		for i, l := range layers {
-			w.note(l.forward(w.q, batch, i < len(layers)-1))
+			w.Note(l.forward(w.Q, batch, i < len(layers)-1))
 		}
-		w.note(w.q.For(batch, func(row int) {
+		w.Note(w.Q.For(batch, func(row int) {
 			slope := last.outSlope[row*classes:][:classes]
 			softmaxOf(slope, last.out[row*classes:][:classes])
 			slope[labels[row]]--
 		}, sickle.Reassociate()))
 		for i := range layers {
-			w.note(layers[len(layers)-1-i].backward(w.q, batch))
+			w.Note(layers[len(layers)-1-i].backward(w.Q, batch))
 		}
-		return w.err
+		return w.Err
 	}
-	return job{run: func() error { return w.q.Batch(step) }, result: sampler(w, parameters...)}
+	return work.Job{Run: func() error { return w.Q.Batch(step) }, Result: work.Sampler(w, parameters...)}
 }
 
 func (l denseLayer) forward(q *sickle.Queue, batch int, rectify bool) error {

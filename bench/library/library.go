@@ -1,17 +1,13 @@
-package main
-
-// The library suite times plain loops beside the best library: PyTorch, which
+// Package library times plain loops beside the best library: PyTorch, which
 // calls cuBLAS, cuDNN and cuSPARSE, on a GPU, and OpenBLAS on the CPU.
+package library
 
 import (
 	"fmt"
-	"io"
-	"slices"
 	"strings"
-	"text/tabwriter"
-	"time"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/bench/work"
 )
 
 // A task is something that a library has a call for, and the ways to write it in Go.
@@ -24,7 +20,7 @@ type task struct {
 	sums      bool // Reassociate has something to regroup
 }
 
-// A shape is a task's sizes, in the order that cuda/library.py takes them.
+// A shape is a task's sizes, in the order that library.py takes them.
 type shape []int
 
 func (s shape) String() string {
@@ -33,7 +29,7 @@ func (s shape) String() string {
 
 type spelling struct {
 	name    string
-	prepare func(*workspace, shape) job
+	prepare func(*work.Space, shape) work.Job
 }
 
 var (
@@ -87,101 +83,42 @@ var tasks = []task{
 	}, true},
 }
 
+// The names of the suites, and of the spelling that is a task's first with Reassociate.
 const (
-	libraryName  = "library"
-	learningName = "learning"
-	unseenName   = "unseen"
-	reassociated = "reassociate"
+	Name         = "library"
+	LearningName = "learning"
+	UnseenName   = "unseen"
+	Reassociated = "reassociate"
 )
 
-func librarySuites(s scale) []*suite {
-	return []*suite{
-		librarySuite(libraryName, tasks, s), librarySuite(learningName, learningTasks, s), librarySuite(unseenName, unseenTasks, s),
-	}
+func Suites(s work.Scale) []*work.Suite {
+	return []*work.Suite{suite(Name, tasks, s), suite(LearningName, learningTasks, s), suite(UnseenName, unseenTasks, s)}
 }
 
-// librarySuite has a benchmark for each task, shape and spelling, named by those three.
-func librarySuite(name string, tasks []task, s scale) *suite {
-	library := &suite{name: name}
+// suite has a benchmark for each task, shape and spelling, named by those three.
+func suite(name string, tasks []task, s work.Scale) *work.Suite {
+	all := &work.Suite{Name: name, Twin: work.TwinProgram{Source: "library/library.py"}}
 	for _, t := range tasks {
 		for _, size := range [...][]shape{t.shapes, {t.cpu}, {t.tiny}}[s] {
 			for _, spelt := range t.spellings {
-				library.benchmarks = append(library.benchmarks, t.benchmark(size, spelt))
+				all.Benchmarks = append(all.Benchmarks, t.benchmark(size, spelt))
 			}
 			if t.sums {
-				first := spelling{reassociated, t.spellings[0].prepare}
-				library.benchmarks = append(library.benchmarks, t.benchmark(size, first, sickle.Reassociate()))
+				first := spelling{Reassociated, t.spellings[0].prepare}
+				all.Benchmarks = append(all.Benchmarks, t.benchmark(size, first, sickle.Reassociate()))
 			}
 		}
 	}
-	return library
+	return all
 }
 
-func (t task) benchmark(size shape, spelt spelling, opts ...sickle.LaunchOption) benchmark {
-	prepare := func(w *workspace) job {
-		w.opts = opts
+func (t task) benchmark(size shape, spelt spelling, opts ...sickle.LaunchOption) work.Benchmark {
+	prepare := func(w *work.Space) work.Job {
+		w.Opts = opts
 		j := spelt.prepare(w, size)
-		j.params = size
+		j.Params = size
 		return j
 	}
 	name := fmt.Sprintf("%s/%v/%s", t.name, size, spelt.name)
-	return benchmark{name: name, prepare: prepare, twin: libraryTwins, tolerance: t.tolerance}
-}
-
-// addTime is the least time between two additions that depend on each other: 4 cycles at 1.98 GHz.
-const addTime = 4 / 1.98e9
-
-// chainBound reports whether adding one item's terms in order must take longer than the library does.
-func (r *row) chainBound() bool { return float64(r.job.chain)*addTime > r.peer.time.Seconds() }
-
-// reportLibrary prints a line for each task and shape, with the library's time over that of each spelling.
-func reportLibrary(out io.Writer, rows []*row) {
-	if i := slices.IndexFunc(rows, func(r *row) bool { return r.suite != rows[0].suite }); i >= 0 {
-		defer reportLibrary(out, rows[i:])
-		rows = rows[:i]
-	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "\n%s\tGo ms\tlibrary ms\tfirst ms\tlibrary's time over Go's\n", rows[0].suite.name)
-	var exact, regrouped []float64
-	name := rows[0].suite.name
-	for len(rows) > 0 {
-		label := rows[0].name[:strings.LastIndex(rows[0].name, "/")+1]
-		same := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return !strings.HasPrefix(r.name, label) })
-		rows = rows[len(same):]
-		first, slowestStart := same[0], time.Duration(0)
-		var figures []string
-		var inOrder, anyOrder []float64
-		for _, r := range same {
-			spelt, result := strings.TrimPrefix(r.name, label), figure("%.2f", r.speedUp())
-			switch {
-			case r.err != nil:
-				result = "FAILED"
-			case r.peer.time == 0:
-				result = milliseconds(r.ours.time) + " ms"
-			case spelt == reassociated:
-				anyOrder = append(anyOrder, r.speedUp())
-			default:
-				inOrder = append(inOrder, r.speedUp())
-			}
-			figures, slowestStart = append(figures, spelt+" "+result), max(slowestStart, r.first)
-		}
-		if anyOrder == nil {
-			anyOrder = inOrder
-		}
-		if anyOrder != nil {
-			regrouped = append(regrouped, geometricMean(anyOrder))
-		}
-		if first.peer.time > 0 && first.chainBound() {
-			figures = append(figures, "(one chain of additions takes longer than the library)")
-		} else if inOrder != nil {
-			exact = append(exact, geometricMean(inOrder))
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", strings.TrimSuffix(label, "/"), milliseconds(first.ours.time),
-			milliseconds(first.peer.time), slowestStart.Milliseconds(), strings.Join(figures, ", "))
-	}
-	table.Flush()
-	if len(exact) > 1 && name != learningName {
-		fmt.Fprintf(out, "geometric mean: %.2f over %d jobs in Go's order, and %.2f over %d with Reassociate\n",
-			geometricMean(exact), len(exact), geometricMean(regrouped), len(regrouped))
-	}
+	return work.Benchmark{Name: name, Prepare: prepare, Tolerance: t.tolerance}
 }

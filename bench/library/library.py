@@ -1,4 +1,4 @@
-"""The library suite's peers, in PyTorch with TF32 off. It is used as harness.cuh says of the twin programs."""
+"""The library suite's peers, in PyTorch with TF32 off. It is used as ../work/harness.cuh says."""
 
 import functools
 import statistics
@@ -17,7 +17,7 @@ torch.backends.cudnn.allow_tf32 = False
 torch.backends.cudnn.benchmark = True
 
 
-# random_bits, unit and sample equal their forms in ../data.go.
+# random_bits, unit and sample equal their forms in ../work/data.go.
 def random_bits(stream, n):
     low = 0xFFFFFFFF
     x = (torch.arange(n) * 0x9E3779B1 + stream * 0x632BE5AB) & low

@@ -1,12 +1,12 @@
-package main
+package library
 
 import (
 	"runtime"
-	"strings"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
 
+	"github.com/sickle/sickle/bench/work"
 	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
 )
 
@@ -17,48 +17,36 @@ const (
 	cblasTrans    = 112
 )
 
-// runOpenBLAS gives each row whose task OpenBLAS has a call for its peer.
-func runOpenBLAS(s setup, rows []*row) error {
+// A Peer is a library's form of a task, for the sizes in the Params of its job.
+type Peer func(w *work.Space, sizes []int) work.Job
+
+// OpenBLAS returns the peer of each task that OpenBLAS has a call for.
+func OpenBLAS() (map[string]Peer, error) {
 	lib, err := dynlib.Open("libopenblas.so.0")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	sgemm, dgemm, sgemv := lib.Proc("cblas_sgemm"), lib.Proc("cblas_dgemm"), lib.Proc("cblas_sgemv")
 	setThreads := lib.Proc("openblas_set_num_threads")
 	if err := lib.Err(); err != nil {
-		return err
+		return nil, err
 	}
 	setThreads.Call(uintptr(runtime.GOMAXPROCS(0)))
-	calls := map[string]func(*workspace, shape) job{
+	return map[string]Peer{
 		"product":    gemm[float32](sgemm, cblasNoTrans, cblasNoTrans),
 		"product-nt": gemm[float32](sgemm, cblasNoTrans, cblasTrans),
 		"product-tn": gemm[float32](sgemm, cblasTrans, cblasNoTrans),
 		"product-tt": gemm[float32](sgemm, cblasTrans, cblasTrans),
 		"product64":  gemm[float64](dgemm, cblasNoTrans, cblasNoTrans),
 		"matvec":     gemv(sgemv),
-	}
-	peers := map[string]*row{}
-	for _, r := range rows {
-		task, _, _ := strings.Cut(r.name, "/")
-		if calls[task] == nil || r.err != nil {
-			continue
-		}
-		if peers[task] == nil {
-			peers[task] = &row{benchmark: benchmark{prepare: func(w *workspace) job { return calls[task](w, r.job.params) }}}
-			peers[task].measure(s)
-		}
-		if r.peer, r.err = peers[task].ours, peers[task].err; r.err == nil {
-			r.err = r.agree(r.ours.samples, r.peer.samples)
-		}
-	}
-	return nil
+	}, nil
 }
 
-func gemm[T float32 | float64](proc dynlib.Proc, transA, transB int32) func(*workspace, shape) job {
+func gemm[T float32 | float64](proc dynlib.Proc, transA, transB int32) Peer {
 	var call func(order, transA, transB, m, n, k int32, alpha T, a unsafe.Pointer, lda int32,
 		b unsafe.Pointer, ldb int32, beta T, c unsafe.Pointer, ldc int32)
 	purego.RegisterFunc(&call, proc.Addr)
-	return func(w *workspace, s shape) job {
+	return func(w *work.Space, s []int) work.Job {
 		m, n, k, a, b, c := operands[T](w, s)
 		lda, ldb := k, n
 		if transA == cblasTrans {
@@ -67,7 +55,7 @@ func gemm[T float32 | float64](proc dynlib.Proc, transA, transB int32) func(*wor
 		if transB == cblasTrans {
 			ldb = k
 		}
-		return job{result: sampler(w, c), run: func() error {
+		return work.Job{Result: work.Sampler(w, c), Run: func() error {
 			call(cblasRowMajor, transA, transB, int32(m), int32(n), int32(k), 1, unsafe.Pointer(&a[0]), int32(lda),
 				unsafe.Pointer(&b[0]), int32(ldb), 0, unsafe.Pointer(&c[0]), int32(n))
 			return nil
@@ -75,13 +63,13 @@ func gemm[T float32 | float64](proc dynlib.Proc, transA, transB int32) func(*wor
 	}
 }
 
-func gemv(proc dynlib.Proc) func(*workspace, shape) job {
+func gemv(proc dynlib.Proc) Peer {
 	var call func(order, trans, m, n int32, alpha float32, a *float32, lda int32,
 		x *float32, incX int32, beta float32, y *float32, incY int32)
 	purego.RegisterFunc(&call, proc.Addr)
-	return func(w *workspace, s shape) job {
+	return func(w *work.Space, s []int) work.Job {
 		m, n, a, x, y := matvecOperands(w, s)
-		return job{result: sampler(w, y), run: func() error {
+		return work.Job{Result: work.Sampler(w, y), Run: func() error {
 			call(cblasRowMajor, cblasNoTrans, int32(m), int32(n), 1, &a[0], int32(n), &x[0], 1, 0, &y[0], 1)
 			return nil
 		}}

@@ -1,4 +1,4 @@
-package main
+package library
 
 // These tasks combine every row of one matrix with every column of another.
 
@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/algo"
+	"github.com/sickle/sickle/bench/work"
 	"github.com/sickle/sickle/math32"
 )
 
@@ -33,17 +34,17 @@ func (d *dense) At(i, j int) float32 { return d.data[i*d.cols+j] }
 func inRows(data []float32, cols int) [][]float32 { return slices.Collect(slices.Chunk(data, cols)) }
 
 // operands returns the sizes and the matrices of a product: c is m by n, and each sum has k terms.
-func operands[T float32 | float64](w *workspace, s shape) (m, n, k int, a, b, c []T) {
+func operands[T float32 | float64](w *work.Space, s shape) (m, n, k int, a, b, c []T) {
 	m, n, k = s[0], s[1], s[2]
-	return m, n, k, randomFloats[T](w, m*k, 1), randomFloats[T](w, k*n, 2), zeros[T](w, m*n)
+	return m, n, k, work.RandomFloats[T](w, m*k, 1), work.RandomFloats[T](w, k*n, 2), work.Zeros[T](w, m*n)
 }
 
 // cellJob runs body for each row i and column j of out.
-func cellJob[T algo.Number](w *workspace, m, n int, out []T, body func(i, j int)) job {
-	return job{run: func() error { return w.q.For2(m, n, body, w.opts...) }, result: sampler(w, out)}
+func cellJob[T algo.Number](w *work.Space, m, n int, out []T, body func(i, j int)) work.Job {
+	return work.Job{Run: func() error { return w.Q.For2(m, n, body, w.Opts...) }, Result: work.Sampler(w, out)}
 }
 
-func productRaw[T float32 | float64](w *workspace, s shape) job {
+func productRaw[T float32 | float64](w *work.Space, s shape) work.Job {
 	m, n, k, a, b, c := operands[T](w, s)
 	return cellJob(w, m, n, c, func(i, j int) {
 		var sum T
@@ -54,7 +55,7 @@ func productRaw[T float32 | float64](w *workspace, s shape) job {
 	})
 }
 
-func productRange(w *workspace, s shape) job {
+func productRange(w *work.Space, s shape) work.Job {
 	m, n, k, a, b, c := operands[float32](w, s)
 	return itemJob(w, m*n, c, func(cell int) {
 		i, j := cell/n, cell%n
@@ -66,7 +67,7 @@ func productRange(w *workspace, s shape) job {
 	})
 }
 
-func productRows(w *workspace, s shape) job {
+func productRows(w *work.Space, s shape) work.Job {
 	m, n, k, flatA, flatB, out := operands[float32](w, s)
 	a, b, c := inRows(flatA, k), inRows(flatB, n), inRows(out, n)
 	return cellJob(w, m, n, out, func(i, j int) {
@@ -78,7 +79,7 @@ func productRows(w *workspace, s shape) job {
 	})
 }
 
-func multiplyTensors(w *workspace, s shape, a, b, c tensor) job {
+func multiplyTensors(w *work.Space, s shape, a, b, c tensor) work.Job {
 	k := s[2]
 	return cellJob(w, s[0], s[1], c.data, func(i, j int) {
 		var sum float32
@@ -89,12 +90,12 @@ func multiplyTensors(w *workspace, s shape, a, b, c tensor) job {
 	})
 }
 
-func productStrides(w *workspace, s shape) job {
+func productStrides(w *work.Space, s shape) work.Job {
 	_, n, k, a, b, c := operands[float32](w, s)
 	return multiplyTensors(w, s, rowMajor(a, k), rowMajor(b, n), rowMajor(c, n))
 }
 
-func productInterface(w *workspace, s shape) job {
+func productInterface(w *work.Space, s shape) work.Job {
 	m, n, k, flatA, flatB, c := operands[float32](w, s)
 	var a, b matrix = &dense{flatA, k}, &dense{flatB, n}
 	return cellJob(w, m, n, c, func(i, j int) {
@@ -106,7 +107,7 @@ func productInterface(w *workspace, s shape) job {
 	})
 }
 
-func productAccumulate(w *workspace, s shape) job {
+func productAccumulate(w *work.Space, s shape) work.Job {
 	m, n, k, a, b, c := operands[float32](w, s)
 	return cellJob(w, m, n, c, func(i, j int) {
 		for p := range k {
@@ -115,7 +116,7 @@ func productAccumulate(w *workspace, s shape) job {
 	})
 }
 
-func productNT(w *workspace, s shape) job {
+func productNT(w *work.Space, s shape) work.Job {
 	m, n, k, a, b, c := operands[float32](w, s)
 	return cellJob(w, m, n, c, func(i, j int) {
 		var sum float32
@@ -133,17 +134,17 @@ func dot(x, y []float32) (sum float32) {
 	return sum
 }
 
-func productNTRange(w *workspace, s shape) job {
+func productNTRange(w *work.Space, s shape) work.Job {
 	m, n, k, a, b, c := operands[float32](w, s)
 	return cellJob(w, m, n, c, func(i, j int) { c[i*n+j] = dot(a[i*k:][:k], b[j*k:][:k]) })
 }
 
-func productNTStrides(w *workspace, s shape) job {
+func productNTStrides(w *work.Space, s shape) work.Job {
 	_, n, k, a, b, c := operands[float32](w, s)
 	return multiplyTensors(w, s, rowMajor(a, k), tensor{b, []int{1, k}}, rowMajor(c, n))
 }
 
-func productTN(w *workspace, s shape) job {
+func productTN(w *work.Space, s shape) work.Job {
 	m, n, k, a, b, c := operands[float32](w, s)
 	return cellJob(w, m, n, c, func(i, j int) {
 		var sum float32
@@ -154,7 +155,7 @@ func productTN(w *workspace, s shape) job {
 	})
 }
 
-func productTT(w *workspace, s shape) job {
+func productTT(w *work.Space, s shape) work.Job {
 	m, n, k, a, b, c := operands[float32](w, s)
 	return cellJob(w, m, n, c, func(i, j int) {
 		var sum float32
@@ -166,10 +167,10 @@ func productTT(w *workspace, s shape) job {
 }
 
 // batchOperands returns a func for one cell of one product of a batch.
-func batchOperands(w *workspace, s shape) (c []float32, cell func(z, i, j int) float32) {
+func batchOperands(w *work.Space, s shape) (c []float32, cell func(z, i, j int) float32) {
 	count, m, n, k := s[0], s[1], s[2], s[3]
-	a, b := randomFloats[float32](w, count*m*k, 1), randomFloats[float32](w, count*k*n, 2)
-	return zeros[float32](w, count*m*n), func(z, i, j int) (sum float32) {
+	a, b := work.RandomFloats[float32](w, count*m*k, 1), work.RandomFloats[float32](w, count*k*n, 2)
+	return work.Zeros[float32](w, count*m*n), func(z, i, j int) (sum float32) {
 		for p := range k {
 			sum += a[(z*m+i)*k+p] * b[(z*k+p)*n+j]
 		}
@@ -177,25 +178,25 @@ func batchOperands(w *workspace, s shape) (c []float32, cell func(z, i, j int) f
 	}
 }
 
-func batchedProduct(w *workspace, s shape) job {
+func batchedProduct(w *work.Space, s shape) work.Job {
 	count, m, n := s[0], s[1], s[2]
 	c, cell := batchOperands(w, s)
 	body := func(z, i, j int) { c[(z*m+i)*n+j] = cell(z, i, j) }
-	return job{run: func() error { return w.q.For3(count, m, n, body) }, result: sampler(w, c)}
+	return work.Job{Run: func() error { return w.Q.For3(count, m, n, body) }, Result: work.Sampler(w, c)}
 }
 
-func batchedProductFlat(w *workspace, s shape) job {
+func batchedProductFlat(w *work.Space, s shape) work.Job {
 	m, n := s[1], s[2]
 	c, cell := batchOperands(w, s)
 	return itemJob(w, len(c), c, func(i int) { c[i] = cell(i/(m*n), i/n%m, i%n) })
 }
 
 // convolutionOperands returns a func for one output of a layer with zero padding.
-func convolutionOperands(w *workspace, s shape) (out []float32, output func(image, filter, y, x int) float32) {
+func convolutionOperands(w *work.Space, s shape) (out []float32, output func(image, filter, y, x int) float32) {
 	images, channels, filters, side, window := s[0], s[1], s[2], s[3], s[4]
-	in := randomFloats[float32](w, images*channels*side*side, 1)
-	weights := randomFloats[float32](w, filters*channels*window*window, 2)
-	return zeros[float32](w, images*filters*side*side), func(image, filter, y, x int) (sum float32) {
+	in := work.RandomFloats[float32](w, images*channels*side*side, 1)
+	weights := work.RandomFloats[float32](w, filters*channels*window*window, 2)
+	return work.Zeros[float32](w, images*filters*side*side), func(image, filter, y, x int) (sum float32) {
 		for c := range channels {
 			for ky := range window {
 				for kx := range window {
@@ -211,14 +212,14 @@ func convolutionOperands(w *workspace, s shape) (out []float32, output func(imag
 	}
 }
 
-func convolutionLayer(w *workspace, s shape) job {
+func convolutionLayer(w *work.Space, s shape) work.Job {
 	images, filters, side := s[0], s[2], s[3]
 	out, output := convolutionOperands(w, s)
 	body := func(x, y, z int) { out[(z*side+y)*side+x] = output(z/filters, z%filters, y, x) }
-	return job{run: func() error { return w.q.For3(side, side, images*filters, body) }, result: sampler(w, out)}
+	return work.Job{Run: func() error { return w.Q.For3(side, side, images*filters, body) }, Result: work.Sampler(w, out)}
 }
 
-func convolutionLayerFlat(w *workspace, s shape) job {
+func convolutionLayerFlat(w *work.Space, s shape) work.Job {
 	filters, side := s[2], s[3]
 	out, output := convolutionOperands(w, s)
 	return itemJob(w, len(out), out, func(i int) {
@@ -226,7 +227,7 @@ func convolutionLayerFlat(w *workspace, s shape) job {
 	})
 }
 
-func pairwiseDistances(w *workspace, s shape) job {
+func pairwiseDistances(w *work.Space, s shape) work.Job {
 	m, n, k, a, b, c := operands[float32](w, s)
 	return cellJob(w, m, n, c, func(i, j int) {
 		var sum float32
@@ -238,7 +239,7 @@ func pairwiseDistances(w *workspace, s shape) job {
 	})
 }
 
-func pairwiseDistancesRows(w *workspace, s shape) job {
+func pairwiseDistancesRows(w *work.Space, s shape) work.Job {
 	m, n, k, flatA, flatB, c := operands[float32](w, s)
 	a, b := inRows(flatA, k), inRows(flatB, k)
 	return cellJob(w, m, n, c, func(i, j int) {
@@ -250,7 +251,7 @@ func pairwiseDistancesRows(w *workspace, s shape) job {
 	})
 }
 
-func minPlus(w *workspace, s shape) job {
+func minPlus(w *work.Space, s shape) work.Job {
 	m, n, k, a, b, c := operands[float32](w, s)
 	return cellJob(w, m, n, c, func(i, j int) {
 		best := float32(math.Inf(1))
@@ -261,7 +262,7 @@ func minPlus(w *workspace, s shape) job {
 	})
 }
 
-func minPlusIf(w *workspace, s shape) job {
+func minPlusIf(w *work.Space, s shape) work.Job {
 	m, n, k, a, b, c := operands[float32](w, s)
 	return cellJob(w, m, n, c, func(i, j int) {
 		best := float32(math.MaxFloat32)
@@ -275,22 +276,23 @@ func minPlusIf(w *workspace, s shape) job {
 }
 
 // attention is three launches: the scores, their softmax, and the weighted values.
-func attention(w *workspace, s shape) job {
+func attention(w *work.Space, s shape) work.Job {
 	heads, n, d := s[0], s[1], s[2]
-	q, k, v := randomFloats[float32](w, heads*n*d, 1), randomFloats[float32](w, heads*n*d, 2), randomFloats[float32](w, heads*n*d, 3)
-	scores, out, scale := zeros[float32](w, heads*n*n), zeros[float32](w, heads*n*d), 1/math32.Sqrt(float32(d))
+	q, k := work.RandomFloats[float32](w, heads*n*d, 1), work.RandomFloats[float32](w, heads*n*d, 2)
+	v := work.RandomFloats[float32](w, heads*n*d, 3)
+	scores, out, scale := work.Zeros[float32](w, heads*n*n), work.Zeros[float32](w, heads*n*d), 1/math32.Sqrt(float32(d))
 	run := func() error {
-		w.note(w.q.For3(n, n, heads, func(j, i, h int) {
+		w.Note(w.Q.For3(n, n, heads, func(j, i, h int) {
 			scores[(h*n+i)*n+j] = scale * dot(q[(h*n+i)*d:][:d], k[(h*n+j)*d:][:d])
-		}, w.opts...))
-		w.note(w.q.For(heads*n, func(row int) { softmaxOf(scores[row*n:][:n], scores[row*n:][:n]) }, w.opts...))
-		return w.q.For3(d, n, heads, func(c, i, h int) {
+		}, w.Opts...))
+		w.Note(w.Q.For(heads*n, func(row int) { softmaxOf(scores[row*n:][:n], scores[row*n:][:n]) }, w.Opts...))
+		return w.Q.For3(d, n, heads, func(c, i, h int) {
 			var sum float32
 			for j, weight := range scores[(h*n+i)*n:][:n] {
 				sum += weight * v[(h*n+j)*d+c]
 			}
 			out[(h*n+i)*d+c] = sum
-		}, w.opts...)
+		}, w.Opts...)
 	}
-	return job{run: run, result: sampler(w, out)}
+	return work.Job{Run: run, Result: work.Sampler(w, out)}
 }

@@ -1,4 +1,4 @@
-package main
+package library
 
 // These tasks give each item a whole row or column.
 
@@ -8,33 +8,28 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/algo"
+	"github.com/sickle/sickle/bench/work"
 	"github.com/sickle/sickle/math32"
 )
 
 // itemJob runs body for each of n items, and samples out.
-func itemJob[T algo.Number](w *workspace, n int, out []T, body func(i int)) job {
-	return job{run: func() error { return w.q.For(n, body, w.opts...) }, result: sampler(w, out)}
+func itemJob[T algo.Number](w *work.Space, n int, out []T, body func(i int)) work.Job {
+	return work.Job{Run: func() error { return w.Q.For(n, body, w.Opts...) }, Result: work.Sampler(w, out)}
 }
 
 // rowJob is an itemJob that also runs as a loop.
-func rowJob[T algo.Number](w *workspace, n int, out []T, body func(i int)) job {
+func rowJob[T algo.Number](w *work.Space, n int, out []T, body func(i int)) work.Job {
 	j := itemJob(w, n, out, body)
-	j.plain = plainItems(n, body)
+	j.Plain = work.PlainItems(n, body)
 	return j
 }
 
-// inOrder notes that an item adds that many terms, one after another.
-func (j job) inOrder(terms int) job {
-	j.chain = terms
-	return j
-}
-
-func matvecOperands(w *workspace, s shape) (m, n int, a, x, y []float32) {
+func matvecOperands(w *work.Space, s shape) (m, n int, a, x, y []float32) {
 	m, n = s[0], s[1]
-	return m, n, randomFloats[float32](w, m*n, 1), randomFloats[float32](w, n, 2), zeros[float32](w, m)
+	return m, n, work.RandomFloats[float32](w, m*n, 1), work.RandomFloats[float32](w, n, 2), work.Zeros[float32](w, m)
 }
 
-func matvecRaw(w *workspace, s shape) job {
+func matvecRaw(w *work.Space, s shape) work.Job {
 	m, n, a, x, y := matvecOperands(w, s)
 	return rowJob(w, m, y, func(i int) {
 		var sum float32
@@ -42,21 +37,21 @@ func matvecRaw(w *workspace, s shape) job {
 			sum += a[i*n+j] * x[j]
 		}
 		y[i] = sum
-	}).inOrder(n)
+	}).InOrder(n)
 }
 
-func matvecRange(w *workspace, s shape) job {
+func matvecRange(w *work.Space, s shape) work.Job {
 	m, n, a, x, y := matvecOperands(w, s)
 	return rowJob(w, m, y, func(i int) { y[i] = dot(a[i*n:(i+1)*n], x) })
 }
 
-func matvecRows(w *workspace, s shape) job {
+func matvecRows(w *work.Space, s shape) work.Job {
 	m, n, flat, x, y := matvecOperands(w, s)
 	a := inRows(flat, n)
 	return rowJob(w, m, y, func(i int) { y[i] = dot(a[i], x) })
 }
 
-func matvecStrides(w *workspace, s shape) job {
+func matvecStrides(w *work.Space, s shape) work.Job {
 	m, n, flat, x, y := matvecOperands(w, s)
 	a := rowMajor(flat, n)
 	return rowJob(w, m, y, func(i int) {
@@ -68,7 +63,7 @@ func matvecStrides(w *workspace, s shape) job {
 	})
 }
 
-func matvecInterface(w *workspace, s shape) job {
+func matvecInterface(w *work.Space, s shape) work.Job {
 	m, n, flat, x, y := matvecOperands(w, s)
 	var a matrix = &dense{flat, n}
 	return rowJob(w, m, y, func(i int) {
@@ -80,7 +75,7 @@ func matvecInterface(w *workspace, s shape) job {
 	})
 }
 
-func matvecAccumulate(w *workspace, s shape) job {
+func matvecAccumulate(w *work.Space, s shape) work.Job {
 	m, n, a, x, y := matvecOperands(w, s)
 	return rowJob(w, m, y, func(i int) {
 		for j := range n {
@@ -95,24 +90,24 @@ type csr struct {
 	values, x, y    []float32
 }
 
-func sparseJob(w *workspace, s shape, body func(a csr, row int)) job {
+func sparseJob(w *work.Space, s shape, body func(a csr, row int)) work.Job {
 	const shortest, exponent = 4, 1.3
 	n, longest := s[0], s[1]
 	starts := make([]int32, n+1)
 	for i := range n {
-		length := shortest * math.Pow(1-float64(unit(3, i)), -1/exponent)
+		length := shortest * math.Pow(1-float64(work.Unit(3, i)), -1/exponent)
 		starts[i+1] = starts[i] + int32(min(length, float64(longest)))
 	}
 	entries := int(starts[n])
-	a := csr{zeros[int32](w, n+1), randomBelow[int32](w, entries, 4, n),
-		randomFloats[float32](w, entries, 1), randomFloats[float32](w, n, 2), zeros[float32](w, n)}
-	w.note(sickle.Copy(w.q, a.starts, starts))
-	j := rowJob(w, n, a.y, func(row int) { body(a, row) }).inOrder(longest)
-	j.input, _ = binary.Append(nil, binary.LittleEndian, starts)
+	a := csr{work.Zeros[int32](w, n+1), work.RandomBelow[int32](w, entries, 4, n),
+		work.RandomFloats[float32](w, entries, 1), work.RandomFloats[float32](w, n, 2), work.Zeros[float32](w, n)}
+	w.Note(sickle.Copy(w.Q, a.starts, starts))
+	j := rowJob(w, n, a.y, func(row int) { body(a, row) }).InOrder(longest)
+	j.Input, _ = binary.Append(nil, binary.LittleEndian, starts)
 	return j
 }
 
-func sparseRaw(w *workspace, s shape) job {
+func sparseRaw(w *work.Space, s shape) work.Job {
 	return sparseJob(w, s, func(a csr, row int) {
 		var sum float32
 		for p := a.starts[row]; p < a.starts[row+1]; p++ {
@@ -122,7 +117,7 @@ func sparseRaw(w *workspace, s shape) job {
 	})
 }
 
-func sparseRange(w *workspace, s shape) job {
+func sparseRange(w *work.Space, s shape) work.Job {
 	return sparseJob(w, s, func(a csr, row int) {
 		lo, hi := a.starts[row], a.starts[row+1]
 		values := a.values[lo:hi]
@@ -134,16 +129,16 @@ func sparseRange(w *workspace, s shape) job {
 	})
 }
 
-func rowOperands(w *workspace, s shape) (m, n int, in, out []float32) {
+func rowOperands(w *work.Space, s shape) (m, n int, in, out []float32) {
 	m, n = s[0], s[1]
-	return m, n, generate(w, m*n, func(i int) float32 { return 8 * unit(1, i) }), zeros[float32](w, m*n)
+	return m, n, work.Generate(w, m*n, func(i int) float32 { return 8 * work.Unit(1, i) }), work.Zeros[float32](w, m*n)
 }
 
 // softmaxJob scales its samples up to about 1, where the tolerance means something.
-func softmaxJob(w *workspace, m, n int, out []float32, body func(i int)) job {
-	j := rowJob(w, m, out, body).inOrder(n)
-	j.result = func() ([]float64, error) {
-		taken, err := sample(w.q, out)
+func softmaxJob(w *work.Space, m, n int, out []float32, body func(i int)) work.Job {
+	j := rowJob(w, m, out, body).InOrder(n)
+	j.Result = func() ([]float64, error) {
+		taken, err := work.Sample(w.Q, out)
 		for i := range taken {
 			taken[i] *= float64(n)
 		}
@@ -152,7 +147,7 @@ func softmaxJob(w *workspace, m, n int, out []float32, body func(i int)) job {
 	return j
 }
 
-func softmaxRaw(w *workspace, s shape) job {
+func softmaxRaw(w *work.Space, s shape) work.Job {
 	m, n, in, out := rowOperands(w, s)
 	return softmaxJob(w, m, n, out, func(i int) {
 		top := in[i*n]
@@ -188,12 +183,12 @@ func softmaxOf(out, in []float32) {
 	}
 }
 
-func softmaxRange(w *workspace, s shape) job {
+func softmaxRange(w *work.Space, s shape) work.Job {
 	m, n, in, out := rowOperands(w, s)
 	return softmaxJob(w, m, n, out, func(i int) { softmaxOf(out[i*n:(i+1)*n], in[i*n:(i+1)*n]) })
 }
 
-func softmaxRows(w *workspace, s shape) job {
+func softmaxRows(w *work.Space, s shape) work.Job {
 	m, n, flatIn, flatOut := rowOperands(w, s)
 	in, out := inRows(flatIn, n), inRows(flatOut, n)
 	return softmaxJob(w, m, n, flatOut, func(i int) { softmaxOf(out[i], in[i]) })
@@ -201,9 +196,9 @@ func softmaxRows(w *workspace, s shape) job {
 
 const epsilon = 1e-5
 
-func layerNormRaw(w *workspace, s shape) job {
+func layerNormRaw(w *work.Space, s shape) work.Job {
 	m, n, in, out := rowOperands(w, s)
-	gain, bias := randomFloats[float32](w, n, 2), randomFloats[float32](w, n, 3)
+	gain, bias := work.RandomFloats[float32](w, n, 2), work.RandomFloats[float32](w, n, 3)
 	return rowJob(w, m, out, func(i int) {
 		var mean, variance float32
 		for j := range n {
@@ -217,12 +212,12 @@ func layerNormRaw(w *workspace, s shape) job {
 		for j := range n {
 			out[i*n+j] = (in[i*n+j]-mean)*scale*gain[j] + bias[j]
 		}
-	}).inOrder(2 * n)
+	}).InOrder(2 * n)
 }
 
-func layerNormRange(w *workspace, s shape) job {
+func layerNormRange(w *work.Space, s shape) work.Job {
 	m, n, in, out := rowOperands(w, s)
-	gain, bias := randomFloats[float32](w, n, 2), randomFloats[float32](w, n, 3)
+	gain, bias := work.RandomFloats[float32](w, n, 2), work.RandomFloats[float32](w, n, 3)
 	return rowJob(w, m, out, func(i int) {
 		row, result := in[i*n:][:n], out[i*n:][:n]
 		var sum, squares float32
@@ -241,9 +236,9 @@ func layerNormRange(w *workspace, s shape) job {
 	})
 }
 
-func argmaxRaw(w *workspace, s shape) job {
+func argmaxRaw(w *work.Space, s shape) work.Job {
 	m, n := s[0], s[1]
-	in, out := randomFloats[float32](w, m*n, 1), zeros[int](w, m)
+	in, out := work.RandomFloats[float32](w, m*n, 1), work.Zeros[int](w, m)
 	return rowJob(w, m, out, func(i int) {
 		best, at := in[i*n], 0
 		for j := 1; j < n; j++ {
@@ -255,9 +250,9 @@ func argmaxRaw(w *workspace, s shape) job {
 	})
 }
 
-func argmaxRange(w *workspace, s shape) job {
+func argmaxRange(w *work.Space, s shape) work.Job {
 	m, n := s[0], s[1]
-	in, out := randomFloats[float32](w, m*n, 1), zeros[int](w, m)
+	in, out := work.RandomFloats[float32](w, m*n, 1), work.Zeros[int](w, m)
 	return rowJob(w, m, out, func(i int) {
 		best, at := float32(math.Inf(-1)), -1
 		for j, x := range in[i*n : (i+1)*n] {
@@ -269,7 +264,7 @@ func argmaxRange(w *workspace, s shape) job {
 	})
 }
 
-func prefixSumsRaw(w *workspace, s shape) job {
+func prefixSumsRaw(w *work.Space, s shape) work.Job {
 	m, n, in, out := rowOperands(w, s)
 	return rowJob(w, m, out, func(i int) {
 		var sum float32
@@ -277,10 +272,10 @@ func prefixSumsRaw(w *workspace, s shape) job {
 			sum += in[i*n+j]
 			out[i*n+j] = sum
 		}
-	}).inOrder(n)
+	}).InOrder(n)
 }
 
-func prefixSumsRange(w *workspace, s shape) job {
+func prefixSumsRange(w *work.Space, s shape) work.Job {
 	m, n, in, out := rowOperands(w, s)
 	return rowJob(w, m, out, func(i int) {
 		sums := out[i*n : (i+1)*n]
@@ -293,8 +288,8 @@ func prefixSumsRange(w *workspace, s shape) job {
 }
 
 // columnJob finds the mean, the variance and the greatest value of each column.
-func columnJob(w *workspace, m, n int, at func(i, j int) float32) job {
-	means, variances, tops := zeros[float32](w, n), zeros[float32](w, n), zeros[float32](w, n)
+func columnJob(w *work.Space, m, n int, at func(i, j int) float32) work.Job {
+	means, variances, tops := work.Zeros[float32](w, n), work.Zeros[float32](w, n), work.Zeros[float32](w, n)
 	j := rowJob(w, n, means, func(j int) {
 		var sum, squares, top float32
 		for i := range m {
@@ -305,19 +300,19 @@ func columnJob(w *workspace, m, n int, at func(i, j int) float32) job {
 		}
 		mean := sum / float32(m)
 		means[j], variances[j], tops[j] = mean, squares/float32(m)-mean*mean, top
-	}).inOrder(m)
-	j.result = sampler(w, means, variances, tops)
+	}).InOrder(m)
+	j.Result = work.Sampler(w, means, variances, tops)
 	return j
 }
 
-func columnStatistics(w *workspace, s shape) job {
+func columnStatistics(w *work.Space, s shape) work.Job {
 	m, n := s[0], s[1]
-	in := randomFloats[float32](w, m*n, 1)
+	in := work.RandomFloats[float32](w, m*n, 1)
 	return columnJob(w, m, n, func(i, j int) float32 { return in[i*n+j] })
 }
 
-func columnStatisticsRows(w *workspace, s shape) job {
+func columnStatisticsRows(w *work.Space, s shape) work.Job {
 	m, n := s[0], s[1]
-	in := inRows(randomFloats[float32](w, m*n, 1), n)
+	in := inRows(work.RandomFloats[float32](w, m*n, 1), n)
 	return columnJob(w, m, n, func(i, j int) float32 { return in[i][j] })
 }

@@ -1,10 +1,11 @@
-package main
+package library
 
 // The compiler has not been tuned on these tasks, so they show what to expect of a new kernel.
 
 import (
 	"math"
 
+	"github.com/sickle/sickle/bench/work"
 	"github.com/sickle/sickle/math32"
 )
 
@@ -21,13 +22,13 @@ var unseenTasks = []task{
 	unseen("row-ranges", rowRanges, shape{10000, 7001}, shape{9, 300}),
 }
 
-func unseen(name string, prepare func(*workspace, shape) job, large, tiny shape) task {
+func unseen(name string, prepare func(*work.Space, shape) work.Job, large, tiny shape) task {
 	return task{name, 1e-3, []shape{large}, large, tiny, []spelling{{"plain", prepare}}, true}
 }
 
-func denseGELU(w *workspace, s shape) job {
+func denseGELU(w *work.Space, s shape) work.Job {
 	m, n, k, x, weights, out := operands[float32](w, s)
-	bias := randomFloats[float32](w, n, 3)
+	bias := work.RandomFloats[float32](w, n, 3)
 	return cellJob(w, m, n, out, func(i, j int) {
 		sum := bias[j]
 		for p, v := range x[i*k : (i+1)*k] {
@@ -37,7 +38,7 @@ func denseGELU(w *workspace, s shape) job {
 	})
 }
 
-func manhattanDistances(w *workspace, s shape) job {
+func manhattanDistances(w *work.Space, s shape) work.Job {
 	m, n, k, a, b, out := operands[float32](w, s)
 	return cellJob(w, m, n, out, func(i, j int) {
 		var sum float32
@@ -48,7 +49,7 @@ func manhattanDistances(w *workspace, s shape) job {
 	})
 }
 
-func gaussianKernel(w *workspace, s shape) job {
+func gaussianKernel(w *work.Space, s shape) work.Job {
 	m, n, k, a, b, out := operands[float32](w, s)
 	return itemJob(w, m*n, out, func(cell int) {
 		x, y := a[cell/n*k:][:k], b[cell%n*k:][:k]
@@ -60,9 +61,9 @@ func gaussianKernel(w *workspace, s shape) job {
 	})
 }
 
-func gatheredProduct(w *workspace, s shape) job {
+func gatheredProduct(w *work.Space, s shape) work.Job {
 	m, n, k, table, weights, out := operands[float32](w, s)
-	picks := randomBelow[int32](w, m, 3, m)
+	picks := work.RandomBelow[int32](w, m, 3, m)
 	return cellJob(w, m, n, out, func(i, j int) {
 		var sum float32
 		for p, v := range table[int(picks[i])*k:][:k] {
@@ -73,10 +74,11 @@ func gatheredProduct(w *workspace, s shape) job {
 }
 
 // dilatedConvolution is causal: a tap looks 4 steps further back than the next.
-func dilatedConvolution(w *workspace, s shape) job {
+func dilatedConvolution(w *work.Space, s shape) work.Job {
 	signals, channels, filters, steps, taps := s[0], s[1], s[2], s[3], s[4]
-	in, weights := randomFloats[float32](w, signals*channels*steps, 1), randomFloats[float32](w, filters*channels*taps, 2)
-	out := zeros[float32](w, signals*filters*steps)
+	in := work.RandomFloats[float32](w, signals*channels*steps, 1)
+	weights := work.RandomFloats[float32](w, filters*channels*taps, 2)
+	out := work.Zeros[float32](w, signals*filters*steps)
 	body := func(t, f, b int) {
 		var sum float32
 		for c := range channels {
@@ -88,13 +90,17 @@ func dilatedConvolution(w *workspace, s shape) job {
 		}
 		out[(b*filters+f)*steps+t] = sum
 	}
-	return job{run: func() error { return w.q.For3(steps, filters, signals, body, w.opts...) }, result: sampler(w, out)}
+	return work.Job{
+		Run:    func() error { return w.Q.For3(steps, filters, signals, body, w.Opts...) },
+		Result: work.Sampler(w, out),
+	}
 }
 
-func depthwiseConvolution(w *workspace, s shape) job {
+func depthwiseConvolution(w *work.Space, s shape) work.Job {
 	planes, side, window := s[0], s[1], s[2]
-	in, weights := randomFloats[float32](w, planes*side*side, 1), randomFloats[float32](w, planes*window*window, 2)
-	out := zeros[float32](w, len(in))
+	in := work.RandomFloats[float32](w, planes*side*side, 1)
+	weights := work.RandomFloats[float32](w, planes*window*window, 2)
+	out := work.Zeros[float32](w, len(in))
 	body := func(x, y, plane int) {
 		var sum float32
 		for ky := range window {
@@ -106,16 +112,20 @@ func depthwiseConvolution(w *workspace, s shape) job {
 		}
 		out[(plane*side+y)*side+x] = sum
 	}
-	return job{run: func() error { return w.q.For3(side, side, planes, body, w.opts...) }, result: sampler(w, out)}
+	return work.Job{
+		Run:    func() error { return w.Q.For3(side, side, planes, body, w.Opts...) },
+		Result: work.Sampler(w, out),
+	}
 }
 
-func batchedMatvec(w *workspace, s shape) job {
+func batchedMatvec(w *work.Space, s shape) work.Job {
 	count, m, n := s[0], s[1], s[2]
-	a, x, y := randomFloats[float32](w, count*m*n, 1), randomFloats[float32](w, count*n, 2), zeros[float32](w, count*m)
+	a, x := work.RandomFloats[float32](w, count*m*n, 1), work.RandomFloats[float32](w, count*n, 2)
+	y := work.Zeros[float32](w, count*m)
 	return cellJob(w, count, m, y, func(b, i int) { y[b*m+i] = dot(a[(b*m+i)*n:][:n], x[b*n:][:n]) })
 }
 
-func logSoftmax(w *workspace, s shape) job {
+func logSoftmax(w *work.Space, s shape) work.Job {
 	m, n, in, out := rowOperands(w, s)
 	return itemJob(w, m, out, func(i int) {
 		row, top := in[i*n:(i+1)*n], float32(-math.MaxFloat32)
@@ -133,7 +143,7 @@ func logSoftmax(w *workspace, s shape) job {
 	})
 }
 
-func unitRows(w *workspace, s shape) job {
+func unitRows(w *work.Space, s shape) work.Job {
 	m, n, in, out := rowOperands(w, s)
 	return itemJob(w, m, out, func(i int) {
 		row := in[i*n:][:n]
@@ -144,9 +154,9 @@ func unitRows(w *workspace, s shape) job {
 	})
 }
 
-func rowRanges(w *workspace, s shape) job {
+func rowRanges(w *work.Space, s shape) work.Job {
 	m, n := s[0], s[1]
-	in, out := randomFloats[float32](w, m*n, 1), zeros[float32](w, m)
+	in, out := work.RandomFloats[float32](w, m*n, 1), work.Zeros[float32](w, m)
 	return itemJob(w, m, out, func(i int) {
 		low, high := in[i*n], in[i*n]
 		for _, x := range in[i*n+1 : (i+1)*n] {

@@ -25,7 +25,7 @@
         }                                                                             \
     } while (0)
 
-// randomBits, unit and sampleIndex equal their forms in ../data.go.
+// randomBits, unit and sampleIndex equal their forms in data.go.
 __host__ __device__ inline uint32_t randomBits(int stream, int i) {
     uint32_t x = uint32_t(i) * 0x9e3779b1u + uint32_t(stream) * 0x632be5abu;
     x = (x ^ x >> 16) * 0x85ebca6bu;

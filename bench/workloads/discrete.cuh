@@ -1,4 +1,4 @@
-// The twins of ../discrete.go.
+// The twins of discrete.go.
 
 void binarySearch(Sizes s) {
     int n = s[0], count = n / 16, *found = zeros<int>(n);

@@ -1,4 +1,4 @@
-// The twins of ../groups.go.
+// The twins of groups.go.
 
 constexpr int groupItems = 256;
 

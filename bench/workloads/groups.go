@@ -1,4 +1,4 @@
-package main
+package workloads
 
 // These workloads reduce and scan in local memory, as a CUDA programmer would.
 
@@ -6,17 +6,19 @@ import (
 	"math"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/bench/work"
 	"github.com/sickle/sickle/math32"
 )
 
 const groupItems = 256
 
 // treeSum leaves one sum for each group.
-func treeSum(w *workspace) job {
-	n := w.size(1<<27, 1<<24, 1024)
-	x, sums, local := randomFloats[float32](w, n, 1), zeros[float32](w, n/groupItems), sickle.NewLocal[float32](groupItems)
+func treeSum(w *work.Space) work.Job {
+	n := w.Size(1<<27, 1<<24, 1024)
+	x, sums := work.RandomFloats[float32](w, n, 1), work.Zeros[float32](w, n/groupItems)
+	local := sickle.NewLocal[float32](groupItems)
 	run := func() error {
-		return w.q.ForGroups(sickle.Size(len(sums)), sickle.Size(groupItems), func(it sickle.Item) {
+		return w.Q.ForGroups(sickle.Size(len(sums)), sickle.Size(groupItems), func(it sickle.Item) {
 			part, i := local.Slice(it), it.Local().X
 			part[i] = x[it.Global().X]
 			it.Barrier()
@@ -31,13 +33,14 @@ func treeSum(w *workspace) job {
 			}
 		})
 	}
-	return job{run: run, result: sampler(w, sums), params: []int{n}, bytes: 4 * n}
+	return work.Job{Run: run, Result: work.Sampler(w, sums), Params: []int{n}, Bytes: 4 * n}
 }
 
 // softmax gives each row to a group.
-func softmax(w *workspace) job {
-	rows, cols := w.size(1<<15, 1<<12, 3), w.size(2000, 2000, 300)
-	in, out, local := randomFloats[float32](w, rows*cols, 1), zeros[float32](w, rows*cols), sickle.NewLocal[float32](groupItems)
+func softmax(w *work.Space) work.Job {
+	rows, cols := w.Size(1<<15, 1<<12, 3), w.Size(2000, 2000, 300)
+	in, out := work.RandomFloats[float32](w, rows*cols, 1), work.Zeros[float32](w, rows*cols)
+	local := sickle.NewLocal[float32](groupItems)
 	reduce := func(it sickle.Item, x float32, op func(a, b float32) float32) float32 {
 		part, i := local.Slice(it), it.Local().X
 		it.Barrier()
@@ -52,7 +55,7 @@ func softmax(w *workspace) job {
 		return part[0]
 	}
 	run := func() error {
-		return w.q.ForGroups(sickle.Size(rows), sickle.Size(groupItems), func(it sickle.Item) {
+		return w.Q.ForGroups(sickle.Size(rows), sickle.Size(groupItems), func(it sickle.Item) {
 			start, first := it.Group().X*cols, it.Local().X
 			largest, sum := float32(-math.MaxFloat32), float32(0)
 			for j := first; j < cols; j += groupItems {
@@ -68,15 +71,15 @@ func softmax(w *workspace) job {
 			}
 		})
 	}
-	return job{run: run, result: sampler(w, out), params: []int{rows, cols}, bytes: 8 * rows * cols}
+	return work.Job{Run: run, Result: work.Sampler(w, out), Params: []int{rows, cols}, Bytes: 8 * rows * cols}
 }
 
 // groupScan leaves running sums within each group, whose last may be short of items.
-func groupScan(w *workspace) job {
-	n := w.size(1<<26-7, 1<<22, 700)
-	in, out, local := randomInts[uint32](w, n, 1), zeros[uint32](w, n), sickle.NewLocal[uint32](groupItems)
+func groupScan(w *work.Space) work.Job {
+	n := w.Size(1<<26-7, 1<<22, 700)
+	in, out, local := work.RandomInts[uint32](w, n, 1), work.Zeros[uint32](w, n), sickle.NewLocal[uint32](groupItems)
 	run := func() error {
-		return w.q.ForGroups(sickle.Size((n+groupItems-1)/groupItems), sickle.Size(groupItems), func(it sickle.Item) {
+		return w.Q.ForGroups(sickle.Size((n+groupItems-1)/groupItems), sickle.Size(groupItems), func(it sickle.Item) {
 			sums, lane, i := local.Slice(it), it.Local().X, it.Global().X
 			var sum uint32
 			if i < n {
@@ -95,5 +98,5 @@ func groupScan(w *workspace) job {
 			}
 		})
 	}
-	return job{run: run, result: sampler(w, out), params: []int{n}, bytes: 8 * n}
+	return work.Job{Run: run, Result: work.Sampler(w, out), Params: []int{n}, Bytes: 8 * n}
 }

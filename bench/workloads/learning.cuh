@@ -1,4 +1,4 @@
-// The twins of ../learning.go.
+// The twins of learning.go.
 
 void gelu(Sizes s) {
     int n = s[0];

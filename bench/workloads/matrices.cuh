@@ -1,4 +1,4 @@
-// The twins of ../matrices.go.
+// The twins of matrices.go.
 
 void matvec(Sizes s) {
     int n = s[0];

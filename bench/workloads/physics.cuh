@@ -1,4 +1,4 @@
-// The twins of ../physics.go.
+// The twins of physics.go.
 
 struct Vec3 {
     float x, y, z;

@@ -1,4 +1,4 @@
-// The twins of ../pictures.go.
+// The twins of pictures.go.
 
 void sepia(Sizes s) {
     int n = s[0];

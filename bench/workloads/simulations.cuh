@@ -1,4 +1,4 @@
-// The twins of ../simulations.go.
+// The twins of simulations.go.
 
 void life(Sizes s) {
     int n = s[0];

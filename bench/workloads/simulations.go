@@ -1,14 +1,17 @@
-package main
+package workloads
 
 // These workloads step simulations on a grid.
 
-import "github.com/sickle/sickle"
+import (
+	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/bench/work"
+)
 
 // life is Conway's game on a torus.
-func life(w *workspace) job {
-	n := w.size(8192, 4096, 21)
-	cells, next := randomBelow[uint8](w, n*n, 1, 2), zeros[uint8](w, n*n)
-	return gridJob(w, n, next, 2*n*n, func(x, y int) {
+func life(w *work.Space) work.Job {
+	n := w.Size(8192, 4096, 21)
+	cells, next := work.RandomBelow[uint8](w, n*n, 1, 2), work.Zeros[uint8](w, n*n)
+	return work.GridJob(w, n, next, 2*n*n, func(x, y int) {
 		alive := 0
 		for dy := -1; dy <= 1; dy++ {
 			for dx := -1; dx <= 1; dx++ {
@@ -26,15 +29,15 @@ func life(w *workspace) job {
 }
 
 // heat finds its row and column from one index.
-func heat(w *workspace) job {
-	n := w.size(8000, 4000, 21)
-	u, next := randomFloats[float32](w, n*n, 1), zeros[float32](w, n*n)
-	j := lineJob(w, n*n, next, 8*n*n, func(i int) {
+func heat(w *work.Space) work.Job {
+	n := w.Size(8000, 4000, 21)
+	u, next := work.RandomFloats[float32](w, n*n, 1), work.Zeros[float32](w, n*n)
+	j := work.LineJob(w, n*n, next, 8*n*n, func(i int) {
 		if x, y := i%n, i/n; x > 0 && x < n-1 && y > 0 && y < n-1 {
 			next[i] = u[i] + 0.2*(u[i-1]+u[i+1]+u[i-n]+u[i+n]-4*u[i])
 		}
 	})
-	j.params = []int{n}
+	j.Params = []int{n}
 	return j
 }
 
@@ -45,10 +48,10 @@ var (
 )
 
 // lattice is a step of the lattice Boltzmann method, with nine directions.
-func lattice(w *workspace) job {
-	n := w.size(4096, 1024, 11)
-	in, out := randomFloats[float32](w, 9*n*n, 1), zeros[float32](w, 9*n*n)
-	return gridJob(w, n, out, 72*n*n, func(x, y int) {
+func lattice(w *work.Space) work.Job {
+	n := w.Size(4096, 1024, 11)
+	in, out := work.RandomFloats[float32](w, 9*n*n, 1), work.Zeros[float32](w, 9*n*n)
+	return work.GridJob(w, n, out, 72*n*n, func(x, y int) {
 		var f [9]float32
 		var density, ux, uy float32
 		for k := range f {
@@ -76,24 +79,25 @@ func (f *field) at(x, y int) float64     { return f.cells[y*f.width+x] }
 func (f *field) set(x, y int, v float64) { f.cells[y*f.width+x] = v }
 
 // wave steps all but the edge of a field, with the Offset option.
-func wave(w *workspace) job {
-	n := w.size(6002, 2002, 21)
-	past, now, next := &field{n, randomFloats[float64](w, n*n, 1)}, &field{n, randomFloats[float64](w, n*n, 2)}, &field{n, zeros[float64](w, n*n)}
+func wave(w *work.Space) work.Job {
+	n := w.Size(6002, 2002, 21)
+	past, now := &field{n, work.RandomFloats[float64](w, n*n, 1)}, &field{n, work.RandomFloats[float64](w, n*n, 2)}
+	next := &field{n, work.Zeros[float64](w, n*n)}
 	run := func() error {
-		return w.q.For2(n-2, n-2, func(x, y int) {
+		return w.Q.For2(n-2, n-2, func(x, y int) {
 			curve := now.at(x-1, y) + now.at(x+1, y) + now.at(x, y-1) + now.at(x, y+1) - 4*now.at(x, y)
 			next.set(x, y, 2*now.at(x, y)-past.at(x, y)+0.25*curve)
 		}, sickle.Offset(1, 1))
 	}
-	return job{run: run, result: sampler(w, next.cells), params: []int{n}, bytes: 24 * n * n}
+	return work.Job{Run: run, Result: work.Sampler(w, next.cells), Params: []int{n}, Bytes: 24 * n * n}
 }
 
 // relax is a Jacobi step in three dimensions.
-func relax(w *workspace) job {
-	n := w.size(322, 130, 9)
-	u, next := randomFloats[float64](w, n*n*n, 1), zeros[float64](w, n*n*n)
+func relax(w *work.Space) work.Job {
+	n := w.Size(322, 130, 9)
+	u, next := work.RandomFloats[float64](w, n*n*n, 1), work.Zeros[float64](w, n*n*n)
 	run := func() error {
-		return w.q.For3(n, n, n, func(x, y, z int) {
+		return w.Q.For3(n, n, n, func(x, y, z int) {
 			i := (z*n+y)*n + x
 			if x == 0 || y == 0 || z == 0 || x == n-1 || y == n-1 || z == n-1 {
 				next[i] = u[i]
@@ -102,5 +106,5 @@ func relax(w *workspace) job {
 			}
 		})
 	}
-	return job{run: run, result: sampler(w, next), params: []int{n}, bytes: 16 * n * n * n}
+	return work.Job{Run: run, Result: work.Sampler(w, next), Params: []int{n}, Bytes: 16 * n * n * n}
 }

@@ -1,5 +1,5 @@
 // The workloads' twins, as plain as those in kernels.cu.
-#include "lambdas.cuh"
+#include "../work/lambdas.cuh"
 
 #include <cfloat>
 

@@ -1,5 +1,5 @@
 // Gives the CPU twins their data, spreads them over threads and times them.
-// Its arguments and output are those of ../cuda/harness.cuh, with no limits and no block.
+// Its arguments and output are those of ../../work/harness.cuh, with no limits and no block.
 #include <omp.h>
 
 #include <algorithm>
@@ -33,7 +33,7 @@ __attribute__((weak)) void blackScholes32(int, int, float *, float *, float *, f
 __attribute__((weak)) void blackScholes64(int, int, double *, double *, double *, double *, double *);
 }
 
-// randomBits, unit and sampleIndex equal their forms in ../data.go.
+// randomBits, unit and sampleIndex equal their forms in ../../work/data.go.
 uint32_t randomBits(int stream, int i) {
     uint32_t x = uint32_t(i) * 0x9e3779b1u + uint32_t(stream) * 0x632be5abu;
     x = (x ^ x >> 16) * 0x85ebca6bu;
@@ -73,7 +73,7 @@ template <class T> T *ints(int n, int stream) {
     return generate<T>(n, [=](int i) { return randomBits(stream, i); });
 }
 
-// seconds reads the clock that ../cputime.go does.
+// seconds reads the clock that ../../cputime.go does.
 double seconds() {
     const char *byCPU = getenv("BENCH_CPU_TIME");
     return byCPU && *byCPU ? double(clock()) / CLOCKS_PER_SEC : omp_get_wtime();
