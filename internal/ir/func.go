@@ -137,6 +137,14 @@ func (f *Func) NewBlock() *Block {
 	return b
 }
 
+// RenumberBlocks closes the gaps that dropped blocks leave among the IDs, by which each analysis sizes its tables.
+func (f *Func) RenumberBlocks() {
+	for i, b := range f.Blocks {
+		b.ID = int32(i)
+	}
+	f.numBlocks = int32(len(f.Blocks))
+}
+
 // NewValue returns a value that is in no block yet.
 func (f *Func) NewValue(op Op, t Type, args ...*Value) *Value {
 	f.numValues++

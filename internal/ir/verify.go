@@ -12,11 +12,11 @@ func (f *Func) Verify() error {
 	if len(f.Blocks) == 0 {
 		return fmt.Errorf("%s: no blocks", f.Name)
 	}
-	c := &verifier{f: f, place: make([]int, f.numValues)}
+	c := &verifier{f: f, place: make([]int32, f.numValues)}
 	for _, b := range f.Blocks {
 		c.edges(b)
 		for i, v := range b.Values {
-			c.place[v.ID] = i + 1
+			c.place[v.ID] = int32(i + 1)
 		}
 	}
 	if c.errs != nil {
@@ -33,19 +33,23 @@ func (f *Func) Verify() error {
 type verifier struct {
 	f     *Func
 	flow  *Flow
-	place []int // by value ID: 1 + its index in its block
+	place []int32 // by value ID: 1 + its index in its block
 	errs  []error
 }
 
 func (c *verifier) require(ok bool, b *Block, v *Value, problem string) bool {
 	if !ok {
-		where := fmt.Sprintf("b%d", b.ID)
-		if v != nil {
-			where += fmt.Sprintf(": v%d (%s)", v.ID, v.Op)
-		}
-		c.errs = append(c.errs, fmt.Errorf("%s: %s: %s", c.f.Name, where, problem))
+		c.report(b, v, problem)
 	}
 	return ok
+}
+
+func (c *verifier) report(b *Block, v *Value, problem string) {
+	where := fmt.Sprintf("b%d", b.ID)
+	if v != nil {
+		where += fmt.Sprintf(": v%d (%s)", v.ID, v.Op)
+	}
+	c.errs = append(c.errs, fmt.Errorf("%s: %s: %s", c.f.Name, where, problem))
 }
 
 func (c *verifier) edges(b *Block) {
@@ -77,11 +81,13 @@ func hasTypes(values []*Value, types []Type) bool {
 func (c *verifier) block(b *Block) {
 	phis := len(b.Phis())
 	for i, v := range b.Values {
-		c.require(v.Block == b && c.place[v.ID] == i+1, b, v, "listed in the wrong block, or twice")
+		c.require(v.Block == b && int(c.place[v.ID]) == i+1, b, v, "listed in the wrong block, or twice")
 		c.require(v.Op != OpInvalid && v.Op != OpConst && v.Op != OpParam, b, v, "belongs in no block")
-		if c.require(c.fitsShape(v), b, v, "operands and result do not fit "+ops[v.Op].shape) {
+		if c.fitsShape(v) {
 			c.details(v)
 			c.valueInStage(v)
+		} else {
+			c.report(b, v, "operands and result do not fit "+ops[v.Op].shape)
 		}
 		if v.Op != OpPhi {
 			c.operands(b, v, v.Args, i)
@@ -105,12 +111,12 @@ func (c *verifier) operands(b *Block, user *Value, args []*Value, at int) {
 			ok = arg.Imm < int64(len(c.f.Params)) && c.f.Params[arg.Imm] == arg
 		case arg.Block == nil || arg.Block.Func != c.f || c.place[arg.ID] == 0:
 		case arg.Block == b:
-			ok = c.place[arg.ID] <= at
+			ok = int(c.place[arg.ID]) <= at
 		default:
 			ok = c.flow.Rank(b) < 0 || c.flow.Dominates(arg.Block, b)
 		}
 		if !ok {
-			c.require(false, b, user, fmt.Sprintf("v%d (%s) does not dominate its use", arg.ID, arg.Op))
+			c.report(b, user, fmt.Sprintf("v%d (%s) does not dominate its use", arg.ID, arg.Op))
 		}
 	}
 }

@@ -31,7 +31,7 @@ func (c *verifier) valueInStage(v *Value) {
 	stage := c.f.Stage
 	require := func(ok bool, problem string) { c.require(ok, v.Block, v, problem) }
 	if !v.Op.In(stage) {
-		require(false, "not in the stage "+stage.String())
+		c.report(v.Block, v, "not in the stage "+stage.String())
 	}
 	require(v.fieldsSet()&^ops[v.Op].uses == 0, "sets a field that its op does not use")
 	if v.Op == OpLoad && v.Imm != 0 {

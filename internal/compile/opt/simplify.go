@@ -21,24 +21,37 @@ func Simplify(f *ir.Func) {
 }
 
 func foldAll(f *ir.Func) {
-	for ; foldValues(f); edit.MergeBlocks(f) {
+	s := &folder{f: f, known: map[valueKey]knownCondition{}, polys: poly.Table{}, bits: map[*ir.Value]int64{}}
+	for ; s.foldValues(); edit.MergeBlocks(f) {
 		edit.RemoveDead(f)
 	}
 	edit.RemoveDead(f)
 }
 
 // Simplifier is Simplify for a function that it is given again and again. It
-// spares the work where nothing has changed, as after most passes.
-type Simplifier struct{ last, now []int64 }
+// spares the work where nothing has changed, as after most passes. It renumbers the blocks.
+type Simplifier struct {
+	last, now []int64
+	merged    bool // MergeBlocks leaves last as it is
+}
 
 // Simplify simplifies f, unless it is as the last call left it.
 func (s *Simplifier) Simplify(f *ir.Func) {
 	f.Sweep()
+	if s.merged && s.isLast(f) {
+		return
+	}
 	edit.MergeBlocks(f)
-	if s.now = appendCode(s.now[:0], f); !slices.Equal(s.now, s.last) {
+	if s.merged = s.isLast(f); !s.merged {
 		foldAll(f)
+		f.RenumberBlocks()
 		s.last = appendCode(s.last[:0], f)
 	}
+}
+
+func (s *Simplifier) isLast(f *ir.Func) bool {
+	s.now = appendCode(s.now[:0], f)
+	return slices.Equal(s.now, s.last)
 }
 
 // appendCode spells all that passes change of a function and that folding looks at.
@@ -63,23 +76,6 @@ func appendCode(code []int64, f *ir.Func) []int64 {
 	return code
 }
 
-// valueKey is equal for values that compute the same thing.
-type valueKey struct {
-	op        ir.Op
-	t         ir.Type
-	cell      uint16 // wider than it need be: with no gaps, the key is hashed in one piece
-	args      [3]int32
-	imm, size int64
-}
-
-func keyOf(v *ir.Value) valueKey {
-	key := valueKey{op: v.Op, t: v.Type, cell: uint16(v.Access.Cell), imm: v.Imm, size: v.Size}
-	for i, arg := range v.Args {
-		key.args[i] = arg.ID
-	}
-	return key
-}
-
 // folder rebuilds each block, in a walk of the dominator tree. So an entry of
 // its tables whose block does not dominate the current one never will again.
 type folder struct {
@@ -87,9 +83,8 @@ type folder struct {
 	flow    *ir.Flow
 	block   *ir.Block
 	pos     *ir.Pos
-	numbers map[valueKey]*ir.Value
+	numbers valueTable
 	known   map[valueKey]knownCondition
-	texts   map[string]int64
 	polys   poly.Table
 	bits    map[*ir.Value]int64 // see possibleBits
 	again   bool                // an edge or a phi changed, so there may be more to do
@@ -100,11 +95,13 @@ type knownCondition struct {
 	holds bool
 }
 
-func foldValues(f *ir.Func) (again bool) {
-	s := &folder{
-		f: f, flow: f.Flow(), numbers: make(map[valueKey]*ir.Value, analysis.Size(f)),
-		known: map[valueKey]knownCondition{}, texts: map[string]int64{}, polys: poly.Table{}, bits: map[*ir.Value]int64{},
-	}
+func (s *folder) foldValues() (again bool) {
+	f := s.f
+	s.flow, s.again = f.Flow(), false
+	s.numbers.reset(analysis.Size(f))
+	clear(s.known)
+	clear(s.polys)
+	clear(s.bits)
 	s.walk(f.Entry())
 	f.Sweep()
 	return edit.MergePhis(f) || s.again
@@ -191,23 +188,13 @@ func (s *folder) place(v *ir.Value) *ir.Value {
 		return w
 	}
 	if v.Op.Effect() == ir.Pure || v.Op == ir.OpLoad && v.Access.Flags&ir.ReadOnly != 0 {
-		key := keyOf(v)
-		if v.Text != "" {
-			key.imm = s.numberOf(v.Text)
-		}
-		if w := s.numbers[key]; w != nil && s.flow.Dominates(w.Block, s.block) {
+		latest := s.numbers.entry(v)
+		if w := *latest; w != nil && s.flow.Dominates(w.Block, s.block) {
 			return w
 		}
-		s.numbers[key] = v
+		*latest = v
 	}
 	return s.block.Append(v)
-}
-
-func (s *folder) numberOf(text string) int64 {
-	if s.texts[text] == 0 {
-		s.texts[text] = int64(len(s.texts) + 1)
-	}
-	return s.texts[text]
 }
 
 // comesLater orders the operands of a commutative op: constants go last.

@@ -157,10 +157,15 @@ func (f *Func) assign() (assigned, failed []Reg) {
 }
 
 // byPriority orders the registers in use by what spilling them would cost, for the room that they take.
-func (f *Func) byPriority(lives []lifetime) (order []int) {
+func (f *Func) byPriority(lives []lifetime) []int {
 	priority := make([]float64, len(lives))
+	var brief, order []int
 	for v, l := range lives {
 		if l.spans == nil {
+			continue
+		}
+		if f.regs[v].brief {
+			brief = append(brief, v)
 			continue
 		}
 		length := int32(0)
@@ -169,8 +174,6 @@ func (f *Func) byPriority(lives []lifetime) (order []int) {
 		}
 		priority[v] = l.uses / math.Sqrt(float64(length))
 		switch {
-		case f.regs[v].brief:
-			priority[v] = math.Inf(1)
 		case f.regs[v].home.Present():
 			priority[v] /= 4
 		case length <= 3: // spilling it would free nothing
@@ -179,7 +182,7 @@ func (f *Func) byPriority(lives []lifetime) (order []int) {
 		order = append(order, v)
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(priority[b], priority[a]), a-b) })
-	return order
+	return append(brief, order...)
 }
 
 type bitset []uint64

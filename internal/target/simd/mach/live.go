@@ -64,18 +64,19 @@ func (m *multimap) of(key int32) iter.Seq[int32] {
 // mentions lists, for each virtual register, the blocks that read it before they write it, and those that write it.
 func (f *Func) mentions() (readers, writers multimap) {
 	readers, writers = newMultimap(len(f.regs)), newMultimap(len(f.regs))
-	lastReader, lastWriter := make([]*Block, len(f.regs)), make([]*Block, len(f.regs))
+	last := make([]struct{ reader, writer int32 }, len(f.regs)) // 1 + a block's index
 	for _, b := range f.blocks {
+		here := b.index + 1
 		for i := range b.Insts {
 			in := &b.Insts[i]
 			for _, r := range in.sources() {
-				if v := int32(*r - firstVirtual); v >= 0 && lastWriter[v] != b && lastReader[v] != b {
-					lastReader[v] = b
+				if v := int32(*r - firstVirtual); v >= 0 && last[v].writer != here && last[v].reader != here {
+					last[v].reader = here
 					readers.add(v, b.index)
 				}
 			}
-			if v := int32(in.Dst - firstVirtual); v >= 0 && lastWriter[v] != b {
-				lastWriter[v] = b
+			if v := int32(in.Dst - firstVirtual); v >= 0 && last[v].writer != here {
+				last[v].writer = here
 				writers.add(v, b.index)
 			}
 		}
@@ -99,6 +100,9 @@ func (f *Func) liveOut() multimap {
 	marks := make([]struct{ written, liveIn, liveOut int32 }, len(f.blocks))
 	var work []int32
 	for v := range int32(len(f.regs)) {
+		if readers.heads[v] == 0 {
+			continue
+		}
 		for b := range writers.of(v) {
 			marks[b].written = v + 1
 		}
@@ -131,11 +135,14 @@ func (f *Func) lifetimes() (lives []lifetime, positions int32) {
 	for _, b := range f.blocks {
 		positions += 2 * int32(len(b.Insts))
 	}
+	firstSpans := make([]span, len(lives)) // most have only one
 	// The walk is backward, so spans are collected in reverse.
 	extend := func(r Reg, s span) *lifetime {
 		l := &lives[r-firstVirtual]
 		if n := len(l.spans) - 1; n >= 0 && l.spans[n].first <= s.last+1 {
 			l.spans[n] = span{min(l.spans[n].first, s.first), max(l.spans[n].last, s.last)}
+		} else if v := r - firstVirtual; n < 0 {
+			l.spans = append(firstSpans[v:v:v+1], s)
 		} else {
 			l.spans = append(l.spans, s)
 		}

@@ -17,11 +17,11 @@ func (f *Func) spill(regs []Reg) {
 		s.slots[r-firstVirtual] = slot
 	}
 	for _, b := range f.blocks {
-		s.out = make([]Inst, 0, len(b.Insts))
+		s.out = s.out[:0]
 		for _, in := range b.Insts {
 			s.rewrite(in)
 		}
-		b.Insts = s.out
+		b.Insts = append(b.Insts[:0], s.out...)
 	}
 }
 
