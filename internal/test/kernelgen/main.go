@@ -8,6 +8,8 @@
 //	go run ./internal/test/kernelgen -arm64 -on cpu   # against arm64's Go, under qemu-aarch64
 //	go run ./internal/test/kernelgen -n 2000 -o batch # build a program for a machine with no Go
 //	go run ./internal/test/kernelgen -seed 17 -reduce # shrink a kernel that fails, and print it
+//
+// Flags after -- go to the program of kernels: -launches, -verify and -timeout.
 package main
 
 import (
@@ -35,7 +37,7 @@ func main() {
 	dynamic := flag.Bool("dynamic", false, "write only kernels that recurse, allocate, use maps and recover")
 	flag.Parse()
 	log.SetFlags(0)
-	if flag.NArg() > 0 || *n < 1 {
+	if *n < 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -44,7 +46,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	w.devices, w.arm64 = *devices, *arm64
+	w.flags, w.arm64 = append(flag.Args(), "-on="+*devices), *arm64
 	first := gen.Spec{Seed: *seed, Scheduled: *scheduled, Dynamic: *dynamic}
 	switch {
 	case *reduce:

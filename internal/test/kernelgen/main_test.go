@@ -21,7 +21,7 @@ func TestQuickBatch(t *testing.T) {
 	if err := w.check(kernels, t.Output(), true); err != nil {
 		t.Fatal(err)
 	}
-	w.devices = "emu:1,cpu"
+	w.flags = []string{"-on=emu:1,cpu"}
 	if err := w.check(seeds(gen.Spec{Scheduled: true}, 18), t.Output(), true); err != nil {
 		t.Fatal(err)
 	}

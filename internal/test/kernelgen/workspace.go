@@ -27,8 +27,8 @@ var errDisagrees = errors.New("kernelgen: some kernels failed")
 type workspace struct {
 	dir       string
 	temporary bool
-	devices   string // on which its programs run, if not on all
-	arm64     bool   // they are for linux/arm64, and run under qemu
+	flags     []string // of its programs
+	arm64     bool     // they are for linux/arm64, and run under qemu
 }
 
 // newWorkspace uses a temporary directory if dir is empty.
@@ -123,7 +123,7 @@ func (w *workspace) run(kernels []named, out io.Writer, args ...string) error {
 	if err := w.build(kernels, program); err != nil {
 		return err
 	}
-	cmd := exec.Command(program, append(args, "-on="+w.devices)...)
+	cmd := exec.Command(program, slices.Concat(args, w.flags)...)
 	if w.arm64 {
 		cmd = exec.Command("qemu-aarch64", cmd.Args...)
 	}

@@ -17,10 +17,14 @@ import (
 	"time"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/test/conformance"
 )
 
-var patience = flag.Duration("timeout", 3*time.Minute, "how long one kernel may take on one device")
+var (
+	patience    = flag.Duration("timeout", 3*time.Minute, "how long one kernel may take on one device")
+	maxLaunches = flag.Int("launches", 0, "make only this many of each kernel's launches, picked by its seed")
+)
 
 // Main checks the kernels on each device, or on SICKLE_DEVICE's. It prints
 // "FAIL name on device" for each that disagrees, and then exits with status 1.
@@ -28,6 +32,7 @@ func Main(lists ...[]Kernel) {
 	only := flag.String("only", "", "check only the kernel with this `name`")
 	devices := flag.String("on", "", "check only these `devices`, with commas between")
 	audit := flag.Bool("audit", false, "also check that the kernels reach every IR op, and catch planted miscompiles")
+	flag.BoolVar(&pipeline.Verifying, "verify", true, "verify the IR after every pass")
 	flag.Parse()
 	log.SetFlags(0)
 	debug.SetGCPercent(800) // the heap is small and nearly all garbage, so this saves a third of the time

@@ -192,7 +192,14 @@ type outcome struct {
 
 // check compares every launch of the kernel on q with Go.
 func (k *Kernel) check(q, host *sickle.Queue) (o outcome) {
-	for _, p := range k.plans(opaque.Queue(q).Device().Info().Target.ResidentItems) {
+	plans := k.plans(opaque.Queue(q).Device().Info().Target.ResidentItems)
+	if *maxLaunches > 0 {
+		rand.New(rand.NewPCG(k.Seed, 2)).Shuffle(len(plans), func(i, j int) { plans[i], plans[j] = plans[j], plans[i] })
+	}
+	for _, p := range plans {
+		if *maxLaunches > 0 && o.launches == *maxLaunches {
+			break
+		}
 		want, panics, err := k.expect(host, p)
 		switch {
 		case err != nil:
