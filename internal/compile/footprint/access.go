@@ -23,10 +23,10 @@ func (m *finder) findAccesses() {
 			m.message(v)
 		case v.Op == ir.OpGuard:
 			known := slices.Sorted(slices.Values(v.Constants()))
-			m.traceCode(v.Args[0], func(l location, role ir.Role) {
-				m.touch(l, 8, true, false)
-				m.guard(l, Guard{Role: role, Site: v.Site, Known: known})
-			})
+			for _, code := range m.traceCode(v.Args[0]).fromHost {
+				m.touch(code.location, 8, true, false)
+				m.guard(code.location, Guard{Role: code.role, Site: v.Site, Known: known})
+			}
 		}
 	}
 }

@@ -20,7 +20,7 @@ func (l location) allows(cast *ir.Value) bool {
 	case l.flat:
 		return !holdsPointers
 	case l.space == ir.SpacePrivate: // where a step leads matters only if pointers are stored there
-		return stride <= 0 || len(l.stored) == 0 || isOnAxis(stride)
+		return stride <= 0 || len(l.cells) == 0 || isOnAxis(stride)
 	case stride > 0:
 		return isOnAxis(stride)
 	case stride == ir.AsBytes && isOnAxis(1):

@@ -16,7 +16,8 @@ type object struct {
 	size     int64        // of it, or of an element
 	flat     bool         // it is elements without pointers, so offsets do not matter
 	boxed    reflect.Type // its type, if it came from an interface
-	stored   []storedPointer
+	cells    []*cell
+	funcIDs  []int64   // those that are stored in it, if it is a closure that the item makes
 	tables   []*object // if it is a map of the host's, what kernels read in its place
 	class    *object   // union-find
 }
@@ -25,12 +26,6 @@ type object struct {
 type identity struct {
 	origin           *ir.Value
 	typeWord, funcID int64 // 0 for any
-}
-
-// storedPointer is a store of a pointer, or of a code, into a variable.
-type storedPointer struct {
-	at    location
-	store *ir.Value
 }
 
 func (o *object) isHost() bool { return o.space == ir.SpaceGlobal && o.origin.Op != ir.OpData }

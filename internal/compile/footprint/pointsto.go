@@ -36,34 +36,46 @@ type Params interface {
 // PointsTo is an inclusion-based, flow-insensitive analysis of where each pointer can point.
 // It is stale once the function changes.
 type PointsTo struct {
+	sets
 	f        *ir.Func
 	params   Params
 	objects  []*object
 	byOrigin map[identity]*object
 	axes     map[axis]*axis
-	targets  [][]location       // by value ID
+	cells    map[location]*cell
+	targets  []*set             // by value ID; for a store, those of its address that it has been noted at
 	classes  map[*object]uint16 // by root
+	traces   map[codeLoad]*trace
 	changed  bool
+
+	// These hold for one pass over the function.
+	derived map[derivation]*set
+	loaded  map[*set]contents
 
 	panicState *ir.Value // the one that stands for all
 }
 
 // Analyse analyses a kernel whose static calls are inlined.
 func Analyse(f *ir.Func, params Params) *PointsTo {
-	a := &PointsTo{f: f, params: params, byOrigin: map[identity]*object{}, axes: map[axis]*axis{},
-		targets: make([][]location, f.NumValues())}
+	a := &PointsTo{sets: newSets(), f: f, params: params, byOrigin: map[identity]*object{}, axes: map[axis]*axis{},
+		cells: map[location]*cell{}, targets: make([]*set, f.NumValues()), traces: map[codeLoad]*trace{}}
 	for _, p := range f.Params[launch.NumInputs:] {
 		if p.Type == ir.Ptr {
 			to := params.Pointee(p)
-			a.include(p, a.start(object{identity: identity{origin: p}, space: ir.SpaceGlobal,
+			a.targets[p.ID] = a.only(a.start(object{identity: identity{origin: p}, space: ir.SpaceGlobal,
 				elements: to.Elements, size: to.Size, flat: to.Elements && to.Flat, boxed: to.Type}))
 		}
 	}
+	stored := make([]*set, f.NumValues()) // by store: the targets of its pointer that the cells have
 	for a.changed = true; a.changed; {
-		a.changed = false
+		a.changed, a.derived, a.loaded = false, map[derivation]*set{}, map[*set]contents{}
 		for v := range f.Values {
-			if v.Type == ir.Ptr || v.Op == ir.OpStore && (v.Args[1].Type == ir.Ptr || v.Access.Role.IsCode()) {
-				a.visit(v)
+			if v.Type == ir.Ptr {
+				found := a.visit(v) // never fewer than before
+				a.targets[v.ID], a.changed = found, a.changed || found != a.targets[v.ID]
+			} else if v.Op == ir.OpStore && (v.Args[1].Type == ir.Ptr || v.Access.Role.IsCode()) {
+				a.store(v, stored[v.ID])
+				stored[v.ID] = a.targets[v.Args[1].ID]
 			}
 		}
 	}
@@ -79,64 +91,82 @@ func (a *PointsTo) start(o object) location {
 	return location{object: a.byOrigin[o.identity]}
 }
 
-func (a *PointsTo) of(v *ir.Value) []location { return a.targets[v.ID] }
+func (a *PointsTo) of(v *ir.Value) []location { return a.targets[v.ID].all() }
 
-func (a *PointsTo) include(v *ir.Value, locations ...location) {
-	for _, l := range locations {
-		if !slices.Contains(a.targets[v.ID], l) {
-			a.targets[v.ID], a.changed = append(a.targets[v.ID], l), true
-		}
-	}
-}
-
-func (a *PointsTo) visit(v *ir.Value) {
+// visit returns a pointer's targets, as far as those of its operands are known.
+func (a *PointsTo) visit(v *ir.Value) *set {
+	var own object
 	switch v.Op {
-	case ir.OpAlloca:
-		a.include(v, a.start(object{identity: identity{origin: v}, space: ir.SpacePrivate, size: v.Size}))
-	case ir.OpAllocate:
-		a.include(v, a.start(object{identity: identity{origin: v}, space: ir.SpacePrivate, elements: true, size: v.Size}))
+	case ir.OpAlloca, ir.OpAllocate:
+		own = object{identity: identity{origin: v}, space: ir.SpacePrivate, elements: v.Op == ir.OpAllocate, size: v.Size}
 	case ir.OpPanicState:
 		a.panicState = cmp.Or(a.panicState, v)
-		a.include(v, a.start(object{identity: identity{origin: a.panicState}, space: ir.SpacePrivate, size: ir.PanicStateBytes}))
+		own = object{identity: identity{origin: a.panicState}, space: ir.SpacePrivate, size: ir.PanicStateBytes}
 	case ir.OpData:
-		a.include(v, a.start(object{identity: identity{origin: v}, space: ir.SpaceGlobal, flat: true}))
+		own = object{identity: identity{origin: v}, space: ir.SpaceGlobal, flat: true}
 	case ir.OpPhi, ir.OpSelect:
+		var options []*set
 		for _, option := range v.Options() {
-			a.include(v, a.of(option)...)
+			options = append(options, a.targets[option.ID])
 		}
+		return a.union(options...)
 	case ir.OpOffset, ir.OpIndex:
 		if v.Args[0].Is(launch.LocalBase) {
-			for _, offset := range v.Args[1].Leaves() {
-				a.include(v, a.start(object{identity: identity{origin: offset}, space: ir.SpaceLocal, flat: true}))
-			}
+			return a.localArrays(v.Args[1])
 		}
-		a.derive(v, a.moved)
+		return a.derive(v, a.moved)
 	case ir.OpCast:
-		a.include(v, a.of(v.Args[0])...)
+		return a.targets[v.Args[0].ID]
 	case ir.OpMapTable:
-		a.derive(v, a.tableOf)
+		return a.apply(v, a.tableOf)
 	case ir.OpBox, ir.OpUnbox, ir.OpCallee:
-		a.derive(v, a.viewed)
-	case ir.OpStore:
-		for _, l := range a.of(v.Args[0]) {
-			if s := (storedPointer{l, v}); l.space == ir.SpacePrivate && !slices.Contains(l.stored, s) {
-				l.stored, a.changed = append(l.stored, s), true
-			}
-		}
+		return a.derive(v, a.viewed)
 	case ir.OpLoad:
-		for _, l := range a.of(v.Args[0]) {
-			a.load(v, l)
-		}
+		return a.load(v)
+	default:
+		return nil
 	}
+	return a.only(a.start(own))
 }
 
-// derive gives v what step makes of each target of its first operand.
-func (a *PointsTo) derive(v *ir.Value, step func(location, *ir.Value) (location, bool)) {
+func (a *PointsTo) localArrays(offset *ir.Value) *set {
+	var arrays []*set
+	for _, leaf := range offset.Leaves() {
+		arrays = append(arrays, a.only(a.start(object{identity: identity{origin: leaf}, space: ir.SpaceLocal, flat: true})))
+	}
+	return a.union(arrays...)
+}
+
+// step is where an op takes one target of its first operand, if anywhere.
+type step func(location, *ir.Value) (location, bool)
+
+func (a *PointsTo) apply(v *ir.Value, step step) *set {
+	results := make([]*set, 0, 4)
 	for _, l := range a.of(v.Args[0]) {
 		if l, ok := step(l, v); ok {
-			a.include(v, l)
+			results = append(results, a.only(l))
 		}
 	}
+	return a.union(results...)
+}
+
+// derivation is equal for values that take the same step from the same targets.
+type derivation struct {
+	from      *set
+	op        ir.Op
+	imm, size int64
+}
+
+// derive is apply for a step that depends on no more than that.
+func (a *PointsTo) derive(v *ir.Value, step step) *set {
+	if len(a.of(v.Args[0])) <= 1 {
+		return a.apply(v, step)
+	}
+	key := derivation{a.targets[v.Args[0].ID], v.Op, v.Imm, v.Size}
+	if _, ok := a.derived[key]; !ok {
+		a.derived[key] = a.apply(v, step)
+	}
+	return a.derived[key]
 }
 
 // moved is where an OpOffset or an OpIndex takes a location. One that would
@@ -184,25 +214,5 @@ func (a *PointsTo) viewed(l location, v *ir.Value) (_ location, ok bool) {
 		closure := object{identity: identity{origin, l.typeWord, v.Imm}, space: ir.SpaceGlobal, size: Unbounded}
 		return a.start(closure), l.funcID == 0 || l.funcID == v.Imm
 	}
-	return l, slices.ContainsFunc(l.stored, func(s storedPointer) bool {
-		return s.store.Access.Role == ir.RoleCode && s.store.Args[1].Is(v.Imm)
-	})
-}
-
-func (a *PointsTo) load(v *ir.Value, l location) {
-	if l.space == ir.SpacePrivate {
-		for _, s := range l.stored {
-			if s.at.mayEqual(l) {
-				a.include(v, a.of(s.store.Args[1])...)
-			}
-		}
-	} else if l.holds(v) {
-		o := object{identity: identity{origin: v}, space: ir.SpaceGlobal, size: v.Size}
-		if v.Access.Role == ir.RoleFunc {
-			o.size = Unbounded
-		}
-		o.elements = v.Access.Role == ir.RoleElements
-		o.flat = o.elements && v.Access.Flags&ir.Nested == 0
-		a.include(v, a.start(o))
-	}
+	return l, slices.Contains(l.funcIDs, v.Imm)
 }

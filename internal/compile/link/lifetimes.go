@@ -79,27 +79,32 @@ func (l *lifetimes) findReach(f *ir.Func) {
 			}
 		}
 	}
-	include := func(set *siteSet, p *ir.Value) {
-		for target := range l.Variables(p) {
-			set.addAll(from[target])
+	known := map[footprint.Targets]*siteSet{} // in this round
+	reachOf := func(p *ir.Value) *siteSet {
+		set := known[l.TargetsOf(p)]
+		if set == nil {
+			set = new(siteSet)
+			for target := range l.Variables(p) {
+				set.addAll(from[target])
+			}
+			known[l.TargetsOf(p)] = set
 		}
+		return set
 	}
 	for changed := true; changed; {
 		changed = false
+		clear(known)
 		for _, v := range variables {
 			before := new(big.Int).Set(&from[v].bits)
 			for p := range l.Stored(v) {
-				include(from[v], p)
+				from[v].addAll(reachOf(p))
 			}
 			changed = changed || before.Cmp(&from[v].bits) != 0
 		}
 	}
 	for v := range f.Values {
-		if v.Type == ir.Ptr {
-			set := new(siteSet)
-			if include(set, v); set.bits.Sign() != 0 {
-				l.reached[v] = set
-			}
+		if v.Type == ir.Ptr && reachOf(v).bits.Sign() != 0 {
+			l.reached[v] = reachOf(v)
 		}
 	}
 }
