@@ -115,7 +115,8 @@ type Device interface {
 	Info() *Info
 	// Alloc returns memory aligned to 256 bytes, with unspecified contents.
 	Alloc(kind MemoryKind, bytes int64) (Memory, error)
-	// Free releases memory that no submitted work can still reach.
+	// Free releases memory that no submitted work can still reach. After an error
+	// the memory is still the caller's, to use or to free again.
 	Free(Memory) error
 	NewStream() (Stream, error)
 	// Build does the slow part of compiling a module of Info.Target. The runtime

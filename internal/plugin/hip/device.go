@@ -95,11 +95,11 @@ func (d *device) Alloc(kind plugin.MemoryKind, bytes int64) (plugin.Memory, erro
 }
 
 func (d *device) Free(m plugin.Memory) error {
-	switch m.Kind {
-	case plugin.HostMemory:
+	if m.Kind == plugin.HostMemory {
 		return d.quick(api.hostFree, uintptr(m.Host))
-	case plugin.DeviceMemory:
-		return errors.Join(d.quick(api.free, uintptr(m.Addr)), pages.Free(m.Host, m.Bytes))
 	}
-	return d.quick(api.free, uintptr(m.Addr))
+	if err := d.quick(api.free, uintptr(m.Addr)); err != nil || m.Kind != plugin.DeviceMemory {
+		return err
+	}
+	return pages.Free(m.Host, m.Bytes)
 }

@@ -55,6 +55,12 @@ func TestErrors(t *testing.T) {
 	})
 }
 
+func TestFailedFree(t *testing.T) {
+	drivertest.Under(t, "hip", func(t *testing.T) {
+		drivertest.FailedFreeKeepsMemory(t, drivertest.Open(t, Backend), plugin.DeviceMemory, &api.free)
+	})
+}
+
 // Whichever of ROCm and PoCL comes second would abort the process.
 func TestBesidePoCL(t *testing.T) {
 	for _, order := range [][2]plugin.Backend{{Backend, opencl.Backend}, {opencl.Backend, Backend}} {

@@ -98,9 +98,8 @@ func (d *device) free(addr uintptr) error {
 }
 
 func (d *device) Free(m plugin.Memory) error {
-	err := d.free(uintptr(m.Addr))
-	if m.Kind == plugin.DeviceMemory {
-		return errors.Join(err, pages.Free(m.Host, m.Bytes))
+	if err := d.free(uintptr(m.Addr)); err != nil || m.Kind != plugin.DeviceMemory {
+		return err
 	}
-	return err
+	return pages.Free(m.Host, m.Bytes)
 }

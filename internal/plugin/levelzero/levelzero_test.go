@@ -105,6 +105,12 @@ func TestErrors(t *testing.T) {
 	})
 }
 
+func TestFailedFree(t *testing.T) {
+	drivertest.Under(t, "level_zero", func(t *testing.T) {
+		drivertest.FailedFreeKeepsMemory(t, drivertest.Open(t, Backend), plugin.DeviceMemory, &ze.memFree)
+	})
+}
+
 // The driver refuses to free any memory under a kernel, and long fills keep this one waiting.
 func TestMemoryOutlivesKernelsThatCouldReachIt(t *testing.T) {
 	drivertest.Under(t, "level_zero", func(t *testing.T) {

@@ -63,9 +63,10 @@ func newDevice(id uintptr) *device {
 			// NVIDIA keeps SVM on the device anyway, and spends microseconds a launch on each allocation announced.
 			unannounced := d.svm&deviceSVMFineGrainSystem != 0 || d.platform == "NVIDIA CUDA"
 			heap := &svmHeap{context: d.context, unannounced: unannounced, largest: d.largest}
-			if d.heap = heap; d.vendor == intelGPU {
+			if d.vendor == intelGPU {
 				heap.largeFlags = memAllowUnrestrictedSizeIntel
 			}
+			d.heap = heap
 		}
 		return nil
 	})
@@ -142,15 +143,31 @@ func (d *device) mirror(m plugin.Memory) (unsafe.Pointer, error) {
 func (d *device) Free(m plugin.Memory) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if err := d.freeMirror(m.Host); err != nil {
+		return err
+	}
+	if err := d.heap.free(m.Addr); err != nil {
+		return err
+	}
 	d.used -= m.Bytes
-	err := d.heap.free(m.Addr)
-	if buffer, ok := d.pinned[m.Host]; ok {
-		delete(d.pinned, m.Host)
-		return errors.Join(err, quick(cl.enqueueUnmap, d.queue, buffer, uintptr(m.Host), 0, 0, 0),
-			quick(cl.flush, d.queue), quick(cl.releaseMemObject, buffer))
-	}
 	if m.Kind == plugin.DeviceMemory {
-		return errors.Join(err, pages.Free(m.Host, m.Bytes))
+		return pages.Free(m.Host, m.Bytes)
 	}
-	return err
+	return nil
+}
+
+// freeMirror releases what [device.mirror] returned. Any other address has nothing to release.
+func (d *device) freeMirror(host unsafe.Pointer) error {
+	buffer, isMirror := d.pinned[host]
+	if !isMirror {
+		return nil
+	}
+	if err := quick(cl.enqueueUnmap, d.queue, buffer, uintptr(host), 0, 0, 0); err != nil {
+		return err
+	}
+	// The host can no longer use the memory, even if these fail.
+	delete(d.pinned, host)
+	cl.flush.Quick(d.queue)
+	cl.releaseMemObject.Quick(buffer)
+	return nil
 }

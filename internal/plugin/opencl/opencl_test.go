@@ -91,6 +91,12 @@ func TestErrors(t *testing.T) {
 	})
 }
 
+func TestFailedFree(t *testing.T) {
+	drivertest.Under(t, "pocl-c", func(t *testing.T) {
+		drivertest.FailedFreeKeepsMemory(t, drivertest.Open(t, Backend), plugin.HostMemory, &cl.enqueueUnmap)
+	})
+}
+
 func TestBrokenDriver(t *testing.T) {
 	drivertest.Under(t, "pocl", func(t *testing.T) {
 		vendors := t.TempDir()

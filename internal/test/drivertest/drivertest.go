@@ -6,6 +6,7 @@ package drivertest
 import (
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +17,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ebitengine/purego"
+
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
 	"github.com/sickle/sickle/internal/test/testenv"
 )
 
@@ -76,6 +80,39 @@ func Open(t *testing.T, b plugin.Backend) plugin.Device {
 		t.Fatal(err)
 	}
 	return devices[0]
+}
+
+// FailedFreeKeepsMemory makes a function of the driver fail while the device frees some memory. The runtime
+// then uses that memory again, and later frees it again, so the plugin must not have unmapped its addresses.
+func FailedFreeKeepsMemory(t *testing.T, d plugin.Device, kind plugin.MemoryKind, driversFunc *dynlib.Proc) {
+	m, err := d.Alloc(kind, 1<<20)
+	if err != nil {
+		t.Fatal(err)
+	}
+	working := *driversFunc
+	driversFunc.Addr = purego.NewCallback(func() uintptr { return 1 })
+	err = d.Free(m)
+	*driversFunc = working
+	if err == nil || !isMapped(t, uintptr(m.Host)) {
+		t.Fatalf("a free that failed gave %v, or unmapped the memory", err)
+	}
+	if err := d.Free(m); err != nil {
+		t.Errorf("the second free gave %v", err)
+	}
+}
+
+func isMapped(t *testing.T, addr uintptr) bool {
+	mappings, err := os.ReadFile("/proc/self/maps")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(mappings)) {
+		var start, end uintptr
+		if _, err := fmt.Sscanf(line, "%x-%x", &start, &end); err == nil && start <= addr && addr < end {
+			return true
+		}
+	}
+	return false
 }
 
 // NilDereferencePanics checks that Go still handles its own faults. If it does not, the process dies.
