@@ -105,6 +105,12 @@ func (c *call) each(n int, body func(i int)) {
 	}
 }
 
+func (c *call) each2(nx, ny int, body func(x, y int)) {
+	if c.err == nil {
+		c.step(c.q.For2(nx, ny, body, c.opts...))
+	}
+}
+
 // groups launches n groups of groupSize items.
 func (c *call) groups(n int, body func(it sickle.Item)) {
 	if c.err == nil {
@@ -188,9 +194,9 @@ func (c *call) checkCount(n int) {
 	}
 }
 
-// shifted moves the call's offset into a user's func. Callers start again with
-// the result. If they assigned it to f, the build could no longer tell that f
-// reaches a launch, and would leave its problems for run time.
+// shifted moves the call's offset into a user's func. Callers pass the result to a
+// new call of themselves. If they assigned it to f, the build could no longer tell
+// that f reaches a launch, and would leave its problems for run time.
 func shifted[T any](c *call, f func(i int) T) func(i int) T {
 	offset := c.offset
 	c.offset = 0

@@ -58,7 +58,8 @@ func histogram[C counter](c *call, counts []C, n int, f func(i int) int) {
 // so that neighbouring items do not collide in a bank of local memory.
 func countSpans[C counter](c *call, counts []C, spans split, f func(i int) int) {
 	bins := len(counts)
-	copies := 1 << (bits.Len(uint(max(min(localBins/bins, spans.length/bins/8, 32), 1))) - 1)
+	mostCopies := max(min(localBins/bins, spans.length/bins/8, 32), 1)
+	copies := 1 << (bits.Len(uint(mostCopies)) - 1)
 	local := sickle.NewLocal[uint32]((bins + 1) * copies) // the last bin takes what is not counted
 	c.groups(spans.parts(), func(it sickle.Item) {
 		own, item := local.Slice(it), it.Local().X

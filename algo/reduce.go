@@ -152,10 +152,7 @@ func sumColumns[T Number](c *call, n int, f func(i int) T) []T {
 	rows := c.chunks(n / columns)
 	parts := max(rows.parts(), 1)
 	totals := scratch[T](c, parts*columns)
-	if c.err != nil {
-		return nil
-	}
-	c.step(c.q.For2(columns, parts, func(column, part int) {
+	c.each2(columns, parts, func(column, part int) {
 		var total T
 		for row, end := rows.bounds(part); row < end; row++ {
 			total += f(row*columns + column)
@@ -164,7 +161,7 @@ func sumColumns[T Number](c *call, n int, f func(i int) T) []T {
 			total += f(i)
 		}
 		totals[part*columns+column] = total
-	}, c.opts...))
+	})
 	return totals
 }
 
@@ -186,7 +183,7 @@ func foldChunks[T any](c *call, chunks split, f func(i int) T, op func(a, b T) T
 	return totals
 }
 
-// foldElements is foldChunks with one call an element instead of two, which host would feel.
+// foldElements is foldChunks for a slice. It saves the call of f for each element, which is costly on host.
 func foldElements[T any](c *call, chunks split, s []T, op func(a, b T) T) []T {
 	totals := scratch[T](c, chunks.parts())
 	c.each(len(totals), func(chunk int) {
@@ -200,7 +197,7 @@ func foldElements[T any](c *call, chunks split, s []T, op func(a, b T) T) []T {
 	return totals
 }
 
-// sumChunks saves foldChunks the other call.
+// sumChunks is foldChunks for a sum. It saves the call of op for each element.
 func sumChunks[T Number](c *call, chunks split, f func(i int) T) []T {
 	totals := scratch[T](c, chunks.parts())
 	c.each(len(totals), func(chunk int) {

@@ -58,7 +58,8 @@ func reduceRunTiles[Count uint32 | uint64, K comparable, V, Label any](c *call, 
 
 // reduceEndTile takes the first tile or the last, with a chunk for each item.
 func reduceEndTile[Count uint32 | uint64, K comparable, V, Label any](it sickle.Item, r runs[K, V, Label], first, n int,
-	link func(segment[Count, V]) collective.Prefix[segment[Count, V]], then func(a, b segment[Count, V]) segment[Count, V]) {
+	link func(segment[Count, V]) collective.Prefix[segment[Count, V]],
+	then func(a, b segment[Count, V]) segment[Count, V]) {
 	chunks := split{n, ceilDiv(n, groupSize)}
 	lo, hi := chunks.bounds(it.Local().X)
 	var own segment[Count, V]

@@ -11,7 +11,8 @@ import (
 // groupSize is the size of all our groups.
 const groupSize = 256
 
-// groupedLocalBytes is the most local memory that a grouped form takes. It leaves room for what a device of 32 KiB reserves.
+// groupedLocalBytes is the most local memory that a grouped form takes.
+// It leaves room for what a device of 32 KiB reserves.
 const groupedLocalBytes = 32<<10 - 256
 
 // shape is what decides the form of an algorithm. Every algorithm has a form in

@@ -63,10 +63,7 @@ func topOfBlocks[T Number](c *call, indexes []int, src []T) {
 
 // findBests takes the number of columns as a func, so that it is a constant in the kernel.
 func findBests[T Number](c *call, bests []uint64, src []T, rows int, columns func() int) {
-	if c.err != nil {
-		return
-	}
-	c.step(c.q.For2(columns(), len(bests)/columns(), func(column, block int) {
+	c.each2(columns(), len(bests)/columns(), func(column, block int) {
 		var narrow uint32 // twice as many fit a vector
 		var wide uint64
 		for row := block * rows; row < (block+1)*rows; row++ {
@@ -77,7 +74,7 @@ func findBests[T Number](c *call, bests []uint64, src []T, rows int, columns fun
 			}
 		}
 		bests[block*columns()+column] = wide | uint64(narrow)
-	}, c.opts...))
+	})
 }
 
 // A candidate is an element or a block.

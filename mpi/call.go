@@ -126,7 +126,8 @@ func (c *call) target(dst []byte) operand {
 		return onHost(make([]byte, len(dst)))
 	}
 	scratch, err := runtime.Scratch[byte](context.Background(), opaque.Queue(c.q), len(dst))
-	if c.note(err); err != nil {
+	c.note(err)
+	if err != nil {
 		return operand{}
 	}
 	c.onDevice = append(c.onDevice, scratch)

@@ -212,7 +212,8 @@ func extreme[Signed int32 | int64](c *call, dst, src []byte, as constant, op Op)
 	flip := func(x Signed) Signed { // its own inverse
 		if !isFloat {
 			return x ^ sign
-		} else if x < 0 {
+		}
+		if x < 0 {
 			return x ^ ^sign
 		}
 		return x

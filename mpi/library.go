@@ -118,15 +118,23 @@ func load(l launcher) (*library, error) {
 		}
 	}
 	p := &lib.procs
-	for name, proc := range map[string]*dynlib.Proc{
-		"Init_thread": &p.initThread, "Finalize": &p.finalize, "Error_string": &p.errorString,
-		"Comm_set_errhandler": &p.setErrhandler, "Comm_dup": &p.commDup, "Comm_rank": &p.commRank,
-		"Comm_size": &p.commSize, "Comm_split_type": &p.commSplitType, "Isend": &p.isend, "Irecv": &p.irecv,
-		"Test": &p.test, "Bcast": &p.bcast, "Iallgather": &p.iallgather, "Allreduce": &p.allreduce,
-	} {
-		*proc = loaded.Proc("MPI_" + name)
-	}
-	if err := loaded.Err(); err != nil {
+	err = loaded.Bind(map[string]*dynlib.Proc{
+		"MPI_Init_thread":         &p.initThread,
+		"MPI_Finalize":            &p.finalize,
+		"MPI_Error_string":        &p.errorString,
+		"MPI_Comm_set_errhandler": &p.setErrhandler,
+		"MPI_Comm_dup":            &p.commDup,
+		"MPI_Comm_rank":           &p.commRank,
+		"MPI_Comm_size":           &p.commSize,
+		"MPI_Comm_split_type":     &p.commSplitType,
+		"MPI_Isend":               &p.isend,
+		"MPI_Irecv":               &p.irecv,
+		"MPI_Test":                &p.test,
+		"MPI_Bcast":               &p.bcast,
+		"MPI_Iallgather":          &p.iallgather,
+		"MPI_Allreduce":           &p.allreduce,
+	})
+	if err != nil {
 		return nil, err
 	}
 	return lib, nil

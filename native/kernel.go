@@ -56,7 +56,8 @@ func (k *Kernel) Launch(q *sickle.Queue, groups, size sickle.Range, args []Arg, 
 		What: "launch " + k.code.Info.Name, Users: &m.users}
 	opaque.Apply(&work.Launch, opts)
 	if q != nil && opaque.Queue(q).Device() != m.device {
-		return fmt.Errorf("sickle: %s was loaded on %s, and the queue is of another device", k.code.Info.Name, m.device.ID())
+		return fmt.Errorf("sickle: %s was loaded on %s, and the queue is of another device",
+			k.code.Info.Name, m.device.ID())
 	}
 	if _, err := regionsOf(args); err != nil {
 		return err

@@ -151,5 +151,6 @@ func mgpuLaunchKernel(kernel C.uintptr_t, gridX, gridY, gridZ, blockX, blockY, b
 	handle C.uintptr_t, params, extra *unsafe.Pointer, count C.size_t) {
 	const call = "mgpuLaunchKernel"
 	groups, size := [3]int{int(gridX), int(gridY), int(gridZ)}, [3]int{int(blockX), int(blockY), int(blockZ)}
-	check(call, stream(call, handle).Launch(kernels.get(call, kernel), groups, size, int(sharedBytes), unsafe.Slice(params, count)))
+	s, k := stream(call, handle), kernels.get(call, kernel)
+	check(call, s.Launch(k, groups, size, int(sharedBytes), unsafe.Slice(params, count)))
 }

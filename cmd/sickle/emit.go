@@ -68,7 +68,8 @@ func (out output) write(ctx context.Context, kernels []build.Kernel, dir string,
 	var container []byte
 	entries := map[string]bool{}
 	for _, k := range kernels {
-		lowered, err := variant.General(k.Program, link.Request{ID: k.ID, Kind: k.Kind, Known: k.Known}, k.Group, out.Target)
+		request := link.Request{ID: k.ID, Kind: k.Kind, Known: k.Known}
+		lowered, err := variant.General(k.Program, request, k.Group, out.Target)
 		if err == nil && lowered.GlobalFrameBytes > 0 {
 			err = fmt.Errorf("its heap and variables are too large for private memory: %w", errors.ErrUnsupported)
 		}
@@ -80,7 +81,8 @@ func (out output) write(ctx context.Context, kernels []build.Kernel, dir string,
 			return fmt.Errorf("%s: %w", k.Name, err)
 		}
 		if size := lowered.Func.Kernel.GroupSize; k.Kind == ir.ForGroups && size != k.Group {
-			fmt.Fprintf(os.Stderr, "sickle: %s is written for groups of %dx%dx%d, since its launch gives no constant size\n", k.Name, size[0], size[1], size[2])
+			fmt.Fprintf(os.Stderr, "sickle: %s is written for groups of %dx%dx%d, since its launch gives no constant size\n",
+				k.Name, size[0], size[1], size[2])
 		}
 		entry := uniqueEntry(lowered.Func, entries)
 		m, err := out.image(lowered, k.Captures)

@@ -85,7 +85,8 @@ func dropBackends(c *gocmd.Command) error {
 	}
 	wanted, known := strings.Split(list, ","), []string{"host"}
 	for _, b := range plugin.Backends {
-		if known = append(known, b.Name); !slices.Contains(wanted, b.Name) {
+		known = append(known, b.Name)
+		if !slices.Contains(wanted, b.Name) {
 			c.Tags = append(c.Tags, "sickle_no_"+b.Name)
 		}
 	}

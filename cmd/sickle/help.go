@@ -29,7 +29,8 @@ func overview(w io.Writer) {
 	for _, v := range verbs() {
 		fmt.Fprintf(w, "  %-8s %s\n", v.name, v.summary)
 	}
-	fmt.Fprint(w, "\n\"sickle help VERB\" says more about a verb. Others, such as env and mod, go to the go command.\n", environment)
+	fmt.Fprint(w, "\n\"sickle help VERB\" says more about a verb. Others, such as env and mod, go to the go command.\n")
+	fmt.Fprint(w, environment)
 }
 
 const environment = `

@@ -42,8 +42,9 @@ func images(_ context.Context, args []string) error {
 	fmt.Fprintln(w, "IMAGE\tFORMAT\tKIND\tTRIPLE\tARCH\tBYTES\tFEATURES\tSYMBOLS")
 	for i, m := range found {
 		format, ext := m.FormatName()
-		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%d\t%s\t%s\n", i, format, m.Kind, cell(m.Get(image.KeyTriple)), cell(m.Get(image.KeyArch)),
-			len(m.Data), cell(m.Get(image.KeyFeatures)), cell(strings.Join(m.Symbols(), " ")))
+		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%d\t%s\t%s\n", i, format, m.Kind,
+			cell(m.Get(image.KeyTriple)), cell(m.Get(image.KeyArch)), len(m.Data),
+			cell(m.Get(image.KeyFeatures)), cell(strings.Join(m.Symbols(), " ")))
 		if *dir != "" {
 			if err := writeIn(*dir, strconv.Itoa(i)+ext, []byte(m.Data)); err != nil {
 				return err

@@ -18,7 +18,9 @@ import (
 
 func newRelay(b *build.Build) relay {
 	c := b.Command
-	if _, usersOwn := c.Flag("exec"); usersOwn || c.Verb != "run" || c.Env.GOOS != runtime.GOOS || c.Env.GOARCH != runtime.GOARCH {
+	_, hasOwnExec := c.Flag("exec")
+	isNative := c.Env.GOOS == runtime.GOOS && c.Env.GOARCH == runtime.GOARCH
+	if c.Verb != "run" || hasOwnExec || !isNative {
 		return relay{}
 	}
 	pidFile := filepath.Join(b.Temp, "pid")
@@ -50,5 +52,6 @@ func fromTerminal(s os.Signal) bool {
 	defer tty.Close()
 	foreground, err1 := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP)
 	own, err2 := unix.Getpgid(0)
-	return err1 == nil && err2 == nil && foreground == own && (s == syscall.SIGINT || s == syscall.SIGQUIT)
+	isInForeground := err1 == nil && err2 == nil && foreground == own
+	return isInForeground && (s == syscall.SIGINT || s == syscall.SIGQUIT)
 }

@@ -55,7 +55,8 @@ func FormatBool(v Verb, typeName string, x bool) string {
 	if x {
 		text = "true"
 	}
-	if text = Pad(v, text); v.Letter != 'v' && v.Letter != 't' {
+	text = Pad(v, text)
+	if v.Letter != 'v' && v.Letter != 't' {
 		return badVerb(v, typeName, text)
 	}
 	return text
@@ -91,7 +92,8 @@ func FormatInteger(v Verb, typeName string, x uint64, signed bool) string {
 		v.Flags &^= Zero
 		return Pad(v, text)
 	case 'v':
-		if v.Flags &^= Plus; v.has(Sharp) && !signed {
+		v.Flags &^= Plus
+		if v.has(Sharp) && !signed {
 			v.Letter = 'x'
 		}
 	case 'd', 'b', 'o', 'O', 'x', 'X':
@@ -188,11 +190,13 @@ func FormatFloat(v Verb, typeName string, x float64, bits int) string {
 func FormatComplex(v Verb, typeName string, re, im float64, bits int) string {
 	text := "("
 	for i := 0; len(text) > 0; i++ { // the linker would copy the code for a loop of two turns
-		if text += formatFloat(v, [2]float64{re, im}[i], bits, i == 1); i == 1 {
+		text += formatFloat(v, [2]float64{re, im}[i], bits, i == 1)
+		if i == 1 {
 			break
 		}
 	}
-	if text += "i)"; !suitsFloat(v) {
+	text += "i)"
+	if !suitsFloat(v) {
 		return badVerb(v, typeName, text)
 	}
 	return text
@@ -221,7 +225,8 @@ func formatFloat(v Verb, x float64, bits int, withSign bool) string {
 	}
 	sign, text := signOf(v, math.Signbit(x) && x == x), "NaN"
 	if math.IsInf(x, 0) {
-		if text = "Inf"; sign == "" {
+		text = "Inf"
+		if sign == "" {
 			sign = "+"
 		}
 	} else if x == x {
@@ -241,7 +246,8 @@ func FormatString(v Verb, typeName, text string) string {
 	if v.has(hasPrecision) {
 		runes := int32(0)
 		for i := range text {
-			if runes++; runes > v.Precision {
+			runes++
+			if runes > v.Precision {
 				text = text[:i]
 				break
 			}
@@ -255,7 +261,8 @@ func FormatString(v Verb, typeName, text string) string {
 	case letter == 'q' || letter == 'v' && v.has(Sharp):
 		text = strconv.Quote(text)
 	}
-	if text = Pad(v, text); letter != 'v' && letter != 's' && letter != 'q' {
+	text = Pad(v, text)
+	if letter != 'v' && letter != 's' && letter != 'q' {
 		return badVerb(v, typeName, text)
 	}
 	return text

@@ -36,8 +36,15 @@ func Scratch[T any](ctx context.Context, q *Queue, n int) ([]T, error) {
 
 // Allocates reports whether Alloc takes that kind.
 func (d *Device) Allocates(kind plugin.MemoryKind) bool {
-	return d.info.InPlace || kind == plugin.DeviceMemory ||
-		kind == plugin.HostMemory && d.info.HostAlloc || kind == plugin.SharedMemory && d.info.SharedAlloc
+	switch {
+	case d.info.InPlace:
+		return true
+	case kind == plugin.HostMemory:
+		return d.info.HostAlloc
+	case kind == plugin.SharedMemory:
+		return d.info.SharedAlloc
+	}
+	return true
 }
 
 func (d *Device) lacksMemory(kind plugin.MemoryKind) error {
@@ -127,7 +134,7 @@ var errNotAllocated = errors.New("sickle: Free: the slice is not a live allocati
 func freeAllocation(d *Device, span capture.Span) error {
 	e := extentOf(span)
 	t := &turn{writes: set{e}, passesLent: true}
-	t.take() // only a lent turn could fail it
+	t.take() // cannot fail, since it passes those that are lent
 	defer t.end()
 
 	mu.Lock()

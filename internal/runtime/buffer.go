@@ -31,7 +31,8 @@ func NewBuffer(roots []any) (*Buffer, error) {
 	for _, s := range spans {
 		t.add(extentOf(s), true)
 	}
-	// Only a lent turn could fail it. What a deep buffer holds must first get blocks that can be shared.
+	// What a deep buffer holds must first get blocks that can be shared. Taking the turn cannot fail,
+	// since it passes those that are lent.
 	isInImage := func(im *deep.Image) bool { return holdsAny(im, t.writes) }
 	for t.take(); slices.ContainsFunc(currentImages(), isInImage); t.take() {
 		t.end()
@@ -238,7 +239,8 @@ func (b *Buffer) Discard() error { return b.release(false) }
 func (b *Buffer) release(writeBack bool) (err error) {
 	if b.isClosed() {
 		return nil
-	} else if b.deep != nil {
+	}
+	if b.deep != nil {
 		return b.releaseDeep(writeBack)
 	}
 	// What another buffer has lent is on the host already, and stays held.

@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// endless is nil, as in this package is any context that cannot end, so that other calls pay nothing for it.
+// In this package a context that cannot end is nil, so that a call without one pays nothing. endless names that nil.
 var endless context.Context
 
 // endable returns c, or nil if it cannot end.

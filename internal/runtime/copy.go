@@ -12,14 +12,11 @@ import (
 
 // Copy copies between any kinds of memory. ctx ends its waits.
 func Copy[T any](ctx context.Context, q *Queue, dst, src []T) error {
-	o, err := q.begin()
+	o, err := q.beginUnless(ctx)
 	if err != nil {
 		return err
 	}
 	defer o.end()
-	if err := o.watch(ctx); err != nil {
-		return err
-	}
 	if len(dst) != len(src) {
 		return fmt.Errorf("sickle: Copy: dst has length %d and src has length %d", len(dst), len(src))
 	}
@@ -28,7 +25,8 @@ func Copy[T any](ctx context.Context, q *Queue, dst, src []T) error {
 	}
 	if err := CheckWritable("sickle: Copy", dst); err != nil {
 		return err
-	} else if inDeepBuffer(src) && HasPointers(reflect.TypeFor[T]()) {
+	}
+	if inDeepBuffer(src) && HasPointers(reflect.TypeFor[T]()) {
 		return o.readOnHost(spanOf(src), func() { copy(dst, src) })
 	}
 	return o.copy(spanOf(dst), spanOf(src), func() { copy(dst, src) })
@@ -36,14 +34,11 @@ func Copy[T any](ctx context.Context, q *Queue, dst, src []T) error {
 
 // Fill sets every element of any kind of memory. ctx ends its waits.
 func Fill[T any](ctx context.Context, q *Queue, dst []T, v T) error {
-	o, err := q.begin()
+	o, err := q.beginUnless(ctx)
 	if err != nil {
 		return err
 	}
 	defer o.end()
-	if err := o.watch(ctx); err != nil {
-		return err
-	}
 	if spanOf(dst).Bytes == 0 {
 		return nil
 	}

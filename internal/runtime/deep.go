@@ -36,7 +36,10 @@ func NewDeepBuffer(roots []any) (*Buffer, error) {
 	for _, root := range roots {
 		if root == nil {
 			return nil, errors.New("sickle: NewDeepBuffer: a root is nil")
-		} else if t := reflect.TypeOf(root); pointerFree(t) || isOwnType(t) || t.Kind() == reflect.Pointer && isOwnType(t.Elem()) {
+		}
+		t := reflect.TypeOf(root)
+		isOurs := isOwnType(t) || t.Kind() == reflect.Pointer && isOwnType(t.Elem())
+		if pointerFree(t) || isOurs {
 			return nil, fmt.Errorf("sickle: NewDeepBuffer: a root of type %v reaches nothing that a buffer can hold", t)
 		}
 	}
@@ -100,13 +103,14 @@ func (b *Buffer) lendDeep(f func(), only []any, write bool) (err error) {
 	if isWhole {
 		s.check()
 	}
-	if err = v.lend(write); !write || !isWhole {
+	err = v.lend(write)
+	if keepsStructure := !write || !isWhole; keepsStructure {
 		if err == nil {
 			f()
 		}
 		return err
 	}
-	if err != nil { // what the host changed unbidden counts from now on
+	if err != nil { // what the host changed outside Update counts from now on
 		v.end()
 		return errors.Join(err, (&rehold{own: s}).runOrLetGo())
 	}
@@ -132,7 +136,8 @@ func (b *Buffer) visitDeep(only []any, isWhole, write bool) (*visit, *structure,
 		if err = v.start(endless, extents, write); err == nil && b.deep.structure.Load() == s {
 			return v, s, nil
 		}
-		if v.end(); err != nil {
+		v.end()
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -151,10 +156,12 @@ func (s *structure) parts(only []any, isWhole bool) (parts []extent, err error) 
 		if v.Kind() == reflect.Slice {
 			span.Bytes *= int64(v.Len())
 		}
-		if e := extentOf(capture.Relocated(deep.Images{s.Image}, span)); s.entry.contains(e) || s.shared.extents.contains(e) {
+		e := extentOf(capture.Relocated(deep.Images{s.Image}, span))
+		if s.entry.contains(e) || s.shared.extents.contains(e) {
 			parts = append(parts, e)
 		} else if span.Bytes > 0 {
-			return nil, fmt.Errorf("sickle: View or Update: the buffer does not hold a %v (%v) that was listed", v.Type(), e)
+			return nil, fmt.Errorf("sickle: View or Update: the buffer does not hold a %v (%v) that was listed",
+				v.Type(), e)
 		}
 	}
 	if isWhole {
@@ -213,14 +220,11 @@ func ReadOnHost[T any](ctx context.Context, q *Queue, s []T, read func()) error 
 		read()
 		return nil
 	}
-	o, err := q.begin()
+	o, err := q.beginUnless(ctx)
 	if err != nil {
 		return err
 	}
 	defer o.end()
-	if err := o.watch(ctx); err != nil {
-		return err
-	}
 	return o.readOnHost(spanOf(s), read)
 }
 

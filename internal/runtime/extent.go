@@ -50,9 +50,13 @@ func merge(all []extent) []extent {
 	return merged
 }
 
+func sortSpans(all []capture.Span) {
+	slices.SortFunc(all, func(a, b capture.Span) int { return cmp.Compare(uintptr(a.Ptr), uintptr(b.Ptr)) })
+}
+
 // mergeSpans is [merge] for spans.
 func mergeSpans(all []capture.Span) []capture.Span {
-	slices.SortFunc(all, func(a, b capture.Span) int { return cmp.Compare(uintptr(a.Ptr), uintptr(b.Ptr)) })
+	sortSpans(all)
 	merged := all[:0]
 	for _, s := range all {
 		if n := len(merged) - 1; n >= 0 && extentOf(merged[n]).overlaps(extentOf(s)) {

@@ -24,7 +24,8 @@ func (u *unit) lastSeq() uint64 { return u.launches[len(u.launches)-1].seq }
 // flush puts the deferred launches in the stream. A failure goes to the commands that it hits. q.submit is held.
 func (q *Queue) flush() {
 	b, info := &q.batch, q.device.info
-	if b.parts = 0; len(b.deferred) == 0 {
+	b.parts = 0
+	if len(b.deferred) == 0 {
 		return
 	}
 	units := q.awaitKernels(q.listUnits(b.units[:0], b.deferred))
@@ -118,7 +119,8 @@ func (q *Queue) listSteps(units []unit) []plugin.Step {
 			s := &steps[len(steps)-1]
 			args := append(s.Args[:0], grid.Args...)
 			s.Kernel, s.Launch = u.kernel.loaded, *grid
-			if s.Args = args; q.device.info.InPlace {
+			s.Args = args
+			if q.device.info.InPlace {
 				s.Name = u.name()
 			}
 		}

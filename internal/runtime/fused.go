@@ -91,7 +91,8 @@ func (q *Queue) fuse(launches []*deferredLaunch) (u unit, ok bool) {
 		return u, false
 	}
 	k := kernelOf(u.prepared.Variant)
-	if u.kernel = k; k.ready.Load() {
+	u.kernel = k
+	if k.ready.Load() {
 		return u, true
 	}
 	if len(k.Constants) > 0 && !d.info.InPlace { // placing those may wait for this very stream

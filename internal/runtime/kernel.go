@@ -92,7 +92,8 @@ func (o *operation) pickKernel() error {
 
 // countCompiling moves time that the compiler has spent to the queue's count, and returns it.
 func (q *Queue) countCompiling(spent *time.Duration) (moved time.Duration) {
-	if moved, *spent = *spent, 0; moved > 0 {
+	moved, *spent = *spent, 0
+	if moved > 0 {
 		q.compileTime.Add(int64(moved))
 	}
 	return moved

@@ -108,12 +108,13 @@ func (o *operation) captureLinked(r *plugin.Request) (err error) {
 		if err := o.captureOnce(r, first, changes); err != nil {
 			o.turn.end()
 			return err
-		} else if o.call.Shallow {
+		}
+		if o.call.Shallow {
 			return nil
 		}
 		o.spare.list(&o.call)
 		if !first && o.spare.same(&o.turn) {
-			return err
+			return err // of taking that same turn
 		}
 		o.turn.end()
 		o.turn, o.spare = o.spare, o.turn

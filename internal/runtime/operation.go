@@ -63,6 +63,19 @@ func (q *Queue) begin() (*operation, error) {
 	return o, nil
 }
 
+// beginUnless is [Queue.begin] for a call that ctx may end, and that fails at once if it has.
+func (q *Queue) beginUnless(ctx context.Context) (*operation, error) {
+	o, err := q.begin()
+	if err != nil {
+		return nil, err
+	}
+	if err := o.watch(ctx); err != nil {
+		o.end()
+		return nil, err
+	}
+	return o, nil
+}
+
 func (o *operation) end() {
 	if o.shallow != nil {
 		o.shallow.end()
@@ -121,7 +134,8 @@ func (o *operation) use(regions ...capture.Region) error {
 		o.turn.list(&o.call)
 		if err := o.turn.takeUnless(o.ctx); err != nil {
 			return err
-		} else if images.Load() == before {
+		}
+		if images.Load() == before {
 			return o.locate()
 		}
 		o.turn.end()

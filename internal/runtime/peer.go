@@ -73,9 +73,14 @@ func (d *Device) reaches(peer *Device) bool {
 		defer src.free()
 		dst, dstErr := d.alloc(plugin.DeviceMemory, size)
 		defer dst.free()
-		return srcErr == nil && dstErr == nil && peer.copyNow(sent, src.addr, true) == nil &&
-			d.copyFromPeer(peer, []piece{ordinaryPiece(spanOf(got), dst.addr)}, func(*piece) uint64 { return src.addr }) == nil &&
-			d.copyNow(got, dst.addr, false) == nil && bytes.Equal(got, sent)
+		if srcErr != nil || dstErr != nil || peer.copyNow(sent, src.addr, true) != nil {
+			return false
+		}
+		pieces := []piece{ordinaryPiece(spanOf(got), dst.addr)}
+		if d.copyFromPeer(peer, pieces, func(*piece) uint64 { return src.addr }) != nil {
+			return false
+		}
+		return d.copyNow(got, dst.addr, false) == nil && bytes.Equal(got, sent)
 	}))
 	return trial.(func() bool)()
 }

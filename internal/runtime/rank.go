@@ -83,9 +83,11 @@ func rankedDevices(b plugin.Backend) ([]*Device, error) {
 func best(suits func(*Device) bool) (d *Device, why string, err error) {
 	if d, err = bestGPU(suits); err != nil {
 		return nil, "", err
-	} else if d != nil && d.info.Integrated {
+	}
+	if d != nil && d.info.Integrated {
 		return d, "no discrete GPU will do", nil
-	} else if d != nil {
+	}
+	if d != nil {
 		return d, "it is the first discrete GPU that will do", nil
 	}
 	if d, err = match("cpu", 0); err != nil || d != nil && suits(d) {

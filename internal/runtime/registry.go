@@ -79,7 +79,8 @@ func (c *cursor) first(e extent) *entry {
 	default:
 		skip = c.extents.after(e.lo)
 	}
-	if c.extents, c.entries = c.extents[skip:], c.entries[skip:]; c.extents[0].lo < e.hi {
+	c.extents, c.entries = c.extents[skip:], c.entries[skip:]
+	if c.extents[0].lo < e.hi {
 		return c.entries[0]
 	}
 	return nil

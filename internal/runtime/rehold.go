@@ -35,7 +35,8 @@ var reholding sync.Mutex
 func (r rehold) runOrLetGo() error {
 	again := r
 	err := r.run()
-	if again.letsGo = true; err != nil {
+	if err != nil {
+		again.letsGo = true
 		return cmp.Or(again.run(), err)
 	}
 	return nil
@@ -88,6 +89,9 @@ func holdsAny(im *deep.Image, extents set) bool {
 	})
 }
 
+// isLent reports whether the Update that asks for the rehold has lent s to its func.
+func (r *rehold) isLent(s *structure) bool { return r.lent != nil && s == r.own }
+
 func (r *rehold) addOld(s *structure) {
 	r.old = append(r.old, s)
 	for _, b := range s.holders {
@@ -105,13 +109,14 @@ func (r *rehold) walk() (*deep.Structure, error) {
 	locked := 0
 	for {
 		for ; locked < len(r.old); locked++ {
-			if s := r.old[locked]; r.lent != nil && s == r.own {
-				continue
-			} else if !s.Changing.TryRLock() {
-				return nil, ErrBusy
-			} else {
-				defer s.Changing.RUnlock()
+			s := r.old[locked]
+			if r.isLent(s) {
+				continue // its Update holds the lock
 			}
+			if !s.Changing.TryRLock() {
+				return nil, ErrBusy
+			}
+			defer s.Changing.RUnlock()
 		}
 		var roots []any
 		for _, b := range r.holders {
@@ -169,9 +174,10 @@ func (r *rehold) bringHome(v *visit) error {
 	mu.Unlock()
 	var stale []*structure
 	for _, s := range r.old {
-		if r.lent != nil && s == r.own {
+		if r.isLent(s) {
 			continue
-		} else if lent.overlaps(s.entry.extent) {
+		}
+		if lent.overlaps(s.entry.extent) {
 			return ErrBusy
 		}
 		stale = append(stale, s)
@@ -206,12 +212,13 @@ func (r *rehold) newStructure(found *deep.Structure) (*structure, error) {
 	})
 	shared := make([]capture.Span, len(im.Shared))
 	for i, o := range im.Shared {
-		if shared[i] = spanOfObject(o); o.Class() != deep.Data {
+		shared[i] = spanOfObject(o)
+		if o.Class() != deep.Data {
 			return nil, fmt.Errorf("sickle: a deep buffer cannot share a variable (%v) that is, or has in it, "+
 				"memory of a plain buffer or from Alloc", extentOf(shared[i]))
 		}
 	}
-	slices.SortFunc(shared, func(a, b capture.Span) int { return cmp.Compare(uintptr(a.Ptr), uintptr(b.Ptr)) })
+	sortSpans(shared)
 	s, origin := &structure{Image: im, holders: r.holders, shared: new(Buffer)}, r.holders[0].deep.origin
 	all := extent{im.Start, im.End}
 	s.entry = &entry{extent: all, whole: 1,

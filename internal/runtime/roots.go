@@ -8,6 +8,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/capture"
 )
 
@@ -132,7 +133,10 @@ func hasNoPointers(t reflect.Type) bool {
 
 // ownPackages declare the types that a buffer does not look into: those that
 // users name, and what a user's own type would inherit from them.
-var ownPackages = []string{module, module + "/native", module + "/mpi", module + "/internal/runtime"}
+var ownPackages = []string{
+	plugin.RootPackage, plugin.RootPackage + "/native", plugin.RootPackage + "/mpi",
+	plugin.RootPackage + "/internal/runtime",
+}
 
 func isOwnType(t reflect.Type) bool { return slices.Contains(ownPackages, t.PkgPath()) }
 

@@ -2,16 +2,13 @@ package runtime
 
 import (
 	"fmt"
-	"reflect"
 	goruntime "runtime"
 	"slices"
 	"strings"
 
+	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/trace"
 )
-
-// module is the path of package sickle.
-var module = strings.TrimSuffix(reflect.TypeFor[extent]().PkgPath(), "/internal/runtime")
 
 // launchingPackages lie between a user's call and the launches that it makes.
 var launchingPackages = []string{"", "/algo", "/native", "/internal/runtime"}
@@ -27,7 +24,7 @@ func siteOf(name string) *trace.Site {
 	for more := true; more; {
 		var f goruntime.Frame
 		f, more = frames.Next()
-		rest, isOurs := strings.CutPrefix(f.Function, module)
+		rest, isOurs := strings.CutPrefix(f.Function, plugin.RootPackage)
 		pkg, function, _ := strings.Cut(strings.TrimSuffix(rest, "[...]"), ".")
 		if !isOurs || !slices.Contains(launchingPackages, pkg) || strings.HasSuffix(f.File, "_test.go") {
 			site.Call = fmt.Sprintf("%s:%d", f.File, f.Line)

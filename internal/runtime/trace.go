@@ -169,10 +169,7 @@ func (q *Queue) traceKernel(f *fence) {
 // name is what the user knows a unit's kernel by.
 func (u *unit) name() string {
 	if l := u.launches[0]; len(u.launches) == 1 {
-		return cmp.Or(l.name, l.kernel.Name)
-	}
-	if l := u.launches[0]; len(u.launches) == 1 {
-		return cmp.Or(l.name, l.kernel.Name)
+		return cmp.Or(l.name, l.kernel.Name) // with no allocation
 	}
 	var names []string
 	for _, l := range u.launches {

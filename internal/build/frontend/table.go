@@ -87,7 +87,8 @@ func (c *Compiler) isLibraryPrivate(v *types.Var) bool {
 	pkg := v.Pkg()
 	if c.isUnlike(v) {
 		return true
-	} else if abi.Mirrors[pkg.Path()+"."+v.Name()] != nil {
+	}
+	if abi.Mirrors[pkg.Path()+"."+v.Name()] != nil {
 		return false
 	}
 	isLibrary := c.config.Std(pkg) || pkg.Path() == Devlib

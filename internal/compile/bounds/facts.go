@@ -25,7 +25,8 @@ const latestFacts, earliestFacts = 128, 32
 
 // after puts f at the end of a chain.
 func (f *fact) after(before *fact) *fact {
-	if f.before = before; before != nil {
+	f.before = before
+	if before != nil {
 		f.depth, f.early = before.depth+1, before.early
 	}
 	if f.depth == earliestFacts {

@@ -62,7 +62,8 @@ func floatArithmetic(op ir.Op, t ir.Type, operands [3]interval) interval {
 	for corner := range 1 << len(operands) {
 		var x [3]int64
 		for i, operand := range operands {
-			if x[i] = [2]int64{operand.lo, operand.hi}[corner>>i&1]; from.IsFloat() {
+			x[i] = [2]int64{operand.lo, operand.hi}[corner>>i&1]
+			if from.IsFloat() {
 				if !operand.within(finite) {
 					return full(t)
 				}

@@ -33,7 +33,8 @@ func (x interval) meet(y interval) interval { return interval{max(x.lo, y.lo), m
 func (x interval) hull(y interval) interval {
 	if x.isEmpty() {
 		return y
-	} else if y.isEmpty() {
+	}
+	if y.isEmpty() {
 		return x
 	}
 	return interval{min(x.lo, y.lo), max(x.hi, y.hi)}
@@ -43,7 +44,8 @@ func (x interval) hull(y interval) interval {
 func rangeOfValue(t ir.Type, bits int64) interval {
 	if t.IsFloat() {
 		return floatRange(t, bits)
-	} else if t == ir.Ptr {
+	}
+	if t == ir.Ptr {
 		return truth(bits != 0, bits == 0)
 	}
 	return exactly(bits)
@@ -53,7 +55,8 @@ func rangeOfValue(t ir.Type, bits int64) interval {
 func truth(always, never bool) interval {
 	if always {
 		return exactly(1)
-	} else if never {
+	}
+	if never {
 		return exactly(0)
 	}
 	return full(ir.Bool)
@@ -121,7 +124,8 @@ func apply(op ir.Op, t ir.Type, x, y, z interval) interval {
 	case ir.OpSelect:
 		if x.lo > 0 {
 			return y
-		} else if x.hi < 1 {
+		}
+		if x.hi < 1 {
 			return z
 		}
 		return y.hull(z)

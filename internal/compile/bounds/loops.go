@@ -79,7 +79,8 @@ func (a *analysis) strided(n int32, phi *ir.Value, at *fact, g *guess) int32 {
 		initial, step, whole := phi.Args[1-i], next.Args[1-j], n
 		if a.varies(step) || a.varies(initial) || step.Is(1) || step.Is(-1) {
 			continue
-		} else if at != nil {
+		}
+		if at != nil {
 			whole = a.rangeOf(phi, nil, nil)
 		}
 		start := a.rangeOf(initial, nil, nil)

@@ -102,7 +102,8 @@ func latestAbout(mask uint64, at *fact) *fact {
 	for f := range at.chain {
 		if mask == 0 {
 			break
-		} else if f.mask&mask != 0 {
+		}
+		if f.mask&mask != 0 {
 			return f
 		}
 	}

@@ -127,7 +127,8 @@ func (b *Bundle) Open(name string) (*Kernel, error) {
 		if err != nil && p.built == nil {
 			unlisted = cmp.Or(unlisted, err)
 			continue
-		} else if err == nil && !slices.Contains(names, name) {
+		}
+		if err == nil && !slices.Contains(names, name) {
 			continue
 		}
 		// An image that the driver is too old for, or that is for another GPU, may have a simpler one behind it.

@@ -118,7 +118,8 @@ var aheadOfTime = map[string]plugin.Format{"spir64_gen": plugin.IntelGPUBinary, 
 func (p *packed) read() (Image, error) {
 	if p.err != nil {
 		return Image{}, p.err
-	} else if len(p.code) == 0 {
+	}
+	if len(p.code) == 0 {
 		return Image{}, errUnknownFormat
 	}
 	m, err := ReadImage(p.code)
@@ -140,7 +141,8 @@ func unpack(all []packed) (images []Image, err error) {
 		m, err := p.read()
 		if errors.Is(err, errUnknownFormat) && (p.names == nil || bytes.HasPrefix(p.code, []byte(bitcodeMagic))) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			m = Image{Err: fmt.Errorf("image %d: %w", i, err)}
 			failure = cmp.Or(failure, m.Err)
 		} else {

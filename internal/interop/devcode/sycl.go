@@ -114,7 +114,8 @@ func listImages[Manifest any](d *syclDescriptor) (all []packed) {
 		code, codeOK := m.code.slice()
 		var namesOK bool
 		p.names, namesOK = namesOf(m.entries)
-		if p.properties, p.err = readProperties(m.properties); !codeOK || !namesOK {
+		p.properties, p.err = readProperties(m.properties)
+		if !codeOK || !namesOK {
 			p.err = errors.New("the bounds of its code or its entries are corrupt")
 		}
 		p.code = bytes.Clone(code)

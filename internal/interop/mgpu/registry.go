@@ -78,7 +78,8 @@ func (r *Registry) Kernel(on *Runtime, name string) (*Kernel, error) {
 	defer r.mu.Unlock()
 	var failures, unread []error
 	for _, o := range r.objects {
-		if unread = append(unread, o.err); !slices.Contains(o.names(), name) {
+		unread = append(unread, o.err)
+		if !slices.Contains(o.names(), name) {
 			continue
 		}
 		k, err := o.kernel(on, name)

@@ -40,7 +40,8 @@ func chooseISA(name string) (*simd.ISA, error) {
 	for _, isa := range ISAs {
 		if isa.Name == name {
 			return isa, nil
-		} else if supports(isa) {
+		}
+		if supports(isa) {
 			best = isa
 		}
 		names = append(names, isa.Name)

@@ -74,7 +74,8 @@ func (t *thread) launch(w *work) error {
 		if ok, err := t.run(w, 0, first); !ok {
 			return err
 		}
-		if unitTime = w.notePace(first, clock.Elapsed()-start); small() {
+		unitTime = w.notePace(first, clock.Elapsed()-start)
+		if small() {
 			_, err := t.run(w, first, w.units-first)
 			return err
 		}
@@ -197,7 +198,8 @@ func help() {
 	for {
 		if !spin(found) {
 			// Look once more, in case a job has just counted on this helper.
-			if helpers.Add(-1); !found() {
+			helpers.Add(-1)
+			if !found() {
 				return
 			}
 			helpers.Add(1)
@@ -215,7 +217,8 @@ func spin(done func() bool) bool {
 	}
 	for start := clock.Elapsed(); clock.Elapsed()-start < spinTime; runtime.Gosched() {
 		for range 256 {
-			if pause(); done() {
+			pause()
+			if done() {
 				return true
 			}
 		}

@@ -57,7 +57,8 @@ func (w *work) plan() error {
 			w.rivalCount++
 		}
 	}
-	if w.cut(w.rivals[0]); w.rivalCount < 2 || w.units < int64(contestUnits*threads) {
+	w.cut(w.rivals[0])
+	if w.rivalCount < 2 || w.units < int64(contestUnits*threads) {
 		w.rivalCount = 0
 		w.cut(best)
 	} else {

@@ -83,7 +83,8 @@ func describe(ordinal, version int32) (*device, error) {
 	info.Name, info.Kind, info.Driver = dynlib.GoString(&name[0]), plugin.GPU, fmt.Sprint("cuda ", version)
 	info.Target = ptx.Target(d.sm)
 	if version < ptx.PanelDriver {
-		info.Target.OptionalOps = slices.DeleteFunc(info.Target.OptionalOps, func(op ir.Op) bool { return op == ir.OpPanelMul })
+		isPanelMul := func(op ir.Op) bool { return op == ir.OpPanelMul }
+		info.Target.OptionalOps = slices.DeleteFunc(info.Target.OptionalOps, isPanelMul)
 	}
 	info.Target.LocalBytes = attribute(deviceSharedOptIn)
 	info.ComputeUnits = attribute(deviceMultiprocessors)

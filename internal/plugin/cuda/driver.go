@@ -195,9 +195,15 @@ func (e *driverError) Error() string {
 }
 
 func (e *driverError) Is(target error) bool {
-	return target == plugin.ErrOutOfMemory && e.code == errOutOfMemory ||
-		target == plugin.ErrDeviceLost && slices.Contains(fatalErrors, e.code) ||
-		target == errors.ErrUnsupported && e.code == errNotSupported
+	switch target {
+	case plugin.ErrOutOfMemory:
+		return e.code == errOutOfMemory
+	case plugin.ErrDeviceLost:
+		return slices.Contains(fatalErrors, e.code)
+	case errors.ErrUnsupported:
+		return e.code == errNotSupported
+	}
+	return false
 }
 
 // errPending is a query's answer that work is not done.

@@ -160,7 +160,8 @@ func (s *stream) LaunchAll(steps []plugin.Step) (int, error) {
 func (s *stream) launchGraph(steps []plugin.Step) bool {
 	key := keyOf(steps)
 	g := s.graphs.byKey[key]
-	if g != nil && !g.runs(steps) || g == nil && !s.graphs.isDue(key) || s.device.enter() != nil {
+	isUsable := g != nil && g.runs(steps) || g == nil && s.graphs.isDue(key)
+	if !isUsable || s.device.enter() != nil {
 		return false
 	}
 	defer runtime.UnlockOSThread()

@@ -44,7 +44,8 @@ func (c *graphCache) isDue(key uint64) bool {
 	if c.overflown { // then graphs may be dropped before they have paid
 		needed = 16
 	}
-	if c.sightings[key]++; c.sightings[key] < needed {
+	c.sightings[key]++
+	if c.sightings[key] < needed {
 		return false
 	}
 	delete(c.sightings, key)

@@ -31,7 +31,8 @@ func (d *device) enablePeer(peer *device, context uintptr) error {
 	var can int32
 	if err := call(cu.canAccessPeer, uintptr(unsafe.Pointer(&can)), uintptr(d.handle), uintptr(peer.handle)); err != nil {
 		return err
-	} else if can == 0 {
+	}
+	if can == 0 {
 		return errors.ErrUnsupported
 	}
 	err := d.call(cu.enablePeer, context, 0)

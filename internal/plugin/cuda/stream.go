@@ -57,7 +57,8 @@ func (s *stream) Launch(loaded plugin.Kernel, l *plugin.Launch) error {
 		return err
 	}
 	s.config = launchConfig{gridOf(l.Groups, k.sig.GroupSize, l.LocalBytes), s.handle, &allowOverlap, 1}
-	return s.device.quick(cu.launchWith, uintptr(unsafe.Pointer(&s.config)), k.entry.handle, uintptr(unsafe.Pointer(args)), 0)
+	return s.device.quick(cu.launchWith, uintptr(unsafe.Pointer(&s.config)), k.entry.handle,
+		uintptr(unsafe.Pointer(args)), 0)
 }
 
 // pointTo fills s.args, and returns its start.
@@ -74,7 +75,8 @@ func (s *stream) launch(f *function, groups, size [3]int, localBytes int) error 
 	err := f.allow(localBytes)
 	if err == nil {
 		err = s.device.quick(cu.launch, f.handle,
-			uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]), uintptr(size[0]), uintptr(size[1]), uintptr(size[2]),
+			uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]),
+			uintptr(size[0]), uintptr(size[1]), uintptr(size[2]),
 			uintptr(localBytes), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(s.args))), 0)
 	}
 	clear(s.args)

@@ -6,10 +6,8 @@ import (
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/target"
 )
-
-// maxFrameBytes is a CUDA thread's limit.
-const maxFrameBytes = 512 << 10
 
 // program is a kernel, decoded for the interpreter.
 type program struct {
@@ -80,8 +78,9 @@ func compile(f *ir.Func) (*program, error) {
 		return nil, fmt.Errorf("emu: a group of %v is past the limit of %d items within %v",
 			size, Target.MaxGroupSize, Target.MaxGroupDims)
 	}
-	if frame := f.Kernel.FrameBytes; frame < 0 || frame > maxFrameBytes {
-		return nil, fmt.Errorf("emu: %d bytes of variables for each item are past the limit of %d", frame, maxFrameBytes)
+	if frame := f.Kernel.FrameBytes; frame < 0 || frame > target.CUDAFrameBytes {
+		return nil, fmt.Errorf("emu: %d bytes of variables for each item are past the limit of %d",
+			frame, target.CUDAFrameBytes)
 	}
 	c := &compiler{program: &program{Kernel: *f.Kernel, groupItems: product(size)},
 		register: make([]int32, f.NumValues()), usesLeft: usesInOwnBlock(f)}
@@ -182,7 +181,8 @@ func (c *compiler) value(v *ir.Value) {
 		} else {
 			in.args[i] = r
 		}
-		if c.usesLeft[arg.ID]--; c.usesLeft[arg.ID] == 0 {
+		c.usesLeft[arg.ID]--
+		if c.usesLeft[arg.ID] == 0 {
 			c.free = append(c.free, r)
 		}
 	}

@@ -308,7 +308,8 @@ func (w *worker) runPath(s *subGroup, p path) bool {
 			if in.kind == kindBranch {
 				taken = trueLanes(&regs[in.args[0]], o.lanes)
 			}
-			if w.jumps++; w.jumps%1024 == 0 && w.over() {
+			w.jumps++
+			if w.jumps%1024 == 0 && w.over() {
 				return false
 			}
 			way := bit(taken == 0)

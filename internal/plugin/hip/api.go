@@ -50,28 +50,46 @@ func loadLibrary() error {
 		return err
 	}
 	api.library = lib
-	for name, p := range map[string]*dynlib.Proc{
-		"hipInit": &api.init, "hipRuntimeGetVersion": &api.runtimeGetVersion, "hipGetErrorName": &api.getErrorName,
-		"hipGetDeviceCount": &api.getDeviceCount, "hipSetDevice": &api.setDevice,
-		"hipDeviceGetName": &api.deviceGetName, "hipDeviceTotalMem": &api.deviceTotalMem, "hipDeviceGetAttribute": &api.deviceGetAttribute,
-		"hipMalloc": &api.malloc, "hipMallocManaged": &api.mallocManaged, "hipFree": &api.free,
-		"hipHostMalloc": &api.hostMalloc, "hipHostFree": &api.hostFree, "hipHostGetDevicePointer": &api.hostGetDevicePointer,
-		"hipDeviceCanAccessPeer": &api.deviceCanAccessPeer, "hipDeviceEnablePeerAccess": &api.deviceEnablePeerAccess,
-		"hipMemcpyPeerAsync": &api.memcpyPeerAsync, "hipMemcpyAsync": &api.memcpyAsync, "hipMemsetD8Async": &api.memsetD8Async,
-		"hipMemsetD16Async": &api.memsetD16Async, "hipMemsetD32Async": &api.memsetD32Async,
-		"hipModuleLoadData": &api.moduleLoadData, "hipModuleUnload": &api.moduleUnload,
-		"hipModuleGetFunction": &api.moduleGetFunction, "hipModuleLaunchKernel": &api.moduleLaunchKernel,
-		"hipStreamCreateWithFlags": &api.streamCreateWithFlags, "hipStreamDestroy": &api.streamDestroy, "hipStreamWaitEvent": &api.streamWaitEvent,
-		"hipEventCreateWithFlags": &api.eventCreateWithFlags, "hipEventDestroy": &api.eventDestroy, "hipEventRecord": &api.eventRecord,
-		"hipEventQuery": &api.eventQuery, "hipEventSynchronize": &api.eventSynchronize, "hipEventElapsedTime": &api.eventElapsedTime,
-	} {
-		*p = lib.Proc(name)
-	}
 	var renamed bool
 	if api.getDeviceProperties, renamed = lib.Optional("hipGetDevicePropertiesR0600"); !renamed {
 		api.getDeviceProperties = lib.Proc("hipGetDeviceProperties")
 	}
-	return lib.Err()
+	return lib.Bind(map[string]*dynlib.Proc{
+		"hipInit":                   &api.init,
+		"hipRuntimeGetVersion":      &api.runtimeGetVersion,
+		"hipGetErrorName":           &api.getErrorName,
+		"hipGetDeviceCount":         &api.getDeviceCount,
+		"hipSetDevice":              &api.setDevice,
+		"hipDeviceGetName":          &api.deviceGetName,
+		"hipDeviceTotalMem":         &api.deviceTotalMem,
+		"hipDeviceGetAttribute":     &api.deviceGetAttribute,
+		"hipMalloc":                 &api.malloc,
+		"hipMallocManaged":          &api.mallocManaged,
+		"hipFree":                   &api.free,
+		"hipHostMalloc":             &api.hostMalloc,
+		"hipHostFree":               &api.hostFree,
+		"hipHostGetDevicePointer":   &api.hostGetDevicePointer,
+		"hipDeviceCanAccessPeer":    &api.deviceCanAccessPeer,
+		"hipDeviceEnablePeerAccess": &api.deviceEnablePeerAccess,
+		"hipMemcpyPeerAsync":        &api.memcpyPeerAsync,
+		"hipMemcpyAsync":            &api.memcpyAsync,
+		"hipMemsetD8Async":          &api.memsetD8Async,
+		"hipMemsetD16Async":         &api.memsetD16Async,
+		"hipMemsetD32Async":         &api.memsetD32Async,
+		"hipModuleLoadData":         &api.moduleLoadData,
+		"hipModuleUnload":           &api.moduleUnload,
+		"hipModuleGetFunction":      &api.moduleGetFunction,
+		"hipModuleLaunchKernel":     &api.moduleLaunchKernel,
+		"hipStreamCreateWithFlags":  &api.streamCreateWithFlags,
+		"hipStreamDestroy":          &api.streamDestroy,
+		"hipStreamWaitEvent":        &api.streamWaitEvent,
+		"hipEventCreateWithFlags":   &api.eventCreateWithFlags,
+		"hipEventDestroy":           &api.eventDestroy,
+		"hipEventRecord":            &api.eventRecord,
+		"hipEventQuery":             &api.eventQuery,
+		"hipEventSynchronize":       &api.eventSynchronize,
+		"hipEventElapsedTime":       &api.eventElapsedTime,
+	})
 }
 
 // status is a hipError_t.

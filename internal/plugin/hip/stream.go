@@ -41,7 +41,8 @@ func (s *stream) Launch(loaded plugin.Kernel, l *plugin.Launch) error {
 	return s.quick(api.moduleLaunchKernel, k.entry.Handle(),
 		uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2]),
 		uintptr(k.size[0]), uintptr(k.size[1]), uintptr(k.size[2]),
-		uintptr(l.LocalBytes+legalize.ReservedLocalBytes), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(s.pointers))), 0)
+		uintptr(l.LocalBytes+legalize.ReservedLocalBytes), s.handle,
+		uintptr(unsafe.Pointer(unsafe.SliceData(s.pointers))), 0)
 }
 
 func (s *stream) Copy(dst, src uint64, bytes int64) error {
@@ -67,7 +68,8 @@ func (d *device) enablePeer(peer *device) error {
 	var can int32
 	if err := call(api.deviceCanAccessPeer, uintptr(unsafe.Pointer(&can)), d.ordinal, peer.ordinal); err != nil {
 		return err
-	} else if can == 0 {
+	}
+	if can == 0 {
 		return errors.ErrUnsupported
 	}
 	err := d.quick(api.deviceEnablePeerAccess, peer.ordinal, 0)

@@ -140,7 +140,8 @@ func (p *eventPool) grow() error {
 		e := &event{pool: p, timestamp: &timestamps[i]}
 		desc := &eventDesc{stype: structureTypeEventDesc, index: uint32(i),
 			signal: eventScopeFlagHost, wait: eventScopeFlagHost}
-		if err := call(ze.eventCreate, pool, uintptr(unsafe.Pointer(desc)), uintptr(unsafe.Pointer(&e.handle))); err != nil {
+		err := call(ze.eventCreate, pool, uintptr(unsafe.Pointer(desc)), uintptr(unsafe.Pointer(&e.handle)))
+		if err != nil {
 			return err
 		}
 		p.unused = append(p.unused, e)

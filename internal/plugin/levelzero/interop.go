@@ -22,11 +22,11 @@ type module struct {
 }
 
 func (d *device) LoadModule(code []byte, format plugin.Format, options []string) (plugin.Module, error) {
+	var given uint32 = moduleFormatILSPIRV
 	if format == plugin.IntelGPUBinary {
-		handle, err := d.module(code, moduleFormatNative, "")
-		return &module{handle, true}, err
+		given, options = moduleFormatNative, nil
 	}
-	handle, err := d.module(code, moduleFormatILSPIRV, strings.Join(options, " "))
+	handle, err := d.module(code, given, strings.Join(options, " "))
 	return &module{handle, true}, err
 }
 

@@ -110,7 +110,9 @@ func (d *device) describe() error {
 	if len(memories) > 0 {
 		d.info.MemoryBytes = int64(memories[0].totalSize) // allocations come from the first
 	}
-	d.queueGroup = slices.IndexFunc(groups, func(g commandQueueGroupProperties) bool { return g.flags&commandQueueGroupPropertyFlagCompute != 0 })
+	d.queueGroup = slices.IndexFunc(groups, func(g commandQueueGroupProperties) bool {
+		return g.flags&commandQueueGroupPropertyFlagCompute != 0
+	})
 	switch {
 	case d.properties.type_ != deviceTypeGPU:
 		return fmt.Errorf("%s is not a GPU", d.info.Name)

@@ -46,28 +46,45 @@ func loadLibrary() error {
 	if err != nil {
 		return err
 	}
-	for name, p := range map[string]*dynlib.Proc{
-		"clGetPlatformIDs": &cl.getPlatformIDs, "clGetPlatformInfo": &cl.getPlatformInfo,
-		"clGetDeviceIDs": &cl.getDeviceIDs, "clGetDeviceInfo": &cl.getDeviceInfo, "clCreateContext": &cl.createContext,
-		"clCreateCommandQueue": &cl.createCommandQueue, "clReleaseCommandQueue": &cl.releaseCommandQueue,
-		"clFlush": &cl.flush, "clFinish": &cl.finish,
-		"clEnqueueMarkerWithWaitList": &cl.enqueueMarker, "clEnqueueBarrierWithWaitList": &cl.enqueueBarrier,
-		"clWaitForEvents": &cl.waitForEvents, "clGetEventInfo": &cl.getEventInfo,
-		"clGetEventProfilingInfo": &cl.getEventProfilingInfo, "clReleaseEvent": &cl.releaseEvent,
-		"clCreateBuffer": &cl.createBuffer, "clReleaseMemObject": &cl.releaseMemObject,
-		"clEnqueueMapBuffer": &cl.enqueueMapBuffer, "clEnqueueUnmapMemObject": &cl.enqueueUnmap,
-		"clEnqueueReadBuffer": &cl.enqueueReadBuffer, "clEnqueueWriteBuffer": &cl.enqueueWriteBuffer,
-		"clEnqueueCopyBuffer": &cl.enqueueCopyBuffer, "clEnqueueFillBuffer": &cl.enqueueFillBuffer,
-		"clCreateProgramWithSource": &cl.createProgramWithSource, "clCreateProgramWithBinary": &cl.createProgramWithBinary,
-		"clBuildProgram": &cl.buildProgram, "clReleaseProgram": &cl.releaseProgram,
-		"clGetProgramInfo": &cl.getProgramInfo, "clGetProgramBuildInfo": &cl.getProgramBuildInfo,
-		"clCreateKernel": &cl.createKernel, "clReleaseKernel": &cl.releaseKernel, "clGetKernelInfo": &cl.getKernelInfo,
-		"clGetKernelWorkGroupInfo": &cl.getKernelWorkGroupInfo, "clGetKernelArgInfo": &cl.getKernelArgInfo,
-		"clSetKernelArg": &cl.setKernelArg, "clEnqueueNDRangeKernel": &cl.enqueueNDRangeKernel,
-	} {
-		*p = lib.Proc(name)
-	}
-	if err := lib.Err(); err != nil {
+	err = lib.Bind(map[string]*dynlib.Proc{
+		"clGetPlatformIDs":             &cl.getPlatformIDs,
+		"clGetPlatformInfo":            &cl.getPlatformInfo,
+		"clGetDeviceIDs":               &cl.getDeviceIDs,
+		"clGetDeviceInfo":              &cl.getDeviceInfo,
+		"clCreateContext":              &cl.createContext,
+		"clCreateCommandQueue":         &cl.createCommandQueue,
+		"clReleaseCommandQueue":        &cl.releaseCommandQueue,
+		"clFlush":                      &cl.flush,
+		"clFinish":                     &cl.finish,
+		"clEnqueueMarkerWithWaitList":  &cl.enqueueMarker,
+		"clEnqueueBarrierWithWaitList": &cl.enqueueBarrier,
+		"clWaitForEvents":              &cl.waitForEvents,
+		"clGetEventInfo":               &cl.getEventInfo,
+		"clGetEventProfilingInfo":      &cl.getEventProfilingInfo,
+		"clReleaseEvent":               &cl.releaseEvent,
+		"clCreateBuffer":               &cl.createBuffer,
+		"clReleaseMemObject":           &cl.releaseMemObject,
+		"clEnqueueMapBuffer":           &cl.enqueueMapBuffer,
+		"clEnqueueUnmapMemObject":      &cl.enqueueUnmap,
+		"clEnqueueReadBuffer":          &cl.enqueueReadBuffer,
+		"clEnqueueWriteBuffer":         &cl.enqueueWriteBuffer,
+		"clEnqueueCopyBuffer":          &cl.enqueueCopyBuffer,
+		"clEnqueueFillBuffer":          &cl.enqueueFillBuffer,
+		"clCreateProgramWithSource":    &cl.createProgramWithSource,
+		"clCreateProgramWithBinary":    &cl.createProgramWithBinary,
+		"clBuildProgram":               &cl.buildProgram,
+		"clReleaseProgram":             &cl.releaseProgram,
+		"clGetProgramInfo":             &cl.getProgramInfo,
+		"clGetProgramBuildInfo":        &cl.getProgramBuildInfo,
+		"clCreateKernel":               &cl.createKernel,
+		"clReleaseKernel":              &cl.releaseKernel,
+		"clGetKernelInfo":              &cl.getKernelInfo,
+		"clGetKernelWorkGroupInfo":     &cl.getKernelWorkGroupInfo,
+		"clGetKernelArgInfo":           &cl.getKernelArgInfo,
+		"clSetKernelArg":               &cl.setKernelArg,
+		"clEnqueueNDRangeKernel":       &cl.enqueueNDRangeKernel,
+	})
+	if err != nil {
 		return err
 	}
 	cl.svmAlloc, cl.svmFree = lib.Proc("clSVMAlloc"), lib.Proc("clSVMFree")
@@ -78,16 +95,18 @@ func loadLibrary() error {
 	return nil
 }
 
-// statusNames holds the name of each error, from -1 down.
-var statusNames = strings.Fields(`DEVICE_NOT_FOUND DEVICE_NOT_AVAILABLE COMPILER_NOT_AVAILABLE MEM_OBJECT_ALLOCATION_FAILURE
-	OUT_OF_RESOURCES OUT_OF_HOST_MEMORY PROFILING_INFO_NOT_AVAILABLE MEM_COPY_OVERLAP IMAGE_FORMAT_MISMATCH
-	IMAGE_FORMAT_NOT_SUPPORTED BUILD_PROGRAM_FAILURE MAP_FAILURE MISALIGNED_SUB_BUFFER_OFFSET
-	EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST - - - - - - - - - - - - - - - INVALID_VALUE INVALID_DEVICE_TYPE INVALID_PLATFORM
-	INVALID_DEVICE INVALID_CONTEXT INVALID_QUEUE_PROPERTIES INVALID_COMMAND_QUEUE INVALID_HOST_PTR INVALID_MEM_OBJECT - - -
-	INVALID_BINARY INVALID_BUILD_OPTIONS INVALID_PROGRAM INVALID_PROGRAM_EXECUTABLE INVALID_KERNEL_NAME INVALID_KERNEL_DEFINITION
+// statusNames holds the name of each error, from -1 down. A dash stands for one that is left unnamed.
+var statusNames = strings.Fields(`
+	DEVICE_NOT_FOUND DEVICE_NOT_AVAILABLE COMPILER_NOT_AVAILABLE MEM_OBJECT_ALLOCATION_FAILURE OUT_OF_RESOURCES
+	OUT_OF_HOST_MEMORY PROFILING_INFO_NOT_AVAILABLE MEM_COPY_OVERLAP IMAGE_FORMAT_MISMATCH IMAGE_FORMAT_NOT_SUPPORTED
+	BUILD_PROGRAM_FAILURE MAP_FAILURE MISALIGNED_SUB_BUFFER_OFFSET EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST - - - - -
+	- - - - - - - - - - INVALID_VALUE INVALID_DEVICE_TYPE INVALID_PLATFORM INVALID_DEVICE INVALID_CONTEXT
+	INVALID_QUEUE_PROPERTIES INVALID_COMMAND_QUEUE INVALID_HOST_PTR INVALID_MEM_OBJECT - - - INVALID_BINARY
+	INVALID_BUILD_OPTIONS INVALID_PROGRAM INVALID_PROGRAM_EXECUTABLE INVALID_KERNEL_NAME INVALID_KERNEL_DEFINITION
 	INVALID_KERNEL INVALID_ARG_INDEX INVALID_ARG_VALUE INVALID_ARG_SIZE INVALID_KERNEL_ARGS INVALID_WORK_DIMENSION
-	INVALID_WORK_GROUP_SIZE INVALID_WORK_ITEM_SIZE INVALID_GLOBAL_OFFSET INVALID_EVENT_WAIT_LIST INVALID_EVENT INVALID_OPERATION -
-	INVALID_BUFFER_SIZE - INVALID_GLOBAL_WORK_SIZE`)
+	INVALID_WORK_GROUP_SIZE INVALID_WORK_ITEM_SIZE INVALID_GLOBAL_OFFSET INVALID_EVENT_WAIT_LIST INVALID_EVENT
+	INVALID_OPERATION - INVALID_BUFFER_SIZE - INVALID_GLOBAL_WORK_SIZE
+`)
 
 // status is an error code of OpenCL.
 type status int32
@@ -119,7 +138,7 @@ func failure(p dynlib.Proc, result uintptr) error {
 // call calls a function that returns a status.
 //
 //go:uintptrescapes
-func call(p dynlib.Proc, args ...uintptr) error { return failure(p, p.Quick(args...)) }
+func call(p dynlib.Proc, args ...uintptr) error { return quick(p, args...) }
 
 // quick is call for arguments that point only into the heap. It allocates nothing.
 func quick(p dynlib.Proc, args ...uintptr) error { return failure(p, p.Quick(args...)) }

@@ -155,7 +155,8 @@ func (s *stream) LaunchForeign(loaded plugin.ForeignKernel, l *plugin.ForeignLau
 		for i, a := range l.Args {
 			switch a.Kind {
 			case plugin.ValueArg:
-				err = call(cl.setKernelArg, k.handle, uintptr(i), uintptr(len(a.Value)), uintptr(unsafe.Pointer(&a.Value[0])))
+				err = call(cl.setKernelArg, k.handle, uintptr(i),
+					uintptr(len(a.Value)), uintptr(unsafe.Pointer(&a.Value[0])))
 			case plugin.AddressArg:
 				err = quick(cl.setKernelArgSVMPointer, k.handle, uintptr(i), uintptr(a.Word))
 			case plugin.LocalArg:

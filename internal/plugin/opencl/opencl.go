@@ -61,7 +61,8 @@ func open() ([]plugin.Device, error) {
 	if devices == nil {
 		return nil, errors.New(strings.Join(reasons, "; "))
 	}
-	slices.SortStableFunc(devices, func(a, b plugin.Device) int { return cmp.Compare(a.Info().Kind, b.Info().Kind) }) // GPUs first
+	gpusFirst := func(a, b plugin.Device) int { return cmp.Compare(a.Info().Kind, b.Info().Kind) }
+	slices.SortStableFunc(devices, gpusFirst)
 	return devices, nil
 }
 

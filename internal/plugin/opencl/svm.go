@@ -33,7 +33,8 @@ func (h *svmHeap) alloc(bytes int64, shared bool) (uint64, error) {
 	if base == 0 && isLarge && h.largeFlags == 0 {
 		return 0, fmt.Errorf("opencl: %d bytes pass the device's largest allocation, %d: %w",
 			bytes, h.largest, plugin.ErrOutOfMemory)
-	} else if base == 0 {
+	}
+	if base == 0 {
 		return 0, fmt.Errorf("opencl: clSVMAlloc of %d bytes: %w", bytes, plugin.ErrOutOfMemory)
 	}
 	h.live = append(h.live, base)

@@ -121,7 +121,8 @@ func (c *Cache) Capture(call *Call, r *plugin.Request, held *Holdings) error {
 		return err
 	}
 	grown := maps.Clone(*entries)
-	grown[id] = append(slices.DeleteFunc(slices.Clone(grown[id]), func(old *entry) bool { return old == lesson.outgrown }), e)
+	kept := slices.DeleteFunc(slices.Clone(grown[id]), func(old *entry) bool { return old == lesson.outgrown })
+	grown[id] = append(kept, e)
 	c.entries.Store(&grown)
 	return nil
 }
@@ -140,7 +141,8 @@ func (c *Cache) lookUp(call *Call, key *body, entries []*entry, held *Holdings) 
 		lesson, err := c.survey(call, e, held)
 		if lesson == nil {
 			return nil, err
-		} else if next.outgrown == nil {
+		}
+		if next.outgrown == nil {
 			next = *lesson
 		}
 	}

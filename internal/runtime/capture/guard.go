@@ -30,7 +30,8 @@ func checkGuardsIn(missed link.Profile, o *footprint.Object, s Span) (link.Profi
 			code, err := guardedCode(g, unsafe.Add(s.Ptr, at))
 			if err != nil {
 				return nil, err
-			} else if _, known := slices.BinarySearch(g.Known, code); code != 0 && !known {
+			}
+			if _, known := slices.BinarySearch(g.Known, code); code != 0 && !known {
 				missed.Add(link.SourceOf(g), code)
 			}
 		}

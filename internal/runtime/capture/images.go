@@ -56,7 +56,8 @@ func (call *Call) Relocate(held *Holdings) error {
 		im, place, err := locate(call.images, r.Span)
 		if err != nil {
 			return err
-		} else if im == nil {
+		}
+		if im == nil {
 			continue
 		}
 		if r.Write && !place.Class.IsMutable() {

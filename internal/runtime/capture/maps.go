@@ -45,7 +45,8 @@ func (call *Call) addTable(m unsafe.Pointer, mapType string, object int) {
 		call.tables.byMap[m], call.tables.inOrder = t, append(call.tables.inOrder, t)
 	}
 	if !slices.Contains(t.objects, object) {
-		t.region, t.objects = call.addRegion(&call.Kernel.Objects[object], t.at, abi.MapTableBytes), append(t.objects, object)
+		t.region = call.addRegion(&call.Kernel.Objects[object], t.at, abi.MapTableBytes)
+		t.objects = append(t.objects, object)
 	}
 }
 
@@ -86,7 +87,8 @@ func (call *Call) addDirectory() {
 }
 
 func (call *Call) addDirectoryRegion(d link.Directory) int {
-	call.tables.directory = call.addRegion(call.Kernel.Directory, unsafe.Pointer(&d[0]), link.DirectorySlotBytes*int64(len(d)))
+	bytes := link.DirectorySlotBytes * int64(len(d))
+	call.tables.directory = call.addRegion(call.Kernel.Directory, unsafe.Pointer(&d[0]), bytes)
 	return call.tables.directory
 }
 

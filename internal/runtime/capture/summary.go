@@ -17,7 +17,9 @@ func (call *Call) summarise(params []int64) {
 	summaries := call.Kernel.Summaries
 	if len(summaries) == 0 {
 		return
-	} else if call.Shallow || call.InPlace && len(call.gates) > 0 { // where a row that the host changes unbidden would count
+	}
+	// In place, a kernel reads a deep buffer's rows as they are now, even if the host has changed one outside Update.
+	if call.Shallow || call.InPlace && len(call.gates) > 0 {
 		call.assumeSummaries(params)
 		return
 	}

@@ -37,7 +37,8 @@ func (c *Cache) survey(call *Call, e *entry, held *Holdings) (_ *lessons, err er
 		return nil, err
 	}
 	call.addDirectory()
-	if call.findOverlaps(); call.Shallow {
+	call.findOverlaps()
+	if call.Shallow {
 		call.assumeOverlaps()
 	}
 	conflicts := call.checkReads(held)

@@ -164,7 +164,8 @@ func (w *tourist) visit(s stop) error {
 			w.noteWrites(s)
 		}
 		return nil
-	} else if s.Class == deep.Text || s.Class == deep.Data {
+	}
+	if s.Class == deep.Text || s.Class == deep.Data {
 		return errNotHeld
 	}
 	if s.visited == nil {
@@ -174,7 +175,8 @@ func (w *tourist) visit(s stop) error {
 	stride, run := o.Size, stop{s.reach, Span{s.Ptr, 0}, s.Place}
 	for offset := int64(0); ; offset += stride {
 		if word := w.image.Word(s.Address + uintptr(offset)); offset < s.Bytes && s.visited[word/64]>>(word%64)&1 == 0 {
-			if s.visited[word/64] |= 1 << (word % 64); run.Bytes == 0 {
+			s.visited[word/64] |= 1 << (word % 64)
+			if run.Bytes == 0 {
 				run.Ptr, run.Address = unsafe.Add(s.Ptr, offset), s.Address+uintptr(offset)
 			}
 			run.Bytes += min(stride, s.Bytes-offset)
@@ -261,10 +263,12 @@ func (w *tourist) follow(from stop, edge *footprint.Edge) error {
 	return nil
 }
 
-// nothing is where Go puts all values of size zero.
-var nothing = unsafe.Pointer(unsafe.SliceData(make([]byte, 0, zero)))
-
-var zero int
+var (
+	// nothing is where Go puts all values of size zero.
+	nothing = unsafe.Pointer(unsafe.SliceData(make([]byte, 0, zero)))
+	// zero is a variable, so that the runtime makes that slice and not the compiler.
+	zero int
+)
 
 func (w *tourist) reach(r *reach, p unsafe.Pointer, extent int64) error {
 	o, s := r.object, spanOf(r.object, p, extent)
@@ -275,7 +279,8 @@ func (w *tourist) reach(r *reach, p unsafe.Pointer, extent int64) error {
 	if !ok {
 		if start, end := w.held.First(s); start > s.start() || end < s.end() || isTable(o) {
 			return errNotHeld
-		} else if r.shared == nil {
+		}
+		if r.shared == nil {
 			r.shared = map[Span]struct{}{}
 		}
 		r.shared[s] = struct{}{}

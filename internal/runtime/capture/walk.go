@@ -96,7 +96,8 @@ func (c *Cache) remember(call *Call, key walkKey, version uint64, roots int) {
 	for r, o := range call.objects {
 		if !isTable(o) {
 			continue
-		} else if total += call.Regions[r].Bytes; total > mostRemembered {
+		}
+		if total += call.Regions[r].Bytes; total > mostRemembered {
 			return
 		}
 		w.Tables = append(w.Tables, Table{r, call.Regions[r].snapshot()})

@@ -47,7 +47,8 @@ func (s *Stream) LaunchAll(steps []plugin.Step) (int, error) {
 		if s.add(steps, nil) {
 			s.expect(len(steps))
 			return len(steps), nil
-		} else if s.unaided += len(steps); s.unaided >= burst {
+		}
+		if s.unaided += len(steps); s.unaided >= burst {
 			s.unaided = 0
 			s.start(len(steps))
 		}
@@ -156,7 +157,8 @@ func (e *event) await() error { return e.courier.catchUp(e.job) }
 func (e *event) Done() (bool, error) {
 	if e.courier.delivered.Load() < e.job {
 		return false, nil
-	} else if err := e.await(); err != nil {
+	}
+	if err := e.await(); err != nil {
 		return false, err
 	}
 	return e.driver.Done()
@@ -172,7 +174,8 @@ func (e *event) Wait() error {
 func (e *event) Since(plugin.Event) (time.Duration, error) { panic("courier: the event has no time") }
 
 func (e *event) Release() {
-	if _ = e.await(); e.driver != nil {
+	_ = e.await()
+	if e.driver != nil {
 		e.driver.Release()
 	}
 }

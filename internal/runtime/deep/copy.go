@@ -48,7 +48,8 @@ func (im *Image) Pack(staging []byte, lo uintptr, base uint64, elsewhere func(ui
 	}
 	start, _ := im.Section(Constants)
 	_, end := im.Section(Variables)
-	if start, end = roundUp(max(start, lo), wordBytes), min(end, hi); start >= end {
+	start, end = roundUp(max(start, lo), wordBytes), min(end, hi)
+	if start >= end {
 		return
 	}
 	finder, first := im.Finder(), im.Word(start)

@@ -110,7 +110,8 @@ func NewImage(s *Structure, isShared func(Object) bool) *Image {
 		for _, o := range s.Objects {
 			if o.Class() != class {
 				continue
-			} else if class.IsMutable() && isShared(o) {
+			}
+			if class.IsMutable() && isShared(o) {
 				im.Shared = append(im.Shared, o)
 				continue
 			}
@@ -223,7 +224,8 @@ func (f *Finder) Find(p unsafe.Pointer, bytes int64) (_ Place, ok bool) {
 		i := first + sort.Search(end-first, func(i int) bool { return uintptr(f.table[first+i].ptr) > lo })
 		if i > first && lo-uintptr(f.table[i-1].ptr) < f.bytesOf(i-1) {
 			return f.placeIn(i-1, class, lo), true
-		} else if i < end && uintptr(f.table[i].ptr)-lo < uintptr(bytes) {
+		}
+		if i < end && uintptr(f.table[i].ptr)-lo < uintptr(bytes) {
 			later, ok = Place{Class: class}, true
 		}
 	}
@@ -244,7 +246,10 @@ func (im *Image) Runs(lo, hi uintptr) iter.Seq2[uintptr, []byte] {
 		for ; i < n && im.table[i].offset() < hi; i++ {
 			offset := im.table[i].offset()
 			from, to := max(lo, offset), min(hi, offset+im.bytesOf(i))
-			if from < to && !yield(im.Start+from, unsafe.Slice((*byte)(unsafe.Add(im.table[i].ptr, from-offset)), to-from)) {
+			if from >= to {
+				continue
+			}
+			if !yield(im.Start+from, unsafe.Slice((*byte)(unsafe.Add(im.table[i].ptr, from-offset)), to-from)) {
 				return
 			}
 		}
@@ -267,7 +272,8 @@ func (im *Image) Watched(lo, hi uintptr) iter.Seq2[uintptr, []byte] {
 					return
 				}
 			}
-			if lo = max(lo, next.hi); len(holes) == 0 {
+			lo = max(lo, next.hi)
+			if len(holes) == 0 {
 				return
 			}
 		}
@@ -283,7 +289,8 @@ func (im *Image) Overlaps(s *Structure) bool {
 	for _, o := range s.Objects {
 		if !o.Class().IsMutable() {
 			continue
-		} else if place, ok := finder.Find(o.Ptr, o.Bytes()); ok && place.Class.IsMutable() {
+		}
+		if place, ok := finder.Find(o.Ptr, o.Bytes()); ok && place.Class.IsMutable() {
 			return true
 		}
 	}

@@ -30,14 +30,19 @@ func (all *shapes) tableOf(t reflect.Type) *tableShape {
 		return known
 	}
 	entry := reflect.StructOf([]reflect.StructField{
-		{Name: "Key", Type: t.Key()}, {Name: "Value", Type: t.Elem()}, {Name: "HashAndNext", Type: reflect.TypeFor[[2]int32]()}})
+		{Name: "Key", Type: t.Key()},
+		{Name: "Value", Type: t.Elem()},
+		{Name: "HashAndNext", Type: reflect.TypeFor[[2]int32]()},
+	})
 	table := reflect.TypeFor[devlib.Table[int, int]]()
+	sliceOf := func(f reflect.StructField, elem reflect.Type) part {
+		return part{offset: f.Offset, kind: reflect.Slice, typ: f.Type, elem: all.of(elem), isConstant: true}
+	}
 	entries, buckets := table.Field(0), table.Field(1)
-	all.tables[t] = &tableShape{description: abi.DescribeMap(abi.Reflected(t.Key()), abi.Reflected(t.Elem())),
-		shape: shape{size: table.Size(), parts: []part{
-			{offset: entries.Offset, kind: reflect.Slice, typ: entries.Type, elem: all.of(entry), isConstant: true},
-			{offset: buckets.Offset, kind: reflect.Slice, typ: buckets.Type, elem: all.of(buckets.Type.Elem()), isConstant: true},
-		}}}
+	all.tables[t] = &tableShape{
+		shape:       shape{size: table.Size(), parts: []part{sliceOf(entries, entry), sliceOf(buckets, buckets.Type.Elem())}},
+		description: abi.DescribeMap(abi.Reflected(t.Key()), abi.Reflected(t.Elem())),
+	}
 	return all.tables[t]
 }
 

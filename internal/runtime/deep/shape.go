@@ -44,13 +44,17 @@ func (all *shapes) of(t reflect.Type) *shape {
 
 func (all *shapes) hides(t reflect.Type) bool {
 	kind := t.Kind()
-	return kind == reflect.Chan || kind == reflect.UnsafePointer || all.isOpaque(t) || kind == reflect.Pointer && all.isOpaque(t.Elem())
+	if kind == reflect.Chan || kind == reflect.UnsafePointer {
+		return true
+	}
+	return all.isOpaque(t) || kind == reflect.Pointer && all.isOpaque(t.Elem())
 }
 
 func (all *shapes) appendHoles(holes []hole, t reflect.Type, offset uintptr) []hole {
 	if t.Kind() != reflect.UnsafePointer && all.hides(t) { // which an atomic.Pointer is made of
 		return append(holes, hole{offset, offset + t.Size()})
-	} else if t.Kind() == reflect.Struct {
+	}
+	if t.Kind() == reflect.Struct {
 		for f := range t.Fields() {
 			holes = all.appendHoles(holes, f.Type, offset+f.Offset)
 		}

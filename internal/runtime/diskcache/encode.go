@@ -22,7 +22,8 @@ func Encode[T any](p *T) []byte {
 // the value, since that has a func, an interface or an unsafe pointer which is not nil.
 func EncodeWhole[T any](p *T) []byte {
 	e := &encoder{seen: map[any]int{}}
-	if e.value(reflect.ValueOf(p).Elem()); e.lossy {
+	e.value(reflect.ValueOf(p).Elem())
+	if e.lossy {
 		return nil
 	}
 	return e.out
@@ -39,7 +40,8 @@ func (e *encoder) int(x int64) { e.out = binary.AppendVarint(e.out, x) }
 // isNew writes the number of a string or a pointer, or 0 if it has to follow in full.
 func (e *encoder) isNew(x any) bool {
 	n := e.seen[x]
-	if e.int(int64(n)); n == 0 {
+	e.int(int64(n))
+	if n == 0 {
 		e.seen[x] = len(e.seen) + 1
 	}
 	return n == 0

@@ -183,7 +183,8 @@ func (r *Run) isIndependent(first int) bool {
 func (p *place) matches(q *place) bool {
 	const far = 1 << 50
 	apart := q.first - p.first
-	if p.bytes == 0 || q.bytes == 0 || p.steps != q.steps || apart < -far || apart > far {
+	areKnown, areNear := p.bytes != 0 && q.bytes != 0, -far <= apart && apart <= far
+	if !areKnown || !areNear || p.steps != q.steps {
 		return false
 	}
 	return max(p.bytes, apart+q.bytes)-min(0, apart) <= p.steps[0]

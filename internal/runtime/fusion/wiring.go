@@ -90,8 +90,7 @@ func (r *Run) shareMemory(j, firstUse int) (twin int) {
 	twin = -1
 	for i := range j {
 		u := &r.uses[i]
-		isTwin := twin < 0 && i < firstUse && u.Extent == v.Extent && u.Bytes > 0 &&
-			u.elementBytes() > 0 && u.elementBytes() == v.elementBytes()
+		isTwin := twin < 0 && i < firstUse && u.isSameSlice(v)
 		if isTwin {
 			twin, r.sharedBytes = i, r.sharedBytes+v.Bytes
 		}
@@ -100,6 +99,10 @@ func (r *Run) shareMemory(j, firstUse int) (twin int) {
 		}
 	}
 	return twin
+}
+
+func (u *use) isSameSlice(v *use) bool {
+	return u.Extent == v.Extent && u.Bytes > 0 && u.elementBytes() > 0 && u.elementBytes() == v.elementBytes()
 }
 
 func (u *use) elementBytes() int64 { return u.launch.Part.slices[u.object].elementBytes }

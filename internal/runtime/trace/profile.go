@@ -64,7 +64,8 @@ func Summarise(w io.Writer, trace io.Reader) error {
 		}
 		s := e.Args
 		s.Kind, s.Length = e.Category, time.Duration(e.Duration*float64(time.Microsecond))
-		if batches.add(s); s.Kind == Batch {
+		batches.add(s)
+		if s.Kind == Batch {
 			continue
 		}
 		what, where := s.title()
@@ -140,7 +141,8 @@ func printRepeats(w io.Writer, repeats []*repeat) error {
 	plain := slices.DeleteFunc(repeats, func(r *repeat) bool { return r.Structure })
 	return errors.Join(
 		advise(w, plain, "These slices were copied again and again. A sickle.Buffer would keep them on the device"),
-		advise(w, structures, "These structures were sent again and again. sickle.NewDeepBuffer would keep them on the device"))
+		advise(w, structures,
+			"These structures were sent again and again. sickle.NewDeepBuffer would keep them on the device"))
 }
 
 func advise(w io.Writer, repeats []*repeat, advice string) error {

@@ -34,7 +34,10 @@ func (n *needs) best(p *Prepared, proved bounds.Set) bool {
 
 // generalSpec assumes only what the key says.
 func (form *form) generalSpec(key key) *launch.Spec {
-	spec := &launch.Spec{Target: form.kernel.target, Shape: key.shape, FastMath: key.fastMath, Reassociate: key.reassociate, Stoppable: key.stoppable}
+	spec := &launch.Spec{
+		Target: form.kernel.target, Shape: key.shape,
+		FastMath: key.fastMath, Reassociate: key.reassociate, Stoppable: key.stoppable,
+	}
 	spec.Facts = launch.Facts{
 		Prover: form.prover, Slices: form.kernel.Slices, SharedClasses: form.kernel.SharedClasses,
 		Fixed: map[int]int64{}, Extents: map[int]int64{},

@@ -70,7 +70,8 @@ func (form *form) compileDumping(v *variant, spec *launch.Spec, p *Prepared, nam
 		return err
 	}
 	var module []byte
-	if v.adopt(r, form.code, func() ([]byte, error) { return module, nil }); r.refusal != nil {
+	v.adopt(r, form.code, func() ([]byte, error) { return module, nil })
+	if r.refusal != nil {
 		return nil
 	}
 	v.Func = code
@@ -91,7 +92,8 @@ func (form *form) lower(spec *launch.Spec, options compile.Options) (*result, *i
 	lowered, err := compile.Lower(form.code, spec, options)
 	if refusal, ok := errors.AsType[*pass.Refusal](err); ok {
 		return &result{refusal: refusal}, nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, nil, err
 	}
 	code := lowered.Func
@@ -116,7 +118,8 @@ func generate(t *target.Target, code *ir.Func, trace *pipeline.Trace) (module []
 }
 
 func (v *variant) adopt(r *result, linked *ir.Func, module func() ([]byte, error)) {
-	if v.Lowered, v.refusal = &r.lowered, r.refusal; r.refusal != nil {
+	v.Lowered, v.refusal = &r.lowered, r.refusal
+	if r.refusal != nil {
 		return
 	}
 	v.slackDims = r.slackDims

@@ -10,7 +10,7 @@ import (
 	"github.com/sickle/sickle/internal/target"
 )
 
-// dump writes the stages of one compilation to the folder that SICKLE_DUMP names. A nil one writes nothing.
+// dump writes the stages of one compilation to the folder that SICKLE_DUMP names.
 type dump struct {
 	number int64
 	prefix string
@@ -26,7 +26,8 @@ func newDump(linked *ir.Func) *dump {
 		return nil
 	}
 	number := dumps.Add(1)
-	d := &dump{number: number, prefix: filepath.Join(dir, fmt.Sprintf("%s.%d", target.Entry(linked), number)), err: os.MkdirAll(dir, 0o777)}
+	d := &dump{number: number, prefix: filepath.Join(dir, fmt.Sprintf("%s.%d", target.Entry(linked), number))}
+	d.err = os.MkdirAll(dir, 0o777)
 	d.stage("linked", linked)
 	return d
 }
@@ -37,13 +38,13 @@ func (d *dump) stage(name string, f *ir.Func) {
 }
 
 func (d *dump) write(suffix string, content func() []byte) {
-	if d != nil && d.err == nil {
+	if d.err == nil {
 		d.err = os.WriteFile(d.prefix+suffix, content(), 0o666)
 	}
 }
 
 func (d *dump) finish() error {
-	if d == nil || d.err == nil {
+	if d.err == nil {
 		return nil
 	}
 	return fmt.Errorf("writing to the folder that SICKLE_DUMP names: %w", d.err)

@@ -42,7 +42,8 @@ type explainer struct {
 
 // explain must come before the target has changed the variant's code.
 func (form *form) explain(v *variant, spec *launch.Spec, p *Prepared, name string, number int64) *Explanation {
-	e := explainer{&Explanation{Number: number, Name: cmp.Or(name, v.Name), Pos: v.Pos, Target: spec.Target.Name}, form, v, spec}
+	e := explainer{linked: form, variant: v, spec: spec}
+	e.Explanation = &Explanation{Number: number, Name: cmp.Or(name, v.Name), Pos: v.Pos, Target: spec.Target.Name}
 	e.summarise(p)
 	for x := range form.code.Values {
 		e.explainLinked(x)
@@ -91,8 +92,7 @@ func (e explainer) summarise(p *Prepared) {
 }
 
 func (e explainer) explainLinked(x *ir.Value) {
-	switch {
-	case x.Op.IsMemory() && x.Access.Space != ir.SpacePrivate:
+	if x.Op.IsMemory() && x.Access.Space != ir.SpacePrivate {
 		kind, detail := "reads", ""
 		if x.Op.IsAtomic() {
 			kind = "atomic"

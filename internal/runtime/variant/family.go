@@ -81,9 +81,11 @@ func (f *family) pick(p *Prepared, proved bounds.Set) *variant {
 	for _, v := range f.variants {
 		if !v.met(p, proved) || !v.Hold(p.params) {
 			continue
-		} else if v.best(p, proved) && !v.Improvable(p.params) {
+		}
+		if v.best(p, proved) && !v.Improvable(p.params) {
 			return v
-		} else if usable == nil || v.proved.Len() > usable.proved.Len() {
+		}
+		if usable == nil || v.proved.Len() > usable.proved.Len() {
 			usable = v
 		}
 	}

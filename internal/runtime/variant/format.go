@@ -38,7 +38,11 @@ func (r Reporter) value(kind ir.ArgKind, operands []launch.Operand) any {
 		}
 		return opaque(x & abi.KindMask)
 	}
-	return [...]any{int(x), int8(x), int16(x), int32(x), x, uint(x), uint8(x), uint16(x), uint32(x), uint64(x), uintptr(x)}[kind-ir.ArgInt]
+	integers := [...]any{
+		int(x), int8(x), int16(x), int32(x), x,
+		uint(x), uint8(x), uint16(x), uint32(x), uint64(x), uintptr(x),
+	}
+	return integers[kind-ir.ArgInt]
 }
 
 // rendered is text that a kernel has formatted itself.

@@ -171,13 +171,15 @@ func (p *Prepared) placeGrid() {
 		if v.countsGroups {
 			count *= tile
 		}
-		if g.Groups[d] = 1; whole {
+		g.Groups[d] = 1
+		if whole {
 			g.Groups[d] = min(room, v.maxGroups[d], groups-first)
 		}
 		if p.frameGroups > 0 {
 			g.Groups[d] = min(g.Groups[d], [3]int{p.frameGroups, 1, 1}[d])
 		}
-		if whole = whole && g.Groups[d] == groups; room < math.MaxInt {
+		whole = whole && g.Groups[d] == groups
+		if room < math.MaxInt {
 			room /= g.Groups[d]
 		}
 		if carry {
@@ -192,7 +194,8 @@ func (p *Prepared) placeGrid() {
 			g.Items[d] = g.Groups[d] * v.Signature.GroupSize[d]
 		}
 	}
-	if g.SlackDims = 0; whole {
+	g.SlackDims = 0
+	if whole {
 		g.SlackDims = v.slackDims
 	}
 }

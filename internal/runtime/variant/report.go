@@ -51,7 +51,8 @@ func (r Reporter) Print(output []byte, stdout, stderr io.Writer) {
 		site, text := in.entry()
 		if site == nil {
 			break
-		} else if site.Msg[0].Style >= ir.StyleBuiltinPrint {
+		}
+		if site.Msg[0].Style >= ir.StyleBuiltinPrint {
 			io.WriteString(stderr, text)
 		} else {
 			io.WriteString(stdout, text)
@@ -59,7 +60,8 @@ func (r Reporter) Print(output []byte, stdout, stderr io.Writer) {
 		in.bytes(int64(len(in.rest) % 8))
 	}
 	if asked > len(entries) {
-		fmt.Fprintf(stderr, "sickle: %s printed more than the limit of %d bytes a launch; the rest was dropped\n", r.variant.Name, OutputBytes)
+		fmt.Fprintf(stderr, "sickle: %s printed more than the limit of %d bytes a launch; the rest was dropped\n",
+			r.variant.Name, OutputBytes)
 	}
 }
 
@@ -95,7 +97,8 @@ func (in *entryReader) entry() (*launch.Site, string) {
 	}
 	for i, o := range operands {
 		if o.IsString && !o.Fixed {
-			if operands[i].Text = string(in.bytes(min(o.Word, site.StringBytes))); o.Word > site.StringBytes {
+			operands[i].Text = string(in.bytes(min(o.Word, site.StringBytes)))
+			if o.Word > site.StringBytes {
 				operands[i].Text += "..."
 			}
 		}
@@ -104,7 +107,8 @@ func (in *entryReader) entry() (*launch.Site, string) {
 	for i, part := range site.Msg {
 		for _, kind := range part.Args {
 			args[i] = append(args[i], in.value(kind, operands))
-			if operands = operands[1:]; !kind.IsText() {
+			operands = operands[1:]
+			if !kind.IsText() {
 				operands = operands[len(kind.Cells())-1:]
 			}
 		}

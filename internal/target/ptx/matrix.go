@@ -59,7 +59,8 @@ func (e *emitter) matrixMul(v *ir.Value) {
 			e.op("mma.sync.aligned.m8n8k4"+types, braced(d[2*half:][:2]), braced(a[2+half:][:1]), braced(b[1:]), partial)
 		}
 		return
-	} else if form.A == ir.ElementF64 {
+	}
+	if form.A == ir.ElementF64 {
 		e.isa = max(e.isa, hopper)
 	}
 	e.op(fmt.Sprint("mma.sync.aligned.m16n8k", turnsPerStep(form.A), types), braced(d), braced(a), braced(b), braced(c))

@@ -70,13 +70,15 @@ func fold(op ir.Op, t ir.Type, args []*Value) *Value {
 	case ir.OpAdd, ir.OpSub, ir.OpXor, ir.OpShl, ir.OpShrS, ir.OpShrU, ir.OpOr:
 		if y.Is(0) {
 			return x
-		} else if op == ir.OpOr && y.Is(ir.Canonical(t, -1)) {
+		}
+		if op == ir.OpOr && y.Is(ir.Canonical(t, -1)) {
 			return y
 		}
 	case ir.OpMul, ir.OpAnd:
 		if y.Is(0) {
 			return y
-		} else if op == ir.OpMul && y.Is(1) || op == ir.OpAnd && y.Is(ir.Canonical(t, -1)) {
+		}
+		if op == ir.OpMul && y.Is(1) || op == ir.OpAnd && y.Is(ir.Canonical(t, -1)) {
 			return x
 		}
 	case ir.OpNarrow:

@@ -60,7 +60,8 @@ func (c *Compiler) bundleAt(v *ir.Value, later []*ir.Value) *bundle {
 		// One transposition serves all the fields, each of which would shuffle the same memory again.
 		if b := c.collect(v, later, RecordBytes); b.covers(RecordBytes) && len(b.members) > 2 {
 			return b
-		} else if c.isa.IsClose(shape.Stride, int(size)) {
+		}
+		if c.isa.IsClose(shape.Stride, int(size)) {
 			break
 		}
 		fallthrough

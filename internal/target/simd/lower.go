@@ -87,7 +87,8 @@ func (c *Compiler) lowerValue(v *ir.Value) {
 	if v.Op.IsMemory() {
 		c.define(v, c.access(v, args))
 		return
-	} else if v.Op == ir.OpShuffle {
+	}
+	if v.Op == ir.OpShuffle {
 		c.define(v, c.shuffle(v.Args[1], args[0], args[1]))
 		return
 	}

@@ -69,7 +69,8 @@ func (c *Compiler) increment(store *ir.Value) *Value {
 		loadsCell := v.Op == ir.OpLoad && v.Args[0] == p && v.Access.Cell == store.Access.Cell
 		if i := slices.Index(sum.Args, v); i >= 0 && loadsCell && c.of(sum.Args[1-i]).Uniform() {
 			return c.of(sum.Args[1-i])
-		} else if v.Op.Effect() >= ir.Writes {
+		}
+		if v.Op.Effect() >= ir.Writes {
 			break
 		}
 	}

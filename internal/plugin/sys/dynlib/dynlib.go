@@ -4,6 +4,8 @@ package dynlib
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -50,6 +52,14 @@ func (l *Library) Proc(name string) Proc {
 		l.missing = append(l.missing, name)
 	}
 	return p
+}
+
+// Bind sets each variable to the function of that name, and returns [Library.Err].
+func (l *Library) Bind(procs map[string]*Proc) error {
+	for _, name := range slices.Sorted(maps.Keys(procs)) {
+		*procs[name] = l.Proc(name)
+	}
+	return l.Err()
 }
 
 // Err names the functions that Proc did not find, if there are any.

@@ -26,7 +26,8 @@ func makeExecutable(p unsafe.Pointer, bytes int) error {
 	if err := windows.VirtualProtect(uintptr(p), uintptr(bytes), windows.PAGE_EXECUTE_READ, new(uint32)); err != nil {
 		return err
 	}
-	if ok, _, err := flushInstructionCache.Call(uintptr(windows.CurrentProcess()), uintptr(p), uintptr(bytes)); uint32(ok) == 0 {
+	ok, _, err := flushInstructionCache.Call(uintptr(windows.CurrentProcess()), uintptr(p), uintptr(bytes))
+	if uint32(ok) == 0 {
 		return err
 	}
 	return nil

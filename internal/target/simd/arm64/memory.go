@@ -39,7 +39,8 @@ func (c *selector) Load(cell ir.Cell, p *simd.Value) (v *simd.Value) {
 	case p.Parts != nil || !c.ISA().IsClose(p.Stride, size):
 		v = c.gather(cell, p)
 	case c.Active().Is(1):
-		if v = c.loadClose(cell, p); size == 2 && p.Stride == 2 {
+		v = c.loadClose(cell, p)
+		if size == 2 && p.Stride == 2 {
 			m := c.base(p)
 			v.Halves = c.Registers(4, func(i int) mach.Reg { return c.LoadVector(m.Plus(i*halvesBytes), halvesBytes) })
 		}
