@@ -51,7 +51,7 @@ var ptxOps = table{
 		`"=d"($r) : "l"((u64)$a), "d"($1) : "memory")`,
 }
 
-// aroundFaults keeps from the compilers what they get wrong. docs/devices.md says how.
+// aroundFaults keeps from the compilers what they get wrong. internal/plugin/README.md says how.
 var aroundFaults = table{
 	{ir.OpFDiv, ir.F32}: `asm("div.rn.f32 %0, %1, %2;" : "=f"($r) : "f"($0), "f"($1))`,
 	{ir.OpFDiv, ir.F64}: `asm("div.rn.f64 %0, %1, %2;" : "=d"($r) : "d"($0), "d"($1))`,

@@ -9,7 +9,7 @@ import (
 	"github.com/sickle/sickle"
 )
 
-// These tests hold what some driver's compiler gets wrong. See docs/devices.md.
+// These tests hold what some driver's compiler gets wrong. See internal/plugin/README.md.
 
 // Each way to negate a float gives every item its own result, also after a barrier.
 func TestNegationAcrossABarrier(t *testing.T) {
