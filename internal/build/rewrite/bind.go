@@ -125,8 +125,7 @@ func (b *binder) bindLibraryClosure(call *ast.CallExpr) {
 		keep += maker.Name()
 	}
 	b.before(call, b.offload+".BindMethod(")
-	b.before(call.Args[0], fmt.Sprintf("%s.%s(&%s,", b.offload, keep, holder))
-	b.after(call.Args[0], ")")
+	b.insideParentheses(call, fmt.Sprintf("%s.%s(&%s,", b.offload, keep, holder), ")")
 	b.after(call, fmt.Sprintf(",%s,&%s)", b.id(), holder))
 }
 

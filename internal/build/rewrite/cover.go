@@ -54,6 +54,8 @@ func anchors(text []byte, counters string) ([]int, error) {
 			return !bytes.HasPrefix(rest, []byte(counters)) && !bytes.HasPrefix(rest, []byte("_cover_atomic_."))
 		case *ast.DeclStmt:
 			offsets = append(offsets, offset(n.End())-1)
+		case *ast.CallExpr:
+			offsets = append(offsets, offset(n.Lparen))
 		case *ast.FuncDecl:
 			body = n.Body
 		case *ast.FuncLit:

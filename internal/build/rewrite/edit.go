@@ -13,11 +13,12 @@ import (
 	"go/version"
 	"slices"
 
+	"github.com/sickle/sickle/internal/build/frontend"
 	"github.com/sickle/sickle/internal/build/load"
 )
 
 // Offload is the package that inserted code calls.
-const Offload = "github.com/sickle/sickle/offload"
+const Offload = frontend.Module + "/offload"
 
 // Edit inserts text beside one byte of a file.
 type Edit struct {
@@ -86,6 +87,12 @@ func (e *editor) before(n ast.Node, text string) {
 
 func (e *editor) after(n ast.Node, text string) {
 	e.edits = append(e.edits, Edit{e.tokens.Offset(n.End()) - 1, true, text})
+}
+
+// insideParentheses surrounds a call's arguments, with all that other sites insert around those.
+func (e *editor) insideParentheses(call *ast.CallExpr, opening, closing string) {
+	e.edits = append(e.edits, Edit{e.tokens.Offset(call.Lparen), true, opening},
+		Edit{e.tokens.Offset(call.Rparen), false, closing})
 }
 
 // declare puts a declaration first in a function's body.

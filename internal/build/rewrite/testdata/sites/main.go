@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/abi"
@@ -22,6 +23,7 @@ func call(f func(int) int) int { return f(3) }
 type counter struct{ n int }
 
 func (c counter) plus(i int) int { return c.n + i }
+func (c counter) get() int       { return c.n }
 func (c *counter) add(i int) int { c.n += i; return c.n }
 
 type wrapper struct{ *counter }
@@ -64,6 +66,15 @@ func main() {
 	show(counter.plus, evaluations)
 	values := slices.Values([]int{1, 2})
 	show(values, slices.Collect(values))
+	// Each of these is a site whose argument is one too.
+	for _, f := range []func() int{
+		sync.OnceValue(c.get),
+		sync.OnceValue(sync.OnceValue(
+			func() int { return 4 },
+		)),
+	} {
+		show(f, f())
+	}
 
 	word := func(x any) uint64 { return abi.TypeWord(reflect.TypeOf(x)) }
 	fmt.Printf("%T %T %T distinct: %t\n", first(), second(), skipped(), word(first()) != word(second()))
