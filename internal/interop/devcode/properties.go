@@ -119,8 +119,10 @@ func (m *Image) Fits(info *plugin.Info) error {
 		name   string
 		has    bool
 	}{
-		{aspectCPU, "cpu", info.Kind == plugin.CPU}, {aspectGPU, "gpu", info.Kind == plugin.GPU},
-		{aspectFP64, "fp64", info.Target.Float64}, {aspectAtomic64, "atomic64", info.Target.Atomic64},
+		{aspectCPU, "cpu", info.Kind != plugin.GPU}, // OpenCL's are of the kind Other
+		{aspectGPU, "gpu", info.Kind == plugin.GPU},
+		{aspectFP64, "fp64", info.Target.Float64},
+		{aspectAtomic64, "atomic64", info.Target.Atomic64},
 	} {
 		if !need.has && slices.Contains(m.aspects, need.aspect) {
 			return fmt.Errorf("it needs the aspect %s: %w", need.name, errors.ErrUnsupported)
