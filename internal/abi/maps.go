@@ -107,7 +107,8 @@ func shapeOf(description string) *mapShape {
 
 func plainType(size, align int64) reflect.Type {
 	words := map[int64]reflect.Type{
-		1: reflect.TypeFor[uint8](), 2: reflect.TypeFor[uint16](), 4: reflect.TypeFor[uint32](), 8: reflect.TypeFor[uint64](),
+		1: reflect.TypeFor[uint8](), 2: reflect.TypeFor[uint16](),
+		4: reflect.TypeFor[uint32](), 8: reflect.TypeFor[uint64](),
 	}
 	return reflect.ArrayOf(int(size/align), words[align])
 }
@@ -184,7 +185,8 @@ func hashInterface(h uint64, x any) uint64 {
 	return hashLeaves(devlib.Mix(h, TypeWord(t)), (*[2]unsafe.Pointer)(unsafe.Pointer(&x))[1], leaves.([]leaf))
 }
 
-// hashedWord is a scalar as a kernel holds it, without its sign's extension to 64 bits. Zeros are alike, and so are all pointers.
+// hashedWord is a scalar as a kernel holds it, without its sign's extension to 64 bits.
+// Zeros are alike, and so are all pointers.
 func hashedWord(p unsafe.Pointer, kind reflect.Kind) uint64 {
 	switch kind {
 	case reflect.Bool, reflect.Uint8:

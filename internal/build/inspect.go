@@ -23,14 +23,18 @@ func (b *Build) Check(ctx context.Context, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	byWarning := map[bool]Problems{}
+	var warnings, certain Problems
 	for _, problem := range p.Problems {
-		byWarning[problem.Warning] = append(byWarning[problem.Warning], problem)
+		if problem.Warning {
+			warnings = append(warnings, problem)
+		} else {
+			certain = append(certain, problem)
+		}
 	}
-	if warnings := byWarning[true].err(); warnings != nil {
-		fmt.Fprintln(w, warnings)
+	if err := warnings.err(); err != nil {
+		fmt.Fprintln(w, err)
 	}
-	return errors.Join(b.compileErrors(roots), byWarning[false].err())
+	return errors.Join(b.compileErrors(roots), certain.err())
 }
 
 // compileErrors is what the go command would have said of the packages that were left out.

@@ -10,7 +10,7 @@ import (
 )
 
 // Module is the path of Sickle's module, and of its main package.
-const Module = "github.com/sickle/sickle"
+const Module = frontend.Module
 
 // root is a package that the command names, or a test's main package, and that uses Sickle.
 type root struct {
@@ -97,7 +97,8 @@ func (r *root) widen(joining *gocmd.Package) {
 	for _, p := range r.deps {
 		kin := isUsers(p) || p.Module != nil && joining.Module != nil && p.Module.Path == joining.Module.Path
 		isTestMain := r.test && p == r.Package
-		if p == joining || kin && r.mayRewrite(p) && !isTestMain && slices.Contains(p.Imports, joining.ImportPath) {
+		follows := kin && r.mayRewrite(p) && !isTestMain && slices.Contains(p.Imports, joining.ImportPath)
+		if p == joining || follows {
 			r.scope[p], r.sources[p] = true, true
 		}
 	}

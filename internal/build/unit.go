@@ -17,6 +17,7 @@ import (
 	"github.com/sickle/sickle/internal/build/gocmd"
 	"github.com/sickle/sickle/internal/build/load"
 	"github.com/sickle/sickle/internal/build/rewrite"
+	"github.com/sickle/sickle/internal/build/ssawalk"
 	"github.com/sickle/sickle/internal/ir"
 )
 
@@ -228,7 +229,7 @@ func (u *unit) addMethods(selector frontend.Selector) {
 }
 
 func (u *unit) add(made flow.Made) {
-	outer := flow.Enclosing(made.In)
+	outer := ssawalk.Enclosing(made.In)
 	src := u.prog.Source(cmp.Or(outer.Origin(), outer).Pkg.Pkg)
 	site := u.sites.At(src, made.Expr)
 	if site == nil || !u.mayEdit(src, site.File()) {

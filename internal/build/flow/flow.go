@@ -13,6 +13,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/sickle/sickle/internal/build/ssawalk"
 	"github.com/sickle/sickle/internal/ir"
 )
 
@@ -125,7 +126,7 @@ func (a *Analysis) Kernel(fn *ssa.Function) {
 		return
 	}
 	a.seenKernel[fn] = true
-	for instr := range instructions(fn) {
+	for instr := range ssawalk.Instructions(fn) {
 		switch loadedFrom(instr).(type) {
 		case *ssa.Alloc, *ssa.FreeVar:
 			continue
@@ -272,7 +273,7 @@ func (a *Analysis) fromResult(call *ssa.Call, i int, result types.Type, t trail)
 		return
 	}
 	var results []use
-	for instr := range instructions(callee) {
+	for instr := range ssawalk.Instructions(callee) {
 		if ret, ok := instr.(*ssa.Return); ok {
 			results = append(results, use{ret.Results[i], callee})
 		}

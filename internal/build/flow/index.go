@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/sickle/sickle/internal/build/ssawalk"
 )
 
 // use is a value in a function. A func that captures nothing is a constant, so
@@ -57,7 +59,7 @@ func (a *Analysis) indexPackage(pkg *ssa.Package) {
 
 // home is the package whose source holds fn. It is nil for a wrapper.
 func home(fn *ssa.Function) *types.Package {
-	fn = Enclosing(fn)
+	fn = ssawalk.Enclosing(fn)
 	if fn.Origin() != nil && fn.Origin().Pkg != nil {
 		fn = fn.Origin()
 	}
@@ -80,7 +82,7 @@ func (a *Analysis) indexFunc(fn *ssa.Function) {
 	}
 	a.funcs[fn] = true
 	var operands []*ssa.Value
-	for instr := range instructions(fn) {
+	for instr := range ssawalk.Instructions(fn) {
 		if ref, ok := instr.(*ssa.DebugRef); ok {
 			if isMade(ref.X) || isLibraryClosure(ref.X) {
 				a.mentions[use{ref.X, fn}] = append(a.mentions[use{ref.X, fn}], ref)
@@ -181,18 +183,6 @@ func (a *Analysis) canonical(t types.Type) types.Type {
 	return t
 }
 
-func instructions(fn *ssa.Function) iter.Seq[ssa.Instruction] {
-	return func(yield func(ssa.Instruction) bool) {
-		for _, b := range fn.Blocks {
-			for _, instr := range b.Instrs {
-				if !yield(instr) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // isMade reports whether v makes a func value.
 func isMade(v ssa.Value) bool { return code(v) != nil }
 
@@ -224,13 +214,14 @@ func fieldOf(t types.Type, i int) *types.Var { return t.Underlying().(*types.Str
 
 // IsCalledFrom reports whether static calls lead to fn from an init function, or from a package that matches.
 func (a *Analysis) IsCalledFrom(fn *ssa.Function, matches func(*types.Package) bool) bool {
-	callers := []*ssa.Function{Enclosing(fn)}
+	callers, seen := []*ssa.Function{ssawalk.Enclosing(fn)}, map[*ssa.Function]bool{ssawalk.Enclosing(fn): true}
 	for i := 0; i < len(callers); i++ {
 		if callers[i].Synthetic == "package initializer" || matches(home(callers[i])) {
 			return true
 		}
 		for _, call := range a.calls[callers[i]] {
-			if caller := Enclosing(call.Parent()); !slices.Contains(callers, caller) {
+			if caller := ssawalk.Enclosing(call.Parent()); !seen[caller] {
+				seen[caller] = true
 				callers = append(callers, caller)
 			}
 		}

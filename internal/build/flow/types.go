@@ -187,11 +187,3 @@ func (a *Analysis) Receiver(t types.Type) {
 		a.fromAnywhere(t, trail{Goal: Goal{Kind: ir.NoLaunch}})
 	}
 }
-
-// Enclosing is the declared function, or instance of one, that holds fn.
-func Enclosing(fn *ssa.Function) *ssa.Function {
-	for fn.Parent() != nil {
-		fn = fn.Parent()
-	}
-	return fn
-}

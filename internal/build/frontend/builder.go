@@ -132,17 +132,19 @@ func (s *builder) parameters() bool {
 	return len(s.fn.Params) == len(args)
 }
 
+// parameter adds the IR's parameters that carry a value of type t, and returns that value.
+func (s *builder) parameter(t types.Type, name string) value {
+	l := s.c.layout(t)
+	return received(l, mapped(l.passed(), func(t ir.Type) *ir.Value { return s.f.NewParam(t, name) }))
+}
+
 // signature declares the function's parameters and results, and returns the former.
 func (s *builder) signature(sig *types.Signature, withReceiver bool) (args []value) {
-	param := func(v *types.Var) {
-		l := s.c.layout(v.Type())
-		args = append(args, received(l, mapped(l.passed(), func(t ir.Type) *ir.Value { return s.f.NewParam(t, v.Name()) })))
-	}
 	if withReceiver {
-		param(sig.Recv())
+		args = append(args, s.parameter(sig.Recv().Type(), sig.Recv().Name()))
 	}
 	for v := range sig.Params().Variables() {
-		param(v)
+		args = append(args, s.parameter(v.Type(), v.Name()))
 	}
 	for v := range sig.Results().Variables() {
 		var place *ir.Value

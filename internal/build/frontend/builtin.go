@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -13,7 +14,8 @@ import (
 
 func (s *builder) builtin(builtin *ssa.Builtin, args []ssa.Value) value {
 	name := builtin.Name()
-	if name != "print" && name != "println" && name != "panic" && name != "Sizeof" && name != "Alignof" && len(args) > 0 {
+	takesAnyType := slices.Contains([]string{"print", "println", "panic", "Sizeof", "Alignof"}, name)
+	if !takesAnyType && len(args) > 0 {
 		switch t := args[0].Type(); {
 		case has[*types.Map](t):
 			return s.mapBuiltin(name, args)

@@ -205,7 +205,8 @@ func mayBeArray(t types.Type) bool {
 	case *types.Interface: // a type parameter's constraint
 		return slices.ContainsFunc(slices.Collect(t.EmbeddedTypes()), mayBeArray)
 	case *types.Union:
-		return slices.ContainsFunc(slices.Collect(t.Terms()), func(term *types.Term) bool { return mayBeArray(term.Type()) })
+		terms := slices.Collect(t.Terms())
+		return slices.ContainsFunc(terms, func(term *types.Term) bool { return mayBeArray(term.Type()) })
 	}
 	return false
 }

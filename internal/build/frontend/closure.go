@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/sickle/sickle/internal/build/ssawalk"
 	"github.com/sickle/sickle/internal/ir"
 )
 
@@ -48,10 +49,9 @@ func (s *builder) readCaptures() {
 	slots, _ := s.c.slots(s.fn)
 	for i, slot := range slots {
 		p := s.Offset(s.closure, slot.offset)
-		switch v := s.fn.FreeVars[i]; {
-		case slot.copied:
+		if v := s.fn.FreeVars[i]; slot.copied {
 			s.values[v] = scalar(p)
-		default:
+		} else {
 			s.values[v] = s.loaded(slot.t, p)
 		}
 	}
@@ -136,7 +136,7 @@ func declaration(v ssa.Value) ssa.Value {
 		return v
 	}
 	fn := free.Parent()
-	for instr := range instructions(fn.Parent()) {
+	for instr := range ssawalk.Instructions(fn.Parent()) {
 		if made, ok := instr.(*ssa.MakeClosure); ok && made.Fn == fn {
 			return declaration(made.Bindings[slices.Index(fn.FreeVars, free)])
 		}

@@ -53,15 +53,14 @@ func (s *builder) equal(t types.Type, x, y value) *ir.Value {
 	if !s.c.layout(t).large {
 		return s.equalParts(t, s.f.Bool(true), s.flatten(t, x), s.flatten(t, y))
 	}
-	boolean := types.Typ[types.Bool]
-	equal := s.address(boolean, scalar(s.f.Bool(true)))
+	equal := s.address(boolType, scalar(s.f.Bool(true)))
 	s.walk(t, list(s.address(t, x), s.address(t, y)), false, func(t types.Type, addrs []*ir.Value, blank bool) {
 		if !blank {
-			soFar := s.equalParts(t, s.load(boolean, equal)[0], s.load(t, addrs[0]), s.load(t, addrs[1]))
-			s.store(boolean, equal, scalar(soFar))
+			soFar := s.equalParts(t, s.load(boolType, equal)[0], s.load(t, addrs[0]), s.load(t, addrs[1]))
+			s.store(boolType, equal, scalar(soFar))
 		}
 	})
-	return s.load(boolean, equal)[0]
+	return s.load(boolType, equal)[0]
 }
 
 // equalParts is so far && x == y. It stops at the first difference wherever that

@@ -30,6 +30,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/sickle/sickle/internal/build/ssawalk"
 	"github.com/sickle/sickle/internal/ir"
 )
 
@@ -37,11 +38,12 @@ import (
 // only trace that go/ssa keeps of a conversion from a float type to itself.
 const Mode = ssa.InstantiateGenerics | ssa.GlobalDebug
 
-const modulePath = "github.com/sickle/sickle"
+// Module is the path of Sickle's module.
+const Module = "github.com/sickle/sickle"
 
 // Devlib is the package of device code that kernels call without importing it.
 // The program must hold it, with its source, once [Unit.Missing] names it.
-const Devlib = modulePath + "/internal/devlib"
+const Devlib = Module + "/internal/devlib"
 
 // Source is a package's syntax.
 type Source struct {
@@ -289,9 +291,7 @@ func hash(text string) uint64 {
 
 // packageOf is the package that declares fn, or the method that it wraps.
 func packageOf(fn *ssa.Function) *types.Package {
-	for fn.Parent() != nil {
-		fn = fn.Parent()
-	}
+	fn = ssawalk.Enclosing(fn)
 	switch {
 	case fn.Pkg != nil:
 		return fn.Pkg.Pkg

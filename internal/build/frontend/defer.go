@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/sickle/sickle/internal/build/ssawalk"
 	"github.com/sickle/sickle/internal/ir"
 )
 
@@ -34,7 +35,7 @@ type deferred struct {
 
 // defersOf lists the defer statements that add to fn's calls. Those in a range over a function are in the loop's body.
 func defersOf(fn *ssa.Function) (all []*ssa.Defer) {
-	for instr := range instructions(fn) {
+	for instr := range ssawalk.Instructions(fn) {
 		if d, ok := instr.(*ssa.Defer); ok {
 			all = append(all, d)
 		}
@@ -61,14 +62,9 @@ func (s *builder) beginDeferrals() {
 	}
 }
 
-var (
-	intType     = types.Typ[types.Int]
-	boolType    = types.Typ[types.Bool]
-	pointerType = types.Typ[types.UnsafePointer]
-)
-
 func structOf(fields ...types.Type) *types.Struct {
-	return types.NewStruct(mapped(fields, func(t types.Type) *types.Var { return types.NewField(0, nil, "_", t, false) }), nil)
+	blank := func(t types.Type) *types.Var { return types.NewField(0, nil, "_", t, false) }
+	return types.NewStruct(mapped(fields, blank), nil)
 }
 
 func stackType(lists int) types.Type {

@@ -138,5 +138,6 @@ func errorsAsType(s *builder, fn *ssa.Function, args []ssa.Value) value {
 
 // findError stores the first error of type t in err's tree at target, and reports whether there is one.
 func (s *builder) findError(err ssa.Value, t types.Type, target *ir.Value) *ir.Value {
-	return s.callGeneric("Errors", []types.Type{t}, "As", slices.Concat(list(s.null()), s.parts(err), list(target)), ir.Bool)[0]
+	args := slices.Concat(list(s.null()), s.parts(err), list(target))
+	return s.callGeneric("Errors", []types.Type{t}, "As", args, ir.Bool)[0]
 }

@@ -3,7 +3,6 @@ package frontend
 import (
 	"go/token"
 	"go/types"
-	"iter"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -20,18 +19,6 @@ type flow struct {
 	phis    map[*ssa.Phi]value // what the edges fill in
 	cyclic  map[*ssa.BasicBlock]bool
 	forked  bool // each path from here on is compiled by itself
-}
-
-func instructions(fn *ssa.Function) iter.Seq[ssa.Instruction] {
-	return func(yield func(ssa.Instruction) bool) {
-		for _, b := range fn.Blocks {
-			for _, instr := range b.Instrs {
-				if !yield(instr) {
-					return
-				}
-			}
-		}
-	}
 }
 
 func isDebugRef(instr ssa.Instruction) bool {

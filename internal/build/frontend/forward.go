@@ -81,8 +81,7 @@ type variadic struct {
 }
 
 func (s *builder) receiveOperand(o operand) operand {
-	l := s.c.layout(o.t)
-	return operand{o.t, received(l, mapped(l.passed(), func(t ir.Type) *ir.Value { return s.f.NewParam(t, "operand") }))}
+	return operand{o.t, s.parameter(o.t, "operand")}
 }
 
 // forwardedOperands gives the operands of a variadic call, if fn only formats them.
@@ -100,7 +99,10 @@ func onlyFormats(fn *ssa.Function, depth int) bool {
 		return false
 	}
 	param := fn.Params[len(fn.Params)-1]
-	return types.IsInterface(elem(param.Type())) && users(param) != nil && every(users(param), func(user ssa.Instruction) bool {
+	if !types.IsInterface(elem(param.Type())) || users(param) == nil {
+		return false
+	}
+	return every(users(param), func(user ssa.Instruction) bool {
 		call, ok := user.(*ssa.Call)
 		if !ok || builtinName(call) == "len" || isFormatter(call) {
 			return ok

@@ -23,12 +23,10 @@ func (c *Compiler) isPointerShaped(t types.Type) bool {
 	return c.layout(t).size == 8 && c.layout(t).hasPointers()
 }
 
-func (s *builder) isDirect(t types.Type) bool { return s.c.isPointerShaped(t) }
-
 // box puts x in an interface.
 func (s *builder) box(t types.Type, x value) value {
 	s.out.boxed = append(s.out.boxed, t)
-	if s.isDirect(t) {
+	if s.c.isPointerShaped(t) {
 		return s.tagged(t, s.flatten(t, x)[0])
 	}
 	var p *ir.Value
@@ -55,7 +53,7 @@ func (s *builder) tagged(t types.Type, data *ir.Value) value {
 func (s *builder) unbox(t types.Type, data *ir.Value) value {
 	data = s.Op(ir.OpUnbox, data)
 	data.Imm, data.Size = int64(s.c.TypeWord(t)), s.c.layout(t).size
-	if s.isDirect(t) {
+	if s.c.isPointerShaped(t) {
 		data.Size = s.c.targetSize(t)
 		return scalar(data)
 	}
@@ -213,7 +211,8 @@ func (s *builder) assert(v *ssa.TypeAssert) value {
 // writtenType is the type that the source gives the operand of an assertion. go/ssa converts
 // the operand to any if, in this instance of a generic function, the assertion must fail.
 func writtenType(operand ssa.Value) types.Type {
-	if converted, ok := operand.(*ssa.ChangeInterface); ok && len(*converted.Referrers()) == 1 { // it has no debug reference
+	// A conversion that is used once has no debug reference.
+	if converted, ok := operand.(*ssa.ChangeInterface); ok && len(*converted.Referrers()) == 1 {
 		return converted.X.Type()
 	}
 	return operand.Type()

@@ -15,6 +15,15 @@ const maxScalars = 64
 
 var sizes = types.SizesFor("gc", "amd64")
 
+var (
+	intType     = types.Typ[types.Int]
+	boolType    = types.Typ[types.Bool]
+	stringType  = types.Typ[types.String]
+	pointerType = types.Typ[types.UnsafePointer]
+	anyType     = types.Universe.Lookup("any").Type()
+	errorType   = types.Universe.Lookup("error").Type()
+)
+
 // basic describes a predeclared type.
 type basic struct {
 	kind reflect.Kind

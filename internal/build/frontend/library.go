@@ -20,11 +20,16 @@ func (c *Compiler) devlib() *ssa.Package {
 	return nil
 }
 
+// needDevlib stands in for a call with those results, until devlib's source has been loaded.
+func (s *builder) needDevlib(results []ir.Type) []*ir.Value {
+	s.needSource(Devlib)
+	return mapped(results, func(t ir.Type) *ir.Value { return s.Const(t, 0) })
+}
+
 func (s *builder) callDevlib(name string, args []*ir.Value, results ...ir.Type) []*ir.Value {
 	devlib := s.c.devlib()
 	if devlib == nil {
-		s.needSource(Devlib)
-		return mapped(results, func(t ir.Type) *ir.Value { return s.Const(t, 0) })
+		return s.needDevlib(results)
 	}
 	return s.resultsOf(s.callFunc(s.c.static(devlib.Func(name)), s.null(), args), 0, results)
 }
@@ -73,7 +78,7 @@ func (s *builder) callGeneric(typeName string, typeArgs []types.Type, method str
 	results ...ir.Type) []*ir.Value {
 	t := s.c.instance(typeName, typeArgs)
 	if t == nil {
-		return s.callDevlib("", nil, results...)
+		return s.needDevlib(results)
 	}
 	fn := s.c.prog.LookupMethod(types.NewPointer(t), s.c.devlib().Pkg, method)
 	return s.resultsOf(s.callFunc(s.c.static(fn), s.null(), args), 0, results)

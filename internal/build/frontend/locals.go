@@ -121,7 +121,8 @@ func elidedCopy(store *ssa.Store) (*ssa.Alloc, []ssa.Instruction) {
 // then only read, and the stores that fill it.
 func (c *Compiler) constantLiteral(alloc *ssa.Alloc) (bytes []byte, stores []ssa.Instruction) {
 	l := c.layout(elem(alloc.Type()))
-	if l.hasPointers() || !l.large && len(l.scalars) < minTable || l.size > maxTableBytes || isReadAfterRecovery(alloc) {
+	suitsTable := (l.large || len(l.scalars) >= minTable) && l.size <= maxTableBytes && !l.hasPointers()
+	if !suitsTable || isReadAfterRecovery(alloc) {
 		return nil, nil
 	}
 	all, ok := accesses(alloc)

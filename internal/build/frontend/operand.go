@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/sickle/sickle/internal/build/frontend/stdlib"
+	"github.com/sickle/sickle/internal/build/ssawalk"
 )
 
 // Package fmt and panic take interfaces. The front end looks past those, to the values that are put in them.
@@ -49,7 +50,7 @@ func isVarargs(array *ssa.Alloc) bool {
 // skipPacking leaves out the slices and interfaces that only carry operands to
 // package fmt or to panic, which read the operands themselves.
 func (s *builder) skipPacking() {
-	for instr := range instructions(s.fn) {
+	for instr := range ssawalk.Instructions(s.fn) {
 		if call, ok := instr.(*ssa.Call); ok && isFormatter(call) {
 			_, packing, _ := Packed(call.Call.Args[len(call.Call.Args)-1])
 			for _, instr := range packing {
@@ -57,7 +58,7 @@ func (s *builder) skipPacking() {
 			}
 		}
 	}
-	for instr := range instructions(s.fn) {
+	for instr := range ssawalk.Instructions(s.fn) {
 		if boxed, ok := instr.(*ssa.MakeInterface); ok {
 			s.skipped[boxed] = !slices.ContainsFunc(users(boxed), func(user ssa.Instruction) bool {
 				_, panics := user.(*ssa.Panic)

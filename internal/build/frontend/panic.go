@@ -35,20 +35,21 @@ func (s *builder) panicWith(v ssa.Value) {
 		return
 	}
 	s.throw(t, s.value(v))
-	switch {
-	case c == nil && s.value(v).text == nil && stringMethod(t) == nil && (types.IsInterface(t) || is(t, types.IsConstType)):
+	isBareValue := stringMethod(t) == nil && (types.IsInterface(t) || is(t, types.IsConstType))
+	if c == nil && s.value(v).text == nil && isBareValue { // the host spells it as the run time would
 		pieces := s.formatOperand("%v", s.operand(v), false)
 		pieces[0].Style, pieces[0].Format = ir.StylePanic, ""
 		s.panicPieces(pieces)
-	default:
-		s.panicPieces(s.formatOperand("%v", s.operand(v), true))
+		return
 	}
+	s.panicPieces(s.formatOperand("%v", s.operand(v), true))
 }
 
 // panicPieces panics with a message.
 func (s *builder) panicPieces(pieces []piece) {
 	defer s.unreachable()
-	pieces = slices.DeleteFunc(slices.Clone(pieces), func(p piece) bool { return p.Style == ir.StyleText && p.Format == "" })
+	isEmpty := func(p piece) bool { return p.Style == ir.StyleText && p.Format == "" }
+	pieces = slices.DeleteFunc(slices.Clone(pieces), isEmpty)
 	pieces = s.callProducers(pieces)
 	i := slices.IndexFunc(pieces, func(p piece) bool { return p.from != nil })
 	if i < 0 {
@@ -97,7 +98,9 @@ func (s *builder) callProducers(pieces []piece) (usable []piece) {
 
 // endByMethod panics with e around the text of an interface's Error or String method.
 func (s *builder) endByMethod(p piece, e *ending) {
-	s.ifThen(s.op(ir.OpEq, p.args[0], s.i64(0)), func() { s.panicPieces(slices.Concat(e.before, literal("<nil>"), e.after)) })
+	s.ifThen(s.op(ir.OpEq, p.args[0], s.i64(0)), func() {
+		s.panicPieces(slices.Concat(e.before, literal("<nil>"), e.after))
+	})
 	name := p.from.method.Name()
 	s.dispatch(newSelector("panicking "+name+e.key(s.c), name, p.from.iface, func(s *builder, t types.Type) {
 		s.receiveEnding(e)
@@ -108,9 +111,9 @@ func (s *builder) endByMethod(p piece, e *ending) {
 // describe is the text of an interface's Error or String method, where that cannot
 // end the panic itself. A method that formats gives only its type's name.
 func (s *builder) describe(p piece) piece {
-	m, results := p.from.method, []ir.Type{ir.Ptr, ir.I64}
+	m := p.from.method
 	sel := newSelector("describe "+m.Name(), m.Name(), p.from.iface, func(s *builder, t types.Type) {
-		s.f.Results = results
+		s.f.Results = stringScalars
 		text := s.stringOf("<" + s.c.typeName(t) + ">").parts
 		if fn := s.c.methodOf(t, m); s.canReturn(fn) {
 			text = s.produce(piece{args: s.pass(t, s.unbox(t, s.closure)), from: &producer{fn: fn}}).args
@@ -119,5 +122,5 @@ func (s *builder) describe(p piece) piece {
 	})
 	return verbatim(p.Format, ir.ArgString, s.ifElse(s.op(ir.OpEq, p.args[0], s.i64(0)),
 		func() []*ir.Value { return s.stringOf("<nil>").parts },
-		func() []*ir.Value { return s.resultsOf(s.dispatch(sel, p.args, nil), 0, results) }))[0]
+		func() []*ir.Value { return s.resultsOf(s.dispatch(sel, p.args, nil), 0, stringScalars) }))[0]
 }

@@ -47,7 +47,7 @@ func (s *builder) print(pieces []piece) {
 func (s *builder) produce(p piece) piece {
 	var result []*ir.Value
 	if from := p.from; from.fn != nil {
-		result = s.resultsOf(s.callFunc(s.c.static(from.fn), s.null(), p.args), 0, []ir.Type{ir.Ptr, ir.I64})
+		result = s.resultsOf(s.callFunc(s.c.static(from.fn), s.null(), p.args), 0, stringScalars)
 	} else {
 		result = s.ifElse(s.op(ir.OpEq, p.args[0], s.i64(0)),
 			func() []*ir.Value { return s.stringOf("<nil>").parts },

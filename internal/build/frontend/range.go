@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/sickle/sickle/internal/build/ssawalk"
 	"github.com/sickle/sickle/internal/ir"
 )
 
@@ -19,7 +20,7 @@ func (s *builder) skipRangeOperands() {
 	info := s.c.config.Source(packageOf(s.fn)).Info
 	for node := range ast.Preorder(s.fn.Syntax()) {
 		if loop, ok := node.(*ast.RangeStmt); ok && loop.Value == nil && hasConstantLength(info, loop.X) {
-			for instr := range instructions(s.fn) {
+			for instr := range ssawalk.Instructions(s.fn) {
 				s.skipped[instr] = s.skipped[instr] || within(instr.Pos(), loop.X)
 			}
 		}
@@ -44,19 +45,19 @@ func hasConstantLength(info *types.Info, e ast.Expr) bool {
 // startRange gives a string or a map's table, and the address of an index into it.
 func (s *builder) startRange(v *ssa.Range) value {
 	if !is(v.X.Type(), types.IsString) {
-		return scalars(s.tableOf(v.X, toRead), s.address(types.Typ[types.Int], value{}))
+		return scalars(s.tableOf(v.X, toRead), s.address(intType, value{}))
 	}
 	seq := s.sequence(v.X)
-	return scalars(seq.data, seq.len, s.address(types.Typ[types.Int], value{}))
+	return scalars(seq.data, seq.len, s.address(intType, value{}))
 }
 
 func (s *builder) nextRune(v *ssa.Next) value {
-	state, index := s.value(v.Iter).parts, types.Typ[types.Int]
-	i := s.load(index, state[2])[0]
+	state := s.value(v.Iter).parts
+	i := s.load(intType, state[2])[0]
 	more := s.op(ir.OpLtS, i, state[1])
 	r := s.ifElse(more, func() []*ir.Value {
 		decoded := s.callDevlib("NextRune", list(state[0], state[1], i), ir.I32, ir.I64)
-		s.store(index, state[2], scalar(decoded[1]))
+		s.store(intType, state[2], scalar(decoded[1]))
 		return decoded[:1]
 	}, func() []*ir.Value { return list(s.i32(0)) })
 	return value{tuple: []value{scalar(more), scalar(i), scalar(r[0])}}

@@ -205,8 +205,6 @@ func (r *reacher) addType(t types.Type) {
 	}
 }
 
-var errorType = types.Universe.Lookup("error").Type()
-
 // addSentinelTypes adds the types behind errors.New and fmt.Errorf, which no program can name.
 func (r *reacher) addSentinelTypes() {
 	for _, private := range stdlib.ErrorTypes() {

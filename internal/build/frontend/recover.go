@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/sickle/sickle/internal/build/frontend/stdlib"
+	"github.com/sickle/sickle/internal/build/ssawalk"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/analysis"
 )
@@ -35,7 +36,7 @@ func (c *Compiler) isLoud(fn *ssa.Function) bool {
 		return c.standInFor(fn).Kind == stdlib.Print
 	}
 	c.loud[fn] = true // while it may turn out to be recursive
-	for instr := range instructions(fn) {
+	for instr := range ssawalk.Instructions(fn) {
 		_, panics := instr.(*ssa.Panic)
 		call, calls := instr.(ssa.CallInstruction)
 		if panics || calls && c.isLoudCall(call.Common()) {
@@ -47,7 +48,7 @@ func (c *Compiler) isLoud(fn *ssa.Function) bool {
 }
 
 func callsRecover(fn *ssa.Function) bool {
-	for instr := range instructions(fn) {
+	for instr := range ssawalk.Instructions(fn) {
 		if call, ok := instr.(ssa.CallInstruction); ok {
 			if builtin, ok := call.Common().Value.(*ssa.Builtin); ok && builtin.Name() == "recover" {
 				return true
@@ -59,7 +60,8 @@ func callsRecover(fn *ssa.Function) bool {
 
 // isReadAfterRecovery reports whether a variable is a result, of a function that may return after a panic.
 func isReadAfterRecovery(alloc *ssa.Alloc) bool {
-	return slices.ContainsFunc(users(alloc), func(user ssa.Instruction) bool { return user.Block() == alloc.Parent().Recover })
+	isInRecovery := func(user ssa.Instruction) bool { return user.Block() == alloc.Parent().Recover }
+	return slices.ContainsFunc(users(alloc), isInRecovery)
 }
 
 // recovering is f's version for the kernels that call recover. See [ir.RecoveringID].
@@ -170,7 +172,7 @@ func (c *Compiler) mayRecover(fn *ssa.Function) bool {
 	if !c.hasBody(fn) || !isWrapper(fn) {
 		return callsRecover(fn)
 	}
-	for instr := range instructions(fn) {
+	for instr := range ssawalk.Instructions(fn) {
 		if call, ok := instr.(*ssa.Call); ok && builtinName(call) == "" {
 			return call.Call.StaticCallee() == nil || c.mayRecover(call.Call.StaticCallee())
 		}
@@ -179,7 +181,8 @@ func (c *Compiler) mayRecover(fn *ssa.Function) bool {
 }
 
 func (s *builder) recover() value {
-	switch s.out.recovers = true; {
+	s.out.recovers = true
+	switch {
 	case !s.isRecovering():
 		s.Op(ir.OpRefuse).Text = ir.RecoverText
 	case s.recoverable != nil:

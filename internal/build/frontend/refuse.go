@@ -63,11 +63,11 @@ func (c *Compiler) forbidden(fn *ssa.Function) (r refusal, ok bool) {
 		r = refusal{row.Text, row.Advice}
 	case row.Kind == stdlib.Memo:
 		r = refusal{hostOnly, "call it before the launch, and call its result once there too"}
-	case name == stdlib.Name{Package: modulePath, Member: "NewLocal"}:
+	case name == stdlib.Name{Package: Module, Member: "NewLocal"}:
 		r = refusal{hostOnly, "call it before the launch, and let the kernel capture the result"}
-	case strings.HasPrefix(name.Package, modulePath) && token.IsExported(name.Member) && takesQueueOrBuffer(fn):
+	case strings.HasPrefix(name.Package, Module) && token.IsExported(name.Member) && takesQueueOrBuffer(fn):
 		r = refusal{hostOnly, "call it before or after the launch; inside a kernel, use a loop or package group"}
-	case name.Package == modulePath+"/internal/runtime" && !c.isInTest(fn):
+	case name.Package == Module+"/internal/runtime" && !c.isInTest(fn):
 		r = refusal{reason: hostOnly}
 	default:
 		return r, false
@@ -86,7 +86,7 @@ func takesQueueOrBuffer(fn *ssa.Function) bool {
 	if first == nil && fn.Signature.Params().Len() > 0 {
 		first = fn.Signature.Params().At(0)
 	}
-	hostTypes := []string{"*" + modulePath + ".Queue", "*" + modulePath + ".Buffer"}
+	hostTypes := []string{"*" + Module + ".Queue", "*" + Module + ".Buffer"}
 	return first != nil && slices.Contains(hostTypes, first.Type().String())
 }
 

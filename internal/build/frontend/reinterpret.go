@@ -43,7 +43,8 @@ func (c *Compiler) isPlainData(t types.Type) bool {
 func reinterpret(s *builder, fn *ssa.Function, args []ssa.Value) value {
 	for _, t := range fn.TypeArgs() {
 		if !s.c.isPlainData(t) {
-			return s.cannot("a kernel cannot take "+s.c.typeName(t)+" apart into words", "use a small type with no pointers")
+			return s.cannot("a kernel cannot take "+s.c.typeName(t)+" apart into words",
+				"use a small type with no pointers")
 		}
 	}
 	return value{parts: s.bitcastParts(fn.TypeArgs()[0], fn.TypeArgs()[1], s.parts(args[0]))}

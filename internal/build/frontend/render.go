@@ -19,11 +19,6 @@ import (
 // verb is the scalars of a devlib.Verb.
 type verb []*ir.Value
 
-var (
-	anyType    = types.Universe.Lookup("any").Type()
-	stringType = types.Typ[types.String]
-)
-
 func (s *builder) verb(text string) verb {
 	v, _ := devlib.ParseVerb(text)
 	return mapped(v.Words(), s.i32)
@@ -164,13 +159,15 @@ func (s *builder) renderPlain(v verb, t types.Type, x value, methods, top bool) 
 	switch u := t.Underlying().(type) {
 	case *types.Struct, *types.Array, *types.Slice:
 		key := fmt.Sprint("render ", s.c.typeKey(t), methods)
-		f := s.c.declareWithID(hash(key), key, "formatting "+s.c.typeName(t), nil, func(s *builder) { s.defineRender(t, methods) })
+		define := func(s *builder) { s.defineRender(t, methods) }
+		f := s.c.declareWithID(hash(key), key, "formatting "+s.c.typeName(t), nil, define)
 		return s.resultsOf(s.callFunc(f, s.null(), slices.Concat(v, s.pass(t, x))), 0, stringScalars)
 	case *types.Map:
 		s.cannot("a kernel cannot format a map", "range over its sorted keys")
 	case *types.Pointer:
 		if p := s.flatten(t, x)[0]; top && (isAggregate(u.Elem()) || has[*types.Slice](u.Elem())) {
-			return s.ifElse(s.op(ir.OpEq, p, s.null()), func() []*ir.Value { return s.renderAddress(v, p) }, func() []*ir.Value {
+			address := func() []*ir.Value { return s.renderAddress(v, p) }
+			return s.ifElse(s.op(ir.OpEq, p, s.null()), address, func() []*ir.Value {
 				return s.join(s.stringOf("&").parts, s.renderValue(v, u.Elem(), s.loaded(u.Elem(), p), methods, false))
 			})
 		}
@@ -207,8 +204,8 @@ func (s *builder) verbParameter() (v verb) {
 
 // defineRender is the function for a struct, an array or a slice, which may hold more of its own type.
 func (s *builder) defineRender(t types.Type, methods bool) {
-	v, l := s.verbParameter(), s.c.layout(t)
-	x := received(l, mapped(l.passed(), func(t ir.Type) *ir.Value { return s.f.NewParam(t, "x") }))
+	v := s.verbParameter()
+	x := s.parameter(t, "x")
 	var text []*ir.Value
 	switch u := t.Underlying().(type) {
 	case *types.Struct:

@@ -112,7 +112,8 @@ func (s *builder) slice(v *ssa.Slice) value {
 	checkCapacity := func(given ssa.Value, x bound, format string) {
 		if given != nil {
 			format = "slice bounds out of range " + format
-			part := ir.Part{Style: ir.StyleBounds, Format: format + with + "\n" + format, Args: []ir.ArgKind{x.kind, ir.ArgInt}}
+			kinds := []ir.ArgKind{x.kind, ir.ArgInt}
+			part := ir.Part{Style: ir.StyleBounds, Format: format + with + "\n" + format, Args: kinds}
 			msg, operands := withSpare(part, format+" with length %d", x.Value, usable, spare)
 			s.check(s.op(ir.OpLeU, x.Value, usable), msg, operands...)
 		}

@@ -44,7 +44,7 @@ func TestStandardLibrary(t *testing.T) {
 				checkFunc(t, c, f)
 			}
 		}
-		isStd := func(path string) bool { return !strings.HasPrefix(path, modulePath) }
+		isStd := func(path string) bool { return !strings.HasPrefix(path, Module) }
 		if *allStd && slices.ContainsFunc(u.Missing, isStd) {
 			t.Errorf("missing sources: %v", u.Missing)
 		}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/build/ssawalk"
 )
 
 // TypeWord is what abi.TypeWord gives for t in the running program.
@@ -145,9 +146,7 @@ func typesOf(tuple *types.Tuple) (list []types.Type) {
 // It must precede [Compiler.TypeWord] for such a type, unless a [Func] of that
 // instance has been made.
 func (c *Compiler) NoteInstance(fn *ssa.Function) {
-	for fn.Parent() != nil {
-		fn = fn.Parent()
-	}
+	fn = ssawalk.Enclosing(fn)
 	decl := fn.Syntax()
 	if len(fn.TypeArgs()) == 0 || decl == nil || c.noted[fn] {
 		return
@@ -195,7 +194,7 @@ func (c *Compiler) NoteInstance(fn *ssa.Function) {
 
 // eachOperand visits the operands of a function and of the literals in it.
 func eachOperand(fn *ssa.Function, visit func(ssa.Value)) {
-	for instr := range instructions(fn) {
+	for instr := range ssawalk.Instructions(fn) {
 		for _, operand := range instr.Operands(nil) {
 			if *operand != nil {
 				visit(*operand)

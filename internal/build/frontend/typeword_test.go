@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/build/ssawalk"
 )
 
 func TestTypeWordsAgreeWithTheRunningProgram(t *testing.T) {
@@ -53,7 +54,7 @@ func shownTypes(c *Compiler, pkg *packages.Package) (shown []types.Type) {
 	run = func(fn *ssa.Function) {
 		c.hasBody(fn)
 		c.NoteInstance(fn)
-		for instr := range instructions(fn) {
+		for instr := range ssawalk.Instructions(fn) {
 			if call, ok := instr.(*ssa.Call); ok {
 				if callee := call.Call.StaticCallee(); callee.Object().Name() == "show" {
 					shown = append(shown, callee.TypeArgs()[0])

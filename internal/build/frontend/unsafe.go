@@ -156,8 +156,8 @@ func (s *builder) erased(t types.Type, p *ir.Value) *ir.Value {
 	return s.element(elem(t), p, s.i64(0))
 }
 
-// addressMask clears a bit that no address has. Without it, comparing two
-// uintptrs would look like the test by which copy picks its direction, which is folded to any answer.
+// addressMask clears a bit that no address has. Without it, a comparison of two uintptrs would look like
+// the test by which copy picks its direction. Where the slices are apart, the optimiser gives that any answer.
 const addressMask = ^(1 << 60)
 
 // addressOf converts a pointer to a uintptr.
@@ -226,9 +226,11 @@ func isAddress(phi *ssa.Phi) bool {
 	return isFromPointer(phi) && converted
 }
 
-// storedType is the type that a field has in a kernel. The Data of reflect's headers is a pointer, so that it can be followed.
+// storedType is the type that a field has in a kernel.
+// The Data of reflect's headers is a pointer, so that it can be followed.
 func storedType(field *types.Var) types.Type {
-	if field.Name() == "Data" && field.Pkg() != nil && field.Pkg().Path() == "reflect" && is(field.Type(), types.IsInteger) {
+	isOfReflect := field.Pkg() != nil && field.Pkg().Path() == "reflect"
+	if isOfReflect && field.Name() == "Data" && is(field.Type(), types.IsInteger) {
 		return pointerType
 	}
 	return field.Type()

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/sickle/sickle/internal/build/frontend/stdlib"
+	"github.com/sickle/sickle/internal/build/ssawalk"
 )
 
 // mayWrite reports whether a call may write memory that its caller can see, or
@@ -29,7 +30,7 @@ func (c *Compiler) mayWrite(call *ssa.CallCommon) bool {
 	if !c.usesOwnBody(fn) || !c.hasBody(fn) {
 		return true
 	}
-	for instr := range instructions(fn) {
+	for instr := range ssawalk.Instructions(fn) {
 		switch instr := instr.(type) {
 		case *ssa.Store:
 			if _, local := baseOf(instr.Addr).(*ssa.Alloc); !local {
@@ -63,7 +64,7 @@ func (c *Compiler) formatsByWriter(call *ssa.CallCommon) bool {
 // onlyReads reports whether fn writes nothing through its arguments, though its code may not show that.
 func onlyReads(fn *ssa.Function) bool {
 	name := nameOf(fn)
-	return name.Package == modulePath+"/math32" || stdlib.EffectOf(name) != stdlib.Unknown
+	return name.Package == Module+"/math32" || stdlib.EffectOf(name) != stdlib.Unknown
 }
 
 // sliceUses is what a function does with a slice of bytes.

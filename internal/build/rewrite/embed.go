@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/build/frontend"
 	"github.com/sickle/sickle/internal/build/load"
 )
 
 // contentsSymbol is the variable that package abi reads.
-const contentsSymbol = "github.com/sickle/sickle/internal/abi.contents"
+const contentsSymbol = frontend.Module + "/internal/abi.contents"
 
 // Embed returns the edits that put device code and the addresses of package
 // variables at the end of one of src's files. All of it is static data.
@@ -30,8 +31,6 @@ func Embed(prog *load.Program, src *load.Source, file string, contents *abi.Cont
 		v := globals[symbol]
 		name := v.Name()
 		switch {
-		case symbol == contentsSymbol: // named by library code that only seems to reach a launch
-			continue
 		case v.Pkg() == src.Types:
 		case !isStd(v.Pkg()):
 			name = fmt.Sprintf("%s_g%d", e.prefix, i)
@@ -47,12 +46,13 @@ func Embed(prog *load.Program, src *load.Source, file string, contents *abi.Cont
 	for _, entry := range contents.Index {
 		fmt.Fprintf(&index, "{ID: %#x, Start: %d, End: %d},\n", entry.ID, entry.Start, entry.End)
 	}
-	e.append(fmt.Sprintf(`%[1]s
-var _ %[2]s.Pointer
-//go:linkname %[3]s_contents %[4]s
-var %[3]s_contents = %[5]s.Contents{Containers: %+[6]q, Needs: %[9]d,
-Index: []%[5]s.Entry{%[7]s},
-Globals: []%[5]s.Global{%[8]s}}`, &aliases, unsafe, e.prefix, contentsSymbol, offload, contents.Containers, &index, &table,
-		contents.Needs))
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s\nvar _ %s.Pointer\n", &aliases, unsafe)
+	fmt.Fprintf(&text, "//go:linkname %s_contents %s\n", e.prefix, contentsSymbol)
+	fmt.Fprintf(&text, "var %s_contents = %s.Contents{", e.prefix, offload)
+	fmt.Fprintf(&text, "Containers: %+q, Needs: %d,\n", contents.Containers, contents.Needs)
+	fmt.Fprintf(&text, "Index: []%s.Entry{%s},\n", offload, &index)
+	fmt.Fprintf(&text, "Globals: []%s.Global{%s}}", offload, &table)
+	e.append(text.String())
 	return Edits{file: e.edits}, nil
 }

@@ -150,7 +150,8 @@ func unpack(all []packed) (images []Image, err error) {
 		}
 		// DPC++'s own runtime takes those for tuning, and drivers refuse them.
 		isTuning := func(option string) bool { return strings.HasPrefix(option, "-ftarget-") }
-		m.Options, m.Properties = slices.DeleteFunc(strings.Fields(p.compileOptions+" "+p.linkOptions), isTuning), p.properties
+		m.Options = slices.DeleteFunc(strings.Fields(p.compileOptions+" "+p.linkOptions), isTuning)
+		m.Properties = p.properties
 		if m.Kernels == nil {
 			for _, name := range p.names {
 				m.Kernels = append(m.Kernels, plugin.KernelInfo{Name: name})

@@ -45,13 +45,14 @@ func readELF(data []byte) (Image, error) {
 			return Image{}, err
 		}
 	}
+	isOlderIntel := f.Type == typeOpenCLExecutable && f.Section(intelDeviceBinary) != nil
 	switch o := (object{f, data}); {
 	case f.Class != elf.ELFCLASS64:
 	case f.Machine == elf.EM_CUDA:
 		return o.cubin()
 	case f.Machine == elf.EM_AMDGPU:
 		return o.codeObject()
-	case f.Machine == machineIntelGT || f.Type == typeZebin || f.Type == typeOpenCLExecutable && f.Section(intelDeviceBinary) != nil:
+	case f.Machine == machineIntelGT || f.Type == typeZebin || isOlderIntel:
 		return Image{Format: plugin.IntelGPUBinary, Code: data}, nil
 	}
 	return Image{}, fmt.Errorf("%w: an ELF file for %v", errUnknownFormat, f.Machine)

@@ -127,7 +127,9 @@ func listImages[Manifest any](d *syclDescriptor) (all []packed) {
 func namesOf(entries span[offloadEntry]) (names []string, ok bool) {
 	old := span[oldOffloadEntry]{(*oldOffloadEntry)(unsafe.Pointer(entries.begin)), entries.end}
 	// Where the new form has its version and its kind, the old has the address of the name.
-	if e := entries.begin; e != nil && uintptr(unsafe.Pointer(e)) < entries.end && (e.version != 1 || e.kind != uint16(image.SYCL)) {
+	e := entries.begin
+	isEmpty := e == nil || uintptr(unsafe.Pointer(e)) >= entries.end
+	if !isEmpty && (e.version != 1 || e.kind != uint16(image.SYCL)) {
 		list, ok := old.slice()
 		for _, e := range list {
 			names = append(names, cstring.Text(e.name))

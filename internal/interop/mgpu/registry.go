@@ -89,7 +89,8 @@ func (r *Registry) Kernel(on *Runtime, name string) (*Kernel, error) {
 		failures = append(failures, err)
 	}
 	if failures == nil {
-		failures = append([]error{fmt.Errorf("none of the %d registered objects has a kernel %q", len(r.objects), name)}, unread...)
+		absent := fmt.Errorf("none of the %d registered objects has a kernel %q", len(r.objects), name)
+		failures = append([]error{absent}, unread...)
 	}
 	return nil, errors.Join(failures...)
 }
