@@ -199,10 +199,14 @@ func (h *heap) class() (class uint16) {
 	return uint16(min(max(int(class), h.SharedClasses)+1, math.MaxUint16))
 }
 
+const counterName = "(counter)"
+
+func isCounter(v *ir.Value) bool { return v.Op == ir.OpAlloca && v.Text == counterName }
+
 // newCounter appends a variable for an integer that starts at zero. It is later put in a register.
 func newCounter(b *ir.Builder, t ir.Type) *ir.Value {
 	p := b.Op(ir.OpAlloca)
-	p.Size = t.Size()
+	p.Size, p.Text = t.Size(), counterName
 	set(b, p, b.Const(t, 0))
 	return p
 }
@@ -262,7 +266,7 @@ func (h *heap) allocate(b *ir.Builder, v *ir.Value) *ir.Value {
 		offset = b.Op(ir.OpSub, b.Const(ir.I32, h.limit), pile)
 	}
 	h.checkRoom(b, stack, pile)
-	return h.address(b, offset)
+	return h.address(b, b.Op(ir.OpAnd, offset, b.Const(ir.I32, -8))) // for passes to see that it is aligned
 }
 
 // resetDeadMarks zeroes each mark where it dies. A later loop may take it for live before it has allocated anything.

@@ -133,6 +133,7 @@ var steps = pipelineOf(
 	named("refuse", (*linking).refuseWhatIsLeft),
 	named("unwind", (*linking).lowerUnwinding),
 	named("floats", (*linking).canonicalise),
+	named("totals", (*linking).passTotals),
 	simplified("divisors", (*linking).liftDivisors), // after floats, which uncovers loads by flattening branches
 	named("fields", (*linking).liftFields),
 	named("locals", (*linking).placeLocals),

@@ -28,7 +28,6 @@ type stack struct {
 	link     *ir.Value
 	ssa      edit.SSA
 	restored map[*ir.Value]*edit.Variable
-	totals   map[int64]*total // by subroutine
 	// onlyFrames means that the stack holds nothing else, so that a frame starts where its caller's ends.
 	onlyFrames bool
 }
@@ -37,15 +36,14 @@ func (h *heap) lowerSubroutines() {
 	if !analysis.Any(h.f.Blocks, analysis.Is(ir.OpSubroutine, ir.OpGosub)) {
 		return
 	}
-	s := &stack{heap: h, restored: map[*ir.Value]*edit.Variable{}, totals: map[int64]*total{}}
+	s := &stack{heap: h, restored: map[*ir.Value]*edit.Variable{}}
 	edit.InsertAfterPhis(h.f.Entry(), nil, func(b *ir.Builder) { s.link = newCounter(b, ir.I32) })
 	s.hoistInvariants()
 	live := analysis.Live(h.f, func(v *ir.Value) bool { return h.regions[v.Block.ID] != nil })
-	callers, tails, returns := map[int64][]*callSite{}, []*tailCall(nil), map[int64][]*ir.Block{}
+	callers, tails, returns := map[int64][]*callSite{}, []*ir.Value(nil), map[int64][]*ir.Block{}
 	for _, b := range h.flow.Order {
-		call := gosubOf(b)
-		if tail := s.asTailCall(call); tail != nil {
-			tails = append(tails, tail)
+		if call := gosubOf(b); call != nil && s.isTailCall(call) {
+			tails = append(tails, call)
 		} else if call != nil {
 			site := &callSite{call, b.Succs[1], h.regions[b.ID] == nil, liveOnEdge(live, b, b.Succs[1])}
 			callers[call.Imm] = append(callers[call.Imm], site)
@@ -59,7 +57,7 @@ func (h *heap) lowerSubroutines() {
 		s.lowerTailCall(call)
 	}
 	for _, callee := range h.subroutines {
-		s.connect(callers[callee.number], returns[callee.number], s.totals[callee.number])
+		s.connect(callers[callee.number], returns[callee.number])
 	}
 	for v := range h.f.Values {
 		if v.Op == ir.OpGosub { // what is left had a callee that was just a panic
@@ -108,13 +106,10 @@ func jump(call *ir.Value) *ir.Builder {
 }
 
 // connect joins a subroutine's returns to its callers.
-func (s *stack) connect(callers []*callSite, returns []*ir.Block, sum *total) {
+func (s *stack) connect(callers []*callSite, returns []*ir.Block) {
 	b := &ir.Builder{Block: s.f.NewBlock()}
 	for _, from := range returns {
 		from.Jump(b.Block)
-	}
-	if sum != nil {
-		sum.addToResult(b)
 	}
 	link := get(b, s.link)
 	if i := slices.IndexFunc(callers, func(c *callSite) bool { return c.isRoot }); i >= 0 {
@@ -171,16 +166,9 @@ func (s *stack) call(c *callSite, number int64, back *ir.Builder) {
 	if !s.onlyFrames || c.isRoot {
 		counters = append(counters, s.link)
 	}
-	sum := s.totals[c.Imm]
-	if sum != nil && !c.isRoot {
-		counters = append(counters, sum.variable)
-	}
 	saved := slices.Clone(c.live)
 	for _, counter := range counters {
 		saved = append(saved, get(b, counter))
-	}
-	if sum != nil {
-		set(b, sum.variable, sum.identity(b))
 	}
 	stack, pile := s.filled(b, s.liveAt[c.Value])
 	restored := saved

@@ -2,52 +2,23 @@ package link
 
 import (
 	"cmp"
-	"math"
+	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/ir/edit"
 )
 
-// A subroutine's call of itself needs no frame if it only hands the results on. Nor does one whose one result
-// goes into an integer op that is associative and commutative, since an accumulator can take the other operand first:
+// A subroutine's call of itself needs no frame if it only hands the results on:
 //
-//	return x + f(right)    =>    total += x; jump to the start of f; and each other return gives its result + total
+//	return f(right)    =>    jump to the start of f
 //
 // Such a call still takes a word of the stack, so that a runaway recursion ends.
-
-type tailCall struct {
-	*ir.Value           // the OpGosub
-	term      *ir.Value // for the total, or nil
-}
-
-// total is the accumulator of a subroutine. Each call that has a frame starts a new one.
-type total struct {
-	op       ir.Op
-	result   *ir.Value // a store of the result
-	variable *ir.Value
-}
-
-// identities lists the ops that a total may have, with their identities as I32 and as I64.
-var identities = map[ir.Op][2]int64{
-	ir.OpAdd: {}, ir.OpOr: {}, ir.OpXor: {}, ir.OpMaxU: {}, ir.OpMul: {1, 1}, ir.OpAnd: {-1, -1}, ir.OpMinU: {-1, -1},
-	ir.OpMaxS: {math.MinInt32, math.MinInt64}, ir.OpMinS: {math.MaxInt32, math.MaxInt64},
-}
-
-func (t *total) identity(b *ir.Builder) *ir.Value {
-	word := t.result.Args[1].Type
-	return b.Const(word, identities[t.op][word.Size()/8])
-}
-
-func (t *total) addToResult(b *ir.Builder) {
-	address, access := t.result.Args[0], t.result.Access
-	b.Memory(ir.OpStore, access, address, b.Op(t.op, b.Memory(ir.OpLoad, access, address), get(b, t.variable)))
-}
 
 // aftermath is the straight path from a call to its subroutine's return.
 type aftermath struct {
 	blocks map[*ir.Block]bool
-	chosen map[*ir.Value]*ir.Value // by phi
+	chosen map[*ir.Value]*ir.Value // by phi; and by op, its early copy
 	loaded map[*ir.Value]int64     // the results, with their offsets
 	stores []*ir.Value             // of results
 }
@@ -79,7 +50,7 @@ func aftermathOf(call *ir.Value) *aftermath {
 				a.loaded[v] = offset
 			case v.Op == ir.OpStore && base == call.Args[0]:
 				a.stores = append(a.stores, v)
-			case v.Op == ir.OpStore && base.Op == ir.OpAlloca && v.Access.Class == 0: // a mark
+			case v.Op == ir.OpStore && isCounter(base):
 			case v.Op.Effect() != ir.Pure:
 				return nil
 			}
@@ -91,53 +62,37 @@ func aftermathOf(call *ir.Value) *aftermath {
 	return nil
 }
 
-// asTailCall is nil for a call that needs a frame, and for nil.
-func (s *stack) asTailCall(call *ir.Value) *tailCall {
-	if call == nil || s.regions[call.Block.ID] != s.subroutines[call.Imm] {
-		return nil
+// computeEarly appends the ops of the path that compute v, which depends on no result.
+func (a *aftermath) computeEarly(b *ir.Builder, v *ir.Value) *ir.Value {
+	if v = a.value(v); !a.blocks[v.Block] {
+		return v
+	}
+	if a.chosen[v] == nil {
+		args := slices.Clone(v.Args)
+		for i := range args {
+			args[i] = a.computeEarly(b, args[i])
+		}
+		a.chosen[v] = edit.CopyValue(b.Block, v)
+		a.chosen[v].Args = args
+	}
+	return a.chosen[v]
+}
+
+func (s *stack) isTailCall(call *ir.Value) bool {
+	if s.regions[call.Block.ID] != s.subroutines[call.Imm] {
+		return false
 	}
 	a := aftermathOf(call)
-	if a == nil {
-		return nil
-	}
-	for _, store := range a.stores {
-		if _, offset := analysis.ConstantAddress(store.Args[0]); !a.isResult(store.Args[1], offset) {
-			return s.asAccumulation(call, a)
-		}
-	}
-	return &tailCall{Value: call}
+	return a != nil && !slices.ContainsFunc(a.stores, func(store *ir.Value) bool {
+		_, offset := analysis.ConstantAddress(store.Args[0])
+		return !a.isResult(store.Args[1], offset)
+	})
 }
 
-func (s *stack) asAccumulation(call *ir.Value, a *aftermath) *tailCall {
-	store, sum := a.stores[0], s.totals[call.Imm]
-	combined := a.value(store.Args[1])
-	_, accumulates := identities[combined.Op]
-	hasOtherTotal := sum != nil && sum.op != combined.Op
-	if len(s.subroutines[call.Imm].types) > 1 || !accumulates || !combined.Type.IsInt() || hasOtherTotal {
-		return nil
-	}
-	for i, x := range combined.Args {
-		term := a.value(combined.Args[1-i])
-		if !a.isResult(x, 0) || a.blocks[term.Block] {
-			continue
-		}
-		if sum == nil {
-			sum = &total{op: combined.Op, result: store}
-			edit.InsertAfterPhis(s.f.Entry(), nil, func(b *ir.Builder) { sum.variable = newCounter(b, combined.Type) })
-			s.totals[call.Imm] = sum
-		}
-		return &tailCall{call, term}
-	}
-	return nil
-}
-
-func (s *stack) lowerTailCall(call *tailCall) {
+func (s *stack) lowerTailCall(call *ir.Value) {
 	call.Block.Succs[1].RemovePred(call.Block)
-	b := jump(call.Value)
-	if sum := s.totals[call.Imm]; call.term != nil {
-		set(b, sum.variable, b.Op(sum.op, get(b, sum.variable), call.term))
-	}
-	stack, pile := s.filled(b, s.liveAt[call.Value])
+	b := jump(call)
+	stack, pile := s.filled(b, s.liveAt[call])
 	stack = b.Op(ir.OpAdd, stack, b.Const(ir.I32, 8))
 	s.checkRoom(b, stack, pile)
 	set(b, s.base, stack)

@@ -65,6 +65,56 @@ func TestRecursionThatAccumulates(t *testing.T) {
 	Agree(t, len(squares), func(i int) [2]int { return [2]int{int(leavesOf(int32(i))), leastOf(squares[i:])} })
 }
 
+// weigh adds up its calls in a loop, and each of its other cases uses a result in a way that is no plain term.
+func weigh(n, way int32) (sum int32) {
+	if n <= 0 {
+		return way + 1
+	}
+	switch way % 7 {
+	case 0:
+		for k := range n % 4 {
+			sum += weigh(n-1-k, way+k) + k
+		}
+		return sum + 5
+	case 1:
+		x := weigh(n-1, way+1)
+		return x + weigh(n-2, way+3) + x
+	case 2:
+		if x := weigh(n-1, way+2); n%2 == 0 {
+			return x + 1
+		}
+		return 9
+	case 3:
+		x := weigh(n-1, way+1)
+		return x + weigh(n-2, x&7)
+	case 4:
+		x := weigh(n-1, way+2)
+		for range n % 3 {
+			sum += x
+		}
+		return sum
+	case 5:
+		return weigh(n-1, way+1) ^ weigh(n-2, way+2)
+	}
+	return 3*n + weigh(n-1, way+1) + weigh(n-2, way+4) + way*way
+}
+
+func TestResultsThatAreAndAreNotTerms(t *testing.T) {
+	Agree(t, 63, func(i int) [2]int32 {
+		var count func(n int) int32
+		after := int32(0)
+		count = func(n int) int32 {
+			if n == 0 {
+				return 1
+			}
+			x := count(n - 1)
+			after = 2*after + int32(n)
+			return x + 2
+		}
+		return [2]int32{weigh(int32(i/7), int32(i%7)) + count(i%5), after}
+	})
+}
+
 func TestRecursiveClosures(t *testing.T) {
 	edges := Table(16, func(i int) []int { return []int{(3*i + 1) % 16, (5*i + 2) % 16, i / 2}[:i%4] })
 	var depthOf func(n int) int
