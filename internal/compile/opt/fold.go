@@ -124,6 +124,8 @@ func (s *folder) foldCompare(v, x, y *ir.Value) *ir.Value {
 		return s.f.Bool(v.Op == ir.OpEq || v.Op == ir.OpLeS || v.Op == ir.OpLeU)
 	case v.Op == ir.OpLeU && x.Is(0), v.Op == ir.OpLtU && y.Is(0):
 		return s.f.Bool(v.Op == ir.OpLeU)
+	case v.Op == ir.OpLtU && isRemainderOf(x, y): // as in the index of a hash table
+		return s.withConst(ir.OpNe, y, 0)
 	case equality && x.Type == ir.Bool && y.IsConst():
 		if y.Is(1) == (v.Op == ir.OpEq) {
 			return x
@@ -139,6 +141,13 @@ func (s *folder) foldCompare(v, x, y *ir.Value) *ir.Value {
 		return s.f.Bool(v.Op == ir.OpNe)
 	}
 	return nil
+}
+
+func isRemainderOf(x, divisor *ir.Value) bool {
+	if x.Op == ir.OpZExt && divisor.Op == ir.OpZExt {
+		x, divisor = x.Args[0], divisor.Args[0]
+	}
+	return x.Op == ir.OpRemU && x.Args[1] == divisor
 }
 
 func isOneBit(v *ir.Value) bool { return v.IsConst() && v.Imm > 0 && v.Imm&(v.Imm-1) == 0 }

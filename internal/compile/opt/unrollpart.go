@@ -29,11 +29,16 @@ func UnrollForLatency(u *pass.Unit) {
 		limit.Times *= 2
 	}
 	limit = shared(limit, u.Func)
-	rest := unrollPartly(u.Func, u.Trace, func(l analysis.Loop, _ analysis.Counter) (int, string) {
+	rest := unrollPartly(u.Func, u.Trace, func(l analysis.Loop, count analysis.Counter) (int, string) {
 		if u.Cooperates && l.Has(func(v *ir.Value) bool { return v.Access.Space == ir.SpaceLocal }) {
 			return 1, "the schedule has unrolled it as far as pays"
 		}
 		times := limit.Times
+		if loads := l.Has(analysis.Is(ir.OpLoad)); !loads && fillsPrivateWords(u, l, count) {
+			times = wordBytes
+		} else if !loads {
+			return 1, loadsNothing
+		}
 		for size := analysis.BlockCost(l.Blocks...); times*size > limit.Code; {
 			times /= 2
 		}
@@ -60,6 +65,10 @@ func UnrollRowWalks(u *pass.Unit) {
 		size := analysis.BlockCost(l.Blocks...)
 		if limit.Times*size > limit.Code {
 			return 1, tooLarge
+		} else if fillsPrivateWords(u, l, count) {
+			return wordBytes, ""
+		} else if !l.Has(analysis.Is(ir.OpLoad)) {
+			return 1, loadsNothing
 		}
 		step := narrowestWalk(l, count, perItem())
 		if step == 0 || u.Cooperates {
@@ -83,7 +92,10 @@ func gathers(l analysis.Loop) bool {
 	})
 }
 
-const tooLarge = "its body is large, or the kernel has many loops"
+const (
+	tooLarge     = "its body is large, or the kernel has many loops"
+	loadsNothing = "it loads nothing"
+)
 
 // shared lowers a limit for a kernel with many loops, so that together they grow by a bounded amount.
 func shared(limit target.UnrollLimit, f *ir.Func) target.UnrollLimit {
@@ -137,8 +149,6 @@ func unrollable(l analysis.Loop) (count analysis.Counter, whyNot string) {
 		return count, "no counter rises to a fixed limit"
 	case len(l.Exits()) > 1 || count.Exit != l.Latch:
 		return count, "it can end in the middle of an iteration"
-	case !l.Has(analysis.Is(ir.OpLoad)):
-		return count, "it loads nothing"
 	case l.Has(func(v *ir.Value) bool { return v.Op.IsCollective() || v.Op == ir.OpAlloca || v.Op == ir.OpPrint }):
 		return count, "it holds a group operation, an array or a print"
 	default:

@@ -88,7 +88,7 @@ func RunsIn(u *pass.Unit, b *ir.Block) (runs []*Run) {
 			continue
 		}
 		var base *ir.Value
-		if isPlainAccess(v) && (v.Access.Space == ir.SpaceGlobal || v.Access.Space == ir.SpaceLocal) {
+		if isPlainAccess(v) && (v.Access.Space == ir.SpaceGlobal || v.Access.Space == ir.SpaceLocal || isPartOfPrivateWord(v)) {
 			base, _ = analysis.ConstantAddress(v.Args[0])
 		}
 		joined := false
@@ -180,7 +180,11 @@ func OffsetOf(v *ir.Value) int64 {
 // piecesOf covers as much of a run as it can with pieces, the widest first. It says why it left the rest.
 func piecesOf(u *pass.Unit, r *Run, whyNot map[*ir.Value]string) (pieces []*piece) {
 	left, why := slices.Clone(r.Accesses), "the thread does not use the memory next to it at the same time"
-	for bytes := int64(VectorBytes); bytes > 1 && len(left) > 1; bytes /= 2 {
+	widest := int64(VectorBytes)
+	if left[0].Access.Space == ir.SpacePrivate {
+		widest = wordBytes
+	}
+	for bytes := widest; bytes > 1 && len(left) > 1; bytes /= 2 {
 		for _, p := range filledPieces(u, r.Base, left, bytes) {
 			if !u.Assume(u.Multiple(r.Base, bytes, u.Layout)) {
 				why = "its address is not known to be aligned"

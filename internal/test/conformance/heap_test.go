@@ -63,6 +63,27 @@ func (n *searchTree) keys() []int {
 	return append(append(n.left.keys(), n.key), n.right.keys()...)
 }
 
+func TestNarrowElementsOfEveryLength(t *testing.T) {
+	lengths := Table(23, func(i int) int { return i })
+	Agree(t, len(lengths), func(i int) (sum int) {
+		n := lengths[i]
+		bytes, halves, flags := make([]int8, n, n+3), make([]uint16, n), make([]bool, n)
+		for k := range bytes {
+			bytes[k], halves[k], flags[k] = int8(k*k-99), uint16(-k*n), k%3 == 0
+		}
+		shifted := bytes[min(1, n):]
+		for k := range shifted {
+			shifted[k] += int8(k)
+		}
+		for k, x := range bytes[:n+3] {
+			if sum = 3*sum + int(x); k < n && flags[k] {
+				sum += int(halves[k])
+			}
+		}
+		return sum
+	})
+}
+
 func TestLinkedStructures(t *testing.T) {
 	Agree(t, 20, func(i int) (out [2]int) {
 		type link struct {
