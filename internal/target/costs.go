@@ -44,7 +44,10 @@ var GPUCosts = Costs{
 
 // CPUCosts are for a target with Lanes. It polls in every iteration, since the
 // word stays in the L1 cache, and a count of work would differ from lane to lane.
-var CPUCosts = Costs{LocalBytes: 32 << 10, TileBytes: 2 << 20, MostItems: 4, TileCode: 1200, WorthSharing: 0.2, Unroll: UnrollLimit{4, 400}}
+var CPUCosts = Costs{
+	LocalBytes: 32 << 10, TileBytes: 2 << 20, MostItems: 4, TileCode: 1200, WorthSharing: 0.2,
+	Unroll: UnrollLimit{4, 400},
+}
 
 // CUDAFrameBytes is the most private memory that CUDA gives a thread. Other GPUs are held to it too.
 const CUDAFrameBytes = 512 << 10

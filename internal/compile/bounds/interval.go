@@ -162,6 +162,7 @@ func onGrid(t ir.Type, x, initial, stride interval) interval {
 }
 
 func refine(op ir.Op, t ir.Type, x, y interval, gap int64) interval {
+	isAbove := op == opAbove || op == opAboveU && x.lo >= 0 && y.lo >= 0 // as signed numbers
 	switch {
 	case op == opMeet:
 		return x.meet(y)
@@ -169,7 +170,7 @@ func refine(op ir.Op, t ir.Type, x, y interval, gap int64) interval {
 		x.hi = min(x.hi, y.hi-gap)
 	case op == opBelowU && y.lo >= 0:
 		return x.meet(interval{0, y.hi - gap})
-	case (op == opAbove || op == opAboveU && x.lo >= 0 && y.lo >= 0) && y.lo < math.MaxInt64:
+	case isAbove && y.lo < math.MaxInt64:
 		x.lo = max(x.lo, y.lo+gap)
 	case op == opExcept && y.lo == y.hi && x == y:
 		return empty

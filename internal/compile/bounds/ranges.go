@@ -64,7 +64,10 @@ func (a *analysis) step(op ir.Op, t ir.Type, args ...int32) int32 {
 func (a *analysis) rangeOf(v *ir.Value, at *fact, g *guess) int32 {
 	mask := a.traitsOf(v).mask
 	at = latestAbout(mask, at)
-	for g != nil && (mask == 0 || !g.loop.Contains(v.Block) && (at == nil || !g.loop.Contains(at.block))) {
+	mayDependOn := func(g *guess) bool {
+		return mask != 0 && (g.loop.Contains(v.Block) || at != nil && g.loop.Contains(at.block))
+	}
+	for g != nil && !mayDependOn(g) {
 		g = g.outer
 	}
 	a.asked++
@@ -73,7 +76,8 @@ func (a *analysis) rangeOf(v *ir.Value, at *fact, g *guess) int32 {
 	if ok {
 		return n
 	}
-	if n = a.constant(full(v.Type)); len(a.memo) > maxQueries || a.asked > maxAsked {
+	n = a.constant(full(v.Type))
+	if len(a.memo) > maxQueries || a.asked > maxAsked {
 		return n
 	}
 	a.memo[key] = n // the answer to a question that leads back to itself

@@ -79,16 +79,10 @@ func (t table) with(more table) table {
 // target returns a target with limits that every device of the kind can meet.
 // A plugin raises them to its device's.
 func (d *dialect) target(name, ext string, subGroupSize int) *target.Target {
-	return &target.Target{
-		Name: name, Ext: ext, Generate: d.emit,
-		MaxGroupSize: 256, MaxGroupDims: [3]int{256, 256, 64}, MaxGroups: legalize.MaxGroups,
-		LocalBytes:   32<<10 - legalize.ReservedLocalBytes,
-		SubGroupSize: subGroupSize, Float64: true, Atomic64: true, VectorAccess: true,
-		MaxFrameBytes: target.CUDAFrameBytes, MaxHeapFrameBytes: target.GPUHeapFrameBytes,
-		Costs:           target.GPUCosts,
-		OptionalOps:     []ir.Op{ir.OpFromHalf, ir.OpToHalf},
-		SplitAbortTails: subGroupSize > 1, // such code may go on to ptxas
-	}
+	t := legalize.Target(name, ext, subGroupSize)
+	t.Generate, t.OptionalOps = d.emit, []ir.Op{ir.OpFromHalf, ir.OpToHalf}
+	t.SplitAbortTails = subGroupSize > 1 // such code may go on to ptxas
+	return t
 }
 
 func (d *dialect) emit(kernel *ir.Func, trace *pipeline.Trace) ([]byte, error) {

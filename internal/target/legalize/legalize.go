@@ -9,15 +9,27 @@ import (
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/target"
 )
 
 // ReservedLocalBytes is how much local memory a legalized kernel may use
 // beyond what its launch asks for.
 const ReservedLocalBytes = 16
 
-// MaxGroups is a grid that these targets' drivers all take. They count a
-// dimension's items in 32 bits, and some its groups in 16.
-var MaxGroups = [3]int{1<<21 - 1, 1<<16 - 1, 1<<16 - 1}
+// Target describes a usual GPU, for a code generator that uses this package to fill in.
+// A plugin then puts in the limits of its own device.
+func Target(name, ext string, subGroupSize int) *target.Target {
+	return &target.Target{
+		Name: name, Ext: ext, SubGroupSize: subGroupSize,
+		MaxGroupSize: 256, MaxGroupDims: [3]int{256, 256, 64},
+		// Drivers count a dimension's items in 32 bits, and some its groups in 16.
+		MaxGroups:     [3]int{1<<21 - 1, 1<<16 - 1, 1<<16 - 1},
+		LocalBytes:    32<<10 - ReservedLocalBytes,
+		MaxFrameBytes: target.CUDAFrameBytes, MaxHeapFrameBytes: target.GPUHeapFrameBytes,
+		Float64: true, Atomic64: true, VectorAccess: true,
+		Costs: target.GPUCosts,
+	}
+}
 
 // Options describe the device and its compiler.
 type Options struct {

@@ -13,7 +13,8 @@ func (e *emitter) fromHalf(dst string, x *ir.Value) {
 	if !shifted || shift != 16 {
 		word, half = x, "low"
 	}
-	fmt.Fprintf(&e.out, "\t{ .reg .b16 low, high; mov.b32 {low, high}, %s; cvt.f32.f16 %s, %s; }\n", e.register(word), dst, half)
+	fmt.Fprintf(&e.out, "\t{ .reg .b16 low, high; mov.b32 {low, high}, %s; cvt.f32.f16 %s, %s; }\n",
+		e.register(word), dst, half)
 }
 
 // toHalves converts two floats into one word. From sm_80 on that is one instruction, and faster than converting one.
@@ -33,7 +34,8 @@ func (e *emitter) toHalves(op ir.Op, dst string, high, low *ir.Value) {
 // upperHalf returns the float that high holds in its upper half, if low is one that is converted in the same way.
 func upperHalf(low, high *ir.Value) *ir.Value {
 	converted, factor, ok := analysis.ConstOperand(high, ir.OpMul)
-	if !ok || factor != 1<<16 || converted.Op != low.Op || low.Op != ir.OpToHalf && low.Op != ir.OpToBFloat {
+	isConversion := low.Op == ir.OpToHalf || low.Op == ir.OpToBFloat
+	if !isConversion || !ok || factor != 1<<16 || converted.Op != low.Op {
 		return nil
 	}
 	return converted.Args[0]

@@ -92,8 +92,8 @@ func (c *Compiler) collect(first *ir.Value, later []*ir.Value, bytes int64) *bun
 		bothNarrow, aligned := size < 4 && high-low < 4, high-low == size && (low-start)%size == 0
 		low, high = min(low, b.low), max(high, b.high)
 		fits := base == b.base && (bothNarrow || aligned) && high-low <= bytes
-		if fits && v.Op == first.Op && c.bundles[v] == nil &&
-			(v.Op == ir.OpStore || !slices.ContainsFunc(later[:i], blocks)) {
+		mayJoin := fits && v.Op == first.Op && c.bundles[v] == nil
+		if mayJoin && (v.Op == ir.OpStore || !slices.ContainsFunc(later[:i], blocks)) {
 			b.low, b.high, b.members = low, high, append(b.members, v)
 		}
 	}

@@ -90,7 +90,8 @@ func whyScalar(kernel *ir.Func, waits bool) string {
 	case kernel.Kernel.FrameBytes > maxVectorFrame:
 		return fmt.Sprintf("each lane would need more than %d KiB of variables", maxVectorFrame>>10)
 	case atomics(kernel) > maxVectorAtomics:
-		return fmt.Sprintf("it has more than %d prints and atomic ops, each of which would take the lanes in turn", maxVectorAtomics)
+		return fmt.Sprintf("it has more than %d prints and atomic ops, each of which would take the lanes in turn",
+			maxVectorAtomics)
 	}
 	return ""
 }

@@ -99,12 +99,13 @@ func (c *Compiler) swapped(x *Value, bit int) *Value {
 // shuffle is x in another lane. number is the program's value for that lane.
 func (c *Compiler) shuffle(number *ir.Value, x, lane *Value) *Value {
 	own, bit, flips := analysis.ConstOperand(number, ir.OpXor)
+	isLaneBit := 0 < bit && bit < int64(c.Lanes) && bit&(bit-1) == 0
 	switch {
 	case x.Uniform():
 		return x
 	case lane.Is(0):
 		return c.machine.LowLane(x.Type, c.Parts(x)[0])
-	case flips && own.Op == ir.OpLocalID && 0 < bit && bit < int64(c.Lanes) && bit&(bit-1) == 0:
+	case flips && own.Op == ir.OpLocalID && isLaneBit:
 		return c.swapped(x, int(bit))
 	}
 	return c.Reader(&Value{Type: x.Type, Parts: c.Parts(x)}, 0)(c.With(ir.OpAnd, lane, int64(c.Lanes-1)))

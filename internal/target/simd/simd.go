@@ -43,6 +43,7 @@ func Target(isa *ISA) *target.Target {
 		Lanes:        true,
 		OptionalOps:  isa.OptionalOps,
 
-		MaxFrameBytes: 1<<30 - 1<<20, Costs: costs,
+		MaxFrameBytes: maxMemory - 1<<20,
+		Costs:         costs,
 	}
 }

@@ -21,7 +21,8 @@ const (
 // and beyond this they would not fit the caches that one does.
 const maxVectorFrame = 512 << 10
 
-// maxVectorAtomics is the most atomic ops for which they do. Each becomes a loop, which is slow to compile and gains nothing.
+// maxVectorAtomics is the most atomic ops for which items run in lanes.
+// Each becomes a loop, which is slow to compile and gains nothing.
 const maxVectorAtomics = 512
 
 // What a count of instructions misses.

@@ -34,19 +34,13 @@ const IntelSubGroupSize = 16
 // New returns a target with limits that every such device can meet. A plugin
 // raises them to its device's.
 func New(opts Options) *target.Target {
-	var optional []ir.Op
+	name := fmt.Sprintf("spirv-%s-sub_%d-scalar_%t-half_%t", opts.Quirks, opts.SubGroupSize, opts.Scalar, opts.Half)
+	t := legalize.Target(name, ".spv", max(1, opts.SubGroupSize))
+	t.Generate = opts.emit
 	if opts.Half {
-		optional = []ir.Op{ir.OpFromHalf, ir.OpToHalf}
+		t.OptionalOps = []ir.Op{ir.OpFromHalf, ir.OpToHalf}
 	}
-	return &target.Target{
-		Name: fmt.Sprintf("spirv-%s-sub_%d-scalar_%t-half_%t", opts.Quirks, opts.SubGroupSize, opts.Scalar, opts.Half),
-		Ext:  ".spv", Generate: opts.emit, OptionalOps: optional,
-		MaxGroupSize: 256, MaxGroupDims: [3]int{256, 256, 64}, MaxGroups: legalize.MaxGroups,
-		LocalBytes:   32<<10 - legalize.ReservedLocalBytes,
-		SubGroupSize: max(1, opts.SubGroupSize), Float64: true, Atomic64: true, VectorAccess: true,
-		MaxFrameBytes: target.CUDAFrameBytes, MaxHeapFrameBytes: target.GPUHeapFrameBytes,
-		Costs: target.GPUCosts,
-	}
+	return t
 }
 
 func (opts Options) emit(kernel *ir.Func, trace *pipeline.Trace) ([]byte, error) {

@@ -44,7 +44,8 @@ func (c *selector) gatherNarrow(cell ir.Cell, s simd.Spread) *simd.Value {
 		rest := c.With(ir.OpAnd, c.Op(ir.OpAdd, c.With(ir.OpShl, s.Index, shift), base), 3)
 		s.Index, within = c.Op(ir.OpSub, s.Index, c.With(ir.OpShrU, rest, shift)), c.Op(ir.OpAdd, c.ToI32(rest), within)
 	}
-	return c.ExtendCell(cell, c.Op(ir.OpShrU, &simd.Value{Type: ir.I32, Parts: c.Gather(s, 4)}, c.With(ir.OpShl, within, 3)))
+	words := &simd.Value{Type: ir.I32, Parts: c.Gather(s, 4)}
+	return c.ExtendCell(cell, c.Op(ir.OpShrU, words, c.With(ir.OpShl, within, 3)))
 }
 
 // scatter stores to any addresses in the active lanes.

@@ -20,7 +20,8 @@ func (c *selector) fromHalf(x *simd.Value) *simd.Value {
 		return &simd.Value{Type: ir.F32, Reg: c.Single(x86.FromHalves, 0, c.Single(x86.ToVec[0], 0, c.Scalar(x)))}
 	}
 	halves := c.packedHalves(x)
-	return &simd.Value{Type: ir.F32, Parts: c.Registers(4, func(i int) mach.Reg { return c.Vector(x86.FromHalves, 0, halves[i]) })}
+	floats := c.Registers(4, func(i int) mach.Reg { return c.Vector(x86.FromHalves, 0, halves[i]) })
+	return &simd.Value{Type: ir.F32, Parts: floats}
 }
 
 func (c *selector) toHalf(x *simd.Value) *simd.Value {

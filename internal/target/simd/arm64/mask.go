@@ -17,7 +17,8 @@ func (c *selector) Compare(op ir.Op, x, y *simd.Value) *simd.Value {
 	if op == ir.OpNe || op == ir.OpFNe {
 		return c.Not(c.Compare(op.Opposite(), x, y))
 	}
-	return c.Compared(simd.Comparison{Form: comparisons[op].Of(x.Size()), X: c.Parts(y), Y: c.Parts(x), LaneBytes: x.Size()}, nil)
+	exchanged := simd.Comparison{Form: comparisons[op].Of(x.Size()), X: c.Parts(y), Y: c.Parts(x), LaneBytes: x.Size()}
+	return c.Compared(exchanged, nil)
 }
 
 func (c *selector) WholeMask(m *simd.Value) mach.Reg { return c.Parts(c.negated(c.As(ir.I32, m)))[0] }

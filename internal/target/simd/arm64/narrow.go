@@ -26,7 +26,8 @@ func (c *selector) fromHalf(x *simd.Value) *simd.Value {
 
 func (c *selector) toHalf(x *simd.Value) *simd.Value {
 	if x.Uniform() { // the instruction clears the rest of its register
-		return &simd.Value{Type: ir.I32, Natural: true, Reg: c.Single(a64.FromVec[0], 0, c.Single(a64.ToHalf, 0, c.Scalar(x)))}
+		half := c.Single(a64.ToHalf, 0, c.Scalar(x))
+		return &simd.Value{Type: ir.I32, Natural: true, Reg: c.Single(a64.FromVec[0], 0, half)}
 	}
 	halves := c.onEach(a64.VToHalves, c.Parts(x))
 	return &simd.Value{Type: ir.I32, Natural: true, Halves: halves, Parts: c.onEach(a64.VWidenHalves, halves)}

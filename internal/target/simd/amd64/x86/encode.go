@@ -64,7 +64,8 @@ func fieldsOf(in *mach.Inst) fields {
 			e.hasModRM, e.rm, e.x, e.b = true, n, n>>4, n>>3&1
 		}
 	}
-	e.needsEVEX = f.evex && (e.needsEVEX || !f.vex || e.length == 2 || in.Mask != 0)
+	isBeyondVEX := e.needsEVEX || e.length == 2 || in.Mask != 0
+	e.needsEVEX = f.evex && (isBeyondVEX || !f.vex)
 	return e
 }
 

@@ -80,7 +80,9 @@ func fused(name string, opcode byte) Float {
 			orders[i] = pair(full+"s|"+full+"d", operands, fmt.Sprintf("VE 66 0F38 W0|W1 #%X", opcode+0x10*byte(i)))
 		}
 		for size := range p {
-			expand := func(a *assembler, in mach.Inst) { a.multiplyAdd(in, orders[0][size], orders[1][size], orders[2][size]) }
+			expand := func(a *assembler, in mach.Inst) {
+				a.multiplyAdd(in, orders[0][size], orders[1][size], orders[2][size])
+			}
 			p[size] = &mach.Form{Encoding: &encoding{name: name, expand: expand}, Result: mach.Vec, Tie: mach.TiedAny,
 				MemArgs: 0b111, Elementwise: suffix == "p", WideLanes: size == 1}
 		}

@@ -95,7 +95,8 @@ func (a *assembler) paired(first, second *mach.Inst) bool {
 	if second.Form != first.Form || second.Mem != first.Mem.Plus(16) || !inReach {
 		return false
 	}
-	a.word(opcode | uint32(m.Disp/16)&127<<15 | uint32(high.Number())<<10 | uint32(m.Base.Number())<<5 | uint32(low.Number()))
+	registers := uint32(high.Number())<<10 | uint32(m.Base.Number())<<5 | uint32(low.Number())
+	a.word(opcode | uint32(m.Disp/16)&127<<15 | registers)
 	return true
 }
 
