@@ -27,8 +27,9 @@ type Value struct {
 	LaneBytes int
 
 	// The rest is what is known of how it was made, for its users to fold in.
-	Test       mach.Inst   // sets the flags to a uniform Bool
-	LowMask    mach.Reg    // a uniform Bool as a mask of the first lane
+	Test       mach.Inst // sets the flags to a uniform Bool
+	LowMask    mach.Reg  // a uniform Bool as a mask of the first LowBytes of a vector
+	LowBytes   int
 	comparison *Comparison // of a mask
 	Inverse    *Value      // of a mask, or of a float's sign
 	Narrow     *Value      // an I32 that it extends

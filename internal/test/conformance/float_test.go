@@ -70,6 +70,21 @@ func testFloats[T mathtest.Float](t *testing.T) {
 			return r
 		})
 	})
+	t.Run("choices of another width, the same in all items", func(t *testing.T) {
+		for _, x := range []T{-2, 2} {
+			Agree(t, 20, func(int) (r struct {
+				narrow float32
+				wide   float64
+			}) {
+				narrow, wide := float32(x), float64(x)
+				if x < 1 {
+					narrow, wide = 5, 7
+				}
+				r.narrow, r.wide = narrow, wide
+				return r
+			})
+		}
+	})
 	t.Run("forbidden fusion", func(t *testing.T) {
 		x := Table(50, func(i int) T { return 1 + T(math.Ldexp(1, -i)) })
 		y, z := Table(50, func(i int) T { return 1 - T(math.Ldexp(1, -i)) }), []T{-1}

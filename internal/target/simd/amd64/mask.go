@@ -1,8 +1,6 @@
 package amd64
 
 import (
-	"cmp"
-
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/target/simd"
 	"github.com/sickle/sickle/internal/target/simd/amd64/x86"
@@ -117,7 +115,11 @@ func (c *selector) blend(m, x, y *simd.Value) *simd.Value {
 		return c.Pure(in)
 	}
 	if m.Uniform() && x.Uniform() && y.Uniform() {
-		return &simd.Value{Type: x.Type, Reg: pick(16, cmp.Or(m.LowMask, c.WholeMask(m)), c.Scalar(x), c.Scalar(y))}
+		mask := m.LowMask
+		if m.LowBytes < size {
+			mask = c.WholeMask(m)
+		}
+		return &simd.Value{Type: x.Type, Reg: pick(16, mask, c.Scalar(x), c.Scalar(y))}
 	}
 	masks, xs, ys := c.MaskParts(m, size), c.Parts(x), c.Parts(y)
 	parts := c.Registers(size, func(i int) mach.Reg { return pick(c.Width, masks[i], xs[i], ys[i]) })

@@ -102,6 +102,7 @@ func (c *selector) scalarCompare(op ir.Op, x, y *simd.Value) *simd.Value {
 		truth := c.Truth(test)
 		if c.isa == avx2 {
 			truth.LowMask = c.Single(x86.CmpFloat.Of(x.Size()), predicates[op], c.Scalar(x), c.Scalar(y))
+			truth.LowBytes = x.Size()
 		}
 		return truth
 	case x.FitsInt32():
