@@ -119,9 +119,10 @@ emit("erfPoly", "gives erfc(a) = exp(-a - a·P(a)) as closely as erf needs, for 
 emit("erfcPoly", "gives erfc(a) = exp(-a²)·u·P(u - ½), where u = k/(a+k) and k is 2 for float32 and 4 for float64.",
      erfc_spec(2, 10.1), erfc_spec(4, 27.3))
 
-ZEROS, BYTES = 8, 148
-digits = "".join("\\x%02x" % b for b in bytes(ZEROS))
-with workprec(8 * BYTES + 64):
-    digits += "".join("\\x%02x" % b for b in int(floor(2 / pi * 256**BYTES)).to_bytes(BYTES, "big"))
-print(f"\n// twoOverPi is 2/π in base 256, with the point after {ZEROS} digits.\nconst twoOverPi = " +
-      " +\n".join('"%s"' % digits[i:i + 104] for i in range(0, len(digits), 104)))
+WORDS = 19
+with workprec(64 * WORDS + 64):
+    digits = ["0x%016x," % (int(floor(2 / pi * 2**(64 * i))) % 2**64) for i in range(WORDS + 1)]
+print("\n// twoOverPi is 2/π in base 2⁶⁴, with the point after one digit.\nvar twoOverPi = [...]uint64{")
+for i in range(0, len(digits), 5):
+    print("\t" + " ".join(digits[i:i + 5]))
+print("}")

@@ -41,22 +41,15 @@ func reduceHugeAngle[T float](x T) (r T, n uint32) {
 		b := math.Float64bits(float64(x))
 		mantissa, position = b&(1<<52-1)|1<<52, uint32(b>>52)&0x7ff-1075+62
 	}
-	mantissa <<= position % 8
+	first, shift := min(position/64, uint32(len(twoOverPi)-4)), position%64
+	digit := func(i uint32) uint64 { return twoOverPi[first+i]<<shift | twoOverPi[first+i+1]>>1>>(63-shift) }
 
 	// hi and lo become the top of a 192-bit product: 2 bits of n, and then the fraction.
-	var hi, lo, carry uint64
-	for word := position/8 + 24; word > position/8; word -= 8 {
-		var digits uint64
-		for i := word - 8; i < word; i++ {
-			digits = digits<<8 | uint64(twoOverPi[min(i, uint32(len(twoOverPi)-1))])
-		}
-		upper, lower := bits.Mul64(mantissa, digits)
-		lo, hi = hi, lower+carry
-		carry = upper
-		if hi < lower {
-			carry++
-		}
-	}
+	// A loop here would keep the caller's own from being unrolled or shared.
+	least, _ := bits.Mul64(mantissa, digit(2))
+	hi, lo := bits.Mul64(mantissa, digit(1))
+	lo, carry := bits.Add64(lo, least, 0)
+	hi += mantissa*digit(0) + carry
 	n = uint32((hi + 1<<61) >> 62)
 	hi, lo = hi<<2|lo>>62, lo<<2
 	negative := int64(hi) < 0

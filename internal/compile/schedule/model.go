@@ -43,7 +43,9 @@ func estimate(f *ir.Func, dim int) *model {
 	accesses, loaded := newAccesses(f, dim, d.Varies), analysis.Dependents(f, analysis.Is(ir.OpLoad))
 	for _, l := range edit.Loops(f) {
 		_, counted := l.Counter(poly.Table{})
-		gather := func(v *ir.Value) bool { return v.Op == ir.OpLoad && d.Varies[v.ID] && loaded[v.Args[0].ID] }
+		gather := func(v *ir.Value) bool {
+			return v.Op == ir.OpLoad && d.Varies[v.ID] && loaded[v.Args[0].ID] && analysis.Base(v.Args[0]).Op != ir.OpData
+		}
 		m.gathers = m.gathers || counted && l.Has(gather)
 	}
 	for _, b := range f.Blocks {
