@@ -70,6 +70,7 @@ type emitter struct {
 	counts  [ir.Ptr]int // of registers, by type
 	labels  int
 	lines   lineTable
+	doubles doubleTable
 
 	spaces       [ir.SpacePrivate + 1]bool // which ones the kernel uses
 	barriersVote bool
@@ -91,7 +92,7 @@ func emit(f *ir.Func, sm int, trace *pipeline.Trace) ([]byte, error) {
 		return nil, err
 	}
 	e := &emitter{f: f, sm: sm, uses: f.UseCounts(),
-		names: make([]string, f.NumValues()), vectors: map[*ir.Value][]string{}}
+		names: make([]string, f.NumValues()), vectors: map[*ir.Value][]string{}, doubles: doubleTable{places: map[int64]int{}}}
 	e.copies = findCopies(f, e.uses)
 	if sm >= 80 {
 		e.isa = ampere
@@ -131,6 +132,7 @@ func (e *emitter) module() []byte {
 	m.WriteString(isaDirectives[e.isa])
 	m.WriteString(".address_size 64\n\n")
 	e.lines.declare(&m)
+	e.doubles.declare(&m)
 	if e.spaces[ir.SpaceLocal] {
 		align := 16
 		if e.isa == hopperAlone { // wgmma swizzles by the address
@@ -198,7 +200,7 @@ func (e *emitter) name(v *ir.Value) string {
 	case v.Type == ir.F32:
 		return fmt.Sprintf("0f%08X", v.Imm)
 	case v.Type == ir.F64:
-		return fmt.Sprintf("0d%016X", uint64(v.Imm))
+		return e.double(v.Imm)
 	case v.Imm == math.MinInt64:
 		return "0x8000000000000000"
 	}
