@@ -22,6 +22,7 @@ const MaxIndex = 1<<31 - 1<<27
 var (
 	signed32   = interval{math.MinInt32 + 1, math.MaxInt32} // without the one dividend that overflows
 	natural32  = interval{0, math.MaxInt32}
+	unsigned32 = interval{0, math.MaxUint32}
 	natural64  = interval{0, math.MaxInt64}
 	positive64 = interval{1, math.MaxInt64}
 	count32    = interval{0, 31}
@@ -90,7 +91,7 @@ func (a *analysis) claimValue(v *ir.Value, at *fact) {
 		for i, want := range wants {
 			tests = append(tests, test{a.checkedRange(v.Args[len(v.Args)-len(wants)+i], at), want})
 		}
-		if kind != Small || v.Args[0].Type == ir.I64 || v.Op == ir.OpIndex {
+		if kind == Natural || v.Args[0].Type == ir.I64 || v.Op == ir.OpIndex {
 			a.claim(v, kind, tests...)
 		}
 	}
@@ -115,8 +116,10 @@ func (a *analysis) claimValue(v *ir.Value, at *fact) {
 	case ir.OpDivS, ir.OpRemS:
 		operands(Natural, natural64, natural64)
 		operands(Small, signed32, signed32)
+		operands(Word, unsigned32, unsigned32)
 	case ir.OpDivU, ir.OpRemU:
 		operands(Small, natural32, natural32)
+		operands(Word, unsigned32, unsigned32)
 	case ir.OpShrS:
 		operands(Small, signed32, count32)
 	case ir.OpShrU:

@@ -28,6 +28,7 @@ const (
 	// operands, taken as signed.
 	Small
 	Natural // its operands are not negative
+	Word    // they also fit 32 bits, taken as unsigned, as in int(hash32) % len(table)
 )
 
 // Program decides the claims of one kernel. Its methods must not run concurrently.

@@ -9,7 +9,9 @@ import (
 	"github.com/sickle/sickle/internal/test/irtest"
 )
 
-var kinds = []string{bounds.Holds: "holds", bounds.Fails: "fails", bounds.Small: "small", bounds.Natural: "natural"}
+var kinds = []string{
+	bounds.Holds: "holds", bounds.Fails: "fails", bounds.Small: "small", bounds.Natural: "natural", bounds.Word: "word",
+}
 
 // The result is a line for each claim that the launch proves, with a check's message or else the op.
 func TestClaims(t *testing.T) {

@@ -1,6 +1,8 @@
 package opt
 
 import (
+	"cmp"
+
 	"github.com/sickle/sickle/internal/compile/bounds"
 	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
@@ -34,7 +36,7 @@ func applyClaims(f *ir.Func, claims []bounds.Claim) {
 	}
 	has := func(v *ir.Value, kind bounds.Kind) bool { return int(v.ID) < len(holds) && holds[v.ID]>>kind&1 != 0 }
 	n := edit.NewNarrower(f)
-	var small, truncations []*ir.Value
+	var small, truncations, words []*ir.Value
 	for v := range f.Values {
 		if has(v, bounds.Natural) {
 			v.Op = unsignedForms[v.Op]
@@ -52,6 +54,8 @@ func applyClaims(f *ir.Func, claims []bounds.Claim) {
 			v.ReplaceWith(v.Args[1-truth.Imm])
 		case has(v, bounds.Small):
 			n.Small[v], small = true, append(small, v)
+		case has(v, bounds.Word):
+			words = append(words, v)
 		case v.Op == ir.OpNarrow:
 			truncations = append(truncations, v)
 		}
@@ -81,4 +85,23 @@ func applyClaims(f *ir.Func, claims []bounds.Claim) {
 		}
 	}
 	n.Place()
+	divideWords(f, words)
+}
+
+// divideWords does some unsigned divisions in 32 bits.
+func divideWords(f *ir.Func, divisions []*ir.Value) {
+	if divisions == nil {
+		return
+	}
+	chosen := make(map[*ir.Value]bool, len(divisions))
+	for _, v := range divisions {
+		chosen[v] = true
+	}
+	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if !chosen[v] {
+			return nil
+		}
+		op := cmp.Or(unsignedForms[v.Op], v.Op)
+		return b.Op(ir.OpZExt, b.Op(op, b.Op(ir.OpNarrow, v.Args[0]), b.Op(ir.OpNarrow, v.Args[1])))
+	})
 }

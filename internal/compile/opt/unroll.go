@@ -78,6 +78,10 @@ func unrollEach(f *ir.Func, loops []analysis.Loop, trace *pipeline.Trace, wanted
 			limit = maxArrayUnrolled
 		}
 		trips, exit := l.TripCount(nil)
+		certain := 0 // of those trips, the first that every item takes
+		if exit == nil && f.Kernel != nil && f.Launch == ir.ForGroups {
+			certain, trips, exit = l.TripsInGroup(f.Kernel.GroupSize)
+		}
 		size := trips * analysis.BlockCost(l.Blocks...)
 		if len(l.Inner) > 0 {
 			size *= (trips + 1) / 2 // the inner ones will follow
@@ -87,8 +91,11 @@ func unrollEach(f *ir.Func, loops []analysis.Loop, trace *pipeline.Trace, wanted
 		}
 		trace.Remark(l.Pos(), pipeline.Unrolled, "fully")
 		pred := l.Preheader
-		for range trips {
-			pred = d.Divert(pred, l.Blocks).Blocks[l.Latch]
+		for i := range trips {
+			copies := d.Divert(pred, l.Blocks).Blocks
+			if pred = copies[l.Latch]; i < certain {
+				copies[exit].Args[0] = f.Bool(l.ExitOf(exit) != 0)
+			}
 		}
 		// What is left of the loop runs once, up to the exit.
 		exit.Args[0] = f.Bool(l.ExitOf(exit) == 0)

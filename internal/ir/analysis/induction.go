@@ -130,3 +130,35 @@ func (l Loop) TripCount(outer Iteration) (trips int, exit *ir.Block) {
 	}
 	return 0, nil
 }
+
+// TripsInGroup bounds the TripCount of a loop that starts at the item's place in a group of that size,
+// as in for j := it.Local().Y; j < 32; j += 8. exit is nil for any other loop.
+func (l Loop) TripsInGroup(size [3]int) (least, most int, exit *ir.Block) {
+	const small = 1 << 20 // nothing wraps
+	polys := poly.Table{}
+	c, ok := l.Counter(polys)
+	if !ok || !c.RisesToLimit() || !c.Limit.IsConst() || uint64(c.Limit.Imm) > small {
+		return 0, 0, nil
+	}
+	start := polys.Of(l.Initial(c.Phi))
+	lowest, highest := start.Const, start.Const
+	for _, term := range start.Terms {
+		id := Wide(term.Factors()[0])
+		if id.Op == ir.OpSExt {
+			id = id.Args[0]
+		}
+		if len(term.Factors()) > 1 || id.Op != ir.OpLocalID || uint64(term.Coef) > small {
+			return 0, 0, nil
+		}
+		highest += term.Coef * int64(size[id.Imm]-1)
+	}
+	end := c.Limit.Imm - c.Ahead
+	if c.Op == ir.OpLeS {
+		end++
+	}
+	trips := func(from int64) int { return int(max(0, end-from+c.Step-1) / c.Step) }
+	if uint64(lowest) > small || highest > small || trips(lowest) > MaxTrips {
+		return 0, 0, nil
+	}
+	return trips(highest), trips(lowest), c.Exit
+}

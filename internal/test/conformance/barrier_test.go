@@ -38,6 +38,30 @@ func TestItemPlaces(t *testing.T) {
 	})
 }
 
+func TestLoopsThatStrideOverAGroup(t *testing.T) {
+	const width, height = 8, 3
+	visits := func(x, y int) (seen [3]uint64) {
+		for j := x; j < 4*width; j += width {
+			seen[0] |= 1 << j
+		}
+		for j := y*width + x + 2; j <= 60; j += width * height {
+			seen[1] |= 1 << j
+		}
+		for j := int32(y); j < 2; j += height {
+			seen[2] |= 1 << j
+		}
+		return seen
+	}
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		got := make([][3]uint64, width*height)
+		Launched(t, q, q.ForGroups(sickle.Size(1), sickle.Size(width, height), func(it sickle.Item) {
+			at := it.Local()
+			got[at.Y*width+at.X] = visits(at.X, at.Y)
+		}))
+		Equal(t, got, Table(len(got), func(i int) [3]uint64 { return visits(i%width, i/width) }))
+	})
+}
+
 func TestMoreGroupsThanAGridHolds(t *testing.T) {
 	const n = 65537
 	Each(t, func(t *testing.T, q *sickle.Queue) {

@@ -109,6 +109,13 @@ func testIntegers[T integer](t *testing.T) {
 	})
 }
 
+func TestUnsignedWordsDividedAsInts(t *testing.T) {
+	words := edges[uint32]()
+	for _, n := range []int{1000, 1, 1<<31 + 5, 1<<32 - 1, 1 << 32, -7} {
+		Agree(t, len(words), func(i int) [3]int { return [3]int{int(words[i]) % n, int(words[i]) / n, int(words[i]) % 1009} })
+	}
+}
+
 // A shift must give the same in the body of a vector loop as in its tail.
 func TestLargeShiftsAtEveryLength(t *testing.T) {
 	values, counts := Table(67, func(i int) int32 { return 1 - 9*int32(i%2) }), Table(67, func(int) int { return 32 })
