@@ -24,6 +24,20 @@ func mustBeRefused(s scheduled) scheduled {
 
 // rowLoops have m items, whose loops have about n turns.
 var rowLoops = map[string]func(m, n int) scheduled{
+	"from the second element": func(m, n int) scheduled {
+		a, out := mixed(1, m*n), make([]float32, m*n)
+		return inLine(m, [][]float32{out}, func(i int) {
+			sum, top := a[i*n], a[i*n]
+			for j := 1; j < n; j++ {
+				sum += a[i*n+j]
+				out[i*n+j] = sum
+			}
+			for _, x := range a[i*n+1 : (i+1)*n] {
+				top = max(top, x)
+			}
+			out[i*n] = top
+		})
+	},
 	"dot product that accumulates": func(m, n int) scheduled {
 		a, x, y := mixed(1, m*n), mixed(2, n), mixed(3, m)
 		return inLine(m, y, func(i int) {
@@ -237,6 +251,8 @@ var teams = []struct {
 	{team.Schedule{Layout: team.Along, Members: 16, Teams: 4, Turns: 4}, 6, 200},
 	{team.Schedule{Layout: team.Along, Members: 64, Teams: 1, Turns: 2}, 3, 259},
 	{team.Schedule{Layout: team.Across, Members: 8, Teams: 8, Turns: 4}, 11, 70},
+	{team.Schedule{Layout: team.Along, Members: 16, Teams: 4, Turns: 4, Adders: true}, 6, 200},
+	{team.Schedule{Layout: team.Along, Members: 64, Teams: 1, Turns: 1, Adders: true}, 2, 195},
 }
 
 // inLanes is the schedules that a CPU takes, and then one for other devices.
@@ -312,7 +328,9 @@ func unevenRows(bad int) scheduled {
 func TestTeamsShareUnevenRows(t *testing.T) {
 	onDemand := team.Schedule{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 4, Alone: 8}
 	inTiers := team.Schedule{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 2, Alone: 8, InSubGroup: 64}
-	for _, s := range []team.Schedule{onDemand, inTiers, teams[0].Schedule, teams[1].Schedule} {
+	withAdders := inTiers
+	withAdders.Adders = true
+	for _, s := range []team.Schedule{onDemand, inTiers, withAdders, teams[0].Schedule, teams[1].Schedule} {
 		for _, bad := range []int{0, 5} {
 			agreeUnder(t, inLanes(16, s), func() scheduled { return unevenRows(bad) })
 		}

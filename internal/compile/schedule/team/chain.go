@@ -20,22 +20,27 @@ type chain struct {
 	// trips is that chain's length. The teams that meet at a barrier take as many chunks as the longest.
 	trips, longest *ir.Value
 	state          []*ir.Value
+	// buffer is 0 or 1, and tells where the terms that are staged next will go. It is nil if there is only one place.
+	buffer *ir.Value
 }
 
 // startChain hands the chain of a loop with that many turns to the thread that will take it.
 func (k *kernel) startChain(s *split, in *nest.Instance, trips *ir.Value) *chain {
 	c := &chain{kernel: k, split: s, item: in, served: k.scratch, takes: k.leader, trips: trips, longest: trips}
-	if s.chain != nil && k.meetsOtherTeams() {
+	if s.chain != nil && k.handsOver() {
 		values := append([]*ir.Value{trips}, in.OfEach(s.given)...)
 		k.publish(k.leader, k.scratch, values)
 		c.item, c.served = in.Inner(), k.scratchOf(k.With(ir.OpAnd, k.Thread, k.Teams-1))
 		values = k.fetch(c.served, values)
-		c.takes, c.trips = k.With(ir.OpLtU, k.Thread, k.Teams), values[0]
+		c.takes, c.trips, c.item.Active = k.With(ir.OpLtU, k.Thread, k.Teams), values[0], nil
+		if k.hasAdders() {
+			c.takes = k.And(c.takes, k.Not(k.inTeam))
+		}
 		for i, v := range s.given {
 			c.item.Set(v, values[1+i])
 		}
 		c.longest = c.findLongest()
-		if c.outputs != nil { // or else the team meets before it first stages anything
+		if c.outputs != nil || k.hasAdders() { // or else the team meets before it first stages anything
 			k.meet()
 		}
 	}
@@ -65,7 +70,7 @@ func (c *chain) broadcast() []*ir.Value {
 	} else if c.inSubGroup() {
 		return c.Shuffle(c.With(ir.OpAnd, c.Lane(), -c.Members), c.state...)
 	}
-	c.publish(c.With(ir.OpLtU, c.Thread, c.Teams), c.served, c.state)
+	c.publish(c.takes, c.served, c.state)
 	defer c.meet()
 	return c.fetch(c.scratch, c.state)
 }
@@ -78,6 +83,16 @@ func (k *kernel) rowBytes(s *split, values []*ir.Value) (bytes int64) {
 	return bytes
 }
 
+// overlaps reports whether a loop's terms are staged in two buffers in turn, so that its chain need never wait.
+func (k *kernel) overlaps(s *split) bool { return k.hasAdders() && s.chain != nil && s.outputs == nil }
+
+func (k *kernel) stagedBytes(s *split, values []*ir.Value) int64 {
+	if k.overlaps(s) {
+		return 2 * k.rowBytes(s, values)
+	}
+	return k.rowBytes(s, values)
+}
+
 // scratchBytes is the local memory that a team needs for a loop. It is an odd
 // number of vectors, so that threads which serve different teams read different banks.
 func (k *kernel) scratchBytes(s *split) int64 {
@@ -85,7 +100,7 @@ func (k *kernel) scratchBytes(s *split) int64 {
 	for _, r := range s.reductions {
 		words = max(words, (len(r.vars)+1)*k.subGroupsOfTeam())
 	}
-	bytes := max(k.rowBytes(s, s.own), int64(words*wordBytes))
+	bytes := max(k.stagedBytes(s, s.own), int64(words*wordBytes))
 	return (bytes+thread.VectorBytes-1)&^(thread.VectorBytes-1) | thread.VectorBytes
 }
 
@@ -94,6 +109,9 @@ func (c *chain) address(scratch, v, place *ir.Value) *ir.Value {
 	rows, values := scratch, c.own
 	if slices.Contains(c.common, v) {
 		rows, values = c.commonScratch, c.common
+	}
+	if c.buffer != nil {
+		rows = c.Index(rows, c.buffer, c.rowBytes(c.split, values))
 	}
 	row := c.Offset(rows, c.rowBytes(c.split, values[:slices.Index(values, v)]))
 	return c.Index(row, place, thread.LocalCell(v.Type).Size())
@@ -130,8 +148,11 @@ func (c *chain) collect(turns []turn) {
 
 // take runs the chain over so many staged turns, in long blocks and then in shorter ones.
 func (c *chain) take(turns *ir.Value) {
-	const mostCode = 128
-	block := min(c.Members*c.turns, 64)
+	mostCode, block := 128, 64
+	if c.hasAdders() { // each block starts by waiting for local memory
+		mostCode, block = 2*mostCode, 2*block
+	}
+	block = min(block, c.Members*c.turns)
 	for block > 1 && block*c.serial.Cost() > mostCode {
 		block /= 2
 	}

@@ -28,8 +28,8 @@ func (k *kernel) shareLoop(s *split, in *nest.Instance, runs *ir.Value) map[*ir.
 	trips := k.Select(runs, in.Of(s.Trips), k.Const(t, 0))
 	chain := k.startChain(s, in, trips)
 	// The turns that are left are counted for the team, for the team that the thread serves, and for the longest.
-	state := append([]*ir.Value{k.Const(t, 0), k.Int(0), trips, chain.trips, chain.longest}, chain.state...)
-	sizes := []int{2, 3, len(chain.state)}
+	state := append([]*ir.Value{k.Const(t, 0), k.Int(0), k.Int(0), trips, chain.trips, chain.longest}, chain.state...)
+	sizes := []int{3, 3, len(chain.state)}
 	for _, r := range s.reductions {
 		part := k.start(r, in, t)
 		state, sizes = append(state, part...), append(sizes, len(part))
@@ -37,17 +37,24 @@ func (k *kernel) shareLoop(s *split, in *nest.Instance, runs *ir.Value) map[*ir.
 
 	parts := cut(k.Repeat(state, func(vars []*ir.Value) ([]*ir.Value, *ir.Value) {
 		parts := cut(vars, sizes)
-		first, staged, left := vars[0], vars[1], parts[1]
+		first, staged, buffer, left := vars[0], vars[1], vars[2], parts[1]
 		var taken [3]*ir.Value
 		for i := range left {
 			n := k.With(ir.OpMinU, left[i], span)
 			taken[i], left[i] = edit.Resize(&k.Builder, n, ir.I32), k.Op(ir.OpSub, left[i], n)
 		}
 		chain.state = parts[2]
-		k.runChunk(chunk{s, in, first, taken[0]}, chain, taken[1], staged, parts[3:])
-		parts[0], parts[2] = []*ir.Value{k.With(ir.OpAdd, first, span), taken[1]}, chain.state
+		if c := (chunk{s, in, first, taken[0]}); k.overlaps(s) {
+			chain.buffer, buffer = buffer, k.With(ir.OpXor, buffer, 1)
+			chain.take(staged)
+			chain.buffer = buffer
+			k.stageChunk(c, chain, parts[3:])
+		} else {
+			k.runChunk(c, chain, taken[1], staged, parts[3:])
+		}
+		parts[0], parts[2] = []*ir.Value{k.With(ir.OpAdd, first, span), taken[1], buffer}, chain.state
 		again := k.With(ir.OpNe, left[0], 0)
-		if s.chain != nil && k.meetsOtherTeams() {
+		if s.chain != nil && k.handsOver() {
 			again = k.With(ir.OpNe, left[2], 0)
 		} else if s.chain != nil && k.inSubGroup() && k.Members < k.u.Target.SubGroupSize {
 			again = k.With(ir.OpNe, k.Op(ir.OpBallot, again), 0)
@@ -70,43 +77,81 @@ func (k *kernel) shareLoop(s *split, in *nest.Instance, runs *ir.Value) map[*ir.
 // runChunk updates the chain, and the member's parts of the reductions. Unless stores wait for the
 // chain, it lags by a chunk: it takes the terms that are staged while those of this one load.
 func (k *kernel) runChunk(c chunk, chain *chain, served, staged *ir.Value, parts [][]*ir.Value) {
-	turns := k.turnsOf(c, k.member, k.Members, c.turns)
-	if c.checks {
-		k.Passed = k.Const(ir.Bool, 1)
-	}
-	finish := k.startLoads(c.parallel, turns)
-	// All threads share the terms that the teams have in common, or else the first team stages them.
-	commonTurns, stagesCommon, finishCommon := turns, k.With(ir.OpEq, k.team, 0), func() {}
-	if k.mirrors && c.common != nil && !c.checks {
-		each := max(1, c.turns/k.Teams)
-		commonTurns = k.turnsOf(c, k.Thread, k.Members*k.Teams, each)
-		stagesCommon = k.With(ir.OpLtU, k.Thread, k.Members*c.turns/each)
-		finishCommon = k.startLoads(c.parallel.Slice(nest.Set(c.common...), nil), commonTurns)
-	}
 	lags := c.chain != nil && c.outputs == nil
+	work := k.startPortion(c)
 	if lags {
 		chain.take(staged)
 	}
-	finish()
-	finishCommon()
-	k.runFolds(c, turns, parts)
-	if c.checks {
-		k.replayIfFailed(c)
-	}
+	work.finish(parts)
 	if lags {
 		k.meet()
 	}
 	if c.chain != nil {
-		chain.stage(nil, turns, false)
-		chain.stage(stagesCommon, commonTurns, true)
+		work.stage(chain, k.inTeam)
 		k.meet()
 	}
 	if c.outputs != nil {
 		chain.take(served)
 		k.meet()
-		chain.collect(turns)
-		k.Run(c.after, instancesOf(turns)...)
+		chain.collect(work.own)
+		k.Run(c.after, instancesOf(work.own)...)
 	}
+}
+
+// stageChunk is the members' side of runChunk, where Adders are taking the last chunk from the other buffer.
+func (k *kernel) stageChunk(c chunk, chain *chain, parts [][]*ir.Value) {
+	updated := k.If(k.inTeam, slices.Concat(parts...), func() []*ir.Value {
+		work := k.startPortion(c)
+		work.finish(parts)
+		work.stage(chain, nil)
+		return slices.Concat(parts...)
+	})
+	for _, part := range parts {
+		updated = updated[copy(part, updated):]
+	}
+	k.meet()
+}
+
+// A portion is a member's turns of a chunk, with their loads in flight.
+type portion struct {
+	*kernel
+	chunk chunk
+	own   []turn
+	// All threads share the terms that the teams have in common, or else the first team stages them.
+	common                  []turn
+	stagesCommon            *ir.Value
+	finishOwn, finishCommon func()
+}
+
+func (k *kernel) startPortion(c chunk) *portion {
+	s := &portion{kernel: k, chunk: c, own: k.turnsOf(c, k.member, k.Members, c.turns)}
+	if c.checks {
+		k.Passed = k.Const(ir.Bool, 1)
+	}
+	s.finishOwn = k.startLoads(c.parallel, s.own)
+	s.common, s.stagesCommon, s.finishCommon = s.own, k.With(ir.OpEq, k.team, 0), func() {}
+	if k.mirrors && c.common != nil && !c.checks {
+		each := max(1, c.turns/k.Teams)
+		s.common = k.turnsOf(c, k.Thread, k.Members*k.Teams, each)
+		s.stagesCommon = k.With(ir.OpLtU, k.Thread, k.Members*c.turns/each)
+		s.finishCommon = k.startLoads(c.parallel.Slice(nest.Set(c.common...), nil), s.common)
+	}
+	return s
+}
+
+// finish computes the terms, and updates the member's parts of the reductions.
+func (s *portion) finish(parts [][]*ir.Value) {
+	s.finishOwn()
+	s.finishCommon()
+	s.runFolds(s.chunk, s.own, parts)
+	if s.chunk.checks {
+		s.replayIfFailed(s.chunk)
+	}
+}
+
+func (s *portion) stage(chain *chain, cond *ir.Value) {
+	chain.stage(cond, s.own, false)
+	chain.stage(s.And(cond, s.stagesCommon), s.common, true)
 }
 
 // startLoads runs steps as far as their last load. The func that it returns runs the rest.

@@ -70,7 +70,7 @@ func isLong(l *nest.Loop, probe nest.Probe) bool {
 
 // meetsAlone reports whether a team's barriers are its own, so that it may take a path that others do not.
 func (k *kernel) meetsAlone() bool {
-	return k.Layout == Along && k.Teams == 1 || k.Layout == Within && k.Members == k.u.Target.SubGroupSize
+	return k.Layout == Along && !k.handsOver() || k.Layout == Within && k.Members == k.u.Target.SubGroupSize
 }
 
 func (k *kernel) holdsShared(s nest.Step) bool {

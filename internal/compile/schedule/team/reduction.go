@@ -242,7 +242,7 @@ func (k *kernel) reduce(r reduction, part []*ir.Value) []*ir.Value {
 	}
 	address := func(number *ir.Value) *ir.Value { return k.Index(k.scratch, number, int64(len(part)*wordBytes)) }
 	own, place := k.Split(k.member, near)
-	k.publish(k.With(ir.OpEq, place, 0), address(own), part)
+	k.publish(k.And(k.With(ir.OpEq, place, 0), k.inTeam), address(own), part)
 	total := k.fetch(k.scratch, part)
 	const mostUnrolled = 32
 	if parts > mostUnrolled {

@@ -319,7 +319,7 @@ func (k *kernel) pace(s *split, probe nest.Probe) {
 		s.turns = 1
 	}
 	fits := func() bool {
-		bytes := int64(k.Teams)*k.scratchBytes(s) + k.rowBytes(s, s.common)
+		bytes := int64(k.Teams)*k.scratchBytes(s) + k.stagedBytes(s, s.common)
 		return s.turns*s.Cost() <= mostCode && s.turns*loads <= mostLoads && bytes <= int64(k.u.Target.Costs.TileBytes)*3/4
 	}
 	for s.turns > 1 && !fits() {

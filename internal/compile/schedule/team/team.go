@@ -35,6 +35,9 @@ type Schedule struct {
 	Turns   int // that a member takes at a time
 	// Resident, unless it is 0, is how many groups a compute unit should have registers for.
 	Resident int
+	// Adders adds a sub-group that only takes the chains of the group's teams, while those stage the next terms.
+	// That suits a launch which has to wait for its chains.
+	Adders bool
 	// For OnDemand, these are the most turns that a thread takes by itself, and that its sub-group takes, unless that is 0.
 	Alone, InSubGroup int
 }
@@ -66,9 +69,11 @@ func (s Schedule) String() string {
 
 // Suits reports whether a target has the groups and sub-groups that the schedule needs.
 func (s Schedule) Suits(t *target.Target) bool {
-	threads := s.Members * s.Teams
+	threads := s.threads(t)
 	switch {
 	case threads > min(t.MaxGroupSize, t.MaxGroupDims[0]):
+		return false
+	case s.Adders && (s.Teams > t.SubGroupSize || s.Layout == Within || s.Layout == Lanes):
 		return false
 	case s.Layout == OnDemand:
 		return s.Members == t.SubGroupSize
@@ -76,6 +81,13 @@ func (s Schedule) Suits(t *target.Target) bool {
 		return s.Teams == 1 && thread.FitsVector(t, s.Members)
 	}
 	return threads%t.SubGroupSize == 0 && (s.Layout != Within || s.Members <= t.SubGroupSize)
+}
+
+func (s Schedule) threads(t *target.Target) int {
+	if s.Adders {
+		return s.Members*s.Teams + t.SubGroupSize
+	}
+	return s.Members * s.Teams
 }
 
 func (Schedule) Phase() pass.Phase { return pass.AfterHoisting }
@@ -96,6 +108,8 @@ type kernel struct {
 
 	team, member *ir.Value // the thread's place in its group
 	leader       *ir.Value
+	// inTeam is nil unless there are Adders. They have the numbers of the group's first threads, and no item.
+	inTeam *ir.Value
 	// Each team has some bytes of local memory, and the terms that all have in common follow those.
 	scratch, commonScratch *ir.Value
 	teamBytes              int64
@@ -108,6 +122,9 @@ func (s Schedule) Apply(u *pass.Unit) error {
 	f := u.Func.Clone()
 	if err := admit(f); err != nil {
 		return err
+	}
+	if !u.Target.Lanes {
+		peelToAlign(u, f)
 	}
 	survey := NewSurvey(u, f)
 	steps := survey.Steps
@@ -124,7 +141,7 @@ func (s Schedule) Apply(u *pass.Unit) error {
 	k.planWhole(survey)
 	var common int64
 	for _, split := range k.splits {
-		k.teamBytes, common = max(k.teamBytes, k.scratchBytes(split)), max(common, k.rowBytes(split, split.common))
+		k.teamBytes, common = max(k.teamBytes, k.scratchBytes(split)), max(common, k.stagedBytes(split, split.common))
 	}
 	u.LocalBytes = int64(s.Teams)*k.teamBytes + common
 	if k.whole != nil {
@@ -133,12 +150,15 @@ func (s Schedule) Apply(u *pass.Unit) error {
 	if u.LocalBytes > int64(min(u.Target.Costs.TileBytes, u.Target.LocalBytes)) {
 		return thread.Refuse(f.Pos, "its terms do not fit in local memory")
 	}
-	k.Emitter = thread.NewEmitter(u, f, s.Members*s.Teams, [3]int{k.itemsPerGroup(), 1, 1})
+	k.Emitter = thread.NewEmitter(u, f, s.threads(u.Target), [3]int{k.itemsPerGroup(), 1, 1})
 	f.Kernel.MinGroups = s.Resident
+	if members := s.Members * s.Teams; s.Adders {
+		k.inTeam, k.Thread = k.With(ir.OpLtU, k.Thread, members), k.With(ir.OpRemU, k.Thread, members)
+	}
 	item := k.place()
 	k.scratch, k.commonScratch = k.scratchOf(k.team), k.scratchOf(k.Int(s.Teams))
 	if k.whole != nil {
-		k.whole.Emitter, k.whole.scratch = k.Emitter, k.scratchOf(k.Int(0))
+		k.whole.Emitter, k.whole.scratch, k.whole.inTeam = k.Emitter, k.scratchOf(k.Int(0)), k.inTeam
 		k.whole.place()
 	}
 	k.run(steps, item)
@@ -171,6 +191,12 @@ func (k *kernel) inSubGroup() bool { return k.Layout != Along && k.Layout != Acr
 
 func (k *kernel) meetsOtherTeams() bool { return !k.inSubGroup() && k.Teams > 1 }
 
+// hasAdders is false for the sub-groups of OnDemand, whose Adders serve the whole group.
+func (k *kernel) hasAdders() bool { return k.Adders && !k.inSubGroup() }
+
+// handsOver reports whether a chain is taken by a thread of another team, or of none.
+func (k *kernel) handsOver() bool { return k.meetsOtherTeams() || k.hasAdders() }
+
 func (k *kernel) scratchOf(team *ir.Value) *ir.Value {
 	return k.Index(k.Const(ir.Ptr, launch.LocalBase), team, k.teamBytes)
 }
@@ -181,7 +207,7 @@ func (k *kernel) place() *nest.Instance {
 	if k.Layout == Across {
 		k.member, k.team = k.Split(k.Thread, k.Teams)
 	}
-	k.leader = k.With(ir.OpEq, k.member, 0)
+	k.leader = k.And(k.With(ir.OpEq, k.member, 0), k.inTeam)
 	in := &nest.Instance{Item: k.Origin, Writer: k.leader}
 	if k.Layout == OnDemand {
 		in.Item[0], in.Writer = k.ItemAt(0, k.Thread), nil
@@ -193,6 +219,7 @@ func (k *kernel) place() *nest.Instance {
 	} else if k.itemsPerGroup() > 1 {
 		in.Active = inRange
 	}
+	in.Active = k.And(in.Active, k.inTeam)
 	return in
 }
 
