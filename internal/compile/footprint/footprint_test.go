@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle/internal/compile/footprint"
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/test/irtest"
 )
@@ -55,5 +56,35 @@ func describe(c *irtest.Case, number int, o footprint.Object) {
 	}
 	if o.Overwrite != nil {
 		c.Say("overwrite %d all100=%t", number, o.Overwrite.Whole(c.Params(), 100))
+	}
+}
+
+// Each of many variables is stored in one place, from which as many pointers are loaded.
+func TestPointersWithTheSameTargetsShareThem(t *testing.T) {
+	const many = 3000
+	f := ir.NewFunc("f")
+	for i := range launch.NumInputs {
+		name, kind := launch.InputInfo(i)
+		f.NewParam(kind, name)
+	}
+	b, word := &ir.Builder{Block: f.Entry()}, ir.Access{Cell: ir.CellPtr, Role: ir.RolePointer}
+	variable := func() *ir.Value {
+		p := b.Op(ir.OpAlloca)
+		p.Size = 16
+		return p
+	}
+	place := variable()
+	var fields []*ir.Value
+	for range many {
+		b.Memory(ir.OpStore, word, place, variable())
+		fields = append(fields, b.Offset(b.Memory(ir.OpLoad, word, place), 8))
+	}
+	b.Block.Return()
+	a := footprint.Analyse(f, pointees{})
+	if found := len(slices.Collect(a.Variables(fields[0]))); found != many {
+		t.Errorf("a pointer has %d targets, want %d", found, many)
+	}
+	if slices.ContainsFunc(fields, func(p *ir.Value) bool { return a.TargetsOf(p) != a.TargetsOf(fields[0]) }) {
+		t.Error("equal sets of targets differ")
 	}
 }
