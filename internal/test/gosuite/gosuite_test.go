@@ -12,7 +12,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -28,31 +27,27 @@ const (
 	sampleSize = 32
 	// patience ends a program that hangs.
 	patience = 2 * time.Minute
+	// A program that takes host this long would take emu minutes. It runs there only if -only names it.
+	tooLongToInterpret = 100 * time.Millisecond
+	// leastShare is the percentage that must run, of the programs that could be kernels.
+	leastShare = 85
 )
-
-// slow lists the devices on which a program would take minutes. It runs there only if -only names it.
-var slow = map[string][]string{
-	"divmod.go":             {"cpu", "emu"}, // to link
-	"abi/fibish.go":         {"emu"},        // to interpret
-	"abi/fibish_closure.go": {"emu"},
-	"abi/uglyfib.go":        {"emu"},
-}
 
 func TestProgramsAgreeWithHost(t *testing.T) {
 	programs := chosen(readPrograms(t, goOutput(t, "env", "GOROOT")))
-	executable := buildRunner(t, programs)
-	var agreed atomic.Int32
+	executable, counts := buildRunner(t, programs), new(tally)
 	for _, p := range programs {
 		t.Run(p.name, func(t *testing.T) {
 			t.Parallel()
-			if agrees(t, executable, p) {
-				agreed.Add(1)
-			}
+			counts.add(compare(t, executable, p))
 		})
 	}
 	t.Cleanup(func() {
-		t.Logf("%d of %d programs run as on host", agreed.Load(), len(programs))
-		if agreed.Load() == 0 && *only == "" {
+		t.Log(counts)
+		switch {
+		case *all && counts.share() < leastShare:
+			t.Errorf("fewer than %d%% of the programs that could be kernels run", leastShare)
+		case *only == "" && counts.byVerdict[agreed] == 0:
 			t.Error("every program was refused")
 		}
 	})
@@ -71,31 +66,28 @@ func chosen(programs []program) []program {
 	return programs[:sampleSize]
 }
 
-// agrees reports whether the program ran on every device. Any difference from host fails the test.
-func agrees(t *testing.T, executable string, p program) bool {
-	var want outcome
-	ranOnAll := true
-	for _, device := range []string{"cpu", "emu"} {
-		if slices.Contains(slow[p.name], device) && *only == "" {
-			t.Logf("%s: left out, for its time", device)
-			ranOnAll = false
-			continue
-		}
-		got := run(t, executable, p, device)
-		if got.isRefusal() {
-			t.Logf("%s: %s", device, got.Ending)
-			ranOnAll = false
-			continue
-		}
-		if want.Ending == "" {
-			want = run(t, executable, p, "host")
-		}
-		if got != want {
-			t.Errorf("%s gives %+v\nhost gives %+v", device, got, want)
-			ranOnAll = false
-		}
+// compare runs a program on each device. Any difference from host fails the test.
+func compare(t *testing.T, executable string, p program) verdict {
+	got, _ := run(t, executable, p, "cpu")
+	if got.isRefusal() {
+		t.Log(got.Ending)
+		return causeOf(got.Ending)
 	}
-	return ranOnAll
+	want, hostTime := run(t, executable, p, "host")
+	device, result := "cpu", agreedOnCPU
+	if got == want && (hostTime < tooLongToInterpret || *only != "") {
+		device, result = "emu", agreed
+		got, _ = run(t, executable, p, device)
+	}
+	switch {
+	case got.isRefusal():
+		t.Logf("%s: %s", device, got.Ending)
+		return causeOf(got.Ending)
+	case got != want:
+		t.Errorf("%s gives %+v\nhost gives %+v", device, got, want)
+		return wrong
+	}
+	return result
 }
 
 // outcome is all that shows of a run.
@@ -109,7 +101,7 @@ func (o outcome) isRefusal() bool {
 	return strings.HasPrefix(o.Ending, "refused") && !strings.Contains(o.Ending, "internal error")
 }
 
-func run(t *testing.T, executable string, p program, device string) outcome {
+func run(t *testing.T, executable string, p program, device string) (_ outcome, cpuTime time.Duration) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
@@ -120,7 +112,7 @@ func run(t *testing.T, executable string, p program, device string) outcome {
 	}
 	printed := strings.TrimSuffix(stdout.String(), "\n")
 	last := strings.LastIndexByte(printed, '\n') + 1
-	return outcome{printed[:last], stderr.String(), printed[last:]}
+	return outcome{printed[:last], stderr.String(), printed[last:]}, cmd.ProcessState.UserTime()
 }
 
 // buildRunner builds testdata/main.go with the programs, in a workspace that uses this checkout.
