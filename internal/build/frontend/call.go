@@ -76,7 +76,7 @@ func (s *builder) callStatic(fn *ssa.Function, closure *ir.Value, args []ssa.Val
 		return intrinsic(s, fn, args)
 	}
 	if r, forbidden := s.c.forbidden(fn); forbidden {
-		return s.refuse(r)
+		return s.refuseCall(r)
 	}
 	switch other, missing := s.c.replacement(fn); {
 	case missing:

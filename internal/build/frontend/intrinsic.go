@@ -81,21 +81,14 @@ func (c *Compiler) intrinsicOf(fn *ssa.Function) intrinsic {
 		return atomic(row.Op, ir.Ordered)
 	case stdlib.Print:
 		return printing(row.Style)
+	case stdlib.LogFatal:
+		return logFatally(row.Style)
 	case stdlib.Format:
 		return sprint(row.Style)
 	case stdlib.Verb:
 		return formatted(row.Text)
 	default:
 		return libraryIntrinsics[row.Kind]
-	}
-}
-
-// failing is for a function on a path that most items never take.
-func failing(reason string) intrinsic {
-	return func(s *builder, _ *ssa.Function, _ []ssa.Value) value {
-		s.require(s.f.Bool(false), reason)
-		s.unreachable()
-		return value{}
 	}
 }
 

@@ -68,14 +68,13 @@ func (s *builder) skipPacking() {
 	}
 }
 
-// isFormatter recognises the calls of package fmt that the front end compiles.
+// isFormatter recognises the calls of packages fmt and log that the front end compiles.
 func isFormatter(call *ssa.Call) bool {
 	fn, ok := call.Call.Value.(*ssa.Function)
 	if !ok {
 		return false
 	}
-	kind := stdlib.Lookup(nameOf(fn)).Kind
-	return kind == stdlib.Print || kind == stdlib.Format
+	return stdlib.Lookup(nameOf(fn)).Kind.Formats()
 }
 
 // unwrapped is the value that was put in an interface, where that is known.

@@ -31,6 +31,12 @@ func countUsed(call *ssa.Call) bool {
 }
 
 func (s *builder) print(pieces []piece) {
+	msg, args := s.printed(pieces)
+	s.Op(ir.OpPrint, args...).Msg = msg
+}
+
+// printed is the message that shows the pieces in full.
+func (s *builder) printed(pieces []piece) (ir.Message, []*ir.Value) {
 	for i, p := range pieces {
 		switch {
 		case p.placeholder != nil:
@@ -39,8 +45,7 @@ func (s *builder) print(pieces []piece) {
 			pieces[i] = s.produce(p)
 		}
 	}
-	msg, args := s.message(pieces)
-	s.Op(ir.OpPrint, args...).Msg = msg
+	return s.message(pieces)
 }
 
 // produce makes the call that gives a piece its text.

@@ -102,8 +102,8 @@ func (s *builder) textUseInCall(call *ssa.Call, v ssa.Value, seen map[ssa.Value]
 	}
 	i := slices.Index(call.Call.Args, v)
 	switch kind := s.c.standInFor(fn).Kind; {
-	case (kind == stdlib.Print || kind == stdlib.Format) && i == 0: // it is the format
-	case kind == stdlib.Print:
+	case kind.Formats() && i == 0: // it is the format
+	case kind == stdlib.Print, kind == stdlib.LogFatal:
 		return forPrint
 	case kind == stdlib.Format, kind == stdlib.Verb:
 		return s.followText(call, seen)

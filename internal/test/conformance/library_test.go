@@ -5,12 +5,17 @@ import (
 	"cmp"
 	"crypto/subtle"
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"image"
 	"image/color"
+	"log"
 	"math"
 	"math/bits"
 	"math/cmplx"
 	"math/rand/v2"
+	"os"
+	"reflect"
 	"runtime"
 	"slices"
 	"sort"
@@ -212,4 +217,38 @@ func TestLoadOfAnAtomicPointer(t *testing.T) {
 	var current [2]atomic.Pointer[planar]
 	current[0].Store(&planar{3, 4})
 	Agree(t, 2, func(i int) int { return current[i].Load().Y })
+}
+
+func TestFailurePathsMayLogReflectAndExit(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		way, out, missing := 0, make([]int, 1), errors.New("no such key")
+		body := func(i int) {
+			switch way {
+			case 1:
+				log.Fatalf("item %d of %s", i+7, "many")
+			case 2:
+				log.Panic("lookup: ", missing)
+			case 3:
+				os.Exit(2)
+			case 4:
+				panic("cannot take a " + reflect.TypeOf(out).String())
+			case 5:
+				fmt.Fprintln(os.Stderr, "giving up")
+				os.Exit(1)
+			}
+			out[i] = 9
+		}
+		Must(t, q.For(1, body))
+		Equal(t, out[0], 9)
+		if q.Device().ID() == "host" {
+			return // it would exit
+		}
+		for _, want := range []string{"log.Fatalf: item 7 of many", "log.Panic: lookup: no such key",
+			"os.Exit was called", "reflect.TypeOf needs", "fmt.Fprintln does I/O"} {
+			way++
+			if failure := Panicked(t, q, q.For(1, body)); !strings.Contains(failure.Msg, want) {
+				t.Errorf("got %v, want %q", failure, want)
+			}
+		}
+	})
 }

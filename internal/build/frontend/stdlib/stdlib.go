@@ -35,6 +35,7 @@ const (
 	Op        // as Op, on its arguments
 	Atomic    // as Op, in order with all other atomics
 	Print     // in Style
+	LogFatal  // the item fails, with text in Style
 	Format    // to text in Style
 	Verb      // to the text that the verb Text makes of its argument
 	Identity  // it returns its argument
@@ -57,6 +58,9 @@ const (
 	SortSlice
 	TrailingZeros
 )
+
+// Formats reports whether functions of the kind take operands as package fmt does.
+func (k Kind) Formats() bool { return k == Print || k == LogFatal || k == Format }
 
 // StandIn is a row of the table. Its Kind says which other fields count.
 type StandIn struct {

@@ -118,6 +118,9 @@ func text() {
 		standIns["fmt.Print"+suffix] = StandIn{Kind: Print, Style: style}
 		standIns["fmt.Sprint"+suffix] = StandIn{Kind: Format, Style: style}
 		add(effects, "fmt.Print"+suffix+" fmt.Sprint"+suffix, Reads)
+		add(standIns, "log.Fatal"+suffix+" log.Panic"+suffix, StandIn{Kind: LogFatal, Style: style})
+		add(effects, "log.Fatal"+suffix+" log.Panic"+suffix, Reads)
+		set("log.Logger.Fatal"+suffix+" log.Logger.Panic"+suffix, Fails, "a kernel cannot log the failure that it met here")
 	}
 	set("strconv.Itoa", Verb, "%d")
 	set("strconv.Quote", Verb, "%q")
@@ -162,6 +165,7 @@ func hostOnly() {
 	refuse("os/... net/... syscall log/... bufio database/... testing/... io/fs io/ioutil fmt.*",
 		"does I/O, which a kernel cannot do", "do it on the host; a kernel may call fmt.Println")
 	set("net/netip", Source, "")
+	set("os.Exit", Fails, "os.Exit was called, and a kernel cannot end the program")
 	refuse("runtime/... reflect context regexp/... unique weak plugin encoding/json",
 		"needs the Go run time, which a device lacks", capture)
 	refuse("sync",

@@ -24,10 +24,23 @@ func Concurrency(c chan int, mu *sync.Mutex) {
 }
 
 func Host(s []int) {
-	os.Exit(1)                    // want os.Exit does I/O
+	os.Remove("x")                // want os.Remove does I/O
 	fmt.Fprintln(os.Stderr, 1)    // want fmt.Fprintln does I/O
 	s[0] = int(time.Now().Unix()) // want time.Now needs the host's clock
 	s[1] = rand.IntN(3)           // want rand.IntN draws from the host's generator
+}
+
+func Failing(s []int) {
+	if s[0] < 0 {
+		fmt.Fprintln(os.Stderr, 1)
+		os.Exit(1)
+	}
+	if s[1] < 0 {
+		os.Remove("x") // want os.Remove does I/O
+		if s[2] < 0 {
+			panic("only sometimes")
+		}
+	}
 }
 
 func Count(s []int) {
