@@ -10,6 +10,7 @@ import (
 	"github.com/sickle/sickle/internal/build/gocmd"
 	"github.com/sickle/sickle/internal/build/load"
 	"github.com/sickle/sickle/internal/build/rewrite"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // The flow errs on the side of binding, so any host code must survive it.
@@ -60,9 +61,4 @@ func TestPackagesPassTheirTestsWithEveryFuncValueBound(t *testing.T) {
 	must(t, c.Cmd(overlay).Run())
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testenv.Must

@@ -82,12 +82,7 @@ func TestSnapshots(t *testing.T) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testenv.Must
 
 func emit(t *testing.T, to *target.Target, path string) []byte {
 	text, err := os.ReadFile(path)

@@ -16,14 +16,10 @@ import (
 	"github.com/sickle/sickle/internal/build/frontend"
 	"github.com/sickle/sickle/internal/build/gocmd"
 	"github.com/sickle/sickle/internal/build/load"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testenv.Must
 
 func TestApply(t *testing.T) {
 	edits := []Edit{

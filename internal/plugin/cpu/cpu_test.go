@@ -19,6 +19,7 @@ import (
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/target/simd"
 	"github.com/sickle/sickle/internal/test/plugintest"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // eachISA runs a subtest for each instruction set that the processor has.
@@ -37,12 +38,7 @@ func eachISA(t *testing.T, test func(t *testing.T, d plugin.Device)) {
 
 func TestPlugin(t *testing.T) { eachISA(t, plugintest.Run) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testenv.Must
 
 func load(t *testing.T, d plugin.Device, text string) *kernel {
 	funcs, err := ir.Parse(text)

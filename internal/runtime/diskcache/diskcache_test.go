@@ -9,14 +9,11 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testenv.Must
 
 func TestDamagedEntriesMiss(t *testing.T) {
 	c, key, other := Cache{t.TempDir(), 1 << 20}, KeyOf([]byte("ab"), []byte("c")), KeyOf([]byte("a"), []byte("bc"))

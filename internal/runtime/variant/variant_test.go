@@ -12,6 +12,7 @@ import (
 	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func init() { pipeline.Verifying = true }
@@ -46,7 +47,7 @@ func newFiller(t *testing.T) *filler {
 		inputs += fmt.Sprintf("v%s:%s, ", name, typ)
 	}
 	funcs, err := ir.Parse(fmt.Sprintf(fill, inputs))
-	f.must(err)
+	testenv.Must(f, err)
 	f.kernel = &link.Kernel{Func: funcs[0]}
 	f.kernel.Slices = map[int]launch.Slice{addressParam: {Length: lengthParam, ElementBytes: 8}}
 
@@ -59,19 +60,12 @@ func newFiller(t *testing.T) *filler {
 	return f
 }
 
-func (f *filler) must(err error) {
-	f.Helper()
-	if err != nil {
-		f.Fatal(err)
-	}
-}
-
 // prepare picks the variant for that many items, and a slice with that address and length.
 func (f *filler) prepare(count int, address uint64, length int) *Code {
 	params := make([]int64, lengthParam+1)
 	params[addressParam], params[lengthParam] = int64(address), int64(length)
 	r := &plugin.Request{Kind: f.kernel.Func.Launch, Count: [3]int{count, 1, 1}}
-	f.must(f.cache.PrepareFused(&f.Prepared, f.kernel, r, params, func() string { return "" }))
+	testenv.Must(f, f.cache.PrepareFused(&f.Prepared, f.kernel, r, params, func() string { return "" }))
 	return f.Variant
 }
 
@@ -79,9 +73,9 @@ func (f *filler) prepare(count int, address uint64, length int) *Code {
 func (f *filler) run(count int, a []int64, groups int) (panicked bool) {
 	var memory emu.Memory
 	module, err := f.prepare(count, emu.Map(&memory, a), len(a)).Module()
-	f.must(err)
+	testenv.Must(f, err)
 	code, err := ir.Parse(string(module))
-	f.must(err)
+	testenv.Must(f, err)
 	claim, record := make([]uint32, 1), make([]uint64, RecordBytes/8)
 	buffers := Buffers{Claim: emu.Map(&memory, claim), Record: emu.Map(&memory, record), Ticket: 7}
 	f.LimitGroups(groups)
@@ -93,7 +87,7 @@ func (f *filler) run(count int, a []int64, groups int) (panicked bool) {
 		if grid.Groups[0] > groups {
 			f.Errorf("a grid has %d groups, and the limit is %d", grid.Groups[0], groups)
 		}
-		f.must(memory.Run(code[0], grid))
+		testenv.Must(f, memory.Run(code[0], grid))
 	}
 }
 

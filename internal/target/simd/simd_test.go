@@ -22,6 +22,7 @@ import (
 	"github.com/sickle/sickle/internal/plugin/cpu"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/target/simd"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 var (
@@ -29,12 +30,7 @@ var (
 	firstSeed = flag.Uint64("seed", 0, "the seed of the first random kernel")
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testenv.Must
 
 // form is one way to compile a kernel.
 type form struct {

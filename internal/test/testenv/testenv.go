@@ -1,4 +1,5 @@
-// Package testenv finds the outside tools that tests compare Sickle with.
+// Package testenv holds what tests of any package need.
+// Chiefly it finds the outside tools that they compare Sickle with.
 package testenv
 
 import (
@@ -25,4 +26,12 @@ func Tool(t testing.TB, name string) string {
 		Missing(t, name)
 	}
 	return path
+}
+
+// Must ends the test if err is not nil.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
