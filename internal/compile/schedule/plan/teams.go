@@ -36,6 +36,9 @@ func (p *Planner) chooseTeams(l *loop, count [3]int, params []int64, reassociate
 		s.Members = min(2*wanted, powerOfTwoAbove(all/16), min(256, t.MaxGroupSize)/s.Teams)
 		if !chained {
 			s.Members = min(2*wanted, powerOfTwoAbove(all/8), min(512, t.MaxGroupSize)/s.Teams)
+		} else if items <= float64(2*s.Teams*p.units()) {
+			s.Resident = 2
+			s = p.withAdders(s)
 		}
 		return s, s.Members >= 4
 	}
@@ -84,8 +87,24 @@ func (p *Planner) chainedTeams(count [3]int, turns float64, wanted, most int) te
 	}
 	s.Members = min(s.Members, most)
 	s.Teams = max(min(s.Teams, min(groupSize, p.target.MaxGroupSize)/s.Members), p.target.SubGroupSize/s.Members, 1)
-	if perUnit <= 2*s.Teams { // it can then spend registers on reading terms early
+	if perUnit <= 2*s.Teams { // the launch waits for its chains, which can spend registers on reading terms early
 		s.Resident = 2
+	}
+	// Members would otherwise start on costly terms only once the chain has taken the last.
+	const costlyTerm = 24
+	costly := slices.ContainsFunc(p.loops, func(l loop) bool { return (l.adds || l.ordered) && l.cost >= costlyTerm })
+	if s.Resident > 0 || costly {
+		return p.withAdders(s)
+	}
+	return s
+}
+
+// withAdders adds them if the device has room.
+func (p *Planner) withAdders(s team.Schedule) team.Schedule {
+	with := s
+	with.Adders = true
+	if p.target.SubGroupSize >= 16 && with.Suits(p.target) {
+		return with
 	}
 	return s
 }

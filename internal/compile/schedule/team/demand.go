@@ -115,7 +115,7 @@ func (k *kernel) planWhole(survey *Survey) {
 	if k.Layout != OnDemand || k.InSubGroup == 0 || k.Teams > k.Members {
 		return
 	}
-	whole := Schedule{Layout: Along, Members: k.Members * k.Teams, Teams: 1, Turns: k.Turns, Adders: k.Adders}
+	whole := Schedule{Layout: Along, Members: k.Members * k.Teams, Teams: 1, Turns: k.Turns, Resident: k.Resident, Adders: k.Adders}
 	k.whole = &kernel{Schedule: whole, u: k.u, perItem: k.perItem, mayAbort: k.mayAbort, splits: map[*nest.Loop]*split{}}
 	for _, s := range survey.Steps {
 		if k.splits[s.Loop] == nil {

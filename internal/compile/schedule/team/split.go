@@ -133,7 +133,8 @@ func (k *kernel) remark(s *split) {
 
 func onlySums(s *split) bool {
 	return !slices.ContainsFunc(s.chain, func(x nest.Var) bool {
-		return x.Next.Op != ir.OpFAdd && x.Next.Op != ir.OpFMA || x.Next.Args[len(x.Next.Args)-1] != x.Phi && x.Next.Args[0] != x.Phi
+		adds := x.Next.Op == ir.OpFAdd && slices.Contains(x.Next.Args, x.Phi)
+		return !adds && (x.Next.Op != ir.OpFMA || x.Next.Args[2] != x.Phi)
 	})
 }
 
