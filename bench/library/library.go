@@ -66,7 +66,7 @@ var tasks = []task{
 		{"strides", matvecStrides}, {"interface", matvecInterface}, {"accumulate", matvecAccumulate},
 	}, true},
 	{"sparse", 1e-4, []shape{{2000000, 50000}}, shape{200000, 5000}, shape{300, 200}, []spelling{
-		{"raw", sparseRaw}, {"range", sparseRange},
+		{"raw", sparseRaw}, {"range", sparseRange}, {"accumulate", sparseAccumulate},
 	}, true},
 	{"softmax", 1e-3, rowShapes, shape{2000, 4096}, shape{9, 300}, []spelling{
 		{"raw", softmaxRaw}, {"range", softmaxRange}, {"rows", softmaxRows},

@@ -117,6 +117,15 @@ func sparseRaw(w *work.Space, s shape) work.Job {
 	})
 }
 
+func sparseAccumulate(w *work.Space, s shape) work.Job {
+	return sparseJob(w, s, func(a csr, row int) {
+		a.y[row] = 0
+		for p := a.starts[row]; p < a.starts[row+1]; p++ {
+			a.y[row] += a.values[p] * a.x[a.columns[p]]
+		}
+	})
+}
+
 func sparseRange(w *work.Space, s shape) work.Job {
 	return sparseJob(w, s, func(a csr, row int) {
 		lo, hi := a.starts[row], a.starts[row+1]

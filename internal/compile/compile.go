@@ -86,6 +86,7 @@ func gpu() []step {
 		raw(required("grid", schedule.MapToGrid)),
 		required("idle", schedule.IdleBeyondRange),
 		optional("privatise", schedule.PrivatiseTallies),
+		optional("speculate", opt.SpeculateTileLoads),
 		raw(optional("raise", onFunc(opt.RaiseOverBranches))),
 		optional("batch", opt.BatchChecksClamping),
 		optional("hoist", opt.Hoist),

@@ -14,7 +14,12 @@ import (
 //
 //	loop { s = load p; store q (mul x s) }    =>    s = load p; loop { store q (mul x s) }
 func Hoist(u *pass.Unit) {
-	for _, loop := range edit.Loops(u.Func) {
+	loops := edit.Loops(u.Func)
+	if len(loops) == 0 {
+		return
+	}
+	rare := analysis.Rare(loops[0].Flow) // what these compute would hold registers for nothing
+	for _, loop := range loops {
 		var clobbers []*ir.Value
 		for v := range loop.Values {
 			if isClobber(v) {
@@ -26,7 +31,7 @@ func Hoist(u *pass.Unit) {
 		movable := func(v *ir.Value) bool {
 			comesFirst := !guarded && loop.Flow.Dominates(v.Block, last)
 			switch {
-			case slices.ContainsFunc(v.Args, loop.Defines):
+			case rare[v.Block.ID] || slices.ContainsFunc(v.Args, loop.Defines):
 				return false
 			case v.Op == ir.OpCheck:
 				return comesFirst && !meets

@@ -135,7 +135,7 @@ func promoteInLoops(u *pass.Unit) (changed bool) {
 			stale[loop.Parent] = true
 			continue
 		}
-		stores := promotableStores(u, loop)
+		stores, safe := promotableStores(u, loop)
 		if stores == nil {
 			continue
 		}
@@ -143,8 +143,12 @@ func promoteInLoops(u *pass.Unit) (changed bool) {
 		for _, b := range loop.Exits() {
 			exits = append(exits, b.SplitEdge(b.Succs[loop.ExitOf(b)]))
 		}
-		for _, store := range stores {
-			promoteCell(loop, *store, exits)
+		for i, store := range stores {
+			readable := store.Args[0]
+			if i >= safe {
+				readable = clampedAddress(u, &ir.Builder{Block: loop.Preheader, Pos: store.Pos}, store)
+			}
+			promoteCell(loop, *store, readable, exits)
 		}
 		stale[loop.Parent], changed = true, true
 	}
@@ -152,32 +156,40 @@ func promoteInLoops(u *pass.Unit) (changed bool) {
 }
 
 // promotableStores lists a store for each invariant cell that the loop is sure to store to, and reaches in no other way.
-func promotableStores(u *pass.Unit, loop analysis.Loop) (stores []*ir.Value) {
+// Only so many of them come before its first check, which may be what makes later addresses safe.
+func promotableStores(u *pass.Unit, loop analysis.Loop) (stores []*ir.Value, safe int) {
 	var tried []*ir.Value
-	last := loop.LastCertain()
+	last, checked := loop.LastCertain(), false
 	for v := range loop.Values {
-		if v.Op == ir.OpCheck || len(tried) == maxRemembered { // a check may be what makes later addresses safe
+		// An invariant check is likely the cell's own, and if it fails then the cell is another item's.
+		if v.Op == ir.OpCheck && !loop.Defines(v.Args[0]) || len(tried) == maxRemembered {
 			break
 		}
+		checked = checked || v.Op == ir.OpCheck
 		certain := v.Op == ir.OpStore && !loop.Defines(v.Args[0]) && loop.Flow.Dominates(v.Block, last)
 		if !certain || slices.ContainsFunc(tried, func(w *ir.Value) bool { return sameCell(v, w) }) {
 			continue
 		}
 		tried = append(tried, v)
-		if !loop.Has(func(w *ir.Value) bool { return u.Conflict(v, w) && !sameCell(v, w) }) {
-			stores = append(stores, v)
+		if _, clamps := elementAt(u, v); checked && !clamps {
+			continue
+		} else if loop.Has(func(w *ir.Value) bool { return u.Conflict(v, w) && !sameCell(v, w) }) {
+			continue
+		}
+		if stores = append(stores, v); !checked {
+			safe++
 		}
 	}
-	return stores
+	return stores, safe
 }
 
-func promoteCell(l analysis.Loop, store ir.Value, exits []*ir.Block) {
+func promoteCell(l analysis.Loop, store ir.Value, readable *ir.Value, exits []*ir.Block) {
 	store.Args = slices.Clone(store.Args)
 	b := &ir.Builder{Block: l.Preheader, Pos: store.Pos}
 	private := ir.Access{Cell: store.Access.Cell, Space: ir.SpacePrivate}
 	variable := b.Op(ir.OpAlloca)
 	variable.Size = 8
-	b.Memory(ir.OpStore, private, variable, b.Memory(ir.OpLoad, store.Access, store.Args[0]))
+	b.Memory(ir.OpStore, private, variable, b.Memory(ir.OpLoad, store.Access, readable))
 	for v := range l.Values {
 		if sameCell(&store, v) {
 			v.Args[0], v.Access = variable, private

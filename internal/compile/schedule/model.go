@@ -41,14 +41,19 @@ func estimate(f *ir.Func, dim int) *model {
 	m := &model{total: 1, size: analysis.BlockCost(f.Blocks...), loops: len(flow.Loops) > 0}
 	m.scattered = map[*ir.Value]bool{}
 	accesses, loaded := newAccesses(f, dim, d.Varies), analysis.Dependents(f, analysis.Is(ir.OpLoad))
-	for _, l := range edit.Loops(f) {
+	loops := edit.Loops(f)
+	rare := analysis.Rare(f.Flow())
+	for _, l := range loops {
 		_, counted := l.Counter(poly.Table{})
 		gather := func(v *ir.Value) bool {
-			return v.Op == ir.OpLoad && d.Varies[v.ID] && loaded[v.Args[0].ID] && analysis.Base(v.Args[0]).Op != ir.OpData
+			return v.Op == ir.OpLoad && d.Varies[v.ID] && loaded[v.Args[0].ID] && !rare[v.Block.ID]
 		}
 		m.gathers = m.gathers || counted && l.Has(gather)
 	}
 	for _, b := range f.Blocks {
+		if rare[b.ID] {
+			continue
+		}
 		weight := analysis.Frequency(flow, b)
 		for _, v := range b.Values {
 			work := weight * float64(analysis.Cost(v))

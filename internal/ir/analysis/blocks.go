@@ -49,3 +49,18 @@ func Any(blocks []*ir.Block, test func(*ir.Value) bool) bool {
 func AllPure(values []*ir.Value) bool {
 	return !slices.ContainsFunc(values, func(v *ir.Value) bool { return v.Op.Effect() != ir.Pure })
 }
+
+// Rare tells which blocks run only if a float is huge, as the slow paths of math functions do.
+func Rare(flow *ir.Flow) []bool {
+	const huge = 1 << 16
+	rare := make([]bool, flow.Order[0].Func.NumBlocks())
+	for _, b := range flow.Order[1:] {
+		rare[b.ID] = rare[flow.Idom(b).ID]
+		if from := flow.OnlyWayIn(b); from != nil && from.Exit == ir.ExitBranch && from.Succs[0] == b {
+			c := from.Args[0]
+			exceeds := c.Op == ir.OpFLt && c.Args[0].IsConst() && c.Args[1].Op == ir.OpFAbs
+			rare[b.ID] = rare[b.ID] || exceeds && c.Args[0].Float() >= huge
+		}
+	}
+	return rare
+}

@@ -62,6 +62,30 @@ func TestLoopsThatStrideOverAGroup(t *testing.T) {
 	})
 }
 
+func TestTileAtTheEndOfASlice(t *testing.T) {
+	const side = 8
+	local := sickle.NewLocal[int32](2 * side)
+	for _, n := range []int{0, 1, 11, 2 * side} {
+		in := Table(n, func(i int) int32 { return int32(i + 1) })
+		Each(t, func(t *testing.T, q *sickle.Queue) {
+			got := make([]int32, n)
+			Launched(t, q, q.ForGroups(sickle.Size(1), sickle.Size(side), func(it sickle.Item) {
+				tile := local.Slice(it)
+				for j := it.Local().X; j < 2*side; j += side {
+					if j < len(in) {
+						tile[j] = in[j]
+					}
+				}
+				it.Barrier()
+				for j := it.Local().X; j < len(got); j += side {
+					got[j] = tile[len(got)-1-j]
+				}
+			}))
+			Equal(t, got, Table(n, func(i int) int32 { return in[n-1-i] }))
+		})
+	}
+}
+
 func TestMoreGroupsThanAGridHolds(t *testing.T) {
 	const n = 65537
 	Each(t, func(t *testing.T, q *sickle.Queue) {

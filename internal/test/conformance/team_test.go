@@ -46,6 +46,14 @@ var rowLoops = map[string]func(m, n int) scheduled{
 			}
 		})
 	},
+	"gathered sum that accumulates": func(m, n int) scheduled {
+		at, x, y := below(1, m*n, n), mixed(2, n), mixed(3, m)
+		return inLine(m, y, func(i int) {
+			for _, j := range at[i*n:][:n] {
+				y[i] += x[j]
+			}
+		})
+	},
 	"three passes in place": func(m, n int) scheduled {
 		a := mixed(1, m*n)
 		return inLine(m, a, func(i int) {
@@ -251,7 +259,7 @@ var teams = []struct {
 	{team.Schedule{Layout: team.Along, Members: 16, Teams: 4, Turns: 4}, 6, 200},
 	{team.Schedule{Layout: team.Along, Members: 64, Teams: 1, Turns: 2}, 3, 259},
 	{team.Schedule{Layout: team.Across, Members: 8, Teams: 8, Turns: 4}, 11, 70},
-	{team.Schedule{Layout: team.Along, Members: 16, Teams: 4, Turns: 4, Adders: true}, 6, 200},
+	{team.Schedule{Layout: team.Along, Members: 16, Teams: 4, Turns: 8, Resident: 2, Adders: true}, 6, 332},
 	{team.Schedule{Layout: team.Along, Members: 64, Teams: 1, Turns: 1, Adders: true}, 2, 195},
 }
 
