@@ -173,11 +173,10 @@ func (s *structure) parts(only []any, isWhole bool) (parts []extent, err error) 
 // check marks the block if the host has changed the structure. A guard sees that only while a device has a copy.
 func (s *structure) check() {
 	if err := s.Check(); err != nil {
-		made, _ := goruntime.CallersFrames([]uintptr{s.entry.block.origin}).Next()
 		mu.Lock()
 		defer mu.Unlock()
 		s.entry.block.mark(mark{extent: s.entry.extent,
-			err: fmt.Errorf("sickle: %w; NewDeepBuffer made it at %s:%d", err, made.File, made.Line)})
+			err: fmt.Errorf("sickle: %w; NewDeepBuffer made it at %s", err, s.entry.block.madeAt())})
 	}
 }
 

@@ -284,13 +284,12 @@ func markStrays(strays []access) {
 	mu.Lock()
 	defer mu.Unlock()
 	for b, e := range hulls {
-		made, _ := goruntime.CallersFrames([]uintptr{b.origin}).Next()
 		where := fmt.Sprintf("within bytes %d to %d of the %d that NewBuffer took", e.lo-b.lo, e.hi-b.lo, b.bytes())
 		if b.structure != nil {
 			where = "in what NewDeepBuffer took"
 		}
 		b.mark(mark{extent: e,
-			err: fmt.Errorf("sickle: the host wrote a buffer outside Update, %s at %s:%d", where, made.File, made.Line)})
+			err: fmt.Errorf("sickle: the host wrote a buffer outside Update, %s at %s", where, b.madeAt())})
 	}
 }
 

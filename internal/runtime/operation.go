@@ -181,7 +181,7 @@ func (o *operation) access(r *capture.Region, found *entry, e extent) {
 }
 
 func straddles(e extent, held *entry) error {
-	owner := "a buffer"
+	owner := "the buffer of " + held.block.madeAt()
 	if held.block.alloc != nil {
 		owner = "an allocation"
 	}

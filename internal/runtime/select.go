@@ -143,7 +143,7 @@ func noDevice(origin, selector string) error {
 			}
 		}
 		if b.Err != nil && (asksGPU || strings.Contains(selector, b.Name)) {
-			reasons = append(reasons, fmt.Sprintf("\n\t%s: %v", b.Name, b.Err))
+			reasons = append(reasons, fmt.Sprintf("\n\t%s: %s", b.Name, strings.TrimPrefix(b.Err.Error(), b.Name+": ")))
 		}
 	}
 	if len(plugin.Backends) == 0 {

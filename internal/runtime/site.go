@@ -13,6 +13,12 @@ import (
 // launchingPackages lie between a user's call and the launches that it makes.
 var launchingPackages = []string{"", "/algo", "/native", "/internal/runtime"}
 
+// madeAt is the file and line of the call that made b's buffer.
+func (b *block) madeAt() string {
+	made, _ := goruntime.CallersFrames([]uintptr{b.origin}).Next()
+	return fmt.Sprintf("%s:%d", made.File, made.Line)
+}
+
 // siteOf finds the user's call that makes a launch with that Name option. It is nil unless the program is traced.
 func siteOf(name string) *trace.Site {
 	if !trace.Enabled() {

@@ -8,9 +8,9 @@ import (
 // findFootprint gives each access its space and its class, and lists the objects that the kernel touches.
 func (k *linking) findFootprint() {
 	a := footprint.Analyse(k.f, k)
+	maps := k.classifyMaps(a) // first, since changing a map also stores pointers
 	unsure := k.checkStores(a)
 	k.checkCasts(a)
-	maps := k.classifyMaps(a)
 	k.findMissedCodes(a)
 	if k.err != nil {
 		return

@@ -18,9 +18,14 @@ var (
 	libraryPackages = append([]string{"/group", "/internal/devlib/collective", "/algo"}, intrinsicPackages...)
 )
 
-// stackOf lists a position and its callers, without those in the hidden packages unless there is no other.
-func stackOf(pos *ir.Pos, hidden []string) (stack []plugin.Frame) {
-	for ; pos != nil; pos = pos.Caller {
+// stackOf lists a position, or else the kernel's, and its callers. It leaves out those in the hidden packages
+// unless there is no other.
+func (r Reporter) stackOf(pos *ir.Pos, hidden []string) (stack []plugin.Frame) {
+	own := r.variant.Pos
+	for pos = cmp.Or(pos, own); pos != nil; pos = pos.Caller {
+		if stack != nil && own != nil && *pos == *own {
+			break // a method value's wrapper, which calls the method from its declaration
+		}
 		path, inModule := strings.CutPrefix(pos.Pkg, plugin.RootPackage)
 		isLastResort := pos.Caller == nil && stack == nil
 		if isHidden := inModule && slices.Contains(hidden, path); !isHidden || isLastResort {
@@ -54,6 +59,6 @@ func (r Reporter) placeAccess(f *plugin.Fault) plugin.Panic {
 		item[d] = f.Group[d]*r.variant.Tile[d] + f.Local[d]*r.variant.PerThread[d]
 	}
 	p := r.panicAt(nil, item, f.Msg)
-	p.Stack = stackOf(cmp.Or(f.Pos, r.variant.Pos), libraryPackages)
+	p.Stack = r.stackOf(f.Pos, libraryPackages)
 	return p
 }

@@ -1,7 +1,6 @@
 package variant
 
 import (
-	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -22,7 +21,7 @@ type Reporter struct {
 }
 
 func (r Reporter) panicAt(pos *ir.Pos, item [3]int, msg string) plugin.Panic {
-	p := plugin.Panic{Kernel: r.variant.Name, Msg: msg, Stack: stackOf(cmp.Or(pos, r.variant.Pos), intrinsicPackages)}
+	p := plugin.Panic{Kernel: r.variant.Name, Msg: msg, Stack: r.stackOf(pos, intrinsicPackages)}
 	way := r.variant.way
 	for d, index := range way.Regrouping.Original(way.Reshaping.Original(item, r.count), r.radices) {
 		p.Item[d] = index + r.first[d]

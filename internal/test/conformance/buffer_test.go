@@ -150,6 +150,7 @@ func TestNestedBuffers(t *testing.T) {
 		inner, twin := newBuffer(t, all[2:5]), newBuffer(t, all[2:5])
 		_, err := sickle.NewBuffer(all[8:])
 		refused(t, err, "overlaps")
+		refused(t, err, "buffer_test.go:")
 		if q.Device().ID() != "host" {
 			refused(t, increment(q, all), "overlaps")
 		}

@@ -47,3 +47,18 @@ func TestKernelErrorNamesTheLaunchAndItsCalls(t *testing.T) {
 		}
 	})
 }
+
+type counters []int32
+
+var methodLine = hereAndDown(3)
+
+func (c counters) add(i int) {
+	c[i+1]++
+}
+
+func TestStackHasAMethodValueOnce(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		failure := Panicked(t, q, q.For(4, make(counters, 4).add))
+		Equal(t, failure.Stack, fmt.Sprintf("conformance.counters.add\n\t%s\n", methodLine))
+	})
+}
