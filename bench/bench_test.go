@@ -13,6 +13,7 @@ import (
 
 // On host a kernel is the Go function itself, so this compares with plain Go.
 func TestKernelsAgreeWithHost(t *testing.T) {
+	conformance.Costly(t)
 	measureAll := func(t *testing.T, q *sickle.Queue) []*row {
 		rows, err := choose("", work.TinyScale)
 		conformance.Must(t, err)

@@ -27,7 +27,7 @@ const version1 = "testdata/emit-v1"
 // containers returns version 1's container for a target, and today's of the same source.
 func containers(t *testing.T, target string) (then, now []byte) {
 	dir := t.TempDir()
-	out, err := exec.Command("sickle", "emit", "-trimpath", "-container", "-target="+target, "-o", dir, "./"+version1).CombinedOutput()
+	out, err := exec.Command("sickle", "emit", "-container", "-target="+target, "-o", dir, "./"+version1).CombinedOutput()
 	if err != nil || len(out) > 0 {
 		t.Fatalf("%v\n%s", err, out)
 	}

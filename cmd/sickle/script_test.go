@@ -33,7 +33,8 @@ func TestScripts(t *testing.T) {
 			env.Vars = append(env.Vars, "SICKLE_DEVICE=emu", "SICKLE_CACHE=off", "CHECKOUT="+goSays("list", "-m", "-f={{.Dir}}"),
 				"GOCACHE="+goSays("env", "GOCACHE"), "GOMODCACHE="+filepath.Join(env.WorkDir, ".modules"),
 				"GOPROXY="+proxy+",file://"+filepath.Join(goSays("env", "GOMODCACHE"), "cache", "download"),
-				"GOFLAGS=-modcacherw -buildvcs=false", "GOSUMDB=off", "GOTOOLCHAIN=local", "GOENV=off")
+				"GOFLAGS=-modcacherw -buildvcs=false", "GOSUMDB=off", "GOTOOLCHAIN=local", "GOENV=off",
+				"GOGC=400") // the builds then spend less on collecting garbage
 			return nil
 		},
 		Condition: func(name string) (bool, error) {

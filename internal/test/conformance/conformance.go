@@ -28,6 +28,17 @@ import (
 
 func init() { pipeline.Verifying = true }
 
+// Ballast is never touched, and makes the collector run less often. Compiling makes much garbage in a
+// small heap, and would spend a fifth of its time collecting it.
+var Ballast = make([]byte, 48<<20)
+
+// Costly makes a test of kernels that are slow to compile take only the best device, unless CI or SICKLE_DEVICE is set.
+func Costly(t *testing.T) {
+	if os.Getenv("CI") == "" && os.Getenv("SICKLE_DEVICE") == "" {
+		t.Setenv("SICKLE_DEVICE", sickle.Devices()[0].ID())
+	}
+}
+
 // Selectors returns a selector for each device to test.
 func Selectors() []string {
 	if only := os.Getenv("SICKLE_DEVICE"); only != "" {

@@ -29,6 +29,7 @@ func validated(i int, name string) (int, error) {
 }
 
 func TestErrorsMadeInAKernel(t *testing.T) {
+	Costly(t)
 	names := []string{"alpha", "beta"}
 	t.Run("tested", func(t *testing.T) {
 		Agree(t, 14, func(i int) (r struct {
@@ -83,6 +84,7 @@ func TestAssertionKeepsACapturedTypeFromAMethod(t *testing.T) {
 }
 
 func TestParsingNumbers(t *testing.T) {
+	Costly(t)
 	fields := bytes.Fields([]byte("0 -345 +7 abc 1e3 0x1f 9223372036854775808 true 0.12345678901234567890123 4.9e-324"))
 	Agree(t, len(fields), func(i int) (r struct {
 		decimal, anyBase int64

@@ -32,6 +32,7 @@ func TestChecksums(t *testing.T) {
 }
 
 func TestDigests(t *testing.T) {
+	Costly(t)
 	data := []byte(hashed)
 	part := func(i int) []byte { return data[:i*i*33] }
 	Agree(t, 4, func(i int) [16]byte { return md5.Sum(part(i)) })

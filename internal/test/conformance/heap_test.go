@@ -195,6 +195,7 @@ func TestLargeHeaps(t *testing.T) {
 }
 
 func TestMadeStrings(t *testing.T) {
+	Costly(t)
 	words := []string{"", "héllo", "wörld\xff", "a b c"}
 	Agree(t, 16, func(i int) [3]spelled {
 		a, b := words[i%4], words[i/4]
@@ -216,6 +217,7 @@ type degrees float32
 func (d degrees) String() string { return fmt.Sprintf("%d°", int(d)) }
 
 func TestSprintf(t *testing.T) {
+	Costly(t)
 	type reading struct {
 		At    [2]int8
 		Level degrees
@@ -234,6 +236,7 @@ func TestSprintf(t *testing.T) {
 }
 
 func TestFormatChosenByData(t *testing.T) {
+	Costly(t)
 	formats := []string{"%d and %s", "%5v|%-5v|", "%s", "%d %d %d", "100%% %T %q"}
 	Agree(t, len(formats), func(i int) spelled { return spell(fmt.Sprintf(formats[i], i, "s")) })
 }

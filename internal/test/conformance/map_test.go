@@ -37,6 +37,7 @@ func TestOwnMaps(t *testing.T) {
 }
 
 func TestOwnMapsOfStrings(t *testing.T) {
+	Costly(t)
 	lines := []string{"b a b", "", "x y z x x", "one"}
 	Agree(t, len(lines), func(i int) spelled {
 		places := map[string][]int{}

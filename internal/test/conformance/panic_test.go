@@ -145,6 +145,7 @@ func insist(ok bool, why string) {
 }
 
 func TestPanicValues(t *testing.T) {
+	Costly(t)
 	names := []string{"alpha", "beta"}
 	const forms = 25
 	Agree(t, 2*forms, func(i int) int {

@@ -26,6 +26,7 @@ func writtenTo(t *testing.T, stream **os.File, f func()) string {
 func tracef(format string, args ...any) { fmt.Printf(format, args...) }
 
 func TestPrinting(t *testing.T) {
+	Costly(t)
 	names := []string{"zero", "one"}
 	body := func(i int) {
 		fmt.Println(i, int8(-i), uint64(i)<<63, float32(i)/3, 1e21, i > 0, complex(float32(i), 2), names[i])

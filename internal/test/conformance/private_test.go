@@ -25,6 +25,7 @@ func TestNetworkAddresses(t *testing.T) {
 }
 
 func TestDates(t *testing.T) {
+	Costly(t)
 	india := time.FixedZone("IST", 19800)
 	moments := Table(6, func(i int) time.Time { return time.Unix(int64(i-2)*987654321, 5).In(india) })
 	Agree(t, len(moments), func(i int) [6]int {

@@ -3,6 +3,7 @@ package main
 import (
 	"go/parser"
 	"go/token"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,16 @@ func TestQuickBatch(t *testing.T) {
 	const longChainOfFacts = 4762 // the range analysis must give up on it
 	kernels := append(seeds(gen.Spec{}, 39), seeds(gen.Spec{Seed: longChainOfFacts}, 1)...)
 	if err := w.check(kernels, t.Output(), true); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestScheduledBatch(t *testing.T) {
+	if os.Getenv("CI") == "" {
+		t.Skip("builds and compiles many large kernels; set CI to run it")
+	}
+	w, err := newWorkspace(t.TempDir())
+	if err != nil {
 		t.Fatal(err)
 	}
 	w.flags = []string{"-on=emu:1,cpu"}
