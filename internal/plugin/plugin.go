@@ -149,6 +149,12 @@ type Memory struct {
 	Host unsafe.Pointer
 }
 
+// Reserver is a [Device] whose driver sets the largest frame so far aside for each of its ResidentItems.
+type Reserver interface {
+	// FreeBytes is how much of its memory no process has taken.
+	FreeBytes() (int64, error)
+}
+
 // Signature describes an entry point.
 type Signature struct {
 	Name      string

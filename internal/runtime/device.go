@@ -27,8 +27,10 @@ type Device struct {
 
 	linked   func() *capture.Cache
 	variants func() *variant.Cache
-	fusions  func() *fusion.Cache // which may return nil
-	opens    func() error         // tries once, so that the default device stays the same
+
+	reservedFrameBytes atomic.Int64         // see mayReserve
+	fusions            func() *fusion.Cache // which may return nil
+	opens              func() error         // tries once, so that the default device stays the same
 
 	lost        atomic.Pointer[error]
 	pools       [plugin.SharedMemory + 1]pool

@@ -61,7 +61,7 @@ func (o *operation) specialise() error {
 
 func (o *operation) pickKernel() error {
 	q := o.queue
-	err := q.device.variants().Prepare(o.prepared, &o.call)
+	err := o.pickVariant()
 	ownTime := q.countCompiling(&o.call.Linking) + q.countCompiling(&o.prepared.Compiling)
 	if err != nil {
 		return err

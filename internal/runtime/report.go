@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/sickle/sickle/internal/plugin"
@@ -53,12 +52,7 @@ func (o *operation) openOutput() (out *output, err error) {
 		o.buffers.Output = addressOf(&out.onHost[0])
 		return out, nil
 	}
-	const shareOfMemory = 16
-	frames := o.prepared.PlaceFrames(d.info.MemoryBytes / shareOfMemory)
-	if out.onDevice, err = d.allocUnless(o.ctx, plugin.DeviceMemory, variant.OutputBytes+frames); err != nil {
-		if frames > 0 {
-			err = fmt.Errorf("%w, for the HeapBytes of the items that must run at once", err)
-		}
+	if out.onDevice, err = o.allocOutput(); err != nil {
 		return nil, err
 	}
 	o.buffers.Output = out.onDevice.addr

@@ -97,8 +97,10 @@ type Lowered struct {
 	// GlobalFrameBytes, unless it is 0, is the size of each thread's frame in global memory. The frames
 	// follow the output's OutputBytes, in the order of the threads of a grid that is one row of groups.
 	GlobalFrameBytes int64
-	MayPanic         bool
-	Prints           bool
+	// HeapFrameBytes, unless it is 0, is the size of a frame that has a heap and is in private memory.
+	HeapFrameBytes int64
+	MayPanic       bool
+	Prints         bool
 }
 
 // Layout says which items a thread takes.

@@ -50,6 +50,8 @@ func Spaces(u *pass.Unit) {
 	})
 	if most := u.Target.MaxHeapFrameBytes; hasHeap && most > 0 && f.Kernel.FrameBytes > most {
 		moveFramesToGlobal(u)
+	} else if hasHeap {
+		u.HeapFrameBytes = f.Kernel.FrameBytes
 	}
 	n := edit.NewNarrower(f)
 	for v := range f.Values {

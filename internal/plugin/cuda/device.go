@@ -156,16 +156,23 @@ func (d *device) actual(kind plugin.MemoryKind) plugin.MemoryKind {
 	return kind
 }
 
-// allocManaged refuses what does not fit the device. The driver would grant
-// it, and then thrash or hang when it is used.
-func (d *device) allocManaged(bytes int64) (addr uintptr, err error) {
+func (d *device) FreeBytes() (int64, error) {
 	var free, total int64
-	if err := d.call(cu.memInfo, uintptr(unsafe.Pointer(&free)), uintptr(unsafe.Pointer(&total))); err != nil {
-		return 0, err
-	}
+	err := d.call(cu.memInfo, uintptr(unsafe.Pointer(&free)), uintptr(unsafe.Pointer(&total)))
 	if d.info.Integrated {
 		free = total // what the driver calls free leaves out the page cache, which the system would give up
 	}
+	return free, err
+}
+
+// allocManaged refuses what does not fit the device. The driver would grant
+// it, and then thrash or hang when it is used.
+func (d *device) allocManaged(bytes int64) (addr uintptr, err error) {
+	free, err := d.FreeBytes()
+	if err != nil {
+		return 0, err
+	}
+	total := d.info.MemoryBytes
 	if granted := d.managedBytes.Add(bytes); bytes > free || granted > total {
 		err = fmt.Errorf("%w: %d bytes wanted, %d free", plugin.ErrOutOfMemory, bytes, min(free, total-granted+bytes))
 	} else {

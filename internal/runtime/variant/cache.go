@@ -130,9 +130,26 @@ func (k *kernel) instructions(p *Prepared) float64 {
 // LimitGroups makes a kernel's later variants keep to groups of that many items, as far
 // as they have the choice. It drops the earlier ones, unless they had that limit already.
 func (c *Cache) LimitGroups(linked *link.Kernel, items int) {
-	lesser := *c.target
-	lesser.MaxGroupSize = 1 << (bits.Len(uint(items)) - 1)
-	if k, _ := c.kernels.Load(linked); k.(*kernel).target.MaxGroupSize > lesser.MaxGroupSize {
+	c.restrict(linked, func(t *target.Target) bool {
+		before := t.MaxGroupSize
+		t.MaxGroupSize = 1 << (bits.Len(uint(items)) - 1)
+		return t.MaxGroupSize < before
+	})
+}
+
+// MoveHeapsToGlobal likewise makes them have their frames in global memory.
+func (c *Cache) MoveHeapsToGlobal(linked *link.Kernel) {
+	c.restrict(linked, func(t *target.Target) bool {
+		before := t.MaxHeapFrameBytes
+		t.MaxHeapFrameBytes = 1
+		return before != 1
+	})
+}
+
+// restrict starts a kernel afresh on a lesser target, if lessen reports that it has made one.
+func (c *Cache) restrict(linked *link.Kernel, lessen func(*target.Target) bool) {
+	k, _ := c.kernels.Load(linked)
+	if lesser := *k.(*kernel).target; lessen(&lesser) {
 		c.kernels.CompareAndSwap(linked, k, &kernel{Kernel: linked, target: &lesser})
 	}
 }

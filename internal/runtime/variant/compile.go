@@ -126,7 +126,7 @@ func (v *variant) adopt(r *result, linked *ir.Func, module func() ([]byte, error
 	v.Code = &Code{
 		Name: linked.Name, Pos: linked.Pos, Module: module, Signature: r.signature, digest: r.digest,
 		Constants: r.lowered.Constants, MayPanic: r.lowered.MayPanic, Prints: r.lowered.Prints,
-		FrameBytes: r.lowered.GlobalFrameBytes,
+		FrameBytes: r.lowered.GlobalFrameBytes, HeapFrameBytes: r.lowered.HeapFrameBytes,
 	}
 	for _, site := range v.Sites {
 		v.formats = v.formats || site.Msg.Has(ir.ArgInterface)

@@ -23,6 +23,8 @@ type Code struct {
 	Prints    bool   // it needs Output
 	// FrameBytes, unless it is 0, is what each thread needs after that. See [Prepared.PlaceFrames].
 	FrameBytes int64
+	// HeapFrameBytes is as in [launch.Lowered].
+	HeapFrameBytes int64
 	// Handle is for the runtime to keep the device's kernel in.
 	Handle atomic.Value
 
