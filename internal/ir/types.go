@@ -137,9 +137,11 @@ const (
 	OfString
 	// Async marks a store to local memory that may take effect as late as the [OpAwaitStores] that waits for it.
 	Async
+	// Frame marks an access to what a recursive call has saved in the heap. No other kind of access reads those values.
+	Frame
 )
 
-var flagNames = []string{"nested", "readonly", "ordered", "methods", "tally", "string", "async"}
+var flagNames = []string{"nested", "readonly", "ordered", "methods", "tally", "string", "async", "frame"}
 
 // Access describes a memory op.
 type Access struct {

@@ -8,6 +8,8 @@ type Costs struct {
 	GroupSize, GatherGroupSize, FewestThreads int
 	// LocalBytes is the local memory that a group may be given and still leave room for enough others.
 	LocalBytes int
+	// StackBytes is how much of that a thread takes for the frames of its first recursive calls, if those are small.
+	StackBytes int
 
 	// TileBytes is the local memory that a contraction may take, and ContractionCode bounds the code of its inner loop.
 	TileBytes, ContractionCode int
@@ -36,7 +38,7 @@ type UnrollLimit struct{ Times, Code int }
 
 // GPUCosts come from measurements on an H200.
 var GPUCosts = Costs{
-	GroupSize: 256, GatherGroupSize: 512, FewestThreads: 64, LocalBytes: 32 << 10,
+	GroupSize: 256, GatherGroupSize: 512, FewestThreads: 64, LocalBytes: 32 << 10, StackBytes: 64,
 	TileBytes: 48 << 10, ContractionCode: 2100, Registers: 64 << 10,
 	MostItems: 32, TileCode: 3600, WorthSharing: 0.2, HeavyItem: 100, LightCode: 60, MediumCode: 600,
 	Unroll: UnrollLimit{8, 400}, SparseUnroll: UnrollLimit{64, 1600}, PollInterval: 2048,

@@ -165,7 +165,7 @@ func (h *heap) findLiveMarks() {
 
 // lower carries the plan out, once the accesses have their classes.
 func (h *heap) lower() {
-	h.access = ir.Access{Space: ir.SpacePrivate, Class: h.class()}
+	h.access = ir.Access{Space: ir.SpacePrivate, Class: h.class(), Flags: ir.Frame}
 	edit.InsertAfterPhis(h.f.Entry(), h.f.Pos, func(b *ir.Builder) {
 		h.memory = b.Op(ir.OpAlloca)
 		h.memory.Size, h.memory.Text = h.limit, launch.HeapName

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
@@ -30,6 +31,8 @@ type stack struct {
 	restored map[*ir.Value]*edit.Variable
 	// onlyFrames means that the stack holds nothing else, so that a frame starts where its caller's ends.
 	onlyFrames bool
+	alignment  int64      // of frames
+	watch      *tailWatch // or nil
 }
 
 func (h *heap) lowerSubroutines() {
@@ -52,7 +55,7 @@ func (h *heap) lowerSubroutines() {
 			returns[b.Values[i].Imm] = append(returns[b.Values[i].Imm], b)
 		}
 	}
-	s.onlyFrames = tails == nil && !slices.ContainsFunc(h.marks, func(m *mark) bool { return m.onStack })
+	s.chooseLayout(slices.Concat(slices.Collect(maps.Values(callers))...), tails != nil)
 	for _, call := range tails {
 		s.lowerTailCall(call)
 	}
@@ -68,6 +71,20 @@ func (h *heap) lowerSubroutines() {
 	}
 	s.repair()
 	edit.MakeReducible(h.f)
+}
+
+// chooseLayout makes frames as small as it can, since each word of one is a store and a load.
+func (s *stack) chooseLayout(calls []*callSite, hasTailCalls bool) {
+	framed := slices.DeleteFunc(calls, func(c *callSite) bool { return c.isRoot })
+	allocates := slices.ContainsFunc(s.marks, func(m *mark) bool { return m.onStack })
+	if hasTailCalls && len(framed) > 0 && !allocates {
+		s.watch = newTailWatch(s.f)
+	}
+	s.onlyFrames, s.alignment = !allocates && (!hasTailCalls || s.watch != nil), 4
+	isWide := func(v *ir.Value) bool { return v.Type.Size() == 8 }
+	if allocates || slices.ContainsFunc(framed, func(c *callSite) bool { return slices.ContainsFunc(c.live, isWide) }) {
+		s.alignment = 8
+	}
 }
 
 // hoistInvariants moves to the root what is the same in every call, so that no frame holds it.
@@ -174,6 +191,9 @@ func (s *stack) call(c *callSite, number int64, back *ir.Builder) {
 	restored := saved
 	if c.isRoot { // its values stay in their registers
 		set(b, s.base, stack)
+		if s.watch != nil {
+			s.watch.start(b)
+		}
 	} else {
 		restored = s.push(b, back, saved, number, stack, pile)
 	}
@@ -210,9 +230,9 @@ func (s *stack) push(b, back *ir.Builder, values []*ir.Value, number int64, stac
 				offsets[i] = -bytes
 			}
 		}
-		bytes = (bytes + 7) &^ 7
+		bytes = (bytes + s.alignment - 1) &^ (s.alignment - 1)
 	}
-	bytes = max(bytes, 8) // so that a runaway recursion ends
+	bytes = max(bytes, s.alignment) // so that a runaway recursion ends
 	end := b.Op(ir.OpAdd, stack, b.Const(ir.I32, bytes))
 	s.checkRoom(b, end, pile)
 	link := get(back, s.link)
@@ -229,6 +249,9 @@ func (s *stack) push(b, back *ir.Builder, values []*ir.Value, number int64, stac
 	set(back, s.base, start)
 	if s.onlyFrames {
 		set(back, s.link, start)
+	}
+	if s.watch != nil {
+		s.watch.returnTo(back, start)
 	}
 	return loads
 }

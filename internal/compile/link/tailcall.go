@@ -13,7 +13,9 @@ import (
 //
 //	return f(right)    =>    jump to the start of f
 //
-// Such a call still takes a word of the stack, so that a runaway recursion ends.
+// Such a call still counts as a word of the stack, so that a runaway recursion ends.
+
+const tailCallBytes = 8
 
 // aftermath is the straight path from a call to its subroutine's return.
 type aftermath struct {
@@ -93,7 +95,51 @@ func (s *stack) lowerTailCall(call *ir.Value) {
 	call.Block.Succs[1].RemovePred(call.Block)
 	b := jump(call)
 	stack, pile := s.filled(b, s.liveAt[call])
-	stack = b.Op(ir.OpAdd, stack, b.Const(ir.I32, 8))
+	if s.watch != nil {
+		s.checkRoom(b, b.Op(ir.OpAdd, stack, s.watch.count(b, stack)), pile)
+		return
+	}
+	stack = b.Op(ir.OpAdd, stack, b.Const(ir.I32, tailCallBytes))
 	s.checkRoom(b, stack, pile)
 	set(b, s.base, stack)
+}
+
+// tailWatch counts tail calls without moving the top of the stack, which every frame would then have to save.
+// Frames are bounded, so a runaway recursion in the end stays at or above some level of the stack, and makes ever
+// more tail calls there. It is enough to count those of one level. As in Brent's way to find a cycle, the watch moves
+// up to the present level after 1, 2, 4... tail calls. It moves down with each return.
+type tailWatch struct{ level, bytes, calls *ir.Value } // counters
+
+func newTailWatch(f *ir.Func) *tailWatch {
+	w := new(tailWatch)
+	edit.InsertAfterPhis(f.Entry(), nil, func(b *ir.Builder) {
+		w.level, w.bytes, w.calls = newCounter(b, ir.I32), newCounter(b, ir.I32), newCounter(b, ir.I32)
+	})
+	return w
+}
+
+func (w *tailWatch) start(b *ir.Builder) {
+	for _, counter := range []*ir.Value{w.level, w.bytes, w.calls} {
+		set(b, counter, b.Const(ir.I32, 0))
+	}
+}
+
+func (w *tailWatch) moveIf(b *ir.Builder, moves, level *ir.Value) {
+	set(b, w.level, b.Op(ir.OpSelect, moves, level, get(b, w.level)))
+	set(b, w.bytes, b.Op(ir.OpSelect, moves, b.Const(ir.I32, 0), get(b, w.bytes)))
+}
+
+func (w *tailWatch) returnTo(b *ir.Builder, level *ir.Value) {
+	w.moveIf(b, b.Op(ir.OpLtU, level, get(b, w.level)), level)
+}
+
+// count notes a tail call at a level. It returns what those that it has counted, and that have not returned, would take.
+func (w *tailWatch) count(b *ir.Builder, level *ir.Value) (bytes *ir.Value) {
+	zero, before := b.Const(ir.I32, 0), get(b, w.calls)
+	calls := b.Op(ir.OpAdd, before, b.Const(ir.I32, 1))
+	set(b, w.calls, calls)
+	isPowerOfTwo, isWatched := b.Op(ir.OpEq, b.Op(ir.OpAnd, calls, before), zero), b.Op(ir.OpEq, level, get(b, w.level))
+	w.moveIf(b, b.Op(ir.OpAnd, isPowerOfTwo, b.Op(ir.OpNe, level, get(b, w.level))), level)
+	set(b, w.bytes, b.Op(ir.OpAdd, get(b, w.bytes), b.Op(ir.OpSelect, isWatched, b.Const(ir.I32, tailCallBytes), zero)))
+	return get(b, w.bytes)
 }

@@ -28,7 +28,7 @@ func Finish(u *pass.Unit) {
 			v.Imm = 0
 		}
 		v.Access.Role, v.Size = ir.RolePlain, 0
-		v.Access.Flags &^= ir.Nested | ir.OfString
+		v.Access.Flags &^= ir.Nested | ir.OfString | ir.Frame
 	}
 	edit.MergeBlocks(f)
 	edit.SplitPhiEdges(f)

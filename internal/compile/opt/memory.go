@@ -30,7 +30,8 @@ func isClobber(v *ir.Value) bool { return v.Op.Effect() == ir.Writes || v.Op.Eff
 
 // sameCell reports whether w is a plain access to the same cell as v.
 func sameCell(v, w *ir.Value) bool {
-	return isPlainAccess(w) && v.Args[0].Resolved() == w.Args[0].Resolved() && v.Access.Cell == w.Access.Cell
+	sameKind := v.Access.Cell == w.Access.Cell && (v.Access.Flags^w.Access.Flags)&ir.Frame == 0
+	return isPlainAccess(w) && v.Args[0].Resolved() == w.Args[0].Resolved() && sameKind
 }
 
 // These keep passes linear. maxRemembered bounds the accesses that each new one is

@@ -11,7 +11,8 @@ const wordBytes = 4
 // isPartOfPrivateWord finds the narrow accesses to private memory. The frames of a warp's threads, or of a vector's
 // lanes, are interleaved by words. So such an access costs as much as one of a word, and a wider one saves nothing.
 func isPartOfPrivateWord(v *ir.Value) bool {
-	return isPlainAccess(v) && v.Access.Space == ir.SpacePrivate && v.Access.Cell.Size() < wordBytes
+	return isPlainAccess(v) && v.Access.Space == ir.SpacePrivate && v.Access.Cell.Size() < wordBytes &&
+		v.Access.Flags&ir.Frame == 0
 }
 
 // fillsPrivateWords reports whether several turns of a loop together store an aligned word of private memory.

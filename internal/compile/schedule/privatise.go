@@ -124,12 +124,18 @@ func addLocally(b *ir.Builder, address, x *ir.Value) {
 
 // shareOut appends a loop in which a group's threads run body once for each i below n.
 func shareOut(u *pass.Unit, b *ir.Builder, n *ir.Value, body func(i *ir.Value)) {
-	thread, threads := b.Const(ir.I32, 0), int64(1)
+	thread, threads := threadInGroup(u, b)
+	edit.For(b, thread, edit.Resize(b, n, ir.I32), threads, body)
+}
+
+// threadInGroup appends the thread's number among those of its group, and counts them.
+func threadInGroup(u *pass.Unit, b *ir.Builder) (thread *ir.Value, threads int64) {
+	thread, threads = b.Const(ir.I32, 0), 1
 	for d, size := range u.Func.Kernel.GroupSize {
 		if size > 1 {
 			thread = b.Op(ir.OpAdd, thread, times(b, edit.ID(b, ir.OpLocalID, ir.I32, d), int(threads)))
 		}
 		threads *= int64(size)
 	}
-	edit.For(b, thread, edit.Resize(b, n, ir.I32), threads, body)
+	return thread, threads
 }

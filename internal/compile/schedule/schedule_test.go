@@ -31,6 +31,8 @@ func TestPasses(t *testing.T) {
 			schedule.MapToGrid(u)
 		case "idle":
 			schedule.IdleBeyondRange(u)
+		case "stack":
+			schedule.LocaliseStack(u)
 		case "privatise":
 			schedule.MapToGrid(u)
 			schedule.PrivatiseTallies(u)

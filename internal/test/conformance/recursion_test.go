@@ -270,6 +270,30 @@ func TestRunawayRecursion(t *testing.T) {
 	})
 }
 
+// sweep never ends if step is 0, though each of its first calls returns.
+func sweep(n, step int32) int32 {
+	if n <= 0 {
+		return 1
+	}
+	return sweep(n/4, 1) + sweep(n-step, step)
+}
+
+func TestOnlyTailCallsThatHaveNotReturnedCount(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		out, step := make([]int32, 3), int32(1)
+		body := func(i int) {
+			for range 20 {
+				out[i] += sweep(int32(30+i), step)
+			}
+		}
+		Must(t, q.For(len(out), body, sickle.HeapBytes(300)))
+		Equal(t, out, []int32{20 * sweep(30, 1), 20 * sweep(31, 1), 20 * sweep(32, 1)})
+		if step = 0; q.Device().ID() != "host" {
+			pastHeap(t, q, q.For(len(out), body, sickle.HeapBytes(300)))
+		}
+	})
+}
+
 func TestBarriersAroundRecursion(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		const size = 32
