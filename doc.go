@@ -43,5 +43,7 @@
 // Package [github.com/sickle/sickle/algo] sums, scans, filters and sorts.
 // Within a kernel, [github.com/sickle/sickle/group] does the same across
 // a group, and [github.com/sickle/sickle/math32] has float32 functions.
-// [github.com/sickle/sickle/native] runs code that Sickle did not compile.
+// [github.com/sickle/sickle/half] has 16-bit floats.
+// [github.com/sickle/sickle/native] runs code that Sickle did not compile, and
+// [github.com/sickle/sickle/mpi] moves slices between machines.
 package sickle
