@@ -75,6 +75,7 @@ func gpu() []step {
 		raw(optional("choose", schedule.ChooseForGPU)),
 		{Name: "coarsen", Run: schedule.ApplyLate},
 		optional("coalesce", schedule.CoalesceStores),
+		optional("jam", opt.UnrollAndJam),
 		optional("divide", opt.DivideByMultiplying),
 		optional("hoist", opt.Hoist),
 		optional("unroll", opt.UnrollForLatency),

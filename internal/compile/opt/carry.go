@@ -36,9 +36,7 @@ func carryStores(u *pass.Unit) {
 // onlyClobber is the store that every iteration makes, if nothing else in the loop could change what a load gives.
 func onlyClobber(u *pass.Unit, l analysis.Loop, load *ir.Value) (store *ir.Value) {
 	for w := range l.Values {
-		// Cells of one array that differ in one iteration may be the same in two.
-		sameArray := w.Op.IsMemory() && analysis.Base(w.Args[0]) == analysis.Base(load.Args[0])
-		if !isClobber(w) || !sameArray && !u.Conflict(load, w) {
+		if !isClobber(w) || !u.ConflictInLoop(load, w) {
 			continue
 		} else if store != nil || w.Op != ir.OpStore || w.Access.Cell != load.Access.Cell || !l.OnEveryTrip(w.Block) {
 			return nil

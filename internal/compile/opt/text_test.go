@@ -36,6 +36,7 @@ var passes = map[string]func(*pass.Unit){
 	"unrollrows":   opt.UnrollRowWalks,
 	"vectorise":    opt.Vectorise,
 	"unpack":       onFunc(opt.UnpackAfterJoins),
+	"jam":          opt.UnrollAndJam,
 	"speculate":    opt.SpeculateTileLoads,
 	"raise":        onFunc(opt.RaiseOverBranches),
 	"batch":        opt.BatchChecks,

@@ -23,8 +23,10 @@ import (
 //	do { body(i); i++ } while i < n
 func UnrollForLatency(u *pass.Unit) {
 	limit := u.Target.Costs.Unroll
-	if u.Shape.Occupancy == launch.Sparse && !u.ForGroups() { // few threads have registers to spare
+	if u.Shape.Occupancy == launch.Sparse && !u.ForGroups() && !u.Jammed { // few threads have registers to spare
 		limit = u.Target.Costs.SparseUnroll
+	} else if u.Jammed { // its body is large, and must still load whole vectors
+		limit = target.UnrollLimit{Times: VectorBytes / 4, Code: 2 * u.Target.Costs.SparseUnroll.Code}
 	} else if u.Func.Kernel.MinGroups > 0 && u.Items() > 1 {
 		limit.Times *= 2
 	}

@@ -29,3 +29,8 @@ func (u *Unit) Conflict(v, w *ir.Value) bool {
 	wBase, wOffset := analysis.ConstantAddress(w.Args[0].Resolved())
 	return vBase != wBase || vOffset < wOffset+analysis.AccessBytes(w) && wOffset < vOffset+analysis.AccessBytes(v)
 }
+
+// ConflictInLoop is Conflict for any two iterations of a loop. Cells of one array that differ in one may be the same in two.
+func (u *Unit) ConflictInLoop(v, w *ir.Value) bool {
+	return w.Op.IsMemory() && analysis.Base(w.Args[0]) == analysis.Base(v.Args[0]) || u.Conflict(v, w)
+}

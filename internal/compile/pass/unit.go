@@ -19,6 +19,8 @@ type Unit struct {
 	*pipeline.Trace
 	// Schedule is nil until one is given or chosen.
 	Schedule Schedule
+	// Jammed means that some loop takes several turns of the one around it at once.
+	Jammed bool
 	// Checks describes the linked kernel's checks, if there is a Trace. A check's Site is 1 + its place here.
 	Checks []Check
 }

@@ -19,7 +19,8 @@ type model struct {
 	loops            bool
 	loopsOverMemory  bool
 	divergentBarrier bool // such a region holds a barrier
-	gathers          bool // a counted loop loads from where another load says
+	chases           bool // a loop loads from where another load says
+	gathers          bool // a counted one does
 
 	streams   []stream
 	scattered map[*ir.Value]bool // the other accesses to global memory that move with the item
@@ -48,7 +49,9 @@ func estimate(f *ir.Func, dim int) *model {
 		gather := func(v *ir.Value) bool {
 			return v.Op == ir.OpLoad && d.Varies[v.ID] && loaded[v.Args[0].ID] && !rare[v.Block.ID]
 		}
-		m.gathers = m.gathers || counted && l.Has(gather)
+		if l.Has(gather) {
+			m.chases, m.gathers = true, m.gathers || counted
+		}
 	}
 	for _, b := range f.Blocks {
 		if rare[b.ID] {

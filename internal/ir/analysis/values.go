@@ -23,6 +23,17 @@ func Evaluate(v *ir.Value, leaf func(*ir.Value) (int64, bool), depth int) (int64
 	return ir.Eval(v.Op, v.Type, v.Args[0].Type, x[0], x[1], x[2])
 }
 
+// FromParams computes v, if it follows in a few steps from constants and those values of the parameters.
+func FromParams(v *ir.Value, params []int64) (int64, bool) {
+	const depth = 6
+	return Evaluate(v, func(v *ir.Value) (int64, bool) {
+		if v.Op != ir.OpParam || int(v.Imm) >= len(params) {
+			return 0, false
+		}
+		return params[v.Imm], true
+	}, depth)
+}
+
 // Wide is the value whose low half v is, or v.
 func Wide(v *ir.Value) *ir.Value {
 	if v.Op == ir.OpNarrow {

@@ -259,7 +259,7 @@ var teams = []struct {
 	{team.Schedule{Layout: team.Along, Members: 16, Teams: 4, Turns: 4}, 6, 200},
 	{team.Schedule{Layout: team.Along, Members: 64, Teams: 1, Turns: 2}, 3, 259},
 	{team.Schedule{Layout: team.Across, Members: 8, Teams: 8, Turns: 4}, 11, 70},
-	{team.Schedule{Layout: team.Along, Members: 16, Teams: 4, Turns: 8, Resident: 2, Adders: true}, 6, 332},
+	{team.Schedule{Layout: team.Along, Members: 16, Teams: 4, Turns: 8, Adders: true}, 6, 332},
 	{team.Schedule{Layout: team.Along, Members: 64, Teams: 1, Turns: 1, Adders: true}, 2, 195},
 }
 
@@ -336,9 +336,7 @@ func unevenRows(bad int) scheduled {
 func TestTeamsShareUnevenRows(t *testing.T) {
 	onDemand := team.Schedule{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 4, Alone: 8}
 	inTiers := team.Schedule{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 2, Alone: 8, InSubGroup: 64}
-	withAdders := inTiers
-	withAdders.Adders = true
-	for _, s := range []team.Schedule{onDemand, inTiers, withAdders, teams[0].Schedule, teams[1].Schedule} {
+	for _, s := range []team.Schedule{onDemand, inTiers, teams[0].Schedule, teams[1].Schedule} {
 		for _, bad := range []int{0, 5} {
 			agreeUnder(t, inLanes(16, s), func() scheduled { return unevenRows(bad) })
 		}

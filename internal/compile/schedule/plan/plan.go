@@ -33,6 +33,7 @@ type Planner struct {
 	// order ranks the dimensions by how far apart their items store, nearest first.
 	order     [3]int
 	promotion *promotion // or nil
+	jams      bool       // a thread that has an item to itself would take several turns of a loop at once
 	body      body       // for a target with Lanes
 }
 
@@ -86,6 +87,7 @@ func New(f *ir.Func, t *target.Target, params []int64) *Planner {
 
 func survey(f *ir.Func, t *target.Target, params []int64) *Planner {
 	p, u := &Planner{f: f, target: t}, hoisted(f, t, params)
+	p.jams = !t.Lanes && opt.CanJam(u)
 	survey := team.NewSurvey(u, u.Func)
 	p.findParts()
 	steps, probe, parts := survey.Steps, survey.Probe, p.traceParts(survey.Steps)

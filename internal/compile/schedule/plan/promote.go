@@ -121,7 +121,7 @@ func onlyCounts(f *ir.Func, l analysis.Loop, moved []bool) bool {
 	}
 	passesOut := func(phi *ir.Value) bool { return slices.ContainsFunc(phi.Args, isOwn) }
 	testsFirst := c.Exit == l.Header && isPure(l.Header)
-	_, known := fromParams(c.Limit, make([]int64, len(f.Params)))
+	_, known := analysis.FromParams(c.Limit, make([]int64, len(f.Params)))
 	return known && c.Step == 1 && c.Op == ir.OpLtS && !c.Reversed && (testsFirst || testsLast(l, c)) &&
 		!slices.ContainsFunc(c.Exit.Succs[l.ExitOf(c.Exit)].Phis(), passesOut)
 }
@@ -132,16 +132,6 @@ func testsLast(l analysis.Loop, c analysis.Counter) bool {
 
 func isPure(b *ir.Block) bool {
 	return !slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op != ir.OpPhi && v.Op.Effect() != ir.Pure })
-}
-
-func fromParams(v *ir.Value, params []int64) (int64, bool) {
-	const depth = 6
-	return analysis.Evaluate(v, func(v *ir.Value) (int64, bool) {
-		if v.Op != ir.OpParam {
-			return 0, false
-		}
-		return params[v.Imm], true
-	}, depth)
 }
 
 // takeOneTurn leaves of a loop the turn with that number.
@@ -210,7 +200,7 @@ func (m *promotion) choose(count [3]int, params []int64, reassociate bool) (Plan
 		return Plan{}, Radices{}
 	}
 	for i, l := range m.lengths {
-		limit, known := fromParams(l.limit, params)
+		limit, known := analysis.FromParams(l.limit, params)
 		if !known || limit <= l.from || limit > bounds.MaxIndex || i > 0 && int(limit-l.from) != count[m.dim] {
 			return Plan{}, Radices{}
 		}

@@ -21,6 +21,8 @@ func (p *Planner) chooseTeams(l *loop, count [3]int, params []int64, reassociate
 		return p.chooseLanes(count, params, reassociate)
 	case turns >= math.MaxInt32:
 		return s, false
+	case p.jams && len(l.trips) > 1 && wanted <= 2:
+		return s, false
 	case l.inner != nil && l.inner.isLong(params, count):
 		return p.nestedTeams(l.inner, count, params, wanted)
 	case l.isUneven(params, count):
@@ -36,8 +38,7 @@ func (p *Planner) chooseTeams(l *loop, count [3]int, params []int64, reassociate
 		s.Members = min(2*wanted, powerOfTwoAbove(all/16), min(256, t.MaxGroupSize)/s.Teams)
 		if !chained {
 			s.Members = min(2*wanted, powerOfTwoAbove(all/8), min(512, t.MaxGroupSize)/s.Teams)
-		} else if items <= float64(2*s.Teams*p.units()) {
-			s.Resident = 2
+		} else if items <= float64(8*p.units()) {
 			s = p.withAdders(s)
 		}
 		return s, s.Members >= 4

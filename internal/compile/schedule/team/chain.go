@@ -1,7 +1,6 @@
 package team
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/sickle/sickle/internal/compile/schedule/thread"
@@ -34,14 +33,14 @@ func (k *kernel) startChain(s *split, in *nest.Instance, trips *ir.Value) *chain
 		c.item, c.served = in.Inner(), k.scratchOf(k.With(ir.OpAnd, k.Thread, k.Teams-1))
 		values = k.fetch(c.served, values)
 		c.takes, c.trips, c.item.Active = k.With(ir.OpLtU, k.Thread, k.Teams), values[0], nil
-		if k.hasAdders() {
+		if k.Adders {
 			c.takes = k.And(c.takes, k.Not(k.inTeam))
 		}
 		for i, v := range s.given {
 			c.item.Set(v, values[1+i])
 		}
 		c.longest = c.findLongest()
-		if c.outputs != nil || k.hasAdders() { // or else the team meets before it first stages anything
+		if c.outputs != nil || k.Adders { // or else the team meets before it first stages anything
 			k.meet()
 		}
 	}
@@ -85,7 +84,7 @@ func (k *kernel) rowBytes(s *split, values []*ir.Value) (bytes int64) {
 }
 
 // overlaps reports whether a loop's terms are staged in two buffers in turn, so that its chain need never wait.
-func (k *kernel) overlaps(s *split) bool { return k.hasAdders() && s.chain != nil && s.outputs == nil }
+func (k *kernel) overlaps(s *split) bool { return k.Adders && s.chain != nil && s.outputs == nil }
 
 func (k *kernel) stagedBytes(s *split, values []*ir.Value) int64 {
 	if k.overlaps(s) {
@@ -149,11 +148,11 @@ func (c *chain) collect(turns []turn) {
 
 // take runs the chain over so many staged turns, in long blocks and then in shorter ones.
 func (c *chain) take(turns *ir.Value) {
-	const mostCode = 128
-	block, ahead := min(c.Members*c.turns, 64), c.turnsAhead()
-	if ahead > 0 {
-		block = min(block, ahead)
+	mostCode, block := 128, 64
+	if c.Adders { // each block starts by waiting for local memory
+		mostCode, block = 2*mostCode, 2*block
 	}
+	block = min(block, c.Members*c.turns)
 	for block > 1 && block*c.serial.Cost() > mostCode {
 		block /= 2
 	}
@@ -163,13 +162,9 @@ func (c *chain) take(turns *ir.Value) {
 		done, state := c.Int(0), c.state
 		for _, n := range slices.Compact([]int{block, min(block, 8), 1}) {
 			end := c.With(ir.OpAnd, turns, -n)
-			if n == block && ahead > 0 {
-				state = c.takeLoadingAhead(end, n, state)
-			} else {
-				state = c.Count(done, end, n, state, func(place *ir.Value, state []*ir.Value) []*ir.Value {
-					return c.takeBlock(place, n, c.loadTerms(place, n), state)
-				})
-			}
+			state = c.Count(done, end, n, state, func(place *ir.Value, state []*ir.Value) []*ir.Value {
+				return c.takeBlock(place, n, state)
+			})
 			done = end
 		}
 		return state
@@ -177,65 +172,29 @@ func (c *chain) take(turns *ir.Value) {
 	c.Passed = passed
 }
 
-// turnsAhead is for how many turns an adder has registers to hold the terms, or 0 if it has none to spare.
-func (c *chain) turnsAhead() int {
-	const others, fewest = 24, 16
-	if !c.overlaps(c.split) || c.Resident == 0 {
-		return 0
-	}
-	spare := c.u.Target.Costs.Registers/(c.Resident*c.threads(c.u.Target)) - others
-	words := 0
-	for _, v := range c.terms {
-		words += thread.Words(v.Type)
-	}
-	if words == 0 || spare < fewest*words {
-		return 0
-	}
-	return 1 << (bits.Len(uint(spare/words)) - 1)
-}
-
-// takeLoadingAhead takes blocks of n turns, each while the terms of the next load. The members' own
-// accesses delay those by more than a driver's compiler allows for.
-func (c *chain) takeLoadingAhead(end *ir.Value, n int, state []*ir.Value) []*ir.Value {
-	return c.If(c.With(ir.OpNe, end, 0), state, func() []*ir.Value {
-		initial := slices.Concat(state, c.loadTerms(c.Int(0), n))
-		return c.Count(c.Int(0), end, n, initial, func(place *ir.Value, vars []*ir.Value) []*ir.Value {
-			next := c.With(ir.OpAnd, c.With(ir.OpAdd, place, n), c.Members*c.turns-n) // the last block loads the first again
-			return append(c.takeBlock(place, n, vars[len(state):], vars[:len(state)]), c.loadTerms(next, n)...)
-		})[:len(state)]
-	})
-}
-
-// loadTerms loads those of n turns, one turn's after another's.
-func (c *chain) loadTerms(place *ir.Value, n int) (terms []*ir.Value) {
-	for j := range n {
-		for _, v := range c.terms {
-			terms = append(terms, c.LoadLocal(c.address(c.served, v, c.With(ir.OpAdd, place, j)), v.Type))
-		}
-	}
-	return terms
-}
-
-// takeBlock writes n turns of the chain. It stores last, so that the stores can be wide.
-func (c *chain) takeBlock(place *ir.Value, n int, terms, state []*ir.Value) []*ir.Value {
+// takeBlock writes n turns of the chain. It loads first and stores last, so that both can be wide.
+func (c *chain) takeBlock(place *ir.Value, n int, state []*ir.Value) []*ir.Value {
+	address := func(v *ir.Value, turn int) *ir.Value { return c.address(c.served, v, c.With(ir.OpAdd, place, turn)) }
 	turns := make([]*nest.Instance, n)
 	for j := range turns {
-		in := c.item.Inner()
-		for i, v := range c.terms {
-			in.Set(v, terms[j*len(c.terms)+i])
+		turns[j] = c.item.Inner()
+		for _, v := range c.terms {
+			turns[j].Set(v, c.LoadLocal(address(v, j), v.Type))
 		}
+	}
+	for _, in := range turns {
 		for i, x := range c.split.chain {
 			in.Set(x.Phi, state[i])
 		}
 		c.Run(c.serial, in)
-		turns[j], state = in, nil
+		state = nil
 		for _, x := range c.split.chain {
 			state = append(state, in.Of(x.Next))
 		}
 	}
 	for _, v := range c.outputs {
 		for j, in := range turns {
-			c.StoreLocal(c.address(c.served, v, c.With(ir.OpAdd, place, j)), in.Of(v))
+			c.StoreLocal(address(v, j), in.Of(v))
 		}
 	}
 	return state

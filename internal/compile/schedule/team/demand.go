@@ -53,8 +53,7 @@ func (k *kernel) shareInGroup(split *split, in *nest.Instance, wants *ir.Value, 
 	subGroup, lane := k.Split(k.Thread, lanes)
 	subGroups := k.Members / lanes
 	k.meet() // local memory may have been a sub-group's own
-	first := k.And(k.With(ir.OpEq, lane, 0), k.inTeam)
-	k.publish(first, k.Index(k.scratch, subGroup, wordBytes), []*ir.Value{k.Op(ir.OpBallot, wants)})
+	k.publish(k.With(ir.OpEq, lane, 0), k.Index(k.scratch, subGroup, wordBytes), []*ir.Value{k.Op(ir.OpBallot, wants)})
 	waiting := k.LoadLocal(k.Index(k.scratch, k.With(ir.OpAnd, lane, subGroups-1), wordBytes), ir.I32)
 	waiting = k.Select(k.With(ir.OpLtU, lane, subGroups), waiting, k.Int(0))
 	k.meet()
@@ -65,7 +64,7 @@ func (k *kernel) shareInGroup(split *split, in *nest.Instance, wants *ir.Value, 
 		return k.Repeat(state, func(vars []*ir.Value) ([]*ir.Value, *ir.Value) {
 			first := k.Op(ir.OpCtz, vars[1])
 			owner := k.Op(ir.OpAdd, k.With(ir.OpMul, first, lanes), k.Op(ir.OpCtz, k.Shuffle(first, vars[0])[0]))
-			isOwner, inputs := k.And(k.Op(ir.OpEq, k.Thread, owner), k.inTeam), k.ownInputs(split, in)
+			isOwner, inputs := k.Op(ir.OpEq, k.Thread, owner), k.ownInputs(split, in)
 			k.publish(isOwner, k.scratch, inputs)
 			inputs = k.fetch(k.scratch, inputs)
 			k.meet()
@@ -103,7 +102,7 @@ func (k *kernel) shareFor(split *split, in *nest.Instance, inputs []*ir.Value, i
 		k.meet()
 		defer k.meet()
 	}
-	shared, updated := k.shareLoop(split, theirs, k.inTeam), make([]*ir.Value, len(results))
+	shared, updated := k.shareLoop(split, theirs, nil), make([]*ir.Value, len(results))
 	for i, v := range split.Results {
 		updated[i] = k.Select(isOwner, shared[v], results[i])
 	}
@@ -115,7 +114,7 @@ func (k *kernel) planWhole(survey *Survey) {
 	if k.Layout != OnDemand || k.InSubGroup == 0 || k.Teams > k.Members {
 		return
 	}
-	whole := Schedule{Layout: Along, Members: k.Members * k.Teams, Teams: 1, Turns: k.Turns, Resident: k.Resident, Adders: k.Adders}
+	whole := Schedule{Layout: Along, Members: k.Members * k.Teams, Teams: 1, Turns: k.Turns}
 	k.whole = &kernel{Schedule: whole, u: k.u, perItem: k.perItem, mayAbort: k.mayAbort, splits: map[*nest.Loop]*split{}}
 	for _, s := range survey.Steps {
 		if k.splits[s.Loop] == nil {

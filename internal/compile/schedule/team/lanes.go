@@ -177,7 +177,7 @@ func (k *kernel) runInLanes(c chunk, chain *chain, parts [][]*ir.Value) {
 	}
 	chain.state = k.Count(k.Int(0), c.size, block, chain.state, func(place *ir.Value, state []*ir.Value) []*ir.Value {
 		for i := range block {
-			state = chain.takeBlock(k.With(ir.OpAdd, place, i), 1, chain.loadTerms(k.With(ir.OpAdd, place, i), 1), state)
+			state = chain.takeBlock(k.With(ir.OpAdd, place, i), 1, state)
 		}
 		return state
 	})

@@ -209,7 +209,7 @@ func conflict(u *pass.Unit, v, w *ir.Value) bool {
 	case !v.Op.IsMemory() || !w.Op.IsMemory():
 		return true
 	}
-	return analysis.Base(v.Args[0]) == analysis.Base(w.Args[0]) || u.Conflict(v, w) || u.Conflict(w, v)
+	return u.ConflictInLoop(v, w) || u.Conflict(w, v)
 }
 
 // checkMemory makes sure that no turn touches what another writes.

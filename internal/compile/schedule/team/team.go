@@ -73,7 +73,7 @@ func (s Schedule) Suits(t *target.Target) bool {
 	switch {
 	case threads > min(t.MaxGroupSize, t.MaxGroupDims[0]):
 		return false
-	case s.Adders && (s.Teams > t.SubGroupSize || s.Layout == Within || s.Layout == Lanes):
+	case s.Adders && (s.Teams > t.SubGroupSize || s.inSubGroup()):
 		return false
 	case s.Layout == OnDemand:
 		return s.Members == t.SubGroupSize
@@ -158,7 +158,7 @@ func (s Schedule) Apply(u *pass.Unit) error {
 	item := k.place()
 	k.scratch, k.commonScratch = k.scratchOf(k.team), k.scratchOf(k.Int(s.Teams))
 	if k.whole != nil {
-		k.whole.Emitter, k.whole.scratch, k.whole.inTeam = k.Emitter, k.scratchOf(k.Int(0)), k.inTeam
+		k.whole.Emitter, k.whole.scratch = k.Emitter, k.scratchOf(k.Int(0))
 		k.whole.place()
 	}
 	k.run(steps, item)
@@ -187,15 +187,12 @@ func (s Schedule) itemsPerGroup() int {
 }
 
 // inSubGroup reports whether a team lies within one sub-group.
-func (k *kernel) inSubGroup() bool { return k.Layout != Along && k.Layout != Across }
+func (s Schedule) inSubGroup() bool { return s.Layout != Along && s.Layout != Across }
 
 func (k *kernel) meetsOtherTeams() bool { return !k.inSubGroup() && k.Teams > 1 }
 
-// hasAdders is false for the sub-groups of OnDemand, whose Adders serve the whole group.
-func (k *kernel) hasAdders() bool { return k.Adders && !k.inSubGroup() }
-
 // handsOver reports whether a chain is taken by a thread of another team, or of none.
-func (k *kernel) handsOver() bool { return k.meetsOtherTeams() || k.hasAdders() }
+func (k *kernel) handsOver() bool { return k.meetsOtherTeams() || k.Adders }
 
 func (k *kernel) scratchOf(team *ir.Value) *ir.Value {
 	return k.Index(k.Const(ir.Ptr, launch.LocalBase), team, k.teamBytes)

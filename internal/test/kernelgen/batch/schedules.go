@@ -59,10 +59,9 @@ var (
 		{Layout: team.Across, Members: 8, Teams: 8, Turns: 4},
 		{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 4, Alone: 8},
 		{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 2, Alone: 2, InSubGroup: 32},
-		{Layout: team.Along, Members: 16, Teams: 4, Turns: 8, Resident: 2, Adders: true},
+		{Layout: team.Along, Members: 16, Teams: 4, Turns: 8, Adders: true},
 		{Layout: team.Along, Members: 32, Teams: 1, Turns: 2, Adders: true},
 		{Layout: team.Across, Members: 8, Teams: 8, Turns: 4, Adders: true},
-		{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 1, Alone: 2, InSubGroup: 32, Adders: true},
 	}
 )
 
