@@ -77,7 +77,7 @@ func (h *heap) lowerSubroutines() {
 func (s *stack) chooseLayout(calls []*callSite, hasTailCalls bool) {
 	framed := slices.DeleteFunc(calls, func(c *callSite) bool { return c.isRoot })
 	allocates := slices.ContainsFunc(s.marks, func(m *mark) bool { return m.onStack })
-	if hasTailCalls && len(framed) > 0 && !allocates {
+	if hasTailCalls && len(framed) > 0 && !allocates && !s.Target.Lanes { // on a CPU the link costs less
 		s.watch = newTailWatch(s.f)
 	}
 	s.onlyFrames, s.alignment = !allocates && (!hasTailCalls || s.watch != nil), 4

@@ -106,8 +106,8 @@ func (s *stack) lowerTailCall(call *ir.Value) {
 
 // tailWatch counts tail calls without moving the top of the stack, which every frame would then have to save.
 // Frames are bounded, so a runaway recursion in the end stays at or above some level of the stack, and makes ever
-// more tail calls there. It is enough to count those of one level. As in Brent's way to find a cycle, the watch moves
-// up to the present level after 1, 2, 4... tail calls. It moves down with each return.
+// more tail calls there. It is enough to count those of one level. As in Brent's way to find a cycle, the watch starts
+// again at the present level after 1, 2, 4... tail calls. It moves down with each return.
 type tailWatch struct{ level, bytes, calls *ir.Value } // counters
 
 func newTailWatch(f *ir.Func) *tailWatch {
@@ -135,11 +135,12 @@ func (w *tailWatch) returnTo(b *ir.Builder, level *ir.Value) {
 
 // count notes a tail call at a level. It returns what those that it has counted, and that have not returned, would take.
 func (w *tailWatch) count(b *ir.Builder, level *ir.Value) (bytes *ir.Value) {
-	zero, before := b.Const(ir.I32, 0), get(b, w.calls)
+	before := get(b, w.calls)
 	calls := b.Op(ir.OpAdd, before, b.Const(ir.I32, 1))
 	set(b, w.calls, calls)
-	isPowerOfTwo, isWatched := b.Op(ir.OpEq, b.Op(ir.OpAnd, calls, before), zero), b.Op(ir.OpEq, level, get(b, w.level))
-	w.moveIf(b, b.Op(ir.OpAnd, isPowerOfTwo, b.Op(ir.OpNe, level, get(b, w.level))), level)
-	set(b, w.bytes, b.Op(ir.OpAdd, get(b, w.bytes), b.Op(ir.OpSelect, isWatched, b.Const(ir.I32, tailCallBytes), zero)))
-	return get(b, w.bytes)
+	isWatched := b.Op(ir.OpEq, level, get(b, w.level))
+	bytes = b.Op(ir.OpSelect, isWatched, b.Op(ir.OpAdd, get(b, w.bytes), b.Const(ir.I32, tailCallBytes)), get(b, w.bytes))
+	set(b, w.bytes, bytes)
+	w.moveIf(b, b.Op(ir.OpEq, b.Op(ir.OpAnd, calls, before), b.Const(ir.I32, 0)), level)
+	return bytes
 }
