@@ -112,6 +112,8 @@ func Errorf(format string, args []any) error {
 	for i, arg := range args {
 		if cause, ok := arg.(error); ok && wrapped>>i&1 != 0 {
 			causes = append(causes, cause)
+		} else if wrapped>>i&1 != 0 {
+			panic(OnlyErrorsWrap)
 		}
 	}
 	switch {

@@ -83,6 +83,9 @@ func Sprintf(format string, args []any) string {
 	return text
 }
 
+// OnlyErrorsWrap is why a kernel has no text for a %w that package fmt would complain of.
+const OnlyErrorsWrap = "a kernel cannot use %w but in fmt.Errorf, and for an error"
+
 // sprintf also returns a bit for each operand of a %w. It renders in one place, since that is much code.
 func sprintf(format string, args []any) (_ string, wrapped uint64) {
 	var text []byte
@@ -104,7 +107,7 @@ func sprintf(format string, args []any) (_ string, wrapped uint64) {
 			v, before = checkVerb(v, next < len(args))
 		}
 		var operand string
-		if v.Letter == 'w' {
+		if v.Letter == 'w' && args[next] != nil {
 			v.Letter, wrapped = 'v', wrapped|1<<next
 		}
 		if v.Letter != 0 {

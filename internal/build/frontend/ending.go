@@ -56,7 +56,7 @@ func (c *Compiler) shape(pieces []piece) (text string) {
 			text += c.identity(from.fn)
 			text += c.shape(from.fallback)
 		} else if from != nil {
-			text += c.typeKey(from.iface) + from.method.Name()
+			text += c.typeKey(from.iface) + from.method.Name() + p.nilText()
 		}
 		text += ")"
 	}

@@ -5,7 +5,6 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -58,7 +57,6 @@ func (s *builder) wrappedBy(call *ssa.CallCommon) (cause value, ok bool) {
 	format, constant := s.constantText(call.Args[0])
 	operands, known := s.variadicOperands(call.Args[1])
 	found, plain := verbsOf(format, len(operands))
-	wraps := func(verb string) bool { return strings.HasSuffix(verb, "w") }
 	i := slices.IndexFunc(found, wraps)
 	ok = constant && known && plain
 	if !ok || i < 0 {

@@ -27,7 +27,7 @@ func (s *builder) fail(reason string) value {
 func logFatally(style ir.Style) intrinsic {
 	return func(s *builder, fn *ssa.Function, args []ssa.Value) value {
 		return s.formatting(forPrint, func() value {
-			msg, operands := s.printed(slices.Concat(literal(s.c.funcName(fn)+": "), s.format(style, args)))
+			msg, operands := s.printed(slices.Concat(literal(s.c.funcName(fn)+": "), s.format(fn, style, args)))
 			check := s.Op(ir.OpCheck, append(list(s.f.Bool(false)), operands...)...)
 			check.Imm, check.Msg = ir.Fatal, msg
 			s.unreachable()

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/sickle/sickle/internal/devlib"
 	"github.com/sickle/sickle/internal/ir"
 )
 
@@ -40,6 +41,18 @@ type producer struct {
 	method   *types.Func
 	fallback []piece // for a panic, when fn cannot run
 	ends     bool    // fn formats, so it must panic itself: see [ending]
+	wrapped  bool    // the verb was %w
+}
+
+// nilText is what fmt shows if the interface whose method gives the piece is nil.
+func (p piece) nilText() string {
+	switch {
+	case p.from.wrapped:
+		return "%!w(<nil>)"
+	case p.Format == "%s":
+		return "%!s(<nil>)"
+	}
+	return "<nil>"
 }
 
 func literal(s string) []piece { return []piece{{Part: ir.Text(s)[0]}} }
@@ -64,8 +77,8 @@ func (s *builder) concatenate(v *ssa.BinOp) value {
 }
 
 func sprint(style ir.Style) intrinsic {
-	return func(s *builder, _ *ssa.Function, args []ssa.Value) value {
-		return textValue(s.format(style, args))
+	return func(s *builder, fn *ssa.Function, args []ssa.Value) value {
+		return textValue(s.format(fn, style, args))
 	}
 }
 
@@ -124,28 +137,33 @@ func (s *builder) constantText(v ssa.Value) (string, bool) {
 }
 
 // format compiles the arguments of a function of package fmt.
-func (s *builder) format(style ir.Style, args []ssa.Value) []piece {
+func (s *builder) format(fn *ssa.Function, style ir.Style, args []ssa.Value) []piece {
 	whole := piece{Part: ir.Part{Style: style}}
 	add := func(kind ir.ArgKind, parts []*ir.Value) {
 		whole.Args, whole.args = append(whole.Args, kind), append(whole.args, parts...)
 	}
 	if style == ir.StylePrintf {
 		if format, ok := s.constantText(args[0]); ok {
-			whole.Format = verbs.ReplaceAllStringFunc(format, strings.NewReplacer("w", "v").Replace)
+			whole.Format = format
 		} else {
 			whole.Style = ir.StyleFormat
 			add(ir.ArgString, s.parts(args[0]))
 		}
 	}
 	operands, ok := s.variadicOperands(args[len(args)-1])
+	if s.textUse != forPanic && misusesWrap(fn, whole.Format, operands) {
+		s.refuseCall(refusal{devlib.OnlyErrorsWrap, "use %v"})
+	}
+	if ok {
+		if pieces, ok := s.formatEach(whole.Part, operands); ok {
+			return pieces
+		}
+	}
+	whole.Format = verbs.ReplaceAllStringFunc(whole.Format, strings.NewReplacer("w", "v").Replace)
 	if !ok {
 		add(ir.ArgVariadic, s.parts(args[len(args)-1])[:2])
 		return []piece{whole}
-	}
-	if pieces, ok := s.formatEach(whole.Part, operands); ok {
-		return pieces
-	}
-	if s.textUse != forPanic {
+	} else if s.textUse != forPanic {
 		add(ir.ArgVariadic, s.boxAll(operands))
 		return []piece{whole}
 	}
@@ -166,6 +184,20 @@ func (s *builder) format(style ir.Style, args []ssa.Value) []piece {
 	return []piece{whole}
 }
 
+func wraps(verb string) bool { return strings.HasSuffix(verb, "w") }
+
+// misusesWrap finds a %w that fmt is sure to reject. It would show the operand's private fields.
+func misusesWrap(fn *ssa.Function, format string, operands []operand) bool {
+	found, plain := verbsOf(format, len(operands))
+	for i, verb := range found {
+		isNoError := plain && !types.IsInterface(operands[i].t) && !types.AssignableTo(operands[i].t, errorType)
+		if wraps(verb) && (fn.Name() != "Errorf" || isNoError) {
+			return true
+		}
+	}
+	return false
+}
+
 // formatEach makes pieces of each operand. It fails if only the host can match them with their verbs.
 func (s *builder) formatEach(call ir.Part, operands []operand) (pieces []piece, ok bool) {
 	switch call.Style {
@@ -178,9 +210,14 @@ func (s *builder) formatEach(call ir.Part, operands []operand) (pieces []piece, 
 			pieces = append(pieces, literal(between[i])...)
 			if strings.HasSuffix(verb, "%") {
 				pieces = append(pieces, literal("%")...)
-			} else {
-				pieces, operands = append(pieces, s.formatOperand(verb, operands[0], true)...), operands[1:]
+				continue
 			}
+			shown := s.formatOperand(strings.Replace(verb, "w", "v", 1), operands[0], true)
+			if wraps(verb) && operands[0].text == nil && types.IsInterface(operands[0].t) &&
+				len(shown) == 1 && shown[0].from != nil {
+				shown[0].from.wrapped = true
+			}
+			pieces, operands = append(pieces, shown...), operands[1:]
 		}
 		return append(pieces, literal(between[len(found)])...), true
 	case ir.StylePrint, ir.StylePrintln:

@@ -99,7 +99,7 @@ func (s *builder) callProducers(pieces []piece) (usable []piece) {
 // endByMethod panics with e around the text of an interface's Error or String method.
 func (s *builder) endByMethod(p piece, e *ending) {
 	s.ifThen(s.op(ir.OpEq, p.args[0], s.i64(0)), func() {
-		s.panicPieces(slices.Concat(e.before, literal("<nil>"), e.after))
+		s.panicPieces(slices.Concat(e.before, literal(p.nilText()), e.after))
 	})
 	name := p.from.method.Name()
 	s.dispatch(newSelector("panicking "+name+e.key(s.c), name, p.from.iface, func(s *builder, t types.Type) {
@@ -121,6 +121,6 @@ func (s *builder) describe(p piece) piece {
 		s.Block.Return(text...)
 	})
 	return verbatim(p.Format, ir.ArgString, s.ifElse(s.op(ir.OpEq, p.args[0], s.i64(0)),
-		func() []*ir.Value { return s.stringOf("<nil>").parts },
+		func() []*ir.Value { return s.stringOf(p.nilText()).parts },
 		func() []*ir.Value { return s.resultsOf(s.dispatch(sel, p.args, nil), 0, stringScalars) }))[0]
 }

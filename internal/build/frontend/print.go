@@ -16,7 +16,7 @@ func (s *builder) cannotPrint(t types.Type) {
 func printing(style ir.Style) intrinsic {
 	return func(s *builder, fn *ssa.Function, args []ssa.Value) value {
 		return s.formatting(forPrint, func() value {
-			s.print(s.format(style, args))
+			s.print(s.format(fn, style, args))
 			return value{}
 		})
 	}
@@ -55,7 +55,7 @@ func (s *builder) produce(p piece) piece {
 		result = s.resultsOf(s.callFunc(s.c.static(from.fn), s.null(), p.args), 0, stringScalars)
 	} else {
 		result = s.ifElse(s.op(ir.OpEq, p.args[0], s.i64(0)),
-			func() []*ir.Value { return s.stringOf("<nil>").parts },
+			func() []*ir.Value { return s.stringOf(p.nilText()).parts },
 			func() []*ir.Value { return s.invoke(from.iface, p.args, from.method, nil).parts })
 	}
 	return verbatim(p.Format, ir.ArgString, result)[0]

@@ -117,3 +117,13 @@ func TestLibraryErrorWithNoName(t *testing.T) {
 		return n
 	})
 }
+
+func TestNilErrorsInFormats(t *testing.T) {
+	causes, formats := []error{nil, errOdd}, []string{"late %w", "later %w"}
+	Agree(t, 2, func(i int) (texts [3][24]byte) {
+		copy(texts[0][:], fmt.Errorf("early %w", causes[i]).Error())
+		copy(texts[1][:], fmt.Errorf(formats[i], causes[i]).Error())
+		copy(texts[2][:], fmt.Sprintf("%s %v", causes[i], causes[i]))
+		return texts
+	})
+}

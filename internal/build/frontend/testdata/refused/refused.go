@@ -43,6 +43,11 @@ func Failing(s []int) {
 	}
 }
 
+func Wrap(s []int, err error) {
+	fmt.Printf("%w", err)        // want %w but in fmt.Errorf
+	_ = fmt.Errorf("%w", "text") // want %w but in fmt.Errorf
+}
+
 func Count(s []int) {
 	s[0], _ = fmt.Println("x") // want the number of bytes
 }
