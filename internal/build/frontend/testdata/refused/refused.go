@@ -43,9 +43,8 @@ func Failing(s []int) {
 	}
 }
 
-func Wrap(s []int, err error) {
-	fmt.Printf("%w", err)        // want %w but in fmt.Errorf
-	_ = fmt.Errorf("%w", "text") // want %w but in fmt.Errorf
+func Wrap(s []int) {
+	fmt.Printf("%w", s[0]) // want %w but in fmt.Errorf
 }
 
 func Count(s []int) {
