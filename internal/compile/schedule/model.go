@@ -19,8 +19,8 @@ type model struct {
 	loops            bool
 	loopsOverMemory  bool
 	divergentBarrier bool // such a region holds a barrier
-	chases           bool // a loop loads from where another load says
-	gathers          bool // a counted one does
+	gathers          bool // a counted loop loads from where another load says
+	probes           bool // a loop ends by what such a load finds, so neighbours take very different numbers of turns
 
 	streams   []stream
 	scattered map[*ir.Value]bool // the other accesses to global memory that move with the item
@@ -49,9 +49,12 @@ func estimate(f *ir.Func, dim int) *model {
 		gather := func(v *ir.Value) bool {
 			return v.Op == ir.OpLoad && d.Varies[v.ID] && loaded[v.Args[0].ID] && !rare[v.Block.ID]
 		}
-		if l.Has(gather) {
-			m.chases, m.gathers = true, m.gathers || counted
+		testsGather := func(v *ir.Value) bool { return v.Op.IsComparison() && slices.ContainsFunc(v.Args, gather) }
+		endsByGather := func(exit *ir.Block) bool {
+			return testsGather(exit.Args[0]) || slices.ContainsFunc(exit.Args[0].Args, testsGather)
 		}
+		m.gathers = m.gathers || counted && l.Has(gather)
+		m.probes = m.probes || slices.ContainsFunc(l.Exits(), endsByGather)
 	}
 	for _, b := range f.Blocks {
 		if rare[b.ID] {

@@ -109,7 +109,7 @@ func (t *tiler) tileRange() {
 	}
 	convergent := x.total - x.divergent
 	heavyLoop := convergent > analysis.GuessedTrips*t.costs.HeavyItem && x.size <= t.costs.MediumCode && !x.gathers
-	light := x.size <= t.costs.LightCode && !x.chases && t.shape.Occupancy == launch.Oversubscribed
+	light := x.size <= t.costs.LightCode && !x.gathers && !x.probes && t.shape.Occupancy == launch.Oversubscribed
 	switch {
 	case x.loops && x.share() >= t.costs.WorthSharing:
 		t.take(0, 4)
