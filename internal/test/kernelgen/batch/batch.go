@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -29,14 +30,15 @@ var (
 // Main checks the kernels on each device, or on SICKLE_DEVICE's. It prints
 // "FAIL name on device" for each that disagrees, and then exits with status 1.
 func Main(lists ...[]Kernel) {
-	only := flag.String("only", "", "check only the kernel with this `name`")
+	var only regexp.Regexp
+	flag.TextVar(&only, "only", regexp.MustCompile(""), "check only the kernels whose names match this `regexp`")
 	devices := flag.String("on", "", "check only these `devices`, with commas between")
 	audit := flag.Bool("audit", false, "also check that the kernels reach every IR op, and catch planted miscompiles")
 	flag.BoolVar(&pipeline.Verifying, "verify", true, "verify the IR after every pass")
 	flag.Parse()
 	log.SetFlags(0)
 	debug.SetGCPercent(800) // the heap is small and nearly all garbage, so this saves a third of the time
-	kernels := slices.DeleteFunc(slices.Concat(lists...), func(k Kernel) bool { return *only != "" && k.Name != *only })
+	kernels := slices.DeleteFunc(slices.Concat(lists...), func(k Kernel) bool { return !only.MatchString(k.Name) })
 
 	var auditor *auditor
 	selectors := slices.DeleteFunc(conformance.Selectors(), func(s string) bool { return s == "host" })
