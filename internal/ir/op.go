@@ -226,6 +226,9 @@ const (
 	NumOps
 )
 
+// QuietTry is the Imm of an [OpTry] whose pad neither recovers, prints nor panics.
+const QuietTry = 1
+
 // AsBytes is the Imm of an [OpCast] to an array of bytes.
 const AsBytes = -1
 
@@ -423,7 +426,7 @@ var ops = [NumOps]opInfo{
 	OpSubroutine:  {name: "subroutine", shape: "v?*", effect: Signals, uses: hasImm, first: Linking, gone: Linked},
 	OpRetsub:      {name: "retsub", shape: "vp", effect: Signals, uses: hasImm, first: Linking, gone: Linked},
 	OpUnknown:     {name: "unknown", shape: "T", effect: Pinned, uses: hasImm, first: Linking, gone: Linked},
-	OpTry:         {name: "try", shape: "bp*", effect: Signals, gone: Linked},
+	OpTry:         {name: "try", shape: "bp*", effect: Signals, uses: hasImm, gone: Linked},
 	OpEndTry:      {name: "endtry", shape: "v", effect: Signals, gone: Linked},
 	OpResume:      {name: "resume", shape: "v", effect: Signals, gone: Linked},
 	OpCheck:       {name: "check", shape: "vb?*", effect: Signals, uses: hasImm | hasMsg | hasSite, gone: Addressed},

@@ -57,8 +57,9 @@ func (s *builder) beginDeferrals() {
 	if slices.ContainsFunc(all, func(d *ssa.Defer) bool { return d.Parent() != s.fn || leadsTo(d.Block(), d.Block()) }) {
 		s.stack = s.snapshot(stackType(len(all)), value{}).addr
 	}
-	if slices.ContainsFunc(all, func(d *ssa.Defer) bool { return s.c.isLoudCall(&d.Call) }) {
-		s.beginTry()
+	s.beginTry()
+	if !slices.ContainsFunc(all, func(d *ssa.Defer) bool { return s.c.isLoudCall(&d.Call) }) {
+		s.try.Imm = ir.QuietTry
 	}
 }
 

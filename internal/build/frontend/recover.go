@@ -12,13 +12,14 @@ import (
 	"github.com/sickle/sickle/internal/ir/analysis"
 )
 
-// A function whose deferred calls could be noticed after a panic is an [ir.OpTry]. Its landing pad takes the
+// A function with deferred calls is an [ir.OpTry]. Its landing pad takes the
 // panic from the item's state, makes the calls, and then returns or resumes. devlib/panic.go has the other half.
 //
 // Only a function that is itself deferred may recover. So the pad offers the panic by the callee's
 // ID, just before each call, and a function that calls recover accepts it at its start.
 
-// isLoudCall reports whether a deferred call may recover, print or panic. Whatever else it does at a panic is unspecified.
+// isLoudCall reports whether a deferred call may recover, print or panic. Whatever else it does
+// at a panic can be seen only by such a call.
 func (c *Compiler) isLoudCall(call *ssa.CallCommon) bool {
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
 		return slices.Contains([]string{"recover", "print", "println", "panic"}, builtin.Name())

@@ -32,6 +32,7 @@ func newFunction(f *ir.Func) *function {
 
 // version is how a kernel has its functions.
 type version struct {
+	unwinds  bool // it has a pad that may be seen at work, so the quiet ones run too
 	recovers bool // see [ir.RecoveringID]
 	outlines bool // it would be too large with all inlined, so large ones are subroutines
 }
@@ -82,6 +83,9 @@ func (k *linking) prepare(id uint64) (*function, error) {
 			delete(l.prepared, key)
 		}
 	}()
+	if !k.unwinds {
+		dropQuietTry(f.Func)
+	}
 	edit.MakeReducible(f.Func)
 	asksTraits := analysis.Any(f.Blocks, func(v *ir.Value) bool { return v.Op == ir.OpTrait })
 	k.applyTraits(f.Func)

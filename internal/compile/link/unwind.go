@@ -20,13 +20,33 @@ import (
 //
 // Checks elsewhere stay as they are. A subroutine's pad returns with a flag that each of its callers tests.
 
-// noticeRecover starts linking again, with the versions that [ir.RecoveringID] names, if the kernel calls recover.
+// noticeRecover starts linking again if the kernel needs another [version] of its functions for its panics.
 func (k *linking) noticeRecover() bool {
 	isRecover := func(v *ir.Value) bool { return v.Op == ir.OpRefuse && v.Text == ir.RecoverText }
 	if !k.recovers && analysis.Any(k.f.Blocks, isRecover) {
-		k.recovers, k.err = true, errAgain
+		k.recovers, k.unwinds, k.err = true, true, errAgain
+	} else if !k.unwinds && analysis.Any(k.f.Blocks, analysis.Is(ir.OpTry)) {
+		k.unwinds, k.err = true, errAgain
 	}
 	return false
+}
+
+// dropQuietTry takes the pad from a function that has not been inlined into, if only another pad could see its work.
+func dropQuietTry(f *ir.Func) {
+	if !analysis.Any(f.Blocks, func(v *ir.Value) bool { return v.Op == ir.OpTry && v.Imm == ir.QuietTry }) {
+		return
+	}
+	for v := range f.Values {
+		if b := v.Block; v.Op == ir.OpTry {
+			b.Succs[0].RemovePred(b)
+			b.Exit, b.Args, b.Succs = ir.ExitJump, nil, b.Succs[1:]
+		}
+		if v.Op == ir.OpTry || v.Op == ir.OpEndTry {
+			v.Delete()
+		}
+	}
+	f.Sweep()
+	f.Order()
 }
 
 // pad is where panics land. Its phis are the check's number and the words of a report.

@@ -130,6 +130,35 @@ func TestPanicsThatGoOn(t *testing.T) {
 	})
 }
 
+func TestQuietDeferredCallsRunBeforeLoudOnes(t *testing.T) {
+	divisors := []int{1, 0, 2, 0}
+	inner := func(h *int, i int) {
+		defer func() { *h *= 10 }()
+		for k := range i {
+			defer func() { *h += k + 1 }()
+		}
+		*h += 4 / divisors[i]
+	}
+	Agree(t, len(divisors), func(i int) (h int) {
+		defer func() {
+			if recover() != nil {
+				h += 3
+			}
+		}()
+		inner(&h, i)
+		return h
+	})
+	Agree(t, 2, func(i int) (h int) { // nothing recovers, but the text of the last panic shows h
+		defer func() {
+			if i == 1 {
+				panic(h)
+			}
+		}()
+		inner(&h, i)
+		return h
+	})
+}
+
 func TestDeferInLoops(t *testing.T) {
 	Agree(t, 7, func(i int) (trace int) {
 		defer func() { recover() }()
