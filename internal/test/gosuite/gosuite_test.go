@@ -29,7 +29,7 @@ const (
 	sampleSize = 32
 	// patience ends a program that hangs.
 	patience = 2 * time.Minute
-	// A program that takes host this long would take emu minutes. It runs there only if -only names it.
+	// A program that takes plain Go this long would take emu minutes. It runs there only if -only names it.
 	tooLongToInterpret = 100 * time.Millisecond
 	// leastShare is the percentage that must run, of the programs that could be kernels.
 	leastShare = 85
@@ -75,9 +75,10 @@ func compare(t *testing.T, executable string, p program) verdict {
 		t.Log(got.Ending)
 		return causeOf(got.Ending)
 	}
-	want, hostTime := run(t, executable, p, "host")
+	want, _ := run(t, executable, p, "host")
+	_, plainTime := run(t, executable, p, "plain")
 	device, result := "cpu", agreedOnCPU
-	if got == want && (hostTime < tooLongToInterpret || *only != "") {
+	if got == want && (plainTime < tooLongToInterpret || *only != "") {
 		device, result = "emu", agreed
 		got, _ = run(t, executable, p, device)
 	}
