@@ -85,7 +85,7 @@ type variableUse struct {
 	escapes  bool // its address is used other than by a load or a store
 	indexed  bool // at an offset that is not constant
 	hasFuncs bool
-	cells    []cellAt
+	cells    []cellAt // at the offsets that are constant
 }
 
 type cellAt struct {
@@ -130,9 +130,11 @@ func findVariables(f *ir.Func) map[*ir.Value]*variableUse {
 			case ir.OpLoad, ir.OpStore:
 				escape(v.Args[1:])
 				if use := variables[analysis.Base(v.Args[0])]; use != nil {
-					base, offset := analysis.ConstantAddress(v.Args[0])
-					use.indexed = use.indexed || base.Op != ir.OpAlloca
-					use.cells = append(use.cells, cellAt{offset, v.Access.Cell})
+					if base, offset := analysis.ConstantAddress(v.Args[0]); base.Op == ir.OpAlloca {
+						use.cells = append(use.cells, cellAt{offset, v.Access.Cell})
+					} else {
+						use.indexed = true
+					}
 					use.hasFuncs = use.hasFuncs || v.Access.Role == ir.RoleFunc || v.Access.Role == ir.RoleBoxed
 				}
 			default:

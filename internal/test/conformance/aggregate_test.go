@@ -251,3 +251,16 @@ func TestComplexArithmetic(t *testing.T) {
 		return results{[...]complex128{x + y, x - y, x * y, x / y, -complex(imag(x), real(y))}, [...]complex64{a + b, a * b, a / b}, x == y}
 	})
 }
+
+func TestBoolsBesideANumber(t *testing.T) {
+	x := []int32{0x01020304, -7, 77, 1000}
+	Agree(t, len(x), func(i int) [2]int {
+		var s struct {
+			seen [4]bool
+			n    int32
+		}
+		s.n = x[i]
+		s.seen[x[i]&3] = true
+		return [2]int{int(s.n), oneIf(s.seen[i&3])}
+	})
+}
