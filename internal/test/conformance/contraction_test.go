@@ -233,6 +233,28 @@ var contractions = map[string]func(m, n, k int) scheduled{
 			}
 		}))
 	},
+	"an item a row, whose last cell steers what follows": func(m, n, k int) scheduled {
+		a, b, c, d := below(1, m*k, 9), below(2, k*n, 9), make([]int32, m*n), make([]int32, m*n)
+		picks, options := below(3, n, 2), below(4, 2*m, 999)
+		return mustBeRefused(inLine(m, [][]int32{c, d}, func(i int) {
+			var last int32
+			for j := range n {
+				var sum int32
+				for p := range k {
+					sum += a[i*k+p] * b[p*n+j]
+				}
+				c[i*n+j] = sum
+				if picks[j] > 0 {
+					last = options[2*i]
+				} else {
+					last = options[2*i+1]
+				}
+			}
+			for j := range n {
+				d[i*n+j] = last
+			}
+		}))
+	},
 	"an item a row, with a short operand": func(m, n, k int) scheduled {
 		a, b, c := below(1, m*k, 9), below(2, max(0, k*n-n/2), 9), make([]int32, m*n)
 		return mustBeRefused(inLine(m, c, func(i int) {

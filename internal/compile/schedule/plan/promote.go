@@ -93,7 +93,7 @@ func storingLoops(f *ir.Func) (found []analysis.Loop) {
 				outermost = &loops[i]
 			}
 		}
-		if outermost == nil || !onlyCounts(f, *outermost, moved[outermost.Loop]) {
+		if outermost == nil || !onlyCounts(f, *outermost) {
 			return nil
 		} else if !slices.Contains(found, *outermost) {
 			found = append(found, *outermost)
@@ -108,12 +108,14 @@ func storingLoops(f *ir.Func) (found []analysis.Loop) {
 }
 
 // onlyCounts reports whether a loop counts up by 1 to a limit that the launch knows, and passes nothing on.
-func onlyCounts(f *ir.Func, l analysis.Loop, moved []bool) bool {
+func onlyCounts(f *ir.Func, l analysis.Loop) bool {
 	c, ok := l.Counter(poly.Table{})
 	if !ok || len(l.Header.Phis()) > 1 || len(l.Exits()) > 1 || !l.Initial(c.Phi).IsConst() || c.Phi.Type != ir.I64 {
 		return false
 	}
-	isOwn := func(v *ir.Value) bool { return l.Defines(v) && moved[v.ID] }
+	// Any phi may differ from turn to turn, since the counter may steer the branches that lead to it.
+	varies := analysis.Dependents(f, func(v *ir.Value) bool { return v.Op == ir.OpPhi && l.Defines(v) })
+	isOwn := func(v *ir.Value) bool { return l.Defines(v) && varies[v.ID] }
 	for use, block := range edit.Uses(f) {
 		if isOwn(*use) && !l.Contains(block) {
 			return false
