@@ -11,6 +11,8 @@ import (
 type Options struct {
 	// Count gives the value that a GlobalID, LocalID or GroupID stays below.
 	Count func(id *ir.Value) *ir.Value
+	// Unknown, if it is not nil, picks the parameters that the program is run without.
+	Unknown func(param *ir.Value) bool
 	// Choices asks only which way comparisons, mins, maxes and remainders go, instead of
 	// which checks pass and which integers are small.
 	Choices bool

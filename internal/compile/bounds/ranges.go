@@ -129,6 +129,8 @@ func (a *analysis) definedRange(v *ir.Value, at *fact, g *guess) int32 {
 	switch {
 	case v.IsConst():
 		return a.constant(rangeOfValue(v.Type, v.Imm))
+	case v.Op == ir.OpParam && a.Unknown != nil && a.Unknown(v):
+		return a.constant(full(v.Type))
 	case v.Op == ir.OpParam:
 		return a.add(stepKey{step: step{ir.OpParam, v.Type, [3]int32{int32(v.Imm)}}})
 	case v.Op.IsItemID():

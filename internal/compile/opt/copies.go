@@ -37,7 +37,8 @@ func countsEitherWay(l analysis.Loop, index *ir.Value) bool {
 	}
 	gap := polys.Of(c.Limit).Plus(polys.Of(index.Args[1]), -1).Plus(polys.Of(c.Phi), -1)
 	fromZero := l.Initial(c.Phi).Is(0) && c.Step == 1 && c.Op == ir.OpLtS && !c.Reversed
-	return fromZero && c.Exit == l.Header && c.Ahead == 0 && len(gap.Terms) == 0 && gap.Const == 1
+	afterTest := c.Exit == l.Header && c.Ahead == 0 && index.Block != l.Header // or else it is also computed for the limit
+	return fromZero && afterTest && len(gap.Terms) == 0 && gap.Const == 1
 }
 
 // onlyCopies reports whether each turn only moves the element at index from some arrays to another.

@@ -3,6 +3,7 @@ package opt_test
 import (
 	"testing"
 
+	"github.com/sickle/sickle/internal/compile/bounds"
 	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
@@ -16,6 +17,7 @@ var passes = map[string]func(*pass.Unit){
 	"tidy":         onFunc(opt.Tidy),
 	"canonicalise": onFunc(func(f *ir.Func) { opt.Canonicalise(f, false, false) }),
 	"claims":       opt.ApplyClaims,
+	"reprove":      proveAfterPromoting,
 	"copies":       opt.CopyForwards,
 	"shifts":       opt.ShareShifts,
 	"words":        opt.MergeIntoWords,
@@ -52,4 +54,10 @@ func TestPasses(t *testing.T) {
 		opt.Simplify(u.Func)
 		c.ListUnit(u)
 	})
+}
+
+func proveAfterPromoting(u *pass.Unit) {
+	u.ProveMore = true
+	opt.KeepInRegisters(u)
+	opt.Prove(u, bounds.Options{})
 }

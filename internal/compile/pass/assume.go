@@ -5,6 +5,7 @@ import (
 
 	"github.com/sickle/sickle/internal/compile/bounds"
 	"github.com/sickle/sickle/internal/compile/launch"
+	"github.com/sickle/sickle/internal/ir"
 )
 
 // Answer is what the launch's facts say to a question. A heuristic reads Holds,
@@ -70,6 +71,7 @@ func (u *Unit) Miss(a Answer) {
 // launch, and assumes them. The facts must allow ProveMore.
 func (u *Unit) Prove(options bounds.Options) []bounds.Claim {
 	options.Count = launch.CountOf
+	options.Unknown = func(param *ir.Value) bool { return u.Args[param.Imm].Derived != launch.Itself }
 	program := bounds.Analyse(u.Func, options)
 	proved := slices.Clone(program.Run(u.Typical))
 	u.Proofs = append(u.Proofs, launch.Proof{Program: program, Proved: proved})

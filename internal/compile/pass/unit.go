@@ -88,6 +88,9 @@ func (u *Unit) Derived(arg launch.Arg, t ir.Type) *ir.Value {
 		return u.Func.Params[i]
 	}
 	u.Args = append(u.Args, arg)
+	if u.Typical != nil {
+		u.Typical = append(slices.Clip(u.Typical), arg.Value(u.Typical))
+	}
 	return u.Func.NewParam(t, u.Func.Params[arg.Param].Text+"'")
 }
 
