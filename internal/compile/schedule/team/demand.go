@@ -1,6 +1,7 @@
 package team
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/sickle/sickle/internal/compile/schedule/thread"
@@ -80,24 +81,40 @@ func (k *kernel) withoutLowestBit(x *ir.Value) *ir.Value {
 	return k.Op(ir.OpAnd, x, k.With(ir.OpSub, x, 1))
 }
 
-// perItemInputs lists what a loop takes from earlier steps that differs between items.
-func (k *kernel) perItemInputs(split *split) []*ir.Value {
-	inputs := nest.Set(slices.Collect(nest.Step{Loop: split.Loop}.Inputs)...)
-	return thread.Sorted(inputs, func(v *ir.Value) bool { return k.perItem[v] != 0 })
+// loopInputs is what a loop takes from earlier steps. The threads that help with it may have skipped
+// those, or have no item at all, so they cannot use their own values even where all items would agree.
+type loopInputs struct {
+	sent     []*ir.Value // by the item's thread
+	repeated nest.Steps  // compute the rest, from parameters alone
 }
 
-// ownInputs lists the thread's item, and then its values of those.
+func inputsOf(l *nest.Loop, steps nest.Steps) loopInputs {
+	own := nest.Set()
+	for _, s := range steps {
+		if !s.IsPure() || s.Is(ir.OpGlobalID) {
+			maps.Copy(own, nest.Set(s.Outputs()...))
+		}
+	}
+	steps.Tainted(own)
+	needed := nest.Set(slices.Collect(nest.Step{Loop: l}.Inputs)...)
+	sent := thread.Sorted(needed, func(v *ir.Value) bool { return own[v] })
+	maps.DeleteFunc(needed, func(v *ir.Value, _ bool) bool { return own[v] })
+	return loopInputs{sent, steps.Slice(needed, nil)}
+}
+
+// ownInputs lists the thread's item, and then the values that it sends.
 func (k *kernel) ownInputs(split *split, in *nest.Instance) []*ir.Value {
-	return append([]*ir.Value{in.Item[0]}, in.OfEach(k.perItemInputs(split))...)
+	return append([]*ir.Value{in.Item[0]}, in.OfEach(split.inputs.sent)...)
 }
 
 // shareFor runs on the whole team the loop of the thread whose inputs are given, and updates that thread's results.
 func (k *kernel) shareFor(split *split, in *nest.Instance, inputs []*ir.Value, isOwner *ir.Value, results []*ir.Value) []*ir.Value {
 	theirs := in.Inner()
 	theirs.Item[0] = inputs[0]
-	for i, v := range k.perItemInputs(split) {
+	for i, v := range split.inputs.sent {
 		theirs.Set(v, inputs[1+i])
 	}
+	k.Run(split.inputs.repeated, theirs)
 	if split.Has(mayRace) {
 		k.meet()
 		defer k.meet()
@@ -121,10 +138,10 @@ func (k *kernel) planWhole(survey *Survey) {
 			continue
 		}
 		split, _ := survey.split(s.Loop)
-		k.whole.splits[s.Loop] = split
+		k.whole.splits[s.Loop], split.inputs = split, k.splits[s.Loop].inputs
 		k.whole.shareTerms(split, false)
 		k.whole.pace(split, survey.Probe)
-		words := max(k.Teams, 1+len(k.perItemInputs(split)))
+		words := max(k.Teams, 1+len(split.inputs.sent))
 		k.whole.teamBytes = max(k.whole.teamBytes, k.whole.scratchBytes(split), int64(words*wordBytes))
 	}
 }

@@ -130,7 +130,7 @@ func (k *kernel) startPortion(c chunk) *portion {
 	}
 	s.finishOwn = k.startLoads(c.parallel, s.own)
 	s.common, s.stagesCommon, s.finishCommon = s.own, k.With(ir.OpEq, k.team, 0), func() {}
-	if k.mirrors && c.common != nil && !c.checks {
+	if k.mirrors && c.spreadsCommon() {
 		each := max(1, c.turns/k.Teams)
 		s.common = k.turnsOf(c, k.Thread, k.Members*k.Teams, each)
 		s.stagesCommon = k.With(ir.OpLtU, k.Thread, k.Members*c.turns/each)

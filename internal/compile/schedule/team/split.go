@@ -34,6 +34,8 @@ type split struct {
 	turns       int // that a member takes at a time
 	run         int // of those that are neighbours
 	alike       int // of those that are all inside the loop, or all past its end
+
+	inputs loopInputs // for OnDemand
 }
 
 // A planning weighs the work that the members share against that which each repeats.
@@ -59,7 +61,7 @@ func (k *kernel) plan(survey *Survey) error {
 	for s := range survey.Steps.All {
 		if split := k.splits[s.Loop]; split != nil {
 			k.remark(split)
-			k.mirrors, stores = k.mirrors || split.common != nil && !split.checks, stores || split.Has(writes)
+			k.mirrors, stores = k.mirrors || split.spreadsCommon(), stores || split.Has(writes)
 		}
 	}
 	k.mirrors = k.mirrors && !stores // a mirror would read what the other team is storing
@@ -88,6 +90,9 @@ func (k *kernel) planLoops(p *planning, steps nest.Steps, often float64, nested 
 			k.splits[l], p.allAlike = split, p.allAlike && split.isCertain()
 			k.shareTerms(split, p.allAlike && k.perItem[l.Trips] == 0 && (s.Guard == nil || k.perItem[s.Guard.All] == 0))
 			k.pace(split, p.Probe)
+			if k.Layout == OnDemand {
+				split.inputs = inputsOf(l, steps)
+			}
 			p.shared += often * thread.Work(l, p.Probe)
 			continue
 		}
@@ -101,6 +106,9 @@ func (k *kernel) planLoops(p *planning, steps nest.Steps, often float64, nested 
 
 // isCertain reports whether the split is right with no assumptions.
 func (s *split) isCertain() bool { return s.Exact == nil && s.strides == nil }
+
+// spreadsCommon reports whether there are common terms that any thread can compute, without the rest of their turn.
+func (s *split) spreadsCommon() bool { return s.common != nil && !s.checks && s.parallel != nil }
 
 // shareTerms finds the terms that the first team can stage for all, if that runs the loop whenever any does.
 func (k *kernel) shareTerms(s *split, may bool) {
