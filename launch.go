@@ -70,7 +70,8 @@ func FastMath() LaunchOption { return LaunchOption{hidden.Of(runtime.FastMath())
 // Reassociate lets the compiler regroup the float sums and products that a kernel's loops
 // carry, so as to spread them over threads or lanes. Only their rounding changes, and it may
 // differ between launches. Operands keep their precision, and a sum whose partial results the
-// loop uses, such as a compensated one, stays as written. [FastMath] does not imply it.
+// loop uses, such as a compensated one, stays as written. A float sum that items make
+// with [AtomicAdd], and do not read, may be regrouped too. [FastMath] does not imply it.
 func Reassociate() LaunchOption { return LaunchOption{hidden.Of(runtime.Reassociate())} }
 
 // StrictMath fuses no multiply-add, and computes math and math32 by fixed sequences of rounded operations, so

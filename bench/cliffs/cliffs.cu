@@ -135,6 +135,6 @@ int main(int argc, char **argv) {
     return runTwins(argc, argv, {
         {"haversine", haversine}, {"harmonics", harmonics}, {"neighbours", neighbours}, {"lookups", lookups},
         {"transpose-ragged", transposeRagged}, {"lane-loop", laneLoop}, {"records", records}, {"total", total},
-        {"quotients", quotients}, {"quantised", quantised}, {"broadcast", broadcast},
+        {"total-regrouped", total}, {"quotients", quotients}, {"quantised", quantised}, {"broadcast", broadcast},
     });
 }

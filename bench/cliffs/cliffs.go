@@ -22,6 +22,7 @@ var Suite = &work.Suite{
 		{Name: "quantised", Prepare: quantised, Tolerance: 1e-4},
 		{Name: "broadcast", Prepare: broadcast},
 		{Name: "total", Prepare: total},
+		{Name: "total-regrouped", Prepare: totalRegrouped},
 		{Name: "quotients", Prepare: quotients},
 	},
 }
@@ -188,6 +189,11 @@ func total(w *work.Space) work.Job {
 	n := w.Size(1<<22, 1<<20, 100)
 	x, sum := work.Generate(w, n, func(i int) float32 { return float32(work.Random(1, i) % 4) }), work.Zeros[float32](w, 1)
 	return work.LineJob(w, n, sum, 4*n, func(i int) { sickle.AtomicAdd(&sum[0], x[i]) })
+}
+
+func totalRegrouped(w *work.Space) work.Job {
+	w.Opts = []sickle.LaunchOption{sickle.Reassociate()}
+	return total(w)
 }
 
 // quotients divides by one number many times.

@@ -54,7 +54,7 @@ func (j Job) InOrder(terms int) Job {
 
 // LineJob runs body for each of n items, and samples out.
 func LineJob[T algo.Number](w *Space, n int, out []T, bytes int, body func(i int)) Job {
-	run := func() error { return w.Q.For(n, body) }
+	run := func() error { return w.Q.For(n, body, w.Opts...) }
 	return Job{Run: run, Plain: PlainItems(n, body), Result: Sampler(w, out), Params: []int{n}, Bytes: bytes}
 }
 

@@ -1,6 +1,8 @@
 package schedule
 
 import (
+	"math"
+
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
@@ -14,6 +16,8 @@ type tally struct {
 	array, local *ir.Value
 	cell         ir.Cell
 	cells        *ir.Value // a parameter or a constant
+	// Floats have several copies, so many bytes apart: a GPU adds one to local memory in a loop, in which threads collide.
+	copies, apart int64
 }
 
 // PrivatiseTallies spares a large For launch most of its atomic additions to
@@ -29,7 +33,7 @@ func PrivatiseTallies(u *pass.Unit) {
 	var tallies []*tally
 	byArray := map[*ir.Value]*tally{}
 	for v := range u.Func.Values {
-		if v.Access.Flags&ir.Tally == 0 || v.Type.IsFloat() { // floats would round otherwise
+		if v.Access.Flags&ir.Tally == 0 || v.Type.IsFloat() && !u.Reassociate { // floats would round otherwise
 			continue
 		}
 		array := analysis.Base(v.Args[0])
@@ -48,7 +52,10 @@ func PrivatiseTallies(u *pass.Unit) {
 	}
 	edit.Expand(u.Func, privatised, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		u.Remark(pipeline.AccessPos(v), pipeline.Localised, "each group adds to a copy of its own first")
-		addLocally(b, rebased(b, v.Args[0], byArray[analysis.Base(v.Args[0])].local), v.Args[1])
+		t := byArray[analysis.Base(v.Args[0])]
+		thread, _ := threadInGroup(u, b)
+		own := b.Index(t.local, b.Op(ir.OpAnd, thread, b.Const(ir.I32, t.copies-1)), t.apart)
+		addLocally(b, rebased(b, v.Args[0], own), v.Args[1])
 		return nil
 	})
 	if tallies == nil {
@@ -58,20 +65,45 @@ func PrivatiseTallies(u *pass.Unit) {
 	start, body := edit.Prepend(u.Func)
 	end.Op(ir.OpBarrier)
 	for _, t := range tallies {
-		shareOut(u, start, t.cells, func(i *ir.Value) {
-			cell := start.Index(t.local, i, t.cell.Size())
-			start.Memory(ir.OpStore, edit.Local(t.cell), cell, start.Const(t.cell.Type(), 0))
-		})
-		shareOut(u, end, t.cells, func(i *ir.Value) {
-			sum := end.Memory(ir.OpLoad, edit.Local(t.cell), end.Index(t.local, i, t.cell.Size()))
-			edit.If(end, end.Op(ir.OpNe, sum, end.Const(sum.Type, 0)), func() {
-				end.Memory(ir.OpAtomicAdd, edit.Global(t.cell), end.Index(t.array, i, t.cell.Size()), sum)
-			})
-		})
+		shareOut(u, start, t.cells, func(i *ir.Value) { t.clear(start, i) })
+		shareOut(u, end, t.cells, func(i *ir.Value) { t.flush(end, i) })
 	}
 	start.Op(ir.OpBarrier)
 	start.Block.Jump(body)
 	end.Block.Return()
+}
+
+// nothing is the bits of the number that changes no sum.
+func (t *tally) nothing() int64 {
+	if t.cell.Type().IsFloat() {
+		return ir.FromFloat(t.cell.Type(), math.Copysign(0, -1))
+	}
+	return 0
+}
+
+func (t *tally) address(b *ir.Builder, number int64, i *ir.Value) *ir.Value {
+	return b.Offset(b.Index(t.local, i, t.cell.Size()), number*t.apart)
+}
+
+func (t *tally) clear(b *ir.Builder, i *ir.Value) {
+	for number := range t.copies {
+		b.Memory(ir.OpStore, edit.Local(t.cell), t.address(b, number, i), b.Const(t.cell.Type(), t.nothing()))
+	}
+}
+
+// flush adds the group's sum for a cell to the real one, if it has any.
+func (t *tally) flush(b *ir.Builder, i *ir.Value) {
+	sum := b.Memory(ir.OpLoad, edit.Local(t.cell), t.address(b, 0, i))
+	for number := int64(1); number < t.copies; number++ {
+		sum = b.Op(ir.OpFAdd, sum, b.Memory(ir.OpLoad, edit.Local(t.cell), t.address(b, number, i)))
+	}
+	word := ir.I32
+	if t.cell.Size() == 8 {
+		word = ir.I64
+	}
+	edit.If(b, b.Op(ir.OpNe, edit.Bitcast(b, sum, word), b.Const(word, t.nothing())), func() {
+		b.Memory(ir.OpAtomicAdd, edit.Global(t.cell), b.Index(t.array, i, t.cell.Size()), sum)
+	})
 }
 
 // newTally returns nil unless the array has few cells for the items of a group.
@@ -79,20 +111,30 @@ func newTally(u *pass.Unit, array *ir.Value, cell ir.Cell) *tally {
 	if array.Op != ir.OpParam {
 		return nil
 	}
-	t, most := &tally{array: array, cell: cell}, int64(2*u.Tile[0]*u.Tile[1]*u.Tile[2])
+	const copiedCells = 1024 // of all the copies together
+	t, most := &tally{array: array, cell: cell, copies: 1}, int64(2*u.Tile[0]*u.Tile[1]*u.Tile[2])
+	fewest := int64(512)
+	if cell.Type().IsFloat() {
+		fewest, t.copies = 32, 32
+	}
 	room := u.Extents[int(array.Imm)] / cell.Size()
 	t.cells = u.Func.Const(ir.I32, room)
 	fits := pass.Answer{Holds: 0 < room && room <= most}
 	if slice, ok := u.Slices[int(array.Imm)]; ok && slice.ElementBytes == cell.Size() {
 		fits, t.cells = pass.Answer{}, u.Func.Params[slice.Length]
-		for size := int64(512); size <= most && !fits.Holds; size *= 2 {
+		for size := fewest; size <= most && !fits.Holds; size *= 2 {
 			fits, room = u.KnownZero(slice.Length, -size), size
 		}
 	}
 	if !fits.Holds {
 		u.Miss(fits)
 		return nil
-	} else if t.local = u.AllocateLocal(room * cell.Size()); t.local == nil {
+	}
+	for t.copies > 1 && t.copies*room > copiedCells {
+		t.copies /= 2
+	}
+	t.apart = (room | 1) * cell.Size() // the copies of a cell then lie in different banks
+	if t.local = u.AllocateLocal((t.copies-1)*t.apart + room*cell.Size()); t.local == nil {
 		return nil
 	}
 	u.Assume(fits)
@@ -109,8 +151,12 @@ func rebased(b *ir.Builder, p, base *ir.Value) *ir.Value {
 	return b.Block.Append(twin)
 }
 
-// addLocally adds 64 bits as two halves, since GPUs would loop for the whole.
+// addLocally adds a 64-bit integer as two halves, since GPUs would loop for the whole.
 func addLocally(b *ir.Builder, address, x *ir.Value) {
+	if x.Type.IsFloat() {
+		b.Memory(ir.OpAtomicAdd, edit.Local(x.Type.Cell()), address, x)
+		return
+	}
 	low := edit.Resize(b, x, ir.I32)
 	old := b.Memory(ir.OpAtomicAdd, edit.Local(ir.CellI32), address, low)
 	if x.Type == ir.I64 {

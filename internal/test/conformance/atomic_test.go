@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/runtime/opaque"
 	"github.com/sickle/sickle/internal/test/mathtest"
 )
 
@@ -178,5 +179,26 @@ func TestSyncAtomicsPublishWrites(t *testing.T) {
 			}
 		}))
 		Equal(t, total, n*(n+1)/2)
+	})
+}
+
+// Whole numbers give the same sum in any order. The launch is large enough for groups to add to copies of their own.
+func TestReassociatedFloatTallies(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		n := max(5000, 2*opaque.Queue(q).Device().Info().Target.ResidentItems) + 3
+		negativeZero := float32(math.Copysign(0, -1))
+		start := func() (bins []float32, total *float64) { return []float32{1, 2, 3, negativeZero, negativeZero}, new(0.5) }
+		bins, total := start()
+		want, wantTotal := start()
+		for i := range n {
+			want[i%4] += float32(3 - i%4)
+			*wantTotal += float64(i % 7)
+		}
+		Launched(t, q, q.For(n, func(i int) {
+			sickle.AtomicAdd(&bins[i%4], float32(3-i%4))
+			sickle.AtomicAdd(total, float64(i%7))
+		}, sickle.Reassociate()))
+		Equal(t, bins, want)
+		Equal(t, *total, *wantTotal)
 	})
 }
