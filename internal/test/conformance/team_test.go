@@ -336,7 +336,9 @@ func unevenRows(bad int) scheduled {
 func TestTeamsShareUnevenRows(t *testing.T) {
 	onDemand := team.Schedule{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 4, Alone: 8}
 	inTiers := team.Schedule{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 2, Alone: 8, InSubGroup: 64}
-	for _, s := range []team.Schedule{onDemand, inTiers, teams[0].Schedule, teams[1].Schedule} {
+	longFirst := inTiers
+	longFirst.Scouts = true
+	for _, s := range []team.Schedule{onDemand, inTiers, longFirst, teams[0].Schedule, teams[1].Schedule} {
 		for _, bad := range []int{0, 5} {
 			agreeUnder(t, inLanes(16, s), func() scheduled { return unevenRows(bad) })
 		}

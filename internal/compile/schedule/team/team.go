@@ -40,6 +40,8 @@ type Schedule struct {
 	Adders bool
 	// For OnDemand, these are the most turns that a thread takes by itself, and that its sub-group takes, unless that is 0.
 	Alone, InSubGroup int
+	// Scouts lets the items whose loops are longer than that start first, if those have a chain.
+	Scouts bool
 }
 
 // Layout says which threads make up a team.
@@ -103,8 +105,9 @@ type kernel struct {
 	// mirrors means that a team beyond the range runs its group's first item again, with no effect, and so can load for others.
 	mirrors  bool
 	mayAbort bool
-	nested   bool    // the code in hand lies in a loop
-	whole    *kernel // for OnDemand, the team that is the whole group, or nil
+	nested   bool      // the code in hand lies in a loop
+	whole    *kernel   // for OnDemand, the team that is the whole group, or nil
+	scouting *scouting // for OnDemand, or nil
 
 	team, member *ir.Value // the thread's place in its group
 	leader       *ir.Value
@@ -150,12 +153,16 @@ func (s Schedule) Apply(u *pass.Unit) error {
 	if u.LocalBytes > int64(min(u.Target.Costs.TileBytes, u.Target.LocalBytes)) {
 		return thread.Refuse(f.Pos, "its terms do not fit in local memory")
 	}
-	k.Emitter = thread.NewEmitter(u, f, s.threads(u.Target), [3]int{k.itemsPerGroup(), 1, 1})
+	tile, place := k.itemsPerGroup(), k.place
+	if k.scouting = k.planScouting(steps); k.scouting != nil {
+		tile, place = k.scoutedTile(), k.placeScouted
+	}
+	k.Emitter = thread.NewEmitter(u, f, s.threads(u.Target), [3]int{tile, 1, 1})
 	f.Kernel.MinGroups = s.Resident
 	if members := s.Members * s.Teams; s.Adders {
 		k.inTeam, k.Thread = k.With(ir.OpLtU, k.Thread, members), k.With(ir.OpRemU, k.Thread, members)
 	}
-	item := k.place()
+	item := place()
 	k.scratch, k.commonScratch = k.scratchOf(k.team), k.scratchOf(k.Int(s.Teams))
 	if k.whole != nil {
 		k.whole.Emitter, k.whole.scratch = k.Emitter, k.scratchOf(k.Int(0))

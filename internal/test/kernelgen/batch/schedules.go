@@ -59,6 +59,7 @@ var (
 		{Layout: team.Across, Members: 8, Teams: 8, Turns: 4},
 		{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 4, Alone: 8},
 		{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 2, Alone: 2, InSubGroup: 32},
+		{Layout: team.OnDemand, Members: 32, Teams: 2, Turns: 2, Alone: 2, InSubGroup: 32, Scouts: true},
 		{Layout: team.Along, Members: 16, Teams: 4, Turns: 8, Adders: true},
 		{Layout: team.Along, Members: 32, Teams: 1, Turns: 2, Adders: true},
 		{Layout: team.Across, Members: 8, Teams: 8, Turns: 4, Adders: true},
