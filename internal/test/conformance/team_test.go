@@ -340,7 +340,13 @@ func TestTeamsShareUnevenRows(t *testing.T) {
 	longFirst.Scouts = true
 	for _, s := range []team.Schedule{onDemand, inTiers, longFirst, teams[0].Schedule, teams[1].Schedule} {
 		for _, bad := range []int{0, 5} {
-			agreeUnder(t, inLanes(16, s), func() scheduled { return unevenRows(bad) })
+			schedules := inLanes(16, s)
+			if s.Layout == team.OnDemand { // for a device whose sub-groups have 64 lanes
+				s64 := s
+				s64.Members = 64
+				schedules = append(schedules, s64)
+			}
+			agreeUnder(t, schedules, func() scheduled { return unevenRows(bad) })
 		}
 	}
 }

@@ -29,7 +29,7 @@ func (p *Planner) chooseTeams(l *loop, count [3]int, params []int64, reassociate
 		// A large group keeps what short rows gather in one cache.
 		s = team.Schedule{Layout: team.OnDemand, Members: t.SubGroupSize, Turns: 8, Alone: 48, InSubGroup: 2048}
 		if chained {
-			s.Turns, s.InSubGroup, s.Scouts = 4, 1024, true
+			s.Turns, s.Scouts = 4, true
 		}
 		s.Teams = min(512, t.MaxGroupSize) / t.SubGroupSize
 		return s, t.SubGroupSize >= 16 && l.alongTurns > l.alongItems

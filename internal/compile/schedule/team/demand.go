@@ -6,6 +6,7 @@ import (
 
 	"github.com/sickle/sickle/internal/compile/schedule/thread"
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/edit"
 	"github.com/sickle/sickle/internal/ir/nest"
 )
 
@@ -53,10 +54,15 @@ func (k *kernel) shareInGroup(split *split, in *nest.Instance, wants *ir.Value, 
 	lanes := k.u.Target.SubGroupSize
 	subGroup, lane := k.Split(k.Thread, lanes)
 	subGroups := k.Members / lanes
+	mask := ir.I32
+	if lanes > 32 {
+		mask = ir.I64
+	}
+	ballot := edit.Resize(&k.Builder, k.Op(ir.OpBallot, wants), mask)
 	k.meet() // local memory may have been a sub-group's own
-	k.publish(k.With(ir.OpEq, lane, 0), k.Index(k.scratch, subGroup, wordBytes), []*ir.Value{k.Op(ir.OpBallot, wants)})
-	waiting := k.LoadLocal(k.Index(k.scratch, k.With(ir.OpAnd, lane, subGroups-1), wordBytes), ir.I32)
-	waiting = k.Select(k.With(ir.OpLtU, lane, subGroups), waiting, k.Int(0))
+	k.publish(k.With(ir.OpEq, lane, 0), k.Index(k.scratch, subGroup, wordBytes), []*ir.Value{ballot})
+	waiting := k.LoadLocal(k.Index(k.scratch, k.With(ir.OpAnd, lane, subGroups-1), wordBytes), mask)
+	waiting = k.Select(k.With(ir.OpLtU, lane, subGroups), waiting, k.Const(mask, 0))
 	k.meet()
 
 	withWaiters := func(waiting *ir.Value) *ir.Value { return k.Op(ir.OpBallot, k.With(ir.OpNe, waiting, 0)) }
