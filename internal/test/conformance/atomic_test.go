@@ -187,7 +187,9 @@ func TestReassociatedFloatTallies(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		n := max(5000, 2*opaque.Queue(q).Device().Info().Target.ResidentItems) + 3
 		negativeZero := float32(math.Copysign(0, -1))
-		start := func() (bins []float32, total *float64) { return []float32{1, 2, 3, negativeZero, negativeZero}, new(0.5) }
+		start := func() (bins []float32, total *float64) {
+			return []float32{1, 2, 3, negativeZero, negativeZero}, new(0.5)
+		}
 		bins, total := start()
 		want, wantTotal := start()
 		for i := range n {
