@@ -160,9 +160,10 @@ func assumeEntered(f *ir.Func, limit *ir.Value, from int64) {
 // keepsToOwnCells reports whether items that differ only in one dimension cannot tell that they run side by side.
 func keepsToOwnCells(u *pass.Unit, dim int) bool {
 	polys := poly.Table{}
+	isIndex := func(v *ir.Value) bool { return analysis.IsItemIndex(v, dim) }
 	varies := analysis.Dependents(u.Func, func(v *ir.Value) bool {
 		changes := v.Op == ir.OpPhi || v.Op == ir.OpLoad && v.Access.Flags&ir.ReadOnly == 0
-		return changes || v.Op == ir.OpGlobalID && int(v.Imm) == dim
+		return changes || isIndex(v)
 	})
 	for store := range u.Func.Values {
 		if store.Op == ir.OpCheck || store.Op != ir.OpAlloca && store.Op.Effect() <= ir.Reads {
@@ -173,7 +174,8 @@ func keepsToOwnCells(u *pass.Unit, dim int) bool {
 		base, own := analysis.Decompose(store.Args[0], polys)
 		stride := analysis.Stride(own, dim)
 		others := own.Count(func(v *ir.Value) bool { return varies[v.ID] && v.Op != ir.OpGlobalID })
-		if varies[base.ID] || others > 0 || len(stride.Terms) > 0 || stride.Const <= 0 {
+		movesEvenly := len(stride.Terms) == 0 && stride.Const > 0 && own.Count(isIndex) == 1
+		if varies[base.ID] || others > 0 || !movesEvenly {
 			return false
 		}
 		first, end := own.Const, own.Const+analysis.AccessBytes(store)
