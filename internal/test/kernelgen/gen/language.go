@@ -17,7 +17,7 @@ func (g *generator) languageStatement() {
 
 // spell writes lines in which each of some capital letters stands for a text.
 func (g *generator) spell(template string, lettersAndTexts ...string) {
-	g.line("%s", strings.NewReplacer(lettersAndTexts...).Replace(template))
+	g.line("%s", spell(template, lettersAndTexts...))
 }
 
 // global declares a package variable that only this kernel uses.

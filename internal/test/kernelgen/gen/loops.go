@@ -198,12 +198,11 @@ func (g *generator) contract(row, column, rows, columns string) {
 
 // rowLoops writes passes over the item's own row of a slice that they may also write.
 func (g *generator) rowLoops() {
-	const items = "nx*ny*nz"
-	t, length, cells, at := g.number(), "r", items+"*r", pick(g, "i*r+k", "i*r+k", "k*"+items+"+i")
+	t, length, cells, at := g.number(), "r", allItems+"*r", pick(g, "i*r+k", "i*r+k", "k*"+allItems+"+i")
 	if g.chance(30) {
-		starts := g.capture("starts", "e.Starts(%s)", items)
+		starts := g.capture("starts", "e.Starts(%s)", allItems)
 		g.line("first, length := int(%s[i]), int(%[1]s[i+1]-%[1]s[i])", starts)
-		length, cells, at = "length", fmt.Sprintf("int(%s[%s])", starts, items), "first+k"
+		length, cells, at = "length", fmt.Sprintf("int(%s[%s])", starts, allItems), "first+k"
 	}
 	own := fmt.Sprintf("%s[%s]", g.capture("out", "batch.Output[%s](e, %s)", t, cells), at)
 	g.maySkipItem(pick(g, "i%3 == 1", "i > 4"))
@@ -245,11 +244,13 @@ func (g *generator) otherOperand(length, cells, at string) (load func() variable
 	if length == "r" && g.chance(50) {
 		return g.element(t, "i", "nx*ny*nz")
 	}
-	text := "k"
+	var text string
 	if g.chance(40) {
 		text = fmt.Sprintf("%s[%s[%s]]", g.inputSlice(t, "9"), g.capture("at", "e.Indexes(1+%s, 9)[1:]", cells), at)
 	} else if length == "r" {
 		text = g.inputSlice(t, "r") + "[k]"
+	} else { // the same in all items, though those with empty rows do not load it
+		text = fmt.Sprintf("%s(k) + %s[1]", t, g.inputSlice(t, "2"))
 	}
 	return func() variable { return g.define(t, text) }
 }
