@@ -67,12 +67,12 @@ func borderOf(u *pass.Unit, cond *ir.Value, polys poly.Table) (e border, holds, 
 	if !cond.Op.IsComparison() || !cond.Args[0].Type.IsInt() {
 		return e, false, false
 	}
-	limit, limitFirst := typical(u, cond.Args[0])
+	limit, limitFirst := analysis.FromParams(cond.Args[0], u.Typical)
 	side := cond.Args[1]
 	e.limit = cond.Args[0]
 	if !limitFirst {
 		e.limit, side = side, e.limit
-		if limit, ok = typical(u, e.limit); !ok {
+		if limit, ok = analysis.FromParams(e.limit, u.Typical); !ok {
 			return e, false, false
 		}
 	}
@@ -94,17 +94,6 @@ func borderOf(u *pass.Unit, cond *ir.Value, polys poly.Table) (e border, holds, 
 	return e, holds, true
 }
 
-// typical computes a value from the parameters of a typical launch, if it depends on nothing else.
-func typical(u *pass.Unit, v *ir.Value) (int64, bool) {
-	const depth = 6
-	return analysis.Evaluate(v, func(v *ir.Value) (int64, bool) {
-		if v.Op != ir.OpParam || int(v.Imm) >= len(u.Typical) {
-			return 0, false
-		}
-		return u.Typical[v.Imm], true
-	}, depth)
-}
-
 // insideRange bounds an index over a typical launch, less a sixteenth of the range on each side.
 // ok is false unless the index depends on the item, linearly, and otherwise only on parameters.
 func insideRange(u *pass.Unit, index poly.Poly, t ir.Type) (low, high int64, ok bool) {
@@ -118,7 +107,7 @@ func insideRange(u *pass.Unit, index poly.Poly, t ir.Type) (low, high int64, ok 
 	for corner := 0; ok && corner < 1<<u.Dims(); corner++ {
 		x := ir.Canonical(t, index.Value(func(v *ir.Value) int64 {
 			if !isItem(v) {
-				x, known := typical(u, v)
+				x, known := analysis.FromParams(v, u.Typical)
 				ok = ok && known
 				return x
 			}

@@ -68,19 +68,12 @@ func (l Loop) bound(polys poly.Table) (Counter, bool) {
 // Instructions is the estimate for values of the parameters. A loop whose
 // bound they do not tell takes guess turns, and each such loop inside it 2.
 func (w *Work) Instructions(params []int64, guess float64) float64 {
-	const depth = 6
-	param := func(v *ir.Value) (int64, bool) {
-		if v.Op != ir.OpParam {
-			return 0, false
-		}
-		return params[v.Imm], true
-	}
 	total := float64(w.cost)
 	for i := range w.loops {
 		l, turns, innerGuess := &w.loops[i], guess, 2.0
 		if l.to != nil {
-			from, fromKnown := Evaluate(l.from, param, depth)
-			to, toKnown := Evaluate(l.to, param, depth)
+			from, fromKnown := FromParams(l.from, params)
+			to, toKnown := FromParams(l.to, params)
 			// A start that varies, as in a triangle, mostly lies between 0 and the limit.
 			if fromKnown && toKnown || toKnown && to > 0 {
 				turns, innerGuess = math.Abs(float64(to)-float64(from))/l.step, guess

@@ -23,6 +23,16 @@ func (in *Instance) Inner() *Instance {
 	return &Instance{Item: in.Item, Active: in.Active, Writer: in.Writer, outer: in}
 }
 
+// Instances lists those that some structs embed.
+func Instances[T interface{ instance() *Instance }](holders []T) (instances []*Instance) {
+	for _, h := range holders {
+		instances = append(instances, h.instance())
+	}
+	return instances
+}
+
+func (in *Instance) instance() *Instance { return in }
+
 // Set gives a step's value, or a loop's variable, its twin in this instance.
 func (in *Instance) Set(v, twin *ir.Value) {
 	if in.values == nil {

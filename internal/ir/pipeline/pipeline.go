@@ -56,7 +56,7 @@ func (p *Pipeline[S]) Run(state S, trace *Trace) error {
 		defer func(outer string) { trace.pass = outer }(trace.pass)
 	}
 	for _, pass := range p.Passes {
-		if pass.Optional && (IsOff(off, pass.Name)) {
+		if pass.Optional && IsOff(off, pass.Name) {
 			continue
 		}
 		if trace != nil {

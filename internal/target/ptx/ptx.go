@@ -237,7 +237,9 @@ func (e *emitter) compute(t ir.Type, opcode string, operands ...string) string {
 }
 
 func (e *emitter) value(v *ir.Value) {
-	if load, inCopy := e.copies[v]; inCopy && load == nil || v.Op.Effect() == ir.Pure && e.uses[v.ID] == 0 {
+	source, inCopy := e.copies[v]
+	doneByCopy, unused := inCopy && source == nil, v.Op.Effect() == ir.Pure && e.uses[v.ID] == 0
+	if doneByCopy || unused {
 		return
 	}
 	e.locate(v.Pos)

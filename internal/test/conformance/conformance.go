@@ -24,6 +24,7 @@ import (
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/test/mathtest"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func init() { pipeline.Verifying = true }
@@ -70,12 +71,7 @@ func Each(t *testing.T, test func(t *testing.T, q *sickle.Queue), opts ...sickle
 }
 
 // Must ends the test if err is not nil.
-func Must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var Must = testenv.Must
 
 // Need skips the test unless the device has the aspects.
 func Need(t testing.TB, q *sickle.Queue, aspects ...sickle.Aspect) {

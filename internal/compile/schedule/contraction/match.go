@@ -243,7 +243,10 @@ func (m *match) separate() error {
 	m.combine = m.loop.Filter(func(s nest.Step) bool { return s.IsPure() && !isTerm(s.Value) }).Slice(needed, nil)
 	own := m.loop.Defined()
 	for _, v := range thread.Sorted(needed, func(v *ir.Value) bool { return own[v] && isTerm(v) }) {
-		side := &m.sides[1-m.flow[v]&alongX]
+		side := &m.sides[1] // which also takes what depends on neither index
+		if m.flow[v]&alongX != 0 {
+			side = &m.sides[0]
+		}
 		side.terms = append(side.terms, v)
 	}
 	if m.sides[0].terms == nil || m.sides[1].terms == nil {
@@ -283,7 +286,7 @@ func (m *match) slice(u *pass.Unit, prologue nest.Steps, entered *nest.Guard) (e
 
 	for dim := range m.sides {
 		side, s := &m.sides[dim], m.speculation(u, 1<<dim|alongZ|onTurn|onMemory)
-		s.loads = true // or not, the loop's checks are all made here
+		s.keepsChecks = true // the loop's checks are made nowhere else
 		setup, needed := s.restrict(prologue, nil), nest.Set(side.terms...)
 		if side.turn, err = s.slice(s.restrict(m.loop.Steps, entered), needed); err != nil {
 			return err

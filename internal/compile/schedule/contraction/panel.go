@@ -195,18 +195,11 @@ func (f *filler) terms(first *ir.Value) (terms []term) {
 	return terms
 }
 
-func instancesOf(terms []term) (instances []*nest.Instance) {
-	for _, t := range terms {
-		instances = append(instances, t.Instance)
-	}
-	return instances
-}
-
 // start begins to fill a stage. The func that it returns computes and stores what it has loaded.
 func (f *filler) start(first, stage *ir.Value) (finish func()) {
 	terms := f.terms(first)
 	if copies, rest, ok := f.plainCopies(); ok {
-		f.Run(rest, instancesOf(terms)...)
+		f.Run(rest, nest.Instances(terms)...)
 		for len(terms) > 0 {
 			n := 1
 			for n < len(terms) && terms[n].Active == terms[0].Active {
@@ -218,9 +211,9 @@ func (f *filler) start(first, stage *ir.Value) (finish func()) {
 		return func() {}
 	}
 	loads, rest := f.side.turn.CutAfterLoads()
-	f.Run(loads, instancesOf(terms)...)
+	f.Run(loads, nest.Instances(terms)...)
 	return func() {
-		f.Run(rest, instancesOf(terms)...)
+		f.Run(rest, nest.Instances(terms)...)
 		f.store(f.busy, terms, stage, 0, func(p *panel, t term) *ir.Value {
 			if f.alike == f.Depth { // a stage past the end is never multiplied
 				return f.narrowed(p, t)
@@ -254,7 +247,7 @@ func (f *filler) copy(loads nest.Steps, terms []term, stage *ir.Value) {
 		for _, t := range terms {
 			t.Active = nil
 		}
-		f.Run(loads, instancesOf(terms)...)
+		f.Run(loads, nest.Instances(terms)...)
 		f.store(nil, terms, stage, ir.Async, func(p *panel, t term) *ir.Value {
 			return t.Of(storedForm(p.factor, f.elements[f.dim]))
 		})

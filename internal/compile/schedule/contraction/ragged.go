@@ -66,7 +66,7 @@ func (m *match) evenOut(prologue *nest.Steps, entered *nest.Guard) {
 // sliceLength finds the code for an item's trip count.
 func (m *match) sliceLength(u *pass.Unit, prologue nest.Steps) (err error) {
 	s := m.speculation(u, 1<<m.ragged.dim|alongZ)
-	s.loads = true // the check that the count is right must be among them
+	s.keepsChecks = true // the check that the count is right must be among them
 	m.ragged.steps, err = s.slice(s.restrict(prologue, nil), nest.Set(m.loop.Trips))
 	return err
 }

@@ -24,9 +24,10 @@ type speculation struct {
 	guards   map[guardKey]*nest.Guard
 	exposed  map[nest.Step]bool // the steps that have lost a guard or an earlier check
 	skipping bool               // a check has been left out
-	loads    bool               // some slice so far touches memory
-	effects  []*ir.Value        // of the kernel so far, which speculation overtakes
-	stale    map[nest.Step]bool // the steps that may read what one of those wrote
+	// keepsChecks is set once a slice touches memory, which any earlier check may have made safe.
+	keepsChecks bool
+	effects     []*ir.Value        // of the kernel so far, which speculation overtakes
+	stale       map[nest.Step]bool // the steps that may read what one of those wrote
 }
 
 type guardKey struct {
@@ -93,8 +94,9 @@ func (s *speculation) guard(steps *nest.Steps, outer *nest.Guard, cond *ir.Value
 // slice returns those of the restricted steps that compute some values, with all checks
 // once anything is loaded. It adds to needed what they take from earlier steps.
 func (s *speculation) slice(steps nest.Steps, needed map[*ir.Value]bool) (safe nest.Steps, err error) {
-	s.loads = s.loads || slices.ContainsFunc(steps.Slice(needed, nil), func(step nest.Step) bool { return !step.IsPure() })
-	for _, step := range steps.Slice(needed, func(step nest.Step) bool { return s.loads && hasCheck(step) }) {
+	touchesMemory := func(step nest.Step) bool { return !step.IsPure() }
+	s.keepsChecks = s.keepsChecks || slices.ContainsFunc(steps.Slice(needed, nil), touchesMemory)
+	for _, step := range steps.Slice(needed, func(step nest.Step) bool { return s.keepsChecks && hasCheck(step) }) {
 		switch {
 		case s.stale[step]:
 			return nil, thread.Refuse(thread.PosOf(step), "the loop needs this, which depends on what the item wrote")

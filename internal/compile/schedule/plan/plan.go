@@ -128,21 +128,16 @@ func hoisted(f *ir.Func, t *target.Target, params []int64) *pass.Unit {
 }
 
 func surveyLoop(l *nest.Loop, parts nest.Flow, survey *team.Survey) loop {
-	s, moves, probe := loop{Loop: l, cost: l.Cost(), ordered: survey.Chains(l)}, nest.Set(), survey.Probe
-	for inner := range (nest.Steps{{Loop: l}}).All {
-		for i := 0; inner.Loop != nil && i < len(inner.Loop.Vars); i++ {
-			moves[inner.Loop.Vars[i].Phi] = true
+	s, probe := loop{Loop: l, cost: l.Cost(), ordered: survey.Chains(l)}, survey.Probe
+	moves := nest.Flow{} // with the turns of some loop of the nest
+	for v := range l.Defined() {
+		if v.Op == ir.OpPhi {
+			moves[v] = 1
 		}
 	}
-	flow := nest.Flow{}
-	for phi := range moves {
-		flow[phi] = 1
-	}
-	flow.Trace(l.Steps, nil)
-	for level := l; level != nil && level.Trips != nil; {
+	moves.Trace(l.Steps, nil)
+	for level := l; level != nil && level.Trips != nil; level = firstInside(level) {
 		s.trips = append(s.trips, level.Trips)
-		inner := level.Filter(func(s nest.Step) bool { return s.Loop != nil })
-		level = append(inner, nest.Step{})[0].Loop
 	}
 	for _, x := range l.State() {
 		s.noteState(x.Next)
@@ -150,7 +145,7 @@ func surveyLoop(l *nest.Loop, parts nest.Flow, survey *team.Survey) loop {
 	for v := range l.Values {
 		switch {
 		case !v.Op.IsMemory() || v.Access.Space != ir.SpaceGlobal || v.Access.Role != ir.RolePlain:
-		case flow[v.Args[0]] != 0:
+		case moves[v.Args[0]] != 0:
 			s.noteAccess(v, parts[v.Args[0]], probe)
 		case v.Op == ir.OpStore: // it accumulates there
 			s.noteState(v.Args[1])
@@ -159,6 +154,16 @@ func surveyLoop(l *nest.Loop, parts nest.Flow, survey *team.Survey) loop {
 	_, known := estimate(l.Trips, probe.Params, [3]int{}, longest)
 	s.loaded = !known && parts[l.Trips] != 0
 	return s
+}
+
+// firstInside is the first loop in l, or nil.
+func firstInside(l *nest.Loop) *nest.Loop {
+	for _, s := range l.Steps {
+		if s.Loop != nil {
+			return s.Loop
+		}
+	}
+	return nil
 }
 
 func (s *loop) noteState(next *ir.Value) {

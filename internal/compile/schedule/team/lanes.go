@@ -164,7 +164,7 @@ func (k *kernel) runInLanes(c chunk, chain *chain, parts [][]*ir.Value) {
 	for i := 0; i < len(turns) && c.size.IsConst(); i++ {
 		turns[i].Active = nil
 	}
-	k.Run(c.parallel, instancesOf(turns)...)
+	k.Run(c.parallel, nest.Instances(turns)...)
 	k.runFolds(c, turns, parts)
 	if c.chain == nil {
 		return
@@ -183,7 +183,7 @@ func (k *kernel) runInLanes(c chunk, chain *chain, parts [][]*ir.Value) {
 	})
 	k.meet()
 	chain.collect(turns)
-	k.Run(c.after, instancesOf(turns)...)
+	k.Run(c.after, nest.Instances(turns)...)
 }
 
 // paceLanes gives a lane a word of each row, if the loop moves only narrow cells. Those then need no widening to be

@@ -94,7 +94,7 @@ func (k *kernel) runChunk(c chunk, chain *chain, served, staged *ir.Value, parts
 		chain.take(served)
 		k.meet()
 		chain.collect(work.own)
-		k.Run(c.after, instancesOf(work.own)...)
+		k.Run(c.after, nest.Instances(work.own)...)
 	}
 }
 
@@ -157,8 +157,8 @@ func (s *portion) stage(chain *chain, cond *ir.Value) {
 // startLoads runs steps as far as their last load. The func that it returns runs the rest.
 func (k *kernel) startLoads(steps nest.Steps, turns []turn) (finish func()) {
 	loads, rest := steps.CutAfterLoads()
-	k.Run(loads, instancesOf(turns)...)
-	return func() { k.Run(rest, instancesOf(turns)...) }
+	k.Run(loads, nest.Instances(turns)...)
+	return func() { k.Run(rest, nest.Instances(turns)...) }
 }
 
 // cut splits values into lists of these sizes.
@@ -216,13 +216,6 @@ func (k *kernel) turnsOf(c chunk, thread *ir.Value, threads, n int) (turns []tur
 		turns = append(turns, t)
 	}
 	return turns
-}
-
-func instancesOf(turns []turn) (instances []*nest.Instance) {
-	for _, t := range turns {
-		instances = append(instances, t.Instance)
-	}
-	return instances
 }
 
 func (k *kernel) runFolds(c chunk, turns []turn, parts [][]*ir.Value) {

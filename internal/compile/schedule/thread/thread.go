@@ -9,6 +9,7 @@ import (
 
 	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/compile/lower"
+	"github.com/sickle/sickle/internal/compile/opt"
 	"github.com/sickle/sickle/internal/compile/pass"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/analysis"
@@ -18,7 +19,7 @@ import (
 )
 
 // VectorBytes is the size of the widest access.
-const VectorBytes = 16
+const VectorBytes = opt.VectorBytes
 
 // Refuse says why a schedule does not suit a kernel, which it has left as it was.
 func Refuse(pos *ir.Pos, format string, args ...any) error {
