@@ -255,6 +255,24 @@ var contractions = map[string]func(m, n, k int) scheduled{
 			}
 		}))
 	},
+	"sums that a row or a column shares, for some items": func(m, n, k int) scheduled {
+		a, b, weights, c := below(1, m*k, 9), below(2, k*n, 9), below(3, k, 9), make([][3]int32, m*n)
+		starts := below(4, m, 99)
+		return scheduled{count: [3]int{n, m, 1}, memory: c, body: func(j, i, _ int) {
+			if i%2 == 1 {
+				return
+			}
+			if starts[j%m] < 50 {
+				return
+			}
+			var sum, weight int32
+			ofRow := starts[i]
+			for p := range k {
+				sum, weight, ofRow = sum+a[i*k+p]*b[p*n+j], weight+weights[p], ofRow+a[i*k+p]
+			}
+			c[i*n+j] = [3]int32{sum, weight, ofRow}
+		}}
+	},
 	"an item a row, with a short operand": func(m, n, k int) scheduled {
 		a, b, c := below(1, m*k, 9), below(2, max(0, k*n-n/2), 9), make([]int32, m*n)
 		return mustBeRefused(inLine(m, c, func(i int) {

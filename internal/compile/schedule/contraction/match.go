@@ -36,6 +36,8 @@ type match struct {
 	state []nest.Var
 	flow  nest.Flow
 	probe nest.Probe
+	// guardedFlow adds to flow what decides whether a load runs. Items may share only what this shows to be alike.
+	guardedFlow nest.Flow
 
 	shared   nest.Steps  // compute what is the same in a whole tile
 	required []*ir.Value // of that, what must hold for the tile to be worth computing
@@ -186,7 +188,11 @@ func (m *match) take(places []int) error {
 	if err := m.separate(); err != nil {
 		return err
 	}
-	return m.slice(m.trial, prologue, m.steps[last].Guard)
+	if err := m.slice(m.trial, prologue, m.steps[last].Guard); err != nil {
+		return err
+	}
+	m.traceGuards(whole)
+	return nil
 }
 
 // admit refuses a kernel whose items cannot share a thread.
@@ -213,6 +219,16 @@ func (m *match) trace(whole nest.Steps) {
 		}
 	}
 	m.flow.Trace(whole, nil)
+}
+
+func (m *match) traceGuards(whole nest.Steps) {
+	m.guardedFlow = maps.Clone(m.flow)
+	for _, s := range slices.Concat(m.perItem, m.sides[0].setup, m.sides[0].turn, m.sides[1].setup, m.sides[1].turn) {
+		for _, v := range s.Outputs() {
+			m.guardedFlow[v] |= m.flow.Of(s.Guard.Conds()...)
+		}
+	}
+	m.guardedFlow.Trace(whole, nil)
 }
 
 // isCombined reports whether v is computed for each item, rather than once for a row or a column.

@@ -132,7 +132,7 @@ func (k *kernel) clamped(dim int, offset *ir.Value, run int, whole bool) (items 
 func (k *kernel) slots(i int) int { return 1 + k.slot(i, k.Items[0]-1, k.Items[1]-1) }
 
 func (k *kernel) slot(i, x, y int) int {
-	switch k.flow[k.state[i].Phi] & (alongX | alongY) {
+	switch k.guardedFlow[k.state[i].Phi] & (alongX | alongY) {
 	case alongX:
 		return x
 	case alongY:
