@@ -62,3 +62,22 @@ func TestSchedulesAfterAClampedLoad(t *testing.T) {
 		})
 	})
 }
+
+// The second loop could compute the gathered value again, but other members may get there after the first has failed.
+func TestNoLoadIsRepeatedWithoutItsCheck(t *testing.T) {
+	for _, c := range teams[:2] {
+		agreeUnder(t, inLanes(16, c.Schedule), func() scheduled {
+			m, n := c.m, c.n&^15
+			at, x, marks, y := below(1, m*n, 10), mixed(2, 10), make([]uint8, m*n), make([]float32, m*n)
+			at[m*n-n/2+5] = 1 << 30
+			return inLine(m, y, func(i int) {
+				for j := range n {
+					y[i*n+j], marks[i*n+j] = x[at[i*n+j]], 1
+				}
+				for j := range n {
+					y[i*n+j] *= 3
+				}
+			})
+		})
+	}
+}

@@ -132,6 +132,8 @@ func (p loopPair) recipe(store *ir.Value) nest.Steps {
 	const mostCost = 48
 	needed := nest.Set(store.Args[1])
 	steps, bytes := p.first.Slice(needed, nil), int64(0)
+	// A member may start the second loop after another has failed the check that was to make a load safe.
+	mayFail := p.first.Has(analysis.Is(ir.OpCheck))
 	for _, s := range steps {
 		if s.IsPure() {
 			continue
@@ -139,7 +141,8 @@ func (p loopPair) recipe(store *ir.Value) nest.Steps {
 			return nil
 		}
 		changes := func(w *ir.Value) bool { return writes(w) && conflict(p.u, s.Value, w) }
-		if s.Value.Args[0] != store.Args[0] && mayRace(s.Value) && p.span.Has(changes) {
+		inPlace := s.Value.Args[0] == store.Args[0]
+		if !inPlace && (mayFail || mayRace(s.Value) && p.span.Has(changes)) {
 			return nil
 		}
 		bytes += analysis.AccessBytes(s.Value)
