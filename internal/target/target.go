@@ -36,6 +36,8 @@ type Target struct {
 	MaxFrameBytes int64
 	// MaxHeapFrameBytes, unless it is 0, bounds that for a kernel with a heap. Larger frames are put in global memory.
 	MaxHeapFrameBytes int64
+	// StackBytes, unless it is 0, bounds in the same way the frames of a whole group, which lie on one thread's stack.
+	StackBytes int64
 	// Costs steer the schedule.
 	Costs Costs
 

@@ -13,6 +13,15 @@ import (
 //
 //	x = load offset space=private    =>    x = load (output + OutputBytes + thread*framebytes + offset) space=global
 
+func framesAreTooLarge(u *pass.Unit, hasHeap bool) bool {
+	t, bytes, group := u.Target, u.Func.Kernel.FrameBytes, u.Func.Kernel.GroupSize
+	if hasHeap && t.MaxHeapFrameBytes > 0 && bytes > t.MaxHeapFrameBytes {
+		return true
+	}
+	// Frames past MaxFrameBytes are refused on every such device alike.
+	return t.StackBytes > 0 && bytes <= t.MaxFrameBytes && bytes*int64(group[0]*group[1]*group[2]) > t.StackBytes
+}
+
 func moveFramesToGlobal(u *pass.Unit) {
 	f, kernel := u.Func, u.Func.Kernel
 	u.GlobalFrameBytes, kernel.FrameBytes = kernel.FrameBytes, 0

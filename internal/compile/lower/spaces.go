@@ -48,7 +48,7 @@ func Spaces(u *pass.Unit) {
 		}
 		return nil
 	})
-	if most := u.Target.MaxHeapFrameBytes; hasHeap && most > 0 && f.Kernel.FrameBytes > most {
+	if framesAreTooLarge(u, hasHeap) {
 		moveFramesToGlobal(u)
 	} else if hasHeap {
 		u.HeapFrameBytes = f.Kernel.FrameBytes

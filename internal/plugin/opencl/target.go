@@ -13,6 +13,8 @@ import (
 const (
 	// largestGroup is where GPUs stop. CPU runtimes offer more, at the risk of their stacks.
 	largestGroup = 1024
+	// cpuStackBytes is what a group's frames may take of such a stack. PoCL ends the process if they overflow it.
+	cpuStackBytes = 256 << 10
 	// driverLocalBytes is kept back for drivers that align the local block inside the limit.
 	driverLocalBytes = 16
 )
@@ -82,6 +84,9 @@ func (d *device) setLimits(p *properties) {
 		t.MaxGroupDims[i] = min(n, t.MaxGroupSize)
 	}
 	t.LocalBytes = int(p.number(deviceLocalMemSize)) - legalize.ReservedLocalBytes - driverLocalBytes
+	if d.info.Kind != plugin.GPU || d.isPoCL() {
+		t.StackBytes = cpuStackBytes
+	}
 	t.Float64 = p.has("cl_khr_fp64")
 	t.Atomic64 = p.has("cl_khr_int64_base_atomics") && p.has("cl_khr_int64_extended_atomics")
 }

@@ -175,6 +175,24 @@ func TestLargePrivateArray(t *testing.T) {
 	})
 }
 
+// A CPU's OpenCL keeps the variables of a whole group on one stack.
+func TestLargePrivateArraysOfAWholeGroup(t *testing.T) {
+	const size = 128
+	at := Table(size, func(i int) int { return i * 97 })
+	mark := func(i int) int64 {
+		var cells [12500]int64
+		cells[at[i]] = int64(i)
+		return cells[at[i/2*2]]
+	}
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		got := make([]int64, size)
+		Launched(t, q, q.ForGroups(sickle.Size(1), sickle.Size(size), func(it sickle.Item) {
+			got[it.Local().X] = mark(it.Local().X)
+		}))
+		Equal(t, got, Table(size, mark))
+	})
+}
+
 // Selecting among an array's elements must leave the fields beside it alone.
 func TestSmallArrayBetweenOtherFields(t *testing.T) {
 	type queue struct {
