@@ -60,9 +60,12 @@ func boundsInnerLoops(l analysis.Loop, inside []analysis.Loop) bool {
 		return false
 	}
 	return !slices.ContainsFunc(inside, func(inner analysis.Loop) bool {
+		if len(inner.Inner) > 0 { // it may just have been unrolled, and have lost its preheader
+			return true
+		}
 		_, exit := inner.TripCount(l.FirstIteration(nil))
 		_, alone := inner.TripCount(nil)
-		return len(inner.Inner) > 0 || exit == nil || alone != nil
+		return exit == nil || alone != nil
 	})
 }
 

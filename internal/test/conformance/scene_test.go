@@ -175,6 +175,24 @@ func TestLargePrivateArray(t *testing.T) {
 	})
 }
 
+// The middle loop is unrolled for the sake of the array, before the outer one is looked at.
+func TestSmallArraySortedInALoop(t *testing.T) {
+	x := Table(12, func(i int) int { return i * 37 % 11 })
+	Agree(t, len(x), func(i int) (sum int) {
+		var a [4]int
+		for round := range x[i] {
+			a[round%4] += x[round]
+			for j := 1; j < len(a); j++ {
+				for k := range j {
+					a[k], a[j] = min(a[k], a[j]), max(a[k], a[j])
+				}
+			}
+			sum = 3*sum + a[1]
+		}
+		return sum
+	})
+}
+
 // A CPU's OpenCL keeps the variables of a whole group on one stack.
 func TestLargePrivateArraysOfAWholeGroup(t *testing.T) {
 	const size = 128
