@@ -35,6 +35,16 @@ type stream struct {
 
 func (m *model) share() float64 { return m.shared / m.total }
 
+// streamsAcross lists the streams that are scattered in another dimension's model, as a transposition's are.
+func (m *model) streamsAcross(other *model) (across []stream) {
+	for _, s := range m.streams {
+		if other.scattered[s.access] {
+			across = append(across, s)
+		}
+	}
+	return across
+}
+
 // estimate makes the model of f, which it gives a single return.
 func estimate(f *ir.Func, dim int) *model {
 	edit.SingleReturn(f)

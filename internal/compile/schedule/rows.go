@@ -12,7 +12,7 @@ import (
 
 // RowSharing is the schedule for a target whose lanes already run along X. It
 // gives each lane an item of several rows, where those read the same memory, as
-// the rows of a matrix product do. The number of rows must divide the range.
+// the rows of a matrix product do, or neighbouring memory, as those of a transposition do. The number of rows must divide the range.
 //
 //	s += a[y][k] * b[k][x]    =>    t = b[k][x]; s0 += a[y][k] * t; s1 += a[y+1][k] * t
 type RowSharing struct{ Rows int }
@@ -36,6 +36,8 @@ func (s RowSharing) divides(u *pass.Unit) pass.Answer {
 	return u.KnownZero(launch.InputCount+1, int64(s.Rows)-1)
 }
 
+const transposedRows = 16
+
 func chooseRowSharing(u *pass.Unit) pass.Schedule {
 	if u.ForGroups() || u.Dims() < 2 || !u.Shape.Long[1] {
 		notTiled(u, "the range has few rows")
@@ -44,12 +46,18 @@ func chooseRowSharing(u *pass.Unit) pass.Schedule {
 		notTiled(u, err.Error())
 		return nil
 	}
-	costs, rows := &u.Target.Costs, estimate(u.Func.Clone(), 1)
-	if rows.divergent > 0 || rows.shared < costs.WorthSharing*rows.total {
+	f := u.Func.Clone()
+	costs, rows := &u.Target.Costs, estimate(f, 1)
+	most := costs.MostItems
+	transposes := !rows.loops && rows.streamsAcross(estimate(f, 0)) != nil
+	if transposes { // each lane then uses the whole of a cache line at once
+		most = transposedRows
+	}
+	if rows.divergent > 0 || !transposes && rows.shared < costs.WorthSharing*rows.total {
 		notTiled(u, "neighbouring rows branch apart, or share little work")
 		return nil
 	}
-	for s := (RowSharing{costs.MostItems}); s.Rows > 1; s.Rows /= 2 {
+	for s := (RowSharing{most}); s.Rows > 1; s.Rows /= 2 {
 		if s.Rows*rows.size > costs.TileCode {
 			continue
 		} else if s.divides(u).Holds {

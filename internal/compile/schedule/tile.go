@@ -51,7 +51,7 @@ func (t *tiler) sizeGroup() {
 func (t *tiler) sizeTile() {
 	f, borders := interior(t.u)
 	t.analyse(f, borders != nil)
-	x, columns := t.x, t.columns()
+	x, columns := t.x, t.models[1].streamsAcross(t.x)
 	switch loopsApart := x.loops && x.divergent > 0.7*x.total && !x.loopsOverMemory; {
 	case t.u.ForGroups():
 		t.tileGroup()
@@ -130,16 +130,6 @@ func (t *tiler) tileRange() {
 	if largePatch && t.Group[0] == 32 {
 		t.Group[0] = 16 // a squarer tile shares more through the cache
 	}
-}
-
-// columns lists the accesses that run along Y, and so across X.
-func (t *tiler) columns() (columns []stream) {
-	for _, s := range t.models[1].streams {
-		if t.x.scattered[s.access] {
-			columns = append(columns, s)
-		}
-	}
-	return columns
 }
 
 // tileTranspose gives a sub-group a patch of the range, so that it uses whole

@@ -95,3 +95,16 @@ func TestRowsThatShareLoads(t *testing.T) {
 		}
 	})
 }
+
+// A lane may take several rows of a transposition, if their number divides the range.
+func TestTranspositions(t *testing.T) {
+	const width = 70
+	for _, height := range []int{96, 68, 67} {
+		in := Table(width*height, func(i int) int32 { return int32(i) })
+		Each(t, func(t *testing.T, q *sickle.Queue) {
+			out := make([]int32, len(in))
+			Launched(t, q, q.For2(width, height, func(x, y int) { out[x*height+y] = in[y*width+x] }))
+			Equal(t, out, Table(len(in), func(i int) int32 { return in[i%height*width+i/height] }))
+		})
+	}
+}
