@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sickle/sickle/internal/compile/schedule/team"
+	"github.com/sickle/sickle/internal/ir"
 )
 
 // chooseTeams gives an item enough threads to keep the device's memory busy, and each thread enough turns to be worth it.
@@ -41,7 +42,7 @@ func (p *Planner) chooseTeams(l *loop, count [3]int, params []int64, reassociate
 		s.Members = min(2*wanted, powerOfTwoAbove(all/16), min(256, t.MaxGroupSize)/s.Teams)
 		if !chained {
 			s.Members = min(2*wanted, powerOfTwoAbove(all/8), min(512, t.MaxGroupSize)/s.Teams)
-		} else if items <= float64(8*p.units()) {
+		} else if items <= float64(8*p.units()) && !l.Has(loadsPointer) { // two loads in a row would keep adders waiting
 			s = p.withAdders(s)
 		}
 		return s, s.Members >= 4
@@ -58,6 +59,8 @@ func (p *Planner) chooseTeams(l *loop, count [3]int, params []int64, reassociate
 	s.Turns = min(16, powerOfTwoAbove(turns/float64(s.Members)))
 	return s, s.Members >= 4 && wanted >= 4
 }
+
+func loadsPointer(v *ir.Value) bool { return v.Op == ir.OpLoad && v.Type == ir.Ptr }
 
 // nestedTeams is for a loop inside others, where a team must meet alone: it is a group, or a whole sub-group.
 func (p *Planner) nestedTeams(l *loop, count [3]int, params []int64, wanted int) (s team.Schedule, ok bool) {

@@ -171,7 +171,7 @@ func (g *generator) contraction() {
 // rowOfContractions gives the item a whole row of them, and no other result. Some items fold them into one.
 func (g *generator) rowOfContractions() {
 	if g.chance(40) {
-		g.line("var h uint64\n%s", pick(g, "for column := range m/4 + 3 {", "for column := m/4 + 2; column >= 0; column -= 2 {"))
+		g.line("%s", pick(g, "for column := range m/4 + 3 {", "for column := m/4 + 2; column >= 0; column -= 2 {"))
 		g.contract("x", "column", "nx", "(m/4+3)")
 		g.line("}\n%s[x] = h", g.capture("out", "batch.Output[uint64](e, nx)"))
 		return
