@@ -201,7 +201,10 @@ func (s *builder) callDeferred(instr *ssa.Defer, saved map[ssa.Value]value, pani
 	}
 	s.at(instr.Pos())
 	s.call(&instr.Call)
-	s.offerPanic(s.i64(0))
+	if panicking != nil { // withdraw the offer, and with it the pointer
+		s.offer = s.Const(ir.Ptr, 0)
+		s.offerPanic(s.i64(0))
+	}
 	s.values, s.offer, s.runningDeferred, s.recoverable = values, nil, false, recoverable
 	s.at(pos)
 }

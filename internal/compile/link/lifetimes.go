@@ -150,7 +150,12 @@ func (l *lifetimes) before(v *ir.Value) *siteSet {
 // outlivesTurn reports whether what an allocation made in one turn of its loop may be needed in the next.
 func (l *lifetimes) outlivesTurn(v *ir.Value) bool {
 	loop := l.loopOf(v)
-	return loop != nil && l.atStart(loop.Header).has(l.numbers[v])
+	if loop == nil {
+		return false
+	}
+	// What is put in the panic state is taken out before the turn ends, by a landing pad or a deferred function.
+	carried := slices.DeleteFunc(slices.Clone(l.live.In[loop.Header.ID]), pointsToPanicState)
+	return l.reach(carried, loop.Header.Phis()).has(l.numbers[v])
 }
 
 // acrossCalls is the allocations that may be live while a subroutine calls one.

@@ -105,8 +105,16 @@ func (k *linking) lowerUnwinding() {
 	k.watchStores(k.own, opt.Tidy)
 }
 
+const panicStateName = "(panic state)"
+
+func pointsToPanicState(p *ir.Value) bool {
+	base := analysis.Base(p)
+	return base.Op == ir.OpAlloca && base.Text == panicStateName
+}
+
 func (u *unwinder) declare(b *ir.Builder) {
 	u.state, u.flag = b.Op(ir.OpAlloca), b.Op(ir.OpAlloca)
+	u.state.Text = panicStateName
 	u.state.Size, u.flag.Size = ir.PanicStateBytes, 8*int64(1+len(u.words))
 	b.Memory(ir.OpStore, ir.Access{Cell: ir.CellI64}, b.Offset(u.state, ir.PanicCallee), b.Const(ir.I64, 0))
 	b.Memory(ir.OpStore, ir.Access{Cell: ir.CellBool}, u.flag, b.Const(ir.Bool, 0))
