@@ -34,7 +34,22 @@ func chooseTiling(u *pass.Unit) pass.Schedule {
 	} else {
 		t.sizeTile()
 	}
+	t.fitStack()
 	return t.Tiling
+}
+
+// fitStack shrinks the group of a huge kernel on a device that may keep each item's every value on one stack, as PoCL does.
+func (t *tiler) fitStack() {
+	if t.u.Target.StackBytes == 0 || t.u.ForGroups() {
+		return
+	}
+	const mostValues = 1 << 18
+	values := analysis.Size(t.u.Func) * t.Items() * t.Group[0] * t.Group[1] * t.Group[2]
+	for d := 2; d >= 0; d-- {
+		for ; values > mostValues && t.Group[d]%2 == 0; values /= 2 {
+			t.Group[d] /= 2
+		}
+	}
 }
 
 // sizeGroup fits the group of a For launch to a kernel that loops.
