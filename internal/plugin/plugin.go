@@ -153,6 +153,8 @@ type Memory struct {
 type Reserver interface {
 	// FreeBytes is how much of its memory no process has taken.
 	FreeBytes() (int64, error)
+	// Reserve sets frames of that size aside now, or fails with [ErrOutOfMemory]. It may wait for running kernels.
+	Reserve(frameBytes int64) error
 }
 
 // Signature describes an entry point.

@@ -28,7 +28,7 @@ type Device struct {
 	linked   func() *capture.Cache
 	variants func() *variant.Cache
 
-	reservedFrameBytes atomic.Int64         // see mayReserve
+	reservedFrameBytes atomic.Int64         // see reserve
 	fusions            func() *fusion.Cache // which may return nil
 	opens              func() error         // tries once, so that the default device stays the same
 

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -8,9 +9,9 @@ import (
 	"github.com/sickle/sickle/internal/runtime/variant"
 )
 
-// mayReserve reports whether the device can spare a private frame of that size for every thread that it holds.
-// Its driver would keep them all, however few items run, so they may take only half of what is free.
-func (d *Device) mayReserve(frameBytes int64) (bool, error) {
+// reserve has the device set a private frame of that size aside for every thread that it holds, and reports whether it could.
+// Its driver keeps them all, however few items run, so they may take only half of what is free.
+func (d *Device) reserve(ctx context.Context, frameBytes int64) (bool, error) {
 	driver, reserves := d.driver.(plugin.Reserver)
 	more := frameBytes - d.reservedFrameBytes.Load()
 	if !reserves || more <= 0 {
@@ -19,12 +20,23 @@ func (d *Device) mayReserve(frameBytes int64) (bool, error) {
 	free, err := driver.FreeBytes()
 	if err != nil {
 		return false, d.Failed("find the free memory", err)
-	}
-	if more*int64(d.info.Target.ResidentItems) > free/2 {
+	} else if more*int64(d.info.Target.ResidentItems) > free/2 {
 		return false, nil
 	}
+	if err = runUnless(ctx, func() error { return d.reserveNow(driver, frameBytes) }); errors.Is(err, plugin.ErrOutOfMemory) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// reserveNow does not leave it to the launch, which would fail if another process had taken the memory meanwhile.
+func (d *Device) reserveNow(driver plugin.Reserver, frameBytes int64) error {
+	const forSpills = 4 << 10 // which the driver's compiler adds to a frame
+	if err := driver.Reserve(frameBytes + forSpills); err != nil {
+		return d.Failed("set the items' heaps aside", err)
+	}
 	d.reservedFrameBytes.Store(frameBytes)
-	return true, nil
+	return nil
 }
 
 // pickVariant moves the kernel's heaps to the launch's own memory if the device cannot spare them.
@@ -33,7 +45,7 @@ func (o *operation) pickVariant() error {
 	if err := d.variants().Prepare(o.prepared, &o.call); err != nil || o.prepared.Variant.HeapFrameBytes == 0 {
 		return err
 	}
-	if fits, err := d.mayReserve(o.prepared.Variant.HeapFrameBytes); fits || err != nil {
+	if fits, err := d.reserve(o.ctx, o.prepared.Variant.HeapFrameBytes); fits || err != nil {
 		return err
 	}
 	d.variants().MoveHeapsToGlobal(o.call.Kernel)

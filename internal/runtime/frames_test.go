@@ -12,10 +12,17 @@ import (
 // crowded is a device of which others hold all but some bytes. It notes its largest allocation.
 type crowded struct {
 	plugin.Device
-	free, largest int64
+	free, seemsFree, largest int64
 }
 
-func (d *crowded) FreeBytes() (int64, error) { return d.free, nil }
+func (d *crowded) FreeBytes() (int64, error) { return d.seemsFree, nil }
+
+func (d *crowded) Reserve(frameBytes int64) error {
+	if frameBytes*int64(d.Info().Target.ResidentItems) > d.free {
+		return plugin.ErrOutOfMemory
+	}
+	return nil
+}
 
 func (d *crowded) Alloc(kind plugin.MemoryKind, bytes int64) (plugin.Memory, error) {
 	if kind == plugin.DeviceMemory && bytes > d.free {
@@ -35,17 +42,20 @@ func TestHeapsTakeTurnsOnACrowdedDevice(t *testing.T) {
 		}
 		return n - steps(n/2)
 	}
-	largest := map[int64]int64{}
-	for _, free := range []int64{1 << 40, 40 << 20} {
+	largestAllocation := func(free, seemsFree int64) int64 {
 		r := newRig(t, likeGPU)
-		d := &crowded{Device: r.Device, free: free}
+		d := &crowded{Device: r.Device, free: free, seemsFree: seemsFree}
 		r.device = runtime.NewDevice("rig", d, abi.Embedded())
 		out := make([]int, items)
 		must(t, r.queue(t).For(items, func(i int) { out[i] = steps(i) }))
 		conformance.Equal(t, out, conformance.Table(items, steps))
-		largest[free] = d.largest
+		return d.largest
 	}
-	if largest[40<<20] < largest[1<<40]+heapsOfAGroup/2 {
-		t.Errorf("only a crowded device should allocate the heaps; by free memory, the largest allocations are %v", largest)
+	const plenty, little = 1 << 40, 40 << 20
+	roomy := largestAllocation(plenty, plenty)
+	for _, seemsFree := range []int64{little, plenty} { // another process may be quicker
+		if largest := largestAllocation(little, seemsFree); largest < roomy+heapsOfAGroup/2 {
+			t.Errorf("only a crowded device should allocate the heaps, but it allocates %d bytes and a roomy one %d", largest, roomy)
+		}
 	}
 }

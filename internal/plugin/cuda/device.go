@@ -165,6 +165,15 @@ func (d *device) FreeBytes() (int64, error) {
 	return free, err
 }
 
+// Reserve never lowers the limit, which other code in the process may rely on.
+func (d *device) Reserve(frameBytes int64) error {
+	var limit int64
+	if err := d.call(cu.getLimit, uintptr(unsafe.Pointer(&limit)), limitStackBytes); err != nil || limit >= frameBytes {
+		return err
+	}
+	return d.call(cu.setLimit, limitStackBytes, uintptr(frameBytes))
+}
+
 // allocManaged refuses what does not fit the device. The driver would grant
 // it, and then thrash or hang when it is used.
 func (d *device) allocManaged(bytes int64) (addr uintptr, err error) {

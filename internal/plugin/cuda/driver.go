@@ -45,6 +45,8 @@ const (
 	deviceConcurrentManaged = 89 // CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS
 	deviceSharedOptIn       = 97 // CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
 
+	limitStackBytes = 0 // CU_LIMIT_STACK_SIZE
+
 	funcStaticShared     = 1 // CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
 	funcStackBytes       = 3 // CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES
 	funcRegisters        = 4 // CU_FUNC_ATTRIBUTE_NUM_REGS
@@ -82,7 +84,7 @@ var fatalErrors = []uint32{
 var cu struct {
 	init, driverVersion, errorName, errorString                                 dynlib.Proc
 	deviceCount, deviceGet, deviceName, deviceAttribute, deviceMemory           dynlib.Proc
-	primaryRetain, setCurrent                                                   dynlib.Proc
+	primaryRetain, setCurrent, getLimit, setLimit                               dynlib.Proc
 	memInfo, memAlloc, memAllocManaged, memFree                                 dynlib.Proc
 	canAccessPeer, enablePeer, memcpyPeer                                       dynlib.Proc
 	hostAlloc, hostAddress, hostFree, pointerAttribute                          dynlib.Proc
@@ -126,6 +128,8 @@ func loadDriver() error {
 	cu.deviceMemory = lib.Proc("cuDeviceTotalMem_v2")
 	cu.primaryRetain = lib.Proc("cuDevicePrimaryCtxRetain")
 	cu.setCurrent = lib.Proc("cuCtxSetCurrent")
+	cu.getLimit = lib.Proc("cuCtxGetLimit")
+	cu.setLimit = lib.Proc("cuCtxSetLimit")
 	cu.memInfo = lib.Proc("cuMemGetInfo_v2")
 	cu.memAlloc = lib.Proc("cuMemAlloc_v2")
 	cu.memAllocManaged = lib.Proc("cuMemAllocManaged")
