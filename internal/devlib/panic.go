@@ -25,11 +25,11 @@ type Panic struct {
 // Throw precedes a check that fails with a value of the user's.
 func Throw(value any) { currentPanic().panicValue = panicValue{value: value} }
 
-// Land starts a landing pad. It empties the state, which would keep the panic's memory from being reused.
+// Land starts a landing pad.
 func Land(p *Panic) {
 	state := currentPanic()
 	p.panicValue, p.active = state.panicValue, true
-	state.panicValue, state.callee, state.offered = panicValue{}, 0, nil
+	state.callee, state.offered = 0, nil
 }
 
 // Resume ends a landing pad, and reports whether the panic goes on.

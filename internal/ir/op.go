@@ -211,7 +211,7 @@ const (
 	// taken. The call returns to the branch's other successor. Arguments are phis there.
 	OpGosub
 	OpSubroutine // (phis...) starts subroutine number Imm, and keeps its parameters while calls may be added
-	OpRetsub     // (results) returns from subroutine number Imm; its block ends as unreachable
+	OpRetsub     // (mailbox) returns from subroutine number Imm; its block ends as unreachable
 	OpUnknown    // stands for argument number Imm of such a call
 	// OpTry (addresses...) starts a region in which a panic goes to where its branch is taken,
 	// the landing pad. That is inside the region too.

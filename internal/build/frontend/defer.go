@@ -198,12 +198,13 @@ func (s *builder) callDeferred(instr *ssa.Defer, saved map[ssa.Value]value, pani
 	maps.Copy(s.values, saved)
 	if panicking != nil {
 		s.recoverable = nil // for "defer recover()", which no deferred function calls
+	} else if s.isRecovering() {
+		s.withdrawOffer()
 	}
 	s.at(instr.Pos())
 	s.call(&instr.Call)
-	if panicking != nil { // withdraw the offer, and with it the pointer
-		s.offer = s.Const(ir.Ptr, 0)
-		s.offerPanic(s.i64(0))
+	if panicking != nil {
+		s.withdrawOffer()
 	}
 	s.values, s.offer, s.runningDeferred, s.recoverable = values, nil, false, recoverable
 	s.at(pos)

@@ -93,8 +93,7 @@ func (s *builder) endDeferrals() {
 	s.Block, s.current = s.landing, s.fn.Recover
 	s.at(s.fn.Pos())
 	before := len(s.f.Blocks)
-	var panicking *ir.Value
-	s.inEntry(func() { panicking = s.alloca(ir.PanicStateBytes, "panic") })
+	panicking := s.alloca(ir.PanicStateBytes, "panic") // not in the entry, where it would be live all through the call
 	s.callDevlib("Land", list(panicking))
 	s.runDefers(panicking)
 	s.ifThen(s.callDevlib("Resume", list(panicking), ir.Bool)[0], func() {
@@ -144,6 +143,13 @@ func (s *builder) offerPanic(id *ir.Value) {
 		s.store(intType, s.Offset(state, ir.PanicCallee), scalar(id))
 		s.store(pointerType, s.Offset(state, ir.PanicRecord), scalar(s.offer))
 	}
+}
+
+// withdrawOffer shows the linker that the last offer keeps no memory alive.
+func (s *builder) withdrawOffer() {
+	s.offer = s.null()
+	s.offerPanic(s.i64(0))
+	s.offer = nil
 }
 
 // accepted is the panic that is offered to this function. It is nil if none can be recovered.

@@ -79,9 +79,9 @@ type heap struct {
 	limit  int64
 	marks  []*mark
 	markOf map[*ir.Value]*mark
-	// These list the marks that are live at each allocation and OpGosub, and at the start and the end of each block.
-	liveAt          map[*ir.Value][]*mark
-	liveIn, liveOut map[*ir.Block][]*mark
+
+	liveAt          map[*ir.Value][]*mark // at each allocation and OpGosub
+	liveIn, liveOut map[*ir.Block][]*mark // these leave out those that only waiting callers need
 
 	access ir.Access // of frames, but for the cell
 	memory *ir.Value
@@ -96,11 +96,11 @@ func (k *linking) planHeap(a *footprint.PointsTo) *heap {
 	}
 	h := &heap{linking: k, lifetimes: l, limit: k.HeapBytes.Bytes() &^ 7, markOf: map[*ir.Value]*mark{}}
 	var stack, pile []*ir.Value
-	escaping, acrossCalls, host := l.escaping(), l.acrossCalls(), k.hostValues()
+	acrossCalls, host := l.acrossCalls(), k.hostValues()
 	for i, v := range l.sites {
 		inSubroutine, accumulates := l.mayRecur(v), l.outlivesTurn(v)
 		switch {
-		case inSubroutine && escaping.has(i), !inSubroutine && accumulates:
+		case inSubroutine && l.summaries[l.regions[v.Block.ID]].escapes(i), !inSubroutine && accumulates:
 			pile = append(pile, v)
 		case accumulates, inSubroutine && acrossCalls.has(i), v.Op == ir.OpAllocate && !k.fixAtLaunch(host, v):
 			stack = append(stack, v)
@@ -122,43 +122,6 @@ func (h *heap) addMarks(sites []*ir.Value, onStack bool) {
 		h.marks = append(h.marks, m)
 		for _, v := range sharing {
 			h.markOf[v] = m
-		}
-	}
-}
-
-func (h *heap) findLiveMarks() {
-	h.liveAt, h.liveIn, h.liveOut = map[*ir.Value][]*mark{}, map[*ir.Block][]*mark{}, map[*ir.Block][]*mark{}
-	// Callers that are waiting may hold anything on the pile that was live at the root, or was made since.
-	held := map[*recursion]*siteSet{}
-	for _, b := range h.flow.Order {
-		if call := gosubOf(b); call != nil && h.regions[b.ID] == nil {
-			held[h.subroutines[call.Imm].recursion] = h.atEnd(b)
-		}
-	}
-	for i, v := range h.lifetimes.sites {
-		if s := h.regions[v.Block.ID]; s != nil {
-			held[s.recursion].add(i)
-		}
-	}
-	for _, b := range h.flow.Order {
-		s := h.regions[b.ID]
-		marksOf := func(live *siteSet) []*mark {
-			return slices.DeleteFunc(slices.Clone(h.marks), func(m *mark) bool {
-				return !slices.ContainsFunc(m.sites, func(v *ir.Value) bool {
-					if m.onStack { // those of callers lie below the base
-						return h.regions[v.Block.ID] == s && live.has(h.numbers[v])
-					}
-					return live.has(h.numbers[v]) || s != nil && held[s.recursion].has(h.numbers[v])
-				})
-			})
-		}
-		h.liveIn[b], h.liveOut[b] = marksOf(h.atStart(b)), marksOf(h.atEnd(b))
-		for _, v := range b.Values {
-			if h.markOf[v] != nil {
-				h.liveAt[v] = marksOf(h.before(v))
-			} else if v.Op == ir.OpGosub {
-				h.liveAt[v] = h.liveOut[b]
-			}
 		}
 	}
 }
@@ -267,31 +230,4 @@ func (h *heap) allocate(b *ir.Builder, v *ir.Value) *ir.Value {
 	}
 	h.checkRoom(b, stack, pile)
 	return h.address(b, b.Op(ir.OpAnd, offset, b.Const(ir.I32, -8))) // for passes to see that it is aligned
-}
-
-// resetDeadMarks zeroes each mark where it dies. A later loop may take it for live before it has allocated anything.
-func (h *heap) resetDeadMarks() {
-	for _, block := range h.flow.Order {
-		reset := func(b *ir.Builder, live []*mark, wasLive func(*mark) bool) {
-			for _, m := range h.marks {
-				if !slices.Contains(live, m) && wasLive(m) {
-					set(b, m.variable, b.Const(ir.I32, 0))
-				}
-			}
-		}
-		if block != h.f.Entry() {
-			edit.InsertAfterPhis(block, nil, func(b *ir.Builder) {
-				reset(b, h.liveIn[block], func(m *mark) bool {
-					hasIt := func(pred *ir.Block) bool { return slices.Contains(h.liveOut[pred], m) }
-					return slices.ContainsFunc(block.Preds, hasIt)
-				})
-			})
-		}
-		if block.Succs != nil {
-			reset(&ir.Builder{Block: block}, h.liveOut[block], func(m *mark) bool {
-				isHere := func(v *ir.Value) bool { return v.Block == block }
-				return slices.Contains(h.liveIn[block], m) || slices.ContainsFunc(m.sites, isHere)
-			})
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"maps"
 	"math/big"
 	"slices"
 
@@ -18,6 +19,13 @@ func (s *siteSet) has(i int) bool    { return s.bits.Bit(i) == 1 }
 func (s *siteSet) add(i int)         { s.bits.SetBit(&s.bits, i, 1) }
 func (s *siteSet) addAll(t *siteSet) { s.bits.Or(&s.bits, &t.bits) }
 
+func setOf[K comparable](sets map[K]*siteSet, key K) *siteSet {
+	if sets[key] == nil {
+		sets[key] = new(siteSet)
+	}
+	return sets[key]
+}
+
 // lifetimes is a liveness analysis of allocations. One is live wherever
 // a live pointer may lead to something that it made, through any others.
 type lifetimes struct {
@@ -28,6 +36,10 @@ type lifetimes struct {
 	numbers map[*ir.Value]int
 	reached map[*ir.Value]*siteSet // by pointer
 	live    analysis.Liveness
+
+	mailboxes       map[*ir.Value]bool
+	mailIn, mailOut []siteSet // by block
+	summaries       map[*subroutine]*summary
 }
 
 // lifetimesOf returns nil for a kernel that cannot need a heap.
@@ -43,8 +55,11 @@ func (k *linking) lifetimesOf(a *footprint.PointsTo) *lifetimes {
 	if l.sites == nil && k.subroutines == nil {
 		return nil
 	}
+	l.mailboxes = findMailboxes(k.f)
 	l.findReach(k.f)
+	l.findMail(k.f)
 	l.live = analysis.Live(k.f, func(v *ir.Value) bool { return l.reached[v] != nil })
+	l.summarise(k.subroutines)
 	return l
 }
 
@@ -103,7 +118,7 @@ func (l *lifetimes) findReach(f *ir.Func) {
 		}
 	}
 	for v := range f.Values {
-		if v.Type == ir.Ptr && reachOf(v).bits.Sign() != 0 {
+		if v.Type == ir.Ptr && reachOf(v).bits.Sign() != 0 && !l.mailboxes[analysis.Base(v)] {
 			l.reached[v] = reachOf(v)
 		}
 	}
@@ -121,9 +136,17 @@ func (l *lifetimes) reach(values ...[]*ir.Value) *siteSet {
 }
 
 // atStart is what is live once a block's phis have their values.
-func (l *lifetimes) atStart(b *ir.Block) *siteSet { return l.reach(l.live.In[b.ID], b.Phis()) }
+func (l *lifetimes) atStart(b *ir.Block) *siteSet {
+	set := l.reach(l.live.In[b.ID], b.Phis())
+	set.addAll(&l.mailIn[b.ID])
+	return set
+}
 
-func (l *lifetimes) atEnd(b *ir.Block) *siteSet { return l.reach(l.live.Out[b.ID]) }
+func (l *lifetimes) atEnd(b *ir.Block) *siteSet {
+	set := l.reach(l.live.Out[b.ID])
+	set.addAll(&l.mailOut[b.ID])
+	return set
+}
 
 // before is what is live just before v, which is no phi.
 func (l *lifetimes) before(v *ir.Value) *siteSet {
@@ -134,28 +157,22 @@ func (l *lifetimes) before(v *ir.Value) *siteSet {
 	}
 	for _, w := range slices.Backward(later) {
 		delete(needed, w)
+		if _, isMail := l.mailboxWord(w); isMail {
+			needed[w] = true // what is yet to be loaded is there already
+		}
 		for _, arg := range w.Args {
 			needed[arg] = true
 		}
 	}
-	set := new(siteSet)
-	for w := range needed {
-		if r := l.reached[w]; r != nil {
-			set.addAll(r)
-		}
-	}
+	set := l.reach(slices.Collect(maps.Keys(needed)))
+	set.addAll(&l.mailOut[v.Block.ID])
 	return set
 }
 
 // outlivesTurn reports whether what an allocation made in one turn of its loop may be needed in the next.
 func (l *lifetimes) outlivesTurn(v *ir.Value) bool {
 	loop := l.loopOf(v)
-	if loop == nil {
-		return false
-	}
-	// What is put in the panic state is taken out before the turn ends, by a landing pad or a deferred function.
-	carried := slices.DeleteFunc(slices.Clone(l.live.In[loop.Header.ID]), pointsToPanicState)
-	return l.reach(carried, loop.Header.Phis()).has(l.numbers[v])
+	return loop != nil && l.atStart(loop.Header).has(l.numbers[v])
 }
 
 // acrossCalls is the allocations that may be live while a subroutine calls one.
@@ -164,46 +181,6 @@ func (l *lifetimes) acrossCalls() *siteSet {
 	for _, b := range l.flow.Order {
 		if gosubOf(b) != nil && l.regions[b.ID] != nil {
 			set.addAll(l.atEnd(b))
-		}
-	}
-	return set
-}
-
-// escaping is the allocations that may outlive the call of a subroutine that makes them:
-// those that are stored where its caller can reach, as its results are.
-func (l *lifetimes) escaping() *siteSet {
-	older := map[*ir.Value]bool{}
-	var mark func(p *ir.Value)
-	mark = func(p *ir.Value) {
-		for variable := range l.Variables(p) {
-			if !older[variable] {
-				older[variable] = true
-				for stored := range l.Stored(variable) {
-					mark(stored)
-				}
-			}
-		}
-	}
-	for _, b := range l.flow.Order {
-		if call := gosubOf(b); call != nil {
-			for _, p := range call.Args {
-				mark(p)
-			}
-		}
-	}
-	set := new(siteSet)
-	for _, b := range l.flow.Order {
-		for _, v := range b.Values {
-			if l.regions[b.ID] == nil || v.Op != ir.OpStore || l.reached[v.Args[1]] == nil {
-				continue
-			}
-			base := analysis.Base(v.Args[0])
-			isOwn := isAllocation(base) && l.regions[base.Block.ID] == l.regions[b.ID]
-			for variable := range l.Variables(v.Args[0]) {
-				if older[variable] && !isOwn {
-					set.addAll(l.reached[v.Args[1]])
-				}
-			}
 		}
 	}
 	return set

@@ -236,9 +236,8 @@ func (s *subroutine) begin(call *ir.Value) (_ *ir.Builder, params []*ir.Value) {
 	s.placeholder = b.Op(ir.OpGosub)
 	s.first = cmp.Or(s.first, s.placeholder)
 	insertAt(s.first.Block, slices.Index(s.first.Block.Values, s.first), b.Pos, func(b *ir.Builder) {
-		s.results = b.Op(ir.OpAlloca)
+		s.results = newMailbox(b, resultBytes*int64(len(s.types)))
 	})
-	s.results.Size, s.results.Text = resultBytes*int64(len(s.types)), "results"
 	s.placeholder.Args = []*ir.Value{s.results}
 	b.Block.Branch(s.placeholder, head, rest)
 	b.Block = head

@@ -65,13 +65,15 @@ type word struct {
 
 type unwinder struct {
 	*linking
-	state   *ir.Value
 	words   []word
 	checks  []*ir.Value
 	padOf   map[*ir.Value]*pad // for each check, try, resume and gosub
 	last    *pad               // it reports the panic
 	returns map[int64]*pad     // by subroutine
-	flag    *ir.Value          // a variable: a bool, and then the phis of such a pad
+
+	// The panic state becomes two variables. No call is given the first, so it ends up in registers.
+	panic, offer *ir.Value
+	flag         *ir.Value // a mailbox: a bool, the phis of a subroutine's pad, and its panic
 }
 
 func (k *linking) lowerUnwinding() {
@@ -91,33 +93,55 @@ func (k *linking) lowerUnwinding() {
 	u.checkAfterCalls(order)
 	edit.Expand(k.f, func(v *ir.Value) bool { return v.Op != ir.OpGosub && u.padOf[v] != nil }, u.expand)
 	u.report()
-	edit.Rebuild(k.f, func(_ *ir.Builder, v *ir.Value) *ir.Value {
+	edit.Rebuild(k.f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		switch v.Op {
-		case ir.OpPanicState:
-			return u.state
+		case ir.OpLoad, ir.OpStore:
+			if base, offset := analysis.ConstantAddress(v.Args[0]); base.Op == ir.OpPanicState && offset < ir.PanicCallee {
+				v.Args[0] = b.Offset(u.panic, offset)
+			}
 		case ir.OpTry, ir.OpEndTry:
 			return k.f.Bool(false)
 		case ir.OpGosub:
-			v.Args = append(v.Args, u.state, u.flag)
+			v.Args = append(v.Args, u.offer, u.flag)
 		}
 		return nil
 	})
+	for v := range k.f.Values {
+		if v.Op == ir.OpPanicState {
+			v.ReplaceWith(u.offer)
+		}
+	}
+	k.f.Sweep()
 	k.watchStores(k.own, opt.Tidy)
 }
 
-const panicStateName = "(panic state)"
-
-func pointsToPanicState(p *ir.Value) bool {
-	base := analysis.Base(p)
-	return base.Op == ir.OpAlloca && base.Text == panicStateName
+// panicWords are the parts of a panic, by their offsets in the [ir.PanicState].
+var panicWords = []struct {
+	offset int64
+	t      ir.Type
+}{
+	{ir.PanicFormat, ir.Ptr}, {ir.PanicFormat + 8, ir.I64}, {ir.PanicOperands, ir.I64}, {ir.PanicOperands + 8, ir.I64},
+	{ir.PanicUnsigned, ir.Bool}, {ir.PanicValue, ir.I64}, {ir.PanicValue + 8, ir.Ptr},
 }
 
 func (u *unwinder) declare(b *ir.Builder) {
-	u.state, u.flag = b.Op(ir.OpAlloca), b.Op(ir.OpAlloca)
-	u.state.Text = panicStateName
-	u.state.Size, u.flag.Size = ir.PanicStateBytes, 8*int64(1+len(u.words))
-	b.Memory(ir.OpStore, ir.Access{Cell: ir.CellI64}, b.Offset(u.state, ir.PanicCallee), b.Const(ir.I64, 0))
+	u.panic = b.Op(ir.OpAlloca)
+	u.panic.Size = ir.PanicCallee
+	u.offer, u.flag = newMailbox(b, ir.PanicStateBytes), newMailbox(b, u.panicInFlag()+ir.PanicCallee)
+	b.Memory(ir.OpStore, ir.Access{Cell: ir.CellI64}, b.Offset(u.offer, ir.PanicCallee), b.Const(ir.I64, 0))
 	b.Memory(ir.OpStore, ir.Access{Cell: ir.CellBool}, u.flag, b.Const(ir.Bool, 0))
+}
+
+func (u *unwinder) panicInFlag() (offset int64) { return 8 * int64(1+len(u.words)) }
+
+func (u *unwinder) copyPanic(b *ir.Builder, to, from *ir.Value) {
+	if !u.recovers { // nothing will look at it
+		return
+	}
+	for _, w := range panicWords {
+		x := b.Memory(ir.OpLoad, resultWord(w.t), b.Offset(from, w.offset))
+		b.Memory(ir.OpStore, resultWord(w.t), b.Offset(to, w.offset), x)
+	}
 }
 
 // wordsOf gives each operand of a check's message the number of its word, or -1 if it needs none.
@@ -190,7 +214,8 @@ func (u *unwinder) returningPad(s *subroutine) *pad {
 	for i, x := range p.words {
 		b.Memory(ir.OpStore, resultWord(x.Type), b.Offset(u.flag, 8*int64(1+i)), x)
 	}
-	b.Op(ir.OpRetsub, s.results).Imm = s.number
+	u.copyPanic(b, b.Offset(u.flag, u.panicInFlag()), u.panic)
+	b.Op(ir.OpRetsub, u.flag).Imm = s.number
 	return p
 }
 
@@ -209,6 +234,7 @@ func (u *unwinder) checkAfterCalls(order []*ir.Block) {
 		for i, w := range u.words {
 			words = append(words, b.Memory(ir.OpLoad, resultWord(w.t), b.Offset(u.flag, 8*int64(1+i))))
 		}
+		u.copyPanic(b, u.panic, b.Offset(u.flag, u.panicInFlag()))
 		u.throw(b.Block, u.padOf[call], words)
 	}
 }
@@ -268,7 +294,7 @@ func (u *unwinder) describe(b *ir.Builder, check *ir.Value) {
 	text := b.Op(ir.OpData)
 	text.Text = format
 	store := func(offset int64, role ir.Role, x *ir.Value) {
-		b.Memory(ir.OpStore, ir.Access{Cell: x.Type.Cell(), Role: role}, b.Offset(u.state, offset), x)
+		b.Memory(ir.OpStore, ir.Access{Cell: x.Type.Cell(), Role: role}, b.Offset(u.panic, offset), x)
 	}
 	store(ir.PanicFormat, ir.RoleElements, text)
 	store(ir.PanicFormat+8, ir.RoleLen, b.Const(ir.I64, int64(len(format))))
@@ -276,6 +302,8 @@ func (u *unwinder) describe(b *ir.Builder, check *ir.Value) {
 		store(ir.PanicOperands+8*int64(i), ir.RolePlain, x)
 	}
 	store(ir.PanicUnsigned, ir.RolePlain, u.f.Bool(len(part.Args) > 0 && part.Args[0] == ir.ArgUint64))
+	store(ir.PanicValue, ir.RoleAnyType, b.Const(ir.I64, 0))
+	store(ir.PanicValue+8, ir.RoleBoxed, b.Const(ir.Ptr, 0))
 }
 
 // report ends the last pad with a copy of each check, which fails if the panic is its own.
