@@ -79,8 +79,7 @@ func TestReduceByKey(t *testing.T) {
 	eachShape(t, func(t *testing.T, q *sickle.Queue) {
 		for i, n := range sizes(3 * tileOf[segment[uint32, stretch]]()) {
 			keys := runsOf(n, []int{1, 4, 3000}[i%3], awkwardFloat32)
-			values := conformance.Table(n, func(i int) stretch { return stretch{int32(i), int32(i + 1), true} })
-			got, want := checkReduceByKey(t, q, keys, values, join, i%2 == 0)
+			got, want := checkReduceByKey(t, q, keys, stretches(n), join, i%2 == 0)
 			same(t, bitsOf32(got), bitsOf32(want))
 		}
 		got, want := checkReduceByKey(t, q, runsOf(700, 40, randomWord), random(700, randomWide), composeWide, true)
@@ -179,5 +178,21 @@ func TestRegularKeysHashWell(t *testing.T) {
 				t.Errorf("step %#x: %d keys were estimated as %d", step, n, estimate)
 			}
 		}
+	})
+}
+
+// Only the launch that writes the totals combines the first run's values.
+func TestReduceByKeyReportsAPanicInAnyRun(t *testing.T) {
+	conformance.Costly(t)
+	conformance.Each(t, func(t *testing.T, q *sickle.Queue) {
+		const n = 1000
+		keys, values := conformance.Table(n, func(i int) float32 { return float32(i / 2) }), stretches(n)
+		values[0].hi = -1
+		dstKeys, dstValues := make([]float32, n), make([]stretch, n)
+		buffer, err := sickle.NewBuffer(keys, values, dstKeys, dstValues)
+		conformance.Must(t, err)
+		defer buffer.Discard()
+		err = q.Batch(func() error { return errorOf(ReduceByKey(q, dstKeys, dstValues, keys, values, join)) })
+		conformance.Equal(t, conformance.Panicked(t, q, err).Msg, "joined out of order")
 	})
 }

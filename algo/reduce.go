@@ -149,7 +149,7 @@ func reduceSpans[T any](c *call, totals []T, spans split, identity T, f func(i i
 // column of some rows, so that the lanes together read memory in order.
 func sumColumns[T Number](c *call, n int, f func(i int) T) []T {
 	const columns = 16
-	rows := c.chunks(n / columns)
+	rows := c.firstChunks(n / columns)
 	parts := max(rows.parts(), 1)
 	totals := scratch[T](c, parts*columns)
 	c.each2(columns, parts, func(column, part int) {

@@ -122,10 +122,10 @@ func reduceRuns[K comparable, V, Label any](c *call, r runs[K, V, Label]) int {
 func reduceRunChunks[K comparable, V, Label any](c *call, r runs[K, V, Label]) int {
 	type summary = segment[uint64, V]
 	chunks := c.chunks(len(r.keys))
-	through := scratch[summary](c, chunks.parts())
+	through, count := scratch[summary](c, chunks.parts()), scratch[int](c, 1)
 	c.each(len(through), func(chunk int) {
-		count, total := r.sumUp(chunks.bounds(chunk))
-		through[chunk] = summary{uint64(count), total}
+		runs, total := r.sumUp(chunks.bounds(chunk))
+		through[chunk] = summary{uint64(runs), total}
 	})
 	scan(c, through, through, inclusive[summary], func(a, b summary) summary { return a.then(b, r.op) })
 	c.each(len(through), func(chunk int) {
@@ -135,6 +135,9 @@ func reduceRunChunks[K comparable, V, Label any](c *call, r runs[K, V, Label]) i
 		}
 		lo, hi := chunks.bounds(chunk)
 		r.write(lo, hi, int(before.runs), before.total)
+		if chunk == len(through)-1 {
+			count[0] = int(through[chunk].runs) // so that a panic in this launch comes to the host with it
+		}
 	})
-	return int(fetch(c, through, len(through)-1).runs)
+	return fetch(c, count, 0)
 }

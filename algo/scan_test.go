@@ -33,7 +33,7 @@ func TestScans(t *testing.T) {
 		}
 		// More tiles than one step of the look-back covers.
 		for _, n := range append(sizes(tileOf[stretch]()), 34*tileOf[stretch]()+77) {
-			checkScans(t, q, conformance.Table(n, func(i int) stretch { return stretch{int32(i), int32(i + 1), true} }), stretch{}, join)
+			checkScans(t, q, stretches(n), stretch{}, join)
 		}
 		checkScans(t, q, random(tileOf[uint8]()+3, func(r *rand.Rand) uint8 { return uint8(r.Uint32()) }), 0, add[uint8])
 		checkScans(t, q, random(700, randomWide), wideIdentity, composeWide)

@@ -78,6 +78,10 @@ type stretch struct {
 	odd    bool
 }
 
+func stretches(n int) []stretch {
+	return conformance.Table(n, func(i int) stretch { return stretch{int32(i), int32(i + 1), true} })
+}
+
 func join(a, b stretch) stretch {
 	if a.hi != b.lo {
 		panic("joined out of order")
