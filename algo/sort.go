@@ -25,9 +25,12 @@ func SortByKey[K Number, V any](q *sickle.Queue, keys []K, values []V, opts ...s
 	writes(c, keys)
 	writes(c, values)
 	if hasPointers[V]() || sizeOf[V]() > widestValue {
-		order := ascending(c, len(keys))
-		radixSort(c, pairs[K, int]{keys, order}, sizeOf[K]())
+		// The keys stay as they are until the values have found room, or an error would part the pairs.
+		sorted, order := scratch[K](c, len(keys)), ascending(c, len(keys))
+		copyTo(c, sorted, keys)
+		radixSort(c, pairs[K, int]{sorted, order}, sizeOf[K]())
 		gather(c, values, values, order)
+		copyTo(c, keys, sorted)
 	} else {
 		radixSort(c, pairs[K, V]{keys, values}, sizeOf[K]())
 	}

@@ -2,6 +2,7 @@ package algo
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/runtime/opaque"
 	"github.com/sickle/sickle/internal/test/conformance"
 )
 
@@ -97,6 +99,22 @@ func TestSortByKeyIsStable(t *testing.T) {
 		keys := random(groupSize*pairsPerItem[int, int]()+9, func(r *rand.Rand) int { return (r.IntN(64) - 32) << (8 * r.IntN(8)) })
 		checkSortByKey(t, q, slices.Clone(keys), random(len(keys), randomWide))
 		checkSortByKey(t, q, keys[:300], conformance.Table(300, strconv.Itoa))
+	})
+}
+
+func TestSortByKeyWithoutRoomKeepsPairs(t *testing.T) {
+	conformance.Each(t, func(t *testing.T, q *sickle.Queue) {
+		const n = 4000
+		keys, values := random(n, randomInteger[int]), random(n, randomWide)
+		wantKeys, wantValues := slices.Clone(keys), slices.Clone(values)
+		info := opaque.Queue(q).Device().Info()
+		defer func(all int64) { info.MemoryBytes = all }(info.MemoryBytes)
+		info.MemoryBytes = int64(n*sizeOf[wide]() - 1) // which is plenty for the keys
+		if err := SortByKey(q, keys, values); !errors.Is(err, sickle.ErrOutOfMemory) {
+			t.Fatalf("got the error %v", err)
+		}
+		same(t, keys, wantKeys)
+		same(t, values, wantValues)
 	})
 }
 
