@@ -156,7 +156,8 @@ func (w *World) NewQueue(opts ...sickle.QueueOption) (*sickle.Queue, error) {
 		return nil, err
 	}
 	alike := slices.DeleteFunc(sickle.Devices(), func(d *sickle.Device) bool {
-		return backendOf(d) != backendOf(best) || opaque.Device(d).Info().Kind != opaque.Device(best).Info().Kind
+		info, want := opaque.Device(d).Info(), opaque.Device(best).Info()
+		return backendOf(d) != backendOf(best) || info.Kind != want.Kind || info.Inexact() != want.Inexact()
 	})
 	own := sickle.On(alike[w.rankOnMachine%len(alike)].ID())
 	return sickle.NewQueue(append([]sickle.QueueOption{own}, opts...)...)
