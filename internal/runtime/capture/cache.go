@@ -45,7 +45,7 @@ type entry struct {
 	profile  link.Profile
 	pointers []int // parameters
 
-	hasLoops, hasGuards bool
+	hasLoops, hasGuards, writes bool
 }
 
 func newEntry(linked *link.Kernel, request link.Request) *entry {
@@ -53,6 +53,7 @@ func newEntry(linked *link.Kernel, request link.Request) *entry {
 	e.body = body{request.ID, request.Kind, request.Options}
 	e.hasLoops = len(e.Func.Flow().Loops) > 0
 	e.hasGuards = slices.ContainsFunc(e.Objects, func(o footprint.Object) bool { return o.Guards != nil })
+	e.writes = slices.ContainsFunc(e.Objects, func(o footprint.Object) bool { return o.Write })
 	for i, p := range e.Func.Params {
 		if p.Type == ir.Ptr && i >= launch.NumInputs {
 			e.pointers = append(e.pointers, i)

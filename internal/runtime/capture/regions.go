@@ -2,6 +2,7 @@ package capture
 
 import (
 	"iter"
+	"slices"
 	"sort"
 	"unsafe"
 
@@ -57,6 +58,15 @@ func (call *Call) addRegion(o *footprint.Object, p unsafe.Pointer, extent int64)
 	r.Span, r.Write, r.Written, r.Stride = span, o.Write, o.Written, o.Size-o.Start
 	r.Read = o.Read || o.Overwrite == nil || !o.Overwrite.Whole(call.params, extent/o.Size)
 	return len(call.Regions) - 1
+}
+
+// HasLostStores reports whether the source may write ordinary memory though no region says so: folding has
+// removed the store, or all that the kernel writes is nil or empty. No mark would then tell of a panic.
+func (call *Call) HasLostStores() bool {
+	if call.Kernel.LostStores {
+		return true
+	}
+	return call.entry.writes && !slices.ContainsFunc(call.Regions, func(r Region) bool { return r.Write })
 }
 
 // SetRegions replaces the regions, for work that no kernel describes.

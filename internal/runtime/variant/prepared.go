@@ -62,7 +62,7 @@ func (p *Prepared) use(v *variant) {
 
 func (p *Prepared) finish(call *capture.Call) {
 	v := p.report.variant
-	p.MustWait = call.Kernel.LostStores && v.Code.MayPanic
+	p.MustWait = v.Code.MayPanic && call.HasLostStores()
 	if v.formats {
 		p.report.interfaces = map[[2]int64]any{}
 		call.Interfaces(func(x any, typeWord uint64, param int) {

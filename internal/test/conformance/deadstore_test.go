@@ -17,14 +17,15 @@ var deadStoreTotal int
 
 func recordTotal(x int) { deadStoreTotal = x }
 
-// Folding removes each of these stores, but the source has them, so the launch waits and gives the error itself.
+// None of these stores can happen, and folding removes most. But the source has them, so
+// the launch waits and gives the error itself.
 func TestLaunchesWaitForStoresThatAreRemoved(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		x, out, held := make([]int, 4), make([]int, 4), make([]int, 4)
 		buffer, err := sickle.NewBuffer(held)
 		Must(t, err)
 		defer buffer.Discard()
-		rows, total := [][]int{out}, new(int64)
+		rows, total, unmade := [][]int{out}, new(int64), make([]int, 0, 4)
 		var missing func(int) int
 		var boxed any = "no int"
 		var absent [2]fmt.Stringer
@@ -43,6 +44,7 @@ func TestLaunchesWaitForStoresThatAreRemoved(t *testing.T) {
 				}
 				out[i] = 1
 			},
+			"empty slice":    func(i int) { unmade[i] = x[i] },
 			"nil pointer":    func(i int) { var p *int; out[i] = *p },
 			"nil func":       func(i int) { out[i] = missing(i) },
 			"assertion":      func(i int) { out[i] = boxed.(int) },
