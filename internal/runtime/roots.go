@@ -138,7 +138,10 @@ var ownPackages = []string{
 	plugin.RootPackage + "/internal/runtime",
 }
 
-func isOwnType(t reflect.Type) bool { return slices.Contains(ownPackages, t.PkgPath()) }
+// isOwnType leaves out plain data, such as a Dim.
+func isOwnType(t reflect.Type) bool {
+	return slices.Contains(ownPackages, t.PkgPath()) && !hasNoPointers(t)
+}
 
 func searchForSlice(t reflect.Type, seen map[reflect.Type]bool) bool {
 	if seen[t] || isOwnType(t) {

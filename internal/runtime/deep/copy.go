@@ -92,7 +92,8 @@ func (im *Image) NoteWrite(lo, hi uintptr) (isNew bool) {
 	eachWord(first, end, func(word int, mask uint64) {
 		var fresh uint64
 		eachBit(word, mask&^ever[word].Load(), func(i int) {
-			if w := im.Word(start + uintptr(i)); !im.fixed.has(w) && !im.pointers.has(w) {
+			at := start + uintptr(i)
+			if w := im.Word(at); !im.fixed.has(w) && !im.pointers.has(w) && !im.isInHole(at) {
 				fresh |= 1 << (i % 64)
 			}
 		})

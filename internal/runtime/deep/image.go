@@ -24,8 +24,8 @@ type Class uint8
 const (
 	Text      Class = iota // the bytes of strings
 	Constants              // the values in interfaces, closures, and the tables of maps
-	Variables              // what pointers lead to, and slices of elements that hold pointers
-	Data                   // slices of pointer-free elements
+	Variables              // what pointers lead to, and slices of elements that hold pointers or holes
+	Data                   // all other slices
 	numClasses
 )
 
@@ -256,13 +256,22 @@ func (im *Image) Runs(lo, hi uintptr) iter.Seq2[uintptr, []byte] {
 	}
 }
 
+// holesFrom returns the holes that end after an address.
+func (im *Image) holesFrom(address uintptr) []hole {
+	return im.holes[sort.Search(len(im.holes), func(i int) bool { return im.holes[i].hi > address }):]
+}
+
+func (im *Image) isInHole(address uintptr) bool {
+	holes := im.holesFrom(address)
+	return len(holes) > 0 && holes[0].lo <= address
+}
+
 // Watched is [Image.Runs] for the bytes that the host must change only in an Update.
 func (im *Image) Watched(lo, hi uintptr) iter.Seq2[uintptr, []byte] {
 	return func(yield func(uintptr, []byte) bool) {
 		mutable, _ := im.Section(Variables)
 		lo = max(lo, mutable)
-		holes := im.holes[sort.Search(len(im.holes), func(i int) bool { return im.holes[i].hi > lo }):]
-		for ; lo < hi; holes = holes[1:] {
+		for holes := im.holesFrom(lo); lo < hi; holes = holes[1:] {
 			next := hole{hi, hi}
 			if len(holes) > 0 {
 				next = holes[0]

@@ -54,9 +54,16 @@ func (all *shapes) appendHoles(holes []hole, t reflect.Type, offset uintptr) []h
 	if t.Kind() != reflect.UnsafePointer && all.hides(t) { // which an atomic.Pointer is made of
 		return append(holes, hole{offset, offset + t.Size()})
 	}
-	if t.Kind() == reflect.Struct {
+	switch t.Kind() {
+	case reflect.Struct:
 		for f := range t.Fields() {
 			holes = all.appendHoles(holes, f.Type, offset+f.Offset)
+		}
+	case reflect.Array:
+		for _, h := range all.appendHoles(nil, t.Elem(), offset) {
+			for i := range uintptr(t.Len()) {
+				holes = append(holes, hole{h.lo + i*t.Elem().Size(), h.hi + i*t.Elem().Size()})
+			}
 		}
 	}
 	return holes

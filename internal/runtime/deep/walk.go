@@ -91,7 +91,7 @@ func (s *Structure) follow(at unsafe.Pointer, p *part) {
 		class := Variables
 		if p.isConstant {
 			class = Constants
-		} else if p.elem.parts == nil {
+		} else if p.elem.parts == nil && p.elem.holes == nil {
 			class = Data
 		}
 		s.add(instance{pointer, *(*int)(unsafe.Add(at, wordBytes)), p.elem}, class)
