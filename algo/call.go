@@ -84,8 +84,8 @@ func (c *call) refuse(format string, args ...any) {
 	c.note(fmt.Errorf("algo.%s: %w", c.name, fmt.Errorf(format, args...)))
 }
 
-// await says that the call will bring a result to the host. Any panic comes
-// with it, and the queue's Wait should not report that again.
+// await says that the call will bring a result to the host, and that every launch which calls a user's
+// func leads to that result. Any panic comes with it, and the queue's Wait should not report that again.
 func (c *call) await() { c.opts = append(c.opts, opaque.WrapOption(runtime.Awaited())) }
 
 // writes names an output, and awaits the call if that is ordinary memory.
@@ -141,7 +141,7 @@ func scratch[T any](c *call, n int) []T {
 	s, err := runtime.Scratch[T](c.ctx, c.queue(), n)
 	c.note(err)
 	if err == nil {
-		c.releases = append(c.releases, func() error { return runtime.Free(c.queue(), s) })
+		c.releases = append(c.releases, func() error { return runtime.FreeScratch(c.queue(), s) })
 	}
 	return s
 }

@@ -52,7 +52,7 @@ func do[T any](w *World, q *sickle.Queue, name string, run func(c *call) error) 
 	}
 	err := run(c)
 	for _, s := range c.onDevice {
-		c.note(sickle.Free(q, s))
+		c.note(runtime.FreeScratch(opaque.Queue(q), s))
 	}
 	if err = cmp.Or(c.err, err); err != nil {
 		return fmt.Errorf("mpi: %s on rank %d: %w", name, w.rank, err)

@@ -28,7 +28,7 @@ func Alloc[T any](q *Queue, kind plugin.MemoryKind, n int) ([]T, error) {
 	return s, nil
 }
 
-// Scratch returns device memory with unspecified contents, for [Free] to release.
+// Scratch returns device memory with unspecified contents, for [FreeScratch] to release.
 // ctx ends its wait for room.
 func Scratch[T any](ctx context.Context, q *Queue, n int) ([]T, error) {
 	return allocate[T](endable(ctx), q, allocation{kind: plugin.DeviceMemory, scratch: true}, n)
@@ -129,6 +129,14 @@ func Free[T any](q *Queue, s []T) error {
 	return nil // as Alloc returns for no elements
 }
 
+// FreeScratch is [Free] for what [Scratch] returned. It works even if the queue has been closed meanwhile.
+func FreeScratch[T any](q *Queue, s []T) error {
+	if span := spanOf(s); span.Bytes > 0 {
+		return freeAllocation(q.device, span)
+	}
+	return nil
+}
+
 var errNotAllocated = errors.New("sickle: Free: the slice is not a live allocation, as Alloc returned it")
 
 func freeAllocation(d *Device, span capture.Span) error {
@@ -154,18 +162,11 @@ func freeAllocation(d *Device, span capture.Span) error {
 	if !b.alloc.scratch {
 		d.bytesInUse.Add(-e.bytes())
 	}
-	if d.info.InPlace && b.refs > 1 { // a batch still has it
-		b.alloc.release = func() { b.alloc.freeInPlace(e.bytes()) }
-	}
-	freesNow := d.info.InPlace && b.refs == 1
-	var garbage []chunk
-	b.unref(&garbage)
+	var unused garbage
+	b.unref(&unused)
 	mu.Unlock()
 
-	freeAll(garbage)
-	if freesNow {
-		b.alloc.freeInPlace(e.bytes())
-	}
+	unused.free()
 	for _, p := range users {
 		d.willRelease(p, e.bytes())
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/runtime/opaque"
 	"github.com/sickle/sickle/internal/test/conformance"
 )
 
@@ -110,6 +111,22 @@ func TestLongBatchKeepsNothingPerLaunch(t *testing.T) {
 		const launches = 100_000
 		if before := heapAfter(launches / 10); heapAfter(launches)-before > 16*launches {
 			t.Error("the heap grows with the batch")
+		}
+		return nil
+	}))
+}
+
+func TestAllocInPlaceWaitsForWhatABatchHasFreed(t *testing.T) {
+	needKernels(t)
+	q := idleQueue(t, true)
+	const bytes = 1 << 19
+	opaque.Queue(q).Device().Info().MemoryBytes = bytes * 3 / 2
+	must(t, q.Batch(func() error {
+		for range 20 {
+			s, err := sickle.Alloc[float32](q, sickle.DeviceMemory, bytes/4)
+			must(t, err)
+			saxpy(t, q, 2, s, s)
+			must(t, sickle.Free(q, s))
 		}
 		return nil
 	}))

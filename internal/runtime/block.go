@@ -215,23 +215,42 @@ func (a *access) used(p point) {
 	}
 }
 
+// garbage is memory that nothing uses any more, to be freed once mu is not held.
+type garbage struct {
+	chunks      []chunk
+	allocations []*block
+}
+
+func (g *garbage) free() {
+	for _, c := range g.chunks {
+		c.free()
+	}
+	for _, b := range g.allocations {
+		switch a := b.alloc; {
+		case a.release != nil:
+			go a.release()
+		case a.device.info.InPlace:
+			a.freeInPlace(b.bytes())
+		default:
+			a.chunk.free()
+		}
+	}
+}
+
 // unref drops a reference. With the last, the block's memory joins the garbage.
-func (b *block) unref(garbage *[]chunk) {
+func (b *block) unref(g *garbage) {
 	b.refs--
 	if b.refs > 0 {
 		return
 	}
 	if b.alloc != nil {
-		*garbage = append(*garbage, b.alloc.chunk)
+		g.allocations = append(g.allocations, b)
 		if !b.alloc.device.info.InPlace {
 			allocsOffHost--
 		}
-		if b.alloc.release != nil {
-			go b.alloc.release()
-		}
 	}
 	for _, r := range b.replicas {
-		*garbage = append(*garbage, r.chunk)
+		g.chunks = append(g.chunks, r.chunk)
 		r.device.bytesInUse.Add(-b.bytes())
 	}
 	delete(awayFromHost, b)

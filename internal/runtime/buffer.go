@@ -257,18 +257,18 @@ func (b *Buffer) release(writeBack bool) (err error) {
 	} else {
 		withBlocks(b.heldAlone(), restore)
 	}
-	var garbage []chunk
+	var unused garbage
 	mu.Lock()
 	if writeBack {
 		err = firstMark(v.accesses)
 	}
 	if !b.closed {
 		b.closed = true
-		b.unhold(&garbage)
+		b.unhold(&unused)
 	}
 	mu.Unlock()
 	ordinaryChanges.Add(1)
-	freeAll(garbage)
+	unused.free()
 	return err
 }
 
@@ -306,14 +306,14 @@ func (b *Buffer) heldAlone() (alone []access) {
 	return alone
 }
 
-func (b *Buffer) unhold(garbage *[]chunk) {
+func (b *Buffer) unhold(unused *garbage) {
 	var added []*entry
 	removed := b.recount(-1)
 	for _, e := range removed {
 		remains := e.remains()
 		added = append(added, remains...)
 		e.block.refs += len(remains)
-		e.block.unref(garbage)
+		e.block.unref(unused)
 	}
 	register(added, removed)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	goruntime "runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/algo"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/runtime"
@@ -208,4 +210,24 @@ func (c *callCounter) String() string {
 	c.Lock()
 	defer c.Unlock()
 	return fmt.Sprint(c.calls)
+}
+
+// The rig finds leaks.
+func TestCloseDuringAnAlgorithmLeaksNothing(t *testing.T) {
+	needKernels(t)
+	r := newRig(t, likeGPU)
+	q, closed := r.queue(t), make(chan error)
+	r.SetHook(func(call string) error {
+		if call == "Launch" {
+			go func() { closed <- q.Close() }()
+			for sickle.Fill[int](q, nil, 0) == nil {
+				goruntime.Gosched()
+			}
+		}
+		return nil
+	})
+	if _, err := algo.Sum(q, 1, func(i int) int32 { return int32(i) }); err == nil {
+		t.Error("the sum came from a closed queue")
+	}
+	must(t, <-closed)
 }

@@ -163,7 +163,7 @@ func (q *Queue) fenceUpTo(last uint64, t *timing, disarm func() error) {
 // retire ends the commands up to the oldest fence, unless another goroutine has.
 // err is what waiting for it gave.
 func (q *Queue) retire(f *fence, err error) {
-	var garbage []chunk
+	var unused garbage
 	var stopped error
 	if f.disarm != nil {
 		stopped = f.disarm() // after which nothing writes the claim word, and its slot may be used again
@@ -187,10 +187,10 @@ func (q *Queue) retire(f *fence, err error) {
 			*c.period = period{reported, seq}
 		}
 		for i := range c.accesses {
-			c.accesses[i].block.unref(&garbage)
+			c.accesses[i].block.unref(&unused)
 		}
 		if c.chunks != [2]chunk{} {
-			garbage = append(garbage, c.chunks[:]...)
+			unused.chunks = append(unused.chunks, c.chunks[:]...)
 		}
 		clear(c.accesses)
 		*c = command{accesses: c.accesses[:0]}
@@ -199,7 +199,7 @@ func (q *Queue) retire(f *fence, err error) {
 	q.done.Store(f.seq)
 	mu.Unlock()
 	f.unref()
-	freeAll(garbage)
+	unused.free()
 }
 
 // failure is the error of a command that is over. err is its fence's.

@@ -182,12 +182,6 @@ func (c chunk) free() {
 	}
 }
 
-func freeAll(chunks []chunk) {
-	for _, c := range chunks {
-		c.free()
-	}
-}
-
 func (p *pool) noteIdle(s *slab) {
 	s.idleSince = time.Now()
 	p.idle += s.Bytes

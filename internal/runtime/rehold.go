@@ -25,6 +25,8 @@ type rehold struct {
 	holders []*Buffer
 	// These are the marks that were on the old structures, and on the shared slices that only they held.
 	failure, sharedFailure error
+	// movedOut are the slices that leave the old structures for blocks of their own.
+	movedOut []extent
 }
 
 // reholding is held throughout a rehold. Nothing that has a turn waits for it, unless that turn is lent.
@@ -208,7 +210,11 @@ func (r *rehold) newStructure(found *deep.Structure) (*structure, error) {
 	index := registry.Load()
 	im := deep.NewImage(found, func(o deep.Object) bool {
 		e := extentOf(spanOfObject(o))
-		return r.wanted.overlaps(e) || index.first(e) != nil
+		isHeld, isWanted := index.first(e) != nil, r.wanted.overlaps(e)
+		if isWanted && !isHeld {
+			r.movedOut = append(r.movedOut, e)
+		}
+		return isWanted || isHeld
 	})
 	shared := make([]capture.Span, len(im.Shared))
 	for i, o := range im.Shared {
@@ -229,18 +235,18 @@ func (r *rehold) newStructure(found *deep.Structure) (*structure, error) {
 // register replaces the old structures with s, which may be nil.
 func (r *rehold) register(s *structure) {
 	var added, removed []*entry
-	var garbage []chunk
+	var unused garbage
 	live := slices.Clone(currentImages())
 	mu.Lock()
 	for _, old := range r.old {
 		live = slices.DeleteFunc(live, func(im *deep.Image) bool { return im == old.Image })
 		removed = append(removed, old.entry)
-		old.entry.block.unref(&garbage)
+		old.entry.block.unref(&unused)
 	}
 	if s != nil {
 		live, added = append(live, s.Image), append(added, s.entry)
 		if r.failure != nil {
-			s.entry.block.mark(mark{extent: s.entry.extent, err: r.failure})
+			r.passOnFailure(s)
 		}
 	}
 	for _, b := range r.holders {
@@ -253,5 +259,14 @@ func (r *rehold) register(s *structure) {
 	images.Store(&live)
 	register(added, removed)
 	mu.Unlock()
-	freeAll(garbage)
+	unused.free()
+}
+
+// passOnFailure marks all the blocks that have taken the old structures' data. mu is held.
+func (r *rehold) passOnFailure(s *structure) {
+	s.entry.block.mark(mark{extent: s.entry.extent, err: r.failure})
+	for _, e := range r.movedOut {
+		b := registry.Load().first(e).block
+		b.mark(mark{extent: b.extent, err: r.failure})
+	}
 }

@@ -28,7 +28,7 @@ var (
 func isAllPlain() bool {
 	maps.DeleteFunc(marked, func(b *block, _ struct{}) bool { return len(b.marks) == 0 })
 	for q := range loggingInPlace {
-		if q.hasDeferred() {
+		if !q.tail().retired() {
 			return false
 		}
 	}

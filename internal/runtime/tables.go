@@ -87,9 +87,9 @@ func (o *operation) keepTables(w *capture.Walk) error {
 }
 
 func (b *block) release() {
-	var garbage []chunk
+	var unused garbage
 	mu.Lock()
-	b.unref(&garbage)
+	b.unref(&unused)
 	mu.Unlock()
-	freeAll(garbage)
+	unused.free()
 }

@@ -386,6 +386,45 @@ func TestDeepRecordsUnderTheirMutex(t *testing.T) {
 	})
 }
 
+func TestDeepMutexesAnywhere(t *testing.T) {
+	type shard struct {
+		sync.Mutex
+		hits int32
+	}
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		inArray, inSlice := new(struct{ shards [2]shard }), make([]shard, 2)
+		b := holdDeep(t, inArray, inSlice)
+		Must(t, q.For(2, func(i int) { inArray.shards[i].hits, inSlice[i].hits = 1, 2 }))
+		Must(t, q.Wait())
+		if !inArray.shards[1].TryLock() || !inSlice[1].TryLock() {
+			t.Fatal("a mutex was scrambled")
+		}
+		Must(t, b.Close())
+		Equal(t, [2]int32{inArray.shards[1].hits, inSlice[1].hits}, [2]int32{1, 2})
+		Equal(t, inArray.shards[1].TryLock() || inSlice[1].TryLock(), false)
+	})
+}
+
+// A deep buffer does not look into a Queue, but a Dim is data like any other.
+func TestDeepDims(t *testing.T) {
+	type box struct {
+		size   sickle.Dim
+		origin *sickle.Dim
+	}
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		boxes, got := []box{{origin: &sickle.Dim{X: 1}}}, make([]int, 1)
+		b := holdDeep(t, boxes)
+		launch := func() error { return q.For(1, func(i int) { got[i] = boxes[i].size.X + boxes[i].origin.X }) }
+		Must(t, launch())
+		boxes[0].size.X = 5
+		if err := errors.Join(launch(), b.View(func() {})); err == nil {
+			Equal(t, got[0], 6)
+		} else {
+			refused(t, err, "outside Update")
+		}
+	})
+}
+
 func TestDeepSharing(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		rows := Table(4, func(int) []int32 { return make([]int32, 5) })
@@ -435,9 +474,9 @@ func TestDeepFailures(t *testing.T) {
 		Equal(t, b.Update(func() { rows = append(rows, allocated) }) != nil, true)
 		Must(t, b.Update(func() { rows = rows[:2] }))
 		Panicked(t, q, q.For(2, func(i int) { rows[i][1] = 7 }))
-		if _, marked := errors.AsType[*sickle.KernelError](b.View(func() {})); !marked && len(sickle.Devices()) > 1 {
-			t.Error("what a failed kernel wrote passes for a result")
-		}
+		needDescriptions(t)
+		refused(t, b.View(func() {}), "out of range")
+		refused(t, newBuffer(t, rows[1]).View(func() {}), "out of range")
 	})
 }
 
