@@ -91,6 +91,25 @@ func TestOpenCLC(t *testing.T) {
 	})
 }
 
+// By default PoCL's compiler ends the process on this kernel.
+func TestCycleWithTwoEntriesAfterABarrier(t *testing.T) {
+	const source = `kernel void f(volatile global int *p) {
+		barrier(CLK_GLOBAL_MEM_FENCE);
+		if (p[1]) goto halve;
+	step:
+		p[0] += 7;
+	halve:
+		p[0] /= 2;
+		if (++p[2] < p[3]) goto step;
+	}`
+	drivertest.Under(t, "pocl", func(t *testing.T) {
+		q, cells := open(t, "opencl"), []int32{100, 1, 0, 3}
+		k := must(load(t, q, []byte(source)).Kernel("f"))
+		conformance.Must(t, k.Launch(q, one, one, []native.Arg{native.InOut(cells)}))
+		conformance.Equal(t, cells[0], ((100/2+7)/2+7)/2)
+	})
+}
+
 // testOwnedOpenCLHandles hands over a reference to each handle, and asks the driver if Close released it.
 func testOwnedOpenCLHandles(t *testing.T, q *sickle.Queue, m *native.Module) {
 	const programReferenceCount, kernelReferenceCount = 0x1160, 0x1192 // as in CL/cl.h

@@ -77,8 +77,10 @@ func describe(platform string, id uintptr) (*device, error) {
 	}
 	d := newDevice(id)
 	d.platform = platform
-	if d.isPoCL() && strings.HasPrefix(p.text(driverVersion), "5.") {
-		return nil, errors.New("version 5 ends the process when it compiles some barriers; version 7 works")
+	if d.isPoCL() {
+		if err := preparePoCL(p.text(driverVersion)); err != nil {
+			return nil, err
+		}
 	}
 	if cl.hasSVM && p.atLeast(2, 0) && p.number(deviceAddressBits) == 64 {
 		d.svm = p.number(deviceSVMCapabilities)

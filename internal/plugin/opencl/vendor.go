@@ -1,6 +1,8 @@
 package opencl
 
 import (
+	"errors"
+	"os"
 	"strings"
 
 	"github.com/sickle/sickle/internal/plugin"
@@ -28,6 +30,19 @@ func (d *device) vendorOf(p *properties) vendor {
 		return intelGPU
 	}
 	return anyVendor
+}
+
+// preparePoCL keeps PoCL's compiler from ending the process. Its usual way to lower barriers recurses for ever on a
+// cycle with two entries, which LLVM can make of any loop. Only the environment selects the other way.
+func preparePoCL(version string) error {
+	const method = "POCL_WORK_GROUP_METHOD"
+	switch major, _, _ := strings.Cut(version, "."); {
+	case major == "5":
+		return errors.New("version 5 ends the process when it compiles some barriers; version 7 works")
+	case (major == "6" || major == "7") && os.Getenv(method) == "":
+		return os.Setenv(method, "cbs")
+	}
+	return nil
 }
 
 const intelVendorID = 0x8086
