@@ -86,7 +86,7 @@ func (k *linking) prepare(id uint64) (*function, error) {
 	if !k.unwinds {
 		dropQuietTry(f.Func)
 	}
-	edit.MakeReducible(f.Func)
+	edit.MakeReducible(f.Func, 0)
 	asksTraits := analysis.Any(f.Blocks, func(v *ir.Value) bool { return v.Op == ir.OpTrait })
 	k.applyTraits(f.Func)
 	l.sites.assign(f.Func)

@@ -15,6 +15,9 @@ import (
 //	branch (gosub) b1 b2    =>    frame = live values, link; link = base = end of frame; jump b1
 //	retsub                  =>    if link == 0 { jump after the root }; live values, link = frame; base = frame; jump b2
 
+// maxCopiedValues bounds the code that is written twice, so that a return into a loop needs no dispatch.
+const maxCopiedValues = 80
+
 // callSite is an OpGosub that is no tail call.
 type callSite struct {
 	*ir.Value
@@ -70,7 +73,7 @@ func (h *heap) lowerSubroutines() {
 		}
 	}
 	s.repair()
-	edit.MakeReducible(h.f)
+	edit.MakeReducible(h.f, maxCopiedValues)
 }
 
 // chooseLayout makes frames as small as it can, since each word of one is a store and a load.

@@ -138,7 +138,8 @@ func TestControlFlowPassesKeepResults(t *testing.T) {
 		name string
 		run  func(*ir.Func)
 	}{
-		{"MakeReducible", edit.MakeReducible}, {"Tidy", Tidy}, {"rewriteInductions", rewriteInductions},
+		{"MakeReducible", func(f *ir.Func) { edit.MakeReducible(f, 20) }},
+		{"Tidy", Tidy}, {"rewriteInductions", rewriteInductions},
 		{"ifConvert", func(f *ir.Func) { ifConvert(f, func(*ir.Value) int { return 20 }) }},
 		{"RotateLoops", RotateLoops}, {"MergeInductions", MergeInductions}, {"Unroll", func(f *ir.Func) {
 			for Tidy(f); Unroll(f); Tidy(f) {

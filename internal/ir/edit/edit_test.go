@@ -21,8 +21,8 @@ func TestEdits(t *testing.T) {
 			for _, l := range edit.Loops(f) {
 				c.Say("loop with %d ways in", len(l.Header.Preds))
 			}
-		case "reducible":
-			edit.MakeReducible(f)
+		case "reducible", "split":
+			edit.MakeReducible(f, map[string]int{"split": 4}[c.Pass])
 			c.Say("reducible %t", f.Flow().Reducible)
 		case "return":
 			edit.SingleReturn(f)

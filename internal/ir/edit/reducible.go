@@ -7,19 +7,32 @@ import (
 	"github.com/sickle/sickle/internal/ir/analysis"
 )
 
-// MakeReducible gives each cycle with several ways in a single header, which
-// dispatches on the way that was taken. Only goto makes such cycles.
-func MakeReducible(f *ir.Func) {
+// MakeReducible gives each cycle with several ways in a single header. Only goto, and the returns
+// of recursive calls, make such cycles. It splits nodes where that copies no more than so many values
+// of a cycle. Otherwise the header is new, and dispatches on the way that was taken.
+func MakeReducible(f *ir.Func, maxCopied int) {
 	for f.Order(); ; {
 		flow := f.Flow()
 		if flow.Reducible {
 			return
 		}
-		mergeEntries(f, entriesOfCycle(flow))
+		c := findCycle(flow)
+		if detour := c.shortestDetour(maxCopied); detour != nil {
+			c.split(detour)
+		} else {
+			mergeEntries(f, c.entries)
+		}
 	}
 }
 
-func entriesOfCycle(flow *ir.Flow) (entries []*ir.Block) {
+// cycle is one with several entries.
+type cycle struct {
+	flow    *ir.Flow
+	members map[*ir.Block]bool
+	entries []*ir.Block
+}
+
+func findCycle(flow *ir.Flow) *cycle {
 	for _, b := range flow.Order {
 		for _, pred := range b.Preds {
 			if flow.Rank(pred) <= flow.Rank(b) || flow.Dominates(b, pred) {
@@ -28,16 +41,51 @@ func entriesOfCycle(flow *ir.Flow) (entries []*ir.Block) {
 			top := flow.CommonDominator(b, pred)
 			below := func(b *ir.Block) bool { return b != top && flow.Dominates(top, b) }
 			after := analysis.Reach(b, analysis.Succs, below)
-			cycle := analysis.Reach(b, analysis.Preds, func(b *ir.Block) bool { return after[b] })
+			c := &cycle{flow: flow, members: analysis.Reach(b, analysis.Preds, func(b *ir.Block) bool { return after[b] })}
 			for _, member := range flow.Order {
-				if cycle[member] && slices.ContainsFunc(member.Preds, func(b *ir.Block) bool { return !cycle[b] }) {
-					entries = append(entries, member)
+				if c.members[member] && slices.ContainsFunc(member.Preds, c.lacks) {
+					c.entries = append(c.entries, member)
 				}
 			}
-			return entries
+			return c
 		}
 	}
 	return nil
+}
+
+func (c *cycle) lacks(b *ir.Block) bool { return !c.members[b] }
+
+// shortestDetour returns the blocks that lead from one of two entries to the other, if they are few enough to copy.
+func (c *cycle) shortestDetour(limit int) (shortest []*ir.Block) {
+	if len(c.entries) != 2 {
+		return nil
+	}
+	for i, entry := range c.entries {
+		onTheWay := analysis.Reach(entry, analysis.Succs, func(b *ir.Block) bool { return c.members[b] && b != c.entries[1-i] })
+		blocks := slices.DeleteFunc(slices.Clone(c.flow.Order), func(b *ir.Block) bool { return !onTheWay[b] })
+		size := 0
+		for _, b := range blocks {
+			size += 1 + len(b.Values) - len(b.Phis())
+		}
+		hasSideEntry := slices.ContainsFunc(blocks, func(b *ir.Block) bool { return !c.flow.Dominates(entry, b) })
+		// A group's items must meet at one and the same barrier.
+		isCollective := analysis.Any(blocks, func(v *ir.Value) bool { return v.Op.IsCollective() })
+		if size <= limit && !hasSideEntry && !isCollective {
+			shortest, limit = blocks, size
+		}
+	}
+	return shortest
+}
+
+// split gives the edges that enter the cycle at a detour a copy of their own.
+func (c *cycle) split(detour []*ir.Block) {
+	entry := detour[0]
+	forward := slices.DeleteFunc(slices.Clone(entry.Preds), func(b *ir.Block) bool { return c.flow.Dominates(entry, b) })
+	outside := slices.DeleteFunc(slices.Clone(entry.Preds), func(b *ir.Block) bool { return c.members[b] })
+	preheader := Gather(entry, forward) // so that a loop at the entry is copied whole
+	var d Duplicator
+	d.Divert(Gather(preheader, outside), slices.Insert(detour, 0, preheader))
+	d.Repair(entry.Func)
 }
 
 func mergeEntries(f *ir.Func, entries []*ir.Block) {
