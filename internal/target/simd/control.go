@@ -6,12 +6,35 @@ import (
 	"github.com/sickle/sickle/internal/target/simd/spmd"
 )
 
-// These write the branches and loops within one op of the program.
+// These write the branches and loops within one op, or one branch, of the program.
 
 // seldom runs body, out of line, if a uniform Bool holds.
 func (c *Compiler) seldom(cond *Value, body func()) {
 	yes, no := c.Branch(c.Flags(cond))
 	c.Join(no, c.outOfLine(yes, body))
+}
+
+// maxConditionDepth bounds the branches that one condition becomes.
+const maxConditionDepth = 3
+
+// shortCircuit branches on a uniform condition, and returns the blocks where it holds and those where it does not.
+// It takes apart a && b again: the processor sees a wrong guess sooner in the flags than in a computed Bool.
+func (c *Compiler) shortCircuit(cond *ir.Value, depth int) (ends [2][]*mach.Block) {
+	isTest := func(v *ir.Value) bool { return c.of(v).Uniform() && !c.of(v).IsConstant() }
+	joins := (cond.Op == ir.OpAnd || cond.Op == ir.OpOr) && isTest(cond.Args[0]) && isTest(cond.Args[1])
+	if !joins || depth == 0 || cond.Block != c.active.block {
+		yes, no := c.Branch(c.Flags(c.of(cond)))
+		return [2][]*mach.Block{{yes}, {no}}
+	}
+	undecided, decided := 0, 1
+	if cond.Op == ir.OpOr {
+		undecided, decided = 1, 0
+	}
+	first := c.shortCircuit(cond.Args[0], depth-1)
+	c.Join(first[undecided]...)
+	ends = c.shortCircuit(cond.Args[1], depth-1)
+	ends[decided] = append(first[decided], ends[decided]...)
+	return ends
 }
 
 // outOfLine continues a block with code that seldom runs, and returns its last block.

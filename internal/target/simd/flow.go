@@ -247,9 +247,10 @@ func (c *Compiler) leave(b *ir.Block) {
 			c.jump(b.Succs[1-cond.Bits], c.active.mask, true)
 			return
 		}
-		yes, no := c.Branch(c.Flags(c.of(b.Args[0])))
-		for i, from := range []*mach.Block{yes, no} {
-			c.Block = from
+		for i, ends := range c.shortCircuit(b.Args[0], maxConditionDepth) {
+			if c.Block = ends[0]; len(ends) > 1 {
+				c.Join(ends...)
+			}
 			c.jump(b.Succs[i], c.active.mask, true)
 		}
 	default:

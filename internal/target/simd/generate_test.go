@@ -333,12 +333,31 @@ func (g *generator) exchange() {
 	g.Op(ir.OpBarrier)
 }
 
+// pushAndPop stores neighbouring cells at one place in the frame, and loads those at another.
+func (g *generator) pushAndPop(cell ir.Cell, x *ir.Value) {
+	access, size := ir.Access{Cell: cell, Space: ir.SpacePrivate}, int(cell.Size())
+	bytes := min(choose(g, 2, 4)*size, 16)
+	end := func() *ir.Value {
+		return g.Op(ir.OpAdd, g.Op(ir.OpAnd, g.Op(ir.OpMul, g.item, g.value(ir.I32)), g.i32(frameBytes-bytes)), g.i32(bytes))
+	}
+	to, from := end(), end()
+	for at := -bytes; at < 0; at += size {
+		g.Memory(ir.OpStore, access, g.Op(ir.OpAdd, to, g.i32(at)), choose(g, x, g.value(x.Type)))
+	}
+	for at := -bytes; at < 0; at += size {
+		loaded := g.convert(g.Memory(ir.OpLoad, access, g.Op(ir.OpAdd, from, g.i32(at))), ir.I32)
+		g.vars[1] = g.linear(g.vars[1], 31, loaded)
+	}
+}
+
 func (g *generator) write() {
 	cell := g.cell()
 	x := g.value(cell.Type())
-	switch g.IntN(3) {
+	switch g.IntN(4) {
 	case 0:
 		g.Memory(ir.OpStore, ir.Access{Cell: cell, Space: ir.SpacePrivate}, g.inFrame(cell), x)
+	case 3:
+		g.pushAndPop(cell, x)
 	case 1:
 		p := g.Offset(g.Index(g.f.Params[1], g.item, outputBytes), cell.Size()*g.Int64N(8/cell.Size()))
 		g.Memory(ir.OpStore, ir.Access{Cell: cell, Space: ir.SpaceGlobal}, p, x)

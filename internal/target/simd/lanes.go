@@ -15,7 +15,15 @@ func (c *Compiler) staging(number int) *Value {
 }
 
 // OrSpare is p in the active lanes. The others point to spare memory, with room for a record.
-func (c *Compiler) OrSpare(p *Value) *Value { return c.Op(ir.OpSelect, c.active.mask, p, c.staging(1)) }
+func (c *Compiler) OrSpare(p *Value) *Value {
+	spare := c.staging(2) // after those of an address and a value
+	// An offset in the thread's memory can reach it, and is half as wide as a pointer.
+	if s := p.Spread; s != nil && s.Scale == 1 && s.Base.Address.Base == mach.Scratch && s.Base.Address.Index == 0 {
+		distance := Constant(s.Index.Type, int64(spare.Address.Disp-s.Base.Address.Disp))
+		return c.Index(s.Base, c.Op(ir.OpSelect, c.active.mask, s.Index, distance), 1)
+	}
+	return c.Op(ir.OpSelect, c.active.mask, p, spare)
+}
 
 // Reader prepares, in that staging memory, to take single lanes from v. A lane's number is a uniform I64.
 func (c *Compiler) Reader(v *Value, staging int) func(lane *Value) *Value {
@@ -43,6 +51,9 @@ func (c *Compiler) Reader(v *Value, staging int) func(lane *Value) *Value {
 	}
 	return func(lane *Value) *Value { return c.machine.Load(v.Type.Cell(), c.Index(p, lane, v.Type.Size())) }
 }
+
+// WorthUnrolling reports whether the current code runs often enough for an instruction for each lane, in place of a loop.
+func (c *Compiler) WorthUnrolling() bool { return c.Odds >= mach.Rare }
 
 // EachLane runs scalar code for one active lane after another, and collects its results of type t.
 func (c *Compiler) EachLane(t ir.Type, args []*Value, body func(args []*Value) *Value) *Value {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/target/simd/mach"
 	"github.com/sickle/sickle/internal/target/simd/spmd"
 )
@@ -14,7 +15,8 @@ const (
 	maxScatteredShare = 0.25 // of the work; each lane that walks its own memory also takes room in the cache
 	maxWideValues     = 3000
 	maxWideFrame      = 128 // bytes
-	longChain         = 40  // ops, beyond which the processor cannot overlap one vector with the next
+	maxWalkValues     = 150
+	longChain         = 40 // ops, beyond which the processor cannot overlap one vector with the next
 )
 
 // maxVectorFrame is the most private memory for which items run in lanes. Each lane has a frame,
@@ -55,7 +57,7 @@ func (m *compilation) vectorForms() ([]function, error) {
 		lanes /= 2
 	}
 	best, err := compile(lanes)
-	for err == nil && best.lanes > native && best.SpillCycles > maxSpillShare*best.Cycles {
+	for err == nil && best.lanes > native && !w.walks && best.SpillCycles > maxSpillShare*best.Cycles {
 		var narrower function
 		if narrower, err = compile(best.lanes / 2); narrower.Cycles > best.Cycles {
 			break // the spills cost less than repeating the uniform work
@@ -84,7 +86,7 @@ func (w workload) maskLane() int {
 
 // registers is the most that a value of 4 bytes should take.
 func (w workload) registers(kernel *ir.Func, speculates bool) int {
-	if kernel.NumValues() > maxWideValues || kernel.Kernel.FrameBytes > maxWideFrame {
+	if kernel.NumValues() > maxWideValues || kernel.Kernel.FrameBytes > maxWideFrame && !w.walks {
 		return 1
 	}
 	work := w.work32 + w.work64
@@ -100,6 +102,9 @@ type workload struct {
 	work32, work64   float64 // on vectors, by the size of their lanes
 	scattered        float64 // the accesses among that work whose lanes are far apart
 	loops, divergent bool    // it has loops of the kernel's own; and one that lanes leave at different times
+	// walks says that it is small, and its lanes each keep a stack, as in a tree's search. Each
+	// turn is then one chain of loads, and a second vector fills the waits even if it spills.
+	walks bool
 }
 
 func (m *compilation) survey(p *spmd.Program) (w workload) {
@@ -129,5 +134,6 @@ func (m *compilation) survey(p *spmd.Program) (w workload) {
 			}
 		}
 	}
+	w.walks = w.divergent && !p.Interleaved && m.Divisible && analysis.Size(m.kernel) <= maxWalkValues
 	return w
 }

@@ -52,8 +52,7 @@ func (c *selector) gatherNarrow(cell ir.Cell, s simd.Spread) *simd.Value {
 func (c *selector) scatter(cell ir.Cell, p, x *simd.Value) *simd.Value {
 	size := int(cell.Size())
 	if c.isa == avx2 || size < 4 {
-		one := func(args []*simd.Value) *simd.Value { return c.Store(cell, args[0], args[1]) }
-		return c.EachLane(ir.Void, []*simd.Value{p, x}, one)
+		return c.storeByLanes(cell, p, x)
 	}
 	s := c.SpreadOf(p)
 	laneBytes := max(size, s.Index.Size())
@@ -61,6 +60,21 @@ func (c *selector) scatter(cell ir.Cell, p, x *simd.Value) *simd.Value {
 	for i, part := range c.widened(c.Parts(x), size, laneBytes) {
 		form := x86.Scatter[s.Index.Size()/8].Of(size)
 		c.Emit(mach.Inst{Form: form, Args: [4]mach.Reg{part}, Mem: mems[i], Mask: masks[i], Len: c.Width})
+	}
+	return nil
+}
+
+// storeByLanes has a store for each lane where it can. A loop over the active ones would be mispredicted at its end.
+func (c *selector) storeByLanes(cell ir.Cell, p, x *simd.Value) *simd.Value {
+	const mostUnrolled = 16
+	if !c.WorthUnrolling() || c.Lanes > mostUnrolled {
+		one := func(args []*simd.Value) *simd.Value { return c.Store(cell, args[0], args[1]) }
+		return c.EachLane(ir.Void, []*simd.Value{p, x}, one)
+	}
+	address, value := c.Reader(c.OrSpare(p), 0), c.Reader(x, 1)
+	for lane := range c.Lanes {
+		number := simd.Constant(ir.I64, int64(lane))
+		c.Store(cell, address(number), value(number))
 	}
 	return nil
 }

@@ -7,9 +7,6 @@ import (
 	"github.com/sickle/sickle/internal/target/simd/mach"
 )
 
-// worthUnrolling reports whether the current code runs often enough for an instruction for each lane, in place of a loop.
-func (c *selector) worthUnrolling() bool { return c.Odds >= mach.Rare }
-
 // laneAddresses gives p lane by lane. The lanes that are not active get spare memory.
 func (c *selector) laneAddresses(p *simd.Value) func(lane int) *simd.Value {
 	p = c.OrSpare(p)
@@ -31,7 +28,7 @@ func (c *selector) Gather(s simd.Spread, size int) []mach.Reg {
 // gather loads from any addresses in the active lanes.
 func (c *selector) gather(cell ir.Cell, p *simd.Value) *simd.Value {
 	v, size := &simd.Value{Type: cell.Type()}, int(cell.Size())
-	if !c.worthUnrolling() {
+	if !c.WorthUnrolling() {
 		return c.EachLane(v.Type, []*simd.Value{p}, func(args []*simd.Value) *simd.Value { return c.Load(cell, args[0]) })
 	}
 	address, perRegister := c.laneAddresses(p), c.PerRegister(v.Size())

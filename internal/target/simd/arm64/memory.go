@@ -122,7 +122,7 @@ func (c *selector) lookUp(table mach.Reg, indexes []byte, rest mach.Reg) mach.Re
 }
 
 func (c *selector) Store(cell ir.Cell, p, x *simd.Value) *simd.Value {
-	switch size, unrolled := int(cell.Size()), c.worthUnrolling(); {
+	switch size, unrolled := int(cell.Size()), c.WorthUnrolling(); {
 	case p.Uniform():
 		form := a64.Store[size]
 		if x.Type.IsFloat() {

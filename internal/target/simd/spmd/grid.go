@@ -20,6 +20,8 @@ type Program struct {
 	Bytes int64
 	// Speculates says that the main code assumes more than a full vector.
 	Speculates bool
+	// Interleaved says that the lanes' frames share cache lines.
+	Interleaved bool
 	// Turns tells, by header, how often each loop that is not the kernel's own runs for one group.
 	Turns map[*ir.Block]int
 

@@ -19,6 +19,7 @@ type region struct {
 	origins      map[*ir.Block]*ir.Block
 	values       map[valueIn]*ir.Value // the copies
 	variables    map[*ir.Value]*edit.Variable
+	places       map[*ir.Value]*ir.Value // the addresses of offsets in frames, in the current block
 }
 
 // valueIn names a value of the kernel in one copy of its block.
@@ -40,7 +41,8 @@ type blockCopy struct {
 func (g *grid) copyRegion(start *ir.Block, at vector, assumed map[*ir.Value]*ir.Value, done *ir.Block) {
 	r := &region{grid: g, vector: at, start: start, first: g.Block, done: done, assumed: assumed,
 		copies: map[blockCopy]*ir.Block{}, origins: map[*ir.Block]*ir.Block{},
-		values: map[valueIn]*ir.Value{}, variables: map[*ir.Value]*edit.Variable{}}
+		values: map[valueIn]*ir.Value{}, variables: map[*ir.Value]*edit.Variable{},
+		places: map[*ir.Value]*ir.Value{}}
 	r.first.Jump(r.copyBlock(blockCopy{block: start}))
 	for _, b := range r.blocks {
 		r.connect(b)

@@ -2,23 +2,34 @@ package spmd
 
 import (
 	"github.com/sickle/sickle/internal/ir"
+	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/ir/edit"
 )
 
 // frames is the layout of private memory. The frames of a vector's lanes are
 // interleaved word by word, so that one offset in all of them is a plain vector.
+// Where lanes seldom agree on the offset, as in a recursion's stack, they lie one
+// after another instead, so that a cell or a record of any size is one access.
 type frames struct {
 	at, bytes int64 // bytes is one vector's
-	word      int64
+	word      int64 // if they are interleaved
+	stride    int64 // if they are not
 }
 
+const cacheLine = 64
+
 func (g *grid) layOutFrames() {
-	g.frames = frames{bytes: (g.kernel.Kernel.FrameBytes + 15) &^ 15 * int64(g.lanes), word: 8}
-	for v := range g.kernel.Values {
-		if v.Access.Space == ir.SpacePrivate && v.Access.Cell.Size() < 8 {
-			g.frames.word = 4
+	size := (g.kernel.Kernel.FrameBytes + 15) &^ 15
+	word, interleaves := g.surveyFrames()
+	if interleaves {
+		g.frames = frames{word: word}
+	} else {
+		if g.lanes > 1 && size%(2*cacheLine) == 0 {
+			size += cacheLine // or the lanes would share a few of the cache's sets
 		}
+		g.frames = frames{stride: size}
 	}
+	g.frames.bytes, g.program.Interleaved = size*int64(g.lanes), interleaves
 	if len(g.resumes) > 0 {
 		g.frames.at = g.reserve(g.frames.bytes * g.vectors())
 	} else {
@@ -26,10 +37,33 @@ func (g *grid) layOutFrames() {
 	}
 }
 
+// surveyFrames gives the word by which frames could be interleaved, and tells whether that pays.
+func (g *grid) surveyFrames() (word int64, interleaves bool) {
+	var alike, unlike float64
+	word = 8
+	for v := range g.kernel.Values {
+		if v.Access.Space != ir.SpacePrivate {
+			continue
+		}
+		word = min(word, max(v.Access.Cell.Size(), 4))
+		if g.plan.Cold(v.Block) {
+			continue
+		}
+		weight := analysis.Frequency(g.plan.Flow, v.Block)
+		if g.plan.Shape(v.Args[0]) == Uniform {
+			alike += weight
+		} else {
+			unlike += weight
+		}
+	}
+	return word, g.lanes > 1 && unlike <= 2*alike
+}
+
 // placeAccesses turns the block's local and private offsets into addresses in the thread's memory.
 func (r *region) placeAccesses(b *ir.Block) {
 	values := b.Values
 	b.Values, r.Block = make([]*ir.Value, 0, len(values)), b
+	clear(r.places)
 	for _, v := range values {
 		switch v.Access.Space {
 		case ir.SpaceLocal:
@@ -47,7 +81,30 @@ func (r *region) inFrame(offset *ir.Value) *ir.Value {
 	if len(r.resumes) > 0 {
 		base = r.Index(base, r.index, r.frames.bytes)
 	}
-	return r.Index(base, r.ramp(r.Op(ir.OpMul, offset, r.i32(r.lanes)), r.frames.word), 1)
+	if r.frames.word > 0 {
+		return r.Index(base, r.ramp(r.Op(ir.OpMul, offset, r.i32(r.lanes)), r.frames.word), 1)
+	}
+	// Neighbouring cells get one base, by which they can be bundled.
+	offset, near := splitConstant(offset)
+	if offset.IsConst() {
+		offset, near = r.i32(0), near+offset.Imm
+	}
+	if r.places[offset] == nil {
+		r.places[offset] = r.Index(base, r.ramp(offset, r.frames.stride), 1)
+	}
+	return r.Offset(r.places[offset], near)
+}
+
+// splitConstant takes from an offset a term that is too small to make the rest wrap.
+func splitConstant(offset *ir.Value) (rest *ir.Value, term int64) {
+	const limit = 1 << 20
+	for {
+		x, k, ok := analysis.ConstOperand(offset, ir.OpAdd)
+		if !ok || max(term+k, -term-k) > limit {
+			return offset, term
+		}
+		offset, term = x, term+k
+	}
 }
 
 // private rewrites an access to a frame as accesses to whole words.
@@ -55,7 +112,7 @@ func (r *region) private(v *ir.Value) {
 	offset, size := v.Args[0], v.Access.Cell.Size()
 	v.Access.Space = ir.SpaceLocal
 	switch {
-	case size == r.frames.word || r.lanes == 1:
+	case size == r.frames.word || r.frames.word == 0:
 		v.Args[0] = r.inFrame(offset)
 	case size == 8:
 		r.privateHalves(v, r.inFrame(offset))

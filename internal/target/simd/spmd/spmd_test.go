@@ -153,6 +153,18 @@ func TestFramesAreInterleaved(t *testing.T) {
 	}
 }
 
+// Each lane has an offset of its own, so two cells side by side can be one access.
+func TestFramesLieApart(t *testing.T) {
+	p := vectorise(t, kernel(t, "64 1 1 frame=4096", `vx:i32 = mul vi vi; vy:i32 = add vx i32(4)
+		store vx vi cell=i32 space=private MARK; store vy vi cell=i32 space=private MARK`))
+	stores := marked(p.Plan)
+	first, low := analysis.ConstantAddress(stores[0].Args[0])
+	second, high := analysis.ConstantAddress(stores[1].Args[0])
+	if p.Interleaved || first != second || high-low != 4 {
+		t.Errorf("the cells are at v%d+%d and v%d+%d", first.ID, low, second.ID, high)
+	}
+}
+
 func TestFlattenKeepsEachItemsPlace(t *testing.T) {
 	for _, size := range [][3]int{{3, 5, 7}, {1, 1024, 1}, {2, 2, 255}} {
 		f := kernel(t, fmt.Sprint(size[0], size[1], size[2]), `vy:i32 = localid imm=1; vz:i32 = localid imm=2
