@@ -17,7 +17,7 @@ import (
 	"github.com/sickle/sickle/bench/work"
 )
 
-//go:embed */*.cuh kernels/*.cu workloads/*.cu cliffs/*.cu dynamic/*.cu algorithms/*.cu library/*.py kernels/c
+//go:embed */*.cuh work/*.h kernels/*.cu workloads/*.cu cliffs/*.cu dynamic/*.cu algorithms/*.cu library/*.py kernels/c
 var twinSources embed.FS
 
 func isScript(p work.TwinProgram) bool { return filepath.Ext(p.Source) == ".py" }

@@ -59,7 +59,7 @@ func Generate[T any](w *Space, n int, element func(i int) T) []T {
 }
 
 // Random is number i of a stream of random bits. This, Unit and SampleIndex
-// have their equals in harness.cuh.
+// have their equals in twins.h.
 func Random(stream, i int) uint32 {
 	x := uint32(i)*0x9e3779b1 + uint32(stream)*0x632be5ab
 	x = (x ^ x>>16) * 0x85ebca6b

@@ -1,9 +1,4 @@
-// What all twin programs share: data, timing and output.
-//
-// A program takes a device's ordinal, then an argument "NAME SIZE..." for each
-// twin. It prints the device's peak bytes, float and double operations a second.
-// Then it prints a line for each twin: its best block, its median milliseconds,
-// and samples of its result.
+// What CUDA twins share: memory, timing and output. twins.h says how their programs are used.
 #pragma once
 
 #include <algorithm>
@@ -12,10 +7,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
-#include <map>
-#include <sstream>
-#include <string>
 #include <vector>
+
+#include "twins.h"
 
 #define CHECK(call)                                                                   \
     do {                                                                              \
@@ -24,24 +18,6 @@
             exit(1);                                                                  \
         }                                                                             \
     } while (0)
-
-// randomBits, unit and sampleIndex equal their forms in data.go.
-__host__ __device__ inline uint32_t randomBits(int stream, int i) {
-    uint32_t x = uint32_t(i) * 0x9e3779b1u + uint32_t(stream) * 0x632be5abu;
-    x = (x ^ x >> 16) * 0x85ebca6bu;
-    x = (x ^ x >> 13) * 0xc2b2ae35u;
-    return x ^ x >> 16;
-}
-
-__device__ inline float unit(int stream, int i) { return float(randomBits(stream, i) >> 8) / (1 << 24); }
-
-constexpr int sampleCount = 4096, edgeSamples = 64;
-
-__device__ inline int sampleIndex(int i, int n) {
-    if (n <= sampleCount || i < edgeSamples) return i;
-    if (i < 2 * edgeSamples) return n - 1 - (i - edgeSamples);
-    return randomBits(0, i) % n;
-}
 
 __device__ inline int threadX() { return blockIdx.x * blockDim.x + threadIdx.x; }
 __device__ inline int threadY() { return blockIdx.y * blockDim.y + threadIdx.y; }
@@ -58,9 +34,6 @@ inline int attribute(cudaDeviceAttr which) {
     CHECK(cudaDeviceGetAttribute(&value, which, device));
     return value;
 }
-
-// Memory lasts until its twin has run.
-inline std::vector<void *> allocations;
 
 template <class T> T *zeros(size_t n) {
     T *p;
@@ -169,21 +142,10 @@ inline void printLimits() {
     printf("%g %g %g\n", bytes, flops, flops / attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio));
 }
 
-using Sizes = const std::vector<long long> &;
-
-inline int runTwins(int argc, char **argv, const std::map<std::string, void (*)(Sizes)> &twins) {
+inline int runTwins(int argc, char **argv, const Twins &twins) {
     CHECK(argc < 2);
     CHECK(cudaSetDevice(atoi(argv[1])));
     printLimits();
-    for (int i = 2; i < argc; i++) {
-        std::istringstream words(argv[i]);
-        std::string name;
-        std::vector<long long> sizes;
-        words >> name;
-        for (long long size; words >> size;) sizes.push_back(size);
-        twins.at(name)(sizes);
-        for (void *p : allocations) CHECK(cudaFree(p));
-        allocations.clear();
-    }
+    runArguments(argc, argv, twins, [](void *p) { CHECK(cudaFree(p)); });
     return 0;
 }

@@ -26,7 +26,7 @@ type Benchmark struct {
 	Tolerance, Outliers float64
 }
 
-// A TwinProgram is an executable or a script that holds twins. harness.cuh says how it is used.
+// A TwinProgram is an executable or a script that holds twins. twins.h says how it is used.
 type TwinProgram struct {
 	Source string // a path from bench's folder
 	Flag   string // for nvcc

@@ -1,5 +1,5 @@
 // Gives the CPU twins their data, spreads them over threads and times them.
-// Its arguments and output are those of ../../work/harness.cuh, with no limits and no block.
+// Its arguments and output are as twins.h says, with no limits and no block.
 #include <omp.h>
 
 #include <algorithm>
@@ -8,10 +8,9 @@
 #include <cstdlib>
 #include <ctime>
 #include <functional>
-#include <map>
-#include <sstream>
-#include <string>
 #include <vector>
+
+#include "../../work/twins.h"
 
 extern "C" {
 void streamCopy(int, int, double *, double *);
@@ -32,26 +31,6 @@ void score(int, int, float *, float *, int, float *, int, float *, float *, int)
 __attribute__((weak)) void blackScholes32(int, int, float *, float *, float *, float *, float *);
 __attribute__((weak)) void blackScholes64(int, int, double *, double *, double *, double *, double *);
 }
-
-// randomBits, unit and sampleIndex equal their forms in ../../work/data.go.
-uint32_t randomBits(int stream, int i) {
-    uint32_t x = uint32_t(i) * 0x9e3779b1u + uint32_t(stream) * 0x632be5abu;
-    x = (x ^ x >> 16) * 0x85ebca6bu;
-    x = (x ^ x >> 13) * 0xc2b2ae35u;
-    return x ^ x >> 16;
-}
-
-float unit(int stream, int i) { return float(randomBits(stream, i) >> 8) / (1 << 24); }
-
-constexpr int sampleCount = 4096, edgeSamples = 64;
-
-int sampleIndex(int i, int n) {
-    if (n <= sampleCount || i < edgeSamples) return i;
-    return i < 2 * edgeSamples ? n - 1 - (i - edgeSamples) : randomBits(0, i) % n;
-}
-
-// Memory lasts until its twin has run.
-std::vector<void *> allocations;
 
 template <class T, class F> T *generate(int n, F element) {
     T *p = static_cast<T *>(aligned_alloc(4096, (n * sizeof(T) + 4095) / 4096 * 4096));
@@ -115,8 +94,6 @@ template <class T> void blackScholes(int n, void (*twin)(int, int, T *, T *, T *
     measure<T>(n, items, n, {call, put}, twin, call, put, floats<T>(n, 1, 8, 32), floats<T>(n, 2, 4, 64), floats<T>(n, 3, 0.25, 8));
 }
 
-using Sizes = const std::vector<long long> &;
-
 void runBude(Sizes s) {
     int proteinAtoms = s[0], ligandAtoms = s[1], types = s[2], n = s[3];
     size_t words = 4 * (proteinAtoms + ligandAtoms + types) + 6 * n;
@@ -155,7 +132,7 @@ void runConvolution(Sizes s) {
     byRows(n, n, convolution, floats<float>(stride * stride, 1), floats<float>(side * side, 2), n, radius);
 }
 
-const std::map<std::string, void (*)(Sizes)> twins = {
+const Twins twins = {
     {"copy", [](Sizes s) { elementwise(s[0], streamCopy, zeros<double>(s[0]), floats<double>(s[0], 1)); }},
     {"mul", [](Sizes s) { elementwise(s[0], streamMul, zeros<double>(s[0]), floats<double>(s[0], 1), 0.4); }},
     {"add", [](Sizes s) { elementwise(s[0], streamAdd, zeros<double>(s[0]), floats<double>(s[0], 1), floats<double>(s[0], 2)); }},
@@ -177,14 +154,5 @@ const std::map<std::string, void (*)(Sizes)> twins = {
 int main(int argc, char **argv) {
     omp_set_num_threads(atoi(argv[1])); // in the place of a device's ordinal
     printf("0 0 0\n");
-    for (int i = 2; i < argc; i++) {
-        std::istringstream words(argv[i]);
-        std::string name;
-        std::vector<long long> sizes;
-        words >> name;
-        for (long long size; words >> size;) sizes.push_back(size);
-        twins.at(name)(sizes);
-        for (void *p : allocations) free(p);
-        allocations.clear();
-    }
+    runArguments(argc, argv, twins, free);
 }
