@@ -207,6 +207,9 @@ func (v *Value) IsConst() bool { return v.Op == OpConst }
 // Is reports whether v is the constant with these canonical bits.
 func (v *Value) Is(bits int64) bool { return v.Op == OpConst && v.Imm == bits }
 
+// IsConstantLoad reports whether v is a load that gives the same result whenever it is made.
+func (v *Value) IsConstantLoad() bool { return v.Op == OpLoad && v.Access.IsReadOnly() }
+
 // IsNilTest reports whether v compares something with nil or zero.
 func (v *Value) IsNilTest() bool { return (v.Op == OpEq || v.Op == OpNe) && v.Args[1].Is(0) }
 

@@ -154,6 +154,9 @@ type Access struct {
 	Class uint16
 }
 
+// IsReadOnly reports whether nothing writes the memory during the launch.
+func (a Access) IsReadOnly() bool { return a.Flags&ReadOnly != 0 }
+
 // Trait is a fact about the target or the launch, which [OpTrait] asks for.
 type Trait int64
 

@@ -21,7 +21,7 @@ func RelaxAtomics(u *pass.Unit) {
 		if v.Op.IsAtomic() {
 			atomics, addresses[v.Args[0]] = append(atomics, v), true
 			learns = learns || uses[v.ID] > 0
-		} else if v.Op == ir.OpLoad && v.Access.Space != ir.SpacePrivate && v.Access.Flags&ir.ReadOnly == 0 {
+		} else if v.Op == ir.OpLoad && v.Access.Space != ir.SpacePrivate && !v.Access.IsReadOnly() {
 			readsWritten = true
 		}
 	}

@@ -20,7 +20,7 @@ func carryStores(u *pass.Unit) {
 		for _, v := range l.Header.Values[:min(len(l.Header.Values), maxSearched)] {
 			if v.Op.Effect() > ir.Reads { // such as a check, which may be what makes a later load safe
 				break
-			} else if v.Op == ir.OpLoad && v.Access.Flags&ir.ReadOnly == 0 && len(loads) < maxRemembered {
+			} else if v.Op == ir.OpLoad && !v.Access.IsReadOnly() && len(loads) < maxRemembered {
 				loads = append(loads, v)
 			}
 		}

@@ -36,7 +36,8 @@ func applyClaims(f *ir.Func, claims []bounds.Claim) {
 	}
 	has := func(v *ir.Value, kind bounds.Kind) bool { return int(v.ID) < len(holds) && holds[v.ID]>>kind&1 != 0 }
 	n := edit.NewNarrower(f)
-	var small, truncations, words []*ir.Value
+	var small, truncations []*ir.Value
+	words := map[*ir.Value]bool{}
 	for v := range f.Values {
 		if has(v, bounds.Natural) {
 			v.Op = unsignedForms[v.Op]
@@ -55,7 +56,7 @@ func applyClaims(f *ir.Func, claims []bounds.Claim) {
 		case has(v, bounds.Small):
 			n.Small[v], small = true, append(small, v)
 		case has(v, bounds.Word):
-			words = append(words, v)
+			words[v] = true
 		case v.Op == ir.OpNarrow:
 			truncations = append(truncations, v)
 		}
@@ -89,13 +90,9 @@ func applyClaims(f *ir.Func, claims []bounds.Claim) {
 }
 
 // divideWords does some unsigned divisions in 32 bits.
-func divideWords(f *ir.Func, divisions []*ir.Value) {
-	if divisions == nil {
+func divideWords(f *ir.Func, chosen map[*ir.Value]bool) {
+	if len(chosen) == 0 {
 		return
-	}
-	chosen := make(map[*ir.Value]bool, len(divisions))
-	for _, v := range divisions {
-		chosen[v] = true
 	}
 	edit.Rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if !chosen[v] {

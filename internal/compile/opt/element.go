@@ -17,7 +17,7 @@ type element struct {
 
 // elementOf is elementAt for a read-only load.
 func elementOf(u *pass.Unit, v *ir.Value) (e element, ok bool) {
-	if v.Op.Effect() != ir.Reads || v.Access.Flags&ir.ReadOnly == 0 {
+	if v.Op.Effect() != ir.Reads || !v.Access.IsReadOnly() {
 		return e, false
 	}
 	return elementAt(u, v)

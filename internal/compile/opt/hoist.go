@@ -37,7 +37,7 @@ func Hoist(u *pass.Unit) {
 				return comesFirst && !meets
 			case v.Op == ir.OpLoad:
 				conflicts := func(w *ir.Value) bool { return u.Conflict(v, w) }
-				return comesFirst && (v.Access.Flags&ir.ReadOnly != 0 ||
+				return comesFirst && (v.Access.IsReadOnly() ||
 					len(clobbers) <= maxSearched && !slices.ContainsFunc(clobbers, conflicts))
 			}
 			return v.Op.Effect() == ir.Pure && (analysis.Cost(v) <= 4 || loop.OnEveryTrip(v.Block))

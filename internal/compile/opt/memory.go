@@ -90,7 +90,7 @@ func forwardLoads(u *pass.Unit) {
 		accesses, values := known[block.ID], block.Values
 		block.Values = nil
 		for _, v := range values {
-			plain := isPlainAccess(v) && v.Access.Flags&ir.ReadOnly == 0
+			plain := isPlainAccess(v) && !v.Access.IsReadOnly()
 			holds := func(w *ir.Value) bool { return plain && v.Op == ir.OpLoad && sameCell(v, w) }
 			if i := slices.IndexFunc(accesses, holds); i >= 0 {
 				if w := accesses[i]; w.Op == ir.OpLoad {
@@ -136,7 +136,7 @@ func promoteInLoops(u *pass.Unit) (changed bool) {
 			stale[loop.Parent] = true
 			continue
 		}
-		stores, safe := promotableStores(u, loop)
+		stores := promotableStores(u, loop)
 		if stores == nil {
 			continue
 		}
@@ -144,21 +144,25 @@ func promoteInLoops(u *pass.Unit) (changed bool) {
 		for _, b := range loop.Exits() {
 			exits = append(exits, b.SplitEdge(b.Succs[loop.ExitOf(b)]))
 		}
-		for i, store := range stores {
+		for _, store := range stores {
 			readable := store.Args[0]
-			if i >= safe {
-				readable = clampedAddress(u, &ir.Builder{Block: loop.Preheader, Pos: store.Pos}, store)
+			if store.followsCheck {
+				readable = clampedAddress(u, &ir.Builder{Block: loop.Preheader, Pos: store.Pos}, store.Value)
 			}
-			promoteCell(loop, *store, readable, exits)
+			promoteCell(loop, *store.Value, readable, exits)
 		}
 		stale[loop.Parent], changed = true, true
 	}
 	return changed
 }
 
+type promotable struct {
+	*ir.Value
+	followsCheck bool // which may be what makes its address safe
+}
+
 // promotableStores lists a store for each invariant cell that the loop is sure to store to, and reaches in no other way.
-// Only so many of them come before its first check, which may be what makes later addresses safe.
-func promotableStores(u *pass.Unit, loop analysis.Loop) (stores []*ir.Value, safe int) {
+func promotableStores(u *pass.Unit, loop analysis.Loop) (stores []promotable) {
 	var tried []*ir.Value
 	last, checked := loop.LastCertain(), false
 	for v := range loop.Values {
@@ -177,11 +181,9 @@ func promotableStores(u *pass.Unit, loop analysis.Loop) (stores []*ir.Value, saf
 		} else if loop.Has(func(w *ir.Value) bool { return u.Conflict(v, w) && !sameCell(v, w) }) {
 			continue
 		}
-		if stores = append(stores, v); !checked {
-			safe++
-		}
+		stores = append(stores, promotable{v, checked})
 	}
-	return stores, safe
+	return stores
 }
 
 func promoteCell(l analysis.Loop, store ir.Value, readable *ir.Value, exits []*ir.Block) {

@@ -43,7 +43,7 @@ func RaiseOverBranches(f *ir.Func) {
 		for _, v := range b.Values {
 			if v.Op.Effect() <= ir.Pinned {
 				continue
-			} else if v.Op != ir.OpCheck && v.Access.Flags&ir.ReadOnly == 0 || slices.ContainsFunc(v.Args, stuck) {
+			} else if v.Op != ir.OpCheck && !v.Access.IsReadOnly() || slices.ContainsFunc(v.Args, stuck) {
 				delete(top, b)
 				break
 			}

@@ -187,7 +187,7 @@ func (s *folder) place(v *ir.Value) *ir.Value {
 	if w := s.fold(v); w != nil {
 		return w
 	}
-	if v.Op.Effect() == ir.Pure || v.Op == ir.OpLoad && v.Access.Flags&ir.ReadOnly != 0 {
+	if v.Op.Effect() == ir.Pure || v.IsConstantLoad() {
 		latest := s.numbers.entry(v)
 		if w := *latest; w != nil && s.flow.Dominates(w.Block, s.block) {
 			return w

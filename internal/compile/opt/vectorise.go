@@ -129,7 +129,7 @@ func gatherRuns(b *ir.Block, runs []*Run) {
 	moved := map[*ir.Value][]*ir.Value{} // what takes each access's place
 	for _, r := range runs {
 		at := r.Accesses[0]
-		if at.Access.Flags&ir.ReadOnly != 0 || at.Access.Space != ir.SpaceGlobal || len(r.Accesses) == 1 {
+		if at.Access.IsReadOnly() || at.Access.Space != ir.SpaceGlobal || len(r.Accesses) == 1 {
 			continue
 		} else if at.Op == ir.OpStore {
 			at = r.Accesses[len(r.Accesses)-1]

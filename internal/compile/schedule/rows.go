@@ -12,7 +12,8 @@ import (
 
 // RowSharing is the schedule for a target whose lanes already run along X. It
 // gives each lane an item of several rows, where those read the same memory, as
-// the rows of a matrix product do, or neighbouring memory, as those of a transposition do. The number of rows must divide the range.
+// the rows of a matrix product do, or neighbouring memory, as those of a
+// transposition do. The number of rows must divide the range.
 //
 //	s += a[y][k] * b[k][x]    =>    t = b[k][x]; s0 += a[y][k] * t; s1 += a[y+1][k] * t
 type RowSharing struct{ Rows int }
@@ -49,7 +50,7 @@ func chooseRowSharing(u *pass.Unit) pass.Schedule {
 	f := u.Func.Clone()
 	costs, rows := &u.Target.Costs, estimate(f, 1)
 	most := costs.MostItems
-	transposes := !rows.loops && rows.streamsAcross(estimate(f, 0)) != nil
+	transposes := rows.divergent == 0 && !rows.loops && rows.streamsAcross(estimate(f, 0)) != nil
 	if transposes { // each lane then uses the whole of a cache line at once
 		most = transposedRows
 	}

@@ -78,7 +78,7 @@ func (l atomicLoop) followers() (follows map[*ir.Value]bool, steered bool) {
 		case v.Op == ir.OpPhi:
 			return steered && !(v.Block == l.Header && oneLatch)
 		}
-		return v.Op.IsMemory() && v.Access.Flags&ir.ReadOnly == 0 && (stored || steered)
+		return v.Op.IsMemory() && !v.Access.IsReadOnly() && (stored || steered)
 	}
 	for changed := true; changed; {
 		changed = false

@@ -139,7 +139,7 @@ func (m *merger) add(g *Guard, pos *ir.Pos, build func(*ir.Builder) *ir.Value) *
 		}
 		key := valueKey{op: v.Op, t: v.Type, imm: v.Imm, access: v.Access, guard: g}
 		copy(key.args[:], v.Args)
-		repeatable := s.IsPure() && v.Text == "" || v.Op == ir.OpLoad && v.Access.Flags&ir.ReadOnly != 0
+		repeatable := s.IsPure() && v.Text == "" || v.IsConstantLoad()
 		if earlier := m.numbers[key]; repeatable && earlier != nil {
 			repeats[v] = earlier
 			continue

@@ -13,7 +13,7 @@ func (in *instr) reads() bool  { return in.op.Effect() != ir.Writes && in.op != 
 
 // watched reports whether the access could be part of a race.
 func (in *instr) watched() bool {
-	return in.access.Space != ir.SpacePrivate && in.access.Flags&ir.ReadOnly == 0
+	return in.access.Space != ir.SpacePrivate && !in.access.IsReadOnly()
 }
 
 // checking reports whether the costly checks are on, and marks can name the group's items.

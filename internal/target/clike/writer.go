@@ -138,7 +138,7 @@ func (w *writer) statement(v *ir.Value) string {
 	case ir.OpResult:
 		return w.expand("$r = $0"+w.lanes[v.Imm], v)
 	case ir.OpLoad, ir.OpLoadVec:
-		if w.readOnly != nil && v.Access.Flags&ir.ReadOnly != 0 && v.Access.Space == ir.SpaceGlobal {
+		if w.readOnly != nil && v.Access.IsReadOnly() && v.Access.Space == ir.SpaceGlobal {
 			if template := w.readOnly(v); template != "" {
 				return w.expand(template, v)
 			}

@@ -48,7 +48,7 @@ func prologue(entry *ir.Block) int {
 	return len(entry.Values)
 }
 
-func touchesMutable(v *ir.Value) bool { return v.Op.IsMemory() && v.Access.Flags&ir.ReadOnly == 0 }
+func touchesMutable(v *ir.Value) bool { return v.Op.IsMemory() && !v.Access.IsReadOnly() }
 
 // enter ends a block with a jump that gives a phi that value.
 func enter(from *ir.Block, phi, value *ir.Value) {

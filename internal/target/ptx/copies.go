@@ -25,7 +25,7 @@ func findCopies(f *ir.Func, uses []int32) map[*ir.Value]*ir.Value {
 			inPlace := word.Op == ir.OpResult && word.Args[0] == load && word.Imm == int64(i)
 			whole = whole && uses[word.ID] == 1 && (inPlace || word == load)
 		}
-		isConstant := load.Access.Space == ir.SpaceGlobal && load.Access.Flags&ir.ReadOnly != 0
+		isConstant := load.Access.Space == ir.SpaceGlobal && load.Access.IsReadOnly()
 		if !whole || !isConstant || load.Block != store.Block {
 			continue
 		}

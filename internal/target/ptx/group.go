@@ -82,7 +82,7 @@ func abortMayStrand(f *ir.Func, returns []bool) bool {
 		return false
 	}
 	shared := analysis.Dependents(f, func(v *ir.Value) bool { // on what another item did
-		return v.Op.IsCollective() || v.Op.IsMemory() && v.Access.Flags&ir.ReadOnly == 0
+		return v.Op.IsCollective() || v.Op.IsMemory() && !v.Access.IsReadOnly()
 	})
 	return slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool {
 		chooses := b.Exit == ir.ExitBranch && returns[b.Succs[0].ID] && returns[b.Succs[1].ID]

@@ -32,7 +32,7 @@ func braced(registers []string) string { return "{" + strings.Join(registers, ",
 // access writes a plain load or store.
 func (e *emitter) access(v *ir.Value) {
 	form, cell, addr := spaceSuffixes[v.Access.Space], v.Access.Cell, e.address(v)
-	if v.Access.Space == ir.SpaceGlobal && v.Access.Flags&ir.ReadOnly != 0 && v.Op.Effect() == ir.Reads {
+	if v.Access.Space == ir.SpaceGlobal && v.Access.IsReadOnly() && v.Op.Effect() == ir.Reads {
 		form += ".nc"
 	}
 	if v.Op == ir.OpLoadVec || v.Op == ir.OpStoreVec {

@@ -37,7 +37,7 @@ func (c *Compiler) loadOp(v *ir.Value, cell ir.Cell, p *Value) *Value {
 	x := c.through(v.Args[0], p, int(cell.Size()), cell.Type(), func(p *Value) *Value { return c.machine.Load(cell, p) })
 	// Each form of a uniform value is loaded by itself. Where another thread may
 	// write in between, an index could then differ from the one that was checked.
-	mayChange := v.Access.Space == ir.SpaceGlobal && v.Access.Flags&ir.ReadOnly == 0
+	mayChange := v.Access.Space == ir.SpaceGlobal && !v.Access.IsReadOnly()
 	if mayChange && (v.Op.IsAtomic() || !v.Type.IsFloat()) {
 		x.Splat, x.Extended, x.Halves = 0, 0, nil
 	}

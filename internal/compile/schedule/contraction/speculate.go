@@ -116,8 +116,8 @@ func (s *speculation) checkBounds(steps *nest.Steps, load nest.Step) bool {
 	array := analysis.Base(address)
 	slice, passed := s.u.Slices[int(array.Imm)]
 	passed = passed && array.Op == ir.OpParam
-	loaded := array.Op == ir.OpLoad && array.Access.Role == ir.RoleElements && array.Access.Flags&ir.ReadOnly != 0
-	if load.Value.Access.Flags&ir.ReadOnly == 0 || !passed && !loaded {
+	loaded := array.Op == ir.OpLoad && array.Access.Role == ir.RoleElements && array.Access.IsReadOnly()
+	if !load.Value.Access.IsReadOnly() || !passed && !loaded {
 		return false
 	}
 	steps.Append(s.f, load.Guard, load.Value.Pos, func(b *ir.Builder) *ir.Value {

@@ -162,7 +162,7 @@ func keepsToOwnCells(u *pass.Unit, dim int) bool {
 	polys := poly.Table{}
 	isIndex := func(v *ir.Value) bool { return analysis.IsItemIndex(v, dim) }
 	varies := analysis.Dependents(u.Func, func(v *ir.Value) bool {
-		changes := v.Op == ir.OpPhi || v.Op == ir.OpLoad && v.Access.Flags&ir.ReadOnly == 0
+		changes := v.Op == ir.OpPhi || v.Op == ir.OpLoad && !v.Access.IsReadOnly()
 		return changes || isIndex(v)
 	})
 	for store := range u.Func.Values {
@@ -180,7 +180,7 @@ func keepsToOwnCells(u *pass.Unit, dim int) bool {
 		}
 		first, end := own.Const, own.Const+analysis.AccessBytes(store)
 		for w := range u.Func.Values {
-			if !w.Op.IsMemory() || w.Access.Flags&ir.ReadOnly != 0 || areApart(store, w) {
+			if !w.Op.IsMemory() || w.Access.IsReadOnly() || areApart(store, w) {
 				continue
 			}
 			theirBase, theirs := analysis.Decompose(w.Args[0], polys)

@@ -21,53 +21,79 @@ type turn struct {
 	number, place *ir.Value // in the loop, and in the chunk
 }
 
+// progress is what a shared loop carries from one chunk to the next.
+type progress struct {
+	first          *ir.Value // the chunk's first turn
+	staged, buffer *ir.Value // how many terms wait for the chain, and where
+	// The turns that are left: for the team, for the team that the thread serves, and for the longest.
+	left, servedLeft, longestLeft *ir.Value
+
+	chain      []*ir.Value
+	reductions [][]*ir.Value // the member's part of each
+}
+
+func (p progress) values() []*ir.Value {
+	counters := []*ir.Value{p.first, p.staged, p.buffer, p.left, p.servedLeft, p.longestLeft}
+	return slices.Concat(counters, p.chain, slices.Concat(p.reductions...))
+}
+
+// with is the inverse of values, for a progress of the same form as p.
+func (p progress) with(v []*ir.Value) progress {
+	sizes := []int{len(p.chain)}
+	for _, part := range p.reductions {
+		sizes = append(sizes, len(part))
+	}
+	parts := cut(v[6:], sizes)
+	return progress{v[0], v[1], v[2], v[3], v[4], v[5], parts[0], parts[1:]}
+}
+
 // shareLoop runs a loop on the team if runs holds, and returns its results.
 func (k *kernel) shareLoop(s *split, in *nest.Instance, runs *ir.Value) map[*ir.Value]*ir.Value {
 	k.Pos = s.Pos
 	t, span := s.Trips.Type, k.Members*s.turns
 	trips := k.Select(runs, in.Of(s.Trips), k.Const(t, 0))
 	chain := k.startChain(s, in, trips)
-	// The turns that are left are counted for the team, for the team that the thread serves, and for the longest.
-	state := append([]*ir.Value{k.Const(t, 0), k.Int(0), k.Int(0), trips, chain.trips, chain.longest}, chain.state...)
-	sizes := []int{3, 3, len(chain.state)}
+	start := progress{first: k.Const(t, 0), staged: k.Int(0), buffer: k.Int(0),
+		left: trips, servedLeft: chain.trips, longestLeft: chain.longest, chain: chain.state}
 	for _, r := range s.reductions {
-		part := k.start(r, in, t)
-		state, sizes = append(state, part...), append(sizes, len(part))
+		start.reductions = append(start.reductions, k.start(r, in, t))
 	}
 
-	parts := cut(k.Repeat(state, func(vars []*ir.Value) ([]*ir.Value, *ir.Value) {
-		parts := cut(vars, sizes)
-		first, staged, buffer, left := vars[0], vars[1], vars[2], parts[1]
-		var taken [3]*ir.Value
-		for i := range left {
-			n := k.With(ir.OpMinU, left[i], span)
-			taken[i], left[i] = edit.Resize(&k.Builder, n, ir.I32), k.Op(ir.OpSub, left[i], n)
+	end := start.with(k.Repeat(start.values(), func(vars []*ir.Value) ([]*ir.Value, *ir.Value) {
+		p := start.with(vars)
+		takeChunk := func(left **ir.Value) *ir.Value {
+			n := k.With(ir.OpMinU, *left, span)
+			taken := edit.Resize(&k.Builder, n, ir.I32)
+			*left = k.Op(ir.OpSub, *left, n)
+			return taken
 		}
-		chain.state = parts[2]
-		if c := (chunk{s, in, first, taken[0]}); k.overlaps(s) {
-			chain.buffer, buffer = buffer, k.With(ir.OpXor, buffer, 1)
-			chain.take(staged)
-			chain.buffer = buffer
-			k.stageChunk(c, chain, parts[3:])
+		own, served := takeChunk(&p.left), takeChunk(&p.servedLeft)
+		takeChunk(&p.longestLeft)
+		chain.state = p.chain
+		if c := (chunk{s, in, p.first, own}); k.overlaps(s) {
+			chain.buffer, p.buffer = p.buffer, k.With(ir.OpXor, p.buffer, 1)
+			chain.take(p.staged)
+			chain.buffer = p.buffer
+			k.stageChunk(c, chain, p.reductions)
 		} else {
-			k.runChunk(c, chain, taken[1], staged, parts[3:])
+			k.runChunk(c, chain, served, p.staged, p.reductions)
 		}
-		parts[0], parts[2] = []*ir.Value{k.With(ir.OpAdd, first, span), taken[1], buffer}, chain.state
-		again := k.With(ir.OpNe, left[0], 0)
+		p.first, p.staged, p.chain = k.With(ir.OpAdd, p.first, span), served, chain.state
+		again := k.With(ir.OpNe, p.left, 0)
 		if s.chain != nil && k.handsOver() {
-			again = k.With(ir.OpNe, left[2], 0)
+			again = k.With(ir.OpNe, p.longestLeft, 0)
 		} else if s.chain != nil && k.inSubGroup() && k.Members < k.u.Target.SubGroupSize {
 			again = k.With(ir.OpNe, k.Op(ir.OpBallot, again), 0)
 		}
-		return slices.Concat(parts...), again
-	}), sizes)
+		return p.values(), again
+	}))
 	if s.chain != nil && s.outputs == nil {
-		chain.take(parts[0][1])
+		chain.take(end.staged)
 	}
 	if s.chain != nil {
 		k.meet() // before local memory is used again
 	}
-	results := k.results(s, in, chain, parts[3:])
+	results := k.results(s, in, chain, end.reductions)
 	if k.u.Stoppable || s.checks || k.mayAbort && k.Layout == OnDemand {
 		k.EndIfAborted(s.Results)
 	}

@@ -20,8 +20,9 @@ func peelToAlign(u *pass.Unit, f *ir.Func) {
 	peeled := map[int32]int64{} // by the ID of each of the loop's variables
 	for _, s := range steps {
 		if s.Loop != nil && isLong(s.Loop, probe) {
+			turns := turnsToAlign(s.Loop, probe)
 			for _, x := range s.Loop.Vars {
-				peeled[x.Phi.ID] = turnsToAlign(s.Loop, probe)
+				peeled[x.Phi.ID] = turns
 			}
 		}
 	}

@@ -31,15 +31,13 @@ func (k *kernel) planScouting(steps nest.Steps) *scouting {
 	}
 	s.measure = steps[:at].Slice(needed, func(s nest.Step) bool { return s.Loop != nil || s.Is(ir.OpCheck) })
 	mayDiffer := func(s nest.Step) bool {
-		return s.Loop != nil || !s.IsPure() && !s.Is(ir.OpCheck) && !isConstantLoad(s.Value)
+		return s.Loop != nil || !s.IsPure() && !s.Is(ir.OpCheck) && !s.Value.IsConstantLoad()
 	}
 	if slices.ContainsFunc(s.measure, mayDiffer) {
 		return nil
 	}
 	return s
 }
-
-func isConstantLoad(v *ir.Value) bool { return v.Op == ir.OpLoad && v.Access.Flags&ir.ReadOnly != 0 }
 
 // scoutedTile is the items that a group stands for, so that there is a scout for every perScout other groups.
 func (k *kernel) scoutedTile() int { return k.itemsPerGroup() * perScout / (perScout + 1) }

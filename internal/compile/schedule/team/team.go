@@ -273,7 +273,7 @@ func writes(v *ir.Value) bool {
 
 // mayRace reports whether v touches memory that the kernel writes.
 func mayRace(v *ir.Value) bool {
-	return v.Op.IsMemory() && v.Access.Flags&ir.ReadOnly == 0 || v.Msg.HasText()
+	return v.Op.IsMemory() && !v.Access.IsReadOnly() || v.Msg.HasText()
 }
 
 // order makes the team meet before some steps, if they could race with what another member has done.
