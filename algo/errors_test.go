@@ -75,13 +75,9 @@ func TestClosedQueueAndCancelledContext(t *testing.T) {
 
 func TestFailedInputGivesNoValue(t *testing.T) {
 	conformance.Each(t, func(t *testing.T, q *sickle.Queue) {
-		if len(sickle.Devices()) == 1 {
-			t.Skip("under plain go test a panic marks no buffer")
-		}
+		conformance.NeedKernels(t)
 		x := slices.Repeat([]int{1}, 100)
-		buffer, err := sickle.NewBuffer(x)
-		conformance.Must(t, err)
-		defer buffer.Discard()
+		conformance.Hold(t, x)
 		want := conformance.Panicked(t, q, q.For(len(x)+1, func(i int) { x[i]++ }))
 		total, err := Sum(q, len(x), elementOf(x))
 		conformance.Equal(t, conformance.Panicked(t, q, err), want)

@@ -143,8 +143,7 @@ func TestNaNsOfAnyBitsAreKept(t *testing.T) {
 		s := random(n, func(r *rand.Rand) float32 {
 			return math.Float32frombits([]uint32{0x7fc00000, 0xffc00000, 0}[r.IntN(3)] | r.Uint32()&0x803fffff)
 		})
-		order := conformance.Table(n, itself)
-		slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(s[j], s[i]) })
+		order := stableOrder(s, func(a, b float32) int { return cmp.Compare(b, a) })
 		best := make([]int, k)
 		conformance.Must(t, TopK(q, best, s))
 		same(t, best, order[:k])
@@ -153,20 +152,15 @@ func TestNaNsOfAnyBitsAreKept(t *testing.T) {
 		conformance.Must(t, err)
 		conformance.Equal(t, total, float32(math.NaN()))
 
-		bits := func(s []float32) []uint32 {
-			return conformance.Table(n, func(i int) uint32 { return math.Float32bits(s[i]) })
-		}
 		want := slices.SortedStableFunc(slices.Values(s), cmp.Compare)
 		conformance.Must(t, Sort(q, s))
-		same(t, bits(s), bits(want))
+		same(t, bitsOf32(s), bitsOf32(want))
 	})
 }
 
 // Wherever a func panics, the call or the output's buffer reports it, and the queue goes on.
 func TestPanicAtAnyCallIsNoResult(t *testing.T) {
-	if len(sickle.Devices()) == 1 {
-		t.Skip("under plain go test a panic marks no buffer")
-	}
+	conformance.NeedKernels(t)
 	const n = 2500
 	eachShape(t, func(t *testing.T, q *sickle.Queue) {
 		left := make([]int32, 1)
@@ -176,9 +170,7 @@ func TestPanicAtAnyCallIsNoResult(t *testing.T) {
 			}
 			return x
 		}
-		fuse, err := sickle.NewBuffer(left)
-		conformance.Must(t, err)
-		defer fuse.Discard()
+		fuse := conformance.Hold(t, left)
 		f, op := func(i int) int32 { return tick(int32(i)) }, func(a, b int32) int32 { return tick(a + b) }
 		for name, run := range map[string]func(s []int32) error{
 			"SumInto":    func(s []int32) error { return SumInto(q, s[:1], n, f) },

@@ -24,12 +24,6 @@ func runsOf[T any](n, length int, element func(r *rand.Rand) T) []T {
 	})
 }
 
-func awkwardFloat32(r *rand.Rand) float32 { return float32(awkwardFloat(r)) }
-
-func bitsOf32(s []float32) []uint32 {
-	return conformance.Table(len(s), func(i int) uint32 { return math.Float32bits(s[i]) })
-}
-
 func randomWord(r *rand.Rand) string {
 	return strings.Repeat("ab", r.IntN(10)) + strconv.Itoa(r.IntN(9))[:r.IntN(2)]
 }
@@ -189,10 +183,8 @@ func TestReduceByKeyReportsAPanicInAnyRun(t *testing.T) {
 		keys, values := conformance.Table(n, func(i int) float32 { return float32(i / 2) }), stretches(n)
 		values[0].hi = -1
 		dstKeys, dstValues := make([]float32, n), make([]stretch, n)
-		buffer, err := sickle.NewBuffer(keys, values, dstKeys, dstValues)
-		conformance.Must(t, err)
-		defer buffer.Discard()
-		err = q.Batch(func() error { return errorOf(ReduceByKey(q, dstKeys, dstValues, keys, values, join)) })
+		conformance.Hold(t, keys, values, dstKeys, dstValues)
+		err := q.Batch(func() error { return errorOf(ReduceByKey(q, dstKeys, dstValues, keys, values, join)) })
 		conformance.Equal(t, conformance.Panicked(t, q, err).Msg, "joined out of order")
 	})
 }

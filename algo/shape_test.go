@@ -2,6 +2,7 @@ package algo
 
 import (
 	"flag"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -107,3 +108,23 @@ func randomWide(r *rand.Rand) (w wide) {
 }
 
 var wideIdentity = wide(slices.Repeat([]affine{{1, 0}}, len(wide{})))
+
+func awkwardFloat(r *rand.Rand) float64 {
+	special := []float64{math.NaN(), -math.NaN(), 0, math.Copysign(0, -1), math.Inf(1), math.Inf(-1), 1e-42, -1e-42, 5e-324, 1}
+	if r.IntN(3) == 0 {
+		return special[r.IntN(len(special))]
+	}
+	return r.NormFloat64()
+}
+
+func stableOrder[T any](s []T, compare func(a, b T) int) []int {
+	order := conformance.Table(len(s), itself)
+	slices.SortStableFunc(order, func(i, j int) int { return compare(s[i], s[j]) })
+	return order
+}
+
+func awkwardFloat32(r *rand.Rand) float32 { return float32(awkwardFloat(r)) }
+
+func bitsOf32(s []float32) []uint32 {
+	return conformance.Table(len(s), func(i int) uint32 { return math.Float32bits(s[i]) })
+}

@@ -14,20 +14,6 @@ import (
 	"github.com/sickle/sickle/internal/test/conformance"
 )
 
-func awkwardFloat(r *rand.Rand) float64 {
-	special := []float64{math.NaN(), -math.NaN(), 0, math.Copysign(0, -1), math.Inf(1), math.Inf(-1), 1e-42, -1e-42, 5e-324, 1}
-	if r.IntN(3) == 0 {
-		return special[r.IntN(len(special))]
-	}
-	return r.NormFloat64()
-}
-
-func stableOrder[T any](s []T, compare func(a, b T) int) []int {
-	order := conformance.Table(len(s), itself)
-	slices.SortStableFunc(order, func(i, j int) int { return compare(s[i], s[j]) })
-	return order
-}
-
 func permuted[T any](s []T, order []int) []T {
 	return conformance.Table(len(order), func(i int) T { return s[order[i]] })
 }
@@ -48,7 +34,7 @@ func randomInteger[K Number](r *rand.Rand) K { return K(r.Int64() - r.Int64()>>r
 
 func TestOrdinalsCompareAsKeysDo(t *testing.T) {
 	checkOrdinals(t, awkwardFloat)
-	checkOrdinals(t, func(r *rand.Rand) float32 { return float32(awkwardFloat(r)) })
+	checkOrdinals(t, awkwardFloat32)
 	checkOrdinals(t, randomInteger[int8])
 	checkOrdinals(t, randomInteger[int16])
 	checkOrdinals(t, randomInteger[int32])
@@ -94,7 +80,7 @@ func checkSortByKey[K Number, V comparable](t *testing.T, q *sickle.Queue, keys 
 func TestSortByKeyIsStable(t *testing.T) {
 	eachShape(t, func(t *testing.T, q *sickle.Queue) {
 		for _, n := range sizes(groupSize * pairsPerItem[float32, int32]()) {
-			checkSortByKey(t, q, random(n, func(r *rand.Rand) float32 { return float32(awkwardFloat(r)) }), random(n, randomInteger[int32]))
+			checkSortByKey(t, q, random(n, awkwardFloat32), random(n, randomInteger[int32]))
 		}
 		keys := random(groupSize*pairsPerItem[int, int]()+9, func(r *rand.Rand) int { return (r.IntN(64) - 32) << (8 * r.IntN(8)) })
 		checkSortByKey(t, q, slices.Clone(keys), random(len(keys), randomWide))
@@ -136,23 +122,5 @@ func TestSortFuncIsStable(t *testing.T) {
 		}
 		people := random(300, func(r *rand.Rand) person { return person{strconv.Itoa(r.IntN(120)), r.Uint32()} })
 		checkSortFunc(t, q, people, func(a, b person) int { return cmp.Compare(a.name, b.name) })
-	})
-}
-
-func TestTopK(t *testing.T) {
-	eachShape(t, func(t *testing.T, q *sickle.Queue) {
-		for name, element := range map[string]func(r *rand.Rand) float32{
-			"awkward": func(r *rand.Rand) float32 { return float32(awkwardFloat(r)) },
-			"close":   func(r *rand.Rand) float32 { return 1 + r.Float32()/1e4 },
-			"equal":   func(r *rand.Rand) float32 { return -3 },
-		} {
-			t.Run(name, func(t *testing.T) {
-				for _, c := range []struct{ k, n int }{{0, 0}, {50, 50}, {1, 2500}, {10, 9001}, {400, 5000}, {largestHeap + 1, 5000}} {
-					src, got := random(c.n, element), make([]int, c.k)
-					conformance.Must(t, TopK(q, got, src))
-					same(t, got, stableOrder(src, func(a, b float32) int { return cmp.Compare(b, a) })[:c.k])
-				}
-			})
-		}
 	})
 }

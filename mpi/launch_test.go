@@ -3,7 +3,6 @@ package mpi
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -83,7 +82,7 @@ func TestConstantsAreTheHeaders(t *testing.T) {
 		for _, check := range checks {
 			source += fmt.Sprintf("_Static_assert(%s, %[1]q);\n", check)
 		}
-		cmd := exec.Command(testenv.Tool(t, l.Compiler), "-c", "-fsyntax-only", "-x", "c", "-")
+		cmd := testenv.Command(t, l.Compiler, "-c", "-fsyntax-only", "-x", "c", "-")
 		cmd.Stdin = strings.NewReader(source)
 		out, err := cmd.CombinedOutput()
 		conformance.Equal(t, string(out), "")

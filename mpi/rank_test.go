@@ -6,12 +6,12 @@ import (
 	"math"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/test/conformance"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // Every rank of a job runs these tests.
@@ -130,34 +130,27 @@ func TestRankAllReduce(t *testing.T) {
 	})
 }
 
-func says(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("rank %d got the error %v, want one that says %q", world.Rank(), err, want)
-	}
-}
-
 func TestRankDisagreementsAreErrors(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, q *sickle.Queue, rank, size int) {
 		next, previous := (rank+1)%size, (rank+size-1)%size
 		s := valuesOf(rank, 3000)
-		says(t, Exchange(world, q, s[:5], previous, s, next), "lengths disagree")
-		says(t, Exchange(world, q, s, previous, s[:5], next), "has 5 elements, not 3000")
-		says(t, Gather(world, q, s[:size+1], s[:1], 0), "lengths disagree")
-		says(t, AllReduce(world, q, s[:1], s[:2], Min), "dst has 1 elements, and src has 2")
-		says(t, AllReduce(world, q, s, s, Op(7)), "unknown Op")
-		says(t, Broadcast(world, q, s, size), fmt.Sprint("root is ", size))
-		says(t, Send(world, q, s, -2), "to is -2")
-		says(t, Broadcast(world, q, []string{""}, 0), "holds pointers")
-		says(t, Broadcast(world, nil, s, 0), "NewQueue")
+		testenv.ErrorSays(t, Exchange(world, q, s[:5], previous, s, next), "lengths disagree")
+		testenv.ErrorSays(t, Exchange(world, q, s, previous, s[:5], next), "has 5 elements, not 3000")
+		testenv.ErrorSays(t, Gather(world, q, s[:size+1], s[:1], 0), "lengths disagree")
+		testenv.ErrorSays(t, AllReduce(world, q, s[:1], s[:2], Min), "dst has 1 elements, and src has 2")
+		testenv.ErrorSays(t, AllReduce(world, q, s, s, Op(7)), "unknown Op")
+		testenv.ErrorSays(t, Broadcast(world, q, s, size), fmt.Sprint("root is ", size))
+		testenv.ErrorSays(t, Send(world, q, s, -2), "to is -2")
+		testenv.ErrorSays(t, Broadcast(world, q, []string{""}, 0), "holds pointers")
+		testenv.ErrorSays(t, Broadcast(world, nil, s, 0), "NewQueue")
 		if size > 1 {
-			says(t, Broadcast(world, q, s[:1+rank], 0), "lengths disagree")
-			says(t, AllReduce(world, q, s[:rank], s[:rank], Sum), "lengths disagree")
-			says(t, Broadcast(world, q, s, rank), "calls disagree")
+			testenv.ErrorSays(t, Broadcast(world, q, s[:1+rank], 0), "lengths disagree")
+			testenv.ErrorSays(t, AllReduce(world, q, s[:rank], s[:rank], Sum), "lengths disagree")
+			testenv.ErrorSays(t, Broadcast(world, q, s, rank), "calls disagree")
 			if rank == 0 {
-				says(t, Broadcast(world, q, make([]float32, len(s)), 0), "has int32, not float32")
+				testenv.ErrorSays(t, Broadcast(world, q, make([]float32, len(s)), 0), "has int32, not float32")
 			} else {
-				says(t, Broadcast(world, q, s, 0), "rank 0 has float32, not int32")
+				testenv.ErrorSays(t, Broadcast(world, q, s, 0), "rank 0 has float32, not int32")
 			}
 		}
 		conformance.Equal(t, s, valuesOf(rank, len(s)))
@@ -168,9 +161,7 @@ func TestRankDisagreementsAreErrors(t *testing.T) {
 
 func TestRankFailedKernelIsNoResult(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, q *sickle.Queue, rank, size int) {
-		if len(sickle.Devices()) == 1 {
-			t.Skip("under plain go test a panic marks no buffer")
-		}
+		conformance.NeedKernels(t)
 		s, total := place(t, q, inBuffer, valuesOf(rank, 10)), make([]int32, 10)
 		if rank == 0 {
 			conformance.Panicked(t, q, q.For(len(s)+1, func(i int) { s[i]++ }))
@@ -179,10 +170,10 @@ func TestRankFailedKernelIsNoResult(t *testing.T) {
 		if _, panicked := errors.AsType[*sickle.KernelError](err); rank == 0 && !panicked {
 			t.Errorf("got the error %v", err)
 		} else if rank > 0 {
-			says(t, err, "failed on rank 0")
+			testenv.ErrorSays(t, err, "failed on rank 0")
 		}
 		if err := Exchange(world, q, total, (rank+size-1)%size, s, (rank+1)%size); rank == 1 {
-			says(t, err, "failed on rank 0")
+			testenv.ErrorSays(t, err, "failed on rank 0")
 			conformance.Equal(t, total, make([]int32, 10))
 		}
 	})

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -15,9 +14,7 @@ import (
 
 func run(t *testing.T, tool string, args ...string) {
 	t.Helper()
-	if out, err := exec.Command(testenv.Tool(t, tool), args...).CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", tool, err, out)
-	}
+	testenv.Run(t, testenv.Command(t, tool, args...))
 }
 
 func TestLibrary(t *testing.T) {
@@ -39,10 +36,7 @@ func lines(n int, line func(i int) string) (text string) {
 }
 
 func testPrograms(t *testing.T, dir, library string) {
-	pipeline, err := os.ReadFile("testdata/pipeline.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
+	pipeline := testenv.Read(t, "testdata/pipeline.txt")
 	for name, want := range map[string]string{
 		"add":  lines(8, func(i int) string { return fmt.Sprint(1.5 * float32(i)) }),
 		"grid": lines(24, func(i int) string { return fmt.Sprint(i/12*100 + i/4%3*10 + i%4) }),

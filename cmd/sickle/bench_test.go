@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // timed runs a command, and returns its output and how long it took.
@@ -16,11 +18,7 @@ func timed(b *testing.B, dir string, args ...string) (string, time.Duration) {
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "SICKLE_DEVICE=emu", "SICKLE_CACHE=off")
 	start := time.Now()
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		b.Fatalf("%s: %v\n%s", cmd, err, out)
-	}
-	return string(out), time.Since(start)
+	return string(testenv.Run(b, cmd)), time.Since(start)
 }
 
 func reportMedian(b *testing.B, times []time.Duration, name string) {

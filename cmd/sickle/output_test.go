@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"github.com/sickle/sickle/internal/abi/image"
 	"github.com/sickle/sickle/internal/test/conformance"
 	"github.com/sickle/sickle/internal/test/drivertest"
+	"github.com/sickle/sickle/internal/test/testenv"
 	"github.com/sickle/sickle/native"
 )
 
@@ -31,10 +31,7 @@ func containers(t *testing.T, target string) (then, now []byte) {
 	if err != nil || len(out) > 0 {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	then, err1 := os.ReadFile(filepath.Join(version1, target+".bin"))
-	now, err2 := os.ReadFile(filepath.Join(dir, containerName))
-	conformance.Must(t, cmp.Or(err1, err2))
-	return then, now
+	return testenv.Read(t, filepath.Join(version1, target+".bin")), testenv.Read(t, filepath.Join(dir, containerName))
 }
 
 func readImages(t *testing.T, container []byte) []image.Image {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/test/conformance"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // Two processes differ in their addresses and in the order of their maps. Neither may show in any stage.
@@ -26,9 +27,7 @@ func TestCompilingIsDeterministic(t *testing.T) {
 		dir := t.TempDir()
 		cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$/^(emu:1|cpu)")
 		cmd.Env = append(os.Environ(), child+"=1", "SICKLE_DUMP="+dir, "SICKLE_DEVICE=", "SICKLE_CACHE=off")
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, out)
-		}
+		testenv.Run(t, cmd)
 		runs[i] = readAll(t, dir)
 		if len(runs[i]) < 100 {
 			t.Fatalf("only %d stages were dumped", len(runs[i]))
@@ -42,9 +41,7 @@ func readAll(t *testing.T, dir string) map[string]string {
 	conformance.Must(t, err)
 	files := map[string]string{}
 	for _, entry := range entries {
-		data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-		conformance.Must(t, err)
-		files[entry.Name()] = string(data)
+		files[entry.Name()] = string(testenv.Read(t, filepath.Join(dir, entry.Name())))
 	}
 	return files
 }

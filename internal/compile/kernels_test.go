@@ -2,7 +2,6 @@ package compile_test
 
 import (
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -13,6 +12,8 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/test/conformance"
+	"github.com/sickle/sickle/internal/test/irtest"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // These tests run Go kernels on an emulated GPU. Each compares the result with a
@@ -49,11 +50,7 @@ func dumped(t *testing.T, launch func(*sickle.Queue) error) code {
 	t.Setenv(pipeline.NoOpt, plan.Name) // the schedules in which threads cooperate have tests of their own
 	conformance.Must(t, launch(q))
 	if files, _ := filepath.Glob(filepath.Join(dir, "*.lowered.ir")); files != nil {
-		text, err := os.ReadFile(files[0])
-		conformance.Must(t, err)
-		funcs, err := ir.Parse(string(text))
-		conformance.Must(t, err)
-		seen[t.Name()] = funcs[0]
+		seen[t.Name()] = irtest.Parse(t, string(testenv.Read(t, files[0])))
 	}
 	return code{t, seen[t.Name()]}
 }

@@ -2,7 +2,6 @@ package compile_test
 
 import (
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/test/conformance"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // The listings of docs/architecture.md must be real, but for their numbering and what they cut from a line's end.
@@ -26,8 +26,7 @@ func TestTheManualShowsRealIR(t *testing.T) {
 	}
 	stages["portable.ir"] = portable(t, stages).String()
 
-	manual, err := os.ReadFile("../../docs/architecture.md")
-	conformance.Must(t, err)
+	manual := testenv.Read(t, "../../docs/architecture.md")
 	listings := regexp.MustCompile("(?s)```ir (\\w+)\n(.*?)```").FindAllStringSubmatch(string(manual), -1)
 	if listings == nil {
 		t.Fatal("the manual has no listings")

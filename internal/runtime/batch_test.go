@@ -10,12 +10,11 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
-	"github.com/sickle/sickle/internal/runtime"
 	"github.com/sickle/sickle/internal/runtime/opaque"
 	"github.com/sickle/sickle/internal/test/conformance"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 var errInjected = errors.New("injected")
@@ -57,19 +56,19 @@ func (s fussyStream) Launch(k plugin.Kernel, l *plugin.Launch) error {
 func doomed(q *sickle.Queue, x []int32) error { return q.For(len(x), func(i int) { x[i] = -1 }) }
 
 func TestBatchGoesOnPastAKernelThatCannotRun(t *testing.T) {
-	needKernels(t)
+	conformance.NeedKernels(t)
 	for _, loads := range []bool{false, true} {
 		driver := emu.New()
 		likeGPU(driver.Info())
-		q := (&rig{device: runtime.NewDevice("rig", fussyDevice{driver, "doomed", loads}, abi.Embedded())}).queue(t)
+		q := queueOn(t, fussyDevice{driver, "doomed", loads})
 		x := make([]int32, 8)
-		b := hold(t, x)
+		b := conformance.Hold(t, x)
 		launches := func() error {
 			add := func(k int32) error { return q.For(len(x), func(i int) { x[i] += k }) }
 			return cmp.Or(add(1), add(2), doomed(q, x), add(4))
 		}
 		alone := launches()
-		wantIs(t, alone, errInjected)
+		testenv.ErrorIs(t, alone, errInjected)
 		for round := range int32(4) { // the later ones are fused
 			conformance.Equal(t, fmt.Sprint(q.Batch(launches)), fmt.Sprint(alone))
 			must(t, q.Wait())
@@ -79,25 +78,25 @@ func TestBatchGoesOnPastAKernelThatCannotRun(t *testing.T) {
 }
 
 func TestDeviceIsLostInABatch(t *testing.T) {
-	needKernels(t)
+	conformance.NeedKernels(t)
 	r := newRig(t, likeGPU)
 	q, done, x := r.queue(t), make([]int32, 8), make([]int32, 8)
-	b := hold(t, done, x)
+	b := conformance.Hold(t, done, x)
 	increment := func(s []int32) error { return q.For(len(s), func(i int) { s[i]++ }) }
-	wantIs(t, q.Batch(func() error {
+	testenv.ErrorIs(t, q.Batch(func() error {
 		must(t, cmp.Or(increment(done), b.View(func() {}, done), increment(x)))
 		r.Lose()
 		return increment(x)
 	}), sickle.ErrDeviceLost)
-	wantIs(t, q.Wait(), sickle.ErrDeviceLost)
-	wantIs(t, b.Close(), sickle.ErrDeviceLost)
+	testenv.ErrorIs(t, q.Wait(), sickle.ErrDeviceLost)
+	testenv.ErrorIs(t, b.Close(), sickle.ErrDeviceLost)
 	conformance.Equal(t, done[7], 1)
 }
 
 func TestLongBatchKeepsNothingPerLaunch(t *testing.T) {
-	needKernels(t)
+	conformance.NeedKernels(t)
 	q, x, y := idleQueue(t, false), make([]float32, 64), make([]float32, 64)
-	hold(t, x, y)
+	conformance.Hold(t, x, y)
 	heapAfter := func(launches int) int64 {
 		for k := range launches {
 			saxpy(t, q, float32(k), x[:1+k/3%64], y[:1+k/3%64])
@@ -117,7 +116,7 @@ func TestLongBatchKeepsNothingPerLaunch(t *testing.T) {
 }
 
 func TestAllocInPlaceWaitsForWhatABatchHasFreed(t *testing.T) {
-	needKernels(t)
+	conformance.NeedKernels(t)
 	q := idleQueue(t, true)
 	const bytes = 1 << 19
 	opaque.Queue(q).Device().Info().MemoryBytes = bytes * 3 / 2

@@ -5,10 +5,8 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
-	"github.com/sickle/sickle/internal/runtime"
 	"github.com/sickle/sickle/internal/test/conformance"
 )
 
@@ -28,19 +26,19 @@ func idleQueue(b testing.TB, inPlace bool) *sickle.Queue {
 	driver := emu.New()
 	likeGPU(driver.Info())
 	driver.Info().InPlace = inPlace
-	return (&rig{device: runtime.NewDevice("idle", idleDevice{driver}, abi.Embedded())}).queue(b)
+	return queueOn(b, idleDevice{driver})
 }
 
 func BenchmarkLaunchWithoutDriver(b *testing.B) {
-	needKernels(b)
+	conformance.NeedKernels(b)
 	for _, inPlace := range []bool{false, true} {
 		for _, others := range []int{0, 10_000} {
 			b.Run(fmt.Sprintf("inPlace=%v/buffers=%d", inPlace, others), func(b *testing.B) {
 				q := idleQueue(b, inPlace)
 				x, y := make([]float32, 256), make([]float32, 256)
-				hold(b, x, y)
+				conformance.Hold(b, x, y)
 				for range others {
-					hold(b, make([]float32, 256))
+					conformance.Hold(b, make([]float32, 256))
 				}
 				b.ReportAllocs()
 				for b.Loop() {
@@ -53,7 +51,7 @@ func BenchmarkLaunchWithoutDriver(b *testing.B) {
 
 // BenchmarkLaunchOverRows follows 100,000 pointers a launch.
 func BenchmarkLaunchOverRows(b *testing.B) {
-	needKernels(b)
+	conformance.NeedKernels(b)
 	const n, width = 100_000, 8
 	all := make([]float32, n*width)
 	inOrder := conformance.Table(n, func(i int) []float32 { return all[i*width:][:width] })
@@ -63,7 +61,7 @@ func BenchmarkLaunchOverRows(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/held=%v", name, held), func(b *testing.B) {
 				q := idleQueue(b, false)
 				if held {
-					hold(b, rows)
+					conformance.Hold(b, rows)
 				}
 				for b.Loop() {
 					must(b, q.For(n, func(i int) { rows[i][0]++ }))
@@ -81,10 +79,10 @@ func saxpy(b testing.TB, q *sickle.Queue, a float32, x, y []float32) {
 
 // BenchmarkBatchWithoutDriver times a launch that has new arguments, and needs all of the last one's results.
 func BenchmarkBatchWithoutDriver(b *testing.B) {
-	needKernels(b)
+	conformance.NeedKernels(b)
 	q := idleQueue(b, false)
 	x, y := make([]float32, 1024), make([]float32, 1024)
-	hold(b, x, y)
+	conformance.Hold(b, x, y)
 	b.ReportAllocs()
 	must(b, q.Batch(func() error {
 		for n := 0; b.Loop(); n++ {

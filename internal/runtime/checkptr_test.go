@@ -9,7 +9,7 @@ import (
 
 // Under -race, with which CI runs this package, arithmetic from one heap object to the next is fatal.
 func TestSeparateObjectsTravelWithoutPointerArithmetic(t *testing.T) {
-	needKernels(t)
+	conformance.NeedKernels(t)
 	words := conformance.Table(50_000, strconv.Itoa)
 	last := make([]byte, len(words))
 	must(t, newRig(t, likeGPU).queue(t).For(len(words), func(i int) { last[i] = words[i][len(words[i])-1] }))

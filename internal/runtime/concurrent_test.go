@@ -15,14 +15,14 @@ import (
 // Goroutines add 1 to all of one buffer, on several queues and devices and on
 // the host. No addition may be lost, and none may be seen half done.
 func TestContendedBuffer(t *testing.T) {
-	needKernels(t)
+	conformance.NeedKernels(t)
 	first, second := newRig(t, likeGPU), newRig(t)
 	onHost, err := sickle.NewQueue(sickle.On("host"))
 	must(t, err)
 	defer onHost.Close()
 	queues := []*sickle.Queue{first.queue(t), first.queue(t), second.queue(t), onHost}
 	x := make([]int32, 64)
-	buffer := hold(t, x)
+	buffer := conformance.Hold(t, x)
 	even := func(s []int32) {
 		if slices.Min(s) != slices.Max(s) {
 			t.Errorf("saw %v", s)

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/test/conformance"
 )
 
@@ -40,7 +39,7 @@ func newCells(seed uint64, n int) []*cell {
 
 // Random calls on two devices, from several goroutines that each have a structure, must agree with plain Go.
 func TestDeepBuffersAgreeWithPlainGo(t *testing.T) {
-	needKernels(t)
+	conformance.NeedKernels(t)
 	queues := []*sickle.Queue{newRig(t).queue(t), newRig(t, likeGPU).queue(t)}
 	if q, err := sickle.NewQueue(sickle.On("cpu")); err == nil {
 		defer q.Close()
@@ -113,31 +112,4 @@ func exerciseCells(queues []*sickle.Queue, seed uint64) error {
 	}
 	agree(0, n)
 	return err
-}
-
-func TestBufferThatAPeerHasOutlivesItsWriter(t *testing.T) {
-	first, second, x := newRig(t, likeGPU), newRig(t, likeGPU), make([]int32, 5000)
-	b, y := hold(t, x), make([]int32, 1)
-	hold(t, y)
-	writer, reader := first.queue(t), second.queue(t)
-	must(t, sickle.Fill(writer, x, 7))
-	must(t, errors.Join(sickle.Copy(reader, y, x[:1]), sickle.Copy(reader, x[:4999], x[1:]), reader.Wait()))
-	conformance.Equal(t, writer.Stats().BytesToHost, 0)
-	first.Lose()
-	wantIs(t, errors.Join(sickle.Fill(writer, make([]int32, 1), 0), sickle.Fill(writer, y, 0), writer.Wait()), plugin.ErrDeviceLost)
-	must(t, b.View(func() { conformance.Equal(t, x, slices.Repeat([]int32{7}, 5000)) }))
-}
-
-func TestBufferGoesThroughTheHostIfPeersFail(t *testing.T) {
-	first, second, x, y := newRig(t), newRig(t), make([]int32, 100), make([]int32, 100)
-	second.SetHook(func(call string) error {
-		if call == "CopyFromPeer" {
-			return errors.ErrUnsupported
-		}
-		return nil
-	})
-	b, writer := hold(t, x, y), first.queue(t)
-	must(t, errors.Join(sickle.Fill(writer, x, 7), sickle.Copy(second.queue(t), y, x)))
-	conformance.Equal(t, writer.Stats().BytesToHost, 400)
-	must(t, b.View(func() { conformance.Equal(t, y, slices.Repeat([]int32{7}, 100)) }))
 }

@@ -14,8 +14,9 @@ import (
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/algo"
 	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/test/conformance"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // workload uses every kind of plugin call. It goes on after errors, and checks
@@ -46,7 +47,7 @@ func workload(t *testing.T, r *rig) (failed error) {
 
 	const n, large = 64, runtime.InlineBytes
 	a, b := slices.Repeat([]int32{3}, n), make([]int32, n)
-	buffer := hold(t, a, b)
+	buffer := conformance.Hold(t, a, b)
 	start := p.Mark()
 	try(add(p, b, a))
 	out := make([]int32, n)
@@ -121,7 +122,7 @@ func TestEveryCallFails(t *testing.T) {
 func TestLostDeviceFailsEveryWaiter(t *testing.T) {
 	r := newRig(t, likeGPU)
 	q, x := r.queue(t), make([]int32, 8)
-	buffer := hold(t, x)
+	buffer := conformance.Hold(t, x)
 	defer r.stall()()
 	must(t, sickle.Fill(q, x, 1))
 	event := q.Mark()
@@ -133,26 +134,26 @@ func TestLostDeviceFailsEveryWaiter(t *testing.T) {
 		func() error { return buffer.View(func() { t.Error("View called f") }) },
 		func() error { return sickle.Copy(q, make([]int32, 8), x) },
 	} {
-		waiters.Go(func() { wantIs(t, wait(), sickle.ErrDeviceLost) })
+		waiters.Go(func() { testenv.ErrorIs(t, wait(), sickle.ErrDeviceLost) })
 	}
 	r.Lose()
 	waiters.Wait()
-	wantIs(t, q.Wait(), sickle.ErrDeviceLost)
-	wantIs(t, buffer.Close(), sickle.ErrDeviceLost)
+	testenv.ErrorIs(t, q.Wait(), sickle.ErrDeviceLost)
+	testenv.ErrorIs(t, buffer.Close(), sickle.ErrDeviceLost)
 	_, err := r.newQueue()
-	wantIs(t, err, sickle.ErrDeviceLost)
+	testenv.ErrorIs(t, err, sickle.ErrDeviceLost)
 }
 
 func TestLostDeviceLeavesWhatNoKernelWrote(t *testing.T) {
-	needKernels(t)
+	conformance.NeedKernels(t)
 	r := newRig(t, likeGPU)
 	q, in, x := r.queue(t), []int32{1, 2, 3}, []int32{4, 5, 6}
-	buffer := hold(t, in, x)
+	buffer := conformance.Hold(t, in, x)
 	must(t, q.For(1, func(i int) { x[i] += in[i] }))
 	must(t, q.Wait())
 	r.Lose()
 	must(t, buffer.View(func() {}, in))
-	wantIs(t, buffer.Close(), sickle.ErrDeviceLost)
+	testenv.ErrorIs(t, buffer.Close(), sickle.ErrDeviceLost)
 	if !slices.Equal(in, []int32{1, 2, 3}) || !slices.Equal(x[1:], []int32{5, 6}) {
 		t.Errorf("the host has %v and %v", in, x)
 	}
@@ -167,7 +168,7 @@ func TestPoolGivesMemoryBack(t *testing.T) {
 		must(t, err)
 		if bytes > total/2 {
 			_, err = sickle.Alloc[byte](q, sickle.DeviceMemory, bytes)
-			wantIs(t, err, sickle.ErrOutOfMemory)
+			testenv.ErrorIs(t, err, sickle.ErrOutOfMemory)
 		}
 		must(t, sickle.Free(q, s))
 	}
@@ -187,34 +188,9 @@ func TestFreedMemoryIsAnError(t *testing.T) {
 	}
 }
 
-// callCounter counts a rig's driver calls.
-type callCounter struct {
-	sync.Mutex
-	calls map[string]int
-}
-
-func countCalls(r *rig) *callCounter {
-	c := &callCounter{calls: map[string]int{}}
-	r.SetHook(func(call string) error {
-		c.Lock()
-		defer c.Unlock()
-		if call != emu.Execute {
-			c.calls[call]++
-		}
-		return nil
-	})
-	return c
-}
-
-func (c *callCounter) String() string {
-	c.Lock()
-	defer c.Unlock()
-	return fmt.Sprint(c.calls)
-}
-
 // The rig finds leaks.
 func TestCloseDuringAnAlgorithmLeaksNothing(t *testing.T) {
-	needKernels(t)
+	conformance.NeedKernels(t)
 	r := newRig(t, likeGPU)
 	q, closed := r.queue(t), make(chan error)
 	r.SetHook(func(call string) error {
@@ -230,4 +206,28 @@ func TestCloseDuringAnAlgorithmLeaksNothing(t *testing.T) {
 		t.Error("the sum came from a closed queue")
 	}
 	must(t, <-closed)
+}
+
+// A device that checks reports a host write outside Update at the next launch already.
+func TestHostWriteOutsideUpdate(t *testing.T) {
+	for _, checks := range []bool{true, false} {
+		q := newRig(t, func(info *plugin.Info) { info.Checks = checks }).queue(t)
+		x, y := make([]int32, 8), make([]int32, 8)
+		buffer := conformance.Hold(t, x, y)
+		must(t, sickle.Copy(q, y, x))
+		must(t, buffer.Update(func() { x[1] = 1 }))
+		must(t, sickle.Copy(q, y, x))
+		x[2] = 1
+		errs := []error{sickle.Copy(q, y, x), buffer.View(func() {}), buffer.Update(func() {})}
+		if !checks {
+			must(t, errs[0])
+			errs = errs[1:]
+		}
+		for _, err := range errs {
+			if err == nil || !strings.Contains(err.Error(), "outside Update") || !strings.Contains(err.Error(), "conformance/open.go:") {
+				t.Errorf("got the error %v", err)
+			}
+		}
+		must(t, buffer.Close())
+	}
 }

@@ -33,7 +33,7 @@ func (d *crowded) Alloc(kind plugin.MemoryKind, bytes int64) (plugin.Memory, err
 }
 
 func TestHeapsTakeTurnsOnACrowdedDevice(t *testing.T) {
-	needKernels(t)
+	conformance.NeedKernels(t)
 	const items, heapsOfAGroup = 1000, 64 * 64 << 10
 	var steps func(n int) int
 	steps = func(n int) int {

@@ -11,6 +11,7 @@ import (
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
 	"github.com/sickle/sickle/internal/test/conformance"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // shortOfRegisters limits every kernel to groups of 96 items.
@@ -24,18 +25,18 @@ func (d shortOfRegisters) Load(binary []byte, sig plugin.Signature) (plugin.Kern
 }
 
 func TestAKernelsOwnLimitOnGroups(t *testing.T) {
-	needKernels(t)
+	conformance.NeedKernels(t)
 	r := newRig(t, likeGPU, func(info *plugin.Info) { info.LimitsKernels = true })
 	r.device = runtime.NewDevice("rig", shortOfRegisters{r.Device}, abi.Embedded())
 	q, out := r.queue(t), make([]int, 100*100)
-	b := hold(t, out)
+	b := conformance.Hold(t, out)
 	must(t, q.For(len(out), func(i int) { out[i] = i }))
 	must(t, q.Batch(func() error { return q.For2(100, 100, func(x, y int) { out[y*100+x] *= 2 }) }))
 	must(t, b.Close())
 	conformance.Equal(t, out, conformance.Table(len(out), func(i int) int { return 2 * i }))
 
 	err := q.ForGroups(sickle.Size(1), sickle.Size(128), func(it sickle.Item) { out[it.Local().X] = 0 })
-	if wantIs(t, err, errors.ErrUnsupported); !strings.Contains(fmt.Sprint(err), "groups of 96 items") {
+	if testenv.ErrorIs(t, err, errors.ErrUnsupported); !strings.Contains(fmt.Sprint(err), "groups of 96 items") {
 		t.Errorf("got the error %v", err)
 	}
 }

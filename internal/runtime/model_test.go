@@ -15,6 +15,8 @@ import (
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/test/conformance"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 var modelSeeds = flag.Int("model", 12, "how many random programs TestModel runs")
@@ -201,7 +203,7 @@ func (m *model) launch(q *modelQueue, dst, src slice, panics bool) {
 		ended, cancel := context.WithCancel(m.Context())
 		cancel()
 		y := dst.real()
-		wantIs(m, q.For(len(y), func(i int) { y[i] = k }, sickle.Context(ended)), context.Canceled)
+		testenv.ErrorIs(m, q.For(len(y), func(i int) { y[i] = k }, sickle.Context(ended)), context.Canceled)
 	}
 	if panics {
 		bad = m.IntN(dst.hi - dst.lo)
@@ -317,7 +319,7 @@ func (m *model) renew(a *array) {
 		must(m, sickle.Free(a.owner.Queue, a.data))
 		m.allocate(a)
 	case a.buffer == nil:
-		a.buffer = hold(m, a.data)
+		a.buffer = conformance.Hold(m, a.data)
 	case m.IntN(2) == 0:
 		must(m, a.buffer.Discard())
 		a.buffer = nil

@@ -1,8 +1,9 @@
 package runtime_test
 
 import (
-	"errors"
+	"fmt"
 	goruntime "runtime"
+	"sync"
 	"testing"
 	"time"
 
@@ -20,12 +21,6 @@ var must = conformance.Must
 // compiled reports whether the test has device code. Under plain go test,
 // devices still copy and fill.
 func compiled() bool { return len(plugin.Backends) > 0 }
-
-func needKernels(t testing.TB) {
-	if !compiled() {
-		t.Skip("kernels need sickle test")
-	}
-}
 
 // rig is an emulated device of a test's own, which must not leak.
 type rig struct {
@@ -72,6 +67,11 @@ func (r *rig) queue(t testing.TB) *sickle.Queue {
 	return q
 }
 
+// queueOn is for a test with a driver of its own.
+func queueOn(t testing.TB, driver plugin.Device) *sickle.Queue {
+	return (&rig{device: runtime.NewDevice("rig", driver, abi.Embedded())}).queue(t)
+}
+
 // stall holds up the device's work until the returned func is called.
 func (r *rig) stall() (resume func()) {
 	gate := make(chan struct{})
@@ -84,16 +84,27 @@ func (r *rig) stall() (resume func()) {
 	return func() { close(gate) }
 }
 
-func hold(t testing.TB, roots ...any) *sickle.Buffer {
-	b, err := sickle.NewBuffer(roots...)
-	must(t, err)
-	t.Cleanup(func() { b.Discard() })
-	return b
+// callCounter counts a rig's driver calls.
+type callCounter struct {
+	sync.Mutex
+	calls map[string]int
 }
 
-func wantIs(t testing.TB, err, target error) {
-	t.Helper()
-	if !errors.Is(err, target) {
-		t.Errorf("got the error %v, want %v", err, target)
-	}
+func countCalls(r *rig) *callCounter {
+	c := &callCounter{calls: map[string]int{}}
+	r.SetHook(func(call string) error {
+		c.Lock()
+		defer c.Unlock()
+		if call != emu.Execute {
+			c.calls[call]++
+		}
+		return nil
+	})
+	return c
+}
+
+func (c *callCounter) String() string {
+	c.Lock()
+	defer c.Unlock()
+	return fmt.Sprint(c.calls)
 }

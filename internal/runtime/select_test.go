@@ -3,6 +3,7 @@ package runtime_test
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/runtime"
+	"github.com/sickle/sickle/internal/test/conformance"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // posing returns an emulated GPU that is as the words say.
@@ -104,14 +107,14 @@ func TestADiscreteGPUEndsTheSearch(t *testing.T) {
 }
 
 func TestUnsupportedNamesADeviceThatWouldDo(t *testing.T) {
-	needKernels(t)
+	conformance.NeedKernels(t)
 	useMachine(t, "small narrow", "narrow")
 	q, err := sickle.NewQueue(sickle.On("cuda"))
 	must(t, err)
 	defer q.Close()
 	want := func(id string, err error) {
 		t.Helper()
-		if wantIs(t, err, errors.ErrUnsupported); !strings.Contains(fmt.Sprint(err), "\n"+id+" would do") {
+		if testenv.ErrorIs(t, err, errors.ErrUnsupported); !strings.Contains(fmt.Sprint(err), "\n"+id+" would do") {
 			t.Errorf("got the error %v, want one that names %s", err, id)
 		}
 	}
@@ -121,4 +124,34 @@ func TestUnsupportedNamesADeviceThatWouldDo(t *testing.T) {
 	want("hip:0", q.ForGroups(sickle.Size(1), sickle.Size(32), func(it sickle.Item) { local.Slice(it)[it.Local().X] = 1 }))
 	_, err = sickle.Alloc[int](q, sickle.SharedMemory, 1)
 	want("hip:0", err)
+}
+
+// Back ends open once, so these need processes of their own.
+func TestBadSettingIsNoFallback(t *testing.T) {
+	conformance.NeedKernels(t)
+	if os.Getenv("OPEN_A_QUEUE") != "" {
+		_, err := sickle.NewQueue()
+		must(t, err)
+		return
+	}
+	for setting, device := range map[string]string{"SICKLE_CPU=sse": "cpu,host", "SICKLE_CHECK=0": "emu,host"} {
+		cmd := testenv.Again(t, "OPEN_A_QUEUE=1", "SICKLE_DEVICE="+device, setting)
+		name, _, _ := strings.Cut(setting, "=")
+		if out, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(out), "bad setting: "+name) {
+			t.Errorf("%s gave %v:\n%s", setting, err, out)
+		}
+	}
+}
+
+func TestInstrumentedProgramsDefaultToHost(t *testing.T) {
+	conformance.NeedKernels(t)
+	defer func(was bool) { abi.Instrumented = was }(abi.Instrumented)
+	abi.Instrumented = true
+	for _, c := range []struct{ variable, on, want string }{{"", "", "host"}, {"emu", "", "emu"}, {"", "emu", "emu"}} {
+		t.Setenv("SICKLE_DEVICE", c.variable)
+		q, err := sickle.NewQueue(sickle.On(c.on))
+		must(t, err)
+		conformance.Equal(t, q.Device().ID(), c.want)
+		must(t, q.Close())
+	}
 }

@@ -1,6 +1,8 @@
 package runtime_test
 
 import (
+	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +13,7 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/plugin"
+	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/test/conformance"
 )
 
@@ -75,7 +78,7 @@ func storedProgram(t *testing.T, backwards bool) (generated int) {
 }
 
 func TestSecondRunCompilesNothing(t *testing.T) {
-	needKernels(t)
+	conformance.NeedKernels(t)
 	dir := t.TempDir()
 	t.Setenv("SICKLE_CACHE", dir)
 	entries := func() (all []os.FileInfo) {
@@ -100,4 +103,43 @@ func TestSecondRunCompilesNothing(t *testing.T) {
 		must(t, os.Truncate(filepath.Join(dir, "kernels", entry.Name()), entry.Size()*int64(i%3)/3))
 	}
 	conformance.Equal(t, storedProgram(t, false), generated)
+}
+
+// buildingDevice has binaries that differ from its modules, and that only the same format can load.
+type buildingDevice struct {
+	plugin.Device
+	format byte
+	builds int
+}
+
+func (d *buildingDevice) Build(module []byte) ([]byte, error) {
+	d.builds++
+	return append([]byte{d.format}, module...), nil
+}
+
+func (d *buildingDevice) Load(binary []byte, sig plugin.Signature) (plugin.Kernel, error) {
+	module, ok := bytes.CutPrefix(binary, []byte{d.format})
+	if !ok {
+		return nil, errors.New("wrong format")
+	}
+	return d.Device.Load(module, sig)
+}
+
+func TestDiskCacheSavesBuilds(t *testing.T) {
+	conformance.NeedKernels(t)
+	t.Setenv("SICKLE_CACHE", t.TempDir())
+	for i, run := range []struct {
+		driver string
+		format byte
+		builds int
+	}{{"1.0", 1, 1}, {"1.0", 1, 0}, {"1.1", 1, 1}, {"1.1", 2, 1}, {"1.1", 2, 0}} {
+		driver := &buildingDevice{Device: emu.New(), format: run.format}
+		driver.Info().Driver = run.driver
+		q, x := queueOn(t, driver), make([]int, 3)
+		must(t, q.For(len(x), func(i int) { x[i] = i }))
+		conformance.Equal(t, x, []int{0, 1, 2})
+		if driver.builds != run.builds || q.Stats().Compiles != 1 {
+			t.Errorf("run %d made %d builds, want %d; %+v", i, driver.builds, run.builds, q.Stats())
+		}
+	}
 }

@@ -13,7 +13,7 @@ import (
 
 // watched returns a queue on a GPU with a watchdog, and a func that tells how many grids have run since its last call.
 func watched(t *testing.T) (q *sickle.Queue, grids func() int32) {
-	needKernels(t)
+	conformance.NeedKernels(t)
 	r := newRig(t, likeGPU, func(info *plugin.Info) { info.Watchdog = true })
 	var n atomic.Int32
 	r.SetHook(func(call string) error {
@@ -50,7 +50,7 @@ func TestALongLaunchIsCutIntoGrids(t *testing.T) {
 			})
 		},
 		"Batch": func() error {
-			b := hold(t, cells)
+			b := conformance.Hold(t, cells)
 			return errors.Join(q.Batch(func() error { return q.For(len(cells), func(i int) { visit(&cells[i], turns) }) }), b.Close())
 		},
 	}

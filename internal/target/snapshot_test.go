@@ -6,14 +6,12 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/target"
 	"github.com/sickle/sickle/internal/target/clike"
@@ -22,6 +20,7 @@ import (
 	"github.com/sickle/sickle/internal/target/simd/amd64"
 	"github.com/sickle/sickle/internal/target/simd/arm64"
 	"github.com/sickle/sickle/internal/target/spirv"
+	"github.com/sickle/sickle/internal/test/irtest"
 	"github.com/sickle/sickle/internal/test/testenv"
 )
 
@@ -68,8 +67,7 @@ func TestSnapshots(t *testing.T) {
 				if *update {
 					must(t, os.WriteFile(path, append([]byte(got), tool(t, to.list, module)...), 0o666))
 				}
-				want, err := os.ReadFile(path)
-				must(t, err)
+				want := testenv.Read(t, path)
 				if to.list != "" {
 					want = want[:bytes.IndexByte(want, '\n')+1]
 				}
@@ -85,11 +83,8 @@ func TestSnapshots(t *testing.T) {
 var must = testenv.Must
 
 func emit(t *testing.T, to *target.Target, path string) []byte {
-	text, err := os.ReadFile(path)
-	must(t, err)
-	funcs, err := ir.Parse(string(text))
-	must(t, err)
-	module, err := to.Emit(funcs[0])
+	kernel := irtest.Parse(t, string(testenv.Read(t, path)))
+	module, err := to.Emit(kernel)
 	must(t, err)
 	return module
 }
@@ -100,12 +95,8 @@ func tool(t *testing.T, command string, module []byte) []byte {
 	if len(words) == 0 {
 		return nil
 	}
-	cmd := exec.Command(testenv.Tool(t, words[0]), append(words[1:], "module")...)
+	cmd := testenv.Command(t, words[0], append(words[1:], "module")...)
 	cmd.Dir = t.TempDir()
 	must(t, os.WriteFile(filepath.Join(cmd.Dir, "module"), module, 0o666))
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", command, err, out)
-	}
-	return out
+	return testenv.Run(t, cmd)
 }

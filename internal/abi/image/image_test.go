@@ -3,7 +3,6 @@ package image
 import (
 	"encoding/binary"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -137,13 +136,9 @@ func FuzzRead(f *testing.F) {
 // llvm runs one of LLVM's tools in dir.
 func llvm(t *testing.T, dir, tool string, args ...string) string {
 	t.Helper()
-	cmd := exec.Command(testenv.Tool(t, tool+"-22"), args...)
+	cmd := testenv.Command(t, tool+"-22", args...)
 	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", cmd, err, out)
-	}
-	return string(out)
+	return string(testenv.Run(t, cmd))
 }
 
 func folder(t *testing.T, files map[string]string) (dir string, read func(string) string) {
@@ -154,11 +149,7 @@ func folder(t *testing.T, files map[string]string) (dir string, read func(string
 		}
 	}
 	return dir, func(name string) string {
-		data, err := os.ReadFile(filepath.Join(dir, name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(data)
+		return string(testenv.Read(t, filepath.Join(dir, name)))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sickle/sickle/internal/abi"
 	"github.com/sickle/sickle/internal/build/ssawalk"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func TestTypeWordsAgreeWithTheRunningProgram(t *testing.T) {
@@ -20,10 +21,7 @@ func TestTypeWordsAgreeWithTheRunningProgram(t *testing.T) {
 	c, pkgs := load(t, false, dir)
 	for _, command := range [][]string{{"run", dir}, {"test", "-vet=off", "-v", dir}} {
 		t.Run(command[0], func(t *testing.T) {
-			output, err := exec.Command("go", command...).CombinedOutput()
-			if err != nil {
-				t.Fatalf("%v\n%s", err, output)
-			}
+			output := testenv.Run(t, exec.Command("go", command...))
 			want := regexp.MustCompile(`word (\w+) (.*)`).FindAllStringSubmatch(string(output), -1)
 			c := New(c.prog, Config{Source: c.config.Source, Std: c.config.Std, Test: command[0] == "test"})
 			shown := shownTypes(c, pkgs[0])

@@ -83,8 +83,7 @@ func goCommand(t *testing.T, args ...string) []byte {
 
 func TestEditedProgram(t *testing.T) {
 	file, edits, undeclared := editAll(t)
-	original, err := os.ReadFile(file)
-	must(t, err)
+	original := testenv.Read(t, file)
 	if undeclared != 1 {
 		t.Errorf("%d types are not declared, and a goto skips just one", undeclared)
 	}

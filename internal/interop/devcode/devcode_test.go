@@ -2,8 +2,6 @@ package devcode
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,9 +19,7 @@ func made(t *testing.T, tool string, args ...string) string {
 	for i := range args {
 		args[i] = strings.ReplaceAll(args[i], "OUT", path)
 	}
-	if out, err := exec.Command(testenv.Tool(t, tool), args...).CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", tool, err, out)
-	}
+	testenv.Run(t, testenv.Command(t, tool, args...))
 	return path
 }
 
@@ -33,14 +29,6 @@ func cubin(t *testing.T, arch string) string {
 
 func codeObject(t *testing.T) string {
 	return made(t, "llc-22", "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx90a", "-mattr=-xnack", "-filetype=obj", "-o", "OUT", "testdata/kernels.ll")
-}
-
-func contents(t testing.TB, path string) []byte {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
 }
 
 func bundle(code []byte) []byte {
@@ -54,14 +42,14 @@ func bundle(code []byte) []byte {
 
 func TestFilesOfRealTools(t *testing.T) {
 	for name, file := range map[string]func(*testing.T) []byte{
-		"PTX for sm_70":    func(t *testing.T) []byte { return contents(t, "testdata/kernels.ptx") },
-		"cubin for sm_75":  func(t *testing.T) []byte { return contents(t, cubin(t, "sm_75")) },
-		"cubin for sm_120": func(t *testing.T) []byte { return contents(t, cubin(t, "sm_120")) },
+		"PTX for sm_70":    func(t *testing.T) []byte { return testenv.Read(t, "testdata/kernels.ptx") },
+		"cubin for sm_75":  func(t *testing.T) []byte { return testenv.Read(t, cubin(t, "sm_75")) },
+		"cubin for sm_120": func(t *testing.T) []byte { return testenv.Read(t, cubin(t, "sm_120")) },
 		"fatbin": func(t *testing.T) []byte {
-			return contents(t, made(t, "fatbinary", "-64", "--create=OUT", "--image3=kind=ptx,sm=70,file=testdata/kernels.ptx", "--image3=kind=elf,sm=90,file="+cubin(t, "sm_90")))
+			return testenv.Read(t, made(t, "fatbinary", "-64", "--create=OUT", "--image3=kind=ptx,sm=70,file=testdata/kernels.ptx", "--image3=kind=elf,sm=90,file="+cubin(t, "sm_90")))
 		},
-		"AMD code object for gfx90a:xnack-":          func(t *testing.T) []byte { return contents(t, codeObject(t)) },
-		"AMD code object for gfx90a:xnack-, bundled": func(t *testing.T) []byte { return bundle(contents(t, codeObject(t))) },
+		"AMD code object for gfx90a:xnack-":          func(t *testing.T) []byte { return testenv.Read(t, codeObject(t)) },
+		"AMD code object for gfx90a:xnack-, bundled": func(t *testing.T) []byte { return bundle(testenv.Read(t, codeObject(t))) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			data := file(t)
@@ -148,13 +136,12 @@ func TestSYCLDescriptor(t *testing.T) {
 	}
 	other := *(*syclDescriptor)(descriptor)
 	other.version = 2
-	if _, err := ReadSYCL(unsafe.Pointer(&other)); err == nil || !strings.Contains(err.Error(), "version 2") {
-		t.Errorf("another version: %v", err)
-	}
+	_, err = ReadSYCL(unsafe.Pointer(&other))
+	testenv.ErrorSays(t, err, "version 2")
 }
 
 func FuzzRead(f *testing.F) {
-	f.Add(contents(f, "testdata/kernels.ptx"))
+	f.Add(testenv.Read(f, "testdata/kernels.ptx"))
 	f.Add(bundle([]byte(fatbinMagic + "\x01\x00\x10\x00\x00\x00\x00\x00\x00\x00\x00\x00")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if images, err := Read(data); (err == nil) == (len(images) == 0) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"runtime/pprof"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/target/simd"
+	"github.com/sickle/sickle/internal/test/irtest"
 	"github.com/sickle/sickle/internal/test/plugintest"
 	"github.com/sickle/sickle/internal/test/testenv"
 )
@@ -41,13 +41,12 @@ func TestPlugin(t *testing.T) { eachISA(t, plugintest.Run) }
 var must = testenv.Must
 
 func load(t *testing.T, d plugin.Device, text string) *kernel {
-	funcs, err := ir.Parse(text)
-	must(t, err)
-	sig := plugin.Signature{GroupSize: funcs[0].Kernel.GroupSize}
-	for _, p := range funcs[0].Params {
+	f := irtest.Parse(t, text)
+	sig := plugin.Signature{GroupSize: f.Kernel.GroupSize}
+	for _, p := range f.Params {
 		sig.Params = append(sig.Params, p.Type)
 	}
-	module, err := d.Info().Target.Emit(funcs[0])
+	module, err := d.Info().Target.Emit(f)
 	must(t, err)
 	k, err := d.Load(module, sig)
 	must(t, err)
@@ -239,8 +238,7 @@ func TestCodeIsNotWritable(t *testing.T) {
 	}
 	eachISA(t, func(t *testing.T, d plugin.Device) {
 		code := uintptr(load(t, d, waitKernel).code)
-		maps, err := os.ReadFile("/proc/self/maps")
-		must(t, err)
+		maps := testenv.Read(t, "/proc/self/maps")
 		if !slices.ContainsFunc(strings.Split(string(maps), "\n"), func(line string) bool {
 			var start, end uintptr
 			var access string
@@ -254,9 +252,8 @@ func TestCodeIsNotWritable(t *testing.T) {
 
 func TestChoosingInstructionSet(t *testing.T) {
 	t.Setenv("SICKLE_CPU", "sse")
-	if _, err := Backend.Open(); err == nil || !strings.Contains(err.Error(), `SICKLE_CPU is "sse"`) {
-		t.Errorf("got error %v, want one that names the variable", err)
-	}
+	_, err := Backend.Open()
+	testenv.ErrorSays(t, err, `SICKLE_CPU is "sse"`)
 	if !supports(ISAs[0]) {
 		t.Skip("the processor has no", ISAs[0].Name)
 	}

@@ -5,7 +5,6 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -25,20 +24,12 @@ func header(t *testing.T) string {
 	if len(found) == 0 {
 		testenv.Missing(t, "cuda.h")
 	}
-	return regexp.MustCompile(`(?s)/\*.*?\*/`).ReplaceAllString(read(t, found[0]), "")
-}
-
-func read(t *testing.T, path string) string {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
+	return regexp.MustCompile(`(?s)/\*.*?\*/`).ReplaceAllString(string(testenv.Read(t, found[0])), "")
 }
 
 func TestConstantsMatchHeader(t *testing.T) {
 	h := header(t)
-	constants := regexp.MustCompile(`= (\d+) +// (CU\w+)`).FindAllStringSubmatch(read(t, "driver.go"), -1)
+	constants := regexp.MustCompile(`= (\d+) +// (CU\w+)`).FindAllStringSubmatch(string(testenv.Read(t, "driver.go")), -1)
 	if len(constants) == 0 {
 		t.Fatal("found no constants")
 	}
@@ -56,7 +47,7 @@ func TestConstantsMatchHeader(t *testing.T) {
 // gets, and that each call has its number of arguments.
 func TestCallsMatchHeader(t *testing.T) {
 	h, params := header(t), map[string]int{}
-	for _, m := range regexp.MustCompile(`cu\.(\w+).* = lib\.\w+\("((cu[A-Za-z0-9]+)\w*)"\)`).FindAllStringSubmatch(read(t, "driver.go"), -1) {
+	for _, m := range regexp.MustCompile(`cu\.(\w+).* = lib\.\w+\("((cu[A-Za-z0-9]+)\w*)"\)`).FindAllStringSubmatch(string(testenv.Read(t, "driver.go")), -1) {
 		field, symbol, name := m[1], m[2], m[3]
 		if macro := regexp.MustCompile(`#define (cu\w+) +` + symbol + `\b`).FindStringSubmatch(h); macro != nil {
 			name = macro[1]

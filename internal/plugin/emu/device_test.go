@@ -8,6 +8,7 @@ import (
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/target"
+	"github.com/sickle/sickle/internal/test/irtest"
 	"github.com/sickle/sickle/internal/test/plugintest"
 )
 
@@ -35,7 +36,7 @@ func stalledLaunch(t *testing.T) (d *emu.Device, s plugin.Stream, m plugin.Memor
 		}
 		return nil
 	})
-	f := parse(t, saxpy)
+	f := irtest.Parse(t, saxpy)
 	k := must(d.Load(f.Encode(), plugin.Signature{Name: target.Entry(f), Params: []ir.Type{ir.Ptr, ir.Ptr, ir.F32},
 		GroupSize: f.Kernel.GroupSize}))
 	s, m = must(d.NewStream()), must(d.Alloc(plugin.DeviceMemory, 1024))

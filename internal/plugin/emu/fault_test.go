@@ -9,6 +9,7 @@ import (
 
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
+	"github.com/sickle/sickle/internal/test/irtest"
 )
 
 // step is code that the items numbered from to to run. All run it if to is 0.
@@ -61,7 +62,7 @@ func runSteps(t *testing.T, steps []step) error {
 	}
 	var m emu.Memory
 	args := []uint64{emu.Map(&m, make([]int64, 3))}
-	return m.Run(parse(t, text.String()+"return\n}"), &plugin.Launch{Groups: [3]int{2, 1, 1}, LocalBytes: 16, Args: args})
+	return m.Run(irtest.Parse(t, text.String()+"return\n}"), &plugin.Launch{Groups: [3]int{2, 1, 1}, LocalBytes: 16, Args: args})
 }
 
 func describe(f *plugin.Fault) string {
@@ -171,7 +172,7 @@ func TestRaceAfterHistoriesAreFull(t *testing.T) {
 	t.Setenv("SICKLE_CHECK", "")
 	emu.LimitHistories(t, 100<<10)
 	const items = 1 << 14
-	kernel := parse(t, `func "k" (vp:ptr, vlast:i32) () kernel 256 1 1 {
+	kernel := irtest.Parse(t, `func "k" (vp:ptr, vlast:i32) () kernel 256 1 1 {
 	b:
 		vl:i32 = localid
 		vg:i32 = groupid

@@ -4,19 +4,10 @@ import (
 	"math"
 	"testing"
 
-	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
+	"github.com/sickle/sickle/internal/test/irtest"
 )
-
-func parse(t testing.TB, text string) *ir.Func {
-	t.Helper()
-	funcs, err := ir.Parse(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return funcs[0]
-}
 
 const saxpy = `func "saxpy" (vx:ptr, vy:ptr, va:f32) () kernel 256 1 1 {
 b0:
@@ -41,7 +32,7 @@ func TestRunOnGoMemory(t *testing.T) {
 	var m emu.Memory
 	emu.Map(&m, all[100:600])
 	args := []uint64{emu.Map(&m, all[:512]), emu.Map(&m, all[512:]), uint64(math.Float32bits(3))}
-	if err := m.Run(parse(t, saxpy), &plugin.Launch{Groups: [3]int{2, 1, 1}, Args: args}); err != nil {
+	if err := m.Run(irtest.Parse(t, saxpy), &plugin.Launch{Groups: [3]int{2, 1, 1}, Args: args}); err != nil {
 		t.Fatal(err)
 	}
 	for i, got := range all[512:] {
@@ -61,7 +52,7 @@ func BenchmarkSaxpy(b *testing.B) {
 		b.Run("check="+check, func(b *testing.B) {
 			b.Setenv("SICKLE_CHECK", check)
 			var m emu.Memory
-			f, args := parse(b, saxpy), []uint64{emu.Map(&m, x), emu.Map(&m, make([]float32, n)),
+			f, args := irtest.Parse(b, saxpy), []uint64{emu.Map(&m, x), emu.Map(&m, make([]float32, n)),
 				uint64(math.Float32bits(0.3))}
 			for b.Loop() {
 				if err := m.Run(f, &plugin.Launch{Groups: [3]int{n / 256, 1, 1}, Args: args}); err != nil {

@@ -3,7 +3,6 @@ package hip
 import (
 	"bytes"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/sickle/sickle/internal/ir"
@@ -14,6 +13,7 @@ import (
 	"github.com/sickle/sickle/internal/test/drivertest"
 	"github.com/sickle/sickle/internal/test/headertest"
 	"github.com/sickle/sickle/internal/test/plugintest"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func TestHeader(t *testing.T) {
@@ -42,16 +42,14 @@ func TestDriver(t *testing.T) {
 func TestErrors(t *testing.T) {
 	drivertest.Under(t, "hip", func(t *testing.T) {
 		d := drivertest.Open(t, Backend)
-		if _, err := d.Build([]byte("int x = undeclared_name;")); err == nil || !strings.Contains(err.Error(), "undeclared_name") {
-			t.Errorf("a failed build gave %v, want the compiler's log", err)
-		}
+		_, err := d.Build([]byte("int x = undeclared_name;"))
+		testenv.ErrorSays(t, err, "undeclared_name")
 		if _, err := d.Load([]byte("not a code object\x00"), plugin.Signature{Name: "k"}); err == nil {
 			t.Error("a corrupt code object was loaded")
 		}
 		t.Setenv("HIP_TEST_VERSION", "40421401")
-		if _, err := Backend.Open(); err == nil || !strings.Contains(err.Error(), "version 4.4") {
-			t.Errorf("an old runtime gave %v", err)
-		}
+		_, err = Backend.Open()
+		testenv.ErrorSays(t, err, "version 4.4")
 	})
 }
 
@@ -67,9 +65,8 @@ func TestBesidePoCL(t *testing.T) {
 		t.Run(order[0].Name, func(t *testing.T) {
 			drivertest.Under(t, "rocm", func(t *testing.T) {
 				order[0].Open()
-				if _, err := order[1].Open(); err == nil || !strings.Contains(err.Error(), "may clash") {
-					t.Errorf("opening %s gave %v", order[1].Name, err)
-				}
+				_, err := order[1].Open()
+				testenv.ErrorSays(t, err, "may clash")
 			})
 		})
 	}

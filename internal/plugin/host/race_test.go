@@ -4,12 +4,12 @@ package host_test
 
 import (
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 	"unsafe"
 
 	"github.com/sickle/sickle/internal/plugin/host"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // Each racy kernel runs in a process of its own, since a race fails the test that has it.
@@ -35,8 +35,7 @@ func TestRacesBetweenItemsAreReported(t *testing.T) {
 		return
 	}
 	for name := range racy {
-		cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-		cmd.Env = append(os.Environ(), "RACY_KERNEL="+name)
+		cmd := testenv.Again(t, "RACY_KERNEL="+name)
 		if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), "DATA RACE") {
 			t.Errorf("%s: no race was reported:\n%s", name, out)
 		}

@@ -2,7 +2,6 @@ package levelzero
 
 import (
 	"errors"
-	"strings"
 	"testing"
 
 	"github.com/sickle/sickle/internal/ir"
@@ -11,6 +10,7 @@ import (
 	"github.com/sickle/sickle/internal/test/drivertest"
 	"github.com/sickle/sickle/internal/test/headertest"
 	"github.com/sickle/sickle/internal/test/plugintest"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func TestHeader(t *testing.T) {
@@ -95,13 +95,11 @@ func TestSharedMemoryOfADiscreteGPU(t *testing.T) {
 
 func TestErrors(t *testing.T) {
 	drivertest.Under(t, "level_zero", func(t *testing.T) {
-		if _, err := drivertest.Open(t, Backend).Build([]byte("no module")); err == nil || !strings.Contains(err.Error(), "OpenCL refused") {
-			t.Errorf("a failed build gave %v, want the driver's log", err)
-		}
+		_, err := drivertest.Open(t, Backend).Build([]byte("no module"))
+		testenv.ErrorSays(t, err, "OpenCL refused")
 		t.Setenv("ZE_TEST_VERSION", "0x10000")
-		if _, err := Backend.Open(); err == nil || !strings.Contains(err.Error(), "Level Zero 1.0") {
-			t.Errorf("an old driver gave %v", err)
-		}
+		_, err = Backend.Open()
+		testenv.ErrorSays(t, err, "Level Zero 1.0")
 	})
 }
 

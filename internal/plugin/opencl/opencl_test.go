@@ -15,6 +15,7 @@ import (
 	"github.com/sickle/sickle/internal/test/drivertest"
 	"github.com/sickle/sickle/internal/test/headertest"
 	"github.com/sickle/sickle/internal/test/plugintest"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 var installed = flag.Bool("installed", false, "test the machine's own first OpenCL device")
@@ -75,9 +76,8 @@ func TestSubGroups(t *testing.T) {
 func TestErrors(t *testing.T) {
 	drivertest.Under(t, "pocl-c", func(t *testing.T) {
 		d := drivertest.Open(t, Backend)
-		if _, err := d.Load(must(d.Build([]byte("__kernel void k() { undeclared_name = 1; }"))), plugin.Signature{Name: "k"}); err == nil || !strings.Contains(err.Error(), "undeclared_name") {
-			t.Errorf("a failed build gave %v, want the driver's log", err)
-		}
+		_, err := d.Load(must(d.Build([]byte("__kernel void k() { undeclared_name = 1; }"))), plugin.Signature{Name: "k"})
+		testenv.ErrorSays(t, err, "undeclared_name")
 		if _, err := d.Load([]byte("not a binary of this driver"), plugin.Signature{Name: "k"}); err == nil {
 			t.Error("a corrupt binary was loaded")
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/sickle/sickle/internal/target"
 	"github.com/sickle/sickle/internal/target/clike"
 	"github.com/sickle/sickle/internal/test/drivertest"
+	"github.com/sickle/sickle/internal/test/irtest"
 	"github.com/sickle/sickle/internal/test/plugintest"
 )
 
@@ -35,15 +36,12 @@ func TestVendorsGPUs(t *testing.T) {
 }
 
 func orderedKernel(t *testing.T, to *target.Target) (source []byte, sig plugin.Signature) {
-	funcs, err := ir.Parse(`func "publish" (vflag:ptr) () kernel 32 1 1 {
+	kernel := irtest.Parse(t, `func "publish" (vflag:ptr) () kernel 32 1 1 {
 b0:
 	atomicstore vflag i32(1) cell=i32 space=global ordered
 	return
 }`)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return must(to.Emit(funcs[0])), plugin.Signature{Name: target.Entry(funcs[0]), Params: []ir.Type{ir.Ptr}}
+	return must(to.Emit(kernel)), plugin.Signature{Name: target.Entry(kernel), Params: []ir.Type{ir.Ptr}}
 }
 
 func TestFenceSpansTheDevice(t *testing.T) {

@@ -19,10 +19,8 @@ func TestDamagedEntriesMiss(t *testing.T) {
 	c, key, other := Cache{t.TempDir(), 1 << 20}, KeyOf([]byte("ab"), []byte("c")), KeyOf([]byte("a"), []byte("bc"))
 	c.Put(other, []byte("other code"))
 	c.Put(key, []byte("code"))
-	whole, err := os.ReadFile(c.path(key))
-	must(t, err)
-	misplaced, err := os.ReadFile(c.path(other))
-	must(t, err)
+	whole := testenv.Read(t, c.path(key))
+	misplaced := testenv.Read(t, c.path(other))
 	for _, damaged := range [][]byte{nil, whole[:10], whole[:len(whole)-1], bytes.Replace(whole, []byte("code"), []byte("cope"), 1), misplaced} {
 		must(t, os.WriteFile(c.path(key), damaged, 0o600))
 		if data, ok := c.Get(key); ok {

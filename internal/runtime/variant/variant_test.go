@@ -12,6 +12,7 @@ import (
 	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
+	"github.com/sickle/sickle/internal/test/irtest"
 	"github.com/sickle/sickle/internal/test/testenv"
 )
 
@@ -46,9 +47,7 @@ func newFiller(t *testing.T) *filler {
 		name, typ := launch.InputInfo(i)
 		inputs += fmt.Sprintf("v%s:%s, ", name, typ)
 	}
-	funcs, err := ir.Parse(fmt.Sprintf(fill, inputs))
-	testenv.Must(f, err)
-	f.kernel = &link.Kernel{Func: funcs[0]}
+	f.kernel = &link.Kernel{Func: irtest.Parse(t, fmt.Sprintf(fill, inputs))}
 	f.kernel.Slices = map[int]launch.Slice{addressParam: {Length: lengthParam, ElementBytes: 8}}
 
 	counting := *emu.Target
@@ -74,8 +73,7 @@ func (f *filler) run(count int, a []int64, groups int) (panicked bool) {
 	var memory emu.Memory
 	module, err := f.prepare(count, emu.Map(&memory, a), len(a)).Module()
 	testenv.Must(f, err)
-	code, err := ir.Parse(string(module))
-	testenv.Must(f, err)
+	code := irtest.Parse(f, string(module))
 	claim, record := make([]uint32, 1), make([]uint64, RecordBytes/8)
 	buffers := Buffers{Claim: emu.Map(&memory, claim), Record: emu.Map(&memory, record), Ticket: 7}
 	f.LimitGroups(groups)
@@ -87,7 +85,7 @@ func (f *filler) run(count int, a []int64, groups int) (panicked bool) {
 		if grid.Groups[0] > groups {
 			f.Errorf("a grid has %d groups, and the limit is %d", grid.Groups[0], groups)
 		}
-		testenv.Must(f, memory.Run(code[0], grid))
+		testenv.Must(f, memory.Run(code, grid))
 	}
 }
 

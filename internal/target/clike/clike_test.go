@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/target"
+	"github.com/sickle/sickle/internal/test/irtest"
 	"github.com/sickle/sickle/internal/test/plugintest"
 )
 
@@ -30,15 +30,12 @@ func TestEveryTemplateIsFilledIn(t *testing.T) {
 
 func TestUsersNamesStayOut(t *testing.T) {
 	for _, to := range targets() {
-		kernels, err := ir.Parse(`func "a(){} //\n#error é" (vp:ptr "secret */ int") () kernel 1 1 1 @ "secret.go" 1 1 "secret" {
+		kernel := irtest.Parse(t, `func "a(){} //\n#error é" (vp:ptr "secret */ int") () kernel 1 1 1 @ "secret.go" 1 1 "secret" {
 		b0:
 			store vp f32(1) cell=f32 space=global @ "secret.go" 2 1 "secret"
 			return
 		}`)
-		if err != nil {
-			t.Fatal(err)
-		}
-		source, err := to.Emit(kernels[0])
+		source, err := to.Emit(kernel)
 		if text := string(source); err != nil || strings.Contains(text, "secret") || !strings.Contains(text,
 			"void go_a_________error___(u64 v0") {
 			t.Errorf("%s: %v\n%s", to.Name, err, text)
@@ -47,15 +44,12 @@ func TestUsersNamesStayOut(t *testing.T) {
 }
 
 func TestMissingOpIsAnError(t *testing.T) {
-	kernels, err := ir.Parse(`func "k" (vx:i32) () kernel 1 1 1 {
+	kernel := irtest.Parse(t, `func "k" (vx:i32) () kernel 1 1 1 {
 	b0:
 		vy:i32 = shuffle vx vx @ "k.go" 7 2 "k"
 		return
 	}`)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _, err := OpenCL(OpenCLOptions{}).Emit(kernels[0]); err == nil || err.Error() != "k.go:7:2: this target has no shuffle" {
+	if _, err := OpenCL(OpenCLOptions{}).Emit(kernel); err == nil || err.Error() != "k.go:7:2: this target has no shuffle" {
 		t.Errorf("got %v", err)
 	}
 }

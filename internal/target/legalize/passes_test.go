@@ -10,6 +10,7 @@ import (
 	"github.com/sickle/sickle/internal/ir/pipeline"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
+	"github.com/sickle/sickle/internal/test/irtest"
 )
 
 func init() { pipeline.Verifying = true }
@@ -77,12 +78,8 @@ func TestPasses(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			spell := strings.NewReplacer(";", "\n", " G", " cell=i32 space=global", " F", " cell=f32 space=global")
-			funcs, err := ir.Parse(fmt.Sprintf("func \"k\" (vp:ptr) () kernel 1 1 1 {\nb0:\n%s\nreturn\n}",
+			f := irtest.Parse(t, fmt.Sprintf("func \"k\" (vp:ptr) () kernel 1 1 1 {\nb0:\n%s\nreturn\n}",
 				spell.Replace(test.body)))
-			if err != nil {
-				t.Fatal(err)
-			}
-			f := funcs[0]
 			before := memoryAfter(t, f)
 			if err := run(&unit{f: f, Options: test.opts}, nil, test.pass); err != nil {
 				t.Fatal(err)

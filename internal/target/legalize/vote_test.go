@@ -8,6 +8,7 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/plugin/emu"
+	"github.com/sickle/sickle/internal/test/irtest"
 )
 
 const items = 8
@@ -157,7 +158,7 @@ func TestBarriersVote(t *testing.T) {
 }
 
 func TestCheckAfterLastBarrierNeedsNoVote(t *testing.T) {
-	funcs, err := ir.Parse(`func "k" (vn:i32) () kernel 8 1 1 {
+	kernel := irtest.Parse(t, `func "k" (vn:i32) () kernel 8 1 1 {
 	b0:
 		jump bloop
 	bloop: b0 bagain
@@ -177,17 +178,14 @@ func TestCheckAfterLastBarrierNeedsNoVote(t *testing.T) {
 	bfail:
 		abort
 	}`)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if legalize(t, funcs[0], Options{}); UsesLocal(funcs[0]) {
-		t.Errorf("the kernel votes:\n%s", funcs[0])
+	if legalize(t, kernel, Options{}); UsesLocal(kernel) {
+		t.Errorf("the kernel votes:\n%s", kernel)
 	}
 }
 
 // Each item leaves the loop with a count of its own, though the count starts and steps alike in all.
 func TestCheckOnAnItemsOwnCountNeedsAVote(t *testing.T) {
-	funcs, err := ir.Parse(`func "k" (vn:i32) () kernel 8 1 1 {
+	kernel := irtest.Parse(t, `func "k" (vn:i32) () kernel 8 1 1 {
 	b0:
 		vl:i32 = localid
 		jump bloop
@@ -212,10 +210,7 @@ func TestCheckOnAnItemsOwnCountNeedsAVote(t *testing.T) {
 	bfail:
 		abort
 	}`)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if legalize(t, funcs[0], Options{}); !UsesLocal(funcs[0]) {
-		t.Errorf("the kernel does not vote:\n%s", funcs[0])
+	if legalize(t, kernel, Options{}); !UsesLocal(kernel) {
+		t.Errorf("the kernel does not vote:\n%s", kernel)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/analysis"
+	"github.com/sickle/sickle/internal/test/irtest"
 )
 
 // lockKernel gives each item, twice over, the count of those that took a lock before it. It takes a line to put between.
@@ -55,11 +56,7 @@ bdone:
 // Lockstep is safe if all items meet in each turn of every loop that waits.
 func TestWaitLoopsYield(t *testing.T) {
 	for _, between := range []string{"", "barrier", "subbarrier"} {
-		funcs, err := ir.Parse(fmt.Sprintf(lockKernel, between))
-		if err != nil {
-			t.Fatal(err)
-		}
-		f := funcs[0]
+		f := irtest.Parse(t, fmt.Sprintf(lockKernel, between))
 		legalize(t, f, Options{})
 
 		for _, loop := range analysis.WaitLoops(f, f.Flow()) {
@@ -78,12 +75,9 @@ func TestWaitLoopsYield(t *testing.T) {
 }
 
 func TestIndependentThreadsNeedNotYield(t *testing.T) {
-	funcs, err := ir.Parse(fmt.Sprintf(lockKernel, ""))
-	if err != nil {
-		t.Fatal(err)
-	}
-	legalize(t, funcs[0], Options{IndependentThreads: true})
-	if !slices.ContainsFunc(funcs[0].Flow().Loops, func(l *ir.Loop) bool { return len(l.Blocks) == 1 }) {
-		t.Errorf("the spin loop has gone:\n%s", funcs[0])
+	kernel := irtest.Parse(t, fmt.Sprintf(lockKernel, ""))
+	legalize(t, kernel, Options{IndependentThreads: true})
+	if !slices.ContainsFunc(kernel.Flow().Loops, func(l *ir.Loop) bool { return len(l.Blocks) == 1 }) {
+		t.Errorf("the spin loop has gone:\n%s", kernel)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/target/ptx"
+	"github.com/sickle/sickle/internal/test/irtest"
 	"github.com/sickle/sickle/internal/test/plugintest"
 	"github.com/sickle/sickle/internal/test/testenv"
 )
@@ -34,19 +34,10 @@ func emit(t *testing.T, f *ir.Func, sm int) []byte {
 	return module
 }
 
-func parse(t *testing.T, text string) *ir.Func {
-	t.Helper()
-	funcs, err := ir.Parse(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return funcs[0]
-}
-
 // assemble returns the path of the module's cubin.
 func assemble(t *testing.T, module []byte, sm int, flags ...string) string {
 	t.Helper()
-	ptxas, dir := testenv.Tool(t, "ptxas"), t.TempDir()
+	dir := t.TempDir()
 	source, cubin := filepath.Join(dir, "kernel.ptx"), filepath.Join(dir, "kernel.cubin")
 	if err := os.WriteFile(source, module, 0o666); err != nil {
 		t.Fatal(err)
@@ -55,20 +46,14 @@ func assemble(t *testing.T, module []byte, sm int, flags ...string) string {
 	if strings.Contains(string(module), ".target "+arch+"a") { // it uses what only this very architecture has
 		arch += "a"
 	}
-	out, err := exec.Command(ptxas, append(flags, "-Werror", "-arch="+arch, "-o", cubin, source)...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("ptxas for sm_%d: %v\n%s", sm, err, out)
-	}
+	testenv.Run(t, testenv.Command(t, "ptxas", append(flags, "-Werror", "-arch="+arch, "-o", cubin, source)...))
 	return cubin
 }
 
 // machineCode returns the instructions of a cubin, one a line.
 func machineCode(t *testing.T, cubin string) string {
 	t.Helper()
-	out, err := exec.Command(testenv.Tool(t, "nvdisasm"), "-c", cubin).Output()
-	if err != nil {
-		t.Fatal(err)
-	}
+	out := testenv.Run(t, testenv.Command(t, "nvdisasm", "-c", cubin))
 	return strings.Join(regexp.MustCompile(`(?m)/\*[0-9a-f]{4}\*/.*;`).FindAllString(string(out), -1), "\n")
 }
 
@@ -107,11 +92,7 @@ func TestDumpedKernelsAssemble(t *testing.T) {
 	}
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
-			text, err := os.ReadFile(file)
-			if err != nil {
-				t.Fatal(err)
-			}
-			assembleEverywhere(t, parse(t, string(text)))
+			assembleEverywhere(t, irtest.Parse(t, string(testenv.Read(t, file))))
 		})
 	}
 }
@@ -150,7 +131,7 @@ bdone:
 }`
 
 func TestMachineCode(t *testing.T) {
-	module := emit(t, parse(t, stencil), 90)
+	module := emit(t, irtest.Parse(t, stencil), 90)
 	code := machineCode(t, assemble(t, module, 90, "-lineinfo"))
 	for _, want := range []string{`LDG.E.CONSTANT .*\+-0x4\]`, `LDG.E.CONSTANT .*\+0x4\]`, `IMAD.WIDE`, `FMUL.FTZ`,
 		`FADD.FTZ`, `FMNMX.FTZ.NAN`, `REDG?\.E\.ADD`} {
@@ -165,8 +146,8 @@ func TestMachineCode(t *testing.T) {
 }
 
 func TestMachineCodeHasGoLines(t *testing.T) {
-	cubin := assemble(t, emit(t, parse(t, stencil), 70), 70, "-lineinfo")
-	out, err := exec.Command(testenv.Tool(t, "nvdisasm"), "-c", "-g", cubin).Output()
+	cubin := assemble(t, emit(t, irtest.Parse(t, stencil), 70), 70, "-lineinfo")
+	out, err := testenv.Command(t, "nvdisasm", "-c", "-g", cubin).Output()
 	if err != nil || !regexp.MustCompile(`b\.go", line 12\s+\S+\s+FMUL`).Match(out) {
 		t.Errorf("the product is not on line 12: %v\n%s", err, out)
 	}
@@ -198,7 +179,7 @@ func TestBarriersVoteOnlyWhereAnAbortCouldStrand(t *testing.T) {
 		bound, failure string
 		votes          bool
 	}{{"vshared", "abort", true}, {"vn", "abort", false}, {"vfixed", "abort", false}, {"vshared", "return", false}} {
-		module := emit(t, parse(t, fmt.Sprintf(loop, test.bound, test.failure)), 90)
+		module := emit(t, irtest.Parse(t, fmt.Sprintf(loop, test.bound, test.failure)), 90)
 		if votes := bytes.Contains(module, []byte("bar.red")); votes != test.votes {
 			t.Errorf("%+v: votes is %t\n%s", test, votes, module)
 		}

@@ -22,6 +22,7 @@ import (
 	"github.com/sickle/sickle/internal/plugin/cpu"
 	"github.com/sickle/sickle/internal/plugin/emu"
 	"github.com/sickle/sickle/internal/target/simd"
+	"github.com/sickle/sickle/internal/test/irtest"
 	"github.com/sickle/sickle/internal/test/testenv"
 )
 
@@ -123,9 +124,7 @@ func testRandomKernel(t *testing.T, r *rand.Rand) {
 }
 
 func parse(t *testing.T, format string, args ...any) *ir.Func {
-	funcs, err := ir.Parse(fmt.Sprintf(format, args...))
-	must(t, err)
-	return funcs[0]
+	return irtest.Parse(t, fmt.Sprintf(format, args...))
 }
 
 // Every cell and stride is copied between arrays that touch a guard page, first at one end and then at the other.

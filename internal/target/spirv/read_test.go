@@ -1,7 +1,6 @@
 package spirv
 
 import (
-	"os/exec"
 	"reflect"
 	"strings"
 	"testing"
@@ -11,7 +10,7 @@ import (
 )
 
 func TestReadAssembled(t *testing.T) {
-	cmd := exec.Command(testenv.Tool(t, "spirv-as"), "-o", "-", "-")
+	cmd := testenv.Command(t, "spirv-as", "-o", "-", "-")
 	cmd.Stdin = strings.NewReader(`
 		OpCapability Addresses
 		OpCapability Kernel

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"flag"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/sickle/sickle/internal/target"
 	"github.com/sickle/sickle/internal/test/drivertest"
 	"github.com/sickle/sickle/internal/test/headertest"
+	"github.com/sickle/sickle/internal/test/irtest"
 	"github.com/sickle/sickle/internal/test/plugintest"
 	"github.com/sickle/sickle/internal/test/testenv"
 )
@@ -36,7 +36,7 @@ func emitted(t *testing.T, to *target.Target, kernel *ir.Func) []byte {
 
 func tool(t *testing.T, input []byte, name string, args ...string) []byte {
 	t.Helper()
-	cmd := exec.Command(testenv.Tool(t, name), args...)
+	cmd := testenv.Command(t, name, args...)
 	cmd.Stdin = bytes.NewReader(input)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
@@ -83,29 +83,19 @@ func TestDumpedKernelsAreValid(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			text, err := os.ReadFile(path)
-			if err != nil {
-				t.Fatal(err)
-			}
-			kernels, err := ir.Parse(string(text))
-			if err != nil {
-				t.Fatal(err)
-			}
-			validate(t, emitted(t, New(Options{SubGroupSize: IntelSubGroupSize, Half: true}), kernels[0]))
+			kernel := irtest.Parse(t, string(testenv.Read(t, path)))
+			validate(t, emitted(t, New(Options{SubGroupSize: IntelSubGroupSize, Half: true}), kernel))
 		})
 	}
 }
 
 func TestDeclaresOnlyWhatItUses(t *testing.T) {
-	kernels, err := ir.Parse(`func "k" (vp:ptr) () kernel 1 1 1 {
+	kernel := irtest.Parse(t, `func "k" (vp:ptr) () kernel 1 1 1 {
 	b0:
 		store vp f32(1) cell=f32 space=global
 		return
 	}`)
-	if err != nil {
-		t.Fatal(err)
-	}
-	text := tool(t, emitted(t, New(Options{SubGroupSize: IntelSubGroupSize}), kernels[0]), "spirv-dis", "-")
+	text := tool(t, emitted(t, New(Options{SubGroupSize: IntelSubGroupSize}), kernel), "spirv-dis", "-")
 	var got []string
 	for _, match := range regexp.MustCompile(`Op(?:Capability|Extension) (.*)`).FindAllSubmatch(text, -1) {
 		got = append(got, string(match[1]))

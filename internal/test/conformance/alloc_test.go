@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func alloc[T any](t testing.TB, q *sickle.Queue, kind sickle.MemoryKind, n int) []T {
@@ -28,7 +29,7 @@ func download[T any](t testing.TB, q *sickle.Queue, s []T) []T {
 func eachKind[T any](t *testing.T, q *sickle.Queue, n int, use func(s []T)) {
 	use(make([]T, n))
 	held := make([]T, n)
-	b := newBuffer(t, held)
+	b := Hold(t, held)
 	use(held)
 	Must(t, b.Close())
 	for kind, has := range []bool{true, q.Device().Has(sickle.HostAlloc), q.Device().Has(sickle.SharedAlloc)} {
@@ -56,7 +57,7 @@ func TestCopyBetweenAllKinds(t *testing.T) {
 				})
 			})
 		}
-		refused(t, sickle.Copy(q, make([]int, 2), make([]int, 3)), "length")
+		testenv.ErrorSays(t, sickle.Copy(q, make([]int, 2), make([]int, 3)), "length")
 		Equal(t, download(t, q, []string{"with", "pointers"}), []string{"with", "pointers"})
 	})
 }
@@ -124,35 +125,33 @@ func TestBadAllocAndFree(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		for _, n := range []int{int(q.Device().Info().MemoryBytes/8) + 1, math.MaxInt} {
 			_, err := sickle.Alloc[int64](q, sickle.DeviceMemory, n)
-			matches(t, err, sickle.ErrOutOfMemory)
+			testenv.ErrorIs(t, err, sickle.ErrOutOfMemory)
 		}
 		if id := q.Device().ID(); id == "host" || id == "cpu" { // the system would refuse Go that much
 			_, err := sickle.Alloc[byte](q, sickle.DeviceMemory, int(q.Device().Info().MemoryBytes))
-			matches(t, err, sickle.ErrOutOfMemory)
+			testenv.ErrorIs(t, err, sickle.ErrOutOfMemory)
 		}
 		_, err := sickle.Alloc[int](q, sickle.DeviceMemory, -1)
-		refused(t, err, "negative")
+		testenv.ErrorSays(t, err, "negative")
 		_, err = sickle.Alloc[string](q, sickle.DeviceMemory, 1)
-		refused(t, err, "pointers")
+		testenv.ErrorSays(t, err, "pointers")
 		_, err = sickle.Alloc[int](q, 9, 1)
-		refused(t, err, "MemoryKind")
+		testenv.ErrorSays(t, err, "MemoryKind")
 		Must(t, sickle.Free(q, alloc[int](t, q, sickle.DeviceMemory, 0)))
 
 		s := alloc[int](t, q, sickle.DeviceMemory, 4)
 		_, err = sickle.NewBuffer(s)
-		refused(t, err, "Alloc")
-		refused(t, sickle.Free(q, s[1:]), "not a live allocation")
-		refused(t, sickle.Free(q, make([]int, 4)), "not a live allocation")
+		testenv.ErrorSays(t, err, "Alloc")
+		testenv.ErrorSays(t, sickle.Free(q, s[1:]), "not a live allocation")
+		testenv.ErrorSays(t, sickle.Free(q, make([]int, 4)), "not a live allocation")
 		Must(t, sickle.Free(q, s))
-		refused(t, sickle.Free(q, s), "not a live allocation")
+		testenv.ErrorSays(t, sickle.Free(q, s), "not a live allocation")
 	})
 }
 
 func TestFreedWhileInUse(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
-		other, err := sickle.NewQueue(sickle.On(q.Device().ID()))
-		Must(t, err)
-		defer other.Close()
+		other := Open(t, q.Device().ID())
 		const n = 64
 		rows := [][]uint32{alloc[uint32](t, q, sickle.DeviceMemory, n)} // reached through memory
 		Must(t, q.For2(n, len(rows), func(i, r int) {

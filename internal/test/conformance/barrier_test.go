@@ -301,69 +301,6 @@ func TestWholeGroupsMaySkipBarriers(t *testing.T) {
 	})
 }
 
-func TestLocalArraysAreAlignedAndApart(t *testing.T) {
-	type mixed struct {
-		tag byte
-		x   float32
-		y   uint16
-	}
-	Each(t, func(t *testing.T, q *sickle.Queue) {
-		small, wide, twin := sickle.NewLocal[byte](3), sickle.NewLocal[int64](2), sickle.NewLocal[int64](2)
-		empty, records := sickle.NewLocal[int16](0), sickle.NewLocal[mixed](2)
-		alias, got := wide, make([][6]int64, 2)
-		Must(t, q.ForGroups(sickle.Size(1), sickle.Size(2), func(it sickle.Item) {
-			l := it.Local().X
-			records.Slice(it)[l] = mixed{1, 2, uint16(l)}
-			wide.Slice(it)[l], twin.Slice(it)[l] = -1<<40+int64(l), 77
-			small.Slice(it)[2*l] = 0xff
-			it.Barrier()
-			r := records.Slice(it)[1-l]
-			got[l] = [6]int64{
-				int64(small.Slice(it)[2-2*l]), alias.Slice(it)[1-l], twin.Slice(it)[1-l],
-				int64(r.tag) + int64(r.x) + int64(r.y), int64(len(empty.Slice(it))), int64(cap(small.Slice(it))),
-			}
-		}))
-		Equal(t, got, [][6]int64{{0xff, -1<<40 + 1, 77, 4, 0, 3}, {0xff, -1 << 40, 77, 3, 0, 3}})
-	})
-}
-
-func TestLocalAfterManyCaptures(t *testing.T) {
-	type many struct{ a, b, c, d, e, f, g, h, i, j [8]int32 }
-	var numbers many
-	numbers.j[7] = 5
-	Each(t, func(t *testing.T, q *sickle.Queue) {
-		cells, got := sickle.NewLocal[bool](2), make([]bool, 2)
-		copies := make([]many, 2)
-		Must(t, q.ForGroups(sickle.Size(1), sickle.Size(2), func(it sickle.Item) {
-			l, to := it.Local().X, &copies[it.Local().X]
-			to.a, to.b, to.c, to.d, to.e = numbers.a, numbers.b, numbers.c, numbers.d, numbers.e
-			to.f, to.g, to.h, to.i, to.j = numbers.f, numbers.g, numbers.h, numbers.i, numbers.j
-			cells.Slice(it)[l] = l == 0
-			it.Barrier()
-			got[l] = cells.Slice(it)[1-l]
-		}))
-		Equal(t, got, []bool{false, true})
-		Equal(t, copies[1], numbers)
-	})
-}
-
-func TestAllOfLocalMemory(t *testing.T) {
-	Each(t, func(t *testing.T, q *sickle.Queue) {
-		const size = 64
-		n := min(q.Device().Info().LocalBytes, 1<<18) / 4
-		cells, got := sickle.NewLocal[int32](n), make([]int, 2*size)
-		Must(t, q.ForGroups(sickle.Size(2), sickle.Size(size), func(it sickle.Item) {
-			s, l := cells.Slice(it), it.Local().X
-			for k := l; k < len(s); k += size {
-				s[k] = int32(k + it.Group().X)
-			}
-			it.Barrier()
-			got[it.Global().X] = int(s[n-1-l] + s[l])
-		}))
-		Equal(t, got, Table(len(got), func(i int) int { return n - 1 + i/size*2 }))
-	})
-}
-
 func TestDivergentBarrierIsReported(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		if id := q.Device().ID(); id != "host" && id != "emu" {
@@ -409,28 +346,6 @@ func TestBarriersInDefersIteratorsAndCapturedFuncs(t *testing.T) {
 			got[it.Global().X] = s[l]
 		}))
 		Equal(t, got, Table(len(got), func(i int) int { return i % size * (i%size + 1) / 2 }))
-	})
-}
-
-func TestPointerIntoAnyMemory(t *testing.T) {
-	const size = 12
-	Each(t, func(t *testing.T, q *sickle.Queue) {
-		cells, global, got := sickle.NewLocal[[2]int32](size), make([][2]int32, size), make([][3]int32, size)
-		Must(t, q.ForGroups(sickle.Size(1), sickle.Size(size), func(it sickle.Item) {
-			l := it.Local().X
-			var private [2]int32
-			cells.Slice(it)[l] = private
-			places := [][]int32{private[:], cells.Slice(it)[l][:], global[l][:]}
-			it.Barrier()
-			sickle.AtomicAdd(&places[l%3][1], 5)
-			copy(places[(l+1)%3], places[l%3][1:])
-			it.Barrier()
-			got[l] = [3]int32{private[0] + 2*private[1], cells.Slice(it)[l][0] + 2*cells.Slice(it)[l][1], global[l][0] + 2*global[l][1]}
-		}))
-		Equal(t, got, Table(size, func(l int) (want [3]int32) {
-			want[l%3], want[(l+1)%3] = 10, 5
-			return want
-		}))
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/algo"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func viewIs(t *testing.T, b *sickle.Buffer, s []int32, want int32) {
@@ -21,14 +22,10 @@ func viewIs(t *testing.T, b *sickle.Buffer, s []int32, want int32) {
 
 func TestBatchSubmitsForWhateverNeedsIt(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
-		other, err := sickle.NewQueue(sickle.On(q.Device().ID()))
-		Must(t, err)
-		defer other.Close()
-		onHost, err := sickle.NewQueue(sickle.On("host"))
-		Must(t, err)
-		defer onHost.Close()
+		other := Open(t, q.Device().ID())
+		onHost := Open(t, "host")
 		x, got := make([]int32, 40), make([]int32, 40)
-		b := newBuffer(t, x)
+		b := Hold(t, x)
 		readers := map[string]func() error{
 			"View":          func() error { return b.View(func() { copy(got, x) }) },
 			"Copy":          func() error { return sickle.Copy(q, got, x) },
@@ -81,7 +78,7 @@ func TestBatchSubmitsAtAMark(t *testing.T) {
 func TestBatchReadsVariablesAtTheLaunch(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		x, table, step := make([]int32, 300), make([]int32, 1), int32(0)
-		b := newBuffer(t, x)
+		b := Hold(t, x)
 		want := make([]int32, len(x))
 		for round := range 4 {
 			Must(t, q.Batch(func() error {
@@ -107,8 +104,8 @@ func TestBatchReadsVariablesAtTheLaunch(t *testing.T) {
 func TestBatchEndsInEveryWay(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		x := make([]int32, 8)
-		b, mine := newBuffer(t, x), errors.New("mine")
-		matches(t, q.Batch(func() error { return cmp.Or(increment(q, x), mine) }), mine)
+		b, mine := Hold(t, x), errors.New("mine")
+		testenv.ErrorIs(t, q.Batch(func() error { return cmp.Or(increment(q, x), mine) }), mine)
 		viewIs(t, b, x, 1)
 		func() {
 			defer func() { Equal(t, recover(), any("stop")) }()
@@ -129,28 +126,28 @@ func TestBatchEndsInEveryWay(t *testing.T) {
 		})
 		quitter.Wait()
 		viewIs(t, b, x, 3)
-		refused(t, q.Batch(nil), "nil func")
+		testenv.ErrorSays(t, q.Batch(nil), "nil func")
 
 		closing, err := sickle.NewQueue(sickle.On(q.Device().ID()))
 		Must(t, err)
 		Must(t, closing.Batch(func() error { return cmp.Or(increment(closing, x), closing.Close()) }))
 		viewIs(t, b, x, 4)
-		refused(t, closing.Batch(func() error { return nil }), "closed")
+		testenv.ErrorSays(t, closing.Batch(func() error { return nil }), "closed")
 	})
 }
 
 func TestBatchLosesNoResultToAFailure(t *testing.T) {
-	needDescriptions(t)
+	NeedKernels(t)
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		before, spoilt, after := make([]int32, 64), make([]int32, 64), make([]int32, 64)
-		b := newBuffer(t, before, spoilt, after)
+		b := Hold(t, before, spoilt, after)
 		ended, cancel := context.WithCancel(t.Context())
 		cancel()
 		overrun := func(i int) { spoilt[i+i/63] = before[i] }
 		for round := range int32(4) {
 			err := q.Batch(func() error {
 				Must(t, increment(q, before))
-				matches(t, q.For(64, func(i int) { before[i] = 0 }, sickle.Context(ended)), context.Canceled)
+				testenv.ErrorIs(t, q.For(64, func(i int) { before[i] = 0 }, sickle.Context(ended)), context.Canceled)
 				Must(t, increment(q, before))
 				err := q.For(64, overrun, sickle.Name("overrun"))
 				return cmp.Or(increment(q, spoilt), increment(q, after), err)
@@ -160,7 +157,7 @@ func TestBatchLosesNoResultToAFailure(t *testing.T) {
 				[]any{"overrun", sickle.Dim{X: 63}, "index out of range [64] with length 64"})
 			viewIs(t, b, before, 2*(round+1))
 			viewIs(t, b, after, round+1)
-			matches(t, b.Update(func() { t.Error("a failure passed for a result") }, spoilt), failure)
+			testenv.ErrorIs(t, b.Update(func() { t.Error("a failure passed for a result") }, spoilt), failure)
 		}
 	})
 }
@@ -168,7 +165,7 @@ func TestBatchLosesNoResultToAFailure(t *testing.T) {
 func TestBatchKeepsFreedMemory(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		sums := make([]int32, 20)
-		b := newBuffer(t, sums)
+		b := Hold(t, sums)
 		Must(t, q.Batch(func() error {
 			for k := range sums {
 				s, err := sickle.Alloc[int32](q, sickle.DeviceMemory, 5000)
@@ -185,11 +182,11 @@ func TestBatchKeepsFreedMemory(t *testing.T) {
 }
 
 func TestBatchesOfManyGoroutines(t *testing.T) {
-	needDescriptions(t)
+	NeedKernels(t)
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		const goroutines, rounds, launches = 4, 10, 30
 		x := make([]int32, 8)
-		b := newBuffer(t, x)
+		b := Hold(t, x)
 		var all sync.WaitGroup
 		for range goroutines {
 			all.Go(func() {
@@ -222,7 +219,7 @@ func TestBatchKeepsEachLaunchBehindTheLast(t *testing.T) {
 			return func(i int) { dst[i] = 3*src[n-1-i] + src[i/2] + k }
 		}
 		all := Table(2*longest, func(i int) uint32 { return uint32(i) })
-		want, b := slices.Clone(all), newBuffer(t, all)
+		want, b := slices.Clone(all), Hold(t, all)
 		for round := range 8 {
 			Must(t, q.Batch(func() (err error) {
 				for k := range launches {

@@ -3,57 +3,12 @@ package conformance
 import (
 	"errors"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/sickle/sickle"
-	"github.com/sickle/sickle/internal/plugin"
-	"github.com/sickle/sickle/internal/runtime/opaque"
+	"github.com/sickle/sickle/internal/test/testenv"
 	"github.com/sickle/sickle/native"
 )
-
-func newBuffer(t testing.TB, roots ...any) *sickle.Buffer {
-	t.Helper()
-	b, err := sickle.NewBuffer(roots...)
-	Must(t, err)
-	t.Cleanup(func() { b.Discard() })
-	return b
-}
-
-// refused checks for an error with those words.
-func refused(t testing.TB, err error, words string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), words) {
-		t.Errorf("got the error %v, want one that says %q", err, words)
-	}
-}
-
-func matches(t testing.TB, err, target error) {
-	t.Helper()
-	if !errors.Is(err, target) {
-		t.Errorf("got the error %v, want %v", err, target)
-	}
-}
-
-func needDescriptions(t *testing.T) {
-	if len(plugin.Backends) == 0 {
-		t.Skip("under plain go test nothing is known of what a func touches")
-	}
-}
-
-func increment(q *sickle.Queue, s []int32) error { return q.For(len(s), func(i int) { s[i]++ }) }
-
-// traffic checks the bytes that a step moves. A device that works in place moves none.
-func traffic(t *testing.T, q *sickle.Queue, toDevice, toHost int64, step func() error) {
-	t.Helper()
-	before := q.Stats()
-	Must(t, step())
-	after := q.Stats()
-	if opaque.Queue(q).Device().Info().InPlace {
-		toDevice, toHost = 0, 0
-	}
-	Equal(t, [2]int64{after.BytesToDevice - before.BytesToDevice, after.BytesToHost - before.BytesToHost}, [2]int64{toDevice, toHost})
-}
 
 func TestOnlyNeededBytesMove(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
@@ -63,7 +18,7 @@ func TestOnlyNeededBytesMove(t *testing.T) {
 		traffic(t, q, bytes, bytes, double)
 		traffic(t, q, bytes, bytes, func() error { return increment(q, y) })
 
-		b := newBuffer(t, x, y)
+		b := Hold(t, x, y)
 		traffic(t, q, bytes, 0, double)
 		traffic(t, q, 0, 0, double)
 		traffic(t, q, 0, 40, func() error { return b.View(func() { Equal(t, y[19], 38) }, y[10:20]) })
@@ -73,7 +28,7 @@ func TestOnlyNeededBytesMove(t *testing.T) {
 		traffic(t, q, 0, bytes, b.Close)
 		Equal(t, y[4:7], []int32{8, 100, 12})
 
-		b = newBuffer(t, y)
+		b = Hold(t, y)
 		traffic(t, q, 400, 0, func() error { return increment(q, y[:100]) })
 		traffic(t, q, 0, 0, b.Discard)
 	})
@@ -81,7 +36,7 @@ func TestOnlyNeededBytesMove(t *testing.T) {
 
 func TestBufferMovesBetweenDevices(t *testing.T) {
 	x := make([]int32, 100)
-	b := newBuffer(t, x)
+	b := Hold(t, x)
 	want := make([]int32, len(x))
 	for round := range 2 {
 		for i, selector := range Selectors() {
@@ -98,7 +53,7 @@ func TestBufferMovesBetweenDevices(t *testing.T) {
 	Equal(t, x, want)
 }
 
-func TestDeepRoots(t *testing.T) {
+func TestSlicesAreFoundInsideRoots(t *testing.T) {
 	type node struct {
 		name  string
 		rows  [][]int32
@@ -113,9 +68,9 @@ func TestDeepRoots(t *testing.T) {
 		last := &node{pair: [2][]int32{nil, slice()}, boxed: slice(), table: map[int][]int32{0: slice()}}
 		root := &node{name: "root", rows: [][]int32{slice(), {}, slice()}, next: last, queue: q}
 		last.next = root
-		b := newBuffer(t, root)
-		refused(t, b.View(func() {}, last.boxed), "does not hold")
-		refused(t, b.View(func() {}, last.table[0]), "does not hold")
+		b := Hold(t, root)
+		testenv.ErrorSays(t, b.View(func() {}, last.boxed), "does not hold")
+		testenv.ErrorSays(t, b.View(func() {}, last.table[0]), "does not hold")
 
 		Must(t, q.For(4, func(i int) { root.next.pair[1][i] = int32(len(root.name)) }))
 		root.rows[0], root.rows[2] = root.rows[2], root.rows[0]
@@ -133,26 +88,26 @@ type ownQueue sickle.Queue
 func TestBadRoots(t *testing.T) {
 	for _, root := range []any{nil, 1, "text", struct{ s []int }{}, map[int][]int{}, new(int), []string{"a"}, new([4]float32), []*int{}, new(sickle.Queue), new(native.Kernel), new(ownQueue)} {
 		_, err := sickle.NewBuffer(root)
-		refused(t, err, "root")
+		testenv.ErrorSays(t, err, "root")
 	}
-	b := newBuffer(t, []int32(nil), (*struct{ s []int })(nil))
+	b := Hold(t, []int32(nil), (*struct{ s []int })(nil))
 	Must(t, b.Close())
 	Must(t, b.Close())
 	Must(t, b.Discard())
-	refused(t, b.View(func() {}), "closed")
-	refused(t, b.Update(func() {}), "closed")
+	testenv.ErrorSays(t, b.View(func() {}), "closed")
+	testenv.ErrorSays(t, b.Update(func() {}), "closed")
 }
 
 func TestNestedBuffers(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		all := make([]int32, 12)
-		outer := newBuffer(t, all[:6], all[4:10]) // they merge
-		inner, twin := newBuffer(t, all[2:5]), newBuffer(t, all[2:5])
+		outer := Hold(t, all[:6], all[4:10]) // they merge
+		inner, twin := Hold(t, all[2:5]), Hold(t, all[2:5])
 		_, err := sickle.NewBuffer(all[8:])
-		refused(t, err, "overlaps")
-		refused(t, err, "buffer_test.go:")
+		testenv.ErrorSays(t, err, "overlaps")
+		testenv.ErrorSays(t, err, "conformance/open.go:")
 		if q.Device().ID() != "host" {
-			refused(t, increment(q, all), "overlaps")
+			testenv.ErrorSays(t, increment(q, all), "overlaps")
 		}
 
 		Must(t, increment(q, all[:10]))
@@ -170,25 +125,25 @@ func TestNestedBuffers(t *testing.T) {
 func TestConflictsDuringViewAreBusy(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		x, y, out := []int32{1, 2}, []int32{3, 4}, make([]int32, 2)
-		b := newBuffer(t, x, y)
+		b := Hold(t, x, y)
 		Must(t, b.View(func() {
 			Must(t, b.View(func() {}))
 			Must(t, q.For(2, func(i int) { out[i] = x[i] }))
 			Must(t, b.Update(func() { y[0]++ }, y))
-			matches(t, b.Update(func() {}), sickle.ErrBusy)
-			matches(t, b.Close(), sickle.ErrBusy)
-			matches(t, sickle.Fill(q, x, 0), sickle.ErrBusy)
+			testenv.ErrorIs(t, b.Update(func() {}), sickle.ErrBusy)
+			testenv.ErrorIs(t, b.Close(), sickle.ErrBusy)
+			testenv.ErrorIs(t, sickle.Fill(q, x, 0), sickle.ErrBusy)
 		}, x))
 		Equal(t, out, []int32{1, 2})
 		Must(t, b.Update(func() {
-			matches(t, b.View(func() {}), sickle.ErrBusy)
-			matches(t, sickle.Copy(q, out, x), sickle.ErrBusy)
+			testenv.ErrorIs(t, b.View(func() {}), sickle.ErrBusy)
+			testenv.ErrorIs(t, sickle.Copy(q, out, x), sickle.ErrBusy)
 		}))
 		GoPanic(func() { b.Update(func() { panic("in f") }) })
 		Must(t, b.View(func() {}))
 
-		needDescriptions(t)
-		Must(t, b.View(func() { matches(t, increment(q, x), sickle.ErrBusy) }))
+		NeedKernels(t)
+		Must(t, b.View(func() { testenv.ErrorIs(t, increment(q, x), sickle.ErrBusy) }))
 	})
 }
 
@@ -196,14 +151,14 @@ func TestConflictsDuringViewAreBusy(t *testing.T) {
 func TestInnerBufferClosesDuringAView(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		x := []int32{1, 2, 3, 4}
-		outer := newBuffer(t, x)
+		outer := Hold(t, x)
 		Must(t, increment(q, x))
-		Must(t, outer.View(func() { Must(t, newBuffer(t, x[1:]).Close()) }, x[:2]))
+		Must(t, outer.View(func() { Must(t, Hold(t, x[1:]).Close()) }, x[:2]))
 		Must(t, outer.Update(func() {
-			inner := newBuffer(t, x[1:])
+			inner := Hold(t, x[1:])
 			x[1] = 10
 			Must(t, inner.Close())
-			Must(t, newBuffer(t, x).Discard())
+			Must(t, Hold(t, x).Discard())
 		}))
 		Must(t, increment(q, x))
 		Must(t, outer.Close())
@@ -237,13 +192,13 @@ func TestNeighbouringSlices(t *testing.T) {
 				Must(t, q.For(n, func(i int) { sickle.AtomicAdd(&other[0], rows[i][0]+rows[i][1]) }))
 				want[8] -= n
 			case "held":
-				b := newBuffer(t, other)
+				b := Hold(t, other)
 				Must(t, increment(q, other))
 				launch()
 				Must(t, b.Close())
 				want[8]++
 			case "lent":
-				b := newBuffer(t, other)
+				b := Hold(t, other)
 				Must(t, errors.Join(b.Update(launch), b.Close()))
 			default:
 				launch()
@@ -254,100 +209,6 @@ func TestNeighbouringSlices(t *testing.T) {
 			Equal(t, all, want)
 			Equal(t, sums, slices.Repeat([]int32{-1}, n))
 		}
-	})
-}
-
-// Small blocks travel together too, and must leave alone what only the device has.
-func TestManySlicesInABuffer(t *testing.T) {
-	Each(t, func(t *testing.T, q *sickle.Queue) {
-		rows := Table(600, func(i int) []int32 { return make([]int32, 2+i%70) })
-		b := newBuffer(t, rows)
-		add := func(rows [][]int32) {
-			Must(t, q.For(len(rows), func(r int) {
-				for i := range rows[r] {
-					rows[r][i] += int32(r)
-				}
-			}))
-		}
-		add(rows)
-		changed := Table(len(rows), func(i int) []int32 { return [][]int32{rows[i], rows[i][1:], rows[i][:1], nil, rows[i]}[i%5] })
-		Must(t, b.Update(func() {
-			for _, row := range changed {
-				clear(row)
-			}
-		}, changed))
-		add(rows)
-		Must(t, b.Close())
-		for r, row := range rows {
-			Equal(t, row, Table(len(row), func(i int) int32 {
-				if r%5 == 3 || r%5 == 1 && i == 0 || r%5 == 2 && i > 0 {
-					return int32(2 * r)
-				}
-				return int32(r)
-			}))
-		}
-	})
-}
-
-// Rows that touch are kept together, but are still slices of their own.
-func TestRowsOfOneArrayInABuffer(t *testing.T) {
-	Each(t, func(t *testing.T, q *sickle.Queue) {
-		const n, width = 100, 3
-		all := make([]int32, n*width)
-		rows := Table(n, func(i int) []int32 { return all[i*width:][:width] })
-		early := newBuffer(t, rows[50])
-		outer := newBuffer(t, rows)
-		inner := newBuffer(t, rows[10:60])
-		_, err := sickle.NewBuffer(all[:2*width])
-		refused(t, err, "overlaps")
-		if q.Device().ID() != "host" {
-			refused(t, increment(q, all[:2*width]), "overlaps")
-		}
-
-		want := make([]int32, len(all))
-		add := func(step int) {
-			some := Table(n/step, func(i int) []int32 { return rows[i*step] })
-			Must(t, q.For(len(some), func(r int) { some[r][1] += int32(r) }))
-			for r := range some {
-				want[r*step*width+1] += int32(r)
-			}
-		}
-		add(1)
-		Must(t, outer.Update(func() { add(2) }, rows[1], rows[71]))
-		Must(t, outer.Close())
-		add(1)
-		Equal(t, rows[99], want[99*width:])
-		Must(t, errors.Join(inner.Close(), early.Close()))
-		Equal(t, all, want)
-	})
-}
-
-func TestFailureIsNoResult(t *testing.T) {
-	needDescriptions(t)
-	Each(t, func(t *testing.T, q *sickle.Queue) {
-		in, failed, derived, out := []int32{1, 2}, make([]int32, 2), make([]int32, 2), make([]int32, 2)
-		sound, first, second := newBuffer(t, in), newBuffer(t, failed), newBuffer(t, derived)
-		launchErr := q.For(3, func(i int) { failed[i] = in[i%2] })
-		Must(t, q.For(2, func(i int) { derived[i] = failed[i] + 1 }))
-		want := *Panicked(t, q, launchErr)
-		Must(t, q.Wait())
-
-		never := func() { t.Error("f was called") }
-		for _, err := range []error{
-			first.View(never),
-			second.View(never),
-			sickle.Copy(q, out, derived),
-			q.For(2, func(i int) { out[i] = failed[i] }),
-			second.Close(),
-			first.Update(never),
-		} {
-			Equal(t, *Panicked(t, q, err), want)
-		}
-		Must(t, sound.View(func() { Equal(t, in, []int32{1, 2}) }))
-		Must(t, first.Update(func() { clear(failed) }))
-		Must(t, increment(q, failed))
-		Must(t, first.Close())
-		Equal(t, failed, []int32{1, 1})
 	})
 }
 

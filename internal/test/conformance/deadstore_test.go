@@ -22,9 +22,7 @@ func recordTotal(x int) { deadStoreTotal = x }
 func TestLaunchesWaitForStoresThatAreRemoved(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		x, out, held := make([]int, 4), make([]int, 4), make([]int, 4)
-		buffer, err := sickle.NewBuffer(held)
-		Must(t, err)
-		defer buffer.Discard()
+		buffer := Hold(t, held)
 		rows, total, unmade := [][]int{out}, new(int64), make([]int, 0, 4)
 		var missing func(int) int
 		var boxed any = "no int"

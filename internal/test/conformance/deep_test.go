@@ -14,6 +14,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/algo"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func holdDeep(t *testing.T, roots ...any) *sickle.Buffer {
@@ -309,9 +310,7 @@ func TestDeepMaps(t *testing.T) {
 		Must(t, b.Update(func() { ids[words[55]] = 9 }))
 		check(trie)
 		ids[words[0]]++
-		if err := b.View(func() {}); err == nil || !strings.Contains(err.Error(), "outside Update") {
-			t.Errorf("a change of a map gives %v", err)
-		}
+		testenv.ErrorSays(t, b.View(func() {}), "outside Update")
 	})
 }
 
@@ -420,7 +419,7 @@ func TestDeepDims(t *testing.T) {
 		if err := errors.Join(launch(), b.View(func() {})); err == nil {
 			Equal(t, got[0], 6)
 		} else {
-			refused(t, err, "outside Update")
+			testenv.ErrorSays(t, err, "outside Update")
 		}
 	})
 }
@@ -474,9 +473,9 @@ func TestDeepFailures(t *testing.T) {
 		Equal(t, b.Update(func() { rows = append(rows, allocated) }) != nil, true)
 		Must(t, b.Update(func() { rows = rows[:2] }))
 		Panicked(t, q, q.For(2, func(i int) { rows[i][1] = 7 }))
-		needDescriptions(t)
-		refused(t, b.View(func() {}), "out of range")
-		refused(t, newBuffer(t, rows[1]).View(func() {}), "out of range")
+		NeedKernels(t)
+		testenv.ErrorSays(t, b.View(func() {}), "out of range")
+		testenv.ErrorSays(t, Hold(t, rows[1]).View(func() {}), "out of range")
 	})
 }
 

@@ -219,36 +219,3 @@ func TestValuesOfTwoTypesInOneInterfaceKeepTheirPointers(t *testing.T) {
 		return s.shade(i)
 	})
 }
-
-func TestLocalsInTables(t *testing.T) {
-	const size = 4
-	Each(t, func(t *testing.T, q *sickle.Queue) {
-		pair := [2]sickle.Local[int]{sickle.NewLocal[int](size), sickle.NewLocal[int](size + 3)}
-		list, own := []sickle.Local[int]{pair[1], sickle.NewLocal[int](size), pair[0]}, sickle.NewLocal[int](size)
-		for steps := range 3 {
-			got := make([][3]int, size)
-			stages := []func(sickle.Item){
-				func(it sickle.Item) { own.Slice(it)[it.Local().X] = it.Local().X },
-				func(it sickle.Item) { got[it.Local().X][2] = own.Slice(it)[it.Local().X^1] },
-			}
-			Must(t, q.ForGroups(sickle.Size(1), sickle.Size(size), func(it sickle.Item) {
-				i := it.Local().X
-				for k, l := range list {
-					l.Slice(it)[i] = 10*k + i
-				}
-				for k := range steps {
-					it.Barrier()
-					pair[1-k%2].Slice(it)[i] = pair[k%2].Slice(it)[size-1-i] + 100
-				}
-				got[i][0], got[i][1] = pair[steps%2].Slice(it)[i], list[1].Slice(it)[i]
-				for _, stage := range stages {
-					stage(it)
-					it.Barrier()
-				}
-			}))
-			Equal(t, got, Table(size, func(i int) [3]int {
-				return [3]int{20 + 100*steps + []int{i, size - 1 - i}[steps%2], 10 + i, i ^ 1}
-			}))
-		}
-	})
-}

@@ -17,7 +17,7 @@ var batchPrograms = flag.Int("batches", 6, "how many random programs TestRandomB
 // time they start from the same data, and must leave the bits that they do with no batch.
 func inBatches[T any](t *testing.T, q *sickle.Queue, data []T, launches func() error) {
 	t.Helper()
-	initial, b := slices.Clone(data), newBuffer(t, data)
+	initial, b := slices.Clone(data), Hold(t, data)
 	var want []T
 	Launched(t, q, launches())
 	Must(t, b.View(func() { want = slices.Clone(data) }))
@@ -176,7 +176,7 @@ func randomProgram(seed int) (actions []action, all, picks []int32) {
 // TestRandomBatches runs programs with no batch and in batches. Both must give the bits of plain loops,
 // and then, with a bad index, the same error and the same results in the same places.
 func TestRandomBatches(t *testing.T) {
-	needDescriptions(t)
+	NeedKernels(t)
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		for seed := range *batchPrograms {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -191,7 +191,7 @@ func TestRandomBatches(t *testing.T) {
 					}
 					return err
 				}
-				table := newBuffer(t, picks)
+				table := Hold(t, picks)
 				inBatches(t, q, all, launches)
 				Equal(t, all, want)
 
@@ -205,7 +205,7 @@ func TestRandomBatches(t *testing.T) {
 
 // outcome describes the error of some launches and what they leave in each part of data, which it then restores.
 func outcome(t *testing.T, q *sickle.Queue, data []int32, launches func() error) (texts []string) {
-	initial, b := slices.Clone(data), newBuffer(t, data)
+	initial, b := slices.Clone(data), Hold(t, data)
 	texts = append(texts, fmt.Sprint(cmp.Or(launches(), q.Wait())))
 	for part := range slices.Chunk(data, max(1, len(data)/60)) {
 		text := "marked"

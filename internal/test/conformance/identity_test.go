@@ -3,29 +3,8 @@ package conformance
 import (
 	"errors"
 	"fmt"
-	"hash/fnv"
-	"io"
-	"strings"
 	"testing"
-
-	"github.com/sickle/sickle"
 )
-
-// refusedOffHost checks that each device but host refuses a body that the build cannot be sure is launched.
-func refusedOffHost(t *testing.T, reason string, bodies ...func(int)) {
-	t.Helper()
-	Each(t, func(t *testing.T, q *sickle.Queue) {
-		if q.Device().ID() == "host" {
-			t.Skip("host runs all of Go")
-		}
-		for i, body := range bodies {
-			err := errors.Join(q.For(1, body), q.Wait())
-			if !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), reason) {
-				t.Errorf("body %d gives %v", i, err)
-			}
-		}
-	})
-}
 
 func TestInterfacesCopyLargeValues(t *testing.T) {
 	Agree(t, 4, func(i int) [4]int16 {
@@ -160,50 +139,6 @@ func TestZeroSizeVariablesHaveOneAddress(t *testing.T) {
 	})
 }
 
-// shouter breaks io.Writer's contract, which the language does not enforce.
-type shouter struct{ sum int }
-
-func (s *shouter) Write(p []byte) (int, error) {
-	for i := range p {
-		//lint:ignore SA1023 a kernel must not trust that convention
-		p[i] &^= ' '
-		s.sum += int(p[i])
-	}
-	return len(p), nil
-}
-
-func writeAll(w io.Writer, p []byte) { w.Write(p) }
-
-func TestBytesOfAStringAreItsOwn(t *testing.T) {
-	words := []string{"constant", strings.Repeat("heap", 3), ""}
-	Agree(t, 2*len(words), func(i int) (sums [4]int) {
-		word, loud := words[i/2], &shouter{}
-		var w io.Writer = loud
-		if i%2 == 1 {
-			w = fnv.New32a()
-		}
-		w.Write([]byte(word))
-		writeAll(w, []byte(word))
-		kept := []byte(word)
-		w.Write(kept)
-		for j := range len(word) {
-			sums[0] += int(word[j])
-			sums[1] += int(kept[j])
-		}
-		sums[2] = loud.sum
-		return sums
-	})
-	Equal(t, words[1], "heapheapheap")
-
-	// A method that only reads needs no copy, so any length will do.
-	long := strings.Repeat("long", 1000)
-	Agree(t, 2, func(i int) uint32 {
-		h := fnv.New32a()
-		h.Write([]byte(long[i:]))
-		return h.Sum32()
-	})
-}
-
 func assertTo[T any](x fmt.Stringer) T { return x.(T) }
 
 func TestFailedAssertionsInGenericFunctions(t *testing.T) {
@@ -216,44 +151,5 @@ func TestFailedAssertionsInGenericFunctions(t *testing.T) {
 			return len(assertTo[string](x))
 		}
 		return len(assertTo[string](nil))
-	})
-}
-
-func overrun(out []int, rescue func()) {
-	defer rescue()
-	for i := 0; ; i++ {
-		out[i] = 1
-	}
-}
-
-type rescuer struct{}
-
-func (rescuer) rescue() { recover() }
-
-func TestRecoverWhereverItStands(t *testing.T) {
-	hooks := struct {
-		f func()
-		m interface{ rescue() }
-	}{func() { recover() }, rescuer{}}
-	Agree(t, 6, func(i int) (out [2]int) {
-		switch i {
-		case 0:
-			defer func() { recover() }()
-			panic("certain")
-		case 1:
-			defer func() { out[1] = oneIf(recover() != nil) }()
-			var p *int
-			out[0] = *p
-		case 2:
-			overrun(out[:], func() { recover() })
-		case 3:
-			overrun(out[:], hooks.f)
-		case 4:
-			overrun(out[:], rescuer{}.rescue)
-		default:
-			defer hooks.m.rescue()
-			panic("certain")
-		}
-		return out
 	})
 }

@@ -27,13 +27,6 @@ func TestIntegers(t *testing.T) {
 	t.Run("uint64", testIntegers[uint64])
 }
 
-func bit(b bool) int64 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 // Results are widened in the kernel, since a narrow store would hide stray upper bits.
 func testIntegers[T integer](t *testing.T) {
 	v := edges[T]()
@@ -44,7 +37,7 @@ func testIntegers[T integer](t *testing.T) {
 			return [...]int64{
 				int64(x + y), int64(x - y), int64(x * y), int64(x & y), int64(x | y), int64(x ^ y), int64(x &^ y), int64(-x), int64(^x),
 				int64(min(x, y)), int64(max(x, y)), int64((x + y) / 2), int64(x << 4 >> 4), int64(x * y >> 3),
-				bit(x < y), bit(x <= y), bit(x+1 > x), bit(x-y == 0),
+				int64(oneIf(x < y)), int64(oneIf(x <= y)), int64(oneIf(x+1 > x)), int64(oneIf(x-y == 0)),
 			}
 		})
 	})

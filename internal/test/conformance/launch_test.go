@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/test/testenv"
 	"github.com/sickle/sickle/math32"
 )
 
@@ -126,7 +127,7 @@ func TestBadRanges(t *testing.T) {
 				t.Errorf("case %d: the error is %v, and should mention %q", i, c.err, c.want)
 			}
 			if c.want != "negative" {
-				matches(t, c.err, errors.ErrUnsupported)
+				testenv.ErrorIs(t, c.err, errors.ErrUnsupported)
 			}
 		}
 		Must(t, q.For(1, func(int) { runs[0]++ }))

@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"errors"
 	"testing"
 
 	"github.com/sickle/sickle"
@@ -89,7 +88,7 @@ func TestValuesThatOutliveADivergentLoop(t *testing.T) {
 	})
 }
 
-// Each trip has its own variable. That would take an allocation, so refusing is right too.
+// Each trip has its own variable.
 func TestLoopVariableThatOutlivesItsTrip(t *testing.T) {
 	out, trips := make([][2]int, 1), 2
 	bodies := map[string]func(int){
@@ -126,10 +125,8 @@ func TestLoopVariableThatOutlivesItsTrip(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			Each(t, func(t *testing.T, q *sickle.Queue) {
 				clear(out)
-				if err := q.For(1, body); !errors.Is(err, errors.ErrUnsupported) {
-					Must(t, err)
-					Equal(t, out[0], [2]int{0, 1})
-				}
+				Must(t, q.For(1, body))
+				Equal(t, out[0], [2]int{0, 1})
 			})
 		})
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/algo"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 const halfWritten = "half written"
@@ -22,11 +23,11 @@ func failIn(t *testing.T, q *sickle.Queue, s []int32) {
 	})
 	waited := make(chan error)
 	go func() { waited <- q.Wait() }()
-	refused(t, cmp.Or(launchErr, <-waited), halfWritten)
+	testenv.ErrorSays(t, cmp.Or(launchErr, <-waited), halfWritten)
 }
 
 func eachAllocKind(t *testing.T, test func(t *testing.T, q *sickle.Queue, newSlice func() []int32)) {
-	needDescriptions(t)
+	NeedKernels(t)
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		for kind, isOffered := range map[sickle.MemoryKind]bool{
 			sickle.DeviceMemory: true,
@@ -64,7 +65,7 @@ func TestFailedAllocationIsReportedOnce(t *testing.T) {
 			func() error { return algo.SumInto(q, out[:1], len(x), element) },
 		} {
 			failIn(t, q, x)
-			refused(t, toHost(), halfWritten)
+			testenv.ErrorSays(t, toHost(), halfWritten)
 			Must(t, toHost())
 			Must(t, sickle.Copy(q, out, x))
 			Must(t, q.Wait())
@@ -76,16 +77,16 @@ func TestFailurePassesThroughAllocations(t *testing.T) {
 	eachAllocKind(t, func(t *testing.T, q *sickle.Queue, newSlice func() []int32) {
 		x, computed, copied, sound := newSlice(), newSlice(), newSlice(), newSlice()
 		held, out := make([]int32, 100), make([]int32, 100)
-		b := newBuffer(t, held)
+		b := Hold(t, held)
 		failIn(t, q, x)
 		Must(t, q.For(len(x), func(i int) { computed[i] = x[i] + sound[i] }))
 		Must(t, sickle.Copy(q, copied, computed))
 		Must(t, sickle.Copy(q, held, copied))
 		Must(t, q.Wait())
 		Must(t, sickle.Copy(q, out, sound))
-		refused(t, b.View(func() {}), halfWritten)
+		testenv.ErrorSays(t, b.View(func() {}), halfWritten)
 		for _, s := range [][]int32{copied, computed, x} {
-			refused(t, sickle.Copy(q, out, s), halfWritten)
+			testenv.ErrorSays(t, sickle.Copy(q, out, s), halfWritten)
 		}
 	})
 }
@@ -102,30 +103,59 @@ func TestFillAndCopyCoverAFailure(t *testing.T) {
 		failIn(t, q, x)
 		Must(t, sickle.Fill(q, x[:99], 5))
 		Must(t, sickle.Copy(q, out[:99], x[:99]))
-		refused(t, sickle.Copy(q, out, x), halfWritten)
+		testenv.ErrorSays(t, sickle.Copy(q, out, x), halfWritten)
 	})
 }
 
 // The host reads pinned memory with no call that could give it the error.
 func TestFailureCopiedToHostMemoryIsReported(t *testing.T) {
-	needDescriptions(t)
+	NeedKernels(t)
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		Need(t, q, sickle.HostAlloc)
 		x, pinned := alloc[int32](t, q, sickle.DeviceMemory, 100), alloc[int32](t, q, sickle.HostMemory, 100)
 		defer sickle.Free(q, x)
 		defer sickle.Free(q, pinned)
 		failIn(t, q, x)
-		refused(t, cmp.Or(sickle.Copy(q, pinned, x), q.Wait()), halfWritten)
+		testenv.ErrorSays(t, cmp.Or(sickle.Copy(q, pinned, x), q.Wait()), halfWritten)
 	})
 }
 
 // Where launches wait, an algorithm stops at the first that fails, before the one that writes its output.
 func TestFailedAlgorithmMarksItsOutput(t *testing.T) {
-	needDescriptions(t)
+	NeedKernels(t)
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		total := make([]int32, 1)
-		b := newBuffer(t, total)
+		b := Hold(t, total)
 		Panicked(t, q, algo.SumInto(q, total, 5000, func(i int) int32 { return 100 / int32(i-4000) }))
-		refused(t, b.Close(), "divide by zero")
+		testenv.ErrorSays(t, b.Close(), "divide by zero")
+	})
+}
+
+func TestFailureIsNoResult(t *testing.T) {
+	NeedKernels(t)
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		in, failed, derived, out := []int32{1, 2}, make([]int32, 2), make([]int32, 2), make([]int32, 2)
+		sound, first, second := Hold(t, in), Hold(t, failed), Hold(t, derived)
+		launchErr := q.For(3, func(i int) { failed[i] = in[i%2] })
+		Must(t, q.For(2, func(i int) { derived[i] = failed[i] + 1 }))
+		want := *Panicked(t, q, launchErr)
+		Must(t, q.Wait())
+
+		never := func() { t.Error("f was called") }
+		for _, err := range []error{
+			first.View(never),
+			second.View(never),
+			sickle.Copy(q, out, derived),
+			q.For(2, func(i int) { out[i] = failed[i] }),
+			second.Close(),
+			first.Update(never),
+		} {
+			Equal(t, *Panicked(t, q, err), want)
+		}
+		Must(t, sound.View(func() { Equal(t, in, []int32{1, 2}) }))
+		Must(t, first.Update(func() { clear(failed) }))
+		Must(t, increment(q, failed))
+		Must(t, first.Close())
+		Equal(t, failed, []int32{1, 1})
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func hereAndDown(lines int) string {
@@ -27,7 +28,7 @@ func TestKernelErrorNamesTheLaunchAndItsCalls(t *testing.T) {
 	}
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		s := make([]int32, 4)
-		newBuffer(t, s)
+		Hold(t, s)
 		unnamed := Panicked(t, q, launch(q, s))
 		if !strings.HasPrefix(unnamed.Kernel, "conformance."+strings.Split(t.Name(), "/")[0]) {
 			t.Errorf("the kernel is %q", unnamed.Kernel)
@@ -37,13 +38,13 @@ func TestKernelErrorNamesTheLaunchAndItsCalls(t *testing.T) {
 
 		// The error may come after a later launch of the same kernel, by another name.
 		other := make([]int32, 4)
-		newBuffer(t, other)
+		Hold(t, other)
 		err := launch(q, other, sickle.Name("replaced"), sickle.Name("first step"))
 		_ = launch(q, other, sickle.Name("second step"))
 		named := Panicked(t, q, err)
 		Equal(t, named.Kernel, "first step")
 		for _, words := range []string{"first step", innerLine, outerLine, kernelLine} {
-			refused(t, named, words)
+			testenv.ErrorSays(t, named, words)
 		}
 	})
 }

@@ -39,7 +39,7 @@ func TestCopiesOfLargeValuesThatHoldPointers(t *testing.T) {
 		mine, other := shelves[i%2], names
 		mine.entries[i], mine.entries[69] = mine.entries[69], shelves[1].entries[i+1]
 		other[i] = "abab"
-		return [...]int{weigh(mine, other[3]) + weigh(shelves[0], names[79]), int(bit(other == names))}
+		return [...]int{weigh(mine, other[3]) + weigh(shelves[0], names[79]), oneIf(other == names)}
 	})
 }
 

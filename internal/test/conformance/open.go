@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/plugin"
 )
 
 // Open returns a queue that is closed with the test. It skips the test only if the selector's
@@ -20,4 +21,21 @@ func Open(t testing.TB, selector string) *sickle.Queue {
 	Must(t, err)
 	t.Cleanup(func() { q.Close() })
 	return q
+}
+
+// Hold returns a buffer that is discarded with the test.
+func Hold(t testing.TB, roots ...any) *sickle.Buffer {
+	t.Helper()
+	b, err := sickle.NewBuffer(roots...)
+	Must(t, err)
+	t.Cleanup(func() { b.Discard() })
+	return b
+}
+
+// NeedKernels skips the test under plain go test, where nothing is known of what a func touches.
+func NeedKernels(t testing.TB) {
+	t.Helper()
+	if len(plugin.Backends) == 0 {
+		t.Skip("kernels need sickle test")
+	}
 }

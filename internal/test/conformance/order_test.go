@@ -19,13 +19,6 @@ func toggle(p *bool) bool {
 
 func digits(a, b, c int) int { return a*10000 + b*100 + c }
 
-func oneIf(c bool) int {
-	if c {
-		return 1
-	}
-	return 0
-}
-
 type cursor struct{ at int }
 
 func (c *cursor) advance() int    { return bump(&c.at) }

@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"strconv"
 	"testing"
+
+	"github.com/sickle/sickle"
 )
 
 func TestIndexAndSlicePanics(t *testing.T) {
@@ -215,5 +217,16 @@ func TestPanicValues(t *testing.T) {
 			defer failf("deferred with %d", i)
 		}
 		return i
+	})
+}
+
+// A launch this large gives a thread several items, by copying the kernel.
+func TestTilesAddNoFrameToAStack(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		index, out := make([]int32, 1<<15+1), make([]int32, 1<<15+1)
+		index[77] = -1
+		body := func(i int) { out[i] = index[index[i]] }
+		small, large := Panicked(t, q, q.For(78, body)), Panicked(t, q, q.For(len(out), body))
+		Equal(t, large.Stack, small.Stack)
 	})
 }

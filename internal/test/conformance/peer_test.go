@@ -15,9 +15,7 @@ func TestBufferMovesBetweenPeers(t *testing.T) {
 		var queues []*sickle.Queue
 		for _, d := range sickle.Devices() {
 			if only := os.Getenv("SICKLE_DEVICE"); strings.HasPrefix(d.ID(), backend) && (only == "" || only == backend) {
-				q, err := sickle.NewQueue(sickle.On(d.ID()))
-				Must(t, err)
-				defer q.Close()
+				q := Open(t, d.ID())
 				queues = append(queues, q)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // writtenTo returns what f writes to os.Stdout or os.Stderr.
@@ -18,9 +19,7 @@ func writtenTo(t *testing.T, stream **os.File, f func()) string {
 	*stream = file
 	defer func() { *stream = saved; file.Close() }()
 	f()
-	text, err := os.ReadFile(file.Name())
-	Must(t, err)
-	return string(text)
+	return string(testenv.Read(t, file.Name()))
 }
 
 func tracef(format string, args ...any) { fmt.Printf(format, args...) }

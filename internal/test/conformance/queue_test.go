@@ -12,6 +12,7 @@ import (
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/plugin/sys/clock"
 	"github.com/sickle/sickle/internal/runtime/opaque"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func TestSelectors(t *testing.T) {
@@ -21,9 +22,9 @@ func TestSelectors(t *testing.T) {
 	Must(t, q.Close())
 	t.Setenv("SICKLE_DEVICE", "abacus")
 	_, err = sickle.NewQueue()
-	refused(t, err, `SICKLE_DEVICE "abacus"`)
+	testenv.ErrorSays(t, err, `SICKLE_DEVICE "abacus"`)
 	for _, d := range sickle.Devices() {
-		refused(t, err, d.ID())
+		testenv.ErrorSays(t, err, d.ID())
 	}
 }
 
@@ -32,7 +33,7 @@ func TestClosedQueue(t *testing.T) {
 		q, err := sickle.NewQueue(sickle.On(selector))
 		Must(t, err)
 		x := make([]int32, 2)
-		b := newBuffer(t, x)
+		b := Hold(t, x)
 		Must(t, increment(q, x))
 		event := q.Mark()
 		Must(t, q.Close())
@@ -41,7 +42,7 @@ func TestClosedQueue(t *testing.T) {
 		Equal(t, x, []int32{1, 1})
 		_, err = sickle.Alloc[int](q, sickle.DeviceMemory, 1)
 		for _, err := range []error{err, increment(q, x), sickle.Copy(q, x, x), sickle.Fill(q, x, 0), q.Wait(), q.Mark().Wait(), q.Close()} {
-			refused(t, err, "closed")
+			testenv.ErrorSays(t, err, "closed")
 		}
 	}
 }
@@ -49,7 +50,7 @@ func TestClosedQueue(t *testing.T) {
 func TestEventsReportFailures(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		x := make([]int32, 2)
-		newBuffer(t, x)
+		Hold(t, x)
 		before := q.Mark()
 		if err := q.For(3, func(i int) { x[i]++ }); err != nil {
 			Panicked(t, q, err)
@@ -66,7 +67,7 @@ func TestEventsReportFailures(t *testing.T) {
 func TestEventTimes(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		x := make([]int32, 10_000)
-		newBuffer(t, x)
+		Hold(t, x)
 		wall, start := clock.Now(), q.Mark()
 		Must(t, increment(q, x))
 		end := q.Mark()
@@ -79,18 +80,18 @@ func TestEventTimes(t *testing.T) {
 	}, sickle.Profiling())
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		_, err := q.Mark().Since(q.Mark())
-		refused(t, err, "Profiling")
+		testenv.ErrorSays(t, err, "Profiling")
 	})
 }
 
 func TestContext(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		x := make([]int32, 2)
-		b := newBuffer(t, x)
+		b := Hold(t, x)
 		ctx, cancel := context.WithCancel(t.Context())
 		Must(t, q.For(2, func(i int) { x[i]++ }, sickle.Context(ctx)))
 		cancel()
-		matches(t, q.For(2, func(i int) { x[i]++ }, sickle.Context(ctx)), context.Canceled)
+		testenv.ErrorIs(t, q.For(2, func(i int) { x[i]++ }, sickle.Context(ctx)), context.Canceled)
 		Must(t, b.View(func() { Equal(t, x, []int32{1, 1}) }))
 
 		if !slices.Contains([]string{"host", "cpu", "emu"}, q.Device().ID()) {
@@ -98,16 +99,16 @@ func TestContext(t *testing.T) {
 		}
 		ctx, cancel = context.WithTimeout(t.Context(), 200*time.Millisecond)
 		defer cancel()
-		matches(t, q.For(1<<38, func(i int) { sickle.AtomicAdd(&x[i&1], 1) }, sickle.Context(ctx)), context.DeadlineExceeded)
-		needDescriptions(t)
+		testenv.ErrorIs(t, q.For(1<<38, func(i int) { sickle.AtomicAdd(&x[i&1], 1) }, sickle.Context(ctx)), context.DeadlineExceeded)
+		NeedKernels(t)
 		if err := b.View(func() { Equal(t, x, []int32{1, 1}) }); err != nil { // unless it never started
-			matches(t, err, context.DeadlineExceeded)
+			testenv.ErrorIs(t, err, context.DeadlineExceeded)
 		}
 	})
 }
 
 func TestOverlappingLaunchesTakeTurns(t *testing.T) {
-	needDescriptions(t)
+	NeedKernels(t)
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		const goroutines, rounds = 4, 50
 		x := make([]int32, 64)
@@ -137,7 +138,7 @@ func TestOverlappingLaunchesTakeTurns(t *testing.T) {
 func TestLengthsShareVariants(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		x := make([]int32, 1000)
-		b := newBuffer(t, x)
+		b := Hold(t, x)
 		for n := 1; n <= len(x); n++ {
 			s := x[:n]
 			Must(t, q.For(n, func(i int) { s[i] += 2 }))
@@ -155,7 +156,7 @@ var soakLaunches = flag.Int("soak", 6400, "how many launches TestSoak makes")
 // TestSoak has 64 goroutines launch, with one panic in a hundred. Half of them
 // have queues of their own, and half share one.
 func TestSoak(t *testing.T) {
-	needDescriptions(t)
+	NeedKernels(t)
 	const goroutines, batch = 64, 100
 	Each(t, func(t *testing.T, shared *sickle.Queue) {
 		const phases = 4
@@ -185,10 +186,10 @@ func soak(t *testing.T, shared *sickle.Queue, own bool, batches, batch int) {
 		defer q.Close()
 	}
 	x, ordinary := make([]int32, 32), make([]int32, 32)
-	b, target := newBuffer(t, x), ordinary
+	b, target := Hold(t, x), ordinary
 	if own { // on a shared queue, another goroutine's Wait could take the failure
 		target = make([]int32, len(x))
-		defer newBuffer(t, target).Discard()
+		defer Hold(t, target).Discard()
 	}
 	for round := range int32(batches) {
 		for range batch - 2 {

@@ -197,3 +197,42 @@ func TestRecoverInRecursion(t *testing.T) {
 		return out
 	})
 }
+
+func overrun(out []int, rescue func()) {
+	defer rescue()
+	for i := 0; ; i++ {
+		out[i] = 1
+	}
+}
+
+type rescuer struct{}
+
+func (rescuer) rescue() { recover() }
+
+func TestRecoverWhereverItStands(t *testing.T) {
+	hooks := struct {
+		f func()
+		m interface{ rescue() }
+	}{func() { recover() }, rescuer{}}
+	Agree(t, 6, func(i int) (out [2]int) {
+		switch i {
+		case 0:
+			defer func() { recover() }()
+			panic("certain")
+		case 1:
+			defer func() { out[1] = oneIf(recover() != nil) }()
+			var p *int
+			out[0] = *p
+		case 2:
+			overrun(out[:], func() { recover() })
+		case 3:
+			overrun(out[:], hooks.f)
+		case 4:
+			overrun(out[:], rescuer{}.rescue)
+		default:
+			defer hooks.m.rescue()
+			panic("certain")
+		}
+		return out
+	})
+}

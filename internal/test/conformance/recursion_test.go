@@ -2,10 +2,8 @@ package conformance
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"sort"
-	"strings"
 	"testing"
 
 	"github.com/sickle/sickle"
@@ -244,17 +242,6 @@ func TestPanicInRecursion(t *testing.T) {
 
 //lint:ignore SA5007 it must run out of heap
 func endless(n int) int { return endless(n + 1) }
-
-// pastHeap checks that a launch fails for its HeapBytes, and that the queue goes on working.
-func pastHeap(t *testing.T, q *sickle.Queue, err error) {
-	t.Helper()
-	if failure := Panicked(t, q, err); !errors.Is(failure, sickle.ErrOutOfMemory) || !strings.Contains(failure.Msg, "HeapBytes") {
-		t.Errorf("got %v", failure)
-	}
-	got := make([]int, 3)
-	Must(t, q.For(len(got), func(i int) { got[i] = i }))
-	Equal(t, got, []int{0, 1, 2})
-}
 
 func TestRunawayRecursion(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {

@@ -10,6 +10,7 @@ import (
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/algo"
 	"github.com/sickle/sickle/group"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // forever is more steps than any test has time for.
@@ -32,8 +33,8 @@ func needStopping(t *testing.T, q *sickle.Queue) {
 // stopMidway gives a launch that writes x more and more time, until it has started before its context ends.
 func stopMidway(t *testing.T, q *sickle.Queue, x []uint32, launch func(sickle.LaunchOption) error) {
 	t.Helper()
-	needDescriptions(t)
-	b := newBuffer(t, x)
+	NeedKernels(t)
+	b := Hold(t, x)
 	for patience, started := 20*time.Millisecond, false; !started; patience *= 2 {
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
 		err := launch(sickle.Context(ctx))
@@ -43,7 +44,7 @@ func stopMidway(t *testing.T, q *sickle.Queue, x []uint32, launch func(sickle.La
 		}
 		Must(t, q.Wait())
 		if err := b.Update(func() {}); err != nil {
-			matches(t, err, context.DeadlineExceeded)
+			testenv.ErrorIs(t, err, context.DeadlineExceeded)
 			started = true
 		}
 	}
@@ -109,8 +110,8 @@ func TestContextEndsTheWaitBehindAnotherKernel(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		needStopping(t, q)
 		busy, mine := make([]uint32, 1), []uint32{1, 2}
-		newBuffer(t, busy)
-		b := newBuffer(t, mine)
+		Hold(t, busy)
+		b := Hold(t, mine)
 		long, stop := context.WithCancel(t.Context())
 		ended := make(chan error)
 		go func() {
@@ -137,7 +138,7 @@ func TestContextEndsTheWaitBehindAnotherKernel(t *testing.T) {
 			}
 		}
 		stop()
-		matches(t, <-ended, context.Canceled)
+		testenv.ErrorIs(t, <-ended, context.Canceled)
 		Must(t, b.View(func() { Equal(t, mine, []uint32{1, 2}) }))
 	})
 }
@@ -146,7 +147,7 @@ func TestContextEndsTheWaitBehindAnotherKernel(t *testing.T) {
 func TestContextThatEndsLaterStopsNothing(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		x, want := make([]uint32, 64), uint32(0)
-		b := newBuffer(t, x)
+		b := Hold(t, x)
 		for range 20 {
 			ctx, cancel := context.WithCancel(t.Context())
 			Must(t, q.For(len(x), func(i int) { x[i] = churn(x[i], 500) }, sickle.Context(ctx)))
@@ -164,7 +165,7 @@ func BenchmarkStop(b *testing.B) {
 	Must(b, err)
 	defer q.Close()
 	x := make([]uint32, 1<<20)
-	newBuffer(b, x)
+	Hold(b, x)
 	for name, size := range map[string]struct{ items, steps int }{
 		"one item": {1, forever}, "long items": {len(x), forever}, "many items": {forever, 1},
 	} {
@@ -179,7 +180,7 @@ func BenchmarkStop(b *testing.B) {
 					}
 				}, sickle.Context(ctx))
 				cancel()
-				matches(b, err, context.DeadlineExceeded)
+				testenv.ErrorIs(b, err, context.DeadlineExceeded)
 				Must(b, q.Wait())
 				worst = max(worst, time.Since(deadline))
 			}

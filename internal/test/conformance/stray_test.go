@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // A stray write is one of the host to a buffer's slice outside Update.
@@ -57,8 +58,8 @@ func TestStrayWriteCountsOrIsAnError(t *testing.T) {
 						},
 					}[round]()
 					if err != nil {
-						refused(t, err, "outside Update")
-						refused(t, err, fmt.Sprintf("%s:%d", file, line-1))
+						testenv.ErrorSays(t, err, "outside Update")
+						testenv.ErrorSays(t, err, fmt.Sprintf("%s:%d", file, line-1))
 					}
 					Must(t, b.Discard())
 				}
@@ -70,14 +71,14 @@ func TestStrayWriteCountsOrIsAnError(t *testing.T) {
 func TestStrayWriteToAnInput(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		in, out := make([]int32, 9001), make([]int32, 9001)
-		b := newBuffer(t, in, out)
+		b := Hold(t, in, out)
 		launch := func() error { return q.For(len(in), func(i int) { out[i] = in[i] }) }
 		Must(t, launch())
 		Must(t, q.Wait())
 		in[5000] = 1
 		_ = launch() // emu tells at once
 		if err := b.Update(func() { Equal(t, out[5000], 1) }); err != nil {
-			refused(t, err, "outside Update")
+			testenv.ErrorSays(t, err, "outside Update")
 		}
 		// After the report the buffer works again.
 		Must(t, b.Update(func() { in[5000] = 2 }))
@@ -90,7 +91,7 @@ func TestStrayWriteToAnInput(t *testing.T) {
 func TestWriteBeforeTheFirstLaunchCounts(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		x := make([]int32, 2)
-		b := newBuffer(t, x)
+		b := Hold(t, x)
 		x[1] = 5
 		Must(t, increment(q, x))
 		Must(t, b.Close())
@@ -104,7 +105,7 @@ func TestEmuShowsPoisonOutsideView(t *testing.T) {
 			t.Skip("only emu promises it")
 		}
 		x, overwritten := make([]int32, 100), make([]int32, 100)
-		newBuffer(t, x, overwritten)
+		Hold(t, x, overwritten)
 		Must(t, increment(q, x))
 		Must(t, q.For(len(x), func(i int) { overwritten[i] = 1 }))
 		Must(t, q.Wait())
@@ -119,7 +120,7 @@ func TestDiscardLeavesWhatNoKernelWrote(t *testing.T) {
 		const n = 9001
 		ramp := func() []int32 { return Table(n, func(i int) int32 { return int32(i) }) }
 		in, x, refilled := ramp(), ramp(), ramp()
-		b := newBuffer(t, in, x, refilled)
+		b := Hold(t, in, x, refilled)
 		var readers sync.WaitGroup
 		readers.Go(func() { Equal(t, in, ramp()) })
 		Must(t, q.For(1, func(i int) { x[i], refilled[i] = in[i]+1, 1 }))
@@ -138,7 +139,7 @@ func TestWritesBesideAnInnerBuffer(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		for _, release := range []func(*sickle.Buffer) error{(*sickle.Buffer).Close, (*sickle.Buffer).Discard} {
 			x := make([]int32, 100)
-			outer, inner := newBuffer(t, x), newBuffer(t, x[40:60])
+			outer, inner := Hold(t, x), Hold(t, x[40:60])
 			Must(t, increment(q, x))
 			Must(t, outer.View(func() {}, x[:10]))
 			Must(t, release(outer))
@@ -177,7 +178,7 @@ func BenchmarkBufferRoundTrip(b *testing.B) {
 		}
 		run("in place", inBuffer(func() error { return increment(q, x) }))
 		run("x to y", inBuffer(func() error { return q.For(len(y), func(i int) { y[i] = x[i] }) }))
-		held := newBuffer(b, x)
+		held := Hold(b, x)
 		run("launch and Update", func() error {
 			Must(b, increment(q, x))
 			return held.Update(func() {})

@@ -2,11 +2,11 @@ package conformance
 
 import (
 	"math"
-	"strings"
 	"testing"
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/test/mathtest"
+	"github.com/sickle/sickle/internal/test/testenv"
 	"github.com/sickle/sickle/math32"
 )
 
@@ -54,9 +54,7 @@ func TestStrictMathExcludesLooserOptions(t *testing.T) {
 		for _, opts := range [][]sickle.LaunchOption{
 			{sickle.StrictMath(), sickle.FastMath()}, {sickle.Reassociate(), sickle.StrictMath()},
 		} {
-			if err := q.For(1, func(int) {}, opts...); err == nil || !strings.Contains(err.Error(), "StrictMath") {
-				t.Errorf("the launch gives %v", err)
-			}
+			testenv.ErrorSays(t, q.For(1, func(int) {}, opts...), "StrictMath")
 		}
 	})
 }

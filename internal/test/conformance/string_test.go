@@ -3,11 +3,11 @@ package conformance
 import (
 	"bytes"
 	"fmt"
-	"math"
+	"hash/fnv"
+	"io"
 	"strings"
 	"testing"
 	"time"
-	"unsafe"
 )
 
 var sampleTexts = []string{"", "a", "ab", "abc", "b", "héllo, 世界 🙂", "\xff\xc0\x80", "\xe2\x82", "\xed\xa0\x80\xf4\x90\x80\x80", "\xe0\x9f\xbf\xf0\x90\x80\x80"}
@@ -84,19 +84,46 @@ func TestPanicWithBytesOfTheKernelsOwn(t *testing.T) {
 	})
 }
 
-func TestUnsafeCastsAndViews(t *testing.T) {
-	data := []byte("some bytes")
-	Agree(t, len(data), func(i int) (r struct {
-		bits   uint32
-		halves [2]uint32
-		float  float64
-		found  [2]int
-	}) {
-		x, y := float32(i)/3, math.Pi*float64(i)
-		r.bits, r.halves = *(*uint32)(unsafe.Pointer(&x)), *(*[2]uint32)(unsafe.Pointer(&y))
-		*(*int64)(unsafe.Pointer(&r.float)) = int64(i) << 52
-		text := sampleTexts[i]
-		r.found = [...]int{strings.Index(unsafe.String(&data[i], len(data)-i), "e"), bytes.IndexByte(unsafe.Slice(unsafe.StringData(text), len(text)), 'b')}
-		return r
+// shouter breaks io.Writer's contract, which the language does not enforce.
+type shouter struct{ sum int }
+
+func (s *shouter) Write(p []byte) (int, error) {
+	for i := range p {
+		//lint:ignore SA1023 a kernel must not trust that convention
+		p[i] &^= ' '
+		s.sum += int(p[i])
+	}
+	return len(p), nil
+}
+
+func writeAll(w io.Writer, p []byte) { w.Write(p) }
+
+func TestBytesOfAStringAreItsOwn(t *testing.T) {
+	words := []string{"constant", strings.Repeat("heap", 3), ""}
+	Agree(t, 2*len(words), func(i int) (sums [4]int) {
+		word, loud := words[i/2], &shouter{}
+		var w io.Writer = loud
+		if i%2 == 1 {
+			w = fnv.New32a()
+		}
+		w.Write([]byte(word))
+		writeAll(w, []byte(word))
+		kept := []byte(word)
+		w.Write(kept)
+		for j := range len(word) {
+			sums[0] += int(word[j])
+			sums[1] += int(kept[j])
+		}
+		sums[2] = loud.sum
+		return sums
+	})
+	Equal(t, words[1], "heapheapheap")
+
+	// A method that only reads needs no copy, so any length will do.
+	long := strings.Repeat("long", 1000)
+	Agree(t, 2, func(i int) uint32 {
+		h := fnv.New32a()
+		h.Write([]byte(long[i:]))
+		return h.Sum32()
 	})
 }

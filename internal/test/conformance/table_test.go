@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sickle/sickle"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 // These tests have tables long enough for a launch to remember where they lead, or not to look.
@@ -22,7 +23,7 @@ func TestLongTableMayChangeBetweenLaunches(t *testing.T) {
 			if held {
 				roots = append(roots, rows)
 			}
-			b := newBuffer(t, roots...)
+			b := Hold(t, roots...)
 			both := func(change func(rows [][]int32, spare []int32)) {
 				change(rows, spare)
 				change(want, []int32{7, 7, 7})
@@ -47,7 +48,7 @@ func TestLongTableMayChangeBetweenLaunches(t *testing.T) {
 func TestLongTableOfHeldRowsIsSentOnce(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		rows := longRows(1500)
-		b := newBuffer(t, rows)
+		b := Hold(t, rows)
 		launch := func() error { return q.For(len(rows), func(i int) { rows[i][1]++ }) }
 		Must(t, launch())
 		Must(t, launch())
@@ -76,18 +77,18 @@ func TestLongTableMayLeadAnywhere(t *testing.T) {
 }
 
 func TestLongTableMarksWhatFailed(t *testing.T) {
-	needDescriptions(t)
+	NeedKernels(t)
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		rows, other := longRows(2000), make([]int32, 4)
-		b := newBuffer(t, rows, other)
+		b := Hold(t, rows, other)
 		failure := Panicked(t, q, q.For(4, func(i int) { rows[i][i]++ }))
-		matches(t, b.View(func() {}, rows[0]), failure)
+		testenv.ErrorIs(t, b.View(func() {}, rows[0]), failure)
 		Must(t, b.View(func() {}, other))
 	})
 }
 
 func TestLongTablesTakeTurns(t *testing.T) {
-	needDescriptions(t)
+	NeedKernels(t)
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		const launches = 30
 		rows := longRows(2000)

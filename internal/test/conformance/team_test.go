@@ -13,15 +13,6 @@ import (
 	"github.com/sickle/sickle/internal/compile/schedule/team"
 )
 
-func inLine(n int, memory any, body func(i int)) scheduled {
-	return scheduled{count: [3]int{n, 1, 1}, memory: memory, body: func(i, _, _ int) { body(i) }}
-}
-
-func mustBeRefused(s scheduled) scheduled {
-	s.refused = true
-	return s
-}
-
 // rowLoops have m items, whose loops have about n turns.
 var rowLoops = map[string]func(m, n int) scheduled{
 	"from the second element": func(m, n int) scheduled {

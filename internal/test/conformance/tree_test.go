@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"errors"
 	"testing"
 
 	"github.com/sickle/sickle"
@@ -29,17 +28,12 @@ func termsOfDepth(depth int, full bool) term {
 	return &sumOfTerms{termsOfDepth(depth-1, full), termsOfDepth(right, full)}
 }
 
-// Whether a launch is refused depends on its own data alone, and not on the launches before it.
-func TestTreesBehindInterfacesRunOrAreRefusedEachTime(t *testing.T) {
+func TestTreesThatShrinkAndGrowBetweenLaunches(t *testing.T) {
 	Each(t, func(t *testing.T, q *sickle.Queue) {
 		out := make([]int, 2)
 		for _, depth := range []int{12, 12, 3, 7} {
 			roots := []term{termsOfDepth(depth, depth < 12), &scaledTerm{5}}
-			err := q.For(len(out), func(i int) { out[i] = roots[i].at(i + 1) })
-			if depth == 12 && errors.Is(err, errors.ErrUnsupported) {
-				continue
-			}
-			Must(t, err)
+			Must(t, q.For(len(out), func(i int) { out[i] = roots[i].at(i + 1) }))
 			Equal(t, out, []int{roots[0].at(1), 10})
 		}
 	})

@@ -1,7 +1,10 @@
 package conformance
 
 import (
+	"bytes"
+	"math"
 	"reflect"
+	"strings"
 	"testing"
 	"unsafe"
 )
@@ -56,5 +59,22 @@ func TestOverlapByAddress(t *testing.T) {
 	Agree(t, 12, func(i int) [3]bool {
 		var own [8]int32
 		return [3]bool{overlap(all[i:i+2], part) && all[i] == 0, overlap(own[i/2:][:2], own[3:4]), overlap(own[:], all)}
+	})
+}
+
+func TestUnsafeCastsAndViews(t *testing.T) {
+	data := []byte("some bytes")
+	Agree(t, len(data), func(i int) (r struct {
+		bits   uint32
+		halves [2]uint32
+		float  float64
+		found  [2]int
+	}) {
+		x, y := float32(i)/3, math.Pi*float64(i)
+		r.bits, r.halves = *(*uint32)(unsafe.Pointer(&x)), *(*[2]uint32)(unsafe.Pointer(&y))
+		*(*int64)(unsafe.Pointer(&r.float)) = int64(i) << 52
+		text := sampleTexts[i]
+		r.found = [...]int{strings.Index(unsafe.String(&data[i], len(data)-i), "e"), bytes.IndexByte(unsafe.Slice(unsafe.StringData(text), len(text)), 'b')}
+		return r
 	})
 }

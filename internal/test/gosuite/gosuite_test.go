@@ -132,8 +132,7 @@ func buildRunner(t *testing.T, programs []program) (executable string) {
 	version, checkout, _ := strings.Cut(goOutput(t, "list", "-m", "-f", "{{.GoVersion}} {{.Dir}}", module), " ")
 	write("go.mod", "module suite\n\ngo %s\n", version)
 	write("go.work", "go %s\n\nuse .\nuse %q\n", version, checkout)
-	runner, err := os.ReadFile("testdata/main.go")
-	must(t, err)
+	runner := testenv.Read(t, "testdata/main.go")
 	write("main.go", "%s", runner)
 
 	var imports, entries strings.Builder
@@ -150,9 +149,7 @@ func buildRunner(t *testing.T, programs []program) (executable string) {
 	executable = filepath.Join(dir, "runner.exe")
 	cmd := exec.Command("go", "run", module+"/cmd/sickle", "build", "-ldflags=-s", "-o", executable, ".")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK="+filepath.Join(dir, "go.work"))
-	if log, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("building the programs: %v\n%s", err, log)
-	}
+	testenv.Run(t, cmd)
 	return executable
 }
 

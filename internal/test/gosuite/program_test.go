@@ -44,8 +44,7 @@ func readPrograms(t *testing.T, goroot string) (programs []program) {
 				continue
 			}
 			file := filepath.Join(dir, entry.Name())
-			text, err := os.ReadFile(file)
-			must(t, err)
+			text := testenv.Read(t, file)
 			if !bytes.HasPrefix(text, []byte("// run\n")) {
 				continue
 			}

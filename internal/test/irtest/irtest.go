@@ -19,7 +19,6 @@ package irtest
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -30,6 +29,7 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/ir/pipeline"
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func init() { pipeline.Verifying = true }
@@ -52,10 +52,7 @@ func Run(t *testing.T, test func(*Case)) {
 		t.Fatal("testdata holds no IR")
 	}
 	for _, file := range files {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
+		text := testenv.Read(t, file)
 		for source := range strings.SplitSeq(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n\n") {
 			c, err := parse(source)
 			if err != nil {
@@ -68,6 +65,14 @@ func Run(t *testing.T, test func(*Case)) {
 			})
 		}
 	}
+}
+
+// Parse returns the first function of a text.
+func Parse(t testing.TB, text string) *ir.Func {
+	t.Helper()
+	funcs, err := ir.Parse(text)
+	testenv.Must(t, err)
+	return funcs[0]
 }
 
 var (

@@ -11,6 +11,7 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/target/simd"
 	"github.com/sickle/sickle/internal/target/simd/mach"
+	"github.com/sickle/sickle/internal/test/irtest"
 	"github.com/sickle/sickle/internal/test/plugintest"
 )
 
@@ -75,11 +76,8 @@ b0:
 func Run(t *testing.T, cases []Case) {
 	for _, c := range cases {
 		_, resultType, _ := strings.Cut(c.Code, "vresult:")
-		funcs, err := ir.Parse(fmt.Sprintf(kernel, strings.ReplaceAll(c.Code, ";", "\n"), strings.Fields(resultType)[0]))
-		if err != nil {
-			t.Fatal(err)
-		}
-		forms := formsOf(t, *c.ISA, funcs...)
+		text := fmt.Sprintf(kernel, strings.ReplaceAll(c.Code, ";", "\n"), strings.Fields(resultType)[0])
+		forms := formsOf(t, *c.ISA, irtest.Parse(t, text))
 		for _, f := range slices.Concat(c.Want, c.Avoid) {
 			if want := slices.Contains(c.Want, f); forms[f] != want {
 				t.Errorf("%s, for %s: has %q is %t, want %t", c.ISA.Name, c.Code, f.Encoding, forms[f], want)

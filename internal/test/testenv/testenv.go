@@ -28,10 +28,25 @@ func Tool(t testing.TB, name string) string {
 	return path
 }
 
-// Must ends the test if err is not nil.
-func Must(t testing.TB, err error) {
+// Command is for a [Tool].
+func Command(t testing.TB, name string, args ...string) *exec.Cmd {
 	t.Helper()
+	return exec.Command(Tool(t, name), args...)
+}
+
+// Again returns a command that runs this test alone in a new process, with more settings such as "NAME=value".
+func Again(t testing.TB, settings ...string) *exec.Cmd {
+	cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	cmd.Env = append(os.Environ(), settings...)
+	return cmd
+}
+
+// Run returns all that a command prints, and ends the test if it fails.
+func Run(t testing.TB, cmd *exec.Cmd) []byte {
+	t.Helper()
+	out, err := cmd.CombinedOutput()
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("%s: %v\n%s", cmd, err, out)
 	}
+	return out
 }

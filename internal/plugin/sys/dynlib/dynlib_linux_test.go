@@ -1,15 +1,15 @@
 package dynlib
 
 import (
-	"strings"
 	"testing"
 	"unsafe"
+
+	"github.com/sickle/sickle/internal/test/testenv"
 )
 
 func TestLibc(t *testing.T) {
-	if _, err := Open("libsickle-absent.so"); err == nil || !strings.Contains(err.Error(), "libsickle-absent.so") {
-		t.Errorf("opening an absent library: %v", err)
-	}
+	_, err := Open("libsickle-absent.so")
+	testenv.ErrorSays(t, err, "libsickle-absent.so")
 	libc, err := Open("libsickle-absent.so", "libc.so.6")
 	if err != nil {
 		t.Skip("this system has no glibc")
@@ -27,9 +27,7 @@ func TestLibc(t *testing.T) {
 		t.Errorf("labs(-7) = %d", got)
 	}
 	libc.Proc("noSuchFunction")
-	if err := libc.Err(); err == nil || !strings.Contains(err.Error(), "noSuchFunction") {
-		t.Errorf("a missing function: %v", err)
-	}
+	testenv.ErrorSays(t, libc.Err(), "noSuchFunction")
 }
 
 func BenchmarkQuick(b *testing.B) {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/sickle/sickle/internal/test/testenv"
 	"golang.org/x/sys/windows"
 )
 
@@ -13,10 +14,7 @@ func TestWorkingDirectoryIsNotSearched(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	library, err := os.ReadFile(filepath.Join(system, "version.dll"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	library := testenv.Read(t, filepath.Join(system, "version.dll"))
 	dir, err := os.MkdirTemp("", "") // Windows will not remove a library that is loaded
 	if err != nil {
 		t.Fatal(err)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -119,7 +118,7 @@ func disassemble(t *testing.T, code []byte) (lines []string) {
 	if err := os.WriteFile(file, code, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	out, err := exec.Command(testenv.Tool(t, "objdump"), "-D", "-b", "binary", "-m", "i386:x86-64", "-M", "intel",
+	out, err := testenv.Command(t, "objdump", "-D", "-b", "binary", "-m", "i386:x86-64", "-M", "intel",
 		"--no-show-raw-insn", file).Output()
 	if err != nil {
 		t.Fatal(err)

@@ -6,7 +6,6 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -32,13 +31,9 @@ func (l *listing) want(format string, args ...any) { fmt.Fprintf(&l.text, format
 func (l *listing) check(t *testing.T) {
 	dir := t.TempDir()
 	run := func(tool string, args ...string) string {
-		cmd := exec.Command(testenv.Tool(t, "aarch64-linux-gnu-"+tool), args...)
+		cmd := testenv.Command(t, "aarch64-linux-gnu-"+tool, args...)
 		cmd.Dir = dir
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("%s: %v\n%.2000s", tool, err, out)
-		}
-		return string(out)
+		return string(testenv.Run(t, cmd))
 	}
 	for name, data := range map[string][]byte{"want.s": []byte(l.text.String()), "got": l.code} {
 		if err := os.WriteFile(filepath.Join(dir, name), data, 0o666); err != nil {
