@@ -15,6 +15,7 @@ import (
 	"github.com/sickle/sickle/internal/runtime"
 	"github.com/sickle/sickle/internal/runtime/opaque"
 	"github.com/sickle/sickle/internal/test/conformance"
+	"github.com/sickle/sickle/internal/test/testenv"
 	"github.com/sickle/sickle/native"
 )
 
@@ -105,8 +106,8 @@ func TestSYCLConvention(t *testing.T) {
 		"k 384 [0 0 0] 00000000 0c000000 80000000",
 		"k_with_offset 384 [0 0 0] 04000000 0c000000 80000000 010000000200000003000000",
 	})
-	wantError(t, k.Launch(q, one, one, locals, sickle.Offset(1<<32)), "4294967295")
-	wantError(t, k.Launch(q, one, one, locals, sickle.Offset(-1)), "negative")
+	testenv.ErrorSays(t, k.Launch(q, one, one, locals, sickle.Offset(1<<32)), "4294967295")
+	testenv.ErrorSays(t, k.Launch(q, one, one, locals, sickle.Offset(-1)), "negative")
 	if err := must(m.Kernel("lone")).Launch(q, one, one, []native.Arg{native.Value(1)}, sickle.Offset(1)); !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("an offset with no twin: %v", err)
 	}
@@ -120,9 +121,9 @@ func TestWrappedHandlesCloseOnceAndInOrder(t *testing.T) {
 	conformance.Equal(t, r.log, []string{"k 0 [0 0 0]", "close k", "close module 7 true", "close kernel 8 false"})
 
 	_, err := native.WrapModule(q.Device(), 0, true)
-	wantError(t, err, "nil")
+	testenv.ErrorSays(t, err, "nil")
 	_, err = native.WrapKernel(nil, 8, true)
-	wantError(t, err, "not one of Devices")
+	testenv.ErrorSays(t, err, "not one of Devices")
 }
 
 func TestBadLaunches(t *testing.T) {
@@ -132,15 +133,15 @@ func TestBadLaunches(t *testing.T) {
 		"must have 8 bytes, not 4": native.Value(int32(1)), "[]int holds pointers": native.Value([]int{1}), "string holds pointers": native.In([]string{""}),
 		"zero Arg": {}, "no bytes": native.Value(struct{}{}), "negative": native.Local[byte](-1),
 	} {
-		wantError(t, k.Launch(q, one, one, []native.Arg{arg}), words)
+		testenv.ErrorSays(t, k.Launch(q, one, one, []native.Arg{arg}), words)
 	}
 	args := []native.Arg{native.Value(1)}
-	wantError(t, k.Launch(q, sickle.Size(-1), one, args), "negative")
-	wantError(t, k.Launch(q, sickle.Size(1, 70000), one, args), "65535")
-	wantError(t, k.Launch(q, one, sickle.Size(2000), args), "MaxGroupSize")
-	wantError(t, k.Launch(q, one, sickle.Size(1, 1, 1, 1), args), "3 dimensions")
-	wantError(t, k.Launch(open(t, "host"), one, one, args), "another device")
-	wantError(t, k.Launch(nil, one, one, args), "NewQueue")
+	testenv.ErrorSays(t, k.Launch(q, sickle.Size(-1), one, args), "negative")
+	testenv.ErrorSays(t, k.Launch(q, sickle.Size(1, 70000), one, args), "65535")
+	testenv.ErrorSays(t, k.Launch(q, one, sickle.Size(2000), args), "MaxGroupSize")
+	testenv.ErrorSays(t, k.Launch(q, one, sickle.Size(1, 1, 1, 1), args), "3 dimensions")
+	testenv.ErrorSays(t, k.Launch(open(t, "host"), one, one, args), "another device")
+	testenv.ErrorSays(t, k.Launch(nil, one, one, args), "NewQueue")
 	conformance.Equal(t, len(r.log), 1)
 }
 
@@ -160,7 +161,7 @@ func TestContainerPicksEachKernelsBestImage(t *testing.T) {
 	conformance.Equal(t, r.log, []string{"load sm_80[-for sm_80 -link -mine]", "load sm_75[-for sm_75 -link -mine]"})
 
 	_, err := native.Load(q.Device(), []byte(".version 7.8 .target sm_90"))
-	wantError(t, err, `cuda:9 (sm_86) takes [PTX], and the code is [PTX for sm_90]`)
+	testenv.ErrorSays(t, err, `cuda:9 (sm_86) takes [PTX], and the code is [PTX for sm_90]`)
 }
 
 func TestDoThatFails(t *testing.T) {
@@ -173,7 +174,7 @@ func TestDoThatFails(t *testing.T) {
 	if err := b.Close(); !errors.Is(err, broken) {
 		t.Errorf("the buffer that it wrote gives %v", err)
 	}
-	wantError(t, native.Do(q, func(native.Handles) error { goruntime.Goexit(); return nil }), "did not return")
+	testenv.ErrorSays(t, native.Do(q, func(native.Handles) error { goruntime.Goexit(); return nil }), "did not return")
 	defer func() { conformance.Equal(t, recover(), any("oops")) }()
 	t.Error(native.Do(q, func(native.Handles) error { panic("oops") }))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sickle/sickle/internal/plugin/sys/dynlib"
 	"github.com/sickle/sickle/internal/test/conformance"
 	"github.com/sickle/sickle/internal/test/drivertest"
+	"github.com/sickle/sickle/internal/test/testenv"
 	"github.com/sickle/sickle/native"
 )
 
@@ -37,7 +38,7 @@ func TestDescriptorOfDPCPP(t *testing.T) {
 				m := loadWrapped(t, q, w, must(filepath.Abs("testdata/dpcpp.c")))
 				conformance.Equal(t, must(m.Kernels()), []string{"churn", "elsewhere", "evaluate", "lost", "place", "reverse", "saxpy"})
 				_, err := m.Kernel("lost")
-				wantError(t, err, "image 0: bad SPIR-V module")
+				testenv.ErrorSays(t, err, "image 0: bad SPIR-V module")
 				if _, err = m.Kernel("elsewhere"); !errors.Is(err, errors.ErrUnsupported) {
 					t.Errorf("a kernel that needs a CPU and a GPU gives %v", err)
 				}
@@ -47,8 +48,8 @@ func TestDescriptorOfDPCPP(t *testing.T) {
 				conformance.Equal(t, saxpy.Info().Args, len(args))
 				conformance.Must(t, saxpy.Launch(q, one, sickle.Size(2), args))
 				conformance.Equal(t, y, []float32{13, 26})
-				wantError(t, saxpy.Launch(q, one, sickle.Size(16), args), "at most 8 items")
-				wantError(t, must(m.Kernel("place")).Launch(q, one, one, args[:1]), "requires groups of size [3 2 1]")
+				testenv.ErrorSays(t, saxpy.Launch(q, one, sickle.Size(16), args), "at most 8 items")
+				testenv.ErrorSays(t, must(m.Kernel("place")).Launch(q, one, one, args[:1]), "requires groups of size [3 2 1]")
 
 				data := conformance.Table(64, func(i int) int64 { return int64(i) })
 				args = []native.Arg{native.InOut(data), native.Local[byte](3), native.DynamicShared[int64](64)}
@@ -79,7 +80,7 @@ func TestRealDPCPP(t *testing.T) {
 				conformance.Equal(t, y, []float32{2, 4, 6, 8, 10, 12, 14, 0})
 
 				reverse, args := must(m.Kernel("_ZTS7reverse")), []native.Arg{native.InOut(y), native.DynamicShared[float32](8)}
-				wantError(t, reverse.Launch(q, one, sickle.Size(2, 4), args), "requires groups of size [4 2 1]")
+				testenv.ErrorSays(t, reverse.Launch(q, one, sickle.Size(2, 4), args), "requires groups of size [4 2 1]")
 				conformance.Must(t, reverse.Launch(q, one, sickle.Size(4, 2), args))
 				conformance.Equal(t, y, []float32{0, 14, 12, 10, 8, 6, 4, 2})
 

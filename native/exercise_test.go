@@ -9,6 +9,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/internal/test/conformance"
+	"github.com/sickle/sickle/internal/test/testenv"
 	"github.com/sickle/sickle/native"
 )
 
@@ -39,7 +40,7 @@ func testSaxpy(t *testing.T, q *sickle.Queue, m *native.Module) {
 	names := slices.DeleteFunc(must(m.Kernels()), func(name string) bool { return name == "place_with_offset" })
 	conformance.Equal(t, names, []string{"churn", "evaluate", "place", "reverse", "saxpy"})
 	_, err := m.Kernel("daxpy")
-	wantError(t, err, `"saxpy"`)
+	testenv.ErrorSays(t, err, `"saxpy"`)
 
 	k := must(m.Kernel("saxpy"))
 	conformance.Equal(t, k.Info(), native.KernelInfo{Name: "saxpy", Args: 4})
@@ -50,7 +51,7 @@ func testSaxpy(t *testing.T, q *sickle.Queue, m *native.Module) {
 			t.Errorf("wrong results for %d elements", n)
 		}
 	}
-	wantError(t, k.Launch(q, one, one, nil), "takes 4 arguments, not 0")
+	testenv.ErrorSays(t, k.Launch(q, one, one, nil), "takes 4 arguments, not 0")
 
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -92,7 +93,7 @@ func testValues(t *testing.T, q *sickle.Queue, m *native.Module) {
 	args := []native.Arg{native.Value(int8(-3)), native.Value(polynomial{1 << 40, [5]int32{0, 1, 2, 3, -1}}), native.Out(out), native.In[int32](nil)}
 	conformance.Must(t, must(m.Kernel("evaluate")).Launch(q, one, sickle.Size(5), args))
 	args[0] = native.Value(-3)
-	wantError(t, must(m.Kernel("evaluate")).Launch(q, one, sickle.Size(5), args), "argument 0")
+	testenv.ErrorSays(t, must(m.Kernel("evaluate")).Launch(q, one, sickle.Size(5), args), "argument 0")
 	conformance.Equal(t, out, []int64{-3, 1<<40 - 3, 2<<40 - 3, 3<<40 - 3, -1<<40 - 3})
 }
 
@@ -108,8 +109,8 @@ func testLocal(t *testing.T, q *sickle.Queue, m *native.Module) {
 		conformance.Must(t, launch(64, elements, data))
 		conformance.Equal(t, data, conformance.Table(128, func(i int) int64 { return int64(i^63) + 2 }))
 	}
-	wantError(t, launch(32, 64, make([]int64, 128)), "requires groups of size [64 1 1], not [32 1 1]")
-	wantError(t, launch(64, limit/8, make([]int64, 128)), "LocalBytes")
+	testenv.ErrorSays(t, launch(32, 64, make([]int64, 128)), "requires groups of size [64 1 1], not [32 1 1]")
+	testenv.ErrorSays(t, launch(64, limit/8, make([]int64, 128)), "LocalBytes")
 }
 
 func testOffset(t *testing.T, q *sickle.Queue, m *native.Module) {
@@ -167,5 +168,5 @@ func testCloseWaits(t *testing.T, q *sickle.Queue, m *native.Module) {
 		want = want*want + 1
 	}
 	conformance.Equal(t, x[0], want)
-	wantError(t, k.Launch(q, one, one, args), "closed")
+	testenv.ErrorSays(t, k.Launch(q, one, one, args), "closed")
 }

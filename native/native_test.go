@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 	"unsafe"
 
@@ -40,13 +38,6 @@ func load(t *testing.T, q *sickle.Queue, code []byte, options ...string) *native
 	return m
 }
 
-func wantError(t *testing.T, err error, words string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), words) {
-		t.Errorf("got %v, want an error with %q", err, words)
-	}
-}
-
 // workshop is a folder in which outside tools make code.
 type workshop struct {
 	*testing.T
@@ -61,11 +52,9 @@ func newWorkshop(t *testing.T) workshop {
 
 func (w workshop) run(tool string, args ...string) {
 	w.Helper()
-	cmd := exec.Command(testenv.Tool(w, tool), args...)
+	cmd := testenv.Command(w, tool, args...)
 	cmd.Dir = w.dir
-	if out, err := cmd.CombinedOutput(); err != nil {
-		w.Fatalf("%s: %v\n%s", tool, err, out)
-	}
+	testenv.Run(w, cmd)
 }
 
 func (w workshop) read(name string) []byte { return must(os.ReadFile(filepath.Join(w.dir, name))) }
@@ -82,11 +71,11 @@ func TestOpenCLC(t *testing.T) {
 		exercise(t, q, func() *native.Module { return load(t, q, fromWindows) })
 
 		_, err := native.Load(q.Device(), []byte("kernel void f() { undeclared(); }"))
-		wantError(t, err, "undeclared")
+		testenv.ErrorSays(t, err, "undeclared")
 		k, out := must(load(t, q, []byte("kernel void f(global int *p) { *p = N; }"), "-DN=7").Kernel("f")), []int32{0}
 		conformance.Must(t, k.Launch(q, one, one, []native.Arg{native.Out(out)}))
 		conformance.Equal(t, out[0], 7)
-		wantError(t, k.Launch(q, one, one, []native.Arg{native.Value(7)}), "argument 0 must be a slice, not a value")
+		testenv.ErrorSays(t, k.Launch(q, one, one, []native.Arg{native.Value(7)}), "argument 0 must be a slice, not a value")
 		testOwnedOpenCLHandles(t, q, load(t, q, source))
 	})
 }
@@ -151,7 +140,7 @@ func TestSPIRV(t *testing.T) {
 				q, code := open(t, backend), newWorkshop(t).spirv()
 				exercise(t, q, func() *native.Module { return load(t, q, code) })
 				_, err := native.Load(q.Device(), code[:len(code)/2+1])
-				wantError(t, err, "offset")
+				testenv.ErrorSays(t, err, "offset")
 			})
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 	"github.com/sickle/sickle/internal/ir/analysis"
 	"github.com/sickle/sickle/internal/ir/pipeline"
+	"github.com/sickle/sickle/internal/test/irtest"
 )
 
 // Package simd's tests run what this package builds, and compare it with the emulator.
@@ -22,11 +23,7 @@ func kernel(t *testing.T, group, body string) *ir.Func {
 	t.Helper()
 	spell := strings.NewReplacer(";", "\n", " G", " cell=i32 space=global", " MARK", ` @ "k.go" 1 1 "k"`)
 	const frame = "func \"k\" (vp:ptr, vn:i32) () kernel %s {\nb0:\nvi:i32 = localid\n%s\nreturn\n}"
-	funcs, err := ir.Parse(fmt.Sprintf(frame, group, spell.Replace(body)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return funcs[0]
+	return irtest.Parse(t, fmt.Sprintf(frame, group, spell.Replace(body)))
 }
 
 func vectorise(t *testing.T, kernel *ir.Func) *Program {

@@ -32,7 +32,7 @@ func (g *generator) place(among []variable, t *typ, writable bool) (string, bool
 		case g.chance(50):
 			text += fmt.Sprintf("[%d]", g.IntN(at.length))
 		default:
-			text += fmt.Sprintf("[uint8(%s)%%%d]", g.simpleInteger(), at.length)
+			text += "[" + g.indexBelow(at.length) + "]"
 		}
 		at = at.parts[k]
 	}

@@ -9,10 +9,8 @@ import (
 // assume less: aliasing of variables, copies, the identity of types, and the order of evaluation.
 
 func (g *generator) languageStatement() {
-	g.line("{")
-	pick(g, g.aliasedVariable, g.aliasedVariable, g.boxedCopy, g.boxedArray, g.namesakeTypes, g.sideEffect, g.sideEffect,
-		g.zeroSize, g.rangeAssignment, g.spareCapacity, g.localCapacity, g.lockedSum)()
-	g.line("}")
+	g.inBlock(pick(g, g.aliasedVariable, g.aliasedVariable, g.boxedCopy, g.boxedArray, g.namesakeTypes,
+		g.sideEffect, g.sideEffect, g.zeroSize, g.rangeAssignment, g.spareCapacity, g.localCapacity, g.lockedSum))
 }
 
 // spell writes lines in which each of some capital letters stands for a text.

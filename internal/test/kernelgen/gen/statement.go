@@ -102,7 +102,7 @@ func (g *generator) reference(t *typ, slice bool) (string, bool) {
 	for _, k := range g.Perm(len(g.aggregates)) {
 		if array := g.aggregates[k]; array.kind == arrayKind && array.parts[0] == t {
 			text, ok := g.place(g.roots, array, true)
-			bounds := pick(g, ":", fmt.Sprintf("uint8(%s)%%%d:", g.simpleInteger(), array.length),
+			bounds := pick(g, ":", g.indexBelow(array.length)+":",
 				fmt.Sprintf(":%d", 1+g.IntN(array.length)))
 			return text + "[" + bounds + "]", ok
 		}
