@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -33,9 +34,15 @@ var ProgramID = sync.OnceValue(func() []byte {
 	if !ok || slices.ContainsFunc(info.Settings, isLibraryMode) {
 		return nil
 	}
-	return hashOfProgram(slices.ContainsFunc(info.Settings, func(s debug.BuildSetting) bool {
-		return s.Key == "-trimpath" || strings.Contains(s.Value, "buildid") // -trimpath hides the linker's flags
-	}))
+	f, err := os.Open("/proc/self/exe") // which stays the same if the program is rebuilt while it runs
+	if path, pathErr := os.Executable(); err != nil && pathErr == nil {
+		f, err = os.Open(path)
+	}
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	return hashOfProgram(f)
 })
 
 func isLibraryMode(s debug.BuildSetting) bool {
@@ -45,25 +52,22 @@ func isLibraryMode(s debug.BuildSetting) bool {
 // buildIDMarks are what the Go linker puts before a hash of all its inputs: an ELF note's type and name, or else a text.
 var buildIDMarks = []string{"\x04\x00\x00\x00Go\x00\x00", "\xff Go build ID: \""}
 
-// hashOfProgram covers the start of the executable, if the build ID is there. If the
-// linker may have been told to put something else in its place, it covers the whole.
-func hashOfProgram(whole bool) []byte {
-	const buildIDWithin, longestBuildID = 32 << 10, 256
-	f, err := os.Open("/proc/self/exe") // which stays the same if the program is rebuilt while it runs
-	if path, pathErr := os.Executable(); err != nil && pathErr == nil {
-		f, err = os.Open(path)
-	}
-	if err != nil {
+// hashedBuildID is the form of the go command's own. The linker can be told to put any text in its place.
+var hashedBuildID = regexp.MustCompile(`^[-\w]{20}(/[-\w]{20}){3}`)
+
+// hashOfProgram covers the start of an executable, if such a build ID is there, and otherwise the whole.
+func hashOfProgram(program io.Reader) []byte {
+	const buildIDWithin = 33 << 10
+	h, start := sha256.New(), make([]byte, buildIDWithin)
+	if _, err := io.ReadFull(io.TeeReader(program, h), start); err != nil {
 		return nil
 	}
-	defer f.Close()
-	h, start := sha256.New(), make([]byte, buildIDWithin+longestBuildID)
-	if _, err := io.ReadFull(io.TeeReader(f, h), start); err != nil {
-		return nil
+	precedesHash := func(mark string) bool {
+		_, id, _ := bytes.Cut(start, []byte(mark))
+		return hashedBuildID.Match(id)
 	}
-	isMarked := func(mark string) bool { return bytes.Contains(start[:buildIDWithin], []byte(mark)) }
-	if whole || !slices.ContainsFunc(buildIDMarks, isMarked) {
-		if _, err := io.Copy(h, f); err != nil {
+	if !slices.ContainsFunc(buildIDMarks, precedesHash) {
+		if _, err := io.Copy(h, program); err != nil {
 			return nil
 		}
 	}
