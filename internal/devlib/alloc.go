@@ -3,6 +3,7 @@ package devlib
 import (
 	"sort"
 	"sync"
+	"unsafe"
 )
 
 // sizeClasses are the sizes that Go's allocator rounds small objects up to. They show in a slice's capacity.
@@ -48,6 +49,12 @@ func MakeBytes(n int) []byte {
 		return []byte{}
 	}
 	return make([]byte, n, usableBytes(n, false))
+}
+
+// ShareArray is math/big's alias, which reslices to the capacity. A kernel cannot do that to a captured number.
+func ShareArray(x, y []uint) bool {
+	end := func(s []uint) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) + 8*uintptr(cap(s)) }
+	return cap(x) > 0 && cap(y) > 0 && end(x) == end(y)
 }
 
 // GetFromPool is sync.Pool.Get, for a pool that is always empty.

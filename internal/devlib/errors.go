@@ -113,7 +113,7 @@ func Errorf(format string, args []any) error {
 		if cause, ok := arg.(error); ok && wrapped>>i&1 != 0 {
 			causes = append(causes, cause)
 		} else if wrapped>>i&1 != 0 {
-			panic(OnlyErrorsWrap)
+			giveUp(OnlyErrorsWrap)
 		}
 	}
 	switch {

@@ -215,7 +215,7 @@ func formatFloat(v Verb, x float64, bits int, withSign bool) string {
 		precision = 6
 	}
 	if v.has(Sharp) {
-		panic("a kernel cannot format a float with the flag #")
+		giveUp("a kernel cannot format a float with the flag #")
 	}
 	if v.has(hasPrecision) {
 		precision = int(v.Precision)

@@ -93,7 +93,8 @@ func (t *Table[K, V]) Find(key K) (*V, bool) {
 // Insert returns the address at which to store a key's value.
 func (t *Table[K, V]) Insert(key K) *V {
 	hash, link, _ := t.search(key)
-	if link == 0 {
+	isNew := link == 0
+	if isNew {
 		if t.free == 0 {
 			t.grow()
 		}
@@ -103,9 +104,14 @@ func (t *Table[K, V]) Insert(key K) *V {
 		t.count++
 	}
 	e := &t.entries[link-1]
-	e.key = key // an equal key may differ, as 0 and -0 do
+	if isNew || mayHoldFloats[K]() { // an equal key may differ, as 0 and -0 do. Any other's memory can be reused
+		e.key = key
+	}
 	return &e.value
 }
+
+// mayHoldFloats gets its code from the front end.
+func mayHoldFloats[K comparable]() bool { return true }
 
 // grow doubles a full table.
 func (t *Table[K, V]) grow() {

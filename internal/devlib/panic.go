@@ -16,6 +16,9 @@ type panicState struct {
 // currentPanic gets its code from the front end.
 func currentPanic() *panicState { return new(panicState) }
 
+// giveUp makes the item fail, beyond recover, where Go would go on. The front end supplies its code.
+func giveUp(constantReason string) {}
+
 // Panic is the one that a function's deferred calls are running for.
 type Panic struct {
 	panicValue
@@ -71,6 +74,19 @@ type runtimeError struct {
 
 // NewRuntimeError is one of those that the run time lends to the standard library.
 func NewRuntimeError(text string) error { return runtimeError{format: "runtime error: " + text} }
+
+// AsFault stands for an assertion to an exported type of the run time's errors, whose messages have that start.
+func AsFault(x any, start string) *runtimeError {
+	if e, ok := x.(runtimeError); ok && len(e.format) >= len(start) && e.format[:len(start)] == start {
+		return &e
+	}
+	return nil
+}
+
+// These are the Error methods of those types.
+
+func FaultText(e *runtimeError) string  { return e.format }
+func NilPanicText(*runtimeError) string { return "panic called with nil argument" }
 
 func (runtimeError) RuntimeError() {}
 

@@ -28,21 +28,65 @@ func ParseVerb(text string) (v Verb, rest string) {
 	for ; i < len(text) && indexByte("+-# 0", text[i]) >= 0; i++ {
 		v.Flags |= 1 << indexByte("+-# 0", text[i])
 	}
-	number := func() (n int32) {
-		for ; i < len(text) && '0' <= text[i] && text[i] <= '9'; i++ {
-			n = min(10*n+int32(text[i]-'0'), 1e6)
-		}
-		return n
+	v.Width, rest = parseNumber(text[i:])
+	return v.parseEnd(rest)
+}
+
+func parseNumber(text string) (n int32, rest string) {
+	for ; startsWithDigit(text); text = text[1:] {
+		n = min(10*n+int32(text[0]-'0'), maxWidth)
 	}
-	v.Width = number()
-	if i < len(text) && text[i] == '.' {
-		i++
-		v.Flags, v.Precision = v.Flags|hasPrecision, number()
+	return n, text
+}
+
+const maxWidth = 1e6
+
+func startsWithDigit(text string) bool { return text != "" && '0' <= text[0] && text[0] <= '9' }
+
+// parseEnd reads the precision and the letter.
+func (v Verb) parseEnd(text string) (_ Verb, rest string) {
+	if len(text) > 1 && text[0] == '.' && !v.has(hasPrecision) {
+		v.Flags |= hasPrecision
+		v.Precision, text = parseNumber(text[1:])
 	}
-	if i < len(text) {
-		v.Letter, i = NextRune(text, i)
+	if text == "" {
+		v.Letter = 0
+		return v, ""
 	}
-	return v, text[i:]
+	letter, end := NextRune(text, 0)
+	v.Letter = letter
+	return v, text[end:]
+}
+
+const badFormat = "a kernel cannot format with a bad [n] or * in a verb; the operand of a * must be an int"
+
+// parseIndex reads what follows the bracket of %[2]d.
+func parseIndex(text string, operands int) (index int, rest string) {
+	n, rest := parseNumber(text)
+	isClosed := len(rest) > 1 && rest[0] == ']' && rest[1] != '.' && !startsWithDigit(rest[1:])
+	if !isClosed || n < 1 || int(n) > operands {
+		giveUp(badFormat)
+	}
+	return int(n) - 1, rest[1:]
+}
+
+// withStar gives a verb the width or the precision that its star stands for.
+func (v Verb) withStar(operands []any) Verb {
+	n, ok := 0, false
+	if len(operands) > 0 {
+		n, ok = operands[0].(int)
+	}
+	switch {
+	case !ok || n > maxWidth || n < -maxWidth || n < 0 && v.has(hasPrecision):
+		giveUp(badFormat)
+	case v.has(hasPrecision):
+		v.Precision = int32(n)
+	case n < 0:
+		v.Width, v.Flags = int32(-n), v.Flags|Minus
+	default:
+		v.Width = int32(n)
+	}
+	return v
 }
 
 // render is the text of one operand. It and isString get their code from the front end.
@@ -79,9 +123,15 @@ func AppendElement(list *[]byte, i int, element string) {
 
 // Sprintf is fmt.Sprintf.
 func Sprintf(format string, args []any) string {
-	text, _ := sprintf(format, args)
+	text, wrapped := sprintf(format, args)
+	if wrapped != 0 {
+		giveUp(OnlyErrorsWrap)
+	}
 	return text
 }
+
+// AppendString ends fmt.Append and its kin.
+func AppendString(to []byte, text string) []byte { return append(to, text...) }
 
 // OnlyErrorsWrap is why a kernel has no text for a %w that package fmt would complain of.
 const OnlyErrorsWrap = "a kernel cannot use %w but in fmt.Errorf, and for an error"
@@ -89,21 +139,32 @@ const OnlyErrorsWrap = "a kernel cannot use %w but in fmt.Errorf, and for an err
 // sprintf also returns a bit for each operand of a %w. It renders in one place, since that is much code.
 func sprintf(format string, args []any) (_ string, wrapped uint64) {
 	var text []byte
-	extra := -1 // counts the halves of the operands that are left over: a type, and a value
-	for next := 0; format != "" || next < len(args); {
+	extra := -1      // counts the halves of the operands that are left over: a type, and a value
+	indexed := false // then none counts as left over
+	for next := 0; format != "" || next < len(args) && !indexed; {
 		var v Verb
 		var before, after string
 		switch literal := indexByte(format, '%'); {
 		case format == "":
 			extra++
 			v.Letter, before, after = extraVerb(extra, next == len(args)-1)
+			if v.Letter == 'T' && args[next] == nil {
+				v.Letter, after = 0, ""
+			}
 		case literal != 0:
 			if literal < 0 {
 				literal = len(format)
 			}
 			before, format = format[:literal], format[literal:]
 		default:
-			v, format = ParseVerb(format)
+			for v, format = ParseVerb(format); v.Letter == '[' || v.Letter == '*'; v, format = v.parseEnd(format) {
+				if v.Letter == '[' {
+					next, format = parseIndex(format, len(args))
+					indexed = true
+				} else {
+					v, next = v.withStar(args[next:]), next+1
+				}
+			}
 			v, before = checkVerb(v, next < len(args))
 		}
 		var operand string
@@ -124,8 +185,6 @@ func sprintf(format string, args []any) (_ string, wrapped uint64) {
 // checkVerb returns no verb, and the text in its place, if it takes no operand.
 func checkVerb(v Verb, hasOperand bool) (_ Verb, text string) {
 	switch {
-	case v.Letter == '*' || v.Letter == '[':
-		panic("a kernel cannot format with * or [n] in a verb")
 	case v.Letter == '%':
 		return Verb{}, "%"
 	case v.Letter == 0:

@@ -4,7 +4,7 @@ import "encoding/binary"
 
 // Version numbers the binary form and the meaning of the ops. A program's
 // images and its library must agree on it.
-const Version = 8
+const Version = 9
 
 // Encode returns the function's binary form: a stream of varints. A string or
 // a position is written in full where it first occurs, and by number after that.

@@ -173,7 +173,7 @@ func FuzzParse(f *testing.F) {
 // something in the binary form must come with a new version, and a new digest here.
 func TestVersionFollowsTheNumbering(t *testing.T) {
 	digests := map[int]string{3: "41267db49f491ae4", 4: "ae994ceb356c1d27", 5: "b670e77af3ee497b", 6: "e4b9cdc40c11f620",
-		7: "87b5dc462d3a7057", 8: "3666b04b4878529c"}
+		7: "87b5dc462d3a7057", 8: "3666b04b4878529c", 9: "80168e9eeb7328fc"}
 	var numbering strings.Builder
 	for _, op := range ops {
 		fmt.Fprintln(&numbering, op.name, op.shape)

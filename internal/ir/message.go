@@ -34,10 +34,11 @@ const (
 	StylePanic          // the text of panic's one argument
 	StyleBuiltinPrint   // print, which writes to standard error
 	StyleBuiltinPrintln // println
+	StyleErrorFormat    // fmt.Errorf, as StyleFormat
 )
 
 var styleNames = []string{"text", "printf", "format", "print", "println", "bounds", "spare", "outofmemory",
-	"panic", "builtinprint", "builtinprintln"}
+	"panic", "builtinprint", "builtinprintln", "errorformat"}
 
 // ArgKind is the Go type of a formatted argument.
 type ArgKind uint8

@@ -200,7 +200,7 @@ const (
 	// OpExcept (code, constants...) is code, where it equals none of the constants. It
 	// feeds the dynamic call that is left once the calls for those codes are inlined.
 	OpExcept
-	// OpGuard (code, constants...) stands for such a call, which no launch may reach:
+	// OpGuard (code, constants...) stands for such a call, or an arm of a type switch, which no launch may reach:
 	// the host checks that memory holds no code for it but the constants.
 	OpGuard
 

@@ -136,7 +136,7 @@ func (a *Analysis) Kernel(fn *ssa.Function) {
 			if _, isCall := instr.Tuple.(*ssa.Call); isCall {
 				continue
 			}
-		case *ssa.UnOp, *ssa.Field, *ssa.Index, *ssa.TypeAssert:
+		case *ssa.UnOp, *ssa.Field, *ssa.Index, *ssa.Lookup, *ssa.TypeAssert:
 		default:
 			continue
 		}

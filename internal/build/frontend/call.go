@@ -13,14 +13,14 @@ func (s *builder) callExpression(v *ssa.Call) value {
 	if x, ok := s.putOffCall(v); ok {
 		return x
 	}
-	if isFormatter(v) && countUsed(v) {
+	if countUsed(v) {
 		return s.cannot("a kernel cannot know the number of bytes that the host will print", "ignore the result")
 	}
 	x := s.formatting(s.textUseOf(v), func() value { return s.call(&v.Call) })
 	switch {
 	case !x.isOnlyText():
-	case types.Identical(v.Type(), errorType) && !s.onlyPanics(v):
-		x.parts = s.newError(&v.Call, x.text.pieces)
+	case types.Identical(v.Type(), errorType) && (!s.onlyPanics(v) || s.isRecovering()):
+		return s.newError(&v.Call, x.text)
 	case is(v.Type(), types.IsString):
 		return s.keepOrRender(v, x)
 	}

@@ -53,8 +53,7 @@ func (c *Compiler) shape(pieces []piece) (text string) {
 	for _, p := range pieces {
 		text += fmt.Sprintf("(%d %q %v %t", p.Style, p.Format, p.Args, p.placeholder != nil)
 		if from := p.from; from != nil && from.fn != nil {
-			text += c.identity(from.fn)
-			text += c.shape(from.fallback)
+			text += fmt.Sprint(c.identity(from.fn), from.isWritten, c.shape(from.fallback))
 		} else if from != nil {
 			text += c.typeKey(from.iface) + from.method.Name() + p.nilText()
 		}
@@ -112,7 +111,7 @@ func (s *builder) putOffCall(v *ssa.Call) (value, bool) {
 	call := &v.Call
 	p := piece{Part: ir.Part{Format: "%v"}}
 	if fn, ok := call.Value.(*ssa.Function); ok && s.c.usesOwnBody(fn) && !s.canReturn(fn) && s.canEnd(fn) {
-		p.from, p.args = &producer{fn: fn, ends: true}, s.arguments(call.Args)
+		p.from, p.args = &producer{fn: fn, ends: true, isWritten: true}, s.arguments(call.Args)
 	} else if call.IsInvoke() && call.Method == stringMethod(call.Value.Type()) {
 		p.from, p.args = &producer{iface: call.Value.Type(), method: call.Method}, s.parts(call.Value)
 		s.checkNotNil(p.args[0])

@@ -11,13 +11,12 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 )
 
-// newError is the result of errors.New or fmt.Errorf, whose text is pieces, as a
-// value of the kernel's own.
-func (s *builder) newError(call *ssa.CallCommon, pieces []piece) []*ir.Value {
-	if text, ok := s.plainText(pieces); ok {
-		return s.callDevlib("NewError", text, ir.I64, ir.Ptr)
-	}
+// newError is the result of errors.New or fmt.Errorf, as a value of the kernel's own.
+func (s *builder) newError(call *ssa.CallCommon, text *text) value {
 	cause, ok := s.wrappedBy(call)
+	if plain, isPlain := s.plainText(text.pieces); isPlain && ok && cause.isZero() {
+		return value{parts: s.callDevlib("NewError", plain, ir.I64, ir.Ptr), text: text}
+	}
 	if !ok {
 		operands, known := s.variadicOperands(call.Args[1])
 		all := s.parts(call.Args[1])[:2]
@@ -25,13 +24,13 @@ func (s *builder) newError(call *ssa.CallCommon, pieces []piece) []*ir.Value {
 			all = s.boxAll(operands)
 		}
 		s.out.formats = true
-		return s.callDevlib("Errorf", slices.Concat(s.parts(call.Args[0]), all, all[1:]), ir.I64, ir.Ptr)
+		return value{parts: s.callDevlib("Errorf", slices.Concat(s.parts(call.Args[0]), all, all[1:]), ir.I64, ir.Ptr)}
 	}
 	devlib := s.c.devlib()
 	if devlib == nil {
-		return s.flatten(errorType, s.needSource(Devlib))
+		return s.needSource(Devlib)
 	}
-	return s.formattedError(devlib.Type("Formatted").Type(), cause, pieces)
+	return value{parts: s.formattedError(devlib.Type("Formatted").Type(), cause, text.pieces), text: text}
 }
 
 // plainText gives the string that pieces are, if that needs no formatting.

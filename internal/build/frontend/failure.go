@@ -17,6 +17,12 @@ func failing(reason string) intrinsic {
 	return func(s *builder, _ *ssa.Function, _ []ssa.Value) value { return s.fail(reason) }
 }
 
+// giveUp is devlib's.
+func giveUp(s *builder, _ *ssa.Function, args []ssa.Value) value {
+	reason, _ := s.constantText(args[0])
+	return s.fail(reason)
+}
+
 func (s *builder) fail(reason string) value {
 	s.require(s.f.Bool(false), reason)
 	s.unreachable()
@@ -38,10 +44,14 @@ func logFatally(style ir.Style) intrinsic {
 
 // refuseCall refuses a call of a function that no device has, unless the item is about to fail.
 func (s *builder) refuseCall(r refusal) value {
-	if s.current != nil && s.c.mustFail(s.current, map[*ssa.BasicBlock]bool{}) {
+	if s.isAboutToFail() {
 		return s.fail("a kernel cannot go on to the failure that follows: " + r.reason)
 	}
 	return s.refuse(r)
+}
+
+func (s *builder) isAboutToFail() bool {
+	return s.current != nil && s.c.mustFail(s.current, map[*ssa.BasicBlock]bool{})
 }
 
 // mustFail reports whether every path from b panics or exits, and none loops. known holds the answers so far.

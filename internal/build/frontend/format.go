@@ -15,6 +15,10 @@ import (
 
 // text is a string that has not been made, such as the result of fmt.Sprintf. If it is only printed,
 // or is a panic's message, the host makes it, and the kernel needs no heap. See [builder.render].
+//
+// Package devlib could make all such text, in place of [ending], [builder.forward] and [builder.formattedError]. But
+// every launch would pay for a message that is never shown. With one Error method that formats an int and a float, a
+// loop of one multiplication runs five times slower on cpu, compiles in 1.6 s and not 14 ms, and has a heap.
 type text struct{ pieces []piece }
 
 // piece is a part of a message, with its operands.
@@ -36,12 +40,13 @@ func (p piece) isLiteral() bool { return p.Style == ir.StyleText && p.isComplete
 
 // producer is a function that returns a string or an error, or an interface's method that does.
 type producer struct {
-	fn       *ssa.Function
-	iface    types.Type
-	method   *types.Func
-	fallback []piece // for a panic, when fn cannot run
-	ends     bool    // fn formats, so it must panic itself: see [ending]
-	wrapped  bool    // the verb was %w
+	fn        *ssa.Function
+	iface     types.Type
+	method    *types.Func
+	fallback  []piece // for a panic, when fn cannot run
+	ends      bool    // fn formats, so it must panic itself: see [ending]
+	isWritten bool    // the source makes the call, and not package fmt
+	wrapped   bool    // the verb was %w
 }
 
 // nilText is what fmt shows if the interface whose method gives the piece is nil.
@@ -147,6 +152,9 @@ func (s *builder) format(fn *ssa.Function, style ir.Style, args []ssa.Value) []p
 			whole.Format = format
 		} else {
 			whole.Style = ir.StyleFormat
+			if fn.Name() == "Errorf" {
+				whole.Style = ir.StyleErrorFormat
+			}
 			add(ir.ArgString, s.parts(args[0]))
 		}
 	}
@@ -177,7 +185,7 @@ func (s *builder) format(fn *ssa.Function, style ir.Style, args []ssa.Value) []p
 				whole.placeholder = o.t
 			}
 		default:
-			add(ir.ArgString, s.stringOf(s.c.typeName(o.t)).parts)
+			add(ir.ArgRendered, s.stringOf("<"+s.c.typeName(o.t)+">").parts)
 			whole.placeholder = o.t
 		}
 	}

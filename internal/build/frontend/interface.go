@@ -245,6 +245,11 @@ func (s *builder) testType(from types.Type, iface []*ir.Value, to types.Type) (o
 	}
 	ok = s.holds(iface, to)
 	data := s.dataIf(ok, iface)
+	if start := s.c.startOfFault(to); start != "" {
+		fault := s.callDevlib("AsFault", slices.Concat(iface, s.stringOf(start).parts), ir.Ptr)[0]
+		result = func() value { return scalar(s.selectOf(s.holds(iface, to), s.unbox(to, data).parts[0], fault)) }
+		return s.op(ir.OpOr, ok, s.op(ir.OpNe, fault, s.null())), result
+	}
 	return ok, func() value { return s.unbox(to, data) }
 }
 

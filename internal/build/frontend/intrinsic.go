@@ -50,7 +50,8 @@ func init() {
 		"fma": plain(ir.OpFMA), "abs": plain(ir.OpFAbs), "copysign": plain(ir.OpCopySign), "sqrt": plain(ir.OpSqrt),
 		"trunc": plain(ir.OpTrunc), "choose": plain(ir.OpSelect), "single": isSingle, "isComparable": isComparable,
 		"currentPanic": nullary(func(s *builder) *ir.Value { return s.Op(ir.OpPanicState) }),
-		"hashKey":      hashKey, "render": renderAny, "isString": isString,
+		"hashKey":      hashKey, "render": renderAny, "isString": isString, "giveUp": giveUp,
+		"mayHoldFloats": mayHoldFloats,
 	}
 	libraryIntrinsics = map[stdlib.Kind]intrinsic{
 		stdlib.Zero: nothing, stdlib.Identity: identity, stdlib.Bitcast: bitcast, stdlib.BoolToByte: boolToByte,
@@ -85,6 +86,10 @@ func (c *Compiler) intrinsicOf(fn *ssa.Function) intrinsic {
 		return logFatally(row.Style)
 	case stdlib.Format:
 		return sprint(row.Style)
+	case stdlib.Write:
+		return writing(row.Style)
+	case stdlib.Append:
+		return appending(row.Style)
 	case stdlib.Verb:
 		return formatted(row.Text)
 	default:

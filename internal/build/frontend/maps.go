@@ -2,6 +2,7 @@ package frontend
 
 import (
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -99,6 +100,21 @@ func (s *builder) nextEntry(v *ssa.Next) value {
 func hashKey(s *builder, fn *ssa.Function, args []ssa.Value) value {
 	t := fn.TypeArgs()[0]
 	return scalar(s.hashInto(s.i64(0), t, s.value(args[0]), s.scalar(args[1])))
+}
+
+// mayHoldFloats is devlib's.
+func mayHoldFloats(s *builder, fn *ssa.Function, _ []ssa.Value) value {
+	var may func(t types.Type) bool
+	may = func(t types.Type) bool {
+		switch t := t.Underlying().(type) {
+		case *types.Array:
+			return may(t.Elem())
+		case *types.Struct:
+			return slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return may(f.Type()) })
+		}
+		return types.IsInterface(t) || is(t, types.IsFloat|types.IsComplex)
+	}
+	return scalar(s.f.Bool(may(fn.TypeArgs()[0])))
 }
 
 // hashInto mixes x into h. Addresses count only if byAddress holds.

@@ -69,12 +69,13 @@ func (s *builder) skipPacking() {
 }
 
 // isFormatter recognises the calls of packages fmt and log that the front end compiles.
-func isFormatter(call *ssa.Call) bool {
-	fn, ok := call.Call.Value.(*ssa.Function)
-	if !ok {
-		return false
+func isFormatter(call *ssa.Call) bool { return formatterKind(call).Formats() }
+
+func formatterKind(call *ssa.Call) stdlib.Kind {
+	if fn, ok := call.Call.Value.(*ssa.Function); ok {
+		return stdlib.Lookup(nameOf(fn)).Kind
 	}
-	return stdlib.Lookup(nameOf(fn)).Kind.Formats()
+	return stdlib.Source
 }
 
 // unwrapped is the value that was put in an interface, where that is known.

@@ -62,6 +62,7 @@ func (s *builder) panicPieces(pieces []piece) {
 	if p.Format == "%q" {
 		e.before, e.after = slices.Concat(e.before, literal(`"`)), slices.Concat(literal(`"`), e.after)
 	}
+	s.ifThen(s.lacksReceiver(p), func() { s.panicPieces(slices.Concat(e.before, literal(p.nilText()), e.after)) })
 	if p.from.fn == nil {
 		s.endByMethod(p, e)
 	} else {
@@ -83,7 +84,7 @@ func (s *builder) callProducers(pieces []piece) (usable []piece) {
 			from.fn == nil && methodsMayEnd && slices.Contains([]string{"%v", "%s", "%q"}, p.Format):
 			usable = append(usable, p)
 		case from.fn == nil:
-			usable = append(usable, s.describe(p))
+			usable = append(usable, s.produceOrHint(p, true))
 		case s.canReturn(from.fn):
 			usable = append(usable, s.produce(p))
 		case s.canEnd(from.fn):
@@ -98,29 +99,9 @@ func (s *builder) callProducers(pieces []piece) (usable []piece) {
 
 // endByMethod panics with e around the text of an interface's Error or String method.
 func (s *builder) endByMethod(p piece, e *ending) {
-	s.ifThen(s.op(ir.OpEq, p.args[0], s.i64(0)), func() {
-		s.panicPieces(slices.Concat(e.before, literal(p.nilText()), e.after))
-	})
 	name := p.from.method.Name()
 	s.dispatch(newSelector("panicking "+name+e.key(s.c), name, p.from.iface, func(s *builder, t types.Type) {
 		s.receiveEnding(e)
 		s.panicPieces(slices.Concat(s.ending.before, s.formatValue("%v", t, s.unbox(t, s.closure), true), s.ending.after))
 	}), p.args, e.operands())
-}
-
-// describe is the text of an interface's Error or String method, where that cannot
-// end the panic itself. A method that formats gives only its type's name.
-func (s *builder) describe(p piece) piece {
-	m := p.from.method
-	sel := newSelector("describe "+m.Name(), m.Name(), p.from.iface, func(s *builder, t types.Type) {
-		s.f.Results = stringScalars
-		text := s.stringOf("<" + s.c.typeName(t) + ">").parts
-		if fn := s.c.methodOf(t, m); s.canReturn(fn) {
-			text = s.produce(piece{args: s.pass(t, s.unbox(t, s.closure)), from: &producer{fn: fn}}).args
-		}
-		s.Block.Return(text...)
-	})
-	return verbatim(p.Format, ir.ArgString, s.ifElse(s.op(ir.OpEq, p.args[0], s.i64(0)),
-		func() []*ir.Value { return s.stringOf(p.nilText()).parts },
-		func() []*ir.Value { return s.resultsOf(s.dispatch(sel, p.args, nil), 0, stringScalars) }))[0]
 }

@@ -3,6 +3,7 @@ package frontend
 import (
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -127,6 +128,15 @@ func (s *builder) keepInMemory(landing []*ir.Block) {
 			}
 		}
 	}
+}
+
+// startOfFault is how the messages of the run time's errors of type t start, if t is one that a program can name.
+func (c *Compiler) startOfFault(t types.Type) string {
+	name, ok := strings.CutPrefix(types.Unalias(t).String(), "*runtime.")
+	if row := stdlib.Lookup(stdlib.Name{Package: "runtime", Member: name}); ok && row.Kind == stdlib.Fault {
+		return row.Text
+	}
+	return ""
 }
 
 // throw makes x the value of the panic that follows.

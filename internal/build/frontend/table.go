@@ -13,6 +13,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/sickle/sickle/internal/abi"
+	"github.com/sickle/sickle/internal/build/frontend/stdlib"
 	"github.com/sickle/sickle/internal/ir"
 )
 
@@ -52,6 +53,8 @@ func (s *builder) global(g *ssa.Global) *ir.Value {
 	tab := s.c.table(v)
 	switch {
 	case tab != nil:
+	case v != nil && s.c.config.Std(v.Pkg()) && stdlib.Lookup(nameOfVariable(v)).Kind == stdlib.Initial:
+		return s.initialiser(v)
 	case v != nil && v.Type().String() == "sync.Pool" && s.c.variables(v.Pkg()).inits[v] == nil:
 		return s.address(v.Type(), value{}) // a pool may always be empty
 	default:
@@ -94,6 +97,10 @@ func (c *Compiler) isLibraryPrivate(v *types.Var) bool {
 	isLibrary := c.config.Std(pkg) || pkg.Path() == Devlib
 	isPrivate := !v.Exported() || slices.Contains(strings.Split(pkg.Path(), "/"), "internal")
 	return isLibrary && isPrivate && c.config.Source(pkg) != nil
+}
+
+func nameOfVariable(v *types.Var) stdlib.Name {
+	return stdlib.Name{Package: v.Pkg().Path(), Member: v.Name()}
 }
 
 // table returns nil if v is not one.

@@ -94,31 +94,38 @@ func (l *lifetimes) isOwn(p *ir.Value, s *subroutine, seen map[*ir.Value]bool) b
 }
 
 func (l *lifetimes) findLeaks(sum *summary) {
-	older := map[*ir.Value]bool{}
-	var mark func(p *ir.Value)
-	mark = func(p *ir.Value) {
-		for variable := range l.Variables(p) {
-			if !older[variable] {
-				older[variable] = true
-				for stored := range l.Stored(variable) {
-					mark(stored)
-				}
-			}
-		}
-	}
+	var given []*ir.Value
 	for _, call := range sum.calls {
-		for _, p := range call.Args[1:] { // the first is for what it returns
-			mark(p)
-		}
+		given = append(given, call.Args[1:]...) // the first is for what it returns
 	}
+	older := l.reachable(given)
 	for s := range sum.closure {
 		for _, store := range l.summaries[s].stores {
-			for variable := range l.Variables(store.Args[0]) {
-				if older[variable] {
-					sum.leaked.addAll(l.reached[store.Args[1]])
-					break
-				}
+			if l.mayWrite(store, older) {
+				sum.leaked.addAll(l.reached[store.Args[1]])
 			}
 		}
 	}
+}
+
+// reachable is the variables that some values may lead to, whether they need the heap or not.
+func (l *lifetimes) reachable(work []*ir.Value) map[*ir.Value]bool {
+	variables := map[*ir.Value]bool{}
+	for ; len(work) > 0; work = work[1:] {
+		for variable := range l.Variables(work[0]) {
+			if !variables[variable] {
+				variables[variable], work = true, slices.AppendSeq(work, l.Stored(variable))
+			}
+		}
+	}
+	return variables
+}
+
+func (l *lifetimes) mayWrite(store *ir.Value, variables map[*ir.Value]bool) bool {
+	for variable := range l.Variables(store.Args[0]) {
+		if variables[variable] {
+			return true
+		}
+	}
+	return false
 }

@@ -79,6 +79,7 @@ type heap struct {
 	limit  int64
 	marks  []*mark
 	markOf map[*ir.Value]*mark
+	turns  []turn
 
 	liveAt          map[*ir.Value][]*mark // at each allocation and OpGosub
 	liveIn, liveOut map[*ir.Block][]*mark // these leave out those that only waiting callers need
@@ -113,6 +114,7 @@ func (k *linking) planHeap(a *footprint.PointsTo) *heap {
 	h.addMarks(stack, true)
 	h.addMarks(pile, false)
 	h.findLiveMarks()
+	h.planTurns()
 	return h
 }
 
@@ -144,6 +146,9 @@ func (h *heap) lower() {
 		return h.allocate(b, v)
 	})
 	h.resetDeadMarks()
+	for _, t := range h.turns {
+		h.lowerTurn(t)
+	}
 	h.lowerSubroutines()
 	opt.Tidy(h.f)
 }

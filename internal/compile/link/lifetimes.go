@@ -18,6 +18,12 @@ type siteSet struct{ bits big.Int }
 func (s *siteSet) has(i int) bool    { return s.bits.Bit(i) == 1 }
 func (s *siteSet) add(i int)         { s.bits.SetBit(&s.bits, i, 1) }
 func (s *siteSet) addAll(t *siteSet) { s.bits.Or(&s.bits, &t.bits) }
+func (s *siteSet) isEmpty() bool     { return s.bits.Sign() == 0 }
+
+// meets reports whether t, which may be nil, has one of s's allocations.
+func (s *siteSet) meets(t *siteSet) bool {
+	return t != nil && new(big.Int).And(&s.bits, &t.bits).Sign() != 0
+}
 
 func setOf[K comparable](sets map[K]*siteSet, key K) *siteSet {
 	if sets[key] == nil {
@@ -118,7 +124,7 @@ func (l *lifetimes) findReach(f *ir.Func) {
 		}
 	}
 	for v := range f.Values {
-		if v.Type == ir.Ptr && reachOf(v).bits.Sign() != 0 && !l.mailboxes[analysis.Base(v)] {
+		if v.Type == ir.Ptr && !reachOf(v).isEmpty() && !l.mailboxes[analysis.Base(v)] {
 			l.reached[v] = reachOf(v)
 		}
 	}

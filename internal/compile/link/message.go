@@ -128,7 +128,7 @@ func verbsOf(v *ir.Value) (verbs []devlib.Verb, ok bool) {
 	ok = true
 	for _, part := range v.Msg {
 		format, first := part.Format, len(verbs)
-		if part.Style == ir.StyleFormat {
+		if part.Style == ir.StyleFormat || part.Style == ir.StyleErrorFormat {
 			text := args[first]
 			if text[0].Op == ir.OpData && text[1].Is(int64(len(text[0].Text))) {
 				format = text[0].Text
@@ -145,9 +145,9 @@ func verbsOf(v *ir.Value) (verbs []devlib.Verb, ok bool) {
 				verb, format = devlib.ParseVerb(format[strings.IndexByte(format, '%'):])
 			}
 			switch verb.Letter {
-			case '%', 'w':
+			case '%':
 				verb = devlib.Verb{Letter: 'v'}
-			case '*', '[':
+			case '*', '[', 'w':
 				verb, ok = devlib.Verb{Letter: 'v'}, false
 			}
 			verbs = append(verbs, verb)

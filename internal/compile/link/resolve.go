@@ -34,6 +34,7 @@ var rewrites = []struct {
 	{name: "tables", run: func(k *linking) bool { return opt.SelectElements(k.f, true) }},
 	{name: "render", run: (*linking).renderInterfaces},
 	{name: "promote", run: (*linking).promoteCalls, inlines: true},
+	{name: "arms", run: (*linking).dropRefusedTypes},
 	{name: "guard", run: (*linking).guardCalls},
 	{name: "close", run: (*linking).closeSubroutines},
 }

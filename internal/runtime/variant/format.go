@@ -50,6 +50,9 @@ type rendered struct{ text string }
 
 func (r rendered) Format(out fmt.State, _ rune) { io.WriteString(out, r.text) }
 
+// Error lets it be the operand of a %w.
+func (r rendered) Error() string { return r.text }
+
 // opaque stands for a value that a kernel made, and that the host cannot see into.
 type opaque reflect.Kind
 
@@ -75,8 +78,10 @@ func formatMessage(msg ir.Message, args [][]any) string {
 func format(part ir.Part, args []any) string {
 	switch part.Style {
 	case ir.StylePrintf:
-		return fmt.Errorf(part.Format, args...).Error() // Errorf also knows %w
+		return fmt.Sprintf(part.Format, args...)
 	case ir.StyleFormat:
+		return fmt.Sprintf(args[0].(string), args[1:]...)
+	case ir.StyleErrorFormat:
 		return fmt.Errorf(args[0].(string), args[1:]...).Error()
 	case ir.StylePrint:
 		return fmt.Sprint(args...)

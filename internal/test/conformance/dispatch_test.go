@@ -219,3 +219,35 @@ func TestValuesOfTwoTypesInOneInterfaceKeepTheirPointers(t *testing.T) {
 		return s.shade(i)
 	})
 }
+
+var funcsByName = map[string]func(x, y int8) int8{"sum": func(x, y int8) int8 { return x + y }}
+
+func TestFuncsInCapturedMaps(t *testing.T) {
+	Agree(t, 2, func(i int) int8 { return funcsByName["sum"](int8(i), 5) })
+}
+
+func TestArmsForAbsentTypesAreNotRefused(t *testing.T) {
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		values, got := []any{1, "two"}, make([]int, 2)
+		launch := func() error {
+			return q.For(len(values), func(i int) {
+				switch x := values[i].(type) {
+				case int:
+					got[i] = x
+				case chan int:
+					got[i] = len(x)
+				case func(), []bool:
+					go func() {}()
+				}
+			})
+		}
+		Must(t, launch())
+		values[1] = 7
+		Must(t, launch())
+		Equal(t, got, []int{1, 7})
+		values[1] = make(chan int)
+		if err := launch(); q.Device().ID() != "host" && !errors.Is(err, errors.ErrUnsupported) {
+			t.Errorf("a channel gives %v", err)
+		}
+	})
+}

@@ -119,6 +119,7 @@ func TestLibraryErrorWithNoName(t *testing.T) {
 }
 
 func TestNilErrorsInFormats(t *testing.T) {
+	Costly(t)
 	causes, formats := []error{nil, errOdd}, []string{"late %w", "later %w"}
 	Agree(t, 2, func(i int) (texts [3][24]byte) {
 		copy(texts[0][:], fmt.Errorf("early %w", causes[i]).Error())

@@ -103,3 +103,17 @@ func TestTemporariesOfRecursiveCallsAreReused(t *testing.T) {
 		return h
 	})
 }
+
+// Which turns keep their string depends on the data.
+func TestTurnsThatKeepNothingAreReused(t *testing.T) {
+	agreeInSmallHeap(t, func(i int) int {
+		counts, greatest := map[string]int{}, ""
+		for k := range 1000 + i {
+			counts["key "+binaryDigits(k%5)]++
+			if text := binaryDigits(k * 37 % 1009); len(text) > len(greatest) {
+				greatest = text
+			}
+		}
+		return counts["key 11"] + 1000*len(counts) + int(greatest[1]) + int(greatest[len(greatest)-1])<<20
+	})
+}

@@ -24,7 +24,9 @@ const (
 	Portable // the function Text of its own package, which needs no assembly, is called in its place
 	Zero     // the function has no effect and returns zero, or the variable is zero
 
+	Initial      // each use of the variable gets a new copy of its initialiser
 	RuntimeError // the variable holds the run time's error with the message Text
+	Fault        // a pointer to this type is each of the run time's errors whose message starts with Text
 	ErrorType    // the host's errors may hold a pointer to this type, which no program can name
 	Iterator     // the function returns a literal that captures just its one argument
 	Memo         // the function returns a literal that calls its one argument once, and keeps the results
@@ -37,6 +39,8 @@ const (
 	Print     // in Style
 	LogFatal  // the item fails, with text in Style
 	Format    // to text in Style
+	Write     // text in Style, to the writer that is the first argument
+	Append    // text in Style, to the bytes that are
 	Verb      // to the text that the verb Text makes of its argument
 	Identity  // it returns its argument
 	AtomicAdd // these are named after what they stand for
@@ -60,7 +64,7 @@ const (
 )
 
 // Formats reports whether functions of the kind take operands as package fmt does.
-func (k Kind) Formats() bool { return k == Print || k == LogFatal || k == Format }
+func (k Kind) Formats() bool { return Print <= k && k <= Append }
 
 // StandIn is a row of the table. Its Kind says which other fields count.
 type StandIn struct {

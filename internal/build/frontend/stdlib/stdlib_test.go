@@ -108,7 +108,7 @@ func checkReplacement(t *testing.T, key string, original, replacement *ast.FuncT
 func TestTheNarrowestKeyCounts(t *testing.T) {
 	for name, want := range map[Name]Kind{
 		{Package: "fmt", Member: "Println"}:                    Print,
-		{Package: "fmt", Member: "Fprintln"}:                   Refused,
+		{Package: "fmt", Member: "Scanln"}:                     Refused,
 		{Package: "math/rand/v2", Member: "IntN"}:              Refused,
 		{Package: "math/rand/v2", Member: "NewPCG"}:            Source,
 		{Package: "math/rand/v2", Type: "Rand", Member: "Int"}: Source,

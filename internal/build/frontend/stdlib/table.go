@@ -33,6 +33,10 @@ func init() {
 	hostOnly()
 	synchronisation()
 	set("runtime.KeepAlive runtime.GC runtime.Gosched", Zero, "")
+	set("runtime.TypeAssertionError", Fault, "interface conversion")
+	set("runtime.PanicNilError", Fault, "panic called with nil")
+	set("runtime.TypeAssertionError.Error", Devlib, "FaultText")
+	set("runtime.PanicNilError.Error", Devlib, "NilPanicText")
 	set("sort.Slice sort.SliceStable sort.SliceIsSorted", SortSlice, "")
 	set("maps.Clone", CloneMap, "")
 	set("internal/abi.NoEscape", Identity, "")
@@ -68,6 +72,9 @@ func numbers() {
 	set("math/bits.Div math/bits.Div64", DivideWide, "")
 	set("math/bits.overflowError", RuntimeError, "integer overflow")
 	set("math/bits.divideError", RuntimeError, "integer divide by zero")
+	set("math/big.alias", Devlib, "ShareArray")
+	set("math/big.intOne", Initial, "")
+	set("math/big.divisors", Zero, "") // a cache that speeds up the text of huge numbers
 	add(effects, "math math/bits math/cmplx", Reads)
 }
 
@@ -117,11 +124,14 @@ func text() {
 	for suffix, style := range map[string]ir.Style{"": ir.StylePrint, "ln": ir.StylePrintln, "f": ir.StylePrintf} {
 		standIns["fmt.Print"+suffix] = StandIn{Kind: Print, Style: style}
 		standIns["fmt.Sprint"+suffix] = StandIn{Kind: Format, Style: style}
+		standIns["fmt.Fprint"+suffix] = StandIn{Kind: Write, Style: style}
+		standIns["fmt.Append"+suffix] = StandIn{Kind: Append, Style: style}
 		add(effects, "fmt.Print"+suffix+" fmt.Sprint"+suffix, Reads)
 		add(standIns, "log.Fatal"+suffix+" log.Panic"+suffix, StandIn{Kind: LogFatal, Style: style})
 		add(effects, "log.Fatal"+suffix+" log.Panic"+suffix, Reads)
 		set("log.Logger.Fatal"+suffix+" log.Logger.Panic"+suffix, Fails, "a kernel cannot log the failure that it met here")
 	}
+	set("time.unitMap bufio.errorRune regexp.matchPool", Initial, "")
 	set("strconv.Itoa", Verb, "%d")
 	set("strconv.Quote", Verb, "%q")
 	set("strconv.FormatInt strconv.FormatUint", FormatInteger, "")
@@ -162,11 +172,15 @@ func hostOnly() {
 		capture   = "call it on the host, and capture the result"
 		generator = "give each item a math/rand/v2 PCG, seeded from its index"
 	)
-	refuse("os/... net/... syscall log/... bufio database/... testing/... io/fs io/ioutil fmt.*",
+	refuse("os/... net/... syscall log/... database/... testing/... io/fs io/ioutil fmt.*",
 		"does I/O, which a kernel cannot do", "do it on the host; a kernel may call fmt.Println")
-	set("net/netip", Source, "")
+	set(`net/netip net/url net.IP net.IPMask net.IPNet net.HardwareAddr net.ParseError
+		net.IPv4 net.IPv4Mask net.CIDRMask net.ParseIP net.ParseCIDR net.ParseMAC
+		net.parseIP net.hexString net.isZeros net.allFF net.simpleMaskLength net.networkNumberAndMask net.dtoi net.xtoi net.xtoi2`, Source, "")
+	refuse("fmt.Sscan fmt.Sscanf fmt.Sscanln", "needs reflection, which a device lacks", "use package strconv")
+	refuse("regexp.*", "works only on the host", "compile the expression there, and capture it")
 	set("os.Exit", Fails, "os.Exit was called, and a kernel cannot end the program")
-	refuse("runtime/... reflect context regexp/... unique weak plugin encoding/json",
+	refuse("runtime/... reflect context unique weak plugin encoding/json",
 		"needs the Go run time, which a device lacks", capture)
 	refuse("sync",
 		"waits for other goroutines, which a kernel cannot do", "use sync/atomic, or Item.Barrier within a group")
