@@ -31,7 +31,7 @@ var rewrites = []struct {
 	{name: "devirtualise", run: (*linking).devirtualise, inlines: true},
 	{name: "elements", run: (*linking).liftElements},
 	{name: "unroll", run: (*linking).unroll},
-	{name: "tables", run: func(k *linking) bool { return opt.SelectElements(k.f, true) }},
+	{name: "tables", run: (*linking).selectElements},
 	{name: "render", run: (*linking).renderInterfaces},
 	{name: "promote", run: (*linking).promoteCalls, inlines: true},
 	{name: "arms", run: (*linking).dropRefusedTypes},
@@ -75,6 +75,10 @@ func (k *linking) unroll() (changed bool) {
 	k.watchStores(k.own, func(f *ir.Func) { changed = opt.Unroll(f) })
 	return changed
 }
+
+// selectElements puts small tables of funcs in registers, so that their calls are resolved. Other
+// small arrays can wait until their loops are unrolled, unless they would by then be in the heap.
+func (k *linking) selectElements() bool { return opt.SelectElements(k.f, k.subroutines == nil) }
 
 // checkSize first has linking start again, with large functions shared among their callers.
 func (k *linking) checkSize(f *ir.Func) error {

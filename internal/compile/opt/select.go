@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"cmp"
 	"maps"
 
 	"github.com/sickle/sickle/internal/ir"
@@ -75,7 +76,7 @@ func elementChoiceOf(v *ir.Value) (c elementChoice, ok bool) {
 	base, start := analysis.ConstantAddress(index.Args[0])
 	c = elementChoice{alloca: alloca, index: index, offset: start + offset}
 	if base == alloca && index.Imm > 0 {
-		bytes := min(max(index.Size, index.Args[0].Size), alloca.Size-start)
+		bytes := min(cmp.Or(index.Size, index.Args[0].Size), alloca.Size-start)
 		// Folding may have moved part of the index into the offset, as in a[i+1].
 		within := (offset%index.Imm + index.Imm) % index.Imm
 		c.first = (within - offset) / index.Imm
