@@ -61,7 +61,7 @@ func init() {
 		stdlib.MultiplyWide: multiplyWide, stdlib.DivideWide: divideWide,
 		stdlib.FormatInteger: formatInteger, stdlib.FormatFloat: formatFloat,
 		stdlib.ErrorsAs: errorsAs, stdlib.ErrorsAsType: errorsAsType,
-		stdlib.SortSlice: sortSlice, stdlib.CloneMap: cloneMap,
+		stdlib.SortSlice: sortSlice, stdlib.CloneMap: cloneMap, stdlib.NewReplacer: newReplacer,
 	}
 }
 

@@ -108,6 +108,16 @@ func (s *builder) recall() {
 	s.ret(s.fn.Signature, values)
 }
 
+// newReplacer builds a strings.Replacer at once, since a kernel cannot be the first to call its sync.Once.
+func newReplacer(s *builder, fn *ssa.Function, args []ssa.Value) value {
+	r, t := s.callOriginal(fn, args), fn.Signature.Results().At(0).Type()
+	if !r.isZero() { // else the source has yet to be loaded
+		s.callFunc(s.c.static(s.c.prog.LookupMethod(t, fn.Pkg.Pkg, "buildOnce")), s.null(), r.parts)
+		s.store(types.Typ[types.Uint32], r.parts[0], scalar(s.i32(1))) // it starts with the Once, and that with its flag
+	}
+	return r
+}
+
 // standIn is the value that a device gives a library's variable, if that differs from the host's.
 func (s *builder) standIn(g *ssa.Global) (x value, ok bool) {
 	if c, pkg := s.c, g.Pkg.Pkg; c.config.Std(pkg) {

@@ -103,7 +103,7 @@ func textSelector(iface types.Type, m *types.Func, mayHint bool) Selector {
 	})
 }
 
-// lacksReceiver tells whether fmt would show a piece as nil: it is a nil interface, or a nil pointer that its method follows.
+// lacksReceiver holds if fmt would show a piece as nil: for a nil interface, or a nil pointer that its method follows.
 func (s *builder) lacksReceiver(p piece) *ir.Value {
 	if fn := p.from.fn; fn != nil && (p.from.isWritten || !s.c.followsReceiver(fn)) {
 		return s.f.Bool(false)

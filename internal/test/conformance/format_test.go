@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"io"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/sickle/sickle"
 )
 
 func TestMadeStrings(t *testing.T) {
@@ -54,8 +57,8 @@ func TestSprintf(t *testing.T) {
 
 func TestFormatChosenByData(t *testing.T) {
 	Costly(t)
-	formats := []string{"%d and %s", "%5v|%-5v|", "%s", "%d %d %d", "100%% %T %q"}
-	Agree(t, len(formats), func(i int) spelled { return spell(fmt.Sprintf(formats[i], i, "s")) })
+	formats := []string{"%d and %s", "%5v|%-5v|", "%s", "%d %d %d %d", "100%% %T %q"}
+	Agree(t, len(formats), func(i int) spelled { return spell(fmt.Sprintf(formats[i], i, "s", nil)) })
 }
 
 func TestTextOfErrors(t *testing.T) {
@@ -74,5 +77,33 @@ func TestTextOfErrors(t *testing.T) {
 			out[1] = 1
 		}
 		return out
+	})
+}
+
+func TestFormattingToWritersAndBytes(t *testing.T) {
+	Agree(t, 2, func(i int) spelled {
+		var text strings.Builder
+		n, _ := fmt.Fprintf(&text, "<%d>", i)
+		func(w io.Writer) { fmt.Fprintln(w, "after", n > 2) }(&text)
+		return spell(string(fmt.Append([]byte(text.String()), "end")))
+	})
+}
+
+func TestOperandsOfStarsAndIndexes(t *testing.T) {
+	Costly(t)
+	formats := []string{"%*s|", "%.*s|", "%[2]s%[2]q", "%[1]*[2]s %[2]s", "%-*.1s|", "%s"}
+	Agree(t, len(formats), func(i int) spelled { return spell(fmt.Sprintf(formats[i], []int{-5, 2, 0, 6, 3, 1}[i], "abc")) })
+	Each(t, func(t *testing.T, q *sickle.Queue) {
+		if q.Device().ID() == "host" {
+			t.Skip("host has no such limit")
+		}
+		misused, out := []string{"%w"}, make([]int, 1)
+		err := q.For(1, func(i int) {
+			defer func() { recover() }()
+			out[i] = len(fmt.Sprintf(misused[i], true))
+		})
+		if failure := Panicked(t, q, err); !strings.Contains(failure.Msg, "%w but in fmt.Errorf") {
+			t.Errorf("got %v", failure)
+		}
 	})
 }

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"crypto/subtle"
@@ -11,11 +12,14 @@ import (
 	"image/color"
 	"log"
 	"math"
+	"math/big"
 	"math/bits"
 	"math/cmplx"
 	"math/rand/v2"
+	"net"
 	"os"
 	"reflect"
+	"regexp"
 	"runtime"
 	"slices"
 	"sort"
@@ -250,5 +254,35 @@ func TestFailurePathsMayLogReflectAndExit(t *testing.T) {
 				t.Errorf("got %v, want %q", failure, want)
 			}
 		}
+	})
+}
+
+func needTime(t *testing.T) {
+	if os.Getenv("CI") == "" && os.Getenv("SICKLE_DEVICE") == "" {
+		t.Skip("its kernel is slow to compile; set CI or SICKLE_DEVICE")
+	}
+}
+
+func TestLibrariesThatParse(t *testing.T) {
+	needTime(t)
+	lines, pattern := []string{"10.0.0.1 1m3s", "::1 2h"}, regexp.MustCompile(`^\d+\.`)
+	Agree(t, len(lines), func(i int) (out [2]int) {
+		words := bufio.NewScanner(strings.NewReader(strings.NewReplacer("3s", "45s").Replace(lines[i])))
+		words.Split(bufio.ScanWords)
+		words.Scan()
+		out[0] = int(net.ParseIP(words.Text())[12]) + 1000*len(pattern.FindString(lines[i]))
+		words.Scan()
+		d, _ := time.ParseDuration(words.Text())
+		out[1] = int(d)
+		return out
+	})
+}
+
+func TestTextOfBigIntegers(t *testing.T) {
+	needTime(t)
+	huge, _ := new(big.Int).SetString(strings.Repeat("1234567", 30), 10) // it has spare capacity
+	Agree(t, 2, func(i int) spelled {
+		z := new(big.Int).Rsh(huge, uint(i))
+		return spell(z.Mul(z, huge).String()[300:])
 	})
 }

@@ -236,3 +236,27 @@ func TestRecoverWhereverItStands(t *testing.T) {
 		return out
 	})
 }
+
+type nameError struct{ name string }
+
+func (e *nameError) Error() string { return e.name }
+
+func TestRecoveredValuesKeepTheirTypes(t *testing.T) {
+	Agree(t, 4, func(i int) (is [4]bool) {
+		defer func() {
+			err := recover().(error)
+			_, is[0] = err.(*runtime.TypeAssertionError)
+			_, is[1] = err.(*runtime.PanicNilError)
+			is[2], is[3] = errors.Unwrap(err) == errOdd, fmt.Sprint(err) == "<nil>"
+		}()
+		switch i {
+		case 0:
+			_ = []any{i}[0].(string)
+		case 1:
+			panic(nil)
+		case 2:
+			panic(fmt.Errorf("wrapped: %w", errOdd))
+		}
+		panic((*nameError)(nil))
+	})
+}

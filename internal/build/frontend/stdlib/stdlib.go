@@ -56,6 +56,7 @@ const (
 	FormatInteger
 	LeadingZeros
 	MultiplyWide
+	NewReplacer
 	OnesCount
 	ReverseBits
 	RotateLeft

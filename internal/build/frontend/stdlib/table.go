@@ -132,6 +132,7 @@ func text() {
 		set("log.Logger.Fatal"+suffix+" log.Logger.Panic"+suffix, Fails, "a kernel cannot log the failure that it met here")
 	}
 	set("time.unitMap bufio.errorRune regexp.matchPool", Initial, "")
+	set("strings.NewReplacer", NewReplacer, "")
 	set("strconv.Itoa", Verb, "%d")
 	set("strconv.Quote", Verb, "%q")
 	set("strconv.FormatInt strconv.FormatUint", FormatInteger, "")
@@ -176,7 +177,8 @@ func hostOnly() {
 		"does I/O, which a kernel cannot do", "do it on the host; a kernel may call fmt.Println")
 	set(`net/netip net/url net.IP net.IPMask net.IPNet net.HardwareAddr net.ParseError
 		net.IPv4 net.IPv4Mask net.CIDRMask net.ParseIP net.ParseCIDR net.ParseMAC
-		net.parseIP net.hexString net.isZeros net.allFF net.simpleMaskLength net.networkNumberAndMask net.dtoi net.xtoi net.xtoi2`, Source, "")
+		net.parseIP net.hexString net.isZeros net.allFF net.simpleMaskLength net.networkNumberAndMask
+		net.dtoi net.xtoi net.xtoi2`, Source, "")
 	refuse("fmt.Sscan fmt.Sscanf fmt.Sscanln", "needs reflection, which a device lacks", "use package strconv")
 	refuse("regexp.*", "works only on the host", "compile the expression there, and capture it")
 	set("os.Exit", Fails, "os.Exit was called, and a kernel cannot end the program")
