@@ -91,15 +91,16 @@ func newRoot(g *load.Graph, p *gocmd.Package, test bool) *root {
 	return r
 }
 
-// widen adds a package to the scope. Those that import it may have handed it
-// func values, as to a registry, so they join too if they are its kin or the user's.
+// widen adds a package to the scope. Those that import it, directly or not, may have
+// handed it func values, as to a registry, so they join too if they are its kin or the user's.
 func (r *root) widen(joining *gocmd.Package) {
+	joined := map[string]bool{}
 	for _, p := range r.deps {
 		kin := isUsers(p) || p.Module != nil && joining.Module != nil && p.Module.Path == joining.Module.Path
 		isTestMain := r.test && p == r.Package
-		follows := kin && r.mayRewrite(p) && !isTestMain && slices.Contains(p.Imports, joining.ImportPath)
-		if p == joining || follows {
-			r.scope[p], r.sources[p] = true, true
+		imports := slices.ContainsFunc(p.Imports, func(path string) bool { return joined[path] })
+		if follows := imports && kin && r.mayRewrite(p) && !isTestMain; p == joining || follows {
+			r.scope[p], r.sources[p], joined[p.ImportPath] = true, true, true
 		}
 	}
 }

@@ -59,7 +59,7 @@ type Analysis struct {
 	config      Config
 	scope       map[*types.Package]bool
 	canonicals  typeutil.Map
-	seenForeign map[types.Object]bool
+	seenForeign map[crossing]bool
 	seenKernel  map[*ssa.Function]bool
 	seenType    map[trailOf[types.Type]]bool
 	seenCell    map[trailOf[cell]]bool
@@ -95,7 +95,7 @@ func firstVisit[T comparable](seen map[trailOf[T]]bool, at T, t trail) bool {
 // New indexes the code in scope.
 func New(prog *ssa.Program, config Config) *Analysis {
 	a := &Analysis{prog: prog, config: config, scope: map[*types.Package]bool{},
-		seenForeign: map[types.Object]bool{}, seenKernel: map[*ssa.Function]bool{},
+		seenForeign: map[crossing]bool{}, seenKernel: map[*ssa.Function]bool{},
 		seenType: map[trailOf[types.Type]]bool{}, seenCell: map[trailOf[cell]]bool{}, seenUse: map[trailOf[use]]bool{},
 		index: index{funcs: map[*ssa.Function]bool{}, calls: map[*ssa.Function][]ssa.CallInstruction{},
 			invokes: map[string][]ssa.CallInstruction{}, asValue: map[*ssa.Function]bool{}, made: map[types.Type][]use{},
@@ -255,6 +255,7 @@ func (a *Analysis) fromUnknownCallers(fn *ssa.Function, i int, param types.Type,
 	if a.asValue[fn] || isMethod && i == 0 {
 		a.fromAnywhere(param, t)
 	} else if isMethod {
+		a.wantInvokers(fn)
 		for _, call := range a.invokes[fn.Object().Name()] {
 			if types.Identical(call.Common().Signature(), fn.Signature) {
 				a.follow(use{call.Common().Args[i-1], call.Parent()}, t)

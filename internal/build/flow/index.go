@@ -36,7 +36,13 @@ type index struct {
 	accesses map[cell][]ssa.Instruction       // of cells that hold funcs
 	mentions map[use][]*ssa.DebugRef
 	boxed    []*ssa.MakeInterface
-	foreign  []types.Object // functions and variables of packages that could join the scope
+	foreign  []crossing
+}
+
+// crossing is a place where values pass between the scope and a package that could join it.
+type crossing struct {
+	pkg *types.Package
+	typ types.Type // of a parameter, a result or a variable, or that which is asserted of one
 }
 
 // Funcs yields the functions in scope, and their instances, in no order.
@@ -77,7 +83,10 @@ func (a *Analysis) indexFunc(fn *ssa.Function) {
 		return
 	}
 	if pkg := home(fn); pkg != nil && !a.scope[pkg] {
-		a.noteForeign(fn.Object())
+		a.noteForeignFunc(pkg, fn.Signature)
+		if origin := fn.Origin(); origin != nil { // which has the constraints
+			a.noteForeignFunc(pkg, origin.Signature)
+		}
 		return
 	}
 	a.funcs[fn] = true
@@ -115,16 +124,39 @@ func (a *Analysis) indexInstruction(instr ssa.Instruction) *ssa.Value {
 		return &instr.Fn
 	case *ssa.MakeInterface:
 		a.boxed = append(a.boxed, instr)
-		a.indexGenericMethods(instr.X.Type())
+		a.indexMethods(instr.X.Type())
+	case *ssa.TypeAssert:
+		a.noteForeign(supplier(instr.X), instr.AssertedType)
 	}
 	return nil
 }
 
-// indexGenericMethods finds instances that only an interface may call.
-func (a *Analysis) indexGenericMethods(t types.Type) {
+// supplier is the package whose function or variable v is, or is a part of, if that is plain to see.
+func supplier(v ssa.Value) *types.Package {
+	switch v := v.(type) {
+	case *ssa.Global:
+		return v.Pkg.Pkg
+	case *ssa.Call:
+		if v.Call.IsInvoke() {
+			return v.Call.Method.Pkg()
+		} else if callee := v.Call.StaticCallee(); callee != nil {
+			return home(callee)
+		}
+	case *ssa.Extract, *ssa.UnOp, *ssa.Field, *ssa.FieldAddr, *ssa.Index, *ssa.IndexAddr, *ssa.Lookup, *ssa.Next, *ssa.Range:
+		return supplier(*v.(ssa.Instruction).Operands(nil)[0])
+	}
+	return nil
+}
+
+// indexMethods finds the methods, and the instances of them, that only an interface may call.
+func (a *Analysis) indexMethods(t types.Type) {
 	for selection := range a.prog.MethodSets.MethodSet(t).Methods() {
-		if method := selection.Obj().(*types.Func); method.Origin() != method && a.scope[method.Pkg()] {
+		method := selection.Obj().(*types.Func)
+		if method.Origin() != method && a.scope[method.Pkg()] {
 			a.indexFunc(a.prog.MethodValue(selection))
+		}
+		if method.Exported() {
+			a.noteForeignFunc(method.Pkg(), method.Signature())
 		}
 	}
 }
@@ -134,9 +166,7 @@ func (a *Analysis) indexOperand(instr ssa.Instruction, v ssa.Value, onlyCalled b
 	case *ssa.Function:
 		a.indexFunc(v)
 	case *ssa.Global:
-		if !a.scope[v.Pkg.Pkg] {
-			a.noteForeign(v.Object())
-		}
+		a.noteForeign(v.Pkg.Pkg, v.Type())
 	}
 	if isMade(v) && !onlyCalled {
 		a.asValue[code(v)] = true
@@ -148,10 +178,22 @@ func (a *Analysis) indexOperand(instr ssa.Instruction, v ssa.Value, onlyCalled b
 	}
 }
 
-func (a *Analysis) noteForeign(obj types.Object) {
-	if obj != nil && !a.seenForeign[obj] && a.config.MayJoin(obj.Pkg()) {
-		a.seenForeign[obj] = true
-		a.foreign = append(a.foreign, obj)
+func (a *Analysis) noteForeignFunc(pkg *types.Package, signature *types.Signature) {
+	if !a.isOutside(pkg) {
+		return
+	}
+	for _, t := range Parts(signature) {
+		a.noteForeign(pkg, t)
+	}
+	if receiver := signature.Recv(); receiver != nil {
+		a.noteForeign(pkg, receiver.Type())
+	}
+}
+
+func (a *Analysis) noteForeign(pkg *types.Package, t types.Type) {
+	if c := (crossing{pkg, t}); a.isOutside(pkg) && !a.seenForeign[c] {
+		a.seenForeign[c] = true
+		a.foreign = append(a.foreign, c)
 	}
 }
 

@@ -11,9 +11,14 @@ import (
 	"github.com/sickle/sickle/internal/ir"
 )
 
+// isOutside reports whether a package is not in scope, but could join it.
+func (a *Analysis) isOutside(pkg *types.Package) bool {
+	return pkg != nil && !a.scope[pkg] && a.config.MayJoin(pkg)
+}
+
 // want asks for a package to join the scope, and reports whether it will.
 func (a *Analysis) want(pkg *types.Package) bool {
-	if pkg == nil || a.scope[pkg] || !a.config.MayJoin(pkg) {
+	if !a.isOutside(pkg) {
 		return false
 	}
 	if !slices.Contains(a.Wanted, pkg) {
@@ -26,8 +31,27 @@ func (a *Analysis) want(pkg *types.Package) bool {
 func (a *Analysis) wantMentions(t types.Type) {
 	t = t.Underlying()
 	wanted, _ := t.(*types.Interface)
-	for _, obj := range a.foreign {
-		if slices.Contains(a.Wanted, obj.Pkg()) {
+	a.wantWhere(func(u types.Type) bool {
+		isSubtype := wanted != nil && !wanted.Empty() && types.IsInterface(u) && types.Implements(u, wanted)
+		return isSubtype || types.Identical(u, t)
+	})
+}
+
+// wantInvokers asks for the packages that may call a method through an interface.
+func (a *Analysis) wantInvokers(method *ssa.Function) {
+	isAlike := func(m *types.Func) bool { // its types may be a constraint's parameters
+		return m.Name() == method.Object().Name() && m.Signature().Params().Len() == method.Signature.Params().Len()
+	}
+	a.wantWhere(func(u types.Type) bool {
+		methods, ok := u.(*types.Interface)
+		return ok && slices.ContainsFunc(slices.Collect(methods.Methods()), isAlike)
+	})
+}
+
+// wantWhere asks for the packages with which the code in scope may exchange a value whose underlying type matches.
+func (a *Analysis) wantWhere(matches func(types.Type) bool) {
+	for _, c := range a.foreign {
+		if slices.Contains(a.Wanted, c.pkg) {
 			continue
 		}
 		seen := map[types.Type]bool{}
@@ -38,21 +62,10 @@ func (a *Analysis) wantMentions(t types.Type) {
 				return false
 			}
 			seen[u] = true
-			isSubtype := wanted != nil && !wanted.Empty() && types.IsInterface(u) && types.Implements(u, wanted)
-			if isSubtype || types.Identical(u, t) {
-				return true
-			}
-			return slices.ContainsFunc(Parts(u), mentions)
+			return matches(u) || slices.ContainsFunc(Parts(u), mentions)
 		}
-		parts := []types.Type{obj.Type()}
-		if fn, ok := obj.(*types.Func); ok {
-			parts = Parts(fn.Signature())
-			if recv := fn.Signature().Recv(); recv != nil {
-				parts = append(parts, recv.Type())
-			}
-		}
-		if slices.ContainsFunc(parts, mentions) {
-			a.want(obj.Pkg())
+		if mentions(c.typ) {
+			a.want(c.pkg)
 		}
 	}
 }
