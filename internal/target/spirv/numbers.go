@@ -128,6 +128,7 @@ const (
 	storageClassCrossWorkgroup = 5
 	storageClassFunction       = 7
 
+	decorationCPacked   = 10
 	decorationBuiltIn   = 11
 	decorationConstant  = 22
 	decorationAlignment = 44

@@ -49,6 +49,7 @@ type reader struct {
 	types     map[id]typeInfo
 	constants map[id]uint32
 	sizes     map[id][3]int
+	packed    map[id]bool    // the structs that have no padding
 	params    map[id][]Param // of each function that has begun
 	current   id             // the function being read, or 0
 }
@@ -66,7 +67,8 @@ func Read(data []byte) ([]EntryPoint, error) {
 	for i := range words {
 		words[i] = binary.LittleEndian.Uint32(data[4*i:])
 	}
-	r := &reader{types: map[id]typeInfo{}, constants: map[id]uint32{}, sizes: map[id][3]int{}, params: map[id][]Param{}}
+	r := &reader{types: map[id]typeInfo{}, constants: map[id]uint32{}, sizes: map[id][3]int{},
+		packed: map[id]bool{}, params: map[id][]Param{}}
 	for at := headerWords; at < len(words); {
 		op, length := opcode(words[at]), int(words[at]>>16)
 		if length <= fewestOperands[op] || length > len(words)-at {
@@ -90,7 +92,7 @@ func Read(data []byte) ([]EntryPoint, error) {
 
 var fewestOperands = map[opcode]int{
 	opEntryPoint: 3, opExecutionMode: 2, opTypeInt: 2, opTypeFloat: 2, opTypeVector: 3, opTypeArray: 3, opTypeStruct: 1,
-	opTypePointer: 3, opConstant: 3, opFunction: 4, opFunctionParameter: 2,
+	opTypePointer: 3, opConstant: 3, opFunction: 4, opFunctionParameter: 2, opDecorate: 2,
 }
 
 func (r *reader) instruction(op opcode, args []uint32, at int) {
@@ -104,8 +106,12 @@ func (r *reader) instruction(op opcode, args []uint32, at int) {
 		if args[1] == executionModeLocalSize && len(args) == 5 {
 			r.sizes[args[0]] = [3]int{int(args[2]), int(args[3]), int(args[4])}
 		}
+	case opDecorate:
+		if args[1] == decorationCPacked {
+			r.packed[args[0]] = true
+		}
 	case opTypeInt, opTypeFloat, opTypeVector, opTypeArray, opTypeStruct, opTypePointer:
-		r.types[args[0]] = r.declaredType(op, args[1:])
+		r.types[args[0]] = r.declaredType(op, args[1:], r.packed[args[0]])
 	case opConstant:
 		r.constants[args[1]] = args[2]
 	case opFunction:
@@ -124,7 +130,7 @@ func sized(bytes, align int) typeInfo {
 	return typeInfo{Param: Param{Bytes: min(bytes, largestType)}, align: min(align, largestType)}
 }
 
-func (r *reader) declaredType(op opcode, args []uint32) typeInfo {
+func (r *reader) declaredType(op opcode, args []uint32, packed bool) typeInfo {
 	switch op {
 	case opTypeVector:
 		bytes := r.types[args[0]].Bytes * int(args[1]+args[1]&1) // three take the room of four
@@ -135,6 +141,9 @@ func (r *reader) declaredType(op opcode, args []uint32) typeInfo {
 		bytes, align := 0, 1
 		for _, member := range args {
 			t := r.types[member]
+			if packed {
+				t.align = 1
+			}
 			bytes, align = roundUp(bytes, max(t.align, 1))+t.Bytes, max(align, t.align)
 		}
 		return sized(roundUp(bytes, align), align)

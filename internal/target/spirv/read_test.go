@@ -18,24 +18,29 @@ func TestReadAssembled(t *testing.T) {
 		OpEntryPoint Kernel %f "four"
 		OpEntryPoint Kernel %g "none"
 		OpExecutionMode %f LocalSize 8 4 1
+		OpDecorate %base CPacked
 		%void = OpTypeVoid
 		%i8 = OpTypeInt 8 0
 		%f32 = OpTypeFloat 32
 		%v3 = OpTypeVector %f32 3
 		%pair = OpTypeStruct %i8 %f32 %i8
+		%base = OpTypeStruct %f32 %i8
+		%derived = OpTypeStruct %base %i8 %f32
+		%inherits = OpTypePointer Function %derived
 		%ten = OpConstant %i8 10
 		%array = OpTypeArray %f32 %ten
 		%global = OpTypePointer CrossWorkgroup %f32
 		%local = OpTypePointer Workgroup %array
 		%byval = OpTypePointer Function %pair
 		%tile = OpVariable %local Workgroup
-		%ft = OpTypeFunction %void %global %local %v3 %byval
+		%ft = OpTypeFunction %void %global %local %v3 %byval %inherits
 		%gt = OpTypeFunction %void
 		%f = OpFunction %void None %ft
 		%a = OpFunctionParameter %global
 		%b = OpFunctionParameter %local
 		%c = OpFunctionParameter %v3
 		%d = OpFunctionParameter %byval
+		%e = OpFunctionParameter %inherits
 		OpFunctionEnd
 		%g = OpFunction %void None %gt
 		OpFunctionEnd`)
@@ -45,7 +50,7 @@ func TestReadAssembled(t *testing.T) {
 	}
 	got, err := Read(module)
 	want := []EntryPoint{
-		{Name: "four", Params: []Param{{GlobalPointer, 8}, {LocalPointer, 8}, {Value, 16}, {Value, 12}},
+		{Name: "four", Params: []Param{{GlobalPointer, 8}, {LocalPointer, 8}, {Value, 16}, {Value, 12}, {Value, 12}},
 			GroupSize: [3]int{8, 4, 1}},
 		{Name: "none"},
 	}
