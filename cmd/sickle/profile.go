@@ -16,6 +16,7 @@ import (
 func profile(b *build.Build, run func() error) error {
 	file := b.Command.Abs(cmp.Or(os.Getenv("SICKLE_TRACE"), filepath.Join(b.Temp, "trace.json")))
 	b.Command.Setenv("SICKLE_TRACE", file)
+	file = trace.OwnFile(file)
 	before := modified(file) // an earlier run's trace must not pass for this one's
 	ran := run()
 	var err error

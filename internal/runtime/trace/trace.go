@@ -7,6 +7,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -94,7 +97,24 @@ const opening, closing = `{"traceEvents":[`, "\n]}\n"
 
 var path = os.Getenv("SICKLE_TRACE")
 
-var shared = sync.OnceValues(func() (*file, error) { return create(path) })
+var shared = sync.OnceValues(func() (*file, error) { return create(OwnFile(path)) })
+
+// rankVariables are where launchers give a process's rank. Slurm's is last, since mpirun may run inside its job.
+var rankVariables = []string{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}
+
+// OwnFile is the file that this process writes for a value of SICKLE_TRACE, which all
+// ranks of a job share. For trace.json, that of rank 0 is trace.json, and of rank 2 trace.2.json.
+func OwnFile(path string) string {
+	for _, name := range rankVariables {
+		if rank, err := strconv.Atoi(os.Getenv(name)); rank > 0 {
+			ext := filepath.Ext(path)
+			return fmt.Sprintf("%s.%d%s", strings.TrimSuffix(path, ext), rank, ext)
+		} else if err == nil {
+			break
+		}
+	}
+	return path
+}
 
 func create(path string) (*file, error) {
 	out, err := os.Create(path)

@@ -90,3 +90,20 @@ func TestRowsGoByNameOrCallSite(t *testing.T) {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }
+
+func TestEachRankHasItsOwnFile(t *testing.T) {
+	for _, name := range rankVariables {
+		t.Setenv(name, "")
+	}
+	for _, c := range []struct{ variable, rank, want string }{
+		{"SLURM_PROCID", "", "run.1/trace.json"},
+		{"SLURM_PROCID", "3", "run.1/trace.3.json"},
+		{"PMI_RANK", "0", "run.1/trace.json"},
+		{"OMPI_COMM_WORLD_RANK", "12", "run.1/trace.12.json"},
+	} {
+		t.Setenv(c.variable, c.rank)
+		if got := OwnFile("run.1/trace.json"); got != c.want {
+			t.Errorf("with %s=%s: got %s, want %s", c.variable, c.rank, got, c.want)
+		}
+	}
+}
