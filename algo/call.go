@@ -174,9 +174,13 @@ func resident[T any](c *call, s []T) []T {
 	if hasPointers[T]() || isResident(c, s) {
 		return s
 	}
-	onDevice := scratch[T](c, len(s))
-	copyTo(c, onDevice, s)
-	return onDevice
+	return scratchCopy(c, s)
+}
+
+func scratchCopy[T any](c *call, s []T) []T {
+	copied := scratch[T](c, len(s))
+	copyTo(c, copied, s)
+	return copied
 }
 
 // deliver copies a result to where the user wants it, unless it is there.

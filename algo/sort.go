@@ -26,8 +26,7 @@ func SortByKey[K Number, V any](q *sickle.Queue, keys []K, values []V, opts ...s
 	writes(c, values)
 	if hasPointers[V]() || sizeOf[V]() > widestValue {
 		// The keys stay as they are until the values have found room, or an error would part the pairs.
-		sorted, order := scratch[K](c, len(keys)), ascending(c, len(keys))
-		copyTo(c, sorted, keys)
+		sorted, order := scratchCopy(c, keys), ascending(c, len(keys))
 		radixSort(c, pairs[K, int]{sorted, order}, sizeOf[K]())
 		gather(c, values, values, order)
 		copyTo(c, keys, sorted)
@@ -119,6 +118,12 @@ func radixSort[K Number, V any](c *call, user pairs[K, V], passes int) {
 	from, to := pairs[K, V]{keys: resident(c, user.keys)}, pairs[K, V]{keys: scratch[K](c, n)}
 	if carries[V]() {
 		from.values, to.values = resident(c, user.values), scratch[V](c, n)
+		// If only one of the two were sorted where it is, an error between passes would part the pairs.
+		if keysStay, valuesStay := isResident(c, user.keys), isResident(c, user.values); keysStay && !valuesStay {
+			from.keys = scratchCopy(c, user.keys)
+		} else if valuesStay && !keysStay {
+			from.values = scratchCopy(c, user.values)
+		}
 	}
 	var sortPass func(to, from pairs[K, V], pass int)
 	if c.chained {

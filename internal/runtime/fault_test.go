@@ -231,3 +231,58 @@ func TestHostWriteOutsideUpdate(t *testing.T) {
 		must(t, buffer.Close())
 	}
 }
+
+func TestSortByKeyKeepsPairsWhereverItFails(t *testing.T) {
+	conformance.NeedKernels(t)
+	r := newRig(t, likeGPU, func(info *plugin.Info) { info.GroupsProgress = false })
+	q := r.queue(t)
+	for failing, done := int32(1), false; !done; failing++ {
+		values := conformance.Table(9, func(i int) uint32 { return uint32(i) * 2654435761 })
+		keys := slices.Clone(values)
+		b, err := sickle.NewBuffer(keys)
+		must(t, err)
+		var launches atomic.Int32
+		r.SetHook(func(call string) error {
+			if call == "Launch" && launches.Add(1) == failing {
+				return plugin.ErrOutOfMemory
+			}
+			return nil
+		})
+		done = algo.SortByKey(q, keys, values) == nil
+		if b.Close() == nil && !slices.Equal(keys, values) {
+			t.Fatalf("after launch %d failed, the keys are %v and their values %v", failing, keys, values)
+		}
+	}
+}
+
+// viewingError calls Sickle for its text.
+type viewingError struct{ buffer *sickle.Buffer }
+
+func (e *viewingError) Error() (text string) {
+	e.buffer.View(func() { text = "viewed" })
+	return text
+}
+
+func TestPanicValueMayCallSickle(t *testing.T) {
+	conformance.NeedKernels(t)
+	q := newRig(t, likeGPU).queue(t)
+	b, err := sickle.NewBuffer(make([]int, 1))
+	must(t, err)
+	defer b.Close()
+	var value any = &viewingError{b}
+	conformance.Equal(t, conformance.Panicked(t, q, q.For(1, func(int) { panic(value) })).Msg, "viewed")
+}
+
+func TestHostDoesNotRelinkWhatNoDeviceRuns(t *testing.T) {
+	conformance.NeedKernels(t)
+	q, err := sickle.NewQueue(sickle.On("host"))
+	must(t, err)
+	defer q.Close()
+	sent := make(chan int, 2)
+	bodies := []func(int){func(i int) { sent <- i }}
+	must(t, q.For(1, bodies[0]))
+	first := q.Stats().CompileTime
+	must(t, q.For(1, bodies[0]))
+	conformance.Equal(t, q.Stats().CompileTime, first)
+	conformance.Equal(t, len(sent), 2)
+}

@@ -59,7 +59,10 @@ func (o *operation) runInPlace() error {
 		}
 		var r report
 		r.describe(o)
-		return q.kernelError(&r, bytesAt(unsafe.Pointer(&slot.record), variant.RecordBytes), ticket, err)
+		if record := bytesAt(unsafe.Pointer(&slot.record), variant.RecordBytes); r.hasPanicked(record, ticket) {
+			return q.panicError(r.Decode(record), r.name)
+		}
+		return q.faultError(&r, err)
 	})
 }
 

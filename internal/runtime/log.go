@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -54,6 +55,7 @@ type command struct {
 
 	isLaunch bool
 	report   report
+	panicked func() error // set by describePanics
 }
 
 // fence is an event behind a queue's commands up to seq.
@@ -170,6 +172,9 @@ func (q *Queue) retire(f *fence, err error) {
 	}
 	q.traceKernel(f)
 	mu.Lock()
+	if _, isFault := errors.AsType[*plugin.Fault](err); err == nil || isFault {
+		q.describePanics(f.seq)
+	}
 	if len(q.fences) == 0 || q.fences[0] != f {
 		mu.Unlock()
 		return
@@ -179,7 +184,12 @@ func (q *Queue) retire(f *fence, err error) {
 		if seq == f.seq {
 			c.err = cmp.Or(stopped, c.err)
 		}
-		own := q.failure(c, seq, err)
+		own := cmp.Or(err, c.err)
+		if c.panicked != nil {
+			own = c.panicked()
+		} else if c.isLaunch {
+			own = q.faultError(&c.report, own)
+		}
 		reported := propagate(point{q, seq}, c.accesses, own, c.effects)
 		if c.result != nil {
 			*c.result = reported
@@ -202,10 +212,21 @@ func (q *Queue) retire(f *fence, err error) {
 	unused.free()
 }
 
-// failure is the error of a command that is over. err is its fence's.
-func (q *Queue) failure(c *command, seq uint64, err error) error {
-	if _, isFault := errors.AsType[*plugin.Fault](err); !c.isLaunch || err != nil && !isFault {
-		return cmp.Or(err, c.err)
+// describePanics makes the errors of the launches up to last, which are over, that have panicked. It
+// unlocks mu meanwhile, since a panic's value may have an Error or String method of the user's.
+func (q *Queue) describePanics(last uint64) {
+	for seq := q.done.Load() + 1; seq <= last; seq = max(seq, q.done.Load()) + 1 {
+		c := &q.commands[seq%logSlots]
+		if !c.isLaunch || !c.report.hasPanicked(q.record(seq), ticket(seq)) {
+			continue
+		}
+		if c.panicked == nil {
+			report, record := c.report, slices.Clone(q.record(seq))
+			c.panicked = sync.OnceValue(func() error { return q.panicError(report.Decode(record), report.name) })
+		}
+		describe := c.panicked
+		mu.Unlock()
+		describe()
+		mu.Lock()
 	}
-	return q.kernelError(&c.report, q.record(seq), ticket(seq), cmp.Or(err, c.err))
 }

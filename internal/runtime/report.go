@@ -22,11 +22,12 @@ func (r *report) describe(o *operation) {
 	r.name, r.mayPanic = o.call.Request.Name, o.kernel.MayPanic
 }
 
-// kernelError is the error of a kernel that has ended with err, and that has left a record if it panicked.
-func (q *Queue) kernelError(r *report, record []byte, ticket uint32, err error) error {
-	if r.mayPanic && binary.NativeEndian.Uint32(record) == ticket {
-		return q.panicError(r.Decode(record), r.name)
-	}
+func (r *report) hasPanicked(record []byte, ticket uint32) bool {
+	return r.mayPanic && binary.NativeEndian.Uint32(record) == ticket
+}
+
+// faultError is the error of a kernel that has ended with err, and left no record.
+func (q *Queue) faultError(r *report, err error) error {
 	if fault, ok := errors.AsType[*plugin.Fault](err); ok {
 		return q.panicError(r.Place(fault), r.name)
 	}

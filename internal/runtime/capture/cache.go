@@ -27,6 +27,8 @@ type Cache struct {
 
 	linking sync.Mutex
 	linker  link.Linker
+	// refusals has the bodies that have failed to link, with the error if every launch would get it.
+	refusals map[body]error
 }
 
 // body is a function as the body of a kind of launch. It has an entry for each
@@ -64,7 +66,7 @@ func newEntry(linked *link.Kernel, request link.Request) *entry {
 
 // NewCache returns an empty cache.
 func NewCache(program abi.Program, t *target.Target) *Cache {
-	c := &Cache{target: t, linker: link.Linker{Program: program, Target: t}}
+	c := &Cache{target: t, linker: link.Linker{Program: program, Target: t}, refusals: map[body]error{}}
 	c.entries.Store(new(map[uint64][]*entry{}))
 	return c
 }
@@ -113,12 +115,16 @@ func (c *Cache) Capture(call *Call, r *plugin.Request, held *Holdings) error {
 			return err
 		}
 	}
+	if err := c.refusals[key]; err != nil {
+		return err
+	}
 	e, err := c.link(call, key, *lesson, held)
 	if err != nil && len(lesson.profile) > 0 { // what earlier launches had must not get this one refused
 		lesson.outgrown = nil
 		e, err = c.link(call, key, lessons{}, held)
 	}
 	if err != nil {
+		c.noteRefusal(key, err)
 		return err
 	}
 	grown := maps.Clone(*entries)
@@ -126,6 +132,20 @@ func (c *Cache) Capture(call *Call, r *plugin.Request, held *Holdings) error {
 	grown[id] = append(kept, e)
 	c.entries.Store(&grown)
 	return nil
+}
+
+// noteRefusal keeps an error that does not depend on what the body has captured,
+// since host runs such a body all the same, however often. c.linking is held.
+func (c *Cache) noteRefusal(key body, err error) {
+	refusal, isRefusal := err.(*link.Refusal)
+	if _, noted := c.refusals[key]; noted || !isRefusal {
+		return
+	}
+	c.refusals[key] = nil
+	_, err = c.linker.Link(link.Request{ID: key.id, Kind: key.kind, Options: key.options})
+	if certain, ok := err.(*link.Refusal); ok && certain.Reason == refusal.Reason {
+		c.refusals[key] = certain
+	}
 }
 
 // lookUp fills call from the first entry that fits it. If none does, it returns what the next link should know.
