@@ -156,16 +156,38 @@ func (s *Sites) original(src *load.Source, f *ast.File) (file *editor, written f
 	if parsed.Syntax == f {
 		return file, func(n ast.Node, stack []ast.Node) []ast.Node { return append(stack, n) }
 	}
+	paths := pathsInOriginal(fset, f, parsed.Syntax)
+	return file, func(n ast.Node, _ []ast.Node) []ast.Node { return paths[n] }
+}
+
+// pathsInOriginal matches the nodes of cgo's output with the user's, by their places.
+// Under the user's own line directives many share one, and those match in order.
+func pathsInOriginal(fset *token.FileSet, output, original *ast.File) map[ast.Node][]ast.Node {
 	key := func(n ast.Node) string {
 		at := fset.Position(landmark(n))
+		if selector, ok := n.(*ast.SelectorExpr); ok {
+			return fmt.Sprintf(".%s %d:%d", selector.Sel, at.Line, at.Column)
+		} else if name, ok := n.(*ast.Ident); ok {
+			return fmt.Sprintf("%s %d:%d", name, at.Line, at.Column)
+		}
 		return fmt.Sprintf("%T %d:%d", n, at.Line, at.Column)
 	}
-	paths := map[string][]ast.Node{}
-	ast.PreorderStack(parsed.Syntax, nil, func(n ast.Node, stack []ast.Node) bool {
-		paths[key(n)] = append(slices.Clone(stack), n)
+	unmatched := map[string][][]ast.Node{}
+	ast.PreorderStack(original, nil, func(n ast.Node, stack []ast.Node) bool {
+		unmatched[key(n)] = append(unmatched[key(n)], append(slices.Clone(stack), n))
 		return true
 	})
-	return file, func(n ast.Node, _ []ast.Node) []ast.Node { return paths[key(n)] }
+	paths := map[ast.Node][]ast.Node{}
+	for n := range ast.Preorder(output) {
+		alike := unmatched[key(n)]
+		if len(alike) > 0 {
+			paths[n] = alike[0]
+		}
+		if len(alike) > 1 { // the last stays, since cgo may repeat an expression
+			unmatched[key(n)] = alike[1:]
+		}
+	}
+	return paths
 }
 
 // File is the name of the site's file.
