@@ -120,9 +120,12 @@ func TestMemoryOutlivesKernelsThatCouldReachIt(t *testing.T) {
 		binary := must(d.Build(must(d.Info().Target.Generate(f, nil))))
 		k := must(d.Load(binary, plugin.Signature{Name: target.Entry(f), GroupSize: f.Kernel.GroupSize}))
 		err := errors.Join(s.Fill(large.Addr, []byte{1}, large.Bytes), s.Launch(k, &plugin.Launch{Groups: [3]int{1, 1, 1}}),
-			d.Free(unused), s.Close())
-		if err != nil {
-			t.Error(err)
-		}
+			d.Free(unused))
+		testenv.Must(t, err)
+
+		// With no event to wait for, it must not free at all.
+		testenv.Must(t, s.Launch(k, &plugin.Launch{Groups: [3]int{1, 1, 1}}))
+		drivertest.FailedFreeKeepsMemory(t, d, plugin.DeviceMemory, &ze.appendBarrier)
+		testenv.Must(t, s.Close())
 	})
 }

@@ -1,6 +1,11 @@
 package levelzero
 
-import "sync"
+import (
+	"errors"
+	"sync"
+
+	"github.com/sickle/sickle/internal/plugin"
+)
 
 // A kernel that has indirect access may use any allocation that was live when it was submitted, and the
 // driver makes all of those resident for it. Freeing one under it is undefined, even one that it never
@@ -17,15 +22,20 @@ type kernelsInFlight struct {
 func (d *device) whileIdle(f func() error) error {
 	d.freeing.Lock()
 	defer d.freeing.Unlock()
-	d.awaitKernels() // so that launches are held up for only those that come meanwhile
+	// Waiting twice holds launches up for only the kernels that come meanwhile.
+	if err := d.awaitKernels(); err != nil {
+		return err
+	}
 	d.launching.Lock()
 	defer d.launching.Unlock()
-	d.awaitKernels()
+	if err := d.awaitKernels(); err != nil {
+		return err
+	}
 	return f()
 }
 
-// awaitKernels leaves errors to the streams' own events. A device that has failed runs nothing.
-func (d *device) awaitKernels() {
+// awaitKernels fails if some may still run. It leaves their own errors to the streams' events.
+func (d *device) awaitKernels() error {
 	for key := range d.streams.Range {
 		s := key.(*stream)
 		s.mu.Lock()
@@ -34,13 +44,17 @@ func (d *device) awaitKernels() {
 			continue
 		}
 		last, err := s.record(false)
-		s.hasKernels = false
+		mayRun := err != nil && !errors.Is(err, plugin.ErrDeviceLost)
+		s.hasKernels = mayRun
 		s.mu.Unlock()
-		if err == nil {
+		if mayRun {
+			return err
+		} else if err == nil {
 			last.Wait()
 			last.Release()
 		}
 	}
+	return nil
 }
 
 // beginKernels comes before a stream is given any, and endKernels after.
