@@ -2,6 +2,8 @@ package runtime_test
 
 import (
 	"context"
+	"errors"
+	"sync/atomic"
 	"testing"
 
 	"github.com/sickle/sickle"
@@ -44,6 +46,37 @@ func TestContextStopsAKernelByACopy(t *testing.T) {
 		}
 	}, sickle.Context(ctx)), context.Canceled)
 	must(t, q.Wait())
+	testenv.ErrorIs(t, buffer.Close(), context.Canceled)
+}
+
+// A driver may hold that copy up until the kernel ends, as CUDA's does while another is being loaded.
+func TestContextStopsAKernelWithoutTheCopy(t *testing.T) {
+	conformance.NeedKernels(t)
+	r := newRig(t, likeGPU)
+	q, x, later := r.queue(t), make([]uint32, 1), make([]uint32, 1)
+	buffer := conformance.Hold(t, x)
+	conformance.Hold(t, later)
+	must(t, errors.Join(sickle.Fill(q, x, 0), q.Wait()))
+	ctx, cancel := context.WithCancel(t.Context())
+	var commands atomic.Int32
+	kernelEnded := make(chan struct{})
+	r.SetHook(func(call string) error {
+		switch {
+		case call == "Launch":
+			cancel()
+		case call == "ToDevice" && ctx.Err() != nil:
+			<-kernelEnded
+		case call == emu.Execute && commands.Add(1) == 2:
+			close(kernelEnded)
+		}
+		return nil
+	})
+	testenv.ErrorIs(t, q.For(1, func(int) {
+		for x[0] != 1 {
+			x[0] += 2
+		}
+	}, sickle.Context(ctx)), context.Canceled)
+	must(t, errors.Join(sickle.Fill(q, later, 1), q.Wait()))
 	testenv.ErrorIs(t, buffer.Close(), context.Canceled)
 }
 

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/plugin"
 	"github.com/sickle/sickle/internal/runtime/variant"
 )
@@ -84,7 +85,7 @@ func (q *Queue) openLog() (err error) {
 		return err
 	}
 	for seq := range uint64(logSlots) {
-		clear(q.record(seq)[:claimBytes])
+		clear(q.record(seq)[:launch.RecordItem])
 	}
 	q.commands = make([]command, logSlots)
 	if err := q.stream.Fill(q.claims.addr, []byte{0}, logSlots*claimBytes); err != nil {

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/sickle/sickle/internal/compile/launch"
 	"github.com/sickle/sickle/internal/plugin"
 )
 
@@ -92,6 +93,9 @@ func (q *Queue) stop(seq uint64) {
 	if d.claimKind() == plugin.HostMemory {
 		atomic.StoreUint32((*uint32)(unsafe.Add(q.claims.host, offset)), ticket(seq))
 		return
+	}
+	if d.info.HostAlloc { // a kernel that loops finds this in time, even if the driver holds the copy up
+		atomic.StoreUint32((*uint32)(unsafe.Pointer(&q.record(seq)[launch.RecordStop])), ticket(seq))
 	}
 	s.sending.Lock()
 	defer s.sending.Unlock()

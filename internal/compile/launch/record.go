@@ -7,7 +7,9 @@ import "github.com/sickle/sickle/internal/ir"
 // the bytes of its strings. A string's word is its length.
 const (
 	// A panic record is the ticket, the item's three indexes, and one entry.
+	// After the ticket is a word that the host sets to it, to stop the launch.
 	RecordBytes = 512
+	RecordStop  = 4
 	RecordItem  = 8
 	RecordEntry = 32
 	// Output is the number of bytes asked for, and entries padded to 8 bytes.

@@ -15,6 +15,8 @@ import (
 //	loop { body }
 //	=>
 //	poll; fuel = interval; loop { body; fuel -= cost(body); if fuel < 0 { poll; fuel = interval } }
+//
+// The fuel's low bits count the looks, for [relayStop].
 func PollForStop(u *pass.Unit) {
 	if !u.Stoppable {
 		return
@@ -22,18 +24,22 @@ func PollForStop(u *pass.Unit) {
 	var ssa edit.SSA
 	var charges []*ir.Value
 	f, interval := u.Func, u.Target.Costs.PollInterval
-	full, fuel := f.Const(ir.I32, int64(interval)), ssa.Variable(ir.I32)
+	full, fuel := f.Const(ir.I32, int64(interval)*looksPerRelay), ssa.Variable(ir.I32)
 	for _, loop := range edit.Loops(f) {
 		b, again := onBackEdge(loop)
 		if interval == 0 {
 			Poll(b, again)
 			continue
 		}
-		left := b.Op(ir.OpSub, full, b.Const(ir.I32, int64(1+min(interval, analysis.BlockCost(loop.Blocks...)))))
+		cost := int64(1 + min(interval, analysis.BlockCost(loop.Blocks...)))
+		left := b.Op(ir.OpSub, full, b.Const(ir.I32, cost*looksPerRelay))
 		look := &ir.Builder{Block: f.NewBlock()}
 		b.Block.Branch(b.Op(ir.OpLtS, left, b.Const(ir.I32, 0)), look.Block, again)
+		looks := look.Op(ir.OpAnd, look.Op(ir.OpAdd, left, f.Const(ir.I32, 1)), f.Const(ir.I32, looksPerRelay-1))
+		refilled := look.Op(ir.OpOr, looks, full)
+		edit.If(look, look.Op(ir.OpEq, looks, f.Const(ir.I32, 0)), func() { relayStop(look) })
 		Poll(look, again)
-		fuel.End[again], charges = again.NewPhi(ir.I32, left, full), append(charges, left)
+		fuel.End[again], charges = again.NewPhi(ir.I32, left, refilled), append(charges, left)
 	}
 	fuel.End[f.Entry()] = full
 	for _, left := range charges {
@@ -41,6 +47,21 @@ func PollForStop(u *pass.Unit) {
 	}
 	ssa.Finish(f)
 	Poll(edit.Prepend(f))
+}
+
+// looksPerRelay keeps the trips to the host's memory few, even if every thread makes them.
+const looksPerRelay = 1024
+
+// relayStop claims the launch if the host has asked for that in the record. The host's copy to the claim word is quicker,
+// but a driver holds it up while another call waits for the device, as CUDA's does to load a module or to free memory.
+func relayStop(b *ir.Builder) {
+	f, word := b.Block.Func, edit.Global(ir.CellI32)
+	ticket := f.Params[launch.InputTicket]
+	asked := b.Memory(ir.OpAtomicLoad, word, b.Offset(f.Params[launch.InputRecord], launch.RecordStop))
+	stop := &ir.Builder{Block: f.NewBlock()}
+	stop.Memory(ir.OpAtomicStore, word, f.Params[launch.InputClaim], ticket)
+	stop.Block.Exit = ir.ExitAbort
+	edit.Require(b, b.Op(ir.OpNe, asked, ticket), stop.Block)
 }
 
 // pollInSpinLoops ends a loop that may be waiting for an item which has panicked.

@@ -73,6 +73,8 @@ func (e *emitter) atomic(v *ir.Value) {
 	scope, order, ordered := ".gpu", ".relaxed", v.Access.Flags&ir.Ordered != 0
 	if v.Access.Space == ir.SpaceLocal {
 		scope = ".cta"
+	} else if v.Op == ir.OpAtomicLoad && !ordered { // so that it sees the host's stores too, which takes no fence
+		scope = ".sys"
 	}
 	operands := append([]string{e.address(v)}, e.registers(v.Args[1:])...)
 	if ordered {
