@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/sickle/sickle/internal/ir"
 )
@@ -99,6 +100,9 @@ func (e *emitter) special(v *ir.Value, dst string, args []string) bool {
 		e.op("selp.b32", dst, e.bits(v.Args[1]), e.bits(v.Args[2]), x)
 	case op == ir.OpShrS && t == ir.I64:
 		e.shiftSigned64(dst, e.register(v.Args[0]), v.Args[1])
+	case op == ir.OpXor && t == ir.I64 && (v.Args[0].Is(-1) || v.Args[1].Is(-1)):
+		// Given two of these as xor, ptxas makes an illegal instruction of ^x<<n + ^y.
+		e.op("not.b64", dst, args[1-slices.Index(v.Args, e.f.Const(t, -1))])
 	case op == ir.OpSelect:
 		e.op("selp"+bitsOf[v.Type], dst, args[1], args[2], x)
 	case op == ir.OpNe && t == ir.Bool:

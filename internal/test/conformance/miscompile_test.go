@@ -91,6 +91,14 @@ func TestSignedShiftsAreNoRotation(t *testing.T) {
 	})
 }
 
+func TestShiftedComplementPlusAComplement(t *testing.T) {
+	x := []uint64{0, 1, 1 << 32, math.MaxUint64, 0x8000_0001_ffff_fffe}
+	Agree(t, len(x), func(i int) [3]uint64 {
+		a, b := ^x[i], ^x[len(x)-1-i]
+		return [...]uint64{a + 2*a, a<<5 + b, 9 * b}
+	})
+}
+
 func TestChoiceOfMinusZeroKeepsItsSign(t *testing.T) {
 	x := []float32{1, 3}
 	Agree(t, len(x), func(i int) [2]float32 {
