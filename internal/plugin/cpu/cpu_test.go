@@ -130,13 +130,24 @@ func TestEveryItemRunsOnce(t *testing.T) {
 	})
 }
 
+func TestContestGoesByTheHeavyWork(t *testing.T) {
+	w := &work{kernel: new(kernel), rivals: [simd.MaxEntries]uint8{0, 1}, rivalCount: 2}
+	light, heavy, interrupted := []time.Duration{12, 10}, []time.Duration{100, 180}, []time.Duration{1e6, 10}
+	for _, took := range [][]time.Duration{light, light, light, interrupted, light, light, heavy} {
+		w.kernel.contest.score(w, took)
+	}
+	if w.kernel.contest.winner.Load() != &w.kernel.Entries[0] {
+		t.Error("the entry that is slower on the heavy items has won")
+	}
+}
+
 func TestContestReopensAsLaunchesDouble(t *testing.T) {
 	var c contest
 	var reopened []int
 	for launch := 1; launch <= 20; launch++ {
-		c.wins[0].Store(winsNeeded)
-		c.settled.Store(true)
-		if c.enter(); !c.settled.Load() && c.wins[0].Load() == 0 {
+		c.times[0].Store(1)
+		c.rounds.Store(contestRounds)
+		if c.enter(); c.isOpen() && c.times[0].Load() == 0 {
 			reopened = append(reopened, launch)
 		}
 	}
