@@ -21,6 +21,7 @@ import (
 
 	"github.com/sickle/sickle"
 	"github.com/sickle/sickle/bench/work"
+	"github.com/sickle/sickle/internal/plugin/cpu"
 )
 
 // tracedSizes are small enough to trace, and fill whole vectors. They are in the order in which each benchmark asks.
@@ -38,6 +39,7 @@ func mark() {}
 
 // runTraced runs under qemu. Its marks come before the kernel, and before and after the plain loop.
 func runTraced(name string) error {
+	cpu.TrustsEstimates = true
 	q, err := sickle.NewQueue(sickle.On("cpu"))
 	if err != nil {
 		return err

@@ -25,6 +25,9 @@ type contest struct {
 	winner   atomic.Pointer[simd.Entry] // so far
 }
 
+// TrustsEstimates turns contests off. It is for measuring code under an emulator, whose times say nothing of a processor's.
+var TrustsEstimates bool
+
 const (
 	contestRounds = 24
 	laps          = 4 // in a round, so that uneven work falls on all entries alike

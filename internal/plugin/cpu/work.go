@@ -58,7 +58,7 @@ func (w *work) plan() error {
 		}
 	}
 	w.cut(w.rivals[0])
-	if w.rivalCount < 2 || w.units < int64(contestUnits*threads) {
+	if w.rivalCount < 2 || w.units < int64(contestUnits*threads) || TrustsEstimates {
 		w.rivalCount = 0
 		w.cut(best)
 	} else {
